@@ -1,0 +1,82 @@
+"""An ability gives an agent prompt text and tools. The turn loop does not know any of them by name.
+
+Each module or folder of this package is one ability, and names its class `ABILITY`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from sqlalchemy import Connection
+
+from engine import plugins, resources
+from engine.config import Config
+from engine.resources import R, Use
+from engine.tools import Tool
+
+if TYPE_CHECKING:
+    from engine.engine import Engine
+    from engine.sessions.work import Work
+
+
+@dataclass
+class Freezer:
+    """Collects what a draft depends on, and what is wrong with it."""
+
+    conn: Connection
+    agent: str
+    uses: list[Use] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def use(self, setting: str, model: type[R], name: str) -> R | None:
+        """The named resource without its secrets. It cannot be deleted while the snapshot is live."""
+        if resource := resources.without_secrets(self.conn, model, name):
+            self.uses.append(Use(kind=model.resource_kind, name=name, url=resource.endpoint))
+        else:
+            self.problems.append(f"{setting}: there is no {model.resource_kind} named {name!r}")
+        return resource
+
+
+@dataclass(frozen=True)
+class Offer:
+    prompt: str = ""
+    """Follows the persona in the system message."""
+    tools: Sequence[Tool] = ()
+
+
+class Ability:
+    name: ClassVar[str]
+
+    Settings: ClassVar[type[Config]]
+    """The fields that it adds to a draft. The `draft` that its methods get has them."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self.engine = engine
+
+    @staticmethod
+    def is_on(draft: Any) -> bool:
+        raise NotImplementedError
+
+    @staticmethod
+    def freeze(freezer: Freezer, draft: Any) -> Any:
+        """Check the settings, and give what the snapshot keeps beside them, as JSON values."""
+
+    async def inspect(self, draft: Any) -> list[str]:
+        """The problems that only an outside service can reveal. Asked before publishing."""
+        return []
+
+    async def offer(self, work: "Work") -> Offer:
+        """Asked at the start of each turn for which the ability is on."""
+        raise NotImplementedError
+
+    async def start(self) -> None:
+        """Begin background work."""
+
+    async def close(self) -> None:
+        """Release connections."""
+
+
+@cache
+def installed() -> tuple[type[Ability], ...]:
+    return tuple(module.ABILITY for module in plugins.modules(__name__))

@@ -1,0 +1,118 @@
+"""Tools from MCP servers. An agent gets only those that its snapshot names."""
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from engine import resources
+from engine.abilities import Ability, Freezer, Offer
+from engine.config import Config, Name
+from engine.errors import NotFound, Upstream
+from engine.mcp_command import Command
+from engine.mcp_servers import McpServer, declare_commands, declared_commands
+from engine.resources import ORGANISATION
+from engine.sessions.work import Work
+from engine.tools import MOST_TOOLS, Tool
+
+if TYPE_CHECKING:
+    from engine.abilities.mcp.connection import Connection
+    from engine.engine import Engine
+
+log = logging.getLogger(__name__)
+
+ToolName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+
+
+class McpSettings(Config):
+    tools: dict[Name, list[ToolName]] = Field(default_factory=dict)
+    """The tools that the agent may call, by MCP server."""
+    safe_tools: dict[Name, list[ToolName]] = Field(default_factory=dict)
+    """Those of them that do no harm when run twice. The model may retry one whose outcome is unknown."""
+
+    @model_validator(mode="after")
+    def _within_bounds(self) -> Self:
+        if sum(map(len, self.tools.values())) > MOST_TOOLS:
+            raise ValueError(f"tools: an agent can have at most {MOST_TOOLS}")
+        return self
+
+
+class Mcp(Ability):
+    name = "mcp"
+    Settings = McpSettings
+
+    def __init__(self, engine: "Engine") -> None:
+        super().__init__(engine)
+        self._connections: dict[tuple[str, str], Connection] = {}
+
+    async def start(self) -> None:
+        await self.engine.store.configure(declare_commands, list(self.engine.commands))
+
+    @staticmethod
+    def is_on(draft: McpSettings) -> bool:
+        return bool(draft.tools)
+
+    @staticmethod
+    def freeze(freezer: Freezer, draft: McpSettings) -> None:
+        commands = declared_commands(freezer.conn) if draft.tools else ()
+        for server in draft.tools:
+            if server not in commands:
+                freezer.use("tools", McpServer, server)
+        for server, names in draft.safe_tools.items():
+            for name in sorted(set(names) - set(draft.tools.get(server, ()))):
+                freezer.problems.append(f"safe_tools: {name!r} is not among the tools of {server!r}")
+
+    async def inspect(self, draft: McpSettings) -> list[str]:
+        """A server that is down does not stop a publish: like its credentials, its health is live."""
+        problems = []
+        for server, names in draft.tools.items():
+            try:
+                offered = await (await self.connection(server)).tools(fresh=True)
+            except (NotFound, Upstream):
+                continue
+            problems += [f"tools: {server!r} has no tool named {name!r}" for name in names if name not in offered]
+        return problems
+
+    async def offer(self, work: Work) -> Offer:
+        draft: Any = work.snapshot.draft
+        found = await asyncio.gather(*(self._allowed(work, server, draft) for server in draft.tools))
+        tools = [tool for some in found for tool in some]
+        offered = {(tool.source, tool.name) for tool in tools}
+        missing = [name for server, names in draft.tools.items() for name in names if (server, name) not in offered]
+        return Offer(f"These tools cannot be reached at the moment: {', '.join(missing)}." if missing else "", tools)
+
+    async def connection(self, server: str, owner: str = ORGANISATION) -> "Connection":
+        """The one connection to a server, with today's credentials."""
+        from engine.abilities.mcp.connection import Connection  # The SDK takes 0.4 s and 35 MB to load.
+
+        target: Command | McpServer | None = self.engine.commands.get(server) if owner == ORGANISATION else None
+        if target is None:
+            target = (await self.engine.store.lookup(resources.get, self.engine.vault, McpServer, server, owner)).value
+        connection = self._connections.get((owner, server))
+        if connection is None or connection.target != target:
+            self.forget(server, owner)
+            connection = self._connections[owner, server] = Connection(server, target, self.engine.guard)
+        return connection
+
+    def forget(self, server: str, owner: str = ORGANISATION) -> None:
+        """Close the connection once its calls in flight have ended."""
+        if connection := self._connections.pop((owner, server), None):
+            connection.retire()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(connection.close() for connection in self._connections.values()))
+
+    async def _allowed(self, work: Work, server: str, draft: McpSettings) -> list[Tool]:
+        try:
+            connection = await self.connection(server, work.snapshot.body.owner)
+            offered = await connection.tools()
+        except (NotFound, Upstream) as error:
+            log.warning("A turn of %s goes without tools: %s", work.snapshot.agent, error)
+            return []
+        safe = draft.safe_tools.get(server, ())
+        names = [name for name in dict.fromkeys(draft.tools[server]) if name in offered]
+        return [connection.tool(name, safe=name in safe) for name in names]
+
+
+ABILITY = Mcp

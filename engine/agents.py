@@ -1,0 +1,171 @@
+"""Saving, publishing and rolling back. Each function is one transaction."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from engine import resources, snapshots
+from engine.draft import Draft, draft_model
+from engine.errors import Conflict, NotFound
+from engine.ids import new_id
+from engine.snapshots import Body
+from engine.tables import NOW
+from engine.tables import config as tables
+from engine.tables.config import agents
+
+
+class Difference(Struct):
+    path: str
+    live: Any
+    draft: Any
+
+
+class Agent(Struct):
+    name: str
+    draft: dict[str, Any]
+    revision: int
+    """Counts the saves of the draft."""
+    live_version: int | None
+    changes: list[Difference]
+    """What publishing would change. It includes edits to the profiles that the draft uses."""
+    problems: list[str]
+    """What keeps the draft from being published."""
+    updated_at: float
+
+
+class Version(Struct):
+    version: int
+    note: str
+    author: str
+    created_at: float
+    live: bool
+
+
+def save_draft(conn: Connection, name: str, draft: Draft, expected_revision: int | None = None) -> Agent:
+    """Create the agent or replace its draft. Revision 0 expects that there is no agent yet."""
+    values = draft.model_dump(mode="json")
+    old = conn.execute(select(agents).where(agents.c.name == name)).first()
+    revision = old.revision if old else 0
+    _expect(revision, expected_revision)
+    row = {"draft": values, "revision": revision + 1, "updated_at": NOW}
+    if not old:
+        conn.execute(insert(agents).values(name=name, **row))
+    elif old.draft != values:
+        conn.execute(update(agents).where(agents.c.name == name).values(row))
+    return describe(conn, name)
+
+
+def load_draft(conn: Connection, name: str) -> Draft:
+    return _draft(require(conn, name))
+
+
+def describe(conn: Connection, name: str) -> Agent:
+    row = require(conn, name)
+    body, problems = snapshots.freeze(conn, name, _draft(row))
+    live = snapshots.load(conn, row.live_snapshot_id) if row.live_snapshot_id else None
+    changes = _differences("", _comparable(live.body) if live else {}, _comparable(body))
+    version = live.version if live else None
+    return Agent(name, body.draft, row.revision, version, list(changes), problems, row.updated_at)
+
+
+def describe_all(conn: Connection) -> list[Agent]:
+    return [describe(conn, name) for name in conn.scalars(select(agents.c.name).order_by(agents.c.name)).all()]
+
+
+def publish(
+    conn: Connection,
+    name: str,
+    note: str = "",
+    author: str = "",
+    expected_revision: int | None = None,
+    known_problems: tuple[str, ...] = (),
+) -> int:
+    """`known_problems` are those that were found outside the database, to be named with the rest."""
+    row = require(conn, name)
+    _expect(row.revision, expected_revision)
+    body, problems = snapshots.freeze(conn, name, _draft(row))
+    snapshots.refuse_problems([*problems, *known_problems], "The draft cannot be published")
+    return _go_live(conn, name, body, note, author)
+
+
+def rollback(conn: Connection, name: str, version: int, author: str = "") -> int:
+    """Publish a copy of an old snapshot. The draft stays as it is."""
+    body = load_version(conn, name, version).body
+    gone = [use for use in body.uses if use.url and not resources.is_intact(conn, use)]
+    problems = [f"the {use.kind} {use.name!r} was deleted or has another URL" for use in gone]
+    snapshots.refuse_problems(problems, f"Version {version} cannot be restored")
+    return _go_live(conn, name, body, f"Rollback to version {version}", author)
+
+
+def load_version(conn: Connection, name: str, version: int) -> snapshots.Snapshot:
+    require(conn, name)
+    table = tables.snapshots
+    snapshot_id = conn.scalar(select(table.c.id).where(table.c.agent == name, table.c.version == version))
+    if snapshot_id is None:
+        raise NotFound("not_found", f"The agent {name!r} has no version {version}.")
+    return snapshots.load(conn, snapshot_id)
+
+
+def versions(conn: Connection, name: str) -> list[Version]:
+    """Newest first."""
+    live, table = require(conn, name).live_snapshot_id, tables.snapshots
+    rows = conn.execute(
+        select(table.c.id, table.c.version, table.c.note, table.c.author, table.c.created_at)
+        .where(table.c.agent == name, table.c.version.is_not(None))
+        .order_by(table.c.version.desc())
+    )
+    return [Version(row.version, row.note, row.author, row.created_at, row.id == live) for row in rows]
+
+
+def remove(conn: Connection, name: str) -> None:
+    """Delete the agent with its snapshots, keys and sessions."""
+    require(conn, name)
+    rows = conn.execute(select(tables.resources).where(tables.resources.c.kind == "channel"))
+    if channels := [row.name for row in rows if row.config["agent"] == name]:
+        raise Conflict("in_use", f"The agent {name!r} still has channels: {', '.join(channels)}.")
+    conn.execute(delete(agents).where(agents.c.name == name))
+
+
+def require(conn: Connection, name: str) -> Row[Any]:
+    if row := conn.execute(select(agents).where(agents.c.name == name)).first():
+        return row
+    raise NotFound("not_found", f"There is no agent named {name!r}.")
+
+
+def _draft(row: Row[Any]) -> Draft:
+    return draft_model().model_validate_json(msgspec.json.encode(row.draft))
+
+
+def _expect(revision: int, expected: int | None) -> None:
+    if expected is not None and expected != revision:
+        message = f"Someone else has saved the draft: it is at revision {revision}, not {expected}."
+        raise Conflict("draft_changed", message, revision=revision)
+
+
+def _go_live(conn: Connection, name: str, body: Body, note: str, author: str) -> int:
+    table = tables.snapshots
+    version = (conn.scalar(select(func.max(table.c.version)).where(table.c.agent == name)) or 0) + 1
+    snapshot_id = new_id("snap")
+    row = {"id": snapshot_id, "agent": name, "version": version, "note": note, "author": author}
+    conn.execute(insert(table).values(**row, body=body.model_dump_json(), created_at=NOW))
+    conn.execute(update(agents).where(agents.c.name == name).values(live_snapshot_id=snapshot_id))
+    return version
+
+
+def _comparable(body: Body) -> dict[str, Any]:
+    # Through the model, so that a setting which an old snapshot lacks compares as its default.
+    draft = draft_model().model_validate_json(msgspec.json.encode(body.draft)).model_dump(mode="json")
+    profiles = {name: profile.public() for name, profile in body.profiles.items()}
+    return {**draft, "profiles": profiles, "frozen": body.frozen}
+
+
+def _differences(path: str, live: Any, draft: Any) -> Iterator[Difference]:
+    if isinstance(live or {}, dict) and isinstance(draft or {}, dict) and (live or draft):
+        live, draft = live or {}, draft or {}
+        for key in {**draft, **live}:
+            yield from _differences(f"{path}.{key}" if path else key, live.get(key), draft.get(key))
+    elif live != draft and not (live in (None, [], {}) and draft in (None, [], {})):
+        yield Difference(path, live, draft)

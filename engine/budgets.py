@@ -1,0 +1,33 @@
+"""Tokens spent per day, for channels and keys that have a budget. A day ends at midnight UTC."""
+
+from sqlalchemy import ClauseElement, Connection, bindparam, select
+
+from engine.store import upsert
+from engine.store.query import Query
+from engine.tables.sessions import spending
+
+DAY = 86_400
+
+
+def _adding(conn: Connection) -> ClauseElement:
+    statement = upsert(conn, spending)
+    total = spending.c.tokens + statement.excluded.tokens
+    return statement.on_conflict_do_update(index_elements=spending.primary_key, set_={"tokens": total})
+
+
+_ADD = Query(_adding)
+_SPENT = Query(
+    select(spending.c.tokens).where(spending.c.budget == bindparam("budget"), spending.c.day == bindparam("day"))
+)
+
+
+def spend(conn: Connection, budget: str, now: float, tokens: int) -> None:
+    _ADD(conn, {"budget": budget, "day": int(now // DAY), "tokens": tokens})
+
+
+def spent(conn: Connection, budget: str, now: float) -> int:
+    return sum(row[0] for row in _SPENT(conn, {"budget": budget, "day": int(now // DAY)}))
+
+
+def seconds_until_renewal(now: float) -> int:
+    return int(DAY - now % DAY) + 1

@@ -1,0 +1,38 @@
+"""What all configuration models share."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+NAME_RULE = "1 to 64 letters, digits, dots, hyphens or underscores, beginning with a letter or digit"
+
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+
+
+class Config(BaseModel):
+    """A model in which an unknown field or a value of the wrong type is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        strict=True,
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        hide_input_in_errors=True,
+        defer_build=True,
+    )
+
+
+def explain(error: ValidationError) -> str:
+    """Name the wrong fields on one line. Values are left out, since they may be secrets."""
+    lines = []
+    for item in error.errors(include_url=False, include_input=False)[:10]:
+        reason = item["msg"].removeprefix("Value error, ")
+        if item["type"] == "extra_forbidden":
+            reason = "unknown field"
+        elif item.get("ctx", {}).get("pattern") == NAME_PATTERN:
+            reason = f"a name has {NAME_RULE}"
+        place = ".".join(str(part)[:80] for part in item["loc"])
+        lines.append(f"{place}: {reason}" if place else reason)
+    return "; ".join(lines)

@@ -1,0 +1,48 @@
+"""What a session tells those who watch it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from engine.messages import Failure, Message, Receipt, Reply
+
+
+class Text(Struct, frozen=True):
+    """More of a running reply (`delta`), or all of it so far (`reset`)."""
+
+    reply_id: str
+    text: str
+
+
+class Activity(Struct, frozen=True, omit_defaults=True):
+    """A tool call of a running turn. For the team's eyes only."""
+
+    reply_id: str
+    call_id: str
+    tool: str
+    arguments: str
+    state: Literal["running", "done", "error"]
+    result: str | None = None
+
+
+class Ownership(Struct, frozen=True):
+    with_staff: bool
+
+
+class Event(Struct, frozen=True):
+    name: str
+    data: Any
+    id: int | None = None
+    """Counts a session's committed events. Live ones have none."""
+
+
+COMMITTED: dict[str, type[Struct]] = {
+    "message": Message,
+    "receipt": Receipt,
+    "reply": Reply,
+    "error": Failure,
+    "ownership": Ownership,
+}
+
+PUBLIC = frozenset({*COMMITTED, "delta", "reset"})
+"""The events that a contact or an API client may see."""

@@ -1,0 +1,88 @@
+"""Following one message to its reply, through whatever turn takes it."""
+
+from collections.abc import AsyncIterator
+
+from engine.errors import Unavailable
+from engine.events import Activity, Event, Text
+from engine.live import Feed
+from engine.messages import OPEN_STATUSES, Failure, Receipt, Reply
+
+
+class AppendOnly:
+    """A reply for a stream that cannot take text back: after superseded text it goes on below a blank line."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._gap = False
+
+    def addition(self, event: Event) -> str:
+        """What the stream must add for a `delta`, a `reset` or the `reply`."""
+        if event.name not in ("delta", "reset", "reply"):
+            return ""
+        text: str = event.data.text
+        if event.name == "delta":
+            self._pieces.append(text)
+        else:
+            shown, self._pieces = "".join(self._pieces), [text]
+            if text.startswith(shown):
+                text = text[len(shown) :]
+            else:
+                self._gap, text = True, "" if shown.startswith(text) else text
+        if self._gap and text:
+            self._gap, text = False, "\n\n" + text.lstrip("\n")
+        return text
+
+
+class Following:
+    """Its `outcome` is known once `done`, and is None if the staff have the message."""
+
+    def __init__(self, feed: Feed, receipt: Receipt) -> None:
+        self.feed = feed
+        self.receipt = receipt
+        self.outcome: Reply | Failure | None = None
+        self.done = False
+        self._shown = False
+
+    async def batches(self) -> AsyncIterator[list[Event]]:
+        """The events that concern the message. Ends early only if the server shuts down."""
+        try:
+            async for batch in self.feed.batches():
+                mine = [picked for event in batch if not self.done for picked in self._pick(event)]
+                if mine or not batch:
+                    yield mine
+                if self.done:
+                    return
+        finally:
+            self.feed.close()
+
+    async def wait(self) -> None:
+        async for _ in self.batches():
+            pass
+        if not self.done:
+            raise self.unfinished()
+
+    def unfinished(self) -> Unavailable:
+        message = "The server is restarting. The message is stored, and its reply will be in the history."
+        return Unavailable("restarting", message, receipt=self.receipt)
+
+    def _pick(self, event: Event) -> tuple[Event, ...]:
+        data, reply_id = event.data, self.receipt.reply_id
+        if isinstance(data, Text):
+            if data.reply_id == reply_id and (data.text or self._shown):
+                self._shown = bool(data.text)
+                return (event,)
+        elif isinstance(data, Receipt) and data.id == self.receipt.id:
+            self.receipt = data
+            self.done = data.status not in OPEN_STATUSES and not data.reply_id
+            if self._shown and reply_id and data.reply_id != reply_id:  # The text so far answers others.
+                self._shown = False
+                return Event("reset", Text(reply_id, "")), event
+            return (event,)
+        elif isinstance(data, Activity) and data.reply_id == reply_id:
+            return (event,)
+        elif isinstance(data, Reply | Failure):
+            ended = data.id if isinstance(data, Reply) else data.reply_id
+            if ended == reply_id and self.receipt.status not in OPEN_STATUSES:
+                self.outcome, self.done = data, True
+                return (event,)
+        return ()

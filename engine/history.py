@@ -1,0 +1,65 @@
+"""The entries of a session's history: what the model saw and did."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from engine.messages import Attachment
+from engine.text import tokens
+
+_FRAMING_TOKENS = 4
+
+
+class Call(Struct, omit_defaults=True):
+    """A tool call. `arguments` is always a JSON object, so that every provider takes it back."""
+
+    id: str
+    name: str
+    arguments: str
+    fault: str | None = None
+    """Why the model's own arguments could not be used."""
+    extra: Any = None
+    """The provider's signature, which it wants back."""
+
+
+class Entry(Struct, omit_defaults=True):
+    role: Literal["user", "assistant", "tool", "staff", "superseded"]
+    text: str = ""
+    reply_id: str | None = None
+    """The turn that it belongs to. Compaction cuts only between turns."""
+    seq: int = 0
+
+    speaker: str | None = None
+    attachments: tuple[Attachment, ...] = ()
+
+    calls: tuple[Call, ...] = ()
+    provider: str | None = None
+    """The endpoint that wrote `reasoning` and the calls' `extra`. No other is sent them."""
+    reasoning: dict[str, Any] | None = None
+
+    call_id: str | None = None
+    error: bool = False
+
+
+def entry_tokens(entry: Entry) -> int:
+    size = _FRAMING_TOKENS + tokens(entry.text)
+    if entry.speaker:
+        size += tokens(entry.speaker)
+    for call in entry.calls:
+        size += _FRAMING_TOKENS * 4 + tokens(call.name) + tokens(call.arguments)
+    if entry.reasoning:
+        size += tokens(str(entry.reasoning))
+    return size
+
+
+def reply_text(entries: list[Entry], reply_id: str) -> str:
+    """The text of a turn's steps so far."""
+    return "\n\n".join(e.text for e in entries if e.reply_id == reply_id and e.role == "assistant" and e.text)
+
+
+def unanswered_calls(entries: list[Entry]) -> tuple[Call, ...]:
+    """The calls of the last step that have no result yet. Calls run, and are answered, in order."""
+    for results, entry in enumerate(reversed(entries)):
+        if entry.role != "tool":
+            return entry.calls[results:]
+    return ()

@@ -1,0 +1,113 @@
+"""A running turn's hold on its session: its fenced writes, its live text, and being interrupted."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Concatenate
+
+from sqlalchemy import Connection
+
+from engine.errors import Unavailable
+from engine.events import Activity, Event
+from engine.history import Entry, reply_text
+from engine.models.answers import Answer
+from engine.sessions.work import Change, LockLost, Work
+from engine.store import P
+
+if TYPE_CHECKING:
+    from engine.engine import Engine
+
+
+class Interrupted(Exception):
+    """The turn was stopped, or its time is up."""
+
+
+class Holder:
+    def __init__(self, engine: "Engine", work: Work) -> None:
+        self._engine = engine
+        self._work = work
+        self._clock = asyncio.get_running_loop().time
+        self._began = self._clock() - work.progress.seconds
+        self._deadline = self._began + work.snapshot.draft.limits.seconds
+        self._timeout: asyncio.Timeout | None = None
+        self._answer: Answer | None = None
+        self._gap = ""
+        self.stopped = False
+        self.waiting = work.session.waiting
+        """How many messages wait in the session, as far as this process has heard."""
+
+    @property
+    def input_waits(self) -> bool:
+        return bool(self.waiting and (self._work.appends or self._work.gather_up_to))
+
+    @property
+    def out_of_time(self) -> bool:
+        return self._clock() >= self._deadline
+
+    async def commit(
+        self,
+        transaction: Callable[Concatenate[Connection, Work, P], Change],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> Change:
+        work = self._work
+        work.progress.seconds = self._clock() - self._began
+        try:
+            change = await self._engine.transact(transaction, work, *args, **kwargs)
+        except Unavailable as error:
+            raise LockLost from error  # The lease will run out, and the turn go on from its last checkpoint.
+        if not change.ended:
+            work.session = change.session
+            work.history = work.history + [entry for entry in change.entries if entry.role != "superseded"]
+            self._answer = None
+            self.stopped |= change.session.stopping
+        return change
+
+    def stop(self) -> None:
+        self.stopped = True
+        if self._timeout and not self._timeout.expired():
+            self._timeout.reschedule(0)
+
+    @asynccontextmanager
+    async def interruptible(self) -> AsyncIterator[None]:
+        """Only waits for the outside can be interrupted, so that no write is left half known."""
+        if self.stopped or self.out_of_time:
+            raise Interrupted
+        self._timeout = timeout = asyncio.timeout_at(self._deadline)
+        try:
+            async with timeout:
+                yield
+        except TimeoutError:
+            if timeout.expired():
+                raise Interrupted from None
+            raise
+        finally:
+            self._timeout = None
+
+    def answer(self) -> Answer:
+        """A place for the next step's text, which watchers see as it comes."""
+        work = self._work
+        self._gap = "\n\n" if work.progress.steps and reply_text(work.history, work.reply_id) else ""
+        self._answer = Answer(self._write, self.show_checkpoint)
+        return self._answer
+
+    def unfinished_step(self) -> Entry | None:
+        return Entry("assistant", self._answer.text, self._work.reply_id) if self._answer else None
+
+    def show_checkpoint(self) -> None:
+        """Take back all text since the last checkpoint."""
+        work = self._work
+        text = reply_text(work.history, work.reply_id)
+        self._gap = "\n\n" if text else ""
+        self._engine.live.write(work.session.id, work.reply_id, text, reset=True)
+
+    def show(self, activity: Activity) -> None:
+        self._engine.live.publish(self._work.session.id, [Event("activity", activity)])
+
+    def _write(self, text: str) -> None:
+        work = self._work
+        if work.progress.first_token_ms is None:
+            work.progress.first_token_ms = int((self._clock() - self._began) * 1000)
+        self._engine.live.write(work.session.id, work.reply_id, self._gap + text)
+        self._gap = ""

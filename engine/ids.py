@@ -1,0 +1,20 @@
+"""Identifiers and the tokens that we hand out."""
+
+import hashlib
+import os
+import secrets
+import time
+
+
+def new_id(prefix: str) -> str:
+    """An id that sorts by the time of its making, so that indexes grow at one end."""
+    return f"{prefix}_{time.time_ns() // 1000:014x}{os.urandom(7).hex()}"
+
+
+def new_token(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_urlsafe(32)}"
+
+
+def digest(value: str | bytes) -> str:
+    """The stored form of a token, or the fingerprint of some content."""
+    return hashlib.sha256(value.encode() if isinstance(value, str) else value).hexdigest()

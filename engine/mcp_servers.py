@@ -1,0 +1,38 @@
+"""How MCP servers are configured: by URL through the API, or as a command in the settings file."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+from sqlalchemy import Connection, select
+
+from engine.profiles import HeaderValue
+from engine.resources import Resource
+from engine.store import upsert
+from engine.tables.config import installation
+
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}$")]
+
+
+class McpServer(Resource):
+    resource_kind = "MCP server"
+    secret_fields = ("headers",)
+
+    url: str = Field(max_length=2000)
+    """The server's Streamable HTTP endpoint."""
+    headers: dict[HeaderName, HeaderValue] | None = None
+    """Sent with each request. Left out, the stored ones are kept unless the URL changes."""
+
+    @property
+    def endpoint(self) -> str:
+        return self.url
+
+
+def declare_commands(conn: Connection, names: list[str]) -> None:
+    """Note the settings file's servers by name, so that a transaction can check a draft against them."""
+    row = {"name": "mcp_commands", "value": " ".join(names).encode()}
+    conn.execute(upsert(conn, installation).values(row).on_conflict_do_update(index_elements=["name"], set_=row))
+
+
+def declared_commands(conn: Connection) -> list[str]:
+    names = conn.scalar(select(installation.c.value).where(installation.c.name == "mcp_commands"))
+    return (names or b"").decode().split()

@@ -1,0 +1,164 @@
+"""What goes into the engine from a channel, and what comes out."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Category = Literal["image", "audio", "file"]
+Status = Literal["running", "queued", "appended", "answered", "stopped", "failed", "refused", "with_staff"]
+Role = Literal["user", "assistant", "staff", "notice"]
+
+OPEN_STATUSES = ("running", "queued", "appended")
+
+Address = dict[str, Any]
+"""Where a reply goes. Only the adapter reads it, but for "to": each distinct "to" gets a reply once."""
+
+
+BACKGROUND = "text/x-background"
+"""The media type of text that the platform holds about a message, such as the thread above it.
+
+The adapter downloads it like a file, after the acknowledgement. The input settings do not apply to it.
+"""
+
+
+class Attachment(Struct, frozen=True, omit_defaults=True):
+    name: str
+    media_type: str
+    size: int | None = None
+    id: str | None = None
+    """The stored file. An adapter leaves it out."""
+    source: str | None = None
+    """What the adapter needs to download it. Never a URL with one of our tokens in it."""
+
+
+class Origin(Struct, frozen=True):
+    """The channel that a message came through, and that channel's limits."""
+
+    agent: str
+    channel: str
+    """A channel's name. The built-in ones begin with "@", which no other name can."""
+    can_refuse: bool = False
+    """Whether the sender waits for an error. If not, a refused message is stored and a notice sent."""
+    messages_per_minute: int | None = None
+    caller: str | None = None
+    """Whom `messages_per_minute` counts, if not each contact."""
+    daily_tokens: int | None = None
+    budget: str | None = None
+    """The name under which tokens count towards `daily_tokens`."""
+
+
+class Inbound(Struct, frozen=True):
+    """The one type of inbound message, whatever the platform."""
+
+    key: str
+    """The session, as the channel names it."""
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    dedupe: str | None = None
+    """The same for every delivery of this message, and different for all others of the channel."""
+    fingerprint: str | None = None
+    """If given, a redelivery with another fingerprint is a conflict."""
+    user_id: str | None = None
+    user_name: str | None = None
+    is_group: bool = False
+    language: str | None = None
+    address: Address | None = None
+    """None where the caller reads the reply from a stream."""
+    earlier: tuple[tuple[Literal["user", "assistant"], str], ...] = ()
+    """What was said before, as the context of a session that this message creates."""
+    quiet_seconds: float = 0
+    """More may follow at once, as in an album. Its turn asks the model only after so long a silence."""
+
+
+class Signal(Struct, frozen=True):
+    """Something that happened on the platform, and is no message for the model."""
+
+    key: str
+    action: Literal["greet", "new", "stop", "move", "takeover", "handback"]
+    """
+    - greet: send the greeting, starting the session if there is none.
+    - new: the contact's next message starts a new session.
+    - stop: end the running turn.
+    - move: the session goes on under `new_key`, at `address`.
+    - takeover: a person owns the conversation on the platform, and may have written `text` to the contact.
+    - handback: the bot owns it again.
+    """
+    dedupe: str | None = None
+    """Shares one namespace with the messages'."""
+    user_id: str | None = None
+    user_name: str | None = None
+    is_group: bool = False
+    language: str | None = None
+    address: Address | None = None
+    new_key: str | None = None
+    text: str | None = None
+
+
+class Usage(Struct, frozen=True):
+    """Tokens, as the model's server reported them."""
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    total_tokens: int = 0
+
+
+class Delivery(Struct, frozen=True, omit_defaults=True):
+    status: Literal["pending", "sending", "sent", "unconfirmed", "failed", "cancelled"]
+    resent: bool = False
+    """A part was sent again after an attempt with an unknown outcome, so it may have arrived twice."""
+    error: str | None = None
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """What became of one inbound message."""
+
+    id: str
+    status: Status
+    reply_id: str | None = None
+    version: int | None = None
+    reason: str | None = None
+    """Why it was refused or failed."""
+    delivery: Delivery | None = None
+
+
+class Reply(Struct, frozen=True):
+    id: str
+    text: str
+    version: int | None
+    """None for a draft."""
+    usage: Usage
+    ending: Literal["complete", "stopped", "limit"] = "complete"
+
+
+class Failure(Struct, frozen=True):
+    """A turn that ended without a reply. `message` is the notice for the contact."""
+
+    reply_id: str
+    code: str
+    message: str
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    id: str
+    role: Role
+    text: str
+    created_at: float
+    attachments: tuple[Attachment, ...] = ()
+    speaker: str | None = None
+    receipt: Receipt | None = None
+    version: int | None = None
+    delivery: Delivery | None = None
+
+
+class Outgoing(Struct, frozen=True, omit_defaults=True):
+    """A reply, notice or staff message on its way through the outbox."""
+
+    id: str
+    role: Role
+    text: str
+    session_key: str
+    receipts: tuple[Receipt, ...] = ()
+    reply: Reply | None = None
+    """Its text is left empty here."""
+    reason: str | None = None
+    """Which notice this is."""

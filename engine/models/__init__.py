@@ -1,0 +1,95 @@
+"""Asking a model: with retries, then the fallback profile, and with every attempt metered."""
+
+import asyncio
+import logging
+import random
+
+from engine import resources
+from engine.guard import Guard
+from engine.history import Entry, reply_text
+from engine.models import rehearsal
+from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.chat import ChatCompletions
+from engine.profiles import Profile
+from engine.sessions.work import Progress
+from engine.snapshots import Snapshot
+from engine.store import Store
+from engine.text import tokens
+from engine.vault import Vault
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+LONGEST_WAIT = 30
+"""A provider that asks for a longer pause counts as failed: someone is waiting for the answer."""
+
+
+class Models:
+    def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
+        self._store = store
+        self._vault = vault
+        self._chat = ChatCompletions(guard)
+
+    async def ask(self, snapshot: Snapshot, prompt: Prompt, answer: Answer, progress: Progress) -> Entry:
+        errors = {}
+        for name, profile in snapshot.body.profiles.items():
+            key = await self.key(name, profile, snapshot.body.owner)
+            try:
+                return await self._insist(profile, key, prompt, answer, progress)
+            except ModelError as error:
+                log.warning("The profile %s failed: %s", name, error)
+                errors[name] = error
+        causes = " ".join(f"Profile {name!r}: {error}" for name, error in errors.items())
+        raise ModelError(next(iter(errors.values())).kind, causes)
+
+    async def key(self, name: str, profile: Profile, owner: str = resources.ORGANISATION) -> str | None:
+        """Today's key, but only for the URL that it was saved with."""
+        if not profile.base_url:
+            return None
+        stored = await self._store.lookup(resources.find, self._vault, Profile, name, owner)
+        return stored.value.api_key if stored and stored.value.base_url == profile.base_url else None
+
+    async def _insist(
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress
+    ) -> Entry:
+        for attempt in range(ATTEMPTS - 1):
+            try:
+                return await self.attempt(profile, key, prompt, answer, progress)
+            except ModelError as error:
+                if error.kind != "passing" or (error.wait or 0) > LONGEST_WAIT:
+                    raise
+                await asyncio.sleep(0.4 * 2**attempt * random.uniform(1, 1.5) if error.wait is None else error.wait)
+        return await self.attempt(profile, key, prompt, answer, progress)
+
+    async def attempt(
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress
+    ) -> Entry:
+        answer.accepted, answer.usage = False, None
+        try:
+            if profile.base_url:
+                step = await self._chat.ask(profile, key, prompt, answer)
+            else:
+                step = await rehearsal.ask(prompt, answer)
+            if not (step.text or step.calls or _has_spoken(prompt)):
+                raise ModelError("passing", "The model's answer was empty.")
+        except BaseException as error:
+            _meter(prompt, answer, progress)
+            if isinstance(error, ModelError):
+                answer.discard()
+            raise
+        _meter(prompt, answer, progress)
+        return step
+
+
+def _has_spoken(prompt: Prompt) -> bool:
+    """A model that said its piece before calling a tool may have nothing to add."""
+    last = prompt.entries[-1]
+    return last.role == "tool" and bool(reply_text(prompt.entries, last.reply_id or ""))
+
+
+def _meter(prompt: Prompt, answer: Answer, progress: Progress) -> None:
+    if answer.usage:
+        progress.prompt_tokens += answer.usage[0]
+        progress.completion_tokens += answer.usage[1]
+    elif answer.accepted:
+        progress.unreported_tokens += prompt.tokens + tokens(answer.text)

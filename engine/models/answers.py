@@ -1,0 +1,57 @@
+"""What every model protocol takes and gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from engine.history import Entry
+
+Kind = Literal["passing", "final", "rejected", "overflow", "roles"]
+"""Worth a retry; not worth one; refused for its content; too long; refused for its order of roles."""
+
+
+class ModelError(Exception):
+    def __init__(self, kind: Kind, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.wait = wait
+
+
+@dataclass(slots=True)
+class Prompt:
+    system: str
+    entries: list[Entry]
+    tools: list[dict[str, Any]]
+    """Each with a name, a description and parameters."""
+    tokens: int
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+class Answer:
+    """One step's text as it arrives."""
+
+    def __init__(self, show: Callable[[str], None] = _ignore, take_back: Callable[[], None] = _ignore) -> None:
+        self._show = show
+        self._take_back = take_back
+        self._pieces: list[str] = []
+        self.accepted = False
+        """The server has taken the request, and so may charge for it."""
+        self.usage: tuple[int, int] | None = None
+        """Prompt and completion tokens, if the server reported them."""
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def write(self, text: str) -> None:
+        if text := text if self._pieces else text.lstrip():
+            self._pieces.append(text)
+            self._show(text)
+
+    def discard(self) -> None:
+        if self._pieces:
+            self._pieces.clear()
+            self._take_back()

@@ -1,0 +1,99 @@
+"""A prompt as the body of a chat completions request."""
+
+from typing import Any
+
+from engine.history import Call, Entry
+from engine.ids import digest
+from engine.models.answers import Prompt
+from engine.profiles import Profile
+
+Json = dict[str, Any]
+
+_STAFF = "[A member of staff wrote this to the person.]\n"
+_FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+def provider(profile: Profile) -> str:
+    """Names the endpoint whose reasoning and signatures may go back to it."""
+    return digest(f"{profile.base_url} {profile.model}")[:12]
+
+
+def request_body(profile: Profile, prompt: Prompt, strict: bool = False) -> Json:
+    messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    messages += _conversation(profile, prompt.entries)
+    body: Json = {
+        "model": profile.model,
+        "messages": _alternating(messages) if strict else messages,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+    }
+    if prompt.tools:
+        body["tools"] = [{"type": "function", "function": tool} for tool in prompt.tools]
+    if profile.max_output_tokens:
+        body[profile.output_limit_field] = profile.max_output_tokens
+    if profile.parameters:
+        body = {name: value for name, value in (body | profile.parameters).items() if value is not None}
+    return body
+
+
+def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
+    ours = provider(profile)
+    thinks = any(e.provider == ours and "reasoning_content" in e.reasoning for e in entries if e.reasoning)
+    messages = []
+    for entry in entries:
+        message: Json
+        if entry.role == "user":
+            message = {
+                "role": "user",
+                "content": f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text,
+            }
+        elif entry.role == "tool":
+            message = {"role": "tool", "tool_call_id": entry.call_id, "content": entry.text or "(no output)"}
+        elif entry.role == "staff":
+            message = {"role": "assistant", "content": _STAFF + entry.text}
+        else:
+            message = {"role": "assistant", "content": entry.text or None}
+            if entry.calls:
+                message["tool_calls"] = [_call(profile, call, entry.provider == ours) for call in entry.calls]
+                if thinks:
+                    message["reasoning_content"] = ""  # Such a provider wants the field on every call.
+            if entry.reasoning and entry.provider == ours:
+                message |= entry.reasoning
+        messages.append(message)
+    return messages
+
+
+def _call(profile: Profile, call: Call, own: bool) -> Json:
+    wire: Json = {
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": call.arguments},
+    }
+    if own and call.extra:
+        wire["extra_content"] = call.extra
+    elif not own and ".googleapis.com/" in profile.base_url:
+        wire["extra_content"] = _FOREIGN_SIGNATURE
+    return wire
+
+
+def _alternating(messages: list[Json]) -> list[Json]:
+    """The form that the strictest providers take: roles alternate, and call ids have nine characters."""
+    result: list[Json] = []
+    for message in messages:
+        role, last = message["role"], result[-1]["role"] if result else "system"
+        for call in message.get("tool_calls", ()):
+            call["id"] = digest(call["id"])[:9]
+        if role == "tool":
+            message["tool_call_id"] = digest(message["tool_call_id"])[:9]
+        elif role == last != "system":
+            message["content"] = _merged(result.pop()["content"], message["content"])
+        elif (last, role) == ("tool", "user"):
+            result.append({"role": "assistant", "content": "(I have the tool results.)"})
+        elif (last, role) == ("system", "assistant"):
+            result.append({"role": "user", "content": "(The conversation goes on.)"})
+        result.append(message)
+    return result
+
+
+def _merged(first: str | None, second: str | None) -> str:
+    return "\n\n".join(filter(None, (first, second)))

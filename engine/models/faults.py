@@ -1,0 +1,52 @@
+"""Reading a provider's error: is it worth a retry, and what should the operator be told?"""
+
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+
+from engine.models.answers import Kind, ModelError
+from engine.redaction import redact
+
+_OVERFLOW = re.compile(
+    "context_length_exceeded|maximum context length|reduce the length of the messages|exceeded max context length"
+    "|input token count|number of tokens allowed|prompt_too_long|exceed_context_size_error|prompt is too long",
+    re.IGNORECASE,
+)
+_NO_CREDIT = re.compile(
+    "insufficient_quota|billing_hard_limit_reached|credit_balance_exhausted|_spend_limit_exceeded"
+    "|organization_usage_limit_exceeded|exceeded_current_quota_error"
+)
+_ROLES = re.compile(
+    "unexpected role|expected last role|roles must alternate|invalid_request_message_order|tool call id was",
+    re.IGNORECASE,
+)
+_CONTENT = re.compile("content_filter|content.policy|content management|moderation|flagged|invalid_prompt|image", re.I)
+
+
+def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -> ModelError:
+    """Bodies differ too much between providers to be parsed, so their text is searched."""
+    kind: Kind
+    if _OVERFLOW.search(body) or status == 413:
+        kind = "overflow"
+    elif _ROLES.search(body):
+        kind = "roles"
+    elif (status in (408, 409, 429) or status >= 500) and not _NO_CREDIT.search(body):
+        kind = "passing"
+    else:
+        kind = "rejected" if status in (400, 403, 422) and _CONTENT.search(body) else "final"
+    advice = " Set the profile's base_url to where it redirects." if 300 <= status < 400 else ""
+    message = f"HTTP {status}: {' '.join(redact(body).split())[:400]}{advice}"
+    return ModelError(kind, message, retry_after(headers or {}))
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that a server asks for, in seconds."""
+    milliseconds, value = headers.get("retry-after-ms", ""), headers.get("retry-after", "")
+    for text, unit in ((milliseconds, 0.001), (value, 1)):
+        if re.fullmatch(r"\d{1,9}(\.\d+)?", text):
+            return float(text) * unit
+    try:
+        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+    except ValueError:
+        return None

@@ -1,0 +1,52 @@
+"""What a contact is told when there is no ordinary reply. A notice holds no internals."""
+
+from collections.abc import Mapping
+
+CATALOGUE: dict[str, dict[str, str]] = {
+    "agent_not_published": {
+        "en": "This assistant is not available yet. Please try again later.",
+        "de": "Dieser Assistent ist noch nicht verfügbar. Bitte versuchen Sie es später noch einmal.",
+    },
+    "message_too_long": {
+        "en": "Your message is too long, so I have not read it. Please send it in shorter parts.",
+        "de": "Ihre Nachricht ist zu lang, daher habe ich sie nicht gelesen. Bitte senden Sie sie in kürzeren Teilen.",
+    },
+    "context_too_small": {
+        "en": "That is more than I can take in at once. Please try again with less.",
+        "de": "Das ist mehr, als ich auf einmal erfassen kann. Bitte versuchen Sie es mit weniger.",
+    },
+    "queue_full": {
+        "en": "Too many messages are waiting. Please wait for my answer, then send yours again.",
+        "de": "Es warten zu viele Nachrichten. Bitte warten Sie meine Antwort ab und senden Sie Ihre dann erneut.",
+    },
+    "rate_limited": {
+        "en": "You are writing faster than I can read. Please wait a minute, then send that again.",
+        "de": "Sie schreiben schneller, als ich lesen kann. Bitte warten Sie eine Minute "
+        "und senden Sie die Nachricht dann erneut.",
+    },
+    "budget_spent": {
+        "en": "I cannot answer any more messages today. Please try again tomorrow.",
+        "de": "Ich kann heute keine weiteren Nachrichten beantworten. Bitte versuchen Sie es morgen wieder.",
+    },
+    "failed": {
+        "en": "Sorry, I could not answer just now. Please try again in a moment.",
+        "de": "Entschuldigung, ich konnte gerade nicht antworten. Bitte versuchen Sie es gleich noch einmal.",
+    },
+    "limit_reached": {
+        "en": "I had to pause before I was finished. Write to me again and I will carry on from here.",
+        "de": "Ich musste unterbrechen, bevor ich fertig war. Schreiben Sie mir erneut, dann mache ich hier weiter.",
+    },
+    "handed_over": {
+        "en": "A member of our team is taking over this conversation.",
+        "de": "Ein Mitglied unseres Teams übernimmt dieses Gespräch.",
+    },
+}
+
+Overrides = Mapping[str, Mapping[str, str]]
+
+
+def notice(key: str, language: str | None, default: str = "en", overrides: Overrides | None = None) -> str:
+    """The text in the contact's language if there is one, else in the agent's, else in English."""
+    texts = {**CATALOGUE[key], **(overrides or {}).get(key, {})}
+    wanted = (language or "").lower().replace("_", "-").partition("-")[0]
+    return texts.get(wanted) or texts.get(default) or texts["en"]

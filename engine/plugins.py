@@ -1,0 +1,12 @@
+"""Finding the parts that plug in by being a module of a package: abilities, adapters, routes, tables."""
+
+import importlib
+import pkgutil
+from types import ModuleType
+
+
+def modules(package: str, *, folders_only: bool = False) -> list[ModuleType]:
+    """In the order of their names."""
+    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    names = sorted(module.name for module in found if module.ispkg or not folders_only)
+    return [importlib.import_module(f"{package}.{name}") for name in names]

@@ -1,0 +1,74 @@
+"""A profile is a model endpoint."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints, field_validator
+
+from engine.messages import Category
+from engine.resources import Resource
+
+REHEARSAL_NAME = "rehearsal"
+
+_OUR_FIELDS = {"model", "messages", "stream", "tools", "n"}
+
+
+def _header_safe(value: str) -> str:
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError("must be printable ASCII on one line")
+    return value
+
+
+HeaderValue = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8192), AfterValidator(_header_safe)]
+"""A token as people paste it: a line break at its end is dropped."""
+
+
+class Profile(Resource):
+    resource_kind = "profile"
+    secret_fields = ("api_key",)
+
+    base_url: str = Field(max_length=2000)
+    """The API's root, such as `https://api.openai.com/v1`."""
+    model: str = Field(min_length=1, max_length=200)
+    """The model's id at that API."""
+    api_key: HeaderValue | None = None
+    """Sent as a bearer token. Left out, the stored key is kept unless the URL changes; null removes it."""
+    context_window: int = Field(32_768, ge=8_192, le=1_000_000)
+    """How many tokens the model takes, its answer included."""
+    inputs: list[Category] = Field(default_factory=list)
+    """The kinds of attachment that the model can read."""
+    max_output_tokens: int | None = Field(None, ge=1, le=500_000)
+    """The longest answer of one step. At most half of the window is kept free for it."""
+    output_limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    """The name under which the provider takes `max_output_tokens`."""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    """More fields for each request, such as `temperature`. Null takes one out, such as `stream_options`."""
+    opens_with_thinking: bool = False
+    """For a model that thinks aloud up to `</think>` without writing `<think>` first."""
+    timeout_seconds: float = Field(120, gt=0, le=3600)
+    """How long the model may stay silent."""
+
+    @field_validator("base_url")
+    @classmethod
+    def _root_only(cls, url: str) -> str:
+        return url.strip().rstrip("/").removesuffix("/chat/completions")
+
+    @field_validator("parameters")
+    @classmethod
+    def _not_ours(cls, parameters: dict[str, Any]) -> dict[str, Any]:
+        if taken := _OUR_FIELDS & parameters.keys():
+            raise ValueError(f"Stellwerk sets {', '.join(sorted(taken))} itself")
+        return parameters
+
+    @property
+    def endpoint(self) -> str:
+        return self.base_url
+
+    @property
+    def input_tokens(self) -> int:
+        """The part of the window that a request may fill."""
+        answer = self.max_output_tokens or min(self.context_window // 8, 4096)
+        return self.context_window - min(answer, self.context_window // 2)
+
+
+REHEARSAL = Profile(base_url="", model="rehearsal (no language model)")
+"""Built in, for trying Stellwerk without a key. It repeats what it was given."""

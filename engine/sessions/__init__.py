@@ -1,0 +1,1 @@
+"""The transactions on a session. Each locks the session's row first, and returns a `Change`."""

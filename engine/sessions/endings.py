@@ -1,0 +1,127 @@
+"""Ending a turn. The reply, its outbox rows, the look at the queue and the unlock are one transaction."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import Connection, update
+
+from engine import budgets
+from engine.history import Entry, reply_text, unanswered_calls
+from engine.ids import new_id
+from engine.messages import Failure, Outgoing, Reply
+from engine.sessions import turns
+from engine.sessions.locked import Locked, Open
+from engine.sessions.work import Change, Work
+from engine.tables.sessions import history
+from engine.tools import NOT_RUN, Result
+
+
+class Ending(Struct, frozen=True):
+    status: Literal["answered", "stopped", "limit", "failed", "refused"]
+    code: str | None = None
+    """The error code of a failure or refusal."""
+    cause: str | None = None
+    """For the operator only."""
+    cut_off: Result | None = None
+    """The result for the tool call that was in flight."""
+    withdraw: bool = False
+    """The input itself is the trouble. It leaves the context, or every later turn would end the same way."""
+
+
+def finish(conn: Connection, work: Work, ending: Ending, step: Entry | None, room: int = 0) -> Change:
+    """End the turn, unless appended messages that fit into `room` tokens supersede its last step."""
+    locked = Locked.for_turn(conn, work)
+    if step and room and work.appends and (appended := turns.fitting(locked, work, room)):
+        locked.add_entry(Entry("superseded", step.text, work.reply_id))
+        turns.take(locked, work, appended)
+        turns.record(locked, work, "running")
+    else:
+        end(locked, work, ending, step)
+    return locked.save()
+
+
+def end(locked: Locked, work: Work, ending: Ending, step: Entry | None = None) -> None:
+    answer_open_calls(locked, work, ending.cut_off)
+    if step and step.text:
+        locked.add_entry(replace(step))
+    if ending.withdraw:
+        _withdraw(locked, work)
+    unlock(locked, work, ending.status, ending.cause)
+    still_open = locked.open_messages()
+    if work.kind == "reply":
+        text = reply_text([*work.history, step] if step else work.history, work.reply_id)
+        _answer(locked, work, ending, text, [message for message in still_open if message.status == "running"])
+    _begin_next(locked, [message for message in still_open if message.status != "running"])
+
+
+def answer_open_calls(locked: Locked, work: Work, cut_off: Result | None) -> None:
+    """Give each call a result, or every later request would be refused. Only the first can have begun."""
+    for call in unanswered_calls(work.history):
+        result = cut_off or Result(NOT_RUN, error=True)
+        locked.add_entry(Entry("tool", result.text, work.reply_id, call_id=call.id, error=result.error))
+        if result.unknown:
+            locked.session.unsure_tools[call.name] = None
+        cut_off = None
+
+
+def unlock(locked: Locked, work: Work, status: str, cause: str | None = None) -> None:
+    session, progress = locked.session, work.progress
+    turns.record(locked, work, status, cause)
+    if session.budget:
+        budgets.spend(locked.conn, session.budget, locked.now, progress.usage.total_tokens + progress.unreported_tokens)
+    session.reply_id = None
+    session.stopping = False
+    locked.change.ended = work.reply_id
+
+
+def mark_told(locked: Locked) -> None:
+    """What the contact writes from here on comes after the word about an unknown outcome."""
+    session = locked.session
+    session.unsure_tools = {name: told or session.last_seq for name, told in session.unsure_tools.items()}
+
+
+def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: list[Open]) -> None:
+    session, snapshot, reply_id = locked.session, work.snapshot, work.reply_id
+    status = "answered" if ending.status == "limit" else ending.status
+    receipts = locked.set_receipts(answered, status, reply_id, snapshot.version, ending.code)
+    if ending.code:
+        reason = "context_too_small" if ending.status == "refused" else "failed"
+        text = snapshot.notice(reason, session.language)
+        locked.add_message(reply_id, "notice", text, version=snapshot.version, reason=reason)
+        locked.emit("error", Failure(reply_id, ending.code, text))
+        outgoing = Outgoing(reply_id, "notice", text, session.key, receipts, reason=ending.code)
+    else:
+        if ending.status == "limit":
+            text = "\n\n".join(filter(None, (text, snapshot.notice("limit_reached", session.language))))
+        reply = Reply(reply_id, text, snapshot.version, work.progress.usage, _REPLY_ENDINGS[ending.status])
+        seq = locked.add_message(reply_id, "assistant", text, version=snapshot.version) if text else None
+        locked.emit("reply", reply, seq)
+        outgoing = Outgoing(reply_id, "assistant", text, session.key, receipts, replace(reply, text=""))
+    locked.send(outgoing, [message.address for message in answered])
+    mark_told(locked)
+
+
+_REPLY_ENDINGS: dict[str, Literal["complete", "stopped", "limit"]] = {
+    "answered": "complete",
+    "stopped": "stopped",
+    "limit": "limit",
+}
+
+
+def _begin_next(locked: Locked, waiting: list[Open]) -> None:
+    if not waiting:
+        return
+    snapshot, reply_id, (first, *rest) = locked.snapshot(), new_id("rep"), waiting
+    assert snapshot  # Nothing waits before the first publish, and there is no unpublishing.
+    locked.set_receipts([first], "running", reply_id, snapshot.version)
+    locked.set_receipts([message for message in rest if message.status == "appended"], "queued")
+    locked.session.waiting -= 1
+    turns.begin(locked, snapshot, reply_id, first)
+
+
+def _withdraw(locked: Locked, work: Work) -> None:
+    for entry in work.history:
+        if entry.reply_id == work.reply_id:
+            place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
+            locked.conn.execute(update(history).where(place).values(entry=replace(entry, role="superseded")))

@@ -1,0 +1,59 @@
+"""Giving a session to the staff, and back."""
+
+from sqlalchemy import Connection
+
+from engine.events import Ownership
+from engine.history import Entry
+from engine.sessions import endings, outbox, turns
+from engine.sessions.locked import Locked
+from engine.sessions.work import Change
+from engine.tools import Result, unknown_outcome
+
+
+def take_over(conn: Connection, session_id: str, notify: bool = True) -> Change:
+    locked = Locked.by_id(conn, session_id)
+    hand_over(locked, notify)
+    return locked.save()
+
+
+def hand_over(locked: Locked, notify: bool = True, cut_off: Result | None = None) -> None:
+    """End the turn, move the fence and cancel the bot's unsent parts. `cut_off` answers a call in flight."""
+    session = locked.session
+    if session.with_staff:
+        return
+    if session.reply_id:
+        work = turns.running(locked)
+        work.history = turns.entries_after(locked, work.first_seq)
+        endings.answer_open_calls(locked, work, cut_off or unknown_outcome("the staff took over while it ran"))
+        endings.unlock(locked, work, "with_staff")
+    session.fence += 1
+    session.with_staff = True
+    session.waiting = 0
+    still_open = locked.open_messages()
+    for message in still_open:
+        if message.status != "running":
+            locked.add_entry(message.entry(None))
+    locked.emit("ownership", Ownership(with_staff=True))
+    locked.set_receipts(still_open, "with_staff")
+    outbox.cancel_replies(locked)
+    if notify:
+        locked.notify("handed_over")
+    endings.mark_told(locked)
+
+
+def hand_back(conn: Connection, session_id: str) -> Change:
+    """Starts no turn. The model reads what was said meanwhile with the contact's next message."""
+    locked = Locked.by_id(conn, session_id)
+    if locked.session.with_staff:
+        locked.session.with_staff = False
+        locked.emit("ownership", Ownership(with_staff=False))
+    return locked.save()
+
+
+def say_as_staff(conn: Connection, session_id: str, text: str, speaker: str | None = None) -> Change:
+    """Answering takes the session over, so that the bot and a person never speak at once."""
+    locked = Locked.by_id(conn, session_id)
+    hand_over(locked, notify=False)
+    locked.say("staff", text, speaker=speaker)
+    locked.add_entry(Entry("staff", text))
+    return locked.save()

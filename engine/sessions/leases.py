@@ -1,0 +1,69 @@
+"""Keeping a session's lock, and taking over from a holder that has gone."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from engine.sessions import endings, turns
+from engine.sessions.endings import Ending
+from engine.sessions.locked import Locked
+from engine.sessions.work import LEASE_SECONDS, Change, Progress
+from engine.tables import NOW
+from engine.tables import sessions as tables
+from engine.tables.sessions import IS_RUNNING
+from engine.tools import unknown_outcome
+
+MOST_CRASHES = 4
+
+Held = tuple[str, int]
+"""A session's id, and the fence of its turn."""
+
+_RELEASED = 0.0
+"""The lease of a turn that was given up in good order. That is no crash."""
+
+_turns = tables.turns
+_LEASE = update(_turns).where(_turns.c.session_id == bindparam("session"), _turns.c.fence == bindparam("turn"))
+
+
+def renew(conn: Connection, held: Collection[Held]) -> None:
+    conn.execute(_LEASE.values(lease_until=NOW + LEASE_SECONDS), _keys(held))
+
+
+def release(conn: Connection, held: Collection[Held]) -> None:
+    conn.execute(_LEASE.values(lease_until=_RELEASED), _keys(held))
+
+
+def expired(conn: Connection, everything: bool = False) -> list[Held]:
+    query = select(_turns.c.session_id, _turns.c.fence).where(IS_RUNNING)
+    rows = conn.execute(query if everything else query.where(_turns.c.lease_until < NOW))
+    return [(session_id, fence) for session_id, fence in rows]
+
+
+def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
+    """Mark the turn `interrupted` and carry on in a new one, with the same snapshot, reply id and spent limits."""
+    session_id, fence = held
+    locked = Locked.by_id(conn, session_id)
+    this_turn = (_turns.c.session_id == session_id) & (_turns.c.fence == fence)
+    lease = conn.scalar(select(_turns.c.lease_until).where(this_turn, IS_RUNNING))
+    if lease is None or (lease >= locked.now and not at_once):
+        return locked.change
+    work = turns.running(locked)
+    work.history = turns.entries_after(locked, work.first_seq)
+    crashes = work.crashes + (lease != _RELEASED)
+    cut_off = unknown_outcome("the server was restarted while it ran")
+    if locked.session.stopping or work.kind == "compaction":
+        endings.end(locked, work, Ending("stopped", cut_off=cut_off))
+    elif crashes >= MOST_CRASHES:
+        endings.end(locked, work, Ending("failed", "turn_failed", f"Interrupted {crashes} times.", cut_off))
+    else:
+        endings.answer_open_calls(locked, work, cut_off)
+        spent = work.progress
+        work.progress = Progress()  # The new turn holds the sums, so that nothing counts twice.
+        turns.record(locked, work, "interrupted")
+        successor = turns.take_lock(locked, work.snapshot, "reply", work.reply_id, work.first_seq, spent, crashes)
+        successor.resumed = True
+    return locked.save()
+
+
+def _keys(held: Collection[Held]) -> list[dict[str, object]]:
+    return [{"session": session_id, "turn": fence} for session_id, fence in sorted(held)]

@@ -1,0 +1,157 @@
+"""The outbox's transactions. A session's messages leave in order, part by part, each attempt under a lease."""
+
+import random
+from collections.abc import Collection
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, bindparam, func, select, update
+
+from engine.errors import NotFound
+from engine.messages import Address, Outgoing
+from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
+from engine.redaction import redact
+from engine.sessions.locked import Locked
+from engine.sessions.work import LEASE_SECONDS, Change
+from engine.store.query import Query
+from engine.tables import NOW
+from engine.tables.sessions import IS_UNSENT, outbox, sessions
+from engine.text import storable
+
+GIVE_UP_SECONDS = 86_400
+LONGEST_PAUSE = 300
+
+
+class Parcel(Struct):
+    """A row of the outbox. `parts_sent` is also the index of the part to send now."""
+
+    number: int
+    session_id: str
+    channel: str
+    address: Address
+    created_at: float
+    outgoing: Outgoing | None
+    status: str
+    parts_sent: int
+    attempt: int
+    failures: int
+    unknowns: int
+    unsure: bool
+    resent: bool
+    error: str | None
+    due_at: float
+
+
+_CHANGING = Parcel.__struct_fields__[5:]
+_LOCK = Query(select(NOW).where(sessions.c.id == bindparam("session")).with_for_update(of=sessions))
+_HEADS = Query(
+    select(*(outbox.c[name] for name in Parcel.__struct_fields__))
+    .where(outbox.c.session_id == bindparam("session"), IS_UNSENT)
+    .order_by(outbox.c.status.desc(), outbox.c.number)  # One that is being sent comes first.
+    .limit(2)
+)
+_SAVE = Query(update(outbox).where(outbox.c.number == bindparam("row")))
+
+
+class Attempt(Struct):
+    """The end of an attempt at one part of `parcel`, which has `parts` in all."""
+
+    parcel: Parcel
+    outcome: Outcome
+    parts: int
+    resent: bool = False
+
+
+def advance(conn: Connection, session_id: str, last: Attempt | None = None) -> Parcel | float | None:
+    """Record the last attempt and claim the next: gives its parcel, the seconds until it is due, or nothing."""
+    for (now,) in _LOCK(conn, {"session": session_id}):
+        for parcel in (Parcel(*row) for row in _HEADS(conn, {"session": session_id})):
+            if last and (parcel.number, parcel.attempt) == (last.parcel.number, last.parcel.attempt):
+                _record(parcel, last, now)
+                _save(conn, parcel)
+                if parcel.status != "pending":
+                    continue
+            if parcel.due_at > now:
+                return float(parcel.due_at - now)
+            parcel.unsure |= parcel.status == "sending"  # Its lease ran out.
+            parcel.status, parcel.attempt, parcel.due_at = "sending", parcel.attempt + 1, now + LEASE_SECONDS
+            _save(conn, parcel)
+            return parcel
+    return None
+
+
+def _record(parcel: Parcel, attempt: Attempt, now: float) -> None:
+    outcome = attempt.outcome
+    parcel.status, parcel.due_at = "pending", now
+    parcel.resent |= attempt.resent
+    if not isinstance(outcome, Sent):
+        parcel.error = redact(storable(outcome.reason))[:500]
+    match outcome:
+        case Sent():
+            _next_part(parcel, attempt.parts)
+        case Unknown() if parcel.unknowns and attempt.resent:
+            # It was sent once more already. A third copy would be likelier than a first.
+            _next_part(parcel, attempt.parts, "unconfirmed")
+        case Unknown() | Retry() if now - parcel.created_at < GIVE_UP_SECONDS:
+            wait = outcome.after if isinstance(outcome, Retry) else None
+            pause = min(2.0 ** min(parcel.failures - 1, 16), LONGEST_PAUSE) * random.uniform(1, 1.25)
+            parcel.due_at += pause if wait is None else min(wait, GIVE_UP_SECONDS)
+            parcel.failures += 1
+            parcel.unknowns += isinstance(outcome, Unknown)
+            parcel.unsure |= isinstance(outcome, Unknown) or outcome.maybe_sent
+        case Unknown() | Retry() | Rejected():
+            parcel.status = "failed"
+
+
+def _next_part(parcel: Parcel, parts: int, last_status: str = "sent") -> None:
+    parcel.parts_sent += 1
+    parcel.failures, parcel.unknowns, parcel.unsure = 0, 0, False
+    if parcel.parts_sent >= parts:
+        parcel.status, parcel.outgoing = last_status, None
+        if last_status == "sent":
+            parcel.error = None
+
+
+def _save(conn: Connection, parcel: Parcel) -> None:
+    values: dict[str, Any] = {name: getattr(parcel, name) for name in _CHANGING}
+    _SAVE(conn, {**values, "row": parcel.number})
+
+
+def renew(conn: Connection, parcels: Collection[Parcel]) -> None:
+    held = (outbox.c.number == bindparam("row")) & (outbox.c.attempt == bindparam("claim"))
+    conn.execute(
+        update(outbox).where(held, outbox.c.status == "sending").values(due_at=NOW + LEASE_SECONDS),
+        [{"row": parcel.number, "claim": parcel.attempt} for parcel in sorted(parcels, key=lambda p: p.number)],
+    )
+
+
+def expire_leases(conn: Connection) -> None:
+    """For a process that starts alone: nobody else can be sending."""
+    conn.execute(update(outbox).where(IS_UNSENT, outbox.c.status == "sending").values(due_at=0))
+
+
+def due_sessions(conn: Connection) -> list[str]:
+    """Those whose first unsent message may be tried now."""
+    heads = select(func.min(outbox.c.number)).where(IS_UNSENT).group_by(outbox.c.session_id)
+    return list(conn.scalars(select(outbox.c.session_id).where(outbox.c.number.in_(heads), outbox.c.due_at <= NOW)))
+
+
+def cancel_replies(locked: Locked) -> None:
+    locked.flush("outbox")
+    unsent = update(outbox).where(outbox.c.session_id == locked.session.id, outbox.c.from_bot, IS_UNSENT)
+    if locked.conn.execute(unsent.values(status="cancelled", outgoing=None)).rowcount:
+        locked.change.outgoing = True  # What waited behind them may go now.
+
+
+def retry(conn: Connection, session_id: str, message_id: str) -> Change:
+    """Give a failed delivery another 24 hours, from the part at which it failed."""
+    locked = Locked.by_id(conn, session_id)
+    failed = update(outbox).where(
+        outbox.c.session_id == session_id, outbox.c.message_id == message_id, outbox.c.status == "failed"
+    )
+    if locked.session.with_staff:
+        failed = failed.where(~outbox.c.from_bot)
+    if not conn.execute(failed.values(status="pending", failures=0, due_at=NOW, created_at=NOW)).rowcount:
+        raise NotFound("not_found", "This message has no failed delivery that could be tried again.")
+    locked.change.outgoing = True
+    return locked.change

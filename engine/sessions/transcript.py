@@ -1,0 +1,112 @@
+"""Reading sessions: their messages, events and turns."""
+
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Row, select
+
+from engine.errors import NotFound
+from engine.events import COMMITTED, Event
+from engine.messages import Delivery, Message, Receipt, Usage
+from engine.sessions.work import Session
+from engine.tables.sessions import events, messages, outbox, sessions, turns
+
+_SESSION = select(*(sessions.c[name] for name in Session.__struct_fields__))
+
+
+class Page(Struct, omit_defaults=True):
+    messages: list[Message]
+    """Oldest first."""
+    before: str | None = None
+    """Pass it back for the page before this one. Absent on the first page."""
+
+
+class TurnRecord(Struct):
+    reply_id: str
+    kind: str
+    status: str
+    version: int | None
+    steps: int
+    tool_calls: int
+    seconds: float
+    first_token_ms: int | None
+    started_at: float
+    cause: str | None
+    usage: Usage
+
+
+def session(conn: Connection, session_id: str) -> Session:
+    if row := conn.execute(_SESSION.where(sessions.c.id == session_id)).first():
+        return Session(*row)
+    raise NotFound("not_found", "There is no such session.")
+
+
+def find_session(conn: Connection, agent: str, channel: str, key: str) -> Session | None:
+    query = _SESSION.where(sessions.c.agent == agent, sessions.c.channel == channel, sessions.c.key == key)
+    row = conn.execute(query).first()
+    return Session(*row) if row else None
+
+
+def sessions_of(conn: Connection, agent: str | None, limit: int, before: str | None = None) -> list[Session]:
+    """Newest first."""
+    query = _SESSION.where(sessions.c.agent == agent if agent else sessions.c.agent.is_not(None))
+    if before:
+        query = query.where(sessions.c.id < before)
+    return [Session(*row) for row in conn.execute(query.order_by(sessions.c.id.desc()).limit(limit))]
+
+
+def page(conn: Connection, session_id: str, limit: int, before: int | None = None, roles: Collection[str] = ()) -> Page:
+    query = select(messages).where(messages.c.session_id == session_id)
+    if before is not None:
+        query = query.where(messages.c.seq < before)
+    if roles:
+        query = query.where(messages.c.role.in_(roles))
+    rows = conn.execute(query.order_by(messages.c.seq.desc()).limit(limit + 1)).all()
+    shown = rows[:limit][::-1]
+    deliveries = _deliveries(conn, session_id, {row.reply_id or row.id for row in shown})
+    found = [_message(row, deliveries.get(row.reply_id or row.id)) for row in shown]
+    return Page(found, str(shown[0].seq) if len(rows) > limit else None)
+
+
+def events_after(conn: Connection, session_id: str, after: int, limit: int) -> list[Event]:
+    its_message = (messages.c.session_id == events.c.session_id) & (messages.c.seq == events.c.message_seq)
+    rows = conn.execute(
+        select(events.c.id, events.c.name, events.c.data, messages.c.text)
+        .outerjoin(messages, its_message)
+        .where(events.c.session_id == session_id, events.c.id > after)
+        .order_by(events.c.id)
+        .limit(limit)
+    )
+    return [
+        Event(name, msgspec.convert(data if text is None else {**data, "text": text}, COMMITTED[name]), event_id)
+        for event_id, name, data, text in rows
+    ]
+
+
+def turns_of(conn: Connection, session_id: str, limit: int) -> list[TurnRecord]:
+    """The latest, oldest first."""
+    query = select(turns).where(turns.c.session_id == session_id).order_by(turns.c.fence.desc()).limit(limit)
+    return [_turn(row) for row in conn.execute(query)][::-1]
+
+
+def _turn(row: Row[Any]) -> TurnRecord:
+    usage = Usage(row.prompt_tokens, row.completion_tokens, row.prompt_tokens + row.completion_tokens)
+    return msgspec.convert({**row._asdict(), "usage": usage}, TurnRecord)
+
+
+def _deliveries(conn: Connection, session_id: str, message_ids: set[str]) -> dict[str, Delivery]:
+    rows = conn.execute(
+        select(outbox.c.message_id, outbox.c.status, outbox.c.resent, outbox.c.error).where(
+            outbox.c.session_id == session_id, outbox.c.message_id.in_(message_ids)
+        )
+    )
+    return {row.message_id: Delivery(row.status, row.resent, row.error) for row in rows}
+
+
+def _message(row: Row[Any], delivery: Delivery | None) -> Message:
+    message = (row.id, row.role, row.text, row.created_at, row.attachments or (), row.speaker)
+    if row.role == "user":
+        return Message(*message, receipt=Receipt(row.id, row.status, row.reply_id, row.version, row.reason, delivery))
+    return Message(*message, version=row.version, delivery=delivery)

@@ -1,0 +1,161 @@
+"""A turn's transactions while it runs: begin, gather, checkpoint. `endings` has the last one."""
+
+from typing import Any, Literal
+
+from msgspec.structs import asdict, replace
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from engine import snapshots
+from engine.errors import Conflict
+from engine.history import Entry, entry_tokens
+from engine.ids import new_id
+from engine.sessions.locked import Locked, Open
+from engine.sessions.work import LEASE_SECONDS, Change, Progress, Work
+from engine.snapshots import Snapshot
+from engine.store import upsert
+from engine.store.query import Query
+from engine.tables.sessions import history, summaries, turns
+
+_THIS_TURN = (turns.c.session_id == bindparam("session")) & (turns.c.fence == bindparam("turn"))
+_INSERT = Query(insert(turns))
+_RECORD = Query(update(turns).where(_THIS_TURN))
+_RUNNING = Query(
+    select(
+        turns.c.snapshot_id,
+        turns.c.kind,
+        turns.c.first_seq,
+        turns.c.crashes,
+        *(turns.c[name] for name in Progress.__struct_fields__),
+    ).where(_THIS_TURN)
+)
+_HISTORY = Query(
+    select(history.c.entry)
+    .where(history.c.session_id == bindparam("session"), history.c.seq > bindparam("after"))
+    .order_by(history.c.seq)
+)
+_SUMMARY = Query(select(summaries.c.text).where(summaries.c.session_id == bindparam("session")))
+
+
+def begin(locked: Locked, snapshot: Snapshot, reply_id: str, first: Open) -> None:
+    """Take the free lock for a reply to `first`. The turn gathers what waits behind it."""
+    work = take_lock(locked, snapshot, "reply", reply_id, locked.session.last_seq, Progress())
+    _show(locked, reply_id, first)
+    work.history.append(locked.change.entries[-1])
+    work.gather_up_to = locked.session.last_seq
+
+
+def begin_compaction(conn: Connection, session_id: str) -> Change:
+    locked = Locked.by_id(conn, session_id)
+    if locked.session.reply_id:
+        raise Conflict("turn_running", "A session cannot be compacted during a turn.")
+    if not (snapshot := locked.snapshot()):
+        raise Conflict("agent_not_published", "The agent has not been published yet.")
+    take_lock(locked, snapshot, "compaction", new_id("rep"), locked.session.last_seq, Progress())
+    return locked.save()
+
+
+def take_lock(
+    locked: Locked,
+    snapshot: Snapshot,
+    kind: Literal["reply", "compaction"],
+    reply_id: str,
+    first_seq: int,
+    progress: Progress,
+    crashes: int = 0,
+) -> Work:
+    session = locked.session
+    session.fence += 1
+    session.reply_id = reply_id
+    row = {"session_id": session.id, "fence": session.fence, "kind": kind, "reply_id": reply_id}
+    row |= {"snapshot_id": snapshot.id, "version": snapshot.version, "status": "running"}
+    row |= {"first_seq": first_seq, "crashes": crashes, "started_at": locked.now}
+    _INSERT(locked.conn, {**row, **asdict(progress), "lease_until": locked.now + LEASE_SECONDS})
+    work = locked.change.begun = Work(session, snapshot, kind, session.fence, reply_id, first_seq, progress, crashes)
+    work.history = entries_after(locked, session.cursor if snapshot.body.remembers else first_seq)
+    if session.cursor and snapshot.body.remembers:
+        work.summary = "".join(row[0] for row in _SUMMARY(locked.conn, {"session": session.id}))
+    return work
+
+
+def running(locked: Locked) -> Work:
+    """The turn that holds the lock, as of its last checkpoint, and without its history."""
+    session = locked.session
+    assert session.reply_id
+    [(snapshot_id, kind, first_seq, crashes, *spent)] = _RUNNING(
+        locked.conn, {"session": session.id, "turn": session.fence}
+    )
+    snapshot = snapshots.load(locked.conn, snapshot_id)
+    return Work(session, snapshot, kind, session.fence, session.reply_id, first_seq, Progress(*spent), crashes)
+
+
+def entries_after(locked: Locked, seq: int) -> list[Entry]:
+    locked.flush("history")
+    rows = _HISTORY(locked.conn, {"session": locked.session.id, "after": seq})
+    return [entry for (entry,) in rows if entry.role != "superseded"]
+
+
+def gather(conn: Connection, work: Work, room: int) -> Change:
+    locked = Locked.for_turn(conn, work)
+    take(locked, work, fitting(locked, work, room))
+    return locked.save()
+
+
+def fitting(locked: Locked, work: Work, room: int) -> list[Open]:
+    """The longest prefix of the waiting messages that belongs to this turn and fits into `room` tokens."""
+    if locked.session.stopping or not locked.session.waiting:
+        return []
+    found = []
+    for message in locked.open_messages():
+        if message.status != "running":
+            room -= entry_tokens(message.entry(None))
+            if room < 0 or not (work.appends or message.seq <= work.gather_up_to):
+                break
+            found.append(message)
+    return found
+
+
+def take(locked: Locked, work: Work, waiting: list[Open]) -> None:
+    locked.set_receipts(waiting, "running", work.reply_id, work.snapshot.version)
+    locked.session.waiting -= len(waiting)
+    for message in waiting:
+        _show(locked, work.reply_id, message)
+
+
+def checkpoint(conn: Connection, work: Work, entry: Entry, whole: Any = None, unsure_tool: str | None = None) -> Change:
+    """Store a step before its tools run, or one tool's result."""
+    locked = Locked.for_turn(conn, work)
+    locked.add_entry(replace(entry), whole)
+    if unsure_tool:
+        locked.session.unsure_tools[unsure_tool] = None
+    record(locked, work, "running")
+    return locked.save()
+
+
+def save_summary(conn: Connection, work: Work, summary: str, cursor: int) -> Change:
+    locked = Locked.for_turn(conn, work)
+    statement = upsert(conn, summaries).values(session_id=work.session.id, text=summary)
+    conn.execute(statement.on_conflict_do_update(index_elements=summaries.primary_key, set_={"text": summary}))
+    locked.session.cursor = cursor
+    record(locked, work, "running")
+    return locked.save()
+
+
+def request_stop(conn: Connection, session_id: str) -> Change:
+    """Only the lock's holder has the text so far, so it is the holder that ends the turn."""
+    locked = Locked.by_id(conn, session_id)
+    if not locked.session.reply_id:
+        return locked.change
+    locked.session.stopping = True
+    return locked.save()
+
+
+def record(locked: Locked, work: Work, status: str, cause: str | None = None) -> None:
+    turn = {"session": work.session.id, "turn": work.fence}
+    _RECORD(locked.conn, {**turn, **asdict(work.progress), "status": status, "cause": cause})
+
+
+def _show(locked: Locked, reply_id: str, message: Open) -> None:
+    """Put the message before the model. If it answers a reply, the tools held back until then are free."""
+    locked.add_entry(message.entry(reply_id))
+    if unsure := locked.session.unsure_tools:
+        locked.session.unsure_tools = {name: told for name, told in unsure.items() if not told or told > message.seq}

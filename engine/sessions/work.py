@@ -1,0 +1,107 @@
+"""What the transactions hand to the process."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+
+from engine.events import Event
+from engine.history import Entry
+from engine.messages import Address, Receipt, Usage
+from engine.snapshots import Snapshot
+
+LEASE_SECONDS = 10
+
+
+class LockLost(Exception):
+    """The session's fence has moved on. The former holder may write nothing more."""
+
+
+class Session(Struct):
+    """A row of `sessions`, column by column."""
+
+    id: str
+    agent: str | None
+    channel: str
+    key: str
+    user_id: str | None = None
+    user_name: str | None = None
+    is_group: bool = False
+    language: str | None = None
+    address: Address | None = None
+    budget: str | None = None
+    pinned_snapshot_id: str | None = None
+    with_staff: bool = False
+    fence: int = 0
+    reply_id: str | None = None
+    stopping: bool = False
+    waiting: int = 0
+    last_seq: int = 0
+    last_event: int = 0
+    last_refusal: str | None = None
+    cursor: int = 0
+    unsure_tools: dict[str, int | None] = {}
+    """Tools with an unknown outcome, each with the place of the reply that followed, once there is one."""
+    created_at: float = 0
+    updated_at: float = 0
+
+
+class Progress(Struct):
+    """What a turn has spent. It outlives a crash, so that the limits hold for the whole reply."""
+
+    steps: int = 0
+    tool_calls: int = 0
+    tool_errors: int = 0
+    seconds: float = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    unreported_tokens: int = 0
+    """An estimate for requests whose server reported no usage. It counts towards budgets only."""
+    first_token_ms: int | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens)
+
+
+@dataclass(slots=True)
+class Work:
+    """A won lock, with all that its turn needs."""
+
+    session: Session
+    snapshot: Snapshot
+    kind: Literal["reply", "compaction"]
+    fence: int
+    reply_id: str
+    first_seq: int
+    progress: Progress
+    crashes: int = 0
+    resumed: bool = False
+    """It carries on from an interrupted turn."""
+    summary: str = ""
+    history: list[Entry] = field(default_factory=list)
+    """The entries after the summary's cursor, this turn's included."""
+    gather_up_to: int = 0
+    """Waiting messages up to this place belong to the turn as well, as far as they fit."""
+
+    @property
+    def appends(self) -> bool:
+        return self.kind == "reply" and self.snapshot.draft.message_mode == "APPEND"
+
+
+@dataclass(slots=True)
+class Change:
+    """What a committed transaction did to a session."""
+
+    session: Session
+    events: list[Event] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    ended: str | None = None
+    """The reply id of a turn that has ended."""
+    begun: Work | None = None
+    outgoing: bool = False
+    """The outbox has something new."""
+    receipt: Receipt | None = None
+    """Of the message that was received, with the id of its first event."""
+    first_event: int = 0
+    duplicate: bool = False

@@ -1,0 +1,78 @@
+"""Core statements for the path of every turn, compiled once and run on the driver's own cursor.
+
+`Connection.execute` costs several times what SQLite needs for such a statement. All other code uses it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import Connection
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.elements import ClauseElement
+
+Values = Mapping[str, Any]
+_Converters = list[tuple[int, Callable[[Any], Any]]]
+
+
+class Query:
+    """Call it with the same keys each time: for an INSERT or UPDATE they choose the columns."""
+
+    def __init__(self, statement: ClauseElement | Callable[[Connection], ClauseElement]) -> None:
+        self._statement = statement
+        self._plans: dict[str, _Plan] = {}
+
+    def __call__(self, conn: Connection, values: Values) -> Sequence[Sequence[Any]]:
+        plan = self._plan(conn, values)
+        cursor = conn.connection.cursor()
+        cursor.execute(plan.sql, plan.bind(values))
+        if not plan.returns_rows:
+            return ()
+        rows = cursor.fetchall()
+        return [_convert(list(row), plan.readers) for row in rows] if plan.readers else rows
+
+    def many(self, conn: Connection, rows: Sequence[Values]) -> None:
+        if rows:
+            plan = self._plan(conn, rows[0])
+            conn.connection.cursor().executemany(plan.sql, [plan.bind(row) for row in rows])
+
+    def _plan(self, conn: Connection, values: Values) -> "_Plan":
+        if (plan := self._plans.get(conn.dialect.name)) is None:
+            statement = self._statement if isinstance(self._statement, ClauseElement) else self._statement(conn)
+            plan = self._plans[conn.dialect.name] = _Plan(statement, conn, list(values))
+        return plan
+
+
+class _Plan:
+    def __init__(self, statement: Any, conn: Connection, keys: list[str]) -> None:
+        dialect = conn.dialect
+        if statement.is_insert:
+            statement = statement.inline()  # Nobody asks for a counted key.
+        if statement.is_dml:
+            keys = [key for key in keys if key in statement.table.c]
+        compiled = statement.compile(dialect=dialect, column_keys=keys)
+        assert isinstance(compiled, SQLCompiler) and compiled.positiontup
+        binds = [compiled.binds[name] for name in compiled.positiontup]
+        columns = list(statement.exported_columns)
+        self.sql = compiled.string
+        self.returns_rows = bool(columns)
+        self._constants = {name: b.value for name, b in zip(compiled.positiontup, binds, strict=True) if not b.required}
+        self._pick = itemgetter(*compiled.positiontup, compiled.positiontup[0])  # Two or more give a tuple.
+        self._writers = _present(bind.type.dialect_impl(dialect).bind_processor(dialect) for bind in binds)
+        # 701 is PostgreSQL's double precision, which its driver's number types ask for.
+        self.readers = _present(c.type.dialect_impl(dialect).result_processor(dialect, 701) for c in columns)
+
+    def bind(self, values: Values) -> list[Any]:
+        picked = self._pick({**self._constants, **values} if self._constants else values)
+        return _convert(list(picked[:-1]), self._writers)
+
+
+def _present(converters: Any) -> _Converters:
+    return [(place, converter) for place, converter in enumerate(converters) if converter]
+
+
+def _convert(row: list[Any], converters: _Converters) -> list[Any]:
+    for place, converter in converters:
+        if row[place] is not None:
+            row[place] = converter(row[place])
+    return row

@@ -1,0 +1,178 @@
+"""SQLite with group commit: one thread runs all waiting transactions and syncs the disk once for them."""
+
+import asyncio
+import queue
+import sqlite3
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Concatenate
+
+import filelock
+from sqlalchemy import Connection, create_engine, event
+from sqlalchemy.exc import DatabaseError, OperationalError
+
+from engine.errors import StartError
+from engine.store import P, Store, T, unavailable
+from engine.store.migrate import migrate
+
+READERS = 4
+LARGEST_BATCH = 256
+MOST_LOOKUPS = 10_000
+
+
+@dataclass(slots=True)
+class _Job:
+    work: Callable[[Connection], Any]
+    then: Callable[[Any], None] | None
+    future: asyncio.Future[Any]
+    result: Any = None
+    error: Exception | None = None
+
+
+class SqliteStore(Store):
+    shared = False
+    alone = True
+
+    def __init__(self, path: Path) -> None:
+        self._file_lock = _claim(path)
+        # The driver must not begin or commit by itself: a released savepoint would outlive a rollback.
+        self._engine = create_engine(
+            f"sqlite:///{path}", isolation_level="AUTOCOMMIT", pool_size=READERS + 1, hide_parameters=True
+        )
+        event.listen(self._engine, "connect", _prepare)
+        try:
+            with self._engine.connect() as conn:
+                conn.exec_driver_sql("BEGIN IMMEDIATE")
+                migrate(conn)
+                conn.exec_driver_sql("COMMIT")
+        except (DatabaseError, StartError) as error:
+            self._release()
+            raise StartError(f"The database {path} cannot be opened: {getattr(error, 'orig', error)}") from None
+        self._loop = asyncio.get_running_loop()
+        self._lookups: dict[Hashable, Any] = {}
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._readers = ThreadPoolExecutor(READERS, "store-reader")
+        self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
+        self._writer.start()
+
+    def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> asyncio.Future[T]:
+        job = _Job(work, then, self._loop.create_future())
+        self._jobs.put(job)
+        return job.future
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        def run() -> T:
+            with self._engine.connect() as conn:
+                raw = _driver(conn)
+                raw.execute("BEGIN")
+                try:
+                    return work(conn, *args, **kwargs)
+                finally:
+                    raw.rollback()
+
+        return await self._loop.run_in_executor(self._readers, run)
+
+    async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
+
+    async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
+        lookups = self._lookups  # A result that a change has overtaken lands in a dict that nobody reads.
+        key = (work, args)
+        if key not in lookups:
+            if len(lookups) >= MOST_LOOKUPS:
+                self._forget_lookups()
+            lookups[key] = await self.read(work, *args)
+        result: T = lookups[key]
+        return result
+
+    async def close(self) -> None:
+        self._jobs.put(None)
+        await asyncio.to_thread(self._writer.join)
+        await asyncio.to_thread(self._readers.shutdown)
+        self._release()
+
+    def _release(self) -> None:
+        self._engine.dispose()
+        self._file_lock.release()
+
+    def _forget_lookups(self, _: object = None) -> None:
+        self._lookups = {}
+
+    def _write_forever(self) -> None:
+        with self._engine.connect() as conn:
+            while True:
+                taken = [self._jobs.get()]
+                while not self._jobs.empty() and len(taken) < LARGEST_BATCH:
+                    taken.append(self._jobs.get())
+                if batch := [job for job in taken if job]:
+                    _commit(conn, batch)
+                    self._loop.call_soon_threadsafe(_settle, batch)
+                if len(batch) < len(taken):
+                    return
+
+
+def _claim(path: Path) -> filelock.BaseFileLock:
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = filelock.FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
+        lock.acquire()
+        path.touch(mode=0o600)
+    except filelock.Timeout:
+        raise StartError(
+            f"Another Stellwerk process is using {path}. Stop it, or use PostgreSQL for several replicas."
+        ) from None
+    except OSError as error:
+        raise StartError(f"The data folder {path.parent} cannot be used: {error.strerror}.") from None
+    return lock
+
+
+def _prepare(raw: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        raw.execute(f"PRAGMA {pragma}")
+
+
+def _driver(conn: Connection) -> sqlite3.Connection:
+    raw = conn.connection.driver_connection
+    assert isinstance(raw, sqlite3.Connection)
+    return raw
+
+
+def _commit(conn: Connection, batch: list[_Job]) -> None:
+    """Commit the jobs together. One that fails is taken back alone; a failed commit fails them all."""
+    raw = _driver(conn)
+    try:
+        raw.execute("BEGIN IMMEDIATE")
+        for job in batch:
+            raw.execute("SAVEPOINT job")
+            try:
+                job.result = job.work(conn)
+            except Exception as error:
+                if not raw.in_transaction:  # A full disk ends the whole transaction.
+                    raise
+                passing = isinstance(error, OperationalError | sqlite3.OperationalError)
+                job.error = unavailable(error) if passing else error
+                raw.execute("ROLLBACK TO job")
+            raw.execute("RELEASE job")
+        raw.execute("COMMIT")
+    except Exception as error:
+        raw.rollback()
+        for job in batch:
+            job.error = unavailable(error)
+
+
+def _settle(batch: list[_Job]) -> None:
+    for job in batch:
+        if job.then and not job.error:
+            try:
+                job.then(job.result)
+            except Exception as error:
+                job.error = error
+        if job.future.cancelled():
+            continue
+        if job.error:
+            job.future.set_exception(job.error)
+        else:
+            job.future.set_result(job.result)

@@ -1,0 +1,29 @@
+"""Measuring and cleaning text."""
+
+import re
+
+BYTES_PER_TOKEN = 3
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace NUL and lone surrogates, for text whose author cannot be asked to send it again."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def tokens(text: str) -> int:
+    """A cautious estimate that needs no tokenizer."""
+    size = len(text) if text.isascii() else len(text.encode())
+    return -(-size // BYTES_PER_TOKEN)
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut the middle out of `text` so that about `limit` tokens remain, and say so in place."""
+    if tokens(text) <= limit:
+        return text
+    data = text.encode()
+    mark = "\n[... shortened: the middle part is left out ...]\n"
+    keep = max(limit * BYTES_PER_TOKEN - len(mark), 8)
+    head, tail = data[: keep - keep // 4], data[-(keep // 4) :]
+    return head.decode(errors="ignore") + mark + tail.decode(errors="ignore")

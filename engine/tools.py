@@ -1,0 +1,119 @@
+"""Tools, and the one path that every tool call takes."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Container, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from engine.history import Call
+from engine.ids import digest
+from engine.redaction import redact
+from engine.text import storable, tokens
+
+log = logging.getLogger(__name__)
+
+MOST_TOOLS = 128
+LARGEST_RESULT = 8_000_000
+"""In characters."""
+
+NOT_RUN = "This call was not run, because the turn ended first."
+OUTCOME_UNKNOWN = (
+    "The outcome of this call is unknown: {why}. It may or may not have taken effect. "
+    "Do not assume either. Tell the person."
+)
+REPEAT_REFUSED = (
+    "Not run. An earlier call of this tool has an unknown outcome, and calling it again could do the same "
+    "thing twice. Tell the person; the tool is available again once they have answered."
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    error: bool = False
+    unknown: bool = False
+    """The call may have taken effect, or not."""
+    data: Any = None
+    """Stored with the result, and never shown to the model."""
+
+
+def unknown_outcome(why: str) -> Result:
+    return Result(OUTCOME_UNKNOWN.format(why=why), error=True, unknown=True)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema. `run` gets only arguments that fit it."""
+    run: Callable[[dict[str, Any]], Awaitable[Result]]
+    safe: bool = False
+    """Running it twice does no harm."""
+    source: str = ""
+    """Tells it apart from another tool of the same name."""
+
+    @cached_property
+    def validator(self) -> Any:
+        import jsonschema
+        import referencing
+
+        kind = jsonschema.validators.validator_for(self.parameters)
+        return kind(self.parameters, registry=referencing.Registry())  # An empty registry fetches no $ref.
+
+
+class Toolbox:
+    """The tools of one turn, under names that every provider accepts."""
+
+    def __init__(self, tools: Iterable[Tool] = ()) -> None:
+        self.tools: dict[str, Tool] = {}
+        for tool in tools:
+            self.tools[self._free_name(tool)] = tool
+        self.definitions = [
+            {"name": name, "description": tool.description, "parameters": tool.parameters}
+            for name, tool in self.tools.items()
+        ]
+        self.tokens = tokens(msgspec.json.encode(self.definitions).decode()) if self.tools else 0
+
+    def _free_name(self, tool: Tool) -> str:
+        for wanted in (tool.name, f"{tool.source}_{tool.name}"):
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)
+            if len(name) <= 64 and name not in self.tools:
+                return name
+        return f"{name[:55]}_{digest(wanted)[:8]}"
+
+    async def call(self, call: Call, seconds: float, unsure: Container[str] = ()) -> Result:
+        """Never raises: what went wrong is a result that the model can act on."""
+        tool = self.tools.get(call.name)
+        if tool is None:
+            return Result(f"There is no such tool. The tools are: {', '.join(self.tools) or 'none'}.", True)
+        if call.name in unsure and not tool.safe:
+            return Result(REPEAT_REFUSED, error=True)
+        arguments = msgspec.json.decode(call.arguments)
+        if fault := call.fault or _misfit(tool, arguments):
+            return Result(f"Not run. {fault}", error=True)
+        try:
+            async with asyncio.timeout(seconds):
+                result = await tool.run(arguments)
+        except TimeoutError:
+            return unknown_outcome(f"no answer came within {seconds:g} seconds")
+        except Exception:
+            log.exception("The tool %s failed", call.name)
+            return unknown_outcome("it broke off")
+        if len(result.text) > LARGEST_RESULT:
+            return Result(f"The tool ran, but its result has over {LARGEST_RESULT:,} characters.", error=True)
+        return replace(result, text=redact(storable(result.text), shortest=12))
+
+
+def _misfit(tool: Tool, arguments: Any) -> str | None:
+    try:
+        errors = list(tool.validator.iter_errors(arguments))
+    except Exception:
+        return None  # The schema is at fault, not the arguments. The tool's own server will judge them.
+    faults = "; ".join(f"{error.json_path}: {error.message[:300]}" for error in errors[:5])
+    return f"The arguments do not fit the tool's schema: {faults}" if errors else None

@@ -1,0 +1,158 @@
+"""The turn loop: gather input, fit the context, ask the model, run tools, checkpoint."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from engine import compaction
+from engine.context import Context, ContextTooSmall
+from engine.events import Activity
+from engine.history import Call, Entry
+from engine.holder import Holder, Interrupted
+from engine.models.answers import ModelError, Prompt
+from engine.redaction import redact
+from engine.sessions import endings, turns
+from engine.sessions.endings import Ending
+from engine.sessions.work import LockLost, Work
+from engine.text import shorten, storable
+from engine.tools import Result, unknown_outcome
+
+if TYPE_CHECKING:
+    from engine.engine import Engine
+
+log = logging.getLogger(__name__)
+
+
+class Turn:
+    def __init__(self, engine: "Engine", work: Work) -> None:
+        self.engine = engine
+        self.work = work
+        self.holder = Holder(engine, work)
+        self.limits = work.snapshot.draft.limits
+        self.context = Context.of(work, [])
+        self.ending: Ending | None = None
+        self._cut_off: Result | None = None
+        self._compaction_failed = False
+
+    async def run(self) -> None:
+        try:
+            try:
+                await (self._reply() if self.work.kind == "reply" else self._compact_by_hand())
+            except LockLost:
+                raise
+            except Exception as error:
+                await self._end_early(error)
+        except LockLost:
+            log.info("Turn %s in %s lost its lock", self.work.reply_id, self.work.session.id)
+
+    async def _reply(self) -> None:
+        work, holder = self.work, self.holder
+        async with holder.interruptible():
+            self.context = Context.of(work, await self.engine.offers(work))
+        while not (limit := self._limit_reached()):
+            if holder.input_waits:
+                await holder.commit(turns.gather, self.context.room())
+                work.gather_up_to = 0
+            async with holder.interruptible():
+                step = await self._ask()
+            if step.calls:
+                await holder.commit(turns.checkpoint, step)
+                for call in step.calls:
+                    if limit := self._tool_limit_reached():
+                        return await self._end(Ending("limit", cause=limit))
+                    await self._call(call)
+                continue
+            room = self.context.room() if work.appends and not self._limit_reached() else 0
+            if (await holder.commit(endings.finish, Ending("answered"), step, room)).ended:
+                return None
+            holder.show_checkpoint()  # The step was superseded.
+        return await self._end(Ending("limit", cause=limit))
+
+    async def _ask(self) -> Entry:
+        try:
+            step = await self._request(await self._fit())
+        except ModelError as error:
+            if error.kind != "overflow":
+                raise
+            # The real window is smaller than the profile says, or the estimate was too low.
+            self.context.budget = min(self.context.budget, self.context.used()) * 2 // 3
+            step = await self._request(await self._fit())
+        self.work.progress.steps += 1
+        step.reply_id = self.work.reply_id
+        return step
+
+    async def _request(self, prompt: Prompt) -> Entry:
+        return await self.engine.models.ask(self.work.snapshot, prompt, self.holder.answer(), self.work.progress)
+
+    async def _fit(self) -> Prompt:
+        used = self.context.used()
+        if self.context.is_crowded(used) and not self._compaction_failed:
+            try:
+                await self._compact(compaction.foldable(self.context))
+            except ModelError as error:
+                log.warning("Compaction failed in %s: %s", self.work.session.id, error)
+                self._compaction_failed = True
+            used = self.context.used()
+        return self.context.prompt(used)
+
+    async def _compact(self, older: list[Entry]) -> None:
+        if older:
+            summary = await compaction.summarise(self.engine.models, self.context, older)
+            await self.holder.commit(turns.save_summary, summary, older[-1].seq)
+            self.work.summary, self.work.history = summary, self.work.history[len(older) :]
+
+    async def _compact_by_hand(self) -> None:
+        async with self.holder.interruptible():
+            await self._compact(compaction.foldable(self.context, by_hand=True))
+        await self._end(Ending("answered"))
+
+    async def _call(self, call: Call) -> None:
+        work, progress = self.work, self.work.progress
+        activity = Activity(work.reply_id, call.id, call.name, call.arguments, "running")
+        async with self.holder.interruptible():
+            self._cut_off = unknown_outcome("the turn ended while it ran")
+            self.holder.show(activity)
+            result = await self.context.toolbox.call(call, self.limits.tool_seconds, work.session.unsure_tools)
+        progress.tool_calls += 1
+        progress.tool_errors = progress.tool_errors + 1 if result.error else 0
+        text = shorten(result.text, self.context.result_limit)
+        entry = Entry("tool", text, work.reply_id, call_id=call.id, error=result.error)
+        whole = {"text": result.text, "data": result.data} if result.data or text != result.text else None
+        await self.holder.commit(turns.checkpoint, entry, whole, call.name if result.unknown else None)
+        self._cut_off = None
+        self.holder.show(replace(activity, state="error" if result.error else "done", result=text))
+
+    def _limit_reached(self) -> str | None:
+        """The limit that forbids another step."""
+        if self.work.progress.steps >= self.limits.steps:
+            return f"{self.limits.steps} steps"
+        if self.work.progress.tool_errors >= self.limits.tool_errors:
+            return f"{self.limits.tool_errors} tool errors in a row"
+        return f"{self.limits.seconds:g} seconds" if self.holder.out_of_time else None
+
+    def _tool_limit_reached(self) -> str | None:
+        if self.work.progress.tool_calls >= self.limits.tool_calls:
+            return f"{self.limits.tool_calls} tool calls"
+        return self._limit_reached() if self.work.progress.tool_errors >= self.limits.tool_errors else None
+
+    async def _end_early(self, error: Exception) -> None:
+        work, cause = self.work, redact(storable(str(error)))[:1000]
+        if isinstance(error, Interrupted):
+            ending = Ending("stopped") if self.holder.stopped else Ending("limit", cause=self._limit_reached())
+            return await self._end(replace(ending, cut_off=self._cut_off), self.holder.unfinished_step())
+        kind = error.kind if isinstance(error, ModelError) else None
+        untouched = not work.progress.steps
+        if isinstance(error, ContextTooSmall) or kind == "overflow":
+            ending = Ending("refused", "context_too_small", cause, withdraw=untouched)
+        elif kind:
+            ending = Ending("failed", "model_failed", cause, withdraw=untouched and kind == "rejected")
+        else:
+            log.exception("Turn %s in %s broke", work.reply_id, work.session.id, exc_info=error)
+            ending = Ending("failed", "turn_failed", f"{type(error).__name__}: {cause}", self._cut_off)
+        log.warning("Turn %s in %s %s: %s", work.reply_id, work.session.id, ending.status, ending.cause)
+        return await self._end(ending)
+
+    async def _end(self, ending: Ending, step: Entry | None = None) -> None:
+        self.ending = ending
+        await self.holder.commit(endings.finish, ending, step)

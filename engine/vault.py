@@ -1,0 +1,44 @@
+"""Encryption of stored secrets."""
+
+import base64
+import hmac
+import os
+from typing import Any
+
+import msgspec
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from engine import redaction
+from engine.errors import StartError
+
+KEY_FILE = "encryption-key"
+_NONCE_BYTES = 12
+
+
+class Vault:
+    """AES-GCM. A secret opens only with the binding (its row and URL) that it was sealed with."""
+
+    def __init__(self, key: str, source: str = "STELLWERK_ENCRYPTION_KEY") -> None:
+        try:
+            self._key = base64.urlsafe_b64decode(key.strip() + "==")
+        except ValueError:
+            self._key = b""
+        if len(self._key) != 32:
+            raise StartError(f"{source} must hold 32 bytes in URL-safe base64.")
+        self._cipher = AESGCM(self._key)
+
+    def seal(self, secrets: dict[str, Any], *binding: str) -> bytes:
+        redaction.remember(secrets)
+        nonce = os.urandom(_NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, msgspec.json.encode(secrets), msgspec.json.encode(binding))
+
+    def unseal(self, sealed: bytes, *binding: str) -> dict[str, Any]:
+        nonce, body = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
+        plain = self._cipher.decrypt(nonce, body, msgspec.json.encode(binding))
+        secrets = msgspec.json.decode(plain, type=dict[str, Any])
+        redaction.remember(secrets)
+        return secrets
+
+    def derive(self, purpose: str) -> str:
+        """A secret that follows from the key, and so needs no storage."""
+        return hmac.new(self._key, purpose.encode(), "sha256").hexdigest()
