@@ -1,0 +1,1 @@
+"""The adapter contract, and one folder for each platform."""

@@ -1,0 +1,84 @@
+"""Posts replies to a key's webhook, signed as the Standard Webhooks specification describes."""
+
+import base64
+import hmac
+import time
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+import msgspec
+from msgspec.structs import replace
+
+from channels.contract import Adapter, Envelope
+from engine import keys
+from engine.errors import Invalid
+from engine.guard import Guard, never_sent
+from engine.messages import Outgoing
+from engine.models.faults import retry_after
+from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
+from engine.store import Store
+from engine.vault import Vault
+
+TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
+
+
+def signature(secret: str, webhook_id: str, timestamp: str, body: bytes) -> str:
+    key = secret.encode()
+    if secret.startswith("whsec_"):
+        with suppress(ValueError):
+            key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+    signed = hmac.digest(key, f"{webhook_id}.{timestamp}.".encode() + body, "sha256")
+    return "v1," + base64.b64encode(signed).decode()
+
+
+class Webhooks(Adapter[str]):
+    idempotent = True
+
+    def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
+        self._store = store
+        self._vault = vault
+        self._guard = guard
+
+    def render(self, markdown: str) -> list[str]:
+        return [markdown]
+
+    async def send(self, envelope: Envelope, part: str) -> Outcome:
+        webhook = await self._store.lookup(keys.webhook, self._vault, envelope.address["to"])
+        if not webhook:
+            return Rejected("The key has been revoked.")
+        (url, secret), now = webhook, str(int(time.time()))
+        body = msgspec.json.encode(_payload(envelope.outgoing))
+        headers = {
+            "Content-Type": "application/json",
+            "Webhook-Id": envelope.outgoing.id,
+            "Webhook-Timestamp": now,
+            "Webhook-Signature": signature(secret, envelope.outgoing.id, now, body),
+        }
+        try:
+            post = self._guard.session(url).post(
+                url, data=body, headers=headers, timeout=TIMEOUT, allow_redirects=False
+            )
+            async with post as response:
+                status, reason = response.status, f"The webhook answered HTTP {response.status}."
+        except Invalid as error:
+            return Rejected(error.message)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            reason = f"The webhook could not be reached: {error or 'timeout'}"
+            return Retry(reason) if never_sent(error) else Unknown(reason)
+        if status in (408, 409, 425, 429) or status >= 500:
+            return Retry(reason, retry_after(response.headers))
+        return Sent() if status < 300 else Rejected(reason)
+
+
+def _payload(outgoing: Outgoing) -> dict[str, Any]:
+    about = {"session_id": outgoing.session_key, "receipts": outgoing.receipts}
+    if outgoing.reply:
+        return {"type": "reply", **about, "reply": replace(outgoing.reply, text=outgoing.text)}
+    if outgoing.receipts:
+        return {"type": "error", **about, "error": {"code": outgoing.reason, "message": outgoing.text}}
+    return {
+        "type": "message",
+        **about,
+        "message": {"id": outgoing.id, "role": outgoing.role, "text": outgoing.text},
+    }

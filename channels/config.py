@@ -1,0 +1,64 @@
+"""A channel's settings. They take effect at once."""
+
+from functools import cache
+from typing import Any, Self, get_args
+
+import msgspec
+from pydantic import Field
+from sqlalchemy import Connection
+
+from channels.contract import Adapter, Host
+from engine import agents, plugins
+from engine.config import Name
+from engine.errors import Invalid
+from engine.messages import Origin
+from engine.resources import Resource
+
+
+class Channel(Resource):
+    """A platform's folder lists its subclasses in `CHANNELS`, and imports its SDK only in `adapter`."""
+
+    resource_kind = "channel"
+
+    kind: str
+    agent: Name
+    messages_per_minute: int = Field(30, ge=1, le=1_000_000)
+    """How many messages one contact may send."""
+    daily_tokens: int = Field(5_000_000, ge=1, le=10**12)
+    """The channel's budget. A day ends at midnight UTC."""
+    previews: bool = True
+    """Whether the contact sees typing, and the reply as it is written."""
+
+    @classmethod
+    def parse(cls, values: dict[str, Any]) -> Self:
+        kind = values.get("kind")
+        model: Any = kinds().get(kind) if isinstance(kind, str) else None
+        if model is None:
+            raise Invalid("invalid_request", f"kind: must be one of {', '.join(kinds())}")
+        channel: Self = model.model_validate_json(msgspec.json.encode(values))
+        return channel
+
+    def completed(self, conn: Connection) -> Self:
+        agents.require(conn, self.agent)
+        return self
+
+    def origin(self, name: str) -> Origin:
+        return Origin(
+            self.agent,
+            name,
+            messages_per_minute=self.messages_per_minute,
+            daily_tokens=self.daily_tokens,
+            budget=f"channel:{name}",
+        )
+
+    def adapter(self, host: Host) -> Adapter[Any]:
+        raise NotImplementedError
+
+
+@cache
+def kinds() -> dict[str, type[Channel]]:
+    found: dict[str, type[Channel]] = {}
+    for platform in plugins.modules("channels", folders_only=True):
+        for model in getattr(platform, "CHANNELS", ()):
+            found |= dict.fromkeys(get_args(model.model_fields["kind"].annotation), model)
+    return found

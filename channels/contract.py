@@ -1,0 +1,146 @@
+"""What an adapter is. It receives, renders and sends; dedupe, order, retries, rates and locks lie outside it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from engine.errors import NotFound
+from engine.guard import Guard
+from engine.messages import Address, Attachment, Inbound, Outgoing, Signal
+from engine.outcomes import Outcome, Sent
+
+Part = TypeVar("Part")
+"""One message as the platform takes it."""
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Webhook:
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    query: Mapping[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Received:
+    items: Sequence[Inbound | Signal] = ()
+    """Empty for a request that is genuine but unreadable or unwanted. The platform gets 200 all the same."""
+    answer: Json | None = None
+    """The body of the acknowledgement."""
+
+
+@dataclass(frozen=True)
+class Envelope:
+    outgoing: Outgoing
+    address: Address
+    marker: str
+    """The same for each attempt at one part, and different for all other parts."""
+    preview: Json | None = None
+    """For a reply's first part: the last `Shown.state` of its preview, whose place the part takes."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    """One of the platform's limits: `burst` requests at once, then one every `seconds`."""
+
+    key: str
+    """What it counts, such as one chat or the whole bot."""
+    seconds: float
+    burst: int = 1
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A running reply, to be shown as it stands."""
+
+    address: Address
+    reply_id: str
+    text: str
+    """All of it so far. It may be empty, the same as last time, or no continuation of that."""
+    state: Json | None
+    """The last `Shown.state`."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    state: Json | None = None
+    """What the adapter must know of the preview later, such as its message's id. It outlasts a restart."""
+    pause: float = 1
+    """Seconds until the next frame. After a rate limit, the platform's own wait."""
+
+
+class Host(Protocol):
+    """The server, as one channel's adapter sees it."""
+
+    guard: Guard
+    webhook_url: str | None
+    """Where the platform can reach this channel, if the server has a public URL."""
+
+    async def accept(self, items: Sequence[Inbound | Signal]) -> None:
+        """Returns once they are on disk. Only then may the platform be told that they arrived."""
+
+    async def knows(self, key: str) -> bool:
+        """Whether the channel has a session with this key."""
+
+    async def recall(self) -> Json:
+        """What `keep` stored, such as how far the adapter has caught up. It is stored encrypted."""
+
+    async def keep(self, state: Json) -> None: ...
+
+    def report(self, problem: str | None) -> None:
+        """Tell the operator what keeps the channel from working and what to do, or that it works."""
+
+
+class Adapter(ABC, Generic[Part]):
+    idempotent: ClassVar[bool] = False
+    """The receiver drops a marker that it has seen, so a part can be sent as often as it takes."""
+
+    async def receive(self, webhook: Webhook) -> Received:
+        """Verify, raising `Unauthorized` for a forgery, and normalise."""
+        raise NotFound("not_found", "This channel takes no webhooks.")
+
+    @abstractmethod
+    def render(self, markdown: str) -> Sequence[Part]:
+        """A pure function: the same text always gives the same parts, and an empty text none."""
+
+    @abstractmethod
+    async def send(self, envelope: Envelope, part: Part) -> Outcome:
+        """One attempt."""
+
+    # The rest is optional.
+
+    async def run(self) -> None:  # noqa: B027
+        """Register the webhook, or listen until cancelled. An error is reported, and `run` is called again."""
+
+    async def check(self) -> str:
+        """Try the credentials and the set-up. Says what works, or raises `Upstream` with what to do."""
+        return "There is nothing to check."
+
+    async def close(self) -> None:  # noqa: B027
+        """Release connections."""
+
+    def rates(self, address: Address) -> Sequence[Rate]:
+        """The limits that a part or a frame counts towards. Parts wait for them, and frames give way."""
+        return ()
+
+    async def find(self, envelope: Envelope) -> bool | None:
+        """Whether a part with this marker has arrived, or None if the platform cannot tell."""
+        return None
+
+    def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
+        """The content of an attachment's `source`. Raises `Upstream`. The caller bounds size and time."""
+        raise NotImplementedError
+
+    async def preview(self, frame: Frame) -> Shown:
+        """Show typing, or the text so far. Called when the text has changed, and else every four seconds."""
+        return Shown(pause=3600)
+
+    async def end_preview(self, frame: Frame, *, replaced: bool) -> None:  # noqa: B027
+        """The turn is over. Unless a part has `replaced` the preview or will, take it away."""
+
+    async def transfer(self, address: Address, *, to_staff: bool) -> Outcome:
+        """Move the conversation to the platform's own staff, or back to the bot. One attempt."""
+        return Sent()

@@ -1,0 +1,149 @@
+"""Agents: drafts, versions, keys and the debug chat."""
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from pydantic import Field
+from starlette.responses import Response
+
+from engine import agents, keys
+from engine.agents import Agent, Version
+from engine.config import Config
+from engine.draft import Draft, draft_model
+from engine.errors import Invalid, Upstream
+from engine.ids import new_id
+from engine.keys import Key, KeySettings, NewKey
+from engine.sessions import transcript
+from router import replies
+from router.access import Access
+from router.api.open_api import NewMessage
+from router.endpoints import Call, Endpoints
+from router.replies import Answered
+
+endpoints = Endpoints()
+
+if TYPE_CHECKING:
+    WholeDraft = Draft
+else:
+    WholeDraft = draft_model()
+
+
+class Publication(Config):
+    note: str = Field("", max_length=2000)
+
+
+class Rollback(Config):
+    version: int = Field(ge=1, lt=2**31)
+
+
+class DebugMessage(NewMessage):
+    session: str | None = Field(None, min_length=1, max_length=200)
+    """Your name for a debug session. Messages that share one share its lock, so merging can be tried."""
+    history: bool = False
+    """Whether the model sees that session's earlier turns."""
+
+
+class Published(Struct):
+    version: int
+
+
+@endpoints.get("/api/agents", Access.READ)
+async def list_agents(call: Call) -> dict[str, list[Agent]]:
+    """All agents."""
+    return {"agents": await call.engine.store.read(agents.describe_all)}
+
+
+@endpoints.get("/api/agents/{name}", Access.READ)
+async def get_agent(call: Call, name: str) -> Agent:
+    """The draft, the live version, and how the two differ."""
+    return await call.engine.store.read(agents.describe, name)
+
+
+@endpoints.delete("/api/agents/{name}", Access.OWN)
+async def delete_agent(call: Call, name: str) -> None:
+    """Delete the agent with its versions, keys and sessions."""
+    await call.engine.store.configure(agents.remove, name)
+
+
+@endpoints.put("/api/agents/{name}/draft", Access.EDIT)
+async def save_draft(call: Call, name: str, body: WholeDraft) -> Agent:
+    """Create the agent or replace its draft. Customers notice nothing.
+
+    With the header `If-Match: <revision>`, it is refused if someone else has saved since.
+    """
+    return await call.engine.store.configure(agents.save_draft, name, body, _expected_revision(call))
+
+
+@endpoints.post("/api/agents/{name}/publish", Access.PUBLISH)
+async def publish(call: Call, name: str, body: Publication) -> Published:
+    """Make the draft the live version.
+
+    With the header `If-Match: <revision>`, it is refused if the draft has changed since.
+    """
+    return Published(await call.engine.publish(name, body.note, call.member.name, _expected_revision(call)))
+
+
+@endpoints.post("/api/agents/{name}/rollback", Access.PUBLISH)
+async def rollback(call: Call, name: str, body: Rollback) -> Published:
+    """Publish a copy of an earlier version. The draft stays as it is."""
+    return Published(await call.engine.store.configure(agents.rollback, name, body.version, call.member.name))
+
+
+@endpoints.get("/api/agents/{name}/versions", Access.READ)
+async def list_versions(call: Call, name: str) -> dict[str, list[Version]]:
+    """Newest first."""
+    return {"versions": await call.engine.store.read(agents.versions, name)}
+
+
+@endpoints.get("/api/agents/{name}/versions/{version:int}", Access.READ)
+async def get_version(call: Call, name: str, version: int) -> dict[str, Any]:
+    """The draft and the profiles as they were frozen."""
+    body = (await call.engine.store.read(agents.load_version, name, version)).body
+    profiles = {name: profile.public() for name, profile in body.profiles.items()}
+    return {"version": version, "draft": body.draft, "profiles": profiles}
+
+
+@endpoints.post("/api/agents/{name}/debug", Access.EDIT, documents=Answered)
+async def debug(call: Call, name: str, body: DebugMessage) -> Response:
+    """Send a message to the draft, as to the Open API.
+
+    A stream also has `activity` events for tool calls. The header `X-Session-Id` of the answer names the session
+    under `/api/sessions`.
+    """
+    inbound = body.inbound(call, name, body.session or new_id("debug"))
+    following = await call.engine.debug(name, inbound, remember=body.history)
+    try:
+        response = await replies.respond(following, body.response_mode, replies.TEAM)
+    except Upstream as error:
+        turns = await call.engine.store.read(transcript.turns_of, following.feed.session_id, 5)
+        cause = "".join(turn.cause or "" for turn in turns if turn.reply_id == following.receipt.reply_id)
+        raise Upstream(error.code, cause or error.message, **error.details) from None
+    response.headers["X-Session-Id"] = following.feed.session_id
+    return response
+
+
+@endpoints.post("/api/agents/{name}/keys", Access.EDIT)
+async def create_key(call: Call, name: str, body: KeySettings) -> NewKey:
+    """Make a key for the Open API. It is shown this once."""
+    if body.webhook_url is not None:
+        call.engine.guard.check(body.webhook_url)
+    return await call.engine.store.configure(keys.create, call.engine.vault, name, body)
+
+
+@endpoints.get("/api/agents/{name}/keys", Access.READ)
+async def list_keys(call: Call, name: str) -> dict[str, list[Key]]:
+    """The agent's keys, without their values."""
+    return {"keys": await call.engine.store.read(keys.of_agent, name)}
+
+
+@endpoints.delete("/api/agents/{name}/keys/{id}", Access.EDIT)
+async def revoke_key(call: Call, name: str, id: str) -> None:
+    """The key is refused from the next request on."""
+    await call.engine.store.configure(keys.revoke, name, id)
+
+
+def _expected_revision(call: Call) -> int | None:
+    value = call.request.headers.get("if-match", "").strip('" ')
+    if value and not (value.isascii() and value.isdecimal() and len(value) < 10):
+        raise Invalid("invalid_request", "If-Match: must be the draft's revision")
+    return int(value) if value else None

@@ -1,0 +1,129 @@
+"""The Open API for OpenAI's clients."""
+
+import time
+from collections.abc import AsyncIterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.responses import Response
+
+from channels import api
+from engine.errors import Invalid
+from engine.following import AppendOnly, Following
+from engine.ids import digest, new_id
+from engine.messages import Failure, Inbound, Reply, Usage
+from router import replies
+from router.access import Access
+from router.api.open_api import dedupe_key
+from router.endpoints import Call, Endpoints, checked_id
+from router.responses import HEARTBEAT, EventStream, encode, error_body, frame, json_response
+
+endpoints = Endpoints()
+
+
+class _Lenient(BaseModel):
+    """Clients send fields such as `temperature` or `tools`. The published snapshot decides those."""
+
+    model_config = ConfigDict(strict=True, defer_build=True, hide_input_in_errors=True)
+
+
+class ContentPart(_Lenient):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(_Lenient):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[ContentPart] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content if part.type == "text")
+        return self.content or ""
+
+
+class StreamOptions(_Lenient):
+    include_usage: bool | None = None
+
+
+class ChatRequest(_Lenient):
+    messages: list[ChatMessage] = Field(min_length=1, max_length=5000)
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    user: str | None = Field(None, max_length=200)
+
+
+@endpoints.get("/v1/models", Access.KEY)
+async def list_models(call: Call) -> dict[str, Any]:
+    """The key's agent, as the one model."""
+    model = {
+        "id": call.key.agent,
+        "object": "model",
+        "created": int(call.key.created_at),
+        "owned_by": "stellwerk",
+    }
+    return {"object": "list", "data": [model]}
+
+
+@endpoints.post("/v1/chat/completions", Access.KEY)
+async def chat_completions(call: Call, body: ChatRequest) -> Response:
+    """Ask the live version in OpenAI's format.
+
+    The given history starts a one-off session. With the header `X-Session-Id`, only the last user message is
+    taken, and added to that session of the Open API. System messages are left out: the persona stands.
+    """
+    session_id = call.request.headers.get("x-session-id")
+    origin = api.origin(call.key, api.CHANNEL if session_id else api.ONE_OFF_CHANNEL)
+    following = await call.engine.follow(origin, _inbound(call, body, session_id))
+    head = {"id": f"chatcmpl-{following.receipt.id}", "created": int(time.time()), "model": call.key.agent}
+    if body.stream:
+        with_usage = bool(body.stream_options and body.stream_options.include_usage)
+        return EventStream(_chunks(following, head, with_usage), following.feed.close)
+    reply = await replies.wait_for_reply(following)
+    message = {"role": "assistant", "content": reply.text if reply else ""}
+    choice = {"index": 0, "message": message, "finish_reason": _finish_reason(reply)}
+    about = {"usage": reply.usage if reply else Usage(), "receipt": following.receipt}
+    return json_response({**head, "object": "chat.completion", "choices": [choice], **about})
+
+
+def _inbound(call: Call, body: ChatRequest, session_id: str | None) -> Inbound:
+    said: list[Any] = [(m.role, m.text) for m in body.messages if m.role in ("user", "assistant")]
+    last = max((place for place, (role, _) in enumerate(said) if role == "user"), default=None)
+    if last is None or not said[last][1].strip():
+        raise Invalid("invalid_request", "messages: the last user message must have some text")
+    earlier = () if session_id else tuple((role, text) for role, text in said[:last] if text)
+    dedupe = dedupe_key(call, call.key.agent, session_id or "")
+    one_off = digest(dedupe) if dedupe else new_id("chat")
+    key = checked_id("X-Session-Id", session_id) if session_id else one_off
+    fingerprint = dedupe and digest(encode([earlier, said[last], body.user]))
+    return Inbound(
+        key, said[last][1], dedupe=dedupe, fingerprint=fingerprint, user_id=body.user or None, earlier=earlier
+    )
+
+
+async def _chunks(following: Following, head: dict[str, Any], with_usage: bool) -> AsyncIterator[bytes]:
+    head = {**head, "object": "chat.completion.chunk"}
+
+    def chunk(delta: dict[str, str], finish_reason: str | None = None) -> bytes:
+        return frame({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
+
+    yield chunk({"role": "assistant", "content": ""})
+    stream = AppendOnly()
+    async for batch in following.batches():
+        if text := "".join(map(stream.addition, batch)):
+            yield chunk({"content": text})
+        elif not batch:
+            yield HEARTBEAT
+    reply = following.outcome
+    if isinstance(reply, Failure):
+        yield frame(error_body(replies.failure_problem(reply, following.receipt)))
+    elif not following.done:
+        yield frame(error_body(following.unfinished()))
+    else:
+        usage = frame({**head, "choices": [], "usage": reply.usage if reply else Usage()}) if with_usage else b""
+        yield chunk({}, _finish_reason(reply)) + usage + b"data: [DONE]\n\n"
+
+
+def _finish_reason(reply: Reply | None) -> str:
+    return "length" if reply and reply.ending == "limit" else "stop"

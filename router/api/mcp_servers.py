@@ -1,0 +1,76 @@
+"""The organisation's MCP servers."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from engine import resources
+from engine.abilities.mcp import Mcp
+from engine.errors import Conflict
+from engine.mcp_servers import McpServer
+from router.access import Access
+from router.endpoints import Call, Endpoints
+
+endpoints = Endpoints()
+
+
+class ListedTool(Struct):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    claims_read_only: bool
+    """The server's own word. Stellwerk does not rely on it."""
+
+
+@endpoints.get("/api/mcp-servers", Access.READ)
+async def list_mcp_servers(call: Call) -> dict[str, list[dict[str, Any]]]:
+    """All servers. Those with `command: true` come from the settings file."""
+    stored = await call.engine.store.read(resources.find_all, call.engine.vault, McpServer)
+    commands = [{"name": name, "command": True} for name in call.engine.commands]
+    return {"mcp_servers": [server.view() for server in stored] + commands}
+
+
+@endpoints.get("/api/mcp-servers/{name}", Access.READ)
+async def get_mcp_server(call: Call, name: str) -> dict[str, Any]:
+    """One server, without its headers."""
+    if name in call.engine.commands:
+        return {"name": name, "command": True}
+    return (await call.engine.store.read(resources.get, call.engine.vault, McpServer, name)).view()
+
+
+@endpoints.put("/api/mcp-servers/{name}", Access.EDIT)
+async def put_mcp_server(call: Call, name: str, body: McpServer) -> dict[str, Any]:
+    """Create or replace a server. One that runs a command can only be declared in the settings file."""
+    _refuse_command(call, name)
+    call.engine.guard.check(body.url)
+    return (await call.engine.store.configure(resources.put, call.engine.vault, name, body)).view()
+
+
+@endpoints.delete("/api/mcp-servers/{name}", Access.EDIT)
+async def delete_mcp_server(call: Call, name: str) -> None:
+    """Refused while a live version uses it."""
+    _refuse_command(call, name)
+    await call.engine.store.configure(resources.remove, McpServer.resource_kind, name)
+    call.engine.ability(Mcp).forget(name)
+
+
+@endpoints.get("/api/mcp-servers/{name}/tools", Access.EDIT)
+async def list_mcp_tools(call: Call, name: str) -> dict[str, list[ListedTool]]:
+    """Connect, and list what the server offers."""
+    tools = await (await call.engine.ability(Mcp).connection(name)).tools(fresh=True)
+    return {
+        "tools": [
+            ListedTool(
+                t.name,
+                t.description or "",
+                t.input_schema,
+                bool(t.annotations and t.annotations.read_only_hint),
+            )
+            for t in tools.values()
+        ]
+    }
+
+
+def _refuse_command(call: Call, name: str) -> None:
+    if name in call.engine.commands:
+        raise Conflict("name_taken", f"The MCP server {name!r} is declared in the settings file.")

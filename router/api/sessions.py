@@ -1,0 +1,143 @@
+"""The team's view of its agents' sessions."""
+
+from msgspec import Struct
+from pydantic import Field
+from starlette.responses import Response
+
+from engine.config import Config, Name
+from engine.errors import NotFound
+from engine.messages import Message
+from engine.sessions import handoff, outbox, transcript
+from engine.sessions.transcript import Page, TurnRecord
+from engine.sessions.work import Session
+from router import replies
+from router.access import Access
+from router.api.open_api import MessageText
+from router.endpoints import Call, Endpoints
+from router.replies import PageQuery, Stopped
+
+endpoints = Endpoints()
+
+
+class SessionQuery(Config):
+    agent: Name | None = None
+    limit: int = Field(100, ge=1, le=1000)
+    before: str | None = None
+    """The `before` of the previous answer."""
+
+
+class StaffMessage(Config):
+    text: MessageText = Field(max_length=100_000)
+
+
+class SessionView(Struct):
+    id: str
+    agent: str | None
+    channel: str
+    key: str
+    """What the channel calls it. On the Open API, the caller's id."""
+    user_id: str | None
+    user_name: str | None
+    is_group: bool
+    with_staff: bool
+    waiting: int
+    created_at: float
+    updated_at: float
+    last_event: int
+    reply_id: str | None
+    """Set while a turn runs."""
+
+    @classmethod
+    def of(cls, session: Session) -> "SessionView":
+        return cls(*(getattr(session, name) for name in cls.__struct_fields__))
+
+
+class Sessions(Struct, omit_defaults=True):
+    sessions: list[SessionView]
+    before: str | None = None
+
+
+@endpoints.get("/api/sessions", Access.DESK)
+async def list_sessions(call: Call, query: SessionQuery) -> Sessions:
+    """Newest first."""
+    found = await call.engine.store.read(transcript.sessions_of, query.agent, query.limit + 1, query.before)
+    shown = [SessionView.of(session) for session in found[: query.limit]]
+    return Sessions(shown, shown[-1].id if len(found) > query.limit else None)
+
+
+@endpoints.get("/api/sessions/{id}", Access.DESK)
+async def get_session(call: Call, id: str) -> SessionView:
+    """One session."""
+    return SessionView.of(await agent_session(call, id))
+
+
+@endpoints.get("/api/sessions/{id}/messages", Access.DESK)
+async def list_session_messages(call: Call, id: str, query: PageQuery) -> Page:
+    """The latest page, oldest first, with notices and receipts."""
+    await agent_session(call, id)
+    return await call.engine.store.read(transcript.page, id, query.limit, query.before)
+
+
+@endpoints.get("/api/sessions/{id}/turns", Access.DESK)
+async def list_turns(call: Call, id: str) -> dict[str, list[TurnRecord]]:
+    """The latest 200 turns, with their tokens and the causes of failures."""
+    await agent_session(call, id)
+    return {"turns": await call.engine.store.read(transcript.turns_of, id, 200)}
+
+
+@endpoints.get("/api/sessions/{id}/events", Access.DESK)
+async def watch_session(call: Call, id: str) -> Response:
+    """As in the Open API, and with `activity` events for tool calls."""
+    return replies.events(call, await agent_session(call, id), replies.TEAM)
+
+
+@endpoints.post("/api/sessions/{id}/stop", Access.DESK)
+async def stop_session(call: Call, id: str) -> Stopped:
+    """End the running turn, if there is one."""
+    await agent_session(call, id)
+    return Stopped(await call.engine.stop(id))
+
+
+@endpoints.post("/api/sessions/{id}/compact", Access.EDIT)
+async def compact_session(call: Call, id: str) -> dict[str, bool]:
+    """Summarise the finished turns now. Refused during a turn."""
+    await agent_session(call, id)
+    return {"compacted": await call.engine.compact(id)}
+
+
+@endpoints.post("/api/sessions/{id}/takeover", Access.DESK)
+async def take_over(call: Call, id: str) -> SessionView:
+    """The agent falls silent, and the contact is told."""
+    await agent_session(call, id)
+    return SessionView.of((await call.engine.transact(handoff.take_over, id)).session)
+
+
+@endpoints.post("/api/sessions/{id}/handback", Access.DESK)
+async def hand_back(call: Call, id: str) -> SessionView:
+    """The agent answers the contact's next message."""
+    await agent_session(call, id)
+    return SessionView.of((await call.engine.transact(handoff.hand_back, id)).session)
+
+
+@endpoints.post("/api/sessions/{id}/messages", Access.DESK)
+async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
+    """Answer as staff. This takes the session over."""
+    await agent_session(call, id)
+    change = await call.engine.transact(handoff.say_as_staff, id, body.text)
+    message: Message = change.events[-1].data
+    return message
+
+
+@endpoints.post("/api/sessions/{id}/messages/{message_id}/retry", Access.DESK)
+async def retry_delivery(call: Call, id: str, message_id: str) -> None:
+    """Try a failed delivery again."""
+    await agent_session(call, id)
+    await call.engine.transact(outbox.retry, id, message_id)
+
+
+async def agent_session(call: Call, session_id: str) -> Session:
+    """A session without an agent is an account's own chat, and is not the team's to see."""
+    session = await call.engine.store.read(transcript.session, session_id)
+    if session.agent is None:
+        raise NotFound("not_found", "There is no such session.")
+    return session

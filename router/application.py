@@ -1,0 +1,49 @@
+"""One running installation: the store, the engine and the services around it."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TypeVar
+
+from engine import plugins, redaction
+from engine.engine import Engine
+from engine.guard import Guard
+from engine.key_file import open_vault
+from engine.store import open_store
+from router.owner_token import owner_token
+from router.services import Service
+from router.settings import Settings
+
+S = TypeVar("S", bound=Service)
+
+
+class Application:
+    def __init__(self, settings: Settings, engine: Engine) -> None:
+        self.settings = settings
+        self.engine = engine
+        self.owner_token = owner_token(settings, engine.vault)
+        self.services: dict[type, Service] = {
+            module.SERVICE: module.SERVICE(self) for module in plugins.modules("router.services")
+        }
+
+    def service(self, kind: type[S]) -> S:
+        service = self.services[kind]
+        assert isinstance(service, kind)
+        return service
+
+
+@asynccontextmanager
+async def open_application(settings: Settings) -> AsyncIterator[Application]:
+    async with AsyncExitStack() as stack:
+        guard = Guard(settings.private_hosts)
+        stack.push_async_callback(guard.close)
+        store = await open_store(settings.data_dir, settings.database_url)
+        stack.push_async_callback(store.close)
+        vault = await open_vault(store, settings.encryption_key, settings.data_dir)
+        app = Application(settings, Engine(store, vault, guard, settings.mcp_servers))
+        redaction.remember({"token": app.owner_token, **{n: c.env for n, c in settings.mcp_servers.items()}})
+        stack.push_async_callback(app.engine.close)
+        await app.engine.start()
+        for service in app.services.values():
+            await service.start()
+            stack.push_async_callback(service.close)
+        yield app

@@ -1,0 +1,161 @@
+"""A route is declared once, as a typed function. Validation and the OpenAPI document come from that."""
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from engine.config import NAME_PATTERN, NAME_RULE, explain
+from engine.engine import Engine
+from engine.errors import Invalid, Malformed, TooLarge
+from engine.keys import Key
+from router.access import Access, Member, authorise
+from router.responses import json_response
+
+if TYPE_CHECKING:
+    from router.application import Application
+
+LARGEST_BODY = 2_000_000
+LONGEST_PATH_VALUE = 200
+
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(slots=True)
+class Call:
+    app: "Application"
+    request: Request
+    caller: Member | Key | None
+
+    @property
+    def engine(self) -> Engine:
+        return self.app.engine
+
+    @property
+    def key(self) -> Key:
+        assert isinstance(self.caller, Key)
+        return self.caller
+
+    @property
+    def member(self) -> Member:
+        assert isinstance(self.caller, Member)
+        return self.caller
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """The handler takes a `Call`, then by name the path's values, a `body` (a model, or bytes) and a `query` model.
+
+    It returns a `Response`, or a value to be sent as JSON. A path value called `name` is checked as a name.
+    """
+
+    method: str
+    path: str
+    access: Access
+    handler: Callable[..., Awaitable[Any]]
+    largest_body: int = LARGEST_BODY
+    documents: Any = None
+    """The shape of the result, where the handler's own annotation is `Response`."""
+    takes: Any = None
+    """The shape of the body, where the handler takes it as bytes."""
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        return inspect.get_annotations(self.handler, eval_str=True)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, app = Request(scope, receive), scope["app"].state.application
+        call = Call(app, request, await authorise(app, request, self.access))
+        arguments = {name: _path_value(name, value) for name, value in scope["path_params"].items()}
+        if model := self.types.get("query"):
+            arguments["query"] = _parse_query(model, request)
+        if model := self.types.get("body"):
+            raw = await read_body(request, self.largest_body)
+            arguments["body"] = raw if model is bytes else parse_body(model, raw)
+        result = await self.handler(call, **arguments)
+        await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
+
+
+class Endpoints(list[Endpoint]):
+    """Each module of `router.api` has one, called `endpoints`."""
+
+    def route(self, method: str, path: str, access: Access, **options: Any) -> Callable[[Handler], Handler]:
+        def add(handler: Handler) -> Handler:
+            self.append(Endpoint(method, path, access, handler, **options))
+            return handler
+
+        return add
+
+    def get(self, path: str, access: Access, **options: Any) -> Callable[[Handler], Handler]:
+        return self.route("GET", path, access, **options)
+
+    def post(self, path: str, access: Access, **options: Any) -> Callable[[Handler], Handler]:
+        return self.route("POST", path, access, **options)
+
+    def put(self, path: str, access: Access, **options: Any) -> Callable[[Handler], Handler]:
+        return self.route("PUT", path, access, **options)
+
+    def delete(self, path: str, access: Access, **options: Any) -> Callable[[Handler], Handler]:
+        return self.route("DELETE", path, access, **options)
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    chunks, size = [], 0
+    declared = request.headers.get("content-length", "")
+    if not (declared.isdecimal() and int(declared) > limit):
+        async for chunk in request.stream():
+            if (size := size + len(chunk)) > limit:
+                break
+            chunks.append(chunk)
+        else:
+            return b"".join(chunks)
+    raise TooLarge("body_too_large", f"The request's body is over {limit:,} bytes.")
+
+
+def parse_body(model: type[M], raw: bytes) -> M:
+    """An empty body counts as an empty object."""
+    if b"\\u0000" in raw and b"\\u0000" in raw.replace(b"\\\\", b""):
+        raise Invalid("invalid_request", "The body holds a NUL character, which cannot be stored.")
+    try:
+        return model.model_validate_json(raw.removeprefix(b"\xef\xbb\xbf") or b"{}")
+    except ValidationError as error:
+        raise invalid(error) from None
+
+
+def invalid(error: ValidationError) -> Malformed | Invalid:
+    if error.errors()[0]["type"] != "json_invalid":
+        return Invalid("invalid_request", explain(error))
+    lone = " (a lone surrogate?)" if "hex escape" in explain(error) else ""
+    return Malformed("invalid_json", explain(error) + lone)
+
+
+def _path_value(name: str, value: Any) -> Any:
+    if name == "name" and not re.fullmatch(NAME_PATTERN, value):
+        raise Invalid("invalid_request", f"A name has {NAME_RULE}.")
+    if isinstance(value, int) and value >= 2**31:
+        raise Invalid("invalid_request", f"{name}: the number is too large")
+    return checked_id(name, value) if isinstance(value, str) else value
+
+
+def checked_id(name: str, value: str) -> str:
+    if not (0 < len(value) <= LONGEST_PATH_VALUE and value.isprintable()):
+        raise Invalid("invalid_request", f"{name}: must have 1 to {LONGEST_PATH_VALUE} printable characters")
+    return value
+
+
+def _parse_query(model: type[M], request: Request) -> M:
+    values = {name: value for name, value in request.query_params.items() if value}
+    if any("\x00" in value for value in values.values()):
+        raise Invalid("invalid_request", "The query holds a NUL character.")
+    try:
+        return model.model_validate_strings(values)
+    except ValidationError as error:
+        raise invalid(error) from None

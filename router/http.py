@@ -1,0 +1,55 @@
+"""The Starlette application."""
+
+import logging
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from engine.errors import Problem, Unavailable
+from router.api import all_endpoints
+from router.application import Application
+from router.responses import error_response, json_response
+
+log = logging.getLogger(__name__)
+
+
+def build(app: Application) -> Starlette:
+    # Routes are tried one by one, so those that carry messages come before the admin API's.
+    endpoints = sorted(all_endpoints(), key=lambda endpoint: not endpoint.path.startswith(("/v1/", "/hooks/")))
+    http = Starlette(
+        routes=[Route(endpoint.path, endpoint, methods=[endpoint.method]) for endpoint in endpoints],
+        exception_handlers={
+            Problem: _refuse,
+            HTTPException: _no_route,
+            ClientDisconnect: _gone,
+            Exception: _fault,
+        },
+    )
+    http.router.redirect_slashes = False
+    http.state.application = app
+    return http
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    assert isinstance(error, Problem)
+    if isinstance(error, Unavailable) and error.__cause__:
+        log.error("%s (%s)", error.message, error.__cause__)
+    return error_response(error)
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    code = "method_not_allowed" if error.status_code == 405 else "not_found"
+    body = {"error": {"code": code, "message": f"There is no {request.method} route at this path."}}
+    return json_response(body, error.status_code, error.headers)
+
+
+async def _gone(request: Request, error: Exception) -> Response:
+    return Response(status_code=400)
+
+
+async def _fault(request: Request, error: Exception) -> Response:
+    return error_response(Problem("internal_error", "Something went wrong on the server. Its log has the cause."))

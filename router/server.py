@@ -1,0 +1,105 @@
+"""Serving the application until a signal ends it."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+import uvloop
+
+from engine.errors import StartError
+from router import http, logs
+from router.application import Application, open_application
+from router.settings import Settings
+
+log = logging.getLogger(__name__)
+
+BACKLOG = 4096
+
+OnReady = Callable[[Application, str], Awaitable[None]]
+
+
+class _Uvicorn(uvicorn.Server):
+    """Leaves signals to `serve`, since turns must drain before open streams are waited for."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.listening = asyncio.Event()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self.listening.set()
+
+
+@asynccontextmanager
+async def serving(settings: Settings) -> AsyncIterator[tuple[Application, str]]:
+    """Gives the application and its local URL."""
+    with _listen(settings) as listener:
+        async with open_application(settings) as app:
+            server = _Uvicorn(_config(app))
+            task = asyncio.create_task(server.serve([listener]))
+            await server.listening.wait()
+            try:
+                yield app, local_url(settings.host, listener.getsockname()[1])
+            finally:
+                for accepting in server.servers:
+                    accepting.close()
+                await app.engine.drain(settings.drain_seconds)
+                server.should_exit = True
+                await task
+
+
+def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
+    async def main() -> None:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, stop.set)
+        async with serving(settings) as (app, url):
+            gc.freeze()  # What the start has made stays, and need not be looked at again.
+            gc.set_threshold(20_000)
+            log.info("Stellwerk is listening on %s", url)
+            if on_ready:
+                await on_ready(app, url)
+            await stop.wait()
+            log.info("Shutting down. Running turns have %g seconds to finish.", settings.drain_seconds)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends it at once, and loses nothing.
+
+    logs.configure(settings.log_level)
+    uvloop.run(main())
+
+
+def local_url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        raise StartError(f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}") from None
+
+
+def _config(app: Application) -> uvicorn.Config:
+    return uvicorn.Config(
+        http.build(app),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=bool(app.settings.trusted_proxies),
+        forwarded_allow_ips=app.settings.trusted_proxies,
+        backlog=BACKLOG,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=5,
+    )

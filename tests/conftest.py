@@ -1,0 +1,86 @@
+import asyncio
+import logging
+import shutil
+
+import pytest
+import uvloop
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from engine.store import open_store
+from tests.postgres import Postgres
+from tests.site import ENCRYPTION_KEY, Process, Site
+from tests.standins.model import Model
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_asyncio_loop_factories(config, item):
+    return {"uvloop": uvloop.new_event_loop}
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_stores") and "store_kind" in metafunc.fixturenames:
+        metafunc.parametrize("store_kind", ["sqlite", "postgres"])
+
+
+@pytest.fixture
+def store_kind():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """An empty database with the schema, which is quicker to copy than to make."""
+    folder = tmp_path_factory.mktemp("migrated")
+
+    async def create():
+        await (await open_store(folder)).close()
+
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        runner.run(create())
+    return folder / "stellwerk.db"
+
+
+@pytest.fixture
+async def settings(request, store_kind, tmp_path, migrated_sqlite):
+    """The settings of a new installation. Override the fixture to add to them."""
+    data_dir = tmp_path / "data"
+    if store_kind == "postgres":
+        url = await request.getfixturevalue("postgres").new_database()
+        return {"data_dir": data_dir, "database_url": url, "encryption_key": ENCRYPTION_KEY}
+    data_dir.mkdir()
+    shutil.copy(migrated_sqlite, data_dir)
+    return {"data_dir": data_dir}
+
+
+@pytest.fixture
+async def model():
+    async with Model() as server:
+        yield server
+
+
+@pytest.fixture
+async def site(model, settings, caplog):
+    """A server in this process. A traceback in its log fails the test."""
+    async with Site(model, **settings).running() as running:
+        yield running
+    faults = [r for r in caplog.get_records("call") if r.exc_info and r.levelno >= logging.ERROR]
+    assert not faults, [record.getMessage() for record in faults]
+
+
+@pytest.fixture
+async def process(model, settings):
+    """The real `stellwerk serve`."""
+    async with Process(model, **settings).running() as running:
+        yield running
+    assert "Traceback" not in running.log

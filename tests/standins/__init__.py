@@ -1,0 +1,1 @@
+"""Strict HTTP servers on loopback that stand in for outside services."""
