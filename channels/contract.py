@@ -112,14 +112,14 @@ class Adapter(ABC, Generic[Part]):
 
     # The rest is optional.
 
-    async def run(self) -> None:  # noqa: B027
+    async def run(self) -> None:
         """Register the webhook, or listen until cancelled. An error is reported, and `run` is called again."""
 
     async def check(self) -> str:
         """Try the credentials and the set-up. Says what works, or raises `Upstream` with what to do."""
         return "There is nothing to check."
 
-    async def close(self) -> None:  # noqa: B027
+    async def close(self) -> None:
         """Release connections."""
 
     def rates(self, address: Address) -> Sequence[Rate]:
@@ -138,7 +138,7 @@ class Adapter(ABC, Generic[Part]):
         """Show typing, or the text so far. Called when the text has changed, and else every four seconds."""
         return Shown(pause=3600)
 
-    async def end_preview(self, frame: Frame, *, replaced: bool) -> None:  # noqa: B027
+    async def end_preview(self, frame: Frame, *, replaced: bool) -> None:
         """The turn is over. Unless a part has `replaced` the preview or will, take it away."""
 
     async def transfer(self, address: Address, *, to_staff: bool) -> Outcome:
