@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+CONSTRAINTS := $(wildcard constraints.txt)
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(addprefix -c ,$(CONSTRAINTS))
+
+.PHONY: run test lint docs bench
+
+# Serve the sample agent. Options of `stellwerk serve` go in ARGS: make run ARGS="--port 8080"
+run: $(INSTALLED)
+	@$(BIN)/stellwerk serve --sample $(ARGS)
+
+# Options of pytest go in ARGS: make test ARGS="tests/cli -n 0"
+test: $(INSTALLED)-dev
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: $(INSTALLED)-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	if [ -f router/web/package.json ]; then cd router/web && npm ci --silent && npm run check; fi
+
+# Write the references in docs/ anew from the typed models.
+docs: $(INSTALLED)-dev
+	$(BIN)/python -m tests.references
+
+# All benchmarks, or some: make bench ONLY=turns,idle ARGS="--rounds 1"
+bench: $(INSTALLED)-dev
+	$(BIN)/python -m tests.bench $(addprefix --only ,$(ONLY)) $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml $(CONSTRAINTS) | $(BIN)/python
+	$(PIP) -e .
+	@touch $@
+
+$(INSTALLED)-dev: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
+	$(PIP) -e '.[dev]'
+	@touch $@ $(INSTALLED)
