@@ -1,18 +1,25 @@
 """Who is calling, and whether they may. Every route passes `authorise`."""
 
 import hmac
+import time
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from starlette.requests import Request
+from starlette.requests import HTTPConnection
 
 from engine import keys
 from engine.errors import Forbidden, Unauthorized
 from engine.ids import digest
+from router.accounts import tokens
+from router.accounts.team import Account, Role
 
 if TYPE_CHECKING:
     from router.application import Application
+
+COOKIE = "stellwerk_sign_in"
+
+_USE_NOTED_EVERY_SECONDS = 3600
 
 
 class Access(Enum):
@@ -22,41 +29,101 @@ class Access(Enum):
     """Nothing, or the route checks for itself."""
     KEY = "key"
     """An agent's API key."""
+    MEMBER = "member"
+    """Anyone of the team, whatever their role and scopes."""
+    SIGNED_IN = "signed_in"
+    """An account's cookie. A token must not make tokens or set passwords, or it could outgrow its scopes."""
     READ = "read"
     """See agents, profiles, servers and channels."""
     DESK = "desk"
     """Read sessions and answer in them."""
+    CHAT = "chat"
+    """Use one's own chats, profiles and servers."""
     EDIT = "edit"
     """Change drafts, resources, channels and keys."""
     PUBLISH = "publish"
     OWN = "own"
-    """Manage the installation."""
+    """Manage the team and the installation."""
+
+
+_STAFF = frozenset({Access.DESK, Access.CHAT})
+_EDITOR = _STAFF | {Access.READ, Access.EDIT, Access.PUBLISH}
+RIGHTS: dict[Role, frozenset[Access]] = {"staff": _STAFF, "editor": _EDITOR, "owner": _EDITOR | {Access.OWN}}
 
 
 @dataclass(frozen=True)
 class Member:
     """Someone of the team."""
 
+    id: str
+    """The account's, and the `owner` of its personal resources. The owner token has an id, but no account."""
     name: str
+    role: Role
     rights: frozenset[Access]
+    email: str | None = None
+    token: str | None = None
+    """The label of the personal token in use."""
+
+    @classmethod
+    def of(cls, account: Account, scopes: list[str] | None = None, token: str | None = None) -> "Member":
+        """Without scopes it is a sign-in. With them, a token that can do no more than today's role."""
+        rights = RIGHTS[account.role]
+        rights = rights | {Access.SIGNED_IN} if scopes is None else rights & {Access(scope) for scope in scopes}
+        return cls(account.id, account.name, account.role, rights | {Access.MEMBER}, account.email, token)
+
+    def require(self, access: Access) -> None:
+        if access in self.rights:
+            return
+        if access is Access.SIGNED_IN:
+            raise Forbidden("forbidden", "A token cannot do this. Sign in to the console.")
+        lacking = "this token" if access in RIGHTS[self.role] else f"the role {self.role!r}"
+        raise Forbidden("forbidden", f"This needs the right {access.value!r}, which {lacking} does not have.")
 
 
-OWNER = Member("owner token", frozenset(Access) - {Access.KEY})
+OWNER = Member("owner_token", "owner token", "owner", RIGHTS["owner"] | {Access.MEMBER})
 
 
-async def authorise(app: "Application", request: Request, access: Access) -> Member | keys.Key | None:
+async def authorise(app: "Application", request: HTTPConnection, access: Access) -> Member | keys.Key | None:
+    """Where the right is known only later, ask for `Access.MEMBER` and then call `Member.require`."""
     if access is Access.PUBLIC:
         return None
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    token = token.strip()
-    if scheme.lower() != "bearer" or not token:
-        raise Unauthorized("unauthorized", "Send a token in the header `Authorization: Bearer ...`.")
-    if access is Access.KEY:
+    token = token.strip() if scheme.lower() == "bearer" else ""
+    if token and access is Access.KEY:
         if key := await app.engine.store.lookup(keys.by_digest, digest(token)):
             return key
         raise Unauthorized("unauthorized", "This is not an agent's API key, or it has been revoked.")
-    if not hmac.compare_digest(digest(token), digest(app.owner_token)):
-        raise Unauthorized("unauthorized", "This token is not valid for the admin API.")
-    if access not in OWNER.rights:
-        raise Forbidden("forbidden", f"This needs the right {access.value!r}.")
-    return OWNER
+    if token:
+        is_owner = hmac.compare_digest(digest(token), digest(app.owner_token))
+        if not (member := OWNER if is_owner else await _holder(app, token, is_cookie=False)):
+            raise Unauthorized("unauthorized", "This token is not valid for the admin API.")
+    elif access is not Access.KEY and (cookie := request.cookies.get(COOKIE)):
+        refuse_other_sites(app, request)
+        if not (member := await _holder(app, cookie, is_cookie=True)):
+            raise Unauthorized("unauthorized", "Your sign-in has ended. Sign in again.")
+    else:
+        raise Unauthorized("unauthorized", "Send a token in the header `Authorization: Bearer ...`.")
+    member.require(access)
+    return member
+
+
+def refuse_other_sites(app: "Application", request: HTTPConnection) -> None:
+    """`SameSite` alone would let a sibling domain or port use the cookie. Only browsers send these headers."""
+    if site := request.headers.get("sec-fetch-site"):
+        ours = site in ("same-origin", "none")
+    else:
+        origin = request.headers.get("origin")
+        ours = origin in (None, app.settings.public_url) or str(origin).partition("://")[2] == request.url.netloc
+    if not ours:
+        raise Forbidden("cross_site", "A page of another site cannot use the sign-in. Use a token instead.")
+
+
+async def _holder(app: "Application", value: str, *, is_cookie: bool) -> Member | None:
+    if not (found := await app.engine.store.lookup(tokens.holder, digest(value))):
+        return None
+    (account, token), now = found, time.time()
+    if is_cookie != (token.scopes is None) or (token.expires_at and token.expires_at < now):
+        return None
+    if not is_cookie and now - (token.used_at or 0) > _USE_NOTED_EVERY_SECONDS:
+        await app.engine.store.configure(tokens.mark_used, token.id)
+    return Member.of(account, token.scopes, token.label or None)

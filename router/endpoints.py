@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +17,7 @@ from engine.engine import Engine
 from engine.errors import Invalid, Malformed, TooLarge
 from engine.keys import Key
 from router.access import Access, Member, authorise
+from router.accounts import audit
 from router.responses import json_response
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Call:
     app: "Application"
     request: Request
     caller: Member | Key | None
+    noted: dict[str, Any] = field(default_factory=dict)
+    """What the handler adds to the audit record. Never a secret, and never a contact's text."""
 
     @property
     def engine(self) -> Engine:
@@ -48,6 +51,11 @@ class Call:
     def member(self) -> Member:
         assert isinstance(self.caller, Member)
         return self.caller
+
+    @property
+    def base_url(self) -> str:
+        """The root of the links that we hand out."""
+        return self.app.settings.public_url or str(self.request.base_url).rstrip("/")
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,8 @@ class Endpoint:
     """The shape of the result, where the handler's own annotation is `Response`."""
     takes: Any = None
     """The shape of the body, where the handler takes it as bytes."""
+    audited: bool = True
+    """A member's successful call goes into the audit log, unless it is a GET. Off for one that only tries or chats."""
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -81,6 +91,9 @@ class Endpoint:
             raw = await read_body(request, self.largest_body)
             arguments["body"] = raw if model is bytes else parse_body(model, raw)
         result = await self.handler(call, **arguments)
+        if self.method != "GET" and self.audited and isinstance(call.caller, Member):
+            details = _audit_details(arguments.get("body"), result) | call.noted
+            await audit.record(app.engine.store, call.caller, self.handler.__name__, scope["path"], details)
         await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
 
 
@@ -135,6 +148,13 @@ def invalid(error: ValidationError) -> Malformed | Invalid:
         return Invalid("invalid_request", explain(error))
     lone = " (a lone surrogate?)" if "hex escape" in explain(error) else ""
     return Malformed("invalid_json", explain(error) + lone)
+
+
+def _audit_details(body: Any, result: Any) -> dict[str, Any]:
+    details = {name: value for name in ("id", "version", "revision") if (value := getattr(result, name, None))}
+    if isinstance(body, BaseModel) and (sent := body.model_fields_set & type(body).model_fields.keys()):
+        details["fields"] = sorted(sent)
+    return details
 
 
 def _path_value(name: str, value: Any) -> Any:

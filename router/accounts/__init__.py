@@ -1,0 +1,1 @@
+"""The team: accounts, their tokens and one-time links, and the audit log."""
