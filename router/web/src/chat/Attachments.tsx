@@ -1,0 +1,70 @@
+import { useEffect, useState } from "preact/hooks";
+import { Icon } from "./Icon";
+import type { Attachment, Transport } from "./transport";
+import type { Words } from "./words";
+
+/** Not SVG: opened from a blob URL, it could run a script as this origin. */
+const PICTURE = /^image\/(png|jpeg|gif|webp|avif)$/;
+
+interface Props {
+  attachment: Attachment;
+  transport: Transport;
+  words: Words;
+}
+
+/** A picture is shown, and any other file is saved on a click. */
+export function AttachmentView({ attachment, transport, words }: Props) {
+  const { id, name, media_type, size } = attachment;
+  const [picture, setPicture] = useState<string>();
+  const [failed, setFailed] = useState(false);
+
+  async function load(type: string): Promise<string | undefined> {
+    const blob = await transport.download?.(attachment).catch(() => undefined);
+    setFailed(!blob);
+    return blob && URL.createObjectURL(new Blob([blob], { type }));
+  }
+
+  async function save() {
+    const href = await load("application/octet-stream");
+    if (!href) return;
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  useEffect(() => {
+    if (!id || !transport.download || !PICTURE.test(media_type)) return;
+    const loading = load(media_type);
+    loading.then(setPicture);
+    return () => void loading.then((url) => url && URL.revokeObjectURL(url));
+  }, [id, transport]);
+
+  return (
+    <button
+      type="button"
+      class={picture ? "chat-picture" : "chat-file"}
+      disabled={!id || !transport.download}
+      onClick={save}
+    >
+      {picture ? (
+        <img src={picture} alt={name} onError={() => setPicture(undefined)} />
+      ) : (
+        <FileLabel name={name} note={failed ? words.downloadFailed : fileSize(size)} />
+      )}
+    </button>
+  );
+}
+
+export function FileLabel({ name, note }: { name: string; note: string }) {
+  return (
+    <>
+      <Icon name="file" />
+      <bdi>{name}</bdi>
+      <small>{note}</small>
+    </>
+  );
+}
+
+export function fileSize(bytes?: number): string {
+  if (bytes === undefined) return "";
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

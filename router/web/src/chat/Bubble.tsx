@@ -1,0 +1,65 @@
+import type { ComponentChildren } from "preact";
+import { AttachmentView } from "./Attachments";
+import type { Conversation } from "./conversation";
+import { IconButton } from "./Icon";
+import { CopyButton, Markdown } from "./Markdown";
+import type { Message, Rating } from "./transport";
+import { type Language, WORDS } from "./words";
+
+interface Props {
+  conversation: Conversation;
+  message: Message;
+  language: Language;
+  /** Whether it is a reply that is still being written. */
+  running?: boolean;
+  /** What became of it, in words. */
+  mark?: string;
+  above?: ComponentChildren;
+  below?: ComponentChildren;
+}
+
+export function Bubble({ conversation, message, language, running, mark, above, below }: Props) {
+  const { role, text, speaker, created_at } = message;
+  const words = WORDS[language];
+  const { transport } = conversation;
+  const isMine = role !== "notice" && (role === "user") === (conversation.role === "user");
+  const author = speaker ?? (role === "user" && isMine ? words.you : words[role]);
+  const isNamed = Boolean(speaker) || role === "staff" || (role === "assistant" && isMine);
+  const thumb = (rating: Rating) => (
+    <IconButton
+      icon={rating}
+      label={words[rating]}
+      pressed={message.rating === rating}
+      onClick={() => conversation.rate(message, message.rating === rating ? null : rating)}
+    />
+  );
+  return (
+    <div class={`chat-message chat-${role} ${isMine ? "chat-mine" : ""}`} aria-busy={running}>
+      <div class={isNamed ? "chat-author" : "visually-hidden"}>{author}</div>
+      {above}
+      {message.attachments?.map((attachment) => (
+        <AttachmentView attachment={attachment} transport={transport} words={words} />
+      ))}
+      {(text || running) && (
+        <div class="chat-bubble" dir="auto">
+          {role === "user" ? <div class="chat-plain">{text}</div> : text && <Markdown text={text} words={words} />}
+          {running && (
+            <span class="chat-typing" role="img" aria-label={words.writing}>
+              <i />
+              <i />
+              <i />
+            </span>
+          )}
+        </div>
+      )}
+      {mark && <div class="chat-mark">{mark}</div>}
+      {role === "assistant" && created_at > 0 && (
+        <div class="chat-actions">
+          {transport.rate && [thumb("up"), thumb("down")]}
+          <CopyButton text={text} words={words} />
+        </div>
+      )}
+      {below}
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+// A session as the chat shows it, and how each event changes that. An event may safely be applied twice.
+
+import type { Activity, Message, SessionEvent } from "./transport";
+
+export interface Transcript {
+  messages: Message[];
+  /** The text so far of the running reply. */
+  live?: { id: string; text: string };
+  activities: Activity[];
+  withStaff: boolean;
+}
+
+export const EMPTY: Transcript = { messages: [], activities: [], withStaff: false };
+
+export function applyEvent(transcript: Transcript, { name, data }: SessionEvent): Transcript {
+  const { messages, live, activities } = transcript;
+  const end = (id: string, role: Message["role"], text: string, version?: number | null) => ({
+    ...transcript,
+    live: live?.id === id ? undefined : live,
+    messages: text ? put(messages, { id, role, text, version, created_at: Date.now() / 1000 }) : messages,
+  });
+  switch (name) {
+    case "message":
+      return { ...transcript, messages: put(messages, data) };
+    case "receipt": {
+      const joined = data.status === "running" ? {} : { joined: data.status === "appended" };
+      return { ...transcript, messages: amend(messages, data.id, { receipt: data, ...joined }) };
+    }
+    case "delta":
+    case "reset": {
+      const kept = name === "delta" && live?.id === data.reply_id ? live.text : "";
+      return { ...transcript, live: { id: data.reply_id, text: kept + data.text } };
+    }
+    case "reply":
+      return end(data.id, "assistant", data.text, data.version);
+    case "error":
+      return end(data.reply_id, "notice", data.error.message);
+    case "ownership":
+      return { ...transcript, withStaff: data.with_staff, live: undefined };
+    case "activity": {
+      const isStale = activities.some((known) => isSameCall(known, data) && known.state !== "running");
+      if (isStale) return transcript;
+      const others = activities.filter((known) => !isSameCall(known, data));
+      return { ...transcript, activities: [...others, data] };
+    }
+    default:
+      return transcript;
+  }
+}
+
+export function amend(messages: Message[], id: string, change: Partial<Message>): Message[] {
+  return messages.map((message) => (message.id === id ? { ...message, ...change } : message));
+}
+
+export function runningReply({ messages, live }: Transcript): string | undefined {
+  return live?.id ?? messages.find((message) => message.receipt?.status === "running")?.receipt?.reply_id ?? undefined;
+}
+
+/** The messages and the running reply, each reply right below the last message that it answers. */
+export function inOrder(transcript: Transcript): Message[] {
+  const running = runningReply(transcript);
+  const all = [...transcript.messages];
+  if (running && !all.some((message) => message.id === running)) {
+    all.push({ id: running, role: "assistant", text: transcript.live?.text ?? "", created_at: 0 });
+  }
+  const lastAsking = new Map(all.map((message) => [message.receipt?.reply_id, message]));
+  const byId = new Map(all.map((message) => [message.id, message]));
+  return all.flatMap((message) => {
+    if (lastAsking.has(message.id)) return [];
+    const replyId = message.receipt?.reply_id;
+    const reply = replyId && lastAsking.get(replyId) === message && byId.get(replyId);
+    return reply ? [message, reply] : [message];
+  });
+}
+
+function put(messages: Message[], message: Message): Message[] {
+  return messages.some(({ id }) => id === message.id) ? amend(messages, message.id, message) : [...messages, message];
+}
+
+function isSameCall(one: Activity, other: Activity): boolean {
+  return one.reply_id === other.reply_id && one.call_id === other.call_id;
+}
