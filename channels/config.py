@@ -51,8 +51,26 @@ class Channel(Resource):
             budget=f"channel:{name}",
         )
 
+    def shown_once(self, webhook_url: str) -> dict[str, str]:
+        """What the operator must paste into the platform, for the answer to the save that generated it."""
+        return {}
+
     def adapter(self, host: Host) -> Adapter[Any]:
         raise NotImplementedError
+
+
+class ChannelState(Resource):
+    """What an adapter keeps for itself, under its channel's name."""
+
+    resource_kind = "channel state"
+    secret_fields = ("state",)
+
+    url: str
+    state: dict[str, Any] | None = None
+
+    @property
+    def endpoint(self) -> str:
+        return self.url
 
 
 @cache

@@ -119,6 +119,12 @@ class Adapter(ABC, Generic[Part]):
         """Try the credentials and the set-up. Says what works, or raises `Upstream` with what to do."""
         return "There is nothing to check."
 
+    async def pause(self) -> None:
+        """The last process is shutting down: have the platform route its customers elsewhere."""
+
+    async def remove(self) -> None:
+        """The channel is being deleted: undo its set-up on the platform."""
+
     async def close(self) -> None:
         """Release connections."""
 

@@ -10,6 +10,8 @@ from engine.config import Config, Name
 from engine.messages import Category
 from engine.notices import CATALOGUE
 
+MOST_ATTACHMENT_BYTES = 25 * 2**20
+
 Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}$")]
 NoticeText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 
@@ -29,6 +31,10 @@ class Limits(Config):
     """The text of a message that starts a turn. One that has to wait may have 8,192."""
     waiting_messages: int = Field(100, ge=0, le=1000)
     """Messages that wait in one session."""
+    attachments: int = Field(10, ge=0, le=50)
+    """Attachments of one message."""
+    attachment_bytes: int = Field(MOST_ATTACHMENT_BYTES, ge=1, le=MOST_ATTACHMENT_BYTES)
+    """The size of one attachment."""
 
 
 class Draft(Config):
@@ -42,9 +48,17 @@ class Draft(Config):
     """The agent's instructions."""
     message_mode: Literal["QUEUE", "APPEND"] = "QUEUE"
     """Whether a message that arrives during a reply waits for the next turn, or joins this one."""
+    quiet_seconds: float = Field(0, ge=0, le=30)
+    """A turn asks the model only after so long a silence, and so gathers quick fragments into one reply."""
     limits: Limits = Field(default_factory=Limits)
     inputs: list[Category] = Field(default=["image", "audio", "file"])
     """The kinds of attachment that the agent accepts."""
+    transcription_profile: Name | None = None
+    """Transcribes voice that the model cannot hear, through `/audio/transcriptions`."""
+    greeting: bool = True
+    """Whether a new contact on a chat platform is first told that an AI answers: the notice `greeting`."""
+    privacy_url: str | None = Field(None, pattern=r"^https?://[^\s<>]+$", max_length=2000)
+    """The team's privacy policy. The greeting links to it."""
     language: Language = "en"
     """The language of notices where the contact's is not known."""
     notices: dict[str, dict[Language, NoticeText]] = Field(default_factory=dict)

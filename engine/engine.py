@@ -10,14 +10,15 @@ from sqlalchemy import Connection
 
 from engine import abilities, agents
 from engine.abilities import Ability, Offer
+from engine.attachments.downloads import Downloads
 from engine.errors import NotFound, Upstream
 from engine.following import Following
 from engine.guard import Guard
 from engine.live import Feed, Live
 from engine.mcp_command import Command
-from engine.messages import Inbound, Origin
+from engine.messages import Inbound, Origin, Signal
 from engine.models import Models
-from engine.sessions import debug, inbox, leases, turns
+from engine.sessions import debug, inbox, leases, signals, turns
 from engine.sessions.work import LEASE_SECONDS, Change, Session, Work
 from engine.store import P, Store
 from engine.tasks import Tasks
@@ -40,6 +41,7 @@ class Engine:
         """The MCP servers that run a command, by name."""
         self.live = Live(store)
         self.models = Models(store, vault, guard)
+        self.downloads = Downloads(self)
         self.tasks = Tasks()
         self.observers: list[Callable[[Change], None]] = []
         """Told of each committed change, on the event loop."""
@@ -53,6 +55,7 @@ class Engine:
         await self._reclaim(at_once=self.store.alone)
         self.tasks.every(LEASE_SECONDS / 4, self._keep_leases)
         self.tasks.every(HEARTBEAT_SECONDS, self.live.beat)
+        self.tasks.every(600, self.downloads.drop_unsent_uploads)
 
     async def drain(self, seconds: float) -> None:
         """Let turns finish for a while, then hand the rest on to the next process, and end all feeds."""
@@ -78,9 +81,11 @@ class Engine:
         """Commit a transaction of `engine.sessions` and act on it, even if the caller stops waiting."""
         return await self.store.submit(lambda conn: transaction(conn, *args, **kwargs), self._apply)
 
-    async def receive(self, origin: Origin, inbound: Inbound) -> Change:
+    async def receive(self, origin: Origin, item: Inbound | Signal) -> Change:
         """Store a channel's message, for the live snapshot to answer. It is on disk when this returns."""
-        return await self.transact(inbox.receive, origin, inbound)
+        if isinstance(item, Signal):
+            return await self.transact(signals.receive, origin, item)
+        return await self.transact(inbox.receive, origin, item)
 
     async def follow(self, origin: Origin, inbound: Inbound) -> Following:
         """The same, for a caller that waits for the reply."""
@@ -152,9 +157,7 @@ class Engine:
             self.live.end_reply(session.id, change.ended)
         self.live.publish(session.id, change.events)
         if current := self._running.get((session.id, session.fence)):
-            current[0].holder.waiting = session.waiting
-            if session.stopping:
-                current[0].holder.stop()
+            current[0].holder.hear(session)
         elif outdated := self._running.get((session.id, session.fence - 1)):
             outdated[0].holder.stop()
         if change.begun and not self._closing:

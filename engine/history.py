@@ -4,10 +4,14 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from engine.messages import Attachment
+from engine.messages import Attachment, Category
 from engine.text import tokens
 
+AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
+"""The audio that models take."""
+
 _FRAMING_TOKENS = 4
+_IMAGE_TOKENS = 1_100
 
 
 class Call(Struct, omit_defaults=True):
@@ -22,6 +26,21 @@ class Call(Struct, omit_defaults=True):
     """The provider's signature, which it wants back."""
 
 
+class Media(Struct):
+    """An attachment that the model gets as it is."""
+
+    file_id: str
+    name: str
+    category: Category
+    media_type: str
+    content: bytes
+
+    @property
+    def tokens(self) -> int:
+        """A rough guess, since providers count by pixels, seconds and pages. One that disagrees will say so."""
+        return _IMAGE_TOKENS if self.category == "image" else min(200 + len(self.content) // 400, 4_000)
+
+
 class Entry(Struct, omit_defaults=True):
     role: Literal["user", "assistant", "tool", "staff", "superseded"]
     text: str = ""
@@ -31,6 +50,8 @@ class Entry(Struct, omit_defaults=True):
 
     speaker: str | None = None
     attachments: tuple[Attachment, ...] = ()
+    media: tuple[Media, ...] = ()
+    """Never stored: a turn reads `attachments` into this and into the text."""
 
     calls: tuple[Call, ...] = ()
     provider: str | None = None
@@ -45,6 +66,8 @@ def entry_tokens(entry: Entry) -> int:
     size = _FRAMING_TOKENS + tokens(entry.text)
     if entry.speaker:
         size += tokens(entry.speaker)
+    if entry.attachments or entry.media:
+        size += _IMAGE_TOKENS * len(entry.attachments) + sum(media.tokens for media in entry.media)
     for call in entry.calls:
         size += _FRAMING_TOKENS * 4 + tokens(call.name) + tokens(call.arguments)
     if entry.reasoning:

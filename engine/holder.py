@@ -1,6 +1,7 @@
 """A running turn's hold on its session: its fenced writes, its live text, and being interrupted."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Concatenate
@@ -11,11 +12,13 @@ from engine.errors import Unavailable
 from engine.events import Activity, Event
 from engine.history import Entry, reply_text
 from engine.models.answers import Answer
-from engine.sessions.work import Change, LockLost, Work
+from engine.sessions.work import Change, LockLost, Session, Work
 from engine.store import P
 
 if TYPE_CHECKING:
     from engine.engine import Engine
+
+LONGEST_QUIET = 30
 
 
 class Interrupted(Exception):
@@ -33,12 +36,28 @@ class Holder:
         self._answer: Answer | None = None
         self._gap = ""
         self.stopped = False
-        self.waiting = work.session.waiting
-        """How many messages wait in the session, as far as this process has heard."""
+        self._waiting = 0
+        self._quiet_until = 0.0
+        self.hear(work.session)
+
+    def hear(self, session: Session) -> None:
+        """Take note of a committed change to the session."""
+        self._waiting = session.waiting
+        self._quiet_until = self._clock() + session.quiet_until - session.updated_at
+        if session.stopping:
+            self.stop()
+
+    async def wait_for_quiet(self) -> None:
+        """Let an album or a run of fragments come to its end. All that arrives meanwhile is this turn's."""
+        work, give_up = self._work, self._clock() + LONGEST_QUIET
+        while (work.appends or work.gather_up_to) and (left := min(self._quiet_until, give_up) - self._clock()) > 0:
+            work.gather_up_to = sys.maxsize
+            async with self.interruptible():
+                await asyncio.sleep(left)
 
     @property
     def input_waits(self) -> bool:
-        return bool(self.waiting and (self._work.appends or self._work.gather_up_to))
+        return bool(self._waiting and (self._work.appends or self._work.gather_up_to))
 
     @property
     def out_of_time(self) -> bool:
@@ -61,7 +80,7 @@ class Holder:
             work.session = change.session
             work.history = work.history + [entry for entry in change.entries if entry.role != "superseded"]
             self._answer = None
-            self.stopped |= change.session.stopping
+            self.hear(change.session)
         return change
 
     def stop(self) -> None:

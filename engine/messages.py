@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Category = Literal["image", "audio", "file"]
 Status = Literal["running", "queued", "appended", "answered", "stopped", "failed", "refused", "with_staff"]
@@ -29,6 +30,11 @@ class Attachment(Struct, frozen=True, omit_defaults=True):
     """The stored file. An adapter leaves it out."""
     source: str | None = None
     """What the adapter needs to download it. Never a URL with one of our tokens in it."""
+
+
+def shown(attachments: tuple[Attachment, ...] | None) -> tuple[Attachment, ...]:
+    """As people see them."""
+    return tuple(replace(each, source=None) for each in attachments or () if each.media_type != BACKGROUND)
 
 
 class Origin(Struct, frozen=True):
@@ -62,6 +68,8 @@ class Inbound(Struct, frozen=True):
     user_name: str | None = None
     is_group: bool = False
     language: str | None = None
+    verified_user: str | None = None
+    """The organisation's own name for the person, on the word of its own server. It is fixed with the session."""
     address: Address | None = None
     """None where the caller reads the reply from a stream."""
     earlier: tuple[tuple[Literal["user", "assistant"], str], ...] = ()
@@ -162,3 +170,5 @@ class Outgoing(Struct, frozen=True, omit_defaults=True):
     """Its text is left empty here."""
     reason: str | None = None
     """Which notice this is."""
+    transfer: Literal["staff", "bot"] | None = None
+    """After its text, the platform is to give the conversation to them."""

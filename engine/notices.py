@@ -36,6 +36,22 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "I had to pause before I was finished. Write to me again and I will carry on from here.",
         "de": "Ich musste unterbrechen, bevor ich fertig war. Schreiben Sie mir erneut, dann mache ich hier weiter.",
     },
+    "attachment_not_read": {
+        "en": "I could not read this:",
+        "de": "Das konnte ich nicht lesen:",
+    },
+    "greeting": {
+        "en": "Hello! You are writing with an AI assistant. It can make mistakes.",
+        "de": "Guten Tag! Sie schreiben mit einem KI-Assistenten. Er kann Fehler machen.",
+    },
+    "privacy": {
+        "en": "How we handle your data:",
+        "de": "So gehen wir mit Ihren Daten um:",
+    },
+    "new_session": {
+        "en": "Let us start afresh. How can I help?",
+        "de": "Fangen wir neu an. Wie kann ich helfen?",
+    },
     "handed_over": {
         "en": "A member of our team is taking over this conversation.",
         "de": "Ein Mitglied unseres Teams übernimmt dieses Gespräch.",

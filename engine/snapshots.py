@@ -63,6 +63,11 @@ class Snapshot:
         """What the persona leaves of it."""
         return self.input_tokens - tokens(self.draft.persona)
 
+    @cached_property
+    def transcriber(self) -> Profile | None:
+        frozen = self.body.frozen.get("transcription")
+        return Profile.parse(frozen) if frozen else None
+
     def notice(self, key: str, language: str | None) -> str:
         return notices.notice(key, language, self.draft.language, self.draft.notices)
 
@@ -85,6 +90,9 @@ def freeze(conn: Connection, agent: str, draft: Draft) -> tuple[Body, list[str]]
                 f"that the profile {name!r} takes"
             )
     frozen = {ability.name: ability.freeze(freezer, draft) for ability in abilities.installed()}
+    if draft.transcription_profile:
+        transcriber = freezer.use("transcription_profile", Profile, draft.transcription_profile)
+        frozen["transcription"] = transcriber and transcriber.public()
     body = Body(
         draft=draft.model_dump(mode="json"),
         profiles=profiles,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from engine import compaction
+from engine.attachments.reading import Reader
 from engine.context import Context, ContextTooSmall
 from engine.events import Activity
 from engine.history import Call, Entry
@@ -31,6 +32,7 @@ class Turn:
         self.holder = Holder(engine, work)
         self.limits = work.snapshot.draft.limits
         self.context = Context.of(work, [])
+        self.reader = Reader(engine, work)
         self.ending: Ending | None = None
         self._cut_off: Result | None = None
         self._compaction_failed = False
@@ -51,10 +53,12 @@ class Turn:
         async with holder.interruptible():
             self.context = Context.of(work, await self.engine.offers(work))
         while not (limit := self._limit_reached()):
+            await holder.wait_for_quiet()
             if holder.input_waits:
                 await holder.commit(turns.gather, self.context.room())
-                work.gather_up_to = 0
+            work.gather_up_to = 0
             async with holder.interruptible():
+                await self.reader.read()
                 step = await self._ask()
             if step.calls:
                 await holder.commit(turns.checkpoint, step)
@@ -73,10 +77,10 @@ class Turn:
         try:
             step = await self._request(await self._fit())
         except ModelError as error:
-            if error.kind != "overflow":
+            if error.kind == "overflow":  # The real window is smaller than the profile says, or than we estimate.
+                self.context.budget = min(self.context.budget, self.context.used()) * 2 // 3
+            elif not (error.kind == "rejected" and await self.reader.give_up_media()):
                 raise
-            # The real window is smaller than the profile says, or the estimate was too low.
-            self.context.budget = min(self.context.budget, self.context.used()) * 2 // 3
             step = await self._request(await self._fit())
         self.work.progress.steps += 1
         step.reply_id = self.work.reply_id
@@ -142,11 +146,10 @@ class Turn:
             ending = Ending("stopped") if self.holder.stopped else Ending("limit", cause=self._limit_reached())
             return await self._end(replace(ending, cut_off=self._cut_off), self.holder.unfinished_step())
         kind = error.kind if isinstance(error, ModelError) else None
-        untouched = not work.progress.steps
         if isinstance(error, ContextTooSmall) or kind == "overflow":
-            ending = Ending("refused", "context_too_small", cause, withdraw=untouched)
+            ending = Ending("refused", "context_too_small", cause, withdraw=not work.progress.steps)
         elif kind:
-            ending = Ending("failed", "model_failed", cause, withdraw=untouched and kind == "rejected")
+            ending = Ending("failed", "model_failed", cause, withdraw=kind == "rejected")
         else:
             log.exception("Turn %s in %s broke", work.reply_id, work.session.id, exc_info=error)
             ending = Ending("failed", "turn_failed", f"{type(error).__name__}: {cause}", self._cut_off)

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from engine.store import open_store
+from tests.browser import browser, bundles  # noqa: F401
 from tests.postgres import Postgres
 from tests.site import ENCRYPTION_KEY, Process, Site
 from tests.standins.model import Model

@@ -3,6 +3,9 @@
 import asyncio
 import logging
 import random
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeVar
 
 from engine import resources
 from engine.guard import Guard
@@ -18,6 +21,8 @@ from engine.text import tokens
 from engine.vault import Vault
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 ATTEMPTS = 3
 LONGEST_WAIT = 30
@@ -35,7 +40,7 @@ class Models:
         for name, profile in snapshot.body.profiles.items():
             key = await self.key(name, profile, snapshot.body.owner)
             try:
-                return await self._insist(profile, key, prompt, answer, progress)
+                return await insist(partial(self.attempt, profile, key, prompt, answer, progress))
             except ModelError as error:
                 log.warning("The profile %s failed: %s", name, error)
                 errors[name] = error
@@ -48,18 +53,6 @@ class Models:
             return None
         stored = await self._store.lookup(resources.find, self._vault, Profile, name, owner)
         return stored.value.api_key if stored and stored.value.base_url == profile.base_url else None
-
-    async def _insist(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress
-    ) -> Entry:
-        for attempt in range(ATTEMPTS - 1):
-            try:
-                return await self.attempt(profile, key, prompt, answer, progress)
-            except ModelError as error:
-                if error.kind != "passing" or (error.wait or 0) > LONGEST_WAIT:
-                    raise
-                await asyncio.sleep(0.4 * 2**attempt * random.uniform(1, 1.5) if error.wait is None else error.wait)
-        return await self.attempt(profile, key, prompt, answer, progress)
 
     async def attempt(
         self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress
@@ -79,6 +72,18 @@ class Models:
             raise
         _meter(prompt, answer, progress)
         return step
+
+
+async def insist(request: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a request to a model's server while its failure may pass."""
+    for attempt in range(ATTEMPTS - 1):
+        try:
+            return await request()
+        except ModelError as error:
+            if error.kind != "passing" or (error.wait or 0) > LONGEST_WAIT:
+                raise
+            await asyncio.sleep(0.4 * 2**attempt * random.uniform(1, 1.5) if error.wait is None else error.wait)
+    return await request()
 
 
 def _has_spoken(prompt: Prompt) -> bool:

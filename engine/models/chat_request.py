@@ -1,8 +1,11 @@
 """A prompt as the body of a chat completions request."""
 
+import base64
 from typing import Any
 
-from engine.history import Call, Entry
+from yarl import URL
+
+from engine.history import AUDIO_FORMATS, Call, Entry, Media
 from engine.ids import digest
 from engine.models.answers import Prompt
 from engine.profiles import Profile
@@ -11,6 +14,11 @@ Json = dict[str, Any]
 
 _STAFF = "[A member of staff wrote this to the person.]\n"
 _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+def api_url(profile: Profile, route: str) -> URL:
+    base = URL(profile.base_url)
+    return base.with_path(f"{base.raw_path.rstrip('/')}/{route}", encoded=True, keep_query=True)
 
 
 def provider(profile: Profile) -> str:
@@ -43,10 +51,7 @@ def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
     for entry in entries:
         message: Json
         if entry.role == "user":
-            message = {
-                "role": "user",
-                "content": f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text,
-            }
+            message = {"role": "user", "content": _user_content(profile, entry)}
         elif entry.role == "tool":
             message = {"role": "tool", "tool_call_id": entry.call_id, "content": entry.text or "(no output)"}
         elif entry.role == "staff":
@@ -61,6 +66,29 @@ def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
                 message |= entry.reasoning
         messages.append(message)
     return messages
+
+
+def _user_content(profile: Profile, entry: Entry) -> str | list[Json]:
+    text = f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text
+    if not entry.media:
+        return text or "(an empty message)"
+    return _as_parts(text) + [_media_part(profile, media) for media in entry.media]
+
+
+def _as_parts(content: str | list[Json]) -> list[Json]:
+    return content if isinstance(content, list) else [{"type": "text", "text": content}] if content else []
+
+
+def _media_part(profile: Profile, media: Media) -> Json:
+    if media.category not in profile.inputs:  # The fallback profile may take less than the first.
+        return {"type": "text", "text": f"[The attachment {media.name!r} was not read. Tell the person so.]"}
+    data = base64.b64encode(media.content).decode()
+    if media.category == "audio":
+        return {"type": "input_audio", "input_audio": {"data": data, "format": AUDIO_FORMATS[media.media_type]}}
+    uri = f"data:{media.media_type};base64,{data}"
+    if media.category == "image":
+        return {"type": "image_url", "image_url": {"url": uri}}
+    return {"type": "file", "file": {"filename": media.name, "file_data": uri}}
 
 
 def _call(profile: Profile, call: Call, own: bool) -> Json:
@@ -95,5 +123,7 @@ def _alternating(messages: list[Json]) -> list[Json]:
     return result
 
 
-def _merged(first: str | None, second: str | None) -> str:
+def _merged(first: Any, second: Any) -> str | list[Json]:
+    if isinstance(first, list) or isinstance(second, list):
+        return _as_parts(first) + _as_parts(second)
     return "\n\n".join(filter(None, (first, second)))

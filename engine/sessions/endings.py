@@ -1,5 +1,7 @@
 """Ending a turn. The reply, its outbox rows, the look at the queue and the unlock are one transaction."""
 
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -92,14 +94,23 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
         locked.emit("error", Failure(reply_id, ending.code, text))
         outgoing = Outgoing(reply_id, "notice", text, session.key, receipts, reason=ending.code)
     else:
-        if ending.status == "limit":
-            text = "\n\n".join(filter(None, (text, snapshot.notice("limit_reached", session.language))))
+        text = "\n\n".join(filter(None, (text, *_remarks(locked, work, ending))))
         reply = Reply(reply_id, text, snapshot.version, work.progress.usage, _REPLY_ENDINGS[ending.status])
         seq = locked.add_message(reply_id, "assistant", text, version=snapshot.version) if text else None
         locked.emit("reply", reply, seq)
         outgoing = Outgoing(reply_id, "assistant", text, session.key, receipts, replace(reply, text=""))
     locked.send(outgoing, [message.address for message in answered])
     mark_told(locked)
+
+
+def _remarks(locked: Locked, work: Work, ending: Ending) -> Iterator[str]:
+    """Notices that go into the reply itself, since a caller of the API sees nothing else."""
+    language = locked.session.language
+    if work.unread:
+        names = ", ".join(f"`{name.replace('`', '')}`" for name in work.unread)
+        yield f"{work.snapshot.notice('attachment_not_read', language)} {names}"
+    if ending.status == "limit":
+        yield work.snapshot.notice("limit_reached", language)
 
 
 _REPLY_ENDINGS: dict[str, Literal["complete", "stopped", "limit"]] = {
@@ -121,7 +132,10 @@ def _begin_next(locked: Locked, waiting: list[Open]) -> None:
 
 
 def _withdraw(locked: Locked, work: Work) -> None:
-    for entry in work.history:
-        if entry.reply_id == work.reply_id:
-            place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
-            locked.conn.execute(update(history).where(place).values(entry=replace(entry, role="superseded")))
+    """Take back what followed the turn's last step. A call keeps a result, so that the history stays valid."""
+    latest_first = reversed(turns.entries_after(locked, work.first_seq))
+    for entry in reversed(list(takewhile(lambda entry: entry.role != "assistant", latest_first))):
+        place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
+        locked.conn.execute(update(history).where(place).values(entry=replace(entry, role="superseded")))
+        if entry.role == "tool":
+            locked.add_entry(replace(entry, text="The tool ran, but the model's provider refused its result."))

@@ -4,15 +4,19 @@ from sqlalchemy import Connection
 
 from engine.events import Ownership
 from engine.history import Entry
+from engine.ids import new_id
+from engine.messages import Outgoing
 from engine.sessions import endings, outbox, turns
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change
 from engine.tools import Result, unknown_outcome
 
 
-def take_over(conn: Connection, session_id: str, notify: bool = True) -> Change:
+def take_over(conn: Connection, session_id: str, transfer: bool = False) -> Change:
     locked = Locked.by_id(conn, session_id)
-    hand_over(locked, notify)
+    hand_over(locked, notify=not transfer)
+    if transfer and not locked.session.transferred:
+        transfer_to_staff(locked)
     return locked.save()
 
 
@@ -41,13 +45,26 @@ def hand_over(locked: Locked, notify: bool = True, cut_off: Result | None = None
     endings.mark_told(locked)
 
 
+def transfer_to_staff(locked: Locked) -> None:
+    """Tell the contact, then have the platform give the conversation to its own staff, if it has any."""
+    locked.say("notice", locked.notice("handed_over"), reason="handed_over", transfer="staff")
+    locked.session.transferred = True
+
+
 def hand_back(conn: Connection, session_id: str) -> Change:
-    """Starts no turn. The model reads what was said meanwhile with the contact's next message."""
     locked = Locked.by_id(conn, session_id)
-    if locked.session.with_staff:
-        locked.session.with_staff = False
-        locked.emit("ownership", Ownership(with_staff=False))
+    give_back(locked)
     return locked.save()
+
+
+def give_back(locked: Locked) -> None:
+    """Starts no turn. The model reads what was said meanwhile with the contact's next message."""
+    session = locked.session
+    if session.transferred:
+        locked.send(Outgoing(new_id("msg"), "notice", "", session.key, transfer="bot"), [session.address])
+    if session.with_staff:
+        locked.emit("ownership", Ownership(with_staff=False))
+    session.with_staff = session.transferred = False
 
 
 def say_as_staff(conn: Connection, session_id: str, text: str, speaker: str | None = None) -> Change:

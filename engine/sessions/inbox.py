@@ -2,18 +2,19 @@
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from engine import agents, budgets
+from engine import agents, budgets, files
+from engine.draft import Limits
 from engine.errors import Conflict, Problem, TooLarge, TooMany
 from engine.history import Entry
 from engine.ids import digest, new_id
-from engine.messages import Inbound, Message, Origin, Receipt
+from engine.messages import Inbound, Message, Origin, Receipt, Signal, shown
 from engine.sessions import transcript, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Session
 from engine.snapshots import Snapshot
 from engine.store.query import Query
 from engine.tables.sessions import messages
-from engine.text import tokens
+from engine.text import storable, tokens
 
 WAITING_CHARACTERS = 8_192
 
@@ -32,6 +33,11 @@ _RECENT = Query(
         messages.c.status != "refused",
     )
 )
+_TAKEN = Query(
+    select(messages.c.seq)
+    .where(messages.c.sender == bindparam("sender"), messages.c.status != "refused", messages.c.status != "with_staff")
+    .limit(1)
+)
 
 
 def receive(conn: Connection, origin: Origin, inbound: Inbound) -> Change:
@@ -39,22 +45,36 @@ def receive(conn: Connection, origin: Origin, inbound: Inbound) -> Change:
     return accept(open_session(conn, origin, inbound), origin, inbound)
 
 
-def open_session(conn: Connection, origin: Origin, inbound: Inbound) -> Locked:
-    if locked := Locked.by_key(conn, origin.agent, origin.channel, inbound.key):
+def open_session(conn: Connection, origin: Origin, first: Inbound | Signal) -> Locked:
+    if locked := Locked.by_key(conn, origin.agent, origin.channel, first.key):
         return locked
     agents.require(conn, origin.agent)
-    user_id = None if inbound.is_group else inbound.user_id
-    session = Session(new_id("ses"), origin.agent, origin.channel, inbound.key, user_id, is_group=inbound.is_group)
+    session = Session(new_id("ses"), origin.agent, origin.channel, first.key, is_group=first.is_group)
+    if not first.is_group:
+        session.user_id = first.user_id
+        session.verified_user = first.verified_user if isinstance(first, Inbound) else None
     locked = Locked.create(conn, session)
-    if locked.session.id == session.id:
-        for role, text in inbound.earlier:
+    if locked.session.id == session.id and isinstance(first, Inbound):
+        for role, text in first.earlier:
             locked.add_entry(Entry(role, text))
     return locked
 
 
+def dedupe_digest(origin: Origin, dedupe: str | None) -> str | None:
+    return digest(f"{origin.channel}\n{dedupe}")[:32] if dedupe else None
+
+
+def greet(locked: Locked) -> None:
+    snapshot, text = locked.snapshot(), locked.notice("greeting")
+    if snapshot and snapshot.draft.privacy_url:
+        text += f"\n\n{locked.notice('privacy')} <{snapshot.draft.privacy_url}>"
+    locked.say("notice", text, reason="greeting")
+    locked.session.greeted = True
+
+
 def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
     session = locked.session
-    dedupe = digest(f"{origin.channel}\n{inbound.dedupe}")[:32] if inbound.dedupe else None
+    dedupe = dedupe_digest(origin, inbound.dedupe)
     if dedupe and (duplicate := _duplicate(locked, dedupe, inbound)):
         return duplicate
     if origin.can_refuse and inbound.user_id not in (None, session.user_id):
@@ -66,28 +86,45 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
     if refusal and origin.can_refuse:
         raise refusal
     receipt = _receipt(locked, snapshot, refusal)
+    _note_contact(locked, origin, inbound)
+    message = _store(locked, inbound, receipt, sender=sender, dedupe=dedupe)
 
-    session.language = inbound.language or session.language
-    session.address = inbound.address or session.address
-    session.budget = origin.budget
-    speaker = inbound.user_name if inbound.is_group else None
-    if not inbound.is_group:
-        session.user_name = inbound.user_name or session.user_name
-    message = Open(0, receipt.id, receipt.status, inbound.text, inbound.attachments or None, speaker, inbound.address)
-    _store(locked, message, receipt, sender=sender, dedupe=dedupe, fingerprint=inbound.fingerprint)
-
-    if refusal:
+    if refusal or not snapshot:
+        assert refusal
         if not (refusal.code in _REPEATING and refusal.code == session.last_refusal):
             locked.notify(refusal.code)
     elif receipt.status == "with_staff":
         locked.add_entry(message.entry(None))
-    elif receipt.status == "running":
-        assert snapshot and receipt.reply_id
-        turns.begin(locked, snapshot, receipt.reply_id, message)
     else:
-        session.waiting += 1
+        if not (session.greeted or origin.can_refuse) and snapshot.draft.greeting and _is_new(locked, sender):
+            greet(locked)
+        session.greeted = True
+        if quiet := max(inbound.quiet_seconds, snapshot.draft.quiet_seconds):
+            session.quiet_until = max(session.quiet_until, locked.now + quiet)
+        if receipt.status == "running" and receipt.reply_id:
+            turns.begin(locked, snapshot, receipt.reply_id, message)
+        else:
+            session.waiting += 1
     session.last_refusal = refusal.code if refusal else None
     return locked.save()
+
+
+def _note_contact(locked: Locked, origin: Origin, inbound: Inbound) -> None:
+    session = locked.session
+    session.language = inbound.language or session.language
+    session.address = inbound.address or session.address
+    session.budget = origin.budget
+    if inbound.user_name and not inbound.is_group:
+        session.user_name = _one_line(inbound.user_name)
+
+
+def _one_line(name: str) -> str:
+    return " ".join(storable(name).split())[:100]
+
+
+def _is_new(locked: Locked, sender: str | None) -> bool:
+    """Whether the agent has never taken a message of this contact, in whichever of the channel's sessions."""
+    return not _TAKEN(locked.conn, {"sender": sender})
 
 
 def _duplicate(locked: Locked, dedupe: str, inbound: Inbound) -> Change | None:
@@ -123,6 +160,8 @@ def _refusal(
     if length > longest:
         when = " while a reply is being written" if session.reply_id else ""
         return TooLarge("message_too_long", f"The text has {length:,} characters; the limit{when} is {longest:,}.")
+    if origin.can_refuse and (oversized := _oversized(inbound, limits)):
+        return oversized
     if session.with_staff:
         return None
     if (
@@ -140,6 +179,16 @@ def _refusal(
     return None
 
 
+def _oversized(inbound: Inbound, limits: Limits) -> Problem | None:
+    """On a platform the message is taken all the same, and the person is told what was not read."""
+    if len(inbound.attachments) > limits.attachments:
+        return TooLarge("too_many_attachments", f"A message may have {limits.attachments} attachments.")
+    for each in inbound.attachments:
+        if (each.size or 0) > limits.attachment_bytes:
+            return TooLarge("attachment_too_large", f"{each.name!r} has over {limits.attachment_bytes:,} bytes.")
+    return None
+
+
 def _receipt(locked: Locked, snapshot: Snapshot | None, refusal: Problem | None) -> Receipt:
     session, message_id = locked.session, new_id("msg")
     if refusal or not snapshot:
@@ -154,22 +203,26 @@ def _receipt(locked: Locked, snapshot: Snapshot | None, refusal: Problem | None)
     return Receipt(message_id, "queued")
 
 
-def _store(locked: Locked, message: Open, receipt: Receipt, **columns: str | None) -> None:
+def _store(locked: Locked, inbound: Inbound, receipt: Receipt, **columns: str | None) -> Open:
     locked.change.receipt = receipt
     locked.change.first_event = locked.session.last_event + 1
-    message.seq = locked.add_message(
-        message.id,
+    text = storable(inbound.text)
+    attachments = files.attach(locked.conn, locked.session.id, inbound.attachments) if inbound.attachments else None
+    speaker = _one_line(inbound.user_name) if inbound.is_group and inbound.user_name else None
+    seq = locked.add_message(
+        receipt.id,
         "user",
-        message.text,
-        attachments=message.attachments,
-        speaker=message.speaker,
-        address=message.address,
+        text,
+        attachments=attachments,
+        speaker=speaker,
+        address=inbound.address,
+        fingerprint=inbound.fingerprint,
         status=receipt.status,
         reason=receipt.reason,
         reply_id=receipt.reply_id,
         version=receipt.version,
         **columns,
     )
-    shown = Message(message.id, "user", message.text, locked.now, message.attachments or (), message.speaker)
-    locked.emit("message", shown, message.seq)
+    locked.emit("message", Message(receipt.id, "user", text, locked.now, shown(attachments), speaker), seq)
     locked.emit("receipt", receipt)
+    return Open(seq, receipt.id, receipt.status, text, attachments, speaker, inbound.address)

@@ -62,6 +62,7 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
         turns.record(locked, work, "interrupted")
         successor = turns.take_lock(locked, work.snapshot, "reply", work.reply_id, work.first_seq, spent, crashes)
         successor.resumed = True
+        successor.gather_up_to = 0 if spent.steps else work.first_seq
     return locked.save()
 
 

@@ -1,7 +1,7 @@
 """A session whose row this transaction holds, and the rows that the transaction adds to it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -43,7 +43,7 @@ def _locking(*conditions: Any) -> Select[Any]:
     return query.where(*conditions).with_for_update(of=sessions)
 
 
-_FIXED = ("id", "agent", "channel", "key", "user_id", "is_group", "created_at")
+_FIXED = ("id", "agent", "channel", "key", "user_id", "verified_user", "is_group", "created_at")
 _BY_ID = Query(_locking(sessions.c.id == bindparam("id")))
 _BY_KEY = Query(_locking(*(sessions.c[name] == bindparam(name) for name in ("agent", "channel", "key"))))
 _CREATE = Query(lambda conn: upsert(conn, sessions).values(created_at=NOW).on_conflict_do_nothing())
@@ -77,6 +77,7 @@ _OUTBOX_DEFAULTS = {
     "status": "pending",
     "unsure": False,
     "resent": False,
+    "by_credentials": False,
 }
 
 
@@ -177,20 +178,29 @@ class Locked:
             self._add("outbox", {**_OUTBOX_DEFAULTS, **row, "due_at": self.now, "created_at": self.now})
             self.change.outgoing = True
 
-    def say(self, role: Role, text: str, *, speaker: str | None = None, reason: str | None = None) -> Message:
+    def say(
+        self,
+        role: Role,
+        text: str,
+        *,
+        speaker: str | None = None,
+        reason: str | None = None,
+        deliver: bool = True,
+        transfer: Literal["staff"] | None = None,
+    ) -> None:
         """Tell the contact something outside a turn."""
         message = Message(new_id("msg"), role, text, self.now, speaker=speaker)
         self.emit("message", message, self.add_message(message.id, role, text, speaker=speaker, reason=reason))
-        self.send(Outgoing(message.id, role, text, self.session.key, reason=reason), [self.session.address])
-        return message
+        if deliver:
+            outgoing = Outgoing(message.id, role, text, self.session.key, reason=reason, transfer=transfer)
+            self.send(outgoing, [self.session.address])
+
+    def notice(self, key: str) -> str:
+        snapshot, language = self.snapshot(), self.session.language
+        return snapshot.notice(key, language) if snapshot else notices.notice(key, language)
 
     def notify(self, key: str) -> None:
-        snapshot, language = self.snapshot(), self.session.language
-        self.say(
-            "notice",
-            snapshot.notice(key, language) if snapshot else notices.notice(key, language),
-            reason=key,
-        )
+        self.say("notice", self.notice(key), reason=key)
 
     def flush(self, *tables: str) -> None:
         """Write the added rows, so that this transaction can read them."""

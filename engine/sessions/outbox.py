@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, func, select, update
+from sqlalchemy import Connection, bindparam, func, or_, select, update
 
 from engine.errors import NotFound
 from engine.messages import Address, Outgoing
@@ -15,7 +15,7 @@ from engine.sessions.locked import Locked
 from engine.sessions.work import LEASE_SECONDS, Change
 from engine.store.query import Query
 from engine.tables import NOW
-from engine.tables.sessions import IS_UNSENT, outbox, sessions
+from engine.tables.sessions import BY_CREDENTIALS, IS_UNSENT, outbox, sessions
 from engine.text import storable
 
 GIVE_UP_SECONDS = 86_400
@@ -28,8 +28,8 @@ class Parcel(Struct):
     number: int
     session_id: str
     channel: str
-    address: Address
     created_at: float
+    address: Address
     outgoing: Outgoing | None
     status: str
     parts_sent: int
@@ -39,10 +39,11 @@ class Parcel(Struct):
     unsure: bool
     resent: bool
     error: str | None
+    by_credentials: bool
     due_at: float
 
 
-_CHANGING = Parcel.__struct_fields__[5:]
+_CHANGING = Parcel.__struct_fields__[4:]
 _LOCK = Query(select(NOW).where(sessions.c.id == bindparam("session")).with_for_update(of=sessions))
 _HEADS = Query(
     select(*(outbox.c[name] for name in Parcel.__struct_fields__))
@@ -51,6 +52,7 @@ _HEADS = Query(
     .limit(2)
 )
 _SAVE = Query(update(outbox).where(outbox.c.number == bindparam("row")))
+_AGAIN = {"status": "pending", "failures": 0, "by_credentials": False, "due_at": NOW}
 
 
 class Attempt(Struct):
@@ -86,21 +88,24 @@ def _record(parcel: Parcel, attempt: Attempt, now: float) -> None:
     parcel.resent |= attempt.resent
     if not isinstance(outcome, Sent):
         parcel.error = redact(storable(outcome.reason))[:500]
+    wait = outcome.after if isinstance(outcome, Retry) else None
     match outcome:
         case Sent():
             _next_part(parcel, attempt.parts)
         case Unknown() if parcel.unknowns and attempt.resent:
             # It was sent once more already. A third copy would be likelier than a first.
             _next_part(parcel, attempt.parts, "unconfirmed")
-        case Unknown() | Retry() if now - parcel.created_at < GIVE_UP_SECONDS:
-            wait = outcome.after if isinstance(outcome, Retry) else None
+        case Unknown() | Retry() if now + (wait or 0) - parcel.created_at < GIVE_UP_SECONDS:
             pause = min(2.0 ** min(parcel.failures - 1, 16), LONGEST_PAUSE) * random.uniform(1, 1.25)
-            parcel.due_at += pause if wait is None else min(wait, GIVE_UP_SECONDS)
+            parcel.due_at += pause if wait is None else wait
             parcel.failures += 1
+            if isinstance(outcome, Retry) and outcome.address:
+                parcel.address, parcel.due_at = outcome.address, now
             parcel.unknowns += isinstance(outcome, Unknown)
             parcel.unsure |= isinstance(outcome, Unknown) or outcome.maybe_sent
         case Unknown() | Retry() | Rejected():
             parcel.status = "failed"
+            parcel.by_credentials = isinstance(outcome, Rejected) and outcome.by_credentials
 
 
 def _next_part(parcel: Parcel, parts: int, last_status: str = "sent") -> None:
@@ -125,6 +130,21 @@ def renew(conn: Connection, parcels: Collection[Parcel]) -> None:
     )
 
 
+def still_claimed(conn: Connection, parcel: Parcel) -> bool:
+    query = select(outbox.c.status, outbox.c.attempt).where(outbox.c.number == parcel.number)
+    return tuple(conn.execute(query).first() or ()) == ("sending", parcel.attempt)
+
+
+def has_unsent(conn: Connection, session_id: str) -> bool:
+    return bool(_HEADS(conn, {"session": session_id}))
+
+
+def retry_channel(conn: Connection, channel: str) -> None:
+    """After a channel was saved anew: try again what failed for its credentials in the last 24 hours."""
+    recent = outbox.c.created_at > NOW - GIVE_UP_SECONDS
+    conn.execute(update(outbox).where(BY_CREDENTIALS, outbox.c.channel == channel, recent).values(_AGAIN))
+
+
 def expire_leases(conn: Connection) -> None:
     """For a process that starts alone: nobody else can be sending."""
     conn.execute(update(outbox).where(IS_UNSENT, outbox.c.status == "sending").values(due_at=0))
@@ -138,8 +158,10 @@ def due_sessions(conn: Connection) -> list[str]:
 
 def cancel_replies(locked: Locked) -> None:
     locked.flush("outbox")
-    unsent = update(outbox).where(outbox.c.session_id == locked.session.id, outbox.c.from_bot, IS_UNSENT)
-    if locked.conn.execute(unsent.values(status="cancelled", outgoing=None)).rowcount:
+    unsent = update(outbox).where(
+        outbox.c.session_id == locked.session.id, outbox.c.from_bot, or_(IS_UNSENT, BY_CREDENTIALS)
+    )
+    if locked.conn.execute(unsent.values(status="cancelled", outgoing=None, by_credentials=False)).rowcount:
         locked.change.outgoing = True  # What waited behind them may go now.
 
 
@@ -151,7 +173,7 @@ def retry(conn: Connection, session_id: str, message_id: str) -> Change:
     )
     if locked.session.with_staff:
         failed = failed.where(~outbox.c.from_bot)
-    if not conn.execute(failed.values(status="pending", failures=0, due_at=NOW, created_at=NOW)).rowcount:
+    if not conn.execute(failed.values(**_AGAIN, created_at=NOW)).rowcount:
         raise NotFound("not_found", "This message has no failed delivery that could be tried again.")
     locked.change.outgoing = True
     return locked.change

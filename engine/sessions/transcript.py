@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, select
 
 from engine.errors import NotFound
 from engine.events import COMMITTED, Event
-from engine.messages import Delivery, Message, Receipt, Usage
+from engine.messages import Delivery, Message, Receipt, Usage, shown
 from engine.sessions.work import Session
 from engine.tables.sessions import events, messages, outbox, sessions, turns
 
@@ -106,7 +106,7 @@ def _deliveries(conn: Connection, session_id: str, message_ids: set[str]) -> dic
 
 
 def _message(row: Row[Any], delivery: Delivery | None) -> Message:
-    message = (row.id, row.role, row.text, row.created_at, row.attachments or (), row.speaker)
+    message = (row.id, row.role, row.text, row.created_at, shown(row.attachments), row.speaker)
     if row.role == "user":
         return Message(*message, receipt=Receipt(row.id, row.status, row.reply_id, row.version, row.reason, delivery))
     return Message(*message, version=row.version, delivery=delivery)

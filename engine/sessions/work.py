@@ -26,12 +26,16 @@ class Session(Struct):
     key: str
     user_id: str | None = None
     user_name: str | None = None
+    verified_user: str | None = None
     is_group: bool = False
     language: str | None = None
     address: Address | None = None
     budget: str | None = None
     pinned_snapshot_id: str | None = None
     with_staff: bool = False
+    transferred: bool = False
+    greeted: bool = False
+    quiet_until: float = 0
     fence: int = 0
     reply_id: str | None = None
     stopping: bool = False
@@ -83,6 +87,8 @@ class Work:
     """The entries after the summary's cursor, this turn's included."""
     gather_up_to: int = 0
     """Waiting messages up to this place belong to the turn as well, as far as they fit."""
+    unread: list[str] = field(default_factory=list)
+    """The names of this turn's attachments that the model did not get."""
 
     @property
     def appends(self) -> bool:

@@ -24,6 +24,7 @@ from engine.tables import Json, Serial, metadata
 IS_OPEN = text("status IN ('running', 'queued', 'appended')")
 IS_RUNNING = text("status = 'running'")
 IS_UNSENT = text("status IN ('pending', 'sending')")
+BY_CREDENTIALS = text("by_credentials")
 
 
 def session_id(**options: Any) -> Column[str]:
@@ -44,12 +45,16 @@ sessions = Table(
     Column("key", Text, nullable=False),  # What the channel calls this session.
     Column("user_id", Text),  # What the channel calls the contact; null in a group.
     Column("user_name", Text),
+    Column("verified_user", Text),
     Column("is_group", Boolean, nullable=False),
     Column("language", Text),
     Column("address", Json(Address)),
     Column("budget", Text),  # The row of `spending` that its turns count towards.
     Column("pinned_snapshot_id", Text),  # Runs instead of the live snapshot. Never set for a channel.
     Column("with_staff", Boolean, nullable=False),
+    Column("transferred", Boolean, nullable=False),  # The platform's own staff have it.
+    Column("greeted", Boolean, nullable=False),
+    Column("quiet_until", Double, nullable=False),
     Column("fence", Integer, nullable=False),
     Column("reply_id", Text),  # The lock: set while a turn runs.
     Column("stopping", Boolean, nullable=False),
@@ -168,10 +173,28 @@ outbox = Table(
     Column("unsure", Boolean, nullable=False),  # The current part may have arrived.
     Column("resent", Boolean, nullable=False),
     Column("error", Text),
+    Column("by_credentials", Boolean, nullable=False),  # It failed, and is tried again when its channel is saved.
     Column("due_at", Double, nullable=False),  # The next attempt or, while sending, the end of the lease.
     Column("created_at", Double, nullable=False),
     Index(None, "session_id", "message_id"),
     Index("outbox_unsent_ix", "session_id", "number", **_where(IS_UNSENT)),
+    Index("outbox_by_credentials_ix", "channel", **_where(BY_CREDENTIALS)),
+)
+
+# The dedupe record of signals.
+signals = Table(
+    "signals",
+    metadata,
+    Column("dedupe", Text, primary_key=True),
+    session_id(index=True),
+)
+
+previews = Table(
+    "previews",
+    metadata,
+    session_id(primary_key=True),
+    Column("reply_id", Text, nullable=False),
+    Column("state", Json()),
 )
 
 spending = Table(

@@ -1,23 +1,42 @@
 """Channels, and the webhooks through which platforms reach them."""
 
+import asyncio
+import logging
 import operator
+import time
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
+from msgspec import Struct
 from pydantic import RootModel, ValidationError
 
-from channels.config import Channel, kinds
+from channels.config import Channel, ChannelState, kinds
 from channels.contract import Webhook
-from engine import resources
-from engine.errors import NotFound
+from engine import budgets, resources
+from engine.errors import NotFound, Problem, Unavailable
+from engine.redaction import redact
 from engine.resources import Stored
+from engine.sessions import outbox
 from router.access import Access
 from router.endpoints import Call, Endpoints, invalid, parse_body
-from router.services.channels import Channels
+from router.responses import error_body, json_response
+from router.services.channels import Channels, RunningChannel
+from router.services.outbox import Outbox
+
+log = logging.getLogger(__name__)
 
 endpoints = Endpoints()
 
+CHECK_SECONDS = 30
+
 _JsonObject = RootModel[dict[str, Any]]
+
+
+class Check(Struct):
+    ok: bool
+    detail: str
+    """What works, or what to do."""
 
 
 @endpoints.get("/api/channels", Access.READ)
@@ -42,26 +61,57 @@ async def put_channel(call: Call, name: str, body: bytes) -> dict[str, Any]:
         raise invalid(error) from None
     if channel.endpoint:
         call.engine.guard.check(channel.endpoint)
-    return await _view(call, await call.engine.store.configure(resources.put, call.engine.vault, name, channel))
+    stored = await call.engine.store.configure(resources.put, call.engine.vault, name, channel)
+    await call.engine.store.write(outbox.retry_channel, name)
+    await call.app.service(Outbox).sweep()
+    public_url = call.app.settings.public_url or str(call.request.base_url).rstrip("/")
+    return await _view(call, stored) | stored.value.shown_once(f"{public_url}/hooks/{name}")
+
+
+@endpoints.post("/api/channels/{name}/check", Access.EDIT)
+async def check_channel(call: Call, name: str) -> Check:
+    """Try the channel's credentials and its set-up on the platform."""
+    channel = await _running(call, name)
+    try:
+        async with asyncio.timeout(CHECK_SECONDS):
+            return Check(True, redact(await channel.adapter.check()))
+    except Problem as problem:
+        return Check(False, redact(problem.message))
+    except TimeoutError:
+        return Check(False, f"The platform did not answer within {CHECK_SECONDS} seconds.")
 
 
 @endpoints.delete("/api/channels/{name}", Access.EDIT)
 async def delete_channel(call: Call, name: str) -> None:
     """Stop and delete the channel. Its sessions stay."""
+    channel = await _running(call, name)
+    await channel.sign_off(channel.adapter.remove)
     await call.engine.store.configure(resources.remove, Channel.resource_kind, name)
     await call.app.service(Channels).current(name)
+    with suppress(NotFound):
+        await call.engine.store.write(resources.remove, ChannelState.resource_kind, name)
 
 
 @endpoints.post("/hooks/{name}", Access.PUBLIC)
 async def receive_webhook(call: Call, name: str, body: bytes) -> Any:
     """For platforms. It is answered only once the message is on disk."""
-    if (channel := await call.app.service(Channels).current(name)) is None:
-        raise NotFound("not_found", f"There is no channel named {name!r}.")
-    received = await channel.adapter.receive(Webhook(call.request.headers, call.request.query_params, body))
-    await channel.accept(received.items)
+    try:
+        channel = await _running(call, name)
+        received = await channel.adapter.receive(Webhook(call.request.headers, call.request.query_params, body))
+        await channel.accept(received.items)
+    except Unavailable as error:
+        log.error("A webhook of %s could not be stored: %s", name, error.__cause__)
+        return json_response(error_body(error), 500)  # Chatwoot would not try again after 503.
     return received.answer
 
 
 async def _view(call: Call, stored: Stored[Channel]) -> dict[str, Any]:
     running = await call.app.service(Channels).current(stored.name)
-    return {**stored.view(), "problem": running and running.problem}
+    spent = await call.engine.store.read(budgets.spent, stored.value.origin(stored.name).budget or "", time.time())
+    return {**stored.view(), "problem": running and running.problem, "tokens_today": spent}
+
+
+async def _running(call: Call, name: str) -> RunningChannel:
+    if channel := await call.app.service(Channels).current(name):
+        return channel
+    raise NotFound("not_found", f"There is no channel named {name!r}.")

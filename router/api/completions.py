@@ -8,15 +8,16 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
 from channels import api
-from engine.errors import Invalid
+from engine.errors import Invalid, TooLarge
 from engine.following import AppendOnly, Following
 from engine.ids import digest, new_id
 from engine.messages import Failure, Inbound, Reply, Usage
-from router import replies
+from router import replies, uploads
 from router.access import Access
-from router.api.open_api import dedupe_key
-from router.endpoints import Call, Endpoints, checked_id
+from router.api.open_api import dedupe_key, uploader
+from router.endpoints import Call, Endpoints, checked_id, parse_body
 from router.responses import HEARTBEAT, EventStream, encode, error_body, frame, json_response
+from router.uploads import NewAttachment
 
 endpoints = Endpoints()
 
@@ -30,6 +31,33 @@ class _Lenient(BaseModel):
 class ContentPart(_Lenient):
     type: str
     text: str = ""
+    image_url: dict[str, str | None] | None = None
+    input_audio: dict[str, str] | None = None
+    file: dict[str, str | None] | None = None
+
+    def attachment(self) -> NewAttachment:
+        if self.input_audio:
+            name = f"voice.{self.input_audio.get('format')}"
+            given = {"name": name, "data": self.input_audio.get("data")}
+        elif self.file and self.file.get("file_id"):
+            given = {"id": self.file["file_id"]}
+        elif self.file:
+            given = {"name": self.file.get("filename"), **_from_uri(self.file.get("file_data") or "")}
+        elif url := (self.image_url or {}).get("url"):
+            given = (
+                _from_uri(url) | {"name": "image"}
+                if url.startswith("data:")
+                else {"url": url, "media_type": "image/jpeg"}
+            )
+        else:
+            raise Invalid("invalid_request", f"messages: a content part of the type {self.type[:40]!r} cannot be read")
+        return parse_body(NewAttachment, encode(given))
+
+
+def _from_uri(uri: str) -> dict[str, str | None]:
+    """A data URI, or bare base64."""
+    head, _, data = uri.rpartition(",")
+    return {"data": data, "media_type": head.removeprefix("data:")[:200] or None}
 
 
 class ChatMessage(_Lenient):
@@ -41,6 +69,17 @@ class ChatMessage(_Lenient):
         if isinstance(self.content, list):
             return "\n".join(part.text for part in self.content if part.type == "text")
         return self.content or ""
+
+    @property
+    def other_parts(self) -> list[ContentPart]:
+        return [part for part in self.content if part.type != "text"] if isinstance(self.content, list) else []
+
+    @property
+    def recalled(self) -> str:
+        """As an earlier message. Only the last one's attachments are read."""
+        return self.text + (
+            "\n[An attachment is no longer in view.]" if self.other_parts and self.role == "user" else ""
+        )
 
 
 class StreamOptions(_Lenient):
@@ -66,7 +105,7 @@ async def list_models(call: Call) -> dict[str, Any]:
     return {"object": "list", "data": [model]}
 
 
-@endpoints.post("/v1/chat/completions", Access.KEY)
+@endpoints.post("/v1/chat/completions", Access.KEY, largest_body=uploads.LARGEST_MESSAGE_BODY)
 async def chat_completions(call: Call, body: ChatRequest) -> Response:
     """Ask the live version in OpenAI's format.
 
@@ -75,7 +114,7 @@ async def chat_completions(call: Call, body: ChatRequest) -> Response:
     """
     session_id = call.request.headers.get("x-session-id")
     origin = api.origin(call.key, api.CHANNEL if session_id else api.ONE_OFF_CHANNEL)
-    following = await call.engine.follow(origin, _inbound(call, body, session_id))
+    following = await call.engine.follow(origin, await _inbound(call, body, session_id))
     head = {"id": f"chatcmpl-{following.receipt.id}", "created": int(time.time()), "model": call.key.agent}
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
@@ -87,18 +126,27 @@ async def chat_completions(call: Call, body: ChatRequest) -> Response:
     return json_response({**head, "object": "chat.completion", "choices": [choice], **about})
 
 
-def _inbound(call: Call, body: ChatRequest, session_id: str | None) -> Inbound:
-    said: list[Any] = [(m.role, m.text) for m in body.messages if m.role in ("user", "assistant")]
-    last = max((place for place, (role, _) in enumerate(said) if role == "user"), default=None)
-    if last is None or not said[last][1].strip():
-        raise Invalid("invalid_request", "messages: the last user message must have some text")
-    earlier = () if session_id else tuple((role, text) for role, text in said[:last] if text)
+async def _inbound(call: Call, body: ChatRequest, session_id: str | None) -> Inbound:
+    said: list[Any] = [message for message in body.messages if message.role in ("user", "assistant")]
+    while said and said[-1].role != "user":
+        said.pop()
+    if not said or not (said[-1].text.strip() or said[-1].other_parts):
+        raise Invalid("invalid_request", "messages: the last user message must not be empty")
+    *before, last = said
+    if len(last.other_parts) > 50:
+        raise TooLarge("too_many_attachments", "The last message has too many attachments.")
+    earlier = () if session_id else tuple((message.role, text) for message in before if (text := message.recalled))
     dedupe = dedupe_key(call, call.key.agent, session_id or "")
     one_off = digest(dedupe) if dedupe else new_id("chat")
-    key = checked_id("X-Session-Id", session_id) if session_id else one_off
-    fingerprint = dedupe and digest(encode([earlier, said[last], body.user]))
     return Inbound(
-        key, said[last][1], dedupe=dedupe, fingerprint=fingerprint, user_id=body.user or None, earlier=earlier
+        checked_id("X-Session-Id", session_id) if session_id else one_off,
+        last.text,
+        await uploads.resolve(call.engine, uploader(call), [part.attachment() for part in last.other_parts]),
+        dedupe=dedupe,
+        fingerprint=dedupe and digest(encode([earlier, last, body.user])),
+        user_id=body.user or None,
+        verified_user=body.user or None,
+        earlier=earlier,
     )
 
 

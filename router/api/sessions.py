@@ -6,15 +6,16 @@ from starlette.responses import Response
 
 from engine.config import Config, Name
 from engine.errors import NotFound
-from engine.messages import Message
+from engine.messages import Attachment, Message
 from engine.sessions import handoff, outbox, transcript
 from engine.sessions.transcript import Page, TurnRecord
 from engine.sessions.work import Session
-from router import replies
+from router import replies, uploads
 from router.access import Access
-from router.api.open_api import MessageText
+from router.api.open_api import upload
 from router.endpoints import Call, Endpoints
 from router.replies import PageQuery, Stopped
+from router.uploads import UploadQuery
 
 endpoints = Endpoints()
 
@@ -27,7 +28,12 @@ class SessionQuery(Config):
 
 
 class StaffMessage(Config):
-    text: MessageText = Field(max_length=100_000)
+    text: str = Field(max_length=100_000, pattern=r"\S")
+
+
+class Takeover(Config):
+    transfer: bool = False
+    """Give it to the staff in LiveChat or the help desk, rather than answering from here."""
 
 
 class SessionView(Struct):
@@ -106,10 +112,10 @@ async def compact_session(call: Call, id: str) -> dict[str, bool]:
 
 
 @endpoints.post("/api/sessions/{id}/takeover", Access.DESK)
-async def take_over(call: Call, id: str) -> SessionView:
+async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
     """The agent falls silent, and the contact is told."""
     await agent_session(call, id)
-    return SessionView.of((await call.engine.transact(handoff.take_over, id)).session)
+    return SessionView.of((await call.engine.transact(handoff.take_over, id, body.transfer)).session)
 
 
 @endpoints.post("/api/sessions/{id}/handback", Access.DESK)
@@ -123,7 +129,8 @@ async def hand_back(call: Call, id: str) -> SessionView:
 async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
     """Answer as staff. This takes the session over."""
     await agent_session(call, id)
-    change = await call.engine.transact(handoff.say_as_staff, id, body.text)
+    speaker = call.member.name if call.member.email else None  # The owner token is no person.
+    change = await call.engine.transact(handoff.say_as_staff, id, body.text, speaker)
     message: Message = change.events[-1].data
     return message
 
@@ -133,6 +140,18 @@ async def retry_delivery(call: Call, id: str, message_id: str) -> None:
     """Try a failed delivery again."""
     await agent_session(call, id)
     await call.engine.transact(outbox.retry, id, message_id)
+
+
+@endpoints.get("/api/sessions/{id}/files/{file_id}", Access.DESK)
+async def get_session_file(call: Call, id: str, file_id: str) -> Response:
+    """An attachment of one of the session's messages."""
+    return await uploads.serve(call.engine, await agent_session(call, id), file_id)
+
+
+@endpoints.post("/api/files", Access.EDIT, audited=False, largest_body=uploads.LARGEST_UPLOAD)
+async def upload_member_file(call: Call, query: UploadQuery, body: bytes) -> Attachment:
+    """Upload the raw body, for a message to the debug chat."""
+    return await upload(call, query, body)
 
 
 async def agent_session(call: Call, session_id: str) -> Session:

@@ -2,14 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
-from channels.config import Channel
+from channels.config import Channel, ChannelState
+from channels.contract import Json
+from channels.downloads import fetch
+from channels.rates import Rates
 from engine import resources
-from engine.messages import Inbound
+from engine.errors import Upstream
+from engine.messages import Attachment, Inbound, Signal
 from engine.redaction import redact
+from engine.sessions import transcript
 from engine.tasks import Tasks
 from router.services import Service
 
@@ -19,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 LONGEST_PAUSE = 60
+FAREWELL_SECONDS = 5
 
 
 class RunningChannel:
@@ -33,14 +39,30 @@ class RunningChannel:
         self._engine = app.engine
         self._origin = config.origin(name)
         self._tasks = Tasks()
+        self.rates = Rates()
         self.adapter = config.adapter(self)
         self._tasks.start(self._run())
 
-    async def accept(self, messages: Sequence[Inbound]) -> None:
-        by_session: dict[str, list[Inbound]] = {}
-        for message in messages:
-            by_session.setdefault(message.key, []).append(message)
+    async def accept(self, items: Sequence[Inbound | Signal]) -> None:
+        """Sessions go side by side, so that a batch shares its commits, unless one of them moves."""
+        if len(items) < 2 or any(isinstance(item, Signal) and item.new_key for item in items):
+            return await self._accept_in_order(items)
+        by_session: dict[str, list[Inbound | Signal]] = {}
+        for item in items:
+            by_session.setdefault(item.key, []).append(item)
         await asyncio.gather(*map(self._accept_in_order, by_session.values()))
+        return None
+
+    async def knows(self, key: str) -> bool:
+        return bool(await self._engine.store.read(transcript.find_session, self.config.agent, self.name, key))
+
+    async def recall(self) -> Json:
+        stored = await self._engine.store.read(resources.find, self._engine.vault, ChannelState, self.name)
+        return (stored.value.state or {}) if stored and stored.value.url == self.config.endpoint else {}
+
+    async def keep(self, state: Json) -> None:
+        kept = ChannelState(url=self.config.endpoint, state=state)
+        await self._engine.store.write(resources.put, self._engine.vault, self.name, kept)
 
     def report(self, problem: str | None) -> None:
         problem = problem and redact(problem)
@@ -48,13 +70,21 @@ class RunningChannel:
             log.warning("The channel %s has a problem: %s", self.name, problem)
         self.problem = problem
 
+    async def sign_off(self, farewell: Callable[[], Awaitable[None]]) -> None:
+        """Stop listening, and tell the platform so if it can be reached."""
+        await self._tasks.cancel()
+        try:
+            await asyncio.wait_for(farewell(), FAREWELL_SECONDS)
+        except Exception as error:
+            log.warning("The channel %s could not sign off: %r", self.name, error)
+
     async def close(self) -> None:
         await self._tasks.cancel()
         await self.adapter.close()
 
-    async def _accept_in_order(self, messages: list[Inbound]) -> None:
-        for message in messages:
-            await self._engine.receive(self._origin, message)
+    async def _accept_in_order(self, items: Sequence[Inbound | Signal]) -> None:
+        for item in items:
+            await self._engine.receive(self._origin, item)
 
     async def _run(self) -> None:
         for failures in count():
@@ -70,6 +100,7 @@ class Channels(Service):
     def __init__(self, app: "Application") -> None:
         super().__init__(app)
         self._running: dict[str, RunningChannel] = {}
+        self.engine.downloads.downloader = self._download
 
     async def start(self) -> None:
         for stored in await self.engine.store.read(resources.find_all, self.engine.vault, Channel):
@@ -88,8 +119,22 @@ class Channels(Service):
             await old.close()
         return self._running.get(name)
 
+    def may_preview(self, name: str) -> bool:
+        """A quick look that spares most turns without previews any further work."""
+        running = self._running.get(name)
+        return running.config.previews if running else not name.startswith("@")
+
     async def close(self) -> None:
+        if self.engine.store.alone:
+            await asyncio.gather(*(channel.sign_off(channel.adapter.pause) for channel in self._running.values()))
         await asyncio.gather(*(channel.close() for channel in self._running.values()))
+
+    async def _download(self, name: str, attachment: Attachment) -> AsyncIterator[bytes]:
+        if name.startswith("@"):
+            return fetch(self.engine.guard, attachment.source or "")
+        if channel := await self.current(name):
+            return channel.adapter.download(attachment)
+        raise Upstream("download_failed", "The channel has been deleted.")
 
 
 SERVICE = Channels

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from channels import api
 from channels.api.webhooks import Webhooks
 from channels.contract import Adapter, Envelope
-from engine.outcomes import Outcome, Rejected, Sent, Unknown
+from engine.outcomes import Rejected, Sent, Unknown
 from engine.sessions import outbox
 from engine.sessions.outbox import Attempt, Parcel
 from engine.sessions.work import LEASE_SECONDS, Change
 from engine.tasks import Tasks
 from router.services import Service
-from router.services.channels import Channels
+from router.services.channels import Channels, RunningChannel
+from router.services.previews import Previews
 
 if TYPE_CHECKING:
     from router.application import Application
@@ -38,8 +39,8 @@ class Outbox(Service):
         self.engine.observers.append(self._observe)
         if self.engine.store.alone:
             await self.engine.store.write(outbox.expire_leases)
-        await self._sweep()
-        self._tasks.every(SWEEP_SECONDS, self._sweep)
+        await self.sweep()
+        self._tasks.every(SWEEP_SECONDS, self.sweep)
 
     async def close(self) -> None:
         """Attempts in flight may end first, since each one cut off could become a double."""
@@ -52,7 +53,7 @@ class Outbox(Service):
         if change.outgoing:
             self._wake(change.session.id)
 
-    async def _sweep(self) -> None:
+    async def sweep(self) -> None:
         if self._sending:
             await self.engine.store.write(outbox.renew, list(self._sending.values()))
         for session_id in await self.engine.store.read(outbox.due_sessions):
@@ -82,39 +83,55 @@ class Outbox(Service):
             del self._couriers[session_id]
 
     async def _attempt(self, parcel: Parcel) -> Attempt:
-        assert parcel.outgoing
-        if (adapter := await self._adapter(parcel.channel)) is None:
+        outgoing = parcel.outgoing
+        assert outgoing
+        channel = None if parcel.channel == api.CHANNEL else await self.app.service(Channels).current(parcel.channel)
+        if not channel and parcel.channel != api.CHANNEL:
             return Attempt(parcel, Rejected("The channel has been deleted."), 0)
+        adapter: Adapter[Any] = channel.adapter if channel else self._webhooks
         try:
-            parts = adapter.render(parcel.outgoing.text)
+            parts = [*adapter.render(outgoing.text)] if outgoing.text or not outgoing.transfer else []
         except Exception as error:
-            log.exception("%s could not be rendered", parcel.outgoing.id)
+            log.exception("%s could not be rendered", outgoing.id)
             return Attempt(parcel, Rejected(f"It could not be rendered ({type(error).__name__})."), 0)
-        if parcel.parts_sent >= len(parts):
-            return Attempt(parcel, Sent(), len(parts))
-        envelope = Envelope(parcel.outgoing, parcel.address, f"{parcel.outgoing.id}-{parcel.parts_sent}")
+        attempt = Attempt(parcel, Sent(), len(parts) + bool(outgoing.transfer))
         self._sending[parcel.session_id] = parcel
-        found: bool | None = False
-        outcome: Outcome
         try:
-            async with asyncio.timeout(ATTEMPT_SECONDS):
-                if parcel.unsure and not adapter.idempotent:
-                    found = await adapter.find(envelope)
-                outcome = Sent() if found else await adapter.send(envelope, parts[parcel.parts_sent])
+            if parcel.parts_sent < len(parts):
+                await self._send(attempt, channel, adapter, parts[parcel.parts_sent])
+            elif outgoing.transfer:
+                async with asyncio.timeout(ATTEMPT_SECONDS):
+                    attempt.outcome = await adapter.transfer(parcel.address, to_staff=outgoing.transfer == "staff")
         except Exception as error:
-            log.exception("Sending %s broke off", envelope.marker)
-            outcome = Unknown(f"The attempt broke off ({type(error).__name__}).")
+            log.warning("Sending %s broke off", outgoing.id, exc_info=not isinstance(error, TimeoutError))
+            attempt.outcome = Unknown(f"The attempt broke off ({type(error).__name__}).")
         finally:
             del self._sending[parcel.session_id]
-        if not isinstance(outcome, Sent):
-            log.warning("%s was not delivered on %s: %s", envelope.marker, parcel.channel, outcome.reason)
-        return Attempt(parcel, outcome, len(parts), resent=found is None and isinstance(outcome, Sent | Unknown))
+        attempt.resent &= isinstance(attempt.outcome, Sent | Unknown)
+        if not isinstance(attempt.outcome, Sent):
+            log.warning("%s was not delivered on %s: %s", outgoing.id, parcel.channel, attempt.outcome.reason)
+        if channel and isinstance(attempt.outcome, Rejected) and attempt.outcome.by_credentials:
+            channel.report(attempt.outcome.reason)
+        return attempt
 
-    async def _adapter(self, channel: str) -> Adapter[Any] | None:
-        if channel == api.CHANNEL:
-            return self._webhooks
-        running = await self.app.service(Channels).current(channel)
-        return running.adapter if running else None
+    async def _send(self, attempt: Attempt, channel: RunningChannel | None, adapter: Adapter[Any], part: Any) -> None:
+        parcel, outgoing = attempt.parcel, attempt.parcel.outgoing
+        assert outgoing
+        preview, waited = None, False
+        if channel and channel.config.previews and outgoing.receipts and not parcel.parts_sent:
+            preview, waited = await self.app.service(Previews).state_of(parcel.session_id, outgoing.id), True
+        envelope = Envelope(outgoing, parcel.address, f"{outgoing.id}-{parcel.parts_sent}", preview)
+        found: bool | None = False
+        if parcel.unsure and not adapter.idempotent:
+            found, waited = await asyncio.wait_for(adapter.find(envelope), ATTEMPT_SECONDS), True
+        if found:
+            return
+        waited |= bool(channel and await channel.rates.wait(adapter.rates(parcel.address)))
+        if waited and not await self.engine.store.write(outbox.still_claimed, parcel):
+            return  # The staff have taken over meanwhile. The outcome of a lost claim is not recorded.
+        attempt.resent = found is None
+        async with asyncio.timeout(ATTEMPT_SECONDS):
+            attempt.outcome = await adapter.send(envelope, part)
 
 
 SERVICE = Outbox

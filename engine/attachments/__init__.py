@@ -1,0 +1,1 @@
+"""Attachments on their way to the model."""

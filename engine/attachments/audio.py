@@ -1,0 +1,71 @@
+"""Voice: converted for a model that can hear, transcribed for one that cannot."""
+
+import io
+import mimetypes
+
+import aiohttp
+import msgspec
+
+from engine.errors import Invalid
+from engine.guard import Guard
+from engine.history import AUDIO_FORMATS
+from engine.models import faults
+from engine.models.answers import ModelError
+from engine.models.chat_request import api_url
+from engine.profiles import Profile
+from engine.text import storable
+
+LONGEST_SECONDS = 1200
+
+# Transcription endpoints go by the file name's ending, and know fewer than `mimetypes` gives.
+_ENDINGS = {
+    **AUDIO_FORMATS,
+    "audio/ogg": "ogg",
+    "audio/opus": "ogg",
+    "audio/mp4": "m4a",
+    "audio/webm": "webm",
+    "audio/x-flac": "flac",
+}
+
+
+class _Transcript(msgspec.Struct):
+    text: str
+
+
+def to_mp3(content: bytes) -> bytes | None:
+    """None if it cannot be decoded or is too long. Takes a while, so call it in a thread."""
+    import soundfile
+
+    result = io.BytesIO()
+    try:
+        with soundfile.SoundFile(io.BytesIO(content)) as source:
+            if source.frames > source.samplerate * LONGEST_SECONDS:
+                return None
+            with soundfile.SoundFile(result, "w", source.samplerate, 1, format="MP3") as target:
+                for block in source.blocks(65_536, always_2d=True):
+                    target.write(block.mean(axis=1))
+    except soundfile.SoundFileError:
+        return None
+    return result.getvalue()
+
+
+async def transcribe(guard: Guard, profile: Profile, key: str | None, content: bytes, media_type: str) -> str:
+    ending = _ENDINGS.get(media_type) or (mimetypes.guess_extension(media_type) or ".m4a")[1:]
+    form = aiohttp.FormData({"model": profile.model})
+    form.add_field("file", io.BytesIO(content), filename=f"voice.{ending}", content_type=media_type)
+    url = api_url(profile, "audio/transcriptions")
+    try:
+        async with guard.session(url).post(
+            url,
+            data=form,
+            headers={"Authorization": f"Bearer {key}"} if key else None,
+            timeout=aiohttp.ClientTimeout(total=profile.timeout_seconds),
+            allow_redirects=False,
+        ) as response:
+            if response.status != 200:
+                raise faults.classify(response.status, await response.text(errors="replace"), response.headers)
+            return storable(msgspec.json.decode(await response.read(), type=_Transcript).text).strip()
+    except (Invalid, msgspec.DecodeError) as error:
+        raise ModelError("final", str(error)) from None
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise ModelError("passing", f"The connection failed: {str(error) or 'timeout'}") from None

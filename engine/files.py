@@ -1,0 +1,123 @@
+"""Storing and finding attachments' content. Each function of a connection is a transaction, or part of one."""
+
+import mimetypes
+import re
+from collections.abc import Collection
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from engine.errors import Invalid, TooMany
+from engine.ids import new_id
+from engine.messages import BACKGROUND, Attachment, Category
+from engine.store import upsert
+from engine.tables import NOW
+from engine.tables.files import files
+from engine.tables.sessions import messages
+
+UNSENT_SECONDS = 3600
+"""How long an upload waits for its message."""
+
+
+class File(Struct):
+    id: str
+    name: str
+    media_type: str
+    size: int
+    problem: str | None
+    transcript: str | None
+
+
+def category(media_type: str) -> Category:
+    return "image" if media_type.startswith("image/") else "audio" if media_type.startswith("audio/") else "file"
+
+
+def clean_name(name: str) -> str:
+    last = re.split(r"[/\\]", name)[-1]
+    return "".join(character for character in last if character.isprintable()).strip()[-200:] or "file"
+
+
+def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
+    """By the content where that tells, else by the sender's word, else by the name."""
+    import filetype
+
+    declared = (declared or "").partition(";")[0].strip().lower()
+    if declared == BACKGROUND or not re.fullmatch(r"[\w.+-]{1,60}/[\w.+-]{1,100}", declared, re.ASCII):
+        declared = ""
+    seen: str = (content and filetype.guess_mime(content)) or ""
+    if seen.startswith(("image/", "audio/", "application/pdf")):  # A container says little: audio looks like video.
+        return seen
+    if declared in ("", "application/octet-stream", "application/vnd.ms-excel"):  # The last is Windows for CSV.
+        return mimetypes.guess_type(name)[0] or declared or "application/octet-stream"
+    return declared
+
+
+def upload(conn: Connection, uploader: str, name: str, media_type: str, content: bytes, allowance: int) -> Attachment:
+    """Keep a file for a message to come. An uploader's unsent files may have `allowance` bytes in all."""
+    unsent = files.c.session_id.is_(None) & (files.c.uploader == uploader)
+    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + len(content) > allowance:
+        raise TooMany("too_many_uploads", "Too many files were uploaded and not sent.", retry_after=60)
+    attachment = Attachment(name, media_type, len(content), new_id("file"))
+    row = {"id": attachment.id, "name": name, "media_type": media_type, "size": len(content), "content": content}
+    conn.execute(insert(files).values(**row, uploader=uploader, created_at=NOW))
+    return attachment
+
+
+def uploaded(conn: Connection, uploader: str, file_id: str) -> Attachment:
+    query = select(files.c.name, files.c.media_type, files.c.size, files.c.id)
+    if row := conn.execute(query.where(files.c.id == file_id, files.c.uploader == uploader)).first():
+        return Attachment(*row)
+    raise Invalid("invalid_request", f"attachments: there is no upload {file_id!r}; one is kept for an hour")
+
+
+def attach(conn: Connection, session_id: str, attachments: Collection[Attachment]) -> tuple[Attachment, ...]:
+    """Tie uploads to the session, and give the others the id under which they will be downloaded."""
+    for attachment in attachments:
+        free = files.c.session_id.is_(None) | (files.c.session_id == session_id)
+        tie = update(files).where(files.c.id == attachment.id, free).values(session_id=session_id)
+        if attachment.id and not conn.execute(tie).rowcount:
+            raise Invalid("invalid_request", f"attachments: {attachment.id!r} was sent in another session")
+    return tuple(replace(each, id=each.id or new_id("file"), name=clean_name(each.name)) for each in attachments)
+
+
+def keep(conn: Connection, session_id: str, file: File, content: bytes | None) -> None:
+    """Store a download, or why it failed."""
+    row = {"media_type": file.media_type, "size": file.size, "problem": file.problem, "content": content}
+    statement = upsert(conn, files).values(id=file.id, session_id=session_id, name=file.name, created_at=NOW, **row)
+    conn.execute(statement.on_conflict_do_update(index_elements=["id"], set_=row))
+
+
+def note(conn: Connection, /, file_id: str, **values: Any) -> None:
+    conn.execute(update(files).where(files.c.id == file_id).values(values))
+
+
+def of_session(conn: Connection, session_id: str, ids: Collection[str]) -> dict[str, File]:
+    query = select(*(files.c[name] for name in File.__struct_fields__))
+    rows = conn.execute(query.where(files.c.id.in_(ids), files.c.session_id == session_id))
+    return {row.id: File(*row) for row in rows}
+
+
+def content(conn: Connection, file_id: str, *, converted: bool = False) -> bytes | None:
+    found: bytes | None = conn.scalar(
+        select(files.c.converted if converted else files.c.content).where(files.c.id == file_id)
+    )
+    return found
+
+
+def announced(conn: Connection, session_id: str, file_id: str) -> Attachment | None:
+    """The attachment as its message has it, downloaded or not."""
+    query = select(messages.c.attachments).where(
+        messages.c.session_id == session_id, messages.c.attachments.is_not(None)
+    )
+    return next((each for some in conn.scalars(query).all() for each in some if each.id == file_id), None)
+
+
+def unsent_too_long(conn: Connection) -> list[str]:
+    old = files.c.session_id.is_(None) & (files.c.created_at < NOW - UNSENT_SECONDS)
+    return list(conn.scalars(select(files.c.id).where(old)))
+
+
+def drop_unsent(conn: Connection, file_id: str) -> None:
+    conn.execute(delete(files).where(files.c.id == file_id, files.c.session_id.is_(None)))

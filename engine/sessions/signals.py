@@ -1,0 +1,73 @@
+"""Acting on what happened on a platform: commands, a chat that moved, a person who took over there."""
+
+from sqlalchemy import Connection, select, update
+
+from engine.history import Entry
+from engine.ids import new_id
+from engine.messages import Origin, Signal
+from engine.sessions import handoff, inbox
+from engine.sessions.locked import Locked
+from engine.sessions.work import Change, Session
+from engine.store import upsert
+from engine.tables.sessions import IS_OPEN, IS_UNSENT, messages, outbox, sessions, signals
+from engine.text import storable
+
+
+def receive(conn: Connection, origin: Origin, signal: Signal) -> Change:
+    nothing = Change(Session("", origin.agent, origin.channel, signal.key))
+    locked = Locked.by_key(conn, origin.agent, origin.channel, signal.key)
+    if not locked and signal.action in ("stop", "move", "handback"):
+        return nothing
+    dedupe = inbox.dedupe_digest(origin, signal.dedupe)
+    if dedupe and conn.scalar(select(signals.c.dedupe).where(signals.c.dedupe == dedupe)):
+        return nothing
+    locked = locked or inbox.open_session(conn, origin, signal)
+    seen = upsert(conn, signals).values(dedupe=dedupe, session_id=locked.session.id).on_conflict_do_nothing()
+    if dedupe and not conn.scalar(seen.returning(signals.c.dedupe)):
+        return nothing
+    locked.session.address = signal.address or locked.session.address
+    locked.session.language = signal.language or locked.session.language
+    _act(locked, signal)
+    return locked.save()
+
+
+def _act(locked: Locked, signal: Signal) -> None:
+    session = locked.session
+    match signal.action:
+        case "greet" | "new" if not locked.snapshot():
+            locked.notify("agent_not_published")
+        case "greet" | "new" if session.with_staff:
+            locked.notify("handed_over")
+        case "greet":
+            inbox.greet(locked)
+        case "new":
+            session.stopping = bool(session.reply_id)
+            locked.notify("new_session")
+            _rename(locked, f"{session.key}#{new_id('closed')}")
+        case "stop":
+            session.stopping = bool(session.reply_id)
+        case "move":
+            _move(locked, signal)
+        case "takeover":
+            handoff.hand_over(locked, notify=False)
+            session.transferred = True
+            if text := storable(signal.text or ""):
+                locked.say("staff", text, speaker=signal.user_name and storable(signal.user_name), deliver=False)
+                locked.add_entry(Entry("staff", text))
+        case "handback":
+            session.transferred = False
+            handoff.give_back(locked)
+
+
+def _move(locked: Locked, signal: Signal) -> None:
+    session, conn = locked.session, locked.conn
+    assert signal.new_key and session.agent
+    if not Locked.by_key(conn, session.agent, session.channel, signal.new_key):
+        _rename(locked, signal.new_key)
+    if signal.address:
+        for table, pending in ((messages, IS_OPEN), (outbox, IS_UNSENT)):
+            conn.execute(update(table).where(table.c.session_id == session.id, pending).values(address=signal.address))
+
+
+def _rename(locked: Locked, key: str) -> None:
+    locked.conn.execute(update(sessions).where(sessions.c.id == locked.session.id).values(key=key))

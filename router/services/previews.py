@@ -1,0 +1,126 @@
+"""Shows running replies on their platforms. A preview may always be dropped: the reply comes through the outbox."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from channels.contract import Frame, Json
+from engine.sessions import outbox, previews
+from engine.sessions.work import Change, Work
+from engine.tasks import Tasks
+from router.services import Service
+from router.services.channels import Channels, RunningChannel
+
+if TYPE_CHECKING:
+    from router.application import Application
+
+log = logging.getLogger(__name__)
+
+LOOK_SECONDS = 0.25
+REFRESH_SECONDS = 4
+FRAME_SECONDS = 10
+
+
+class _Preview:
+    def __init__(self, work: Work) -> None:
+        assert work.session.address
+        self.session_id = work.session.id
+        self.frame = Frame(work.session.address, work.reply_id, "", None)
+        self.replaced = False
+        self.over = asyncio.Event()
+        self.still = asyncio.Event()
+        """No frame is in flight, and none will follow."""
+
+    async def pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.over.wait(), seconds)
+
+
+class Previews(Service):
+    def __init__(self, app: "Application") -> None:
+        super().__init__(app)
+        self._tasks = Tasks()
+        self._by_reply: dict[str, _Preview] = {}
+        self._latest: dict[str, asyncio.Task[None]] = {}
+        self.engine.observers.append(self._observe)  # Before the engine starts, which may resume turns.
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+
+    async def state_of(self, session_id: str, reply_id: str) -> Json | None:
+        """For the outbox: waits until the preview has come to rest."""
+        if preview := self._by_reply.get(reply_id):
+            preview.over.set()
+            await preview.still.wait()
+            return preview.frame.state
+        return await self.engine.store.read(previews.recall, session_id, reply_id)
+
+    def _observe(self, change: Change) -> None:
+        if change.ended and (preview := self._by_reply.get(change.ended)):
+            silent = any(event.name == "reply" and not event.data.text for event in change.events)
+            preview.replaced = not (silent or change.session.with_staff)
+            preview.over.set()
+        work, session = change.begun, change.session
+        if not work or work.kind != "reply" or not session.address or work.reply_id in self._by_reply:
+            return
+        if self.app.service(Channels).may_preview(session.channel):
+            self._by_reply[work.reply_id] = _Preview(work)
+            self._latest[session.id] = self._tasks.start(self._run(work, self._latest.get(session.id)))
+
+    async def _run(self, work: Work, previous: asyncio.Task[None] | None) -> None:
+        preview, store = self._by_reply[work.reply_id], self.engine.store
+        try:
+            if previous:
+                await asyncio.wait([previous])
+            channel = await self.app.service(Channels).current(work.session.channel)
+            if work.resumed:
+                state = await store.read(previews.recall, preview.session_id, work.reply_id)
+                preview.frame = replace(preview.frame, state=state)
+            while not preview.over.is_set() and await store.read(outbox.has_unsent, preview.session_id):
+                await preview.pause(LOOK_SECONDS)  # It must not overtake what was said before.
+            if channel and channel.config.previews and (preview.frame.state or not preview.over.is_set()):
+                await self._show(channel, preview)
+        finally:
+            preview.still.set()
+            del self._by_reply[work.reply_id]
+            if self._latest[preview.session_id] is asyncio.current_task():
+                del self._latest[preview.session_id]
+
+    async def _show(self, channel: RunningChannel, preview: _Preview) -> None:
+        shown_at = float("-inf")
+        while not preview.over.is_set():
+            running = self.engine.live.text_so_far(preview.session_id)
+            if not running or running.reply_id != preview.frame.reply_id:
+                return  # The turn goes on in another process.
+            due = running.text != preview.frame.text or time.monotonic() - shown_at >= REFRESH_SECONDS
+            if due and (not running.text or channel.rates.spare(channel.adapter.rates(preview.frame.address))):
+                shown_at = time.monotonic()
+                await preview.pause(await self._frame(channel, preview, running.text))
+            else:
+                await preview.pause(LOOK_SECONDS)
+        preview.still.set()
+        try:
+            async with asyncio.timeout(FRAME_SECONDS):
+                await channel.adapter.end_preview(preview.frame, replaced=preview.replaced)
+        except Exception as error:
+            log.info("The preview of %s could not be ended: %r", preview.frame.reply_id, error)
+
+    async def _frame(self, channel: RunningChannel, preview: _Preview, text: str) -> float:
+        """Gives the pause until the next."""
+        frame = replace(preview.frame, text=text)
+        try:
+            async with asyncio.timeout(FRAME_SECONDS):
+                shown = await channel.adapter.preview(frame)
+        except Exception as error:
+            log.info("The preview of %s is given up: %r", frame.reply_id, error)
+            return float(86_400)
+        preview.frame = replace(frame, state=shown.state)
+        if shown.state != frame.state:
+            await self.engine.store.write(previews.keep, preview.session_id, frame.reply_id, shown.state)
+        return shown.pause
+
+
+SERVICE = Previews

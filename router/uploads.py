@@ -1,0 +1,97 @@
+"""Files that come with a message over HTTP, and serving them again."""
+
+from collections.abc import Sequence
+from typing import Self
+from urllib.parse import quote
+
+from pydantic import ConfigDict, Field, model_validator
+from starlette.responses import Response
+from yarl import URL
+
+from engine import files
+from engine.config import Config
+from engine.draft import MOST_ATTACHMENT_BYTES, Limits
+from engine.engine import Engine
+from engine.errors import Invalid, NotFound
+from engine.messages import Attachment
+from engine.sessions.work import Session
+
+LARGEST_UPLOAD = MOST_ATTACHMENT_BYTES
+LARGEST_MESSAGE_BODY = LARGEST_UPLOAD * 4 // 3 + 2_000_000
+"""Holds one attachment of the largest size in base64. More of them are uploaded first."""
+
+_SHOWN_INLINE = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+class UploadQuery(Config):
+    name: str = Field("file", max_length=1000)
+
+
+class NewAttachment(Config):
+    """One of `id`, `data` and `url`."""
+
+    model_config = ConfigDict(val_json_bytes="base64", ser_json_bytes="base64")
+
+    id: str | None = Field(None, max_length=100)
+    """Of an upload."""
+    data: bytes | None = None
+    """The content in base64."""
+    url: str | None = Field(None, max_length=4000)
+    """A public HTTPS address, fetched once the message is stored."""
+    name: str | None = Field(None, max_length=1000)
+    media_type: str | None = Field(None, max_length=200)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if [self.id, self.data, self.url].count(None) != 2:
+            raise ValueError("give exactly one of id, data and url")
+        return self
+
+
+async def store(
+    engine: Engine,
+    uploader: str,
+    name: str,
+    media_type: str | None,
+    content: bytes,
+    allowance: int = 40 * LARGEST_UPLOAD,
+) -> Attachment:
+    """Keep a file for an hour, for a message of the same `uploader`, whose unsent ones may have `allowance` bytes."""
+    if not content:
+        raise Invalid("invalid_request", "The file is empty.")
+    name = files.clean_name(name)
+    media_type = files.media_type_of(name, media_type, content)
+    return await engine.store.write(files.upload, uploader, name, media_type, content, allowance)
+
+
+async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment]) -> tuple[Attachment, ...]:
+    found = []
+    for each in given:
+        if each.id is not None:
+            found.append(await engine.store.read(files.uploaded, uploader, each.id))
+        elif each.url is not None:
+            engine.guard.check(each.url, trusted=False)
+            name = each.name or URL(each.url).name
+            found.append(Attachment(name, files.media_type_of(name, each.media_type), source=each.url))
+        else:
+            found.append(await store(engine, uploader, each.name or "file", each.media_type, each.data or b""))
+    return tuple(found)
+
+
+async def serve(engine: Engine, session: Session, file_id: str) -> Response:
+    """A session's file. Only plain images are shown in the browser; nothing in a file can run there."""
+    file = (await engine.store.read(files.of_session, session.id, [file_id])).get(file_id)
+    if not file and (attachment := await engine.store.read(files.announced, session.id, file_id)):
+        file = await engine.downloads.fetch(session, attachment, Limits().attachment_bytes)
+    content = await engine.store.read(files.content, file_id) if file else None
+    if not file or content is None:
+        raise NotFound("not_found", f"The file is not there: {file.problem}." if file else "There is no such file.")
+    inline = file.media_type in _SHOWN_INLINE or file.media_type.startswith("audio/")
+    headers = {
+        "Content-Type": file.media_type if inline else "application/octet-stream",
+        "Content-Disposition": f"{'inline' if inline else 'attachment'}; filename*=UTF-8''{quote(file.name, safe='')}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "private, no-store",
+    }
+    return Response(content, headers=headers)
