@@ -138,6 +138,16 @@ async def echo(exchange):
         await exchange.reply("The tool said: " + exchange.texts("tool")[-1])
 
 
+async def calling(exchange):
+    """Takes a message such as `pay {"order": 1}` as a call to make, and repeats the result."""
+    if not exchange.new_input:
+        await exchange.reply(exchange.texts("tool")[-1])
+    elif call := re.fullmatch(r"(\S+) ({.*)", exchange.new_input[-1]):
+        await exchange.reply_with_call(*call.groups())
+    else:
+        await echo(exchange)
+
+
 class Model(StandIn):
     """Answers each request with `script`. After `hold()`, the test answers them one by one through `next()`."""
 

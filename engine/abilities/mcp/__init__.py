@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -14,6 +15,7 @@ from engine.mcp_command import Command
 from engine.mcp_servers import McpServer, declare_commands, declared_commands
 from engine.resources import ORGANISATION
 from engine.sessions.work import Work
+from engine.tasks import Tasks
 from engine.tools import MOST_TOOLS, Tool
 
 if TYPE_CHECKING:
@@ -45,6 +47,7 @@ class Mcp(Ability):
     def __init__(self, engine: "Engine") -> None:
         super().__init__(engine)
         self._connections: dict[tuple[str, str], Connection] = {}
+        self._tasks = Tasks()
 
     async def start(self) -> None:
         await self.engine.store.configure(declare_commands, list(self.engine.commands))
@@ -80,7 +83,8 @@ class Mcp(Ability):
         tools = [tool for some in found for tool in some]
         offered = {(tool.source, tool.name) for tool in tools}
         missing = [name for server, names in draft.tools.items() for name in names if (server, name) not in offered]
-        return Offer(f"These tools cannot be reached at the moment: {', '.join(missing)}." if missing else "", tools)
+        prompt = f"These tools cannot be reached at the moment: {', '.join(missing)}." if missing else ""
+        return Offer(prompt, [_named_apart(tool, draft) for tool in tools])
 
     async def connection(self, server: str, owner: str = ORGANISATION) -> "Connection":
         """The one connection to a server, with today's credentials."""
@@ -89,19 +93,18 @@ class Mcp(Ability):
         target: Command | McpServer | None = self.engine.commands.get(server) if owner == ORGANISATION else None
         if target is None:
             target = (await self.engine.store.lookup(resources.get, self.engine.vault, McpServer, server, owner)).value
-        connection = self._connections.get((owner, server))
-        if connection is None or connection.target != target:
-            self.forget(server, owner)
-            connection = self._connections[owner, server] = Connection(server, target, self.engine.guard)
+        if not (connection := self._connections.get((owner, server))):
+            connection = self._connections[owner, server] = Connection(server, self.engine.guard, self._tasks)
+        connection.point_at(target)
         return connection
 
     def forget(self, server: str, owner: str = ORGANISATION) -> None:
         """Close the connection once its calls in flight have ended."""
         if connection := self._connections.pop((owner, server), None):
-            connection.retire()
+            connection.point_at(None)
 
     async def close(self) -> None:
-        await asyncio.gather(*(connection.close() for connection in self._connections.values()))
+        await self._tasks.cancel()
 
     async def _allowed(self, work: Work, server: str, draft: McpSettings) -> list[Tool]:
         try:
@@ -113,6 +116,12 @@ class Mcp(Ability):
         safe = draft.safe_tools.get(server, ())
         names = [name for name in dict.fromkeys(draft.tools[server]) if name in offered]
         return [connection.tool(name, safe=name in safe) for name in names]
+
+
+def _named_apart(tool: Tool, draft: McpSettings) -> Tool:
+    """A name that two servers share goes by the draft, so that it means the same tool whichever of them is down."""
+    first = next(server for server, names in draft.tools.items() if tool.name in names)
+    return tool if first == tool.source else replace(tool, name=f"{tool.source}_{tool.name}")
 
 
 ABILITY = Mcp
