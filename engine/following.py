@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from engine.errors import Unavailable
 from engine.events import Activity, Event, Text
-from engine.live import Feed
+from engine.live import Feed, ended_reply
 from engine.messages import OPEN_STATUSES, Failure, Receipt, Reply
 
 
@@ -80,9 +80,7 @@ class Following:
             return (event,)
         elif isinstance(data, Activity) and data.reply_id == reply_id:
             return (event,)
-        elif isinstance(data, Reply | Failure):
-            ended = data.id if isinstance(data, Reply) else data.reply_id
-            if ended == reply_id and self.receipt.status not in OPEN_STATUSES:
-                self.outcome, self.done = data, True
-                return (event,)
+        elif reply_id and ended_reply(event) == reply_id and self.receipt.status not in OPEN_STATUSES:
+            self.outcome, self.done = data, True
+            return (event,)
         return ()

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from engine.events import Event, Text
+from engine.messages import Failure, Reply
 from engine.sessions import transcript
 from engine.store import Store
 
@@ -18,6 +19,12 @@ _PAGE = 200
 class _Running:
     reply_id: str
     pieces: list[str]
+
+
+def ended_reply(event: Event) -> str | None:
+    """The id of the reply that this event ends."""
+    data = event.data
+    return data.id if isinstance(data, Reply) else data.reply_id if isinstance(data, Failure) else None
 
 
 class Live:
@@ -69,6 +76,7 @@ class Feed:
         self._last = 0
         self._behind = False
         self._closed = False
+        self._ended: str | None = None
         self._events: list[Event] = []
         self._wake = asyncio.Event()
 
@@ -87,7 +95,8 @@ class Feed:
     def catch_up_text(self) -> None:
         """Replace the waiting pieces of a running reply by the whole of it."""
         self._events = [event for event in self._events if event.id]
-        if text := self._live.text_so_far(self.session_id):
+        text = self._live.text_so_far(self.session_id)
+        if text and text.reply_id != self._ended:  # The database may have told of its end first.
             self.push([Event("reset", text)])
 
     async def batches(self) -> AsyncIterator[list[Event]]:
@@ -125,6 +134,7 @@ class Feed:
             elif event.id == self._last + 1:
                 fresh.append(event)
                 self._last = event.id
+                self._ended = ended_reply(event) or self._ended
             elif event.id > self._last:
                 self._behind = True
                 break

@@ -57,8 +57,7 @@ class ChatCompletions:
             )
             async with post as response:
                 if response.status != 200:
-                    text = (await response.content.read(_ERROR_BYTES)).decode(errors="replace")
-                    raise faults.classify(response.status, text, response.headers)
+                    raise faults.classify(response.status, await _error_text(response), response.headers)
                 answer.accepted = True
                 return await self._read(response, StreamParser(profile, answer))
         except Invalid as error:
@@ -66,7 +65,7 @@ class ChatCompletions:
         except aiohttp.SocketTimeoutError:
             raise ModelError("passing", f"The model was silent for {profile.timeout_seconds:g} seconds.") from None
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise ModelError("passing", f"The connection failed: {error or type(error).__name__}") from None
+            raise ModelError("passing", f"The connection failed: {str(error) or type(error).__name__}") from None
         finally:
             self._pacer.streams -= 1
 
@@ -84,3 +83,11 @@ class ChatCompletions:
             if not (parser.finish_reason or parser.done):  # After that, only the usage is lost.
                 raise
         return parser.close()
+
+
+async def _error_text(response: aiohttp.ClientResponse) -> str:
+    try:
+        body = await response.content.readexactly(_ERROR_BYTES)
+    except asyncio.IncompleteReadError as shorter:
+        body = shorter.partial
+    return body.decode(errors="replace")

@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,7 +39,7 @@ class _Delta(Struct, gc=False):
     refusal: str | None = None
     tool_calls: list[_CallDelta] | None = None
     reasoning_content: str | None = None
-    reasoning_details: list[Any] | None = None
+    reasoning_details: list[dict[str, Any]] | None = None
     extra_content: Any = None
 
 
@@ -60,16 +61,22 @@ class _Chunk(Struct, gc=False):
     error: Any = None
 
 
+_FRAGMENTED = {"reasoning.text": "text", "reasoning.summary": "summary"}
+
 _decode = msgspec.json.Decoder(_Chunk).decode
 
 
 @dataclass
 class _Collected:
-    index: int | None
-    id: str | None
+    index: int | None = None
+    id: str | None = None
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     extra: Any = None
+
+    def goes_on_as(self, name: str) -> bool:
+        """Without ids, another name or a name after whole arguments is the next call."""
+        return not self.name or (name == self.name and not _is_object("".join(self.arguments)))
 
 
 class StreamParser:
@@ -83,7 +90,7 @@ class StreamParser:
         self._text: list[str] = []
         self._calls: list[_Collected] = []
         self._thoughts: list[str] = []
-        self._details: list[Any] = []
+        self._details: list[dict[str, Any]] = []
         self._unframed: list[bytes] = []
         self.flowing = False
         """The first text has arrived."""
@@ -101,7 +108,8 @@ class StreamParser:
         self._rest += rest
 
     def close(self) -> Entry:
-        self._lines([bytes(self._rest), b""])
+        with suppress(ModelError) if self.finish_reason else nullcontext():  # Then only the usage is cut off.
+            self._lines([bytes(self._rest), b""])
         if self._unframed and not (self.flowing or self.finish_reason or self.done):
             self._data = self._unframed  # A server that does not stream sends one JSON document.
             self._lines([b""])
@@ -111,11 +119,12 @@ class StreamParser:
         if self.finish_reason == "content_filter" and not self._answer.text:
             raise ModelError("rejected", "The provider's content filter withheld the answer.")
         step = Entry("assistant", self._answer.text, calls=self._finished_calls())
-        reasoning = {
-            "reasoning_content": storable("".join(self._thoughts)),
-            "reasoning_details": self._details,
-        }
-        step.reasoning = {name: value for name, value in reasoning.items() if value} or None
+        if self.finish_reason == "length" and not (step.text or step.calls):
+            raise ModelError("final", "The model reached its output limit before it wrote any text.")
+        reasoning: dict[str, Any] = {"reasoning_details": self._details} if self._details else {}
+        if self._thoughts:
+            reasoning["reasoning_content"] = storable("".join(self._thoughts))
+        step.reasoning = reasoning or None
         if step.reasoning or step.calls:
             step.provider = provider(self._profile)
         return step
@@ -162,37 +171,52 @@ class StreamParser:
             if not isinstance(content, str):
                 content = "".join(str(part.get("text", "")) for part in content if part.get("type") == "text")
             self._text.append(content)
-        if delta.reasoning_content:
+        if delta.reasoning_content is not None:  # A provider that sends it empty wants it back empty.
             self._thoughts.append(delta.reasoning_content)
         if delta.reasoning_details:
-            self._details += delta.reasoning_details
+            for detail in delta.reasoning_details:
+                self._detail(detail)
         if delta.tool_calls:
             for piece in delta.tool_calls:
                 self._call_piece(piece)
-        if delta.extra_content and self._calls:
-            self._calls[-1].extra = self._calls[-1].extra or delta.extra_content
+        if delta.extra_content:
+            self._call_piece(_CallDelta(extra_content=delta.extra_content))
+
+    def _detail(self, detail: dict[str, Any]) -> None:
+        """A block of reasoning comes in fragments, and its signature holds only for the whole."""
+        last = self._details[-1] if self._details else {}
+        name = _FRAGMENTED.get(str(detail.get("type")))
+        if name and all(last.get(key) == detail.get(key) for key in ("type", "index")) and not last.get("signature"):
+            text = f"{last.get(name) or ''}{detail.get(name) or ''}"
+            last |= {key: value for key, value in detail.items() if value} | {name: text}
+        else:
+            self._details.append(detail)
 
     def _call_piece(self, piece: _CallDelta) -> None:
         """A new id starts a new call, even at a used index. Otherwise go by index, then by the latest call."""
         function = piece.function or _Function()
-        candidates = [call for call in self._calls if piece.index in (None, call.index)]
+        candidates = [call for call in self._calls if piece.index in (None, call.index) or call.index is None]
         if piece.id:
-            candidates = [call for call in candidates if call.id == piece.id]
-        elif function.name:  # Without ids, a name after whole arguments is the next call.
-            candidates = [call for call in candidates[-1:] if not (call.name and _is_object("".join(call.arguments)))]
+            candidates = [call for call in candidates if call.id == piece.id or not (call.id or call.name)]
+        elif function.name:
+            candidates = [call for call in candidates[-1:] if call.goes_on_as(function.name)]
         elif not candidates:
             candidates = self._calls
         if not candidates:
-            self._calls.append(_Collected(piece.index, piece.id))
+            self._calls.append(_Collected())
         call = (candidates or self._calls)[-1]
+        call.index = piece.index if call.index is None else call.index
+        call.id = call.id or piece.id
         call.name = call.name or function.name or ""
-        call.extra = piece.extra_content or call.extra
+        call.extra = call.extra or piece.extra_content
         if arguments := function.arguments:
             call.arguments.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
 
     def _finished_calls(self) -> tuple[Call, ...]:
         calls: dict[str, Call] = {}
         for collected in self._calls:
+            if not (collected.name or collected.arguments):  # A signature for the text, not for a call.
+                continue
             call_id = storable(collected.id or "")
             if not call_id or call_id in calls or len(call_id) > 40:
                 call_id = secrets.token_hex(5)[:9]
@@ -201,10 +225,7 @@ class StreamParser:
             if self.finish_reason == "length":
                 call.arguments, call.fault = "{}", "The call was cut off at the output limit."
             elif not _is_object(call.arguments):
-                call.arguments, call.fault = (
-                    "{}",
-                    f"The arguments are not a JSON object: {call.arguments[:200]}",
-                )
+                call.arguments, call.fault = "{}", f"The arguments are not a JSON object: {call.arguments[:200]}"
             calls[call_id] = call
         return tuple(calls.values())
 

@@ -21,16 +21,20 @@ _ROLES = re.compile(
     "unexpected role|expected last role|roles must alternate|invalid_request_message_order|tool call id was",
     re.IGNORECASE,
 )
+_NO_MEDIA = re.compile("(image|audio) input is not supported")
+"""llama.cpp says so with HTTP 500."""
 _CONTENT = re.compile("content_filter|content.policy|content management|moderation|flagged|invalid_prompt|image", re.I)
 
 
 def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -> ModelError:
     """Bodies differ too much between providers to be parsed, so their text is searched."""
     kind: Kind
-    if _OVERFLOW.search(body) or status == 413:
+    if status == 413 or (status != 429 and _OVERFLOW.search(body)):  # A rate limit speaks of token counts too.
         kind = "overflow"
     elif _ROLES.search(body):
         kind = "roles"
+    elif _NO_MEDIA.search(body):
+        kind = "rejected"
     elif (status in (408, 409, 429) or status >= 500) and not _NO_CREDIT.search(body):
         kind = "passing"
     else:
