@@ -51,6 +51,10 @@ class Channel(Resource):
             budget=f"channel:{name}",
         )
 
+    def details(self, name: str, base_url: str) -> dict[str, Any]:
+        """What the operator needs to put the channel to use, such as its link."""
+        return {}
+
     def shown_once(self, webhook_url: str) -> dict[str, str]:
         """What the operator must paste into the platform, for the answer to the save that generated it."""
         return {}

@@ -64,8 +64,7 @@ async def put_channel(call: Call, name: str, body: bytes) -> dict[str, Any]:
     stored = await call.engine.store.configure(resources.put, call.engine.vault, name, channel)
     await call.engine.store.write(outbox.retry_channel, name)
     await call.app.service(Outbox).sweep()
-    public_url = call.app.settings.public_url or str(call.request.base_url).rstrip("/")
-    return await _view(call, stored) | stored.value.shown_once(f"{public_url}/hooks/{name}")
+    return await _view(call, stored) | stored.value.shown_once(f"{_base_url(call)}/hooks/{name}")
 
 
 @endpoints.post("/api/channels/{name}/check", Access.EDIT)
@@ -108,7 +107,12 @@ async def receive_webhook(call: Call, name: str, body: bytes) -> Any:
 async def _view(call: Call, stored: Stored[Channel]) -> dict[str, Any]:
     running = await call.app.service(Channels).current(stored.name)
     spent = await call.engine.store.read(budgets.spent, stored.value.origin(stored.name).budget or "", time.time())
-    return {**stored.view(), "problem": running and running.problem, "tokens_today": spent}
+    health = {"problem": running and running.problem, "tokens_today": spent}
+    return stored.view() | health | stored.value.details(stored.name, _base_url(call))
+
+
+def _base_url(call: Call) -> str:
+    return call.app.settings.public_url or str(call.request.base_url).rstrip("/")
 
 
 async def _running(call: Call, name: str) -> RunningChannel:
