@@ -41,7 +41,7 @@ def owners(conn: Connection) -> list[str]:
 
 
 def password_hash(conn: Connection, email: str) -> str | None:
-    return conn.scalar(select(accounts.c.password_hash).where(accounts.c.email == email))
+    return conn.scalars(select(accounts.c.password_hash).where(accounts.c.email == email)).first()
 
 
 def create(conn: Connection, email: str, name: str, role: Role, hashed: str) -> Account:

@@ -1,0 +1,75 @@
+"""The session browser: search, filters, and the whole story of a message."""
+
+from msgspec import Struct
+from sqlalchemy import Connection, select
+
+from channels import api
+from channels.config import Channel
+from engine.errors import NotFound
+from engine.messages import Receipt
+from engine.sessions import debug, transcript
+from engine.tables.config import agents, resources
+from engine.tables.sessions import messages
+from router.access import Access
+from router.api.sessions import agent_session
+from router.endpoints import Call, Endpoints
+from router.search import finding
+from router.search.finding import Filter, Results
+
+endpoints = Endpoints()
+
+
+class Choices(Struct):
+    agents: list[str]
+    channels: list[str]
+
+
+class Sibling(Struct):
+    id: str
+    text: str
+
+
+class WholeReceipt(Struct):
+    receipt: Receipt
+    merged_with: list[Sibling]
+    """The other messages that went into the same reply, in order."""
+
+
+@endpoints.get("/api/search/sessions", Access.DESK)
+async def search_sessions(call: Call, query: Filter) -> Results:
+    """Newest first: by the session's start or, with `q`, by the matching message.
+
+    A message can be found about two seconds after it arrived. With `q`, a session may come again on a later page.
+    """
+    return await call.engine.store.read(finding.find, query)
+
+
+@endpoints.get("/api/search/choices", Access.DESK)
+async def list_search_choices(call: Call) -> Choices:
+    """The names that a search can be narrowed to."""
+    return await call.engine.store.read(_choices)
+
+
+@endpoints.get("/api/sessions/{id}/messages/{message_id}/receipt", Access.DESK)
+async def get_receipt(call: Call, id: str, message_id: str) -> WholeReceipt:
+    """What became of a contact's message, and which others were merged with it."""
+    await agent_session(call, id)
+    return await call.engine.store.read(_whole_receipt, id, message_id)
+
+
+def _choices(conn: Connection) -> Choices:
+    channels = conn.scalars(select(resources.c.name).where(resources.c.kind == Channel.resource_kind))
+    built_in = [api.CHANNEL, api.ONE_OFF_CHANNEL, debug.CHANNEL]
+    return Choices(sorted(conn.scalars(select(agents.c.name))), [*sorted(channels), *built_in])
+
+
+def _whole_receipt(conn: Connection, session_id: str, message_id: str) -> WholeReceipt:
+    inbound = (messages.c.session_id == session_id) & (messages.c.role == "user")
+    seq = conn.scalar(select(messages.c.seq).where(inbound, messages.c.id == message_id))
+    if seq is None:
+        raise NotFound("not_found", "This session has no such message of a contact.")
+    receipt = transcript.page(conn, session_id, 1, seq + 1).messages[0].receipt
+    assert receipt
+    others = select(messages.c.id, messages.c.text).where(inbound, messages.c.seq != seq).order_by(messages.c.seq)
+    merged = conn.execute(others.where(messages.c.reply_id == receipt.reply_id)).all() if receipt.reply_id else ()
+    return WholeReceipt(receipt, [Sibling(*row) for row in merged])

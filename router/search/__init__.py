@@ -1,0 +1,1 @@
+"""Finding sessions by their text, contact and state."""

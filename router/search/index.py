@@ -1,0 +1,76 @@
+"""Keeps the full-text index up with the messages. Each function is one short transaction."""
+
+from sqlalchemy import Connection, bindparam, delete, exists, func, select, text
+
+from engine.store import upsert
+from engine.store.query import Query
+from engine.tables import NOW
+from engine.tables.config import installation
+from engine.tables.search import message_words
+from engine.tables.sessions import messages, sessions
+from router.search.words import tag, words
+
+BATCH_MESSAGES = 200
+BATCH_CHARACTERS = 200_000
+
+COMMIT_LAG_SECONDS = 30
+"""On PostgreSQL a message may be committed after one with a higher number, and so appear behind the index's end."""
+
+_PAGES_PER_MERGE = 100
+_HOLDS_DELETED_WORDS = installation.c.name == "search_holds_deleted_words"  # Set by a trigger.
+
+_TEXTS = (messages.c.speaker, sessions.c.user_name, sessions.c.user_id, sessions.c.key, messages.c.text)
+_NUMBERS = (
+    select(messages.c.number, func.length(messages.c.text))
+    .where(messages.c.number > bindparam("after"))
+    .where(~exists().where(message_words.c.number == messages.c.number, message_words.c.number > bindparam("after")))
+    .order_by(messages.c.number)
+    .limit(BATCH_MESSAGES)
+)
+_ADD = Query(lambda conn: upsert(conn, message_words).values(indexed_at=NOW).on_conflict_do_nothing())
+
+
+def settled(conn: Connection) -> int:
+    """Every message up to this number is indexed."""
+    query = select(message_words.c.number).order_by(message_words.c.number.desc()).limit(1)
+    if conn.dialect.name != "sqlite":
+        query = query.where(message_words.c.indexed_at < NOW - COMMIT_LAG_SECONDS)
+    return conn.scalar(query) or 0
+
+
+def add_batch(conn: Connection, after: int) -> int | None:
+    """Index the next messages. Gives the last one's number, or None if there were none."""
+    if conn.dialect.name == "sqlite":
+        after = settled(conn)  # It gives the numbers of deleted messages out again.
+    numbers, size = [], 0
+    for number, length in conn.execute(_NUMBERS, {"after": after}).all():
+        numbers.append(number)
+        if (size := size + length) > BATCH_CHARACTERS:
+            break
+    if not numbers:
+        return None
+    query = select(messages.c.number, sessions.c.agent, sessions.c.channel, *_TEXTS).join(sessions)
+    query = query.where(messages.c.number.in_(numbers)).order_by(messages.c.number)
+    rows = []
+    for number, agent, channel, *texts in conn.execute(query.with_for_update(read=True, key_share=True, of=messages)):
+        # An account's own chat has no agent. It gets a row, so that it counts as done, but no words.
+        found = [tag("agent", agent), tag("channel", channel), *words(" ".join(filter(None, texts)))] if agent else []
+        rows.append({"number": number, "words": " ".join(found)})
+    _ADD.many(conn, rows)
+    return int(numbers[-1])
+
+
+def holds_deleted_words(conn: Connection) -> bool:
+    """SQLite's index finds no deleted message, but keeps its words in the file until its parts are merged."""
+    return conn.scalar(select(installation.c.name).where(_HOLDS_DELETED_WORDS)) is not None
+
+
+def merge_some(conn: Connection) -> bool:
+    """Tells whether there is more to merge."""
+    changes = select(func.total_changes())
+    before = conn.execute(changes).scalar_one()
+    conn.execute(text(f"INSERT INTO message_words_fts(message_words_fts, rank) VALUES ('merge', -{_PAGES_PER_MERGE})"))
+    if conn.execute(changes).scalar_one() - before > 1:
+        return True
+    conn.execute(delete(installation).where(_HOLDS_DELETED_WORDS))
+    return False
