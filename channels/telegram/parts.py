@@ -1,0 +1,96 @@
+"""Cutting a reply into messages that Telegram takes."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from channels.contract import Json
+from channels.telegram.formatting import Span, styled
+
+MOST_UNITS = 4096
+MOST_ENTITIES = 90
+"""Telegram ignores all after about the hundredth, and adds some of its own."""
+MOST_URL_BYTES = 5000
+"""Text and link targets together are refused near 9,500."""
+
+_SEAMS = ("\n\n", "\n", ". ", "。", " ")
+_VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u202a-\u202e\u2060-\u2069\u2800\u3164\ufeff]")
+_DETAILS = {"text_link": "url", "pre": "language"}
+
+
+@dataclass(frozen=True)
+class Part:
+    text: str
+    entities: list[Json]
+
+    def plain(self) -> "Part":
+        """Without formatting. The targets of links follow the text, as far as they fit."""
+        text = self.text
+        for url in dict.fromkeys(entity["url"] for entity in self.entities if "url" in entity):
+            if url not in text and units(longer := f"{text}\n{url}") <= MOST_UNITS:
+                text = longer
+        return Part(text, [])
+
+
+def units(text: str) -> int:
+    """The length in UTF-16, as Telegram counts."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+
+
+def render(markdown: str) -> list[Part]:
+    """A text that is all markup, such as "#", is sent as it stands."""
+    return list(_split(*styled(markdown))) or list(_split(markdown, []))
+
+
+def _split(text: str, spans: list[Span]) -> Iterator[Part]:
+    start = taken = 0
+    carried: list[Span] = []
+    while start < len(text):
+        candidates = carried + spans[taken : taken + MOST_ENTITIES + 1]
+        end = _seam(text, start, _furthest(text, start, candidates))
+        inside = [span for span in candidates if span.start < end]
+        taken += len(inside) - len(carried)
+        carried = [span for span in inside if span.end > end]
+        piece = text[start:end].lstrip("\n")
+        if _VISIBLE.search(piece):
+            yield _part(piece.rstrip(), end - len(piece), inside)
+        start = end
+
+
+def _furthest(text: str, start: int, spans: list[Span]) -> int:
+    """Where the part must end at the latest."""
+    window = text[start : start + MOST_UNITS].encode("utf-16-le")[: 2 * MOST_UNITS]
+    end = start + len(window.decode("utf-16-le", "ignore"))
+    url_bytes = 0
+    for number, span in enumerate(spans):
+        url_bytes += len((span.detail or "").encode())
+        if (number >= MOST_ENTITIES or url_bytes > MOST_URL_BYTES) and span.start > start:
+            return min(end, span.start)
+    return end
+
+
+def _seam(text: str, start: int, end: int) -> int:
+    """The best place to cut in the second half, and at worst one that leaves a letter or an emoji whole."""
+    if end == len(text):
+        return end
+    middle = (start + end + 1) // 2
+    for seam in _SEAMS:
+        if (found := text.rfind(seam, middle, end)) >= 0:
+            return found + len(seam)
+    return next((cut for cut in range(end, middle, -1) if not _joined(text[cut - 1], text[cut])), end)
+
+
+def _joined(before: str, after: str) -> bool:
+    return "\u200d" in (before, after) or unicodedata.category(after) in ("Mn", "Mc", "Me", "Sk")
+
+
+def _part(text: str, start: int, spans: list[Span]) -> Part:
+    entities: list[Json] = []
+    for span in spans:
+        first, last = max(span.start - start, 0), max(span.end - start, 0)
+        if text[first:last].strip():
+            detail = {_DETAILS[span.type]: span.detail} if span.detail else {}
+            place = {"offset": units(text[:first]), "length": units(text[first:last])}
+            entities.append({"type": span.type, **place, **detail})
+    return Part(text, entities)
