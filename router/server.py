@@ -13,8 +13,10 @@ import uvloop
 
 from engine.errors import StartError
 from router import http, logs
+from router.accounts import links
 from router.application import Application, open_application
 from router.settings import Settings
+from router.urls import local_url
 
 log = logging.getLogger(__name__)
 
@@ -68,17 +70,14 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
             log.info("Stellwerk is listening on %s", url)
             if on_ready:
                 await on_ready(app, url)
+            if link := await app.engine.store.read(links.first_owner_url, app.engine.vault, settings.public_url or url):
+                print(f"Create the owner's account, to use the console: {link}", flush=True)
             await stop.wait()
             log.info("Shutting down. Running turns have %g seconds to finish.", settings.drain_seconds)
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends it at once, and loses nothing.
 
     logs.configure(settings.log_level)
     uvloop.run(main())
-
-
-def local_url(host: str, port: int) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -1,35 +1,37 @@
 """The `stellwerk` command."""
 
 import sys
-from typing import Annotated
 
 import typer
 
-from engine.errors import StartError
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-@app.callback()
-def stellwerk() -> None:
-    """Put one AI agent on chat platforms, a website and an API."""
+from engine import plugins
+from engine.errors import Problem, StartError
+from router.cli.output import Failed, one_line
 
 
-@app.command()
-def serve(
-    host: Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")] = None,
-    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: 8000.")] = None,
-) -> None:
-    """Run the server."""
-    from router import server
-    from router.settings import load_settings
-
-    given = {"host": host, "port": port}
-    server.serve(load_settings().model_copy(update={name: value for name, value in given.items() if value is not None}))
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="Put one AI agent on chat platforms, a website and an API.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for module in plugins.modules("router.cli.commands"):
+        app.add_typer(module.commands)
+    return app
 
 
 def main() -> None:
     try:
-        app()
-    except StartError as error:
-        sys.exit(f"stellwerk: {error}")
+        sys.exit(build()(sys.argv[1:] or ["--help"], prog_name="stellwerk", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), 2)
+    except typer.Abort:
+        _fail("Cancelled.", 130)
+    except (Failed, Problem, StartError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"stellwerk: {one_line(message)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,22 @@
+# The sample agent. Edit this file, and save it to the server with `stellwerk apply FILE`.
+# That changes only the draft: try it with `stellwerk chat sample`, then `stellwerk publish sample`.
+
+agents:
+  sample:
+    # "rehearsal" is built in. It is no language model, and only repeats what it was given.
+    profile: rehearsal
+    # QUEUE answers messages that arrive during a reply together, after it. APPEND takes them into it.
+    message_mode: QUEUE
+    persona: |
+      You are the assistant of a small bicycle shop.
+      Answer briefly and in the customer's language. If you do not know something, say so.
+
+# To connect a real model, remove the "# " before the next five lines, and write `profile: main` above.
+# profiles:
+#   main:
+#     base_url: https://api.openai.com/v1
+#     model: gpt-5-mini
+#     api_key: ${OPENAI_API_KEY}
+
+# Any OpenAI-compatible API will do. For one on this machine, such as Ollama at http://127.0.0.1:11434/v1,
+# start the server with STELLWERK_PRIVATE_HOSTS=127.0.0.1:11434.

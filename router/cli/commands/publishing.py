@@ -1,0 +1,83 @@
+"""From the draft to the live version, and back."""
+
+import difflib
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+from router.cli.options import Agent, Url, connect
+from router.cli.output import harmless, one_line, print_table
+
+commands = typer.Typer()
+
+
+@commands.command()
+def diff(agent: Agent, url: Url = None) -> None:
+    """Show what publishing would change."""
+    found = connect(url).get(f"/api/agents/{agent}")
+    live = found["live_version"]
+    if live is None:
+        print(f"{agent} has never been published. Its first version would have:")
+    else:
+        print(f"The draft of {agent} {'differs from' if found['changes'] else 'is the same as'} version {live}.")
+    for change in found["changes"]:
+        print("\n" + one_line(change["path"]))
+        for line in _difference(change["live"], change["draft"]):
+            typer.secho(harmless(line), fg={"-": "red", "+": "green"}.get(line[:1]))
+    for problem in found["problems"]:
+        print(f"\nIt cannot be published yet: {one_line(problem)}")
+
+
+@commands.command()
+def publish(
+    agent: Agent,
+    note: Annotated[str, typer.Option(help="What changed, for the list of versions.", show_default=False)] = "",
+    url: Url = None,
+) -> None:
+    """Make the draft the live version."""
+    version = connect(url).post(f"/api/agents/{agent}/publish", {"note": note})["version"]
+    print(f"Version {version} of {agent} is live.")
+
+
+@commands.command()
+def versions(agent: Agent, url: Url = None) -> None:
+    """List an agent's versions, newest first."""
+    rows = [
+        (
+            found["version"],
+            "live" if found["live"] else "",
+            f"{datetime.fromtimestamp(found['created_at']):%Y-%m-%d %H:%M}",
+            found["author"],
+            found["note"],
+        )
+        for found in connect(url).get(f"/api/agents/{agent}/versions")["versions"]
+    ]
+    if rows:
+        print_table([("VERSION", "", "PUBLISHED", "BY", "NOTE"), *rows])
+    else:
+        print(f"{agent} has never been published.")
+
+
+@commands.command()
+def rollback(
+    agent: Agent,
+    version: Annotated[int, typer.Argument(metavar="VERSION", help="The version to go back to.")],
+    url: Url = None,
+) -> None:
+    """Publish a copy of an earlier version."""
+    new = connect(url).post(f"/api/agents/{agent}/rollback", {"version": version})["version"]
+    print(f"Version {new} of {agent} is live: a copy of version {version}. The draft is as it was.")
+
+
+def _difference(live: Any, draft: Any) -> Iterator[str]:
+    for line in list(difflib.unified_diff(_lines(live), _lines(draft), n=2))[3:]:
+        yield "  ..." if line.startswith("@@") else f"{line[0]} {line[1:]}"
+
+
+def _lines(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return value.split("\n")
+    return [] if value is None else [json.dumps(value, ensure_ascii=False)]

@@ -1,0 +1,62 @@
+"""`stellwerk serve --sample`: a published agent to talk to, before there is a model key."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from router.application import Application
+from router.cli.admin import Admin
+from router.cli.plan import Plan
+from router.settings import load_settings
+from router.urls import local_url
+
+AGENT = "sample"
+_ROUTER = Path(__file__).parent.parent
+CONFIG = _ROUTER / "config" if (_ROUTER / "config").is_dir() else _ROUTER.parent / "config"
+"""In the wheel, or else in the checkout."""
+
+
+async def set_up(app: Application, url: str) -> None:
+    print(await asyncio.to_thread(_set_up, app, url), flush=True)
+
+
+def _set_up(app: Application, url: str) -> str:
+    """What the user has changed since an earlier run stays as it is, on the server and in their copy of the file."""
+    original, copy = CONFIG / "sample.yaml", app.settings.data_dir / "sample.yaml"
+    if not copy.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(original, copy)
+    with Admin(url, app.owner_token) as admin:
+        if admin.find(f"/api/agents/{AGENT}") is None:
+            list(Plan(admin, original).carry_out())
+            admin.post(f"/api/agents/{AGENT}/publish", {"note": "The sample"})
+    return _instructions(url, shlex.quote(str(copy)))
+
+
+def _instructions(url: str, file: str) -> str:
+    command, usual = _command(), load_settings()
+    export = "" if url == local_url(usual.host, usual.port) else f"\n    export STELLWERK_URL={url}"
+    return f"""
+The agent "{AGENT}" is published. Until you connect a model, it only repeats what it is given.
+
+Talk to it from a second terminal, in this folder:{export}
+    {command} chat {AGENT} --live
+    curl {url}/v1/sessions/first/messages --json '{{"text": "Hello"}}' \\
+        -H "Authorization: Bearer $({command} key {AGENT})"
+
+Connect a real model: follow the comment in {file}, then
+    OPENAI_API_KEY=... {command} apply {file}
+    {command} chat {AGENT}       # tries the draft
+    {command} publish {AGENT}    # gives it to customers
+"""
+
+
+def _command() -> str:
+    """How this program is called from the current folder."""
+    program = Path(sys.executable).with_name("stellwerk")
+    if shutil.which("stellwerk") or not program.exists():
+        return "stellwerk"
+    return shlex.quote(min(str(program), f"./{os.path.relpath(program)}", key=len))

@@ -1,0 +1,6 @@
+"""Where the server is reached. Apart from `server`, so that the command line need not load that."""
+
+
+def local_url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
