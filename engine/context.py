@@ -31,10 +31,9 @@ class Context:
     """The tokens that one request may hold."""
 
     @classmethod
-    def of(cls, work: Work, offers: list[Offer]) -> "Context":
-        system = _joined(work.snapshot.draft.persona, *(offer.prompt for offer in offers))
-        tools = [tool for offer in offers for tool in offer.tools][:MOST_TOOLS]
-        return cls(work, system, Toolbox(tools), work.snapshot.input_tokens)
+    def of(cls, work: Work, offer: Offer) -> "Context":
+        system = _joined(offer.persona, offer.prompt)
+        return cls(work, system, Toolbox(offer.tools[:MOST_TOOLS]), work.snapshot.input_tokens)
 
     @property
     def summary_limit(self) -> int:

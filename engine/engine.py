@@ -148,8 +148,14 @@ class Engine:
     def ability(self, kind: type[A]) -> A:
         return next(ability for ability in self.abilities if isinstance(ability, kind))
 
-    async def offers(self, work: Work) -> list[Offer]:
-        return [await ability.offer(work) for ability in self.abilities if ability.is_on(work.snapshot.draft)]
+    async def offer(self, work: Work) -> Offer:
+        """What the abilities that are on in the turn's snapshot give it."""
+        draft = work.snapshot.draft
+        on = [ability for ability in self.abilities if ability.is_on(draft)]
+        offer = Offer.merged(draft.persona, [await ability.offer(work) for ability in on])
+        for ability in on:
+            offer = await ability.adjust(work, offer)
+        return offer
 
     def _apply(self, change: Change) -> None:
         session = change.session

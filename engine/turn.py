@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from engine import compaction
+from engine.abilities import Offer
 from engine.attachments.reading import Reader
 from engine.context import Context, ContextTooSmall
 from engine.events import Activity
@@ -31,7 +32,7 @@ class Turn:
         self.work = work
         self.holder = Holder(engine, work)
         self.limits = work.snapshot.draft.limits
-        self.context = Context.of(work, [])
+        self.context = Context.of(work, Offer(persona=work.snapshot.draft.persona))
         self.reader = Reader(engine, work)
         self.ending: Ending | None = None
         self._cut_off: Result | None = None
@@ -51,7 +52,8 @@ class Turn:
     async def _reply(self) -> None:
         work, holder = self.work, self.holder
         async with holder.interruptible():
-            self.context = Context.of(work, await self.engine.offers(work))
+            offer = await self.engine.offer(work)
+        self.context, work.footers = Context.of(work, offer), offer.footers
         while not (limit := self._limit_reached()):
             await holder.wait_for_quiet()
             if holder.input_waits:

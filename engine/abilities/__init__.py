@@ -3,7 +3,7 @@
 Each module or folder of this package is one ability, and names its class `ABILITY`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -43,6 +43,22 @@ class Offer:
     prompt: str = ""
     """Follows the persona in the system message."""
     tools: Sequence[Tool] = ()
+    verified: Mapping[str, Any] = field(default_factory=dict)
+    """Facts about the contact that the organisation vouches for, by name."""
+    footers: Sequence[Callable[[str], str]] = ()
+    """Each is given the finished reply, and may give a paragraph to put below it. It must not block."""
+    persona: str = ""
+    """Set once the offers are merged."""
+
+    @classmethod
+    def merged(cls, persona: str, offers: Sequence["Offer"]) -> "Offer":
+        return cls(
+            "\n\n".join(offer.prompt for offer in offers if offer.prompt),
+            [tool for offer in offers for tool in offer.tools],
+            {name: value for offer in offers for name, value in offer.verified.items()},
+            [footer for offer in offers for footer in offer.footers],
+            persona,
+        )
 
 
 class Ability:
@@ -68,7 +84,11 @@ class Ability:
 
     async def offer(self, work: "Work") -> Offer:
         """Asked at the start of each turn for which the ability is on."""
-        raise NotImplementedError
+        return Offer()
+
+    async def adjust(self, work: "Work", offer: Offer) -> Offer:
+        """Asked next, with what all abilities offer together. It may change any of that."""
+        return offer
 
     async def start(self) -> None:
         """Begin background work."""

@@ -94,7 +94,7 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
         locked.emit("error", Failure(reply_id, ending.code, text))
         outgoing = Outgoing(reply_id, "notice", text, session.key, receipts, reason=ending.code)
     else:
-        text = "\n\n".join(filter(None, (text, *_remarks(locked, work, ending))))
+        text = "\n\n".join(filter(None, (text, *_remarks(locked, work, ending, text))))
         reply = Reply(reply_id, text, snapshot.version, work.progress.usage, _REPLY_ENDINGS[ending.status])
         seq = locked.add_message(reply_id, "assistant", text, version=snapshot.version) if text else None
         locked.emit("reply", reply, seq)
@@ -103,9 +103,10 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
     mark_told(locked)
 
 
-def _remarks(locked: Locked, work: Work, ending: Ending) -> Iterator[str]:
-    """Notices that go into the reply itself, since a caller of the API sees nothing else."""
+def _remarks(locked: Locked, work: Work, ending: Ending, text: str) -> Iterator[str]:
+    """What follows the model's text. These notices go into the reply itself, since a caller of the API sees nothing else."""
     language = locked.session.language
+    yield from (footer(text) for footer in work.footers)
     if work.unread:
         names = ", ".join(f"`{name.replace('`', '')}`" for name in work.unread)
         yield f"{work.snapshot.notice('attachment_not_read', language)} {names}"

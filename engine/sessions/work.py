@@ -1,5 +1,6 @@
 """What the transactions hand to the process."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -89,6 +90,7 @@ class Work:
     """Waiting messages up to this place belong to the turn as well, as far as they fit."""
     unread: list[str] = field(default_factory=list)
     """The names of this turn's attachments that the model did not get."""
+    footers: Sequence[Callable[[str], str]] = ()
 
     @property
     def appends(self) -> bool:

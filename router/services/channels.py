@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from itertools import count
 from typing import TYPE_CHECKING
 
 from channels.config import Channel, ChannelState
@@ -39,6 +38,7 @@ class RunningChannel:
         self._engine = app.engine
         self._origin = config.origin(name)
         self._tasks = Tasks()
+        self._pause = 0
         self.rates = Rates()
         self.adapter = config.adapter(self)
         self._tasks.start(self._run())
@@ -69,6 +69,8 @@ class RunningChannel:
         if problem and problem != self.problem:
             log.warning("The channel %s has a problem: %s", self.name, problem)
         self.problem = problem
+        if not problem:
+            self._pause = 0
 
     async def sign_off(self, farewell: Callable[[], Awaitable[None]]) -> None:
         """Stop listening, and tell the platform so if it can be reached."""
@@ -87,13 +89,13 @@ class RunningChannel:
             await self._engine.receive(self._origin, item)
 
     async def _run(self) -> None:
-        for failures in count():
+        while True:
             try:
-                await self.adapter.run()
-                break
+                return await self.adapter.run()
             except Exception as error:
                 self.report(str(error) or type(error).__name__)
-                await asyncio.sleep(min(2 ** min(failures, 10), LONGEST_PAUSE))
+                self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
+                await asyncio.sleep(self._pause)
 
 
 class Channels(Service):

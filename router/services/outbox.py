@@ -32,6 +32,7 @@ class Outbox(Service):
         super().__init__(app)
         self._webhooks = Webhooks(self.engine.store, self.engine.vault, self.engine.guard)
         self._tasks = Tasks()
+        self._closing = False
         self._couriers: dict[str, tuple[asyncio.Event, asyncio.Task[None]]] = {}
         self._sending: dict[str, Parcel] = {}
 
@@ -44,7 +45,9 @@ class Outbox(Service):
 
     async def close(self) -> None:
         """Attempts in flight may end first, since each one cut off could become a double."""
-        self.engine.observers.remove(self._observe)
+        self._closing = True
+        for news, _ in self._couriers.values():
+            news.set()
         if self._couriers:
             await asyncio.wait([task for _, task in self._couriers.values()], timeout=CLOSING_SECONDS)
         await self._tasks.cancel()
@@ -70,7 +73,7 @@ class Outbox(Service):
         """One task for each session, so that a blocked chat holds up no other. Long waits are the sweep's."""
         last = None
         try:
-            while True:
+            while last or not self._closing:
                 news.clear()
                 upcoming = await self.engine.store.write(outbox.advance, session_id, last)
                 last = await self._attempt(upcoming) if isinstance(upcoming, Parcel) else None
