@@ -89,7 +89,7 @@ class Signal(Struct, frozen=True):
     - stop: end the running turn.
     - move: the session goes on under `new_key`, at `address`.
     - takeover: a person owns the conversation on the platform, and may have written `text` to the contact.
-    - handback: the bot owns it again.
+    - handback: the platform has given it back to the bot. A takeover in our own console stays.
     """
     dedupe: str | None = None
     """Shares one namespace with the messages'."""

@@ -104,7 +104,7 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
 
 
 def _remarks(locked: Locked, work: Work, ending: Ending, text: str) -> Iterator[str]:
-    """What follows the model's text. These notices go into the reply itself, since a caller of the API sees nothing else."""
+    """What follows the model's text. Notices go into the reply here, since a caller of the API sees nothing else."""
     language = locked.session.language
     yield from (footer(text) for footer in work.footers)
     if work.unread:

@@ -75,7 +75,8 @@ def advance(conn: Connection, session_id: str, last: Attempt | None = None) -> P
                     continue
             if parcel.due_at > now:
                 return float(parcel.due_at - now)
-            parcel.unsure |= parcel.status == "sending"  # Its lease ran out.
+            if parcel.status == "sending":  # Its lease ran out.
+                parcel.unsure, parcel.unknowns = True, parcel.unknowns + 1
             parcel.status, parcel.attempt, parcel.due_at = "sending", parcel.attempt + 1, now + LEASE_SECONDS
             _save(conn, parcel)
             return parcel

@@ -54,7 +54,7 @@ def _act(locked: Locked, signal: Signal) -> None:
             if text := storable(signal.text or ""):
                 locked.say("staff", text, speaker=signal.user_name and storable(signal.user_name), deliver=False)
                 locked.add_entry(Entry("staff", text))
-        case "handback":
+        case "handback" if session.transferred:
             session.transferred = False
             handoff.give_back(locked)
 
