@@ -1,6 +1,7 @@
 """Cutting a long text into parts that a platform takes."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable
 
@@ -13,10 +14,10 @@ _LANGUAGE = re.compile(r"[\w+#.-]{0,30}", re.ASCII)
 
 
 def split(text: str, limit: int, size: Size = len) -> list[str]:
-    """Cut between paragraphs, else lines, else words, else anywhere."""
+    """Cut between paragraphs, else lines, sentences, words or letters."""
     parts, start = [], 0
     while start < len(text):
-        end = start + _cut(text[start : start + limit + 1], limit, size)
+        end = start + cut(text[start : start + limit + 1], limit, size)
         parts.append(text[start:end].strip("\n").rstrip())
         start = end
     return [part for part in parts if part]
@@ -32,7 +33,7 @@ def split_markdown(markdown: str, limit: int, size: Size = len) -> list[str]:
         room = limit - size(opening)
         window = markdown[start : start + room + 1]
         while True:
-            text = window[: _cut(window, room, size)]
+            text = window[: cut(window, room, size)]
             is_last = start + len(text) == len(markdown)
             reopening, closing = ("", "") if is_last else _open_fence(opening + text)
             if not (is_last or closing) and (link := _UNFINISHED_LINK.search(text, len(text) // 2)):
@@ -46,14 +47,20 @@ def split_markdown(markdown: str, limit: int, size: Size = len) -> list[str]:
     return [part for part in parts if part]
 
 
-def _cut(window: str, room: int, size: Size) -> int:
+def cut(window: str, room: int, size: Size = len) -> int:
+    """How many characters of `window` go into a part with so much room."""
     if size(window) <= room:
         return len(window)
     most = bisect_right(range(1, len(window)), room, key=lambda length: size(window[:length]))
-    for gap in ("\n\n", "\n", " "):
+    for gap in ("\n\n", "\n", ". ", "。", " "):
         if (place := window.rfind(gap, most // 2, most)) >= 0:
             return place + len(gap)
-    return most
+    return next((place for place in range(most, most // 2, -1) if not _joined(*window[place - 1 : place + 1])), most)
+
+
+def _joined(before: str, after: str) -> bool:
+    """Whether both belong to one emoji or accented letter."""
+    return "\u200d" in (before, after) or unicodedata.category(after) in ("Mn", "Mc", "Me", "Sk")
 
 
 def _open_fence(markdown: str) -> tuple[str, str]:

@@ -41,3 +41,8 @@ def test_a_code_block_goes_on_in_the_next_part():
 def test_a_link_is_not_cut():
     link = "[the terms of the sale](https://example.com/terms)"
     assert split_markdown("word " * 97 + link, 500)[1] == link
+
+
+def test_an_emoji_is_not_cut():
+    family = "👩‍👩‍👧"
+    assert all(not part.replace(family, "") for part in split(family * 300, 502))
