@@ -1,0 +1,59 @@
+"""LiveChat, as a bot that chats are routed to."""
+
+import secrets
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from channels.config import Channel
+from channels.contract import Adapter, Host
+from engine.errors import Invalid
+
+Id = Annotated[str, Field(pattern=r"^[\w-]{1,100}$")]
+GroupId = Annotated[int, Field(ge=0, le=2**31)]
+
+
+class LiveChatChannel(Channel):
+    secret_fields = ("access_token", "webhook_secret")
+
+    kind: Literal["livechat"]
+    account_id: Id
+    """The account that made the personal access token."""
+    access_token: Annotated[str, Field(pattern=r"^[!-~]{1,500}$")] | None = None
+    """A personal access token with the scopes agents-bot--all:rw, webhooks.configuration:rw and chats--all:rw."""
+    organization_id: Id
+    client_id: Id
+    """Of your app in LiveChat's Developer Console, which owns the bot and its webhooks."""
+    bot_name: str = Field("AI assistant", min_length=1, max_length=100)
+    """What customers see. Each channel of one app needs its own."""
+    groups: tuple[GroupId, ...] = Field((0,), min_length=1, max_length=200)
+    """The groups whose chats the bot takes."""
+    priority: Literal["first", "normal", "last"] = "first"
+    """Whether the bot gets chats before the people in those groups, beside them, or when none is free."""
+    max_chats: int = Field(500, ge=1, le=500)
+    transfer_group: GroupId | None = None
+    """The group that gets a chat on a handoff. Without one, the chat stays in its group."""
+    webhook_secret: Annotated[str, Field(pattern=r"^[!-~]{16,200}$")] | None = None
+    previews: bool = False
+    """Whether the contact sees typing. LiveChat bills each call."""
+    api_url: str = "https://api.livechatinc.com"
+    api_version: str = Field("3.6", pattern=r"^3\.([6-9]|[1-9]\d)$")
+
+    @property
+    def endpoint(self) -> str:
+        return self.api_url
+
+    def completed(self, conn: Connection) -> Self:
+        if not self.access_token:
+            raise Invalid("invalid_request", "access_token: Field required")
+        secret = self.webhook_secret or secrets.token_hex(16)
+        return super().completed(conn).model_copy(update={"webhook_secret": secret})
+
+    def adapter(self, host: Host) -> Adapter[Any]:
+        from channels.livechat.adapter import LiveChat
+
+        return LiveChat(self, host)
+
+
+CHANNELS = [LiveChatChannel]

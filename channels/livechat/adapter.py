@@ -1,0 +1,175 @@
+"""The LiveChat adapter. A session is a chat, which lasts over all of one customer's threads."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from channels import downloads
+from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Webhook
+from channels.livechat import LiveChatChannel, chats, plain, webhooks
+from channels.livechat.api import Api
+from channels.livechat.bot import Bot
+from channels.livechat.chats import Chat, Thread
+from channels.livechat.webhooks import Notification
+from channels.recent import Recent
+from channels.rest import Failed, outcome_of
+from engine.messages import Address, Attachment, Inbound, Signal
+from engine.outcomes import Outcome, Rejected
+
+TYPING_SECONDS = 10
+READING_SECONDS = 6
+"""LiveChat waits about ten seconds for a webhook's answer."""
+
+
+class _Summary(Struct):
+    id: str
+    last_thread_summary: Thread | None = None
+
+
+class _Page(Struct):
+    chats_summary: list[_Summary]
+    next_page_id: str | None = None
+
+
+class _Threads(Struct):
+    threads: list[Thread]
+
+
+class LiveChat(Adapter[str]):
+    def __init__(self, config: LiveChatChannel, host: Host) -> None:
+        self._config = config
+        self._host = host
+        self._api = Api(config, host)
+        self._bot = Bot(config, host, self._api)
+        self._setting_up = asyncio.Lock()
+        self._threads = Recent[str, str]()
+        """By chat, the last thread that was routed to the bot."""
+
+    async def run(self) -> None:
+        await self.check()
+        self._host.report(None)
+        await self._catch_up()
+
+    async def check(self) -> str:
+        async with self._setting_up:
+            await self._bot.set_up()
+        groups = ", ".join(map(str, self._config.groups))
+        return f"The bot {self._config.bot_name!r} accepts chats in group {groups}, and its webhooks are registered."
+
+    async def pause(self) -> None:
+        await self._bot.set_status("not_accepting_chats")
+
+    async def remove(self) -> None:
+        await self._bot.retire()
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def receive(self, webhook: Webhook) -> Received:
+        notification = webhooks.verified(webhook.body, self._config.webhook_secret or "")
+        bot_id = await self._bot.id()
+        if not (notification and bot_id) or bot_id not in (notification.present or [bot_id]):
+            return Received()
+        return Received(await self._understand(notification, bot_id))
+
+    def render(self, markdown: str) -> list[str]:
+        return plain.render(markdown)
+
+    async def send(self, envelope: Envelope, part: str) -> Outcome:
+        event = {"type": "message", "text": part, "visibility": "all", "custom_id": envelope.marker}
+        return await outcome_of(self._api.as_bot("send_event", {"chat_id": envelope.address["to"], "event": event}))
+
+    async def find(self, envelope: Envelope) -> bool | None:
+        with suppress(Failed):
+            answer = await self._api.as_bot("list_threads", {"chat_id": envelope.address["to"]})
+            threads = answer.read(_Threads).threads
+            return any(event.custom_id == envelope.marker for thread in threads for event in thread.events)
+        return None
+
+    def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
+        return downloads.fetch(self._host.guard, attachment.source or "", configured=self._config.api_url)
+
+    async def preview(self, frame: Frame) -> Shown:
+        await self._show_typing(frame.address, True)
+        return Shown(pause=TYPING_SECONDS)
+
+    async def end_preview(self, frame: Frame, *, replaced: bool) -> None:
+        await self._show_typing(frame.address, False)
+
+    async def transfer(self, address: Address, *, to_staff: bool) -> Outcome:
+        body: Json = {"id": address["to"], "ignore_agents_availability": True}
+        if not to_staff:
+            body |= {"target": {"type": "agent", "ids": [await self._bot.id()]}, "ignore_requester_presence": True}
+            return await outcome_of(self._api.as_operator("transfer_chat", body, area="agent"))
+        if self._config.transfer_group is not None:
+            body["target"] = {"type": "group", "ids": [self._config.transfer_group]}
+        return await outcome_of(self._api.as_bot("transfer_chat", body))
+
+    async def _understand(self, notification: Notification, bot_id: str) -> Sequence[Inbound | Signal]:
+        payload = notification.payload
+        chat_id, chat, event = payload.chat_id, payload.chat, payload.event
+        match notification.action:
+            case "incoming_chat" if chat and chat.has(bot_id):
+                return await self._read(chat, bot_id)
+            case "incoming_event" if event and event.author_id != bot_id and not chats.is_person(event.author_id):
+                if chat_id and (message := chats.from_customer(chat_id, payload.thread_id, event)):
+                    return [*self._thread_start(notification), message]
+            case "chat_transferred" if bot_id in payload.transferred_to.agent_ids:
+                return await self._returned(chat_id, bot_id, unread=[chats.signal(chat_id, "handback")])
+            case "user_removed_from_chat" if chats.is_person(payload.user_id):
+                return await self._returned(chat_id, bot_id, unread=())
+            case "chat_transferred":
+                return await self._taken(chat_id)
+            case "user_added_to_chat" if payload.user and payload.user.can_answer:
+                return await self._taken(chat_id)
+        return ()
+
+    def _thread_start(self, notification: Notification) -> Sequence[Signal]:
+        """LiveChat routes each thread anew, and a message may come before the webhook that says so."""
+        chat_id, thread_id = notification.payload.chat_id, notification.payload.thread_id
+        if self._threads.get(chat_id) == thread_id or any(map(chats.is_person, notification.present or ())):
+            return ()
+        self._threads.put(chat_id, thread_id)
+        return [chats.signal(chat_id, "handback")]
+
+    async def _taken(self, chat_id: str) -> Sequence[Signal]:
+        return [chats.signal(chat_id, "takeover")] if await self._host.knows(chat_id) else ()
+
+    async def _returned(self, chat_id: str, bot_id: str, unread: Sequence[Signal]) -> Sequence[Inbound | Signal]:
+        """The bot got no events while it was away, so it reads what was said."""
+        try:
+            chat = await asyncio.wait_for(self._get_chat(chat_id, bot_id), READING_SECONDS)
+        except (Failed, TimeoutError):
+            return unread
+        return await self._read(chat, bot_id) if chat else ()
+
+    async def _read(self, chat: Chat, bot_id: str) -> Sequence[Inbound | Signal]:
+        self._threads.put(chat.id, chat.thread.id)
+        return chats.read_thread(chat, bot_id, known=await self._host.knows(chat.id))
+
+    async def _catch_up(self) -> None:
+        """LiveChat gives a webhook up after a minute, so read each running chat that the bot is in."""
+        bot_id = await self._bot.id() or ""
+        query: Json | None = {"filters": {"active": True}, "limit": 100}
+        while query:
+            page = (await self._api.as_bot("list_chats", query)).read(_Page)
+            for summary in page.chats_summary:
+                is_ours = summary.last_thread_summary and bot_id in (summary.last_thread_summary.user_ids or ())
+                if is_ours and (chat := await self._get_chat(summary.id, bot_id)):
+                    await self._host.accept(await self._read(chat, bot_id))
+            query = {"page_id": page.next_page_id} if page.next_page_id else None
+
+    async def _get_chat(self, chat_id: str, bot_id: str) -> Chat | None:
+        """None if it has ended, or the bot is not in it."""
+        try:
+            chat = (await self._api.as_bot("get_chat", {"chat_id": chat_id})).read(Chat)
+        except Failed as failure:
+            if isinstance(failure.outcome, Rejected) and not failure.outcome.by_credentials:
+                return None
+            raise
+        return chat if chat.thread.active and chat.has(bot_id) else None
+
+    async def _show_typing(self, address: Address, is_typing: bool) -> None:
+        await outcome_of(self._api.as_bot("send_typing_indicator", {"chat_id": address["to"], "is_typing": is_typing}))

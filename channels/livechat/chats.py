@@ -1,0 +1,130 @@
+"""LiveChat's chats and events, and what they mean for a session."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from channels.replay import Said, replay
+from engine.messages import Attachment, Inbound, Signal
+
+CAPTION_SECONDS = 2
+"""The widget sends each file, and the text that goes with them, as an event of its own."""
+
+_FREE_TEXT_FIELDS = ("question", "textarea", "subject")
+
+
+class User(Struct):
+    id: str
+    type: str = ""
+    name: str | None = None
+    visibility: str = "all"
+
+    @property
+    def can_answer(self) -> bool:
+        """A supervisor only watches."""
+        return self.type == "agent" and is_person(self.id) and self.visibility == "all"
+
+
+class FormField(Struct):
+    type: str = ""
+    label: str = ""
+    answer: Any = None
+
+
+class Event(Struct):
+    id: str
+    type: str
+    author_id: str = ""
+    visibility: str = "all"
+    custom_id: str | None = None
+    deleted: bool = False
+    text: str = ""
+    alternative_text: str = ""
+    name: str = "file"
+    url: str | None = None
+    content_type: str = "application/octet-stream"
+    size: int | None = None
+    form_type: str = ""
+    fields: tuple[FormField, ...] = ()
+
+
+class Thread(Struct):
+    id: str
+    active: bool = True
+    user_ids: tuple[str, ...] | None = None
+    events: tuple[Event, ...] = ()
+
+
+class Chat(Struct):
+    id: str
+    thread: Thread
+    users: tuple[User, ...] = ()
+
+    @property
+    def present(self) -> list[User]:
+        return [user for user in self.users if self.thread.user_ids is None or user.id in self.thread.user_ids]
+
+    def has(self, bot_id: str) -> bool:
+        return any(user.id == bot_id for user in self.present)
+
+
+def signal(chat_id: str, action: Literal["takeover", "handback"], **more: Any) -> Signal:
+    return Signal(chat_id, action, address={"to": chat_id}, **more)
+
+
+def from_customer(chat_id: str, thread_id: str, event: Event, name: str | None = None) -> Inbound | None:
+    text = _text(event)
+    files = (Attachment(event.name, event.content_type, event.size, source=event.url),) if _is_file(event) else ()
+    if not _is_public(event) or not (text or files):
+        return None
+    return Inbound(
+        chat_id,
+        text,
+        files,
+        dedupe=f"{chat_id}:{thread_id}:{event.id}",
+        user_id=event.author_id,
+        user_name=name,
+        address={"to": chat_id},
+        quiet_seconds=CAPTION_SECONDS if files and not text else 0,
+    )
+
+
+def read_thread(chat: Chat, bot_id: str, *, known: bool) -> list[Inbound | Signal]:
+    """All of a thread that the bot is in. It owns the chat unless a person is in it too."""
+    customer = next((user for user in chat.users if user.type == "customer"), None)
+    if customer is None:
+        return []
+    names = {user.id: user.name for user in chat.users}
+    record: list[Said] = []
+    for event in filter(_is_public, chat.thread.events):
+        if event.author_id == customer.id:
+            if message := from_customer(chat.id, chat.thread.id, event, customer.name):
+                record.append(message)
+        elif event.author_id == bot_id:
+            record.append(None)
+        elif event.type == "message" and is_person(event.author_id):
+            answer = {"text": event.text, "user_name": names.get(event.author_id), "user_id": customer.id}
+            record.append(signal(chat.id, "takeover", dedupe=f"{chat.id}:{chat.thread.id}:{event.id}", **answer))
+    action: Literal["takeover", "handback"] = "takeover" if any(u.can_answer for u in chat.present) else "handback"
+    return replay(record, signal(chat.id, action, user_id=customer.id), known=known)
+
+
+def is_person(agent_id: str) -> bool:
+    """A person's id is an e-mail address, unlike that of a bot or a customer."""
+    return "@" in agent_id
+
+
+def _is_public(event: Event) -> bool:
+    return event.visibility == "all" and not event.deleted
+
+
+def _is_file(event: Event) -> bool:
+    return event.type == "file" and bool(event.url)
+
+
+def _text(event: Event) -> str:
+    """A form before the chat counts if it holds a question, and not only a name and an address."""
+    if event.type == "filled_form" and event.form_type == "prechat":
+        asked = [field for field in event.fields if field.type in _FREE_TEXT_FIELDS and isinstance(field.answer, str)]
+        return "\n".join(f"{field.label} {field.answer}".strip() for field in asked if field.answer.strip())
+    return {"message": event.text, "file": event.alternative_text}.get(event.type, "")

@@ -1,0 +1,28 @@
+"""Who owns a conversation. Webhooks come in any order and some never come, so each one's state is compared."""
+
+from collections.abc import Sequence
+
+from channels.livedesk.desk import Owner
+from channels.livedesk.payloads import Conversation, seconds
+from channels.recent import Recent
+from engine.messages import Signal
+
+
+class Ownership:
+    def __init__(self) -> None:
+        self._latest = Recent[int, tuple[float, Owner]]()
+
+    def of(self, conversation: int) -> Owner | None:
+        """None if this process has heard nothing of it."""
+        latest = self._latest.get(conversation)
+        return latest[1] if latest else None
+
+    def observe(self, conversation: Conversation, owner: Owner, *, announced: bool = False) -> Sequence[Signal]:
+        """The signal that this state calls for. One that the desk has `announced` as a change counts in any case."""
+        seen_at, before = self._latest.get(conversation.id) or (0, None)
+        if (updated_at := seconds(conversation.updated_at)) < seen_at:
+            return ()
+        self._latest.put(conversation.id, (updated_at, owner))
+        if (owner == before and not announced) or (owner == "nobody" and before != "staff"):
+            return ()
+        return [conversation.signal("takeover" if owner == "staff" else "handback")]

@@ -1,0 +1,222 @@
+"""The conversation APIs of Chatwoot and LiveDesk, and the webhooks that they send."""
+
+import base64
+import time
+from dataclasses import dataclass, field
+from itertools import count
+
+from aiohttp import web
+
+from tests.standins.liquid import runs_liquid
+from tests.standins.sending import Sending
+
+ACCOUNT, INBOX = 7, 3
+PERSON = {"id": 11, "name": "Grace", "type": "user"}
+TYPES = ["incoming", "outgoing", "activity", "template"]
+
+
+def refusal(status, message, **headers):
+    return web.json_response({"error": message}, status=status, headers=headers)
+
+
+@dataclass
+class Conversation:
+    id: int
+    status: str
+    assignee: dict | None = None
+    team: dict | None = None
+    updated_at: float = field(default_factory=time.time)
+    messages: list = field(default_factory=list)
+
+    @property
+    def contact(self):
+        return {"id": 1_000_000 + self.id, "name": "Ada"}
+
+    def view(self):
+        return {
+            "id": self.id,
+            "inbox_id": INBOX,
+            "status": self.status,
+            "can_reply": True,
+            "additional_attributes": {"browser_language": "en"},
+            "meta": {"sender": {**self.contact, "type": "contact"}, "assignee": self.assignee, "team": self.team},
+            "last_activity_at": int(self.updated_at),
+            "updated_at": self.updated_at,
+        }
+
+
+class DeskApi(Sending):
+    """A subclass says who a request's `sender` is, and which status a `new` conversation has."""
+
+    def __init__(self, root):
+        super().__init__()
+        self.app.router.add_post(root + "/conversations/{id}/{action}", self._act)
+        self.ids = count(1)
+        self.secrets = []
+        self.conversations = {}
+        self.typing = []
+
+    def new_secret(self, kind):
+        self.secrets.append(f"{kind}-secret-{next(self.ids):04}")
+        return self.secrets[-1]
+
+    def conversation(self, number):
+        if number not in self.conversations:
+            self.conversations[number] = Conversation(number, self.new)
+        return self.conversations[number]
+
+    def add(self, number, content, kind="incoming", **fields):
+        """Gives the webhook's payload."""
+        conversation = self.conversation(number)
+        conversation.updated_at = time.time()
+        message = {"id": next(self.ids), "content": content, "content_type": "text", "content_attributes": {}}
+        message |= {"private": False, "sender": conversation.contact if kind == "incoming" else None, **fields}
+        conversation.messages.append({"message_type": TYPES.index(kind), "created_at": int(time.time()), **message})
+        return self.created(number)
+
+    def created(self, number):
+        """The webhook's payload for the latest message."""
+        conversation = self.conversations[number]
+        message = conversation.messages[-1]
+        return {
+            **message,
+            "event": "message_created",
+            "message_type": TYPES[message["message_type"]],
+            "created_at": "2027-01-02T08:00:00.000Z",
+            "account": {"id": ACCOUNT},
+            "inbox": {"id": INBOX},
+            "conversation": conversation.view(),
+        }
+
+    def change(self, number, event="conversation_status_changed", **fields):
+        """Gives the webhook's payload."""
+        conversation = self.conversation(number)
+        vars(conversation).update(fields)
+        self.add(number, "The conversation was changed.", "activity")
+        return {**conversation.view(), "event": event}
+
+    async def _act(self, request):
+        number, body = int(request.match_info["id"]), await request.json()
+        try:
+            if not (sender := self.sender(request)):
+                return refusal(401, "Invalid Access Token")
+            if number not in self.conversations:
+                return refusal(404, "Resource could not be found")
+            return getattr(self, request.match_info["action"])(request, sender, number, **body)
+        except (TypeError, AttributeError, AssertionError) as error:
+            self.violations.append(f"{request.path}: {error!r}")
+            return refusal(422, "Invalid")
+        finally:
+            self.changed()
+
+    def messages(self, request, sender, number, content, private, content_attributes=None):
+        assert 0 < len(content) <= 150_000 and not runs_liquid(content), content
+        if self.down:
+            return web.Response(status=503, text="<html>Service Unavailable</html>")
+        if number in self.blocked:
+            return refusal(403, "This conversation cannot be answered")
+        if wait := self.throttled.pop(number, None):
+            return refusal(429, "Retry later", **{"Retry-After": str(wait)})
+        if sum(m["created_at"] > time.time() - 60 for m in self.conversations[number].messages[-200:]) == 200:
+            return web.json_response({"message": "Too many messages"}, status=422)
+        arrives = self.dropped.pop(number, None)
+        if arrives is not False:
+            attributes = content_attributes if self.keeps_attributes else {}
+            self.add(number, content, "outgoing", sender=sender, private=private, content_attributes=attributes)
+        if arrives is not None:
+            return self.hang_up(request)
+        return web.json_response(self.conversations[number].messages[-1])
+
+    def toggle_status(self, request, sender, number, status):
+        assert status in ("open", "pending", "resolved", "snoozed")
+        self.change(number, status=status)
+        return web.json_response({"payload": {"success": True, "current_status": status}})
+
+
+class LiveDeskApi(DeskApi):
+    """Takes the worse case where its documentation is silent: our messages come back as a person's, unmarked."""
+
+    new = "open"
+    keeps_attributes = False
+    key_owner = {"id": 1, "name": "Owner", "type": "user"}  # noqa: RUF012
+
+    def __init__(self):
+        super().__init__("/api/v2/accounts")
+        self.api_key, self.api_secret = self.new_secret("key"), self.new_secret("api")
+
+    def sender(self, request):
+        pair = base64.b64encode(f"{self.api_key}:{self.api_secret}".encode()).decode()
+        return self.key_owner if request.headers.get("Authorization") == f"Basic {pair}" else None
+
+
+class ChatwootApi(DeskApi):
+    new = "pending"
+    keeps_attributes = True
+
+    def __init__(self):
+        super().__init__(root := f"/api/v1/accounts/{ACCOUNT}")
+        self.access_token = self.new_secret("administrator")
+        self.signs = True
+        self.bots = {}
+        self.inboxes = {INBOX: None, INBOX + 1: None}
+        for method, path, handler in (
+            ("GET", "/agent_bots", lambda: list(self.bots.values())),
+            ("POST", "/agent_bots", self.create_bot),
+            ("GET", "/agent_bots/{id}", lambda id: self.bots[id]),
+            ("PATCH", "/agent_bots/{id}", self._update_bot),
+            ("GET", "/inboxes/{id}/agent_bot", lambda id: {"agent_bot": self.bots.get(self.inboxes[id], {})}),
+            ("POST", "/inboxes/{id}/set_agent_bot", lambda id, agent_bot: self.inboxes.update({id: agent_bot})),
+            ("GET", "/conversations", self._list),
+            ("GET", "/conversations/{id}", lambda id: self.conversations[id].view()),
+            ("GET", "/conversations/{id}/messages", lambda id: {"payload": self.conversations[id].messages[-20:]}),
+        ):
+            self.app.router.add_route(method, root + path, self._for_administrators(handler))
+
+    @property
+    def bot(self):
+        return next(iter(self.bots.values()))
+
+    def sender(self, request):
+        """As behind a proxy, which drops a header with underscores."""
+        for bot in self.bots.values():
+            if bot["access_token"] == request.headers.get("api-access-token"):
+                return {"id": bot["id"], "name": bot["name"], "type": "agent_bot"}
+        return None
+
+    def create_bot(self, name, outgoing_url):
+        bot = {"id": next(self.ids), "name": name, "outgoing_url": outgoing_url, "access_token": self.new_secret("bot")}
+        self.bots[bot["id"]] = bot | ({"secret": self.new_secret("signing")} if self.signs else {})
+        return self.bots[bot["id"]]
+
+    def assignments(self, request, sender, number, team_id):
+        self.change(number, team={"id": team_id})
+        return web.json_response({"id": team_id})
+
+    def toggle_typing_status(self, request, sender, number, typing_status):
+        if not self.signs:
+            return refusal(401, "Access to this endpoint is not authorized for bots")
+        self.typing.append(typing_status)
+        return web.Response()
+
+    def _update_bot(self, id, name, outgoing_url):
+        self.bots[id] |= {"name": name, "outgoing_url": outgoing_url}
+        return self.bots[id]
+
+    def _list(self, status, inbox_id, sort_by, page):
+        found = [each for each in self.conversations.values() if (each.status, INBOX) == (status, int(inbox_id))]
+        found.sort(key=lambda each: -each.updated_at)
+        return {"data": {"payload": [each.view() for each in found[25 * (int(page) - 1) :][:25]]}}
+
+    def _for_administrators(self, handler):
+        async def handle(request):
+            if request.headers.get("api-access-token") != self.access_token:
+                return refusal(401, "Invalid Access Token")
+            body = await request.json() if request.can_read_body else {}
+            try:
+                result = handler(*map(int, request.match_info.values()), **request.query, **body)
+            except KeyError:
+                return refusal(404, "Resource could not be found")
+            self.changed()
+            return web.Response() if result is None else web.json_response(result)
+
+        return handle
