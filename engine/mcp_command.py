@@ -10,8 +10,11 @@ class Command(Config):
 
     model_config = ConfigDict(strict=False)
 
-    command: str
+    command: str = Field(min_length=1)
+    """The program. No shell is involved."""
     args: list[str] = Field(default_factory=list)
+    """Its arguments."""
     env: dict[str, str] = Field(default_factory=dict, repr=False)
     """The child gets these and the basics, such as PATH and HOME, but no other of the server's variables."""
     cwd: str | None = None
+    """The folder in which it runs."""

@@ -25,6 +25,10 @@ def _split(value: Any) -> Any:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
 
 
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
@@ -36,6 +40,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     """The address to listen on."""
     port: int = Field(8000, ge=0, le=65535)
+    """The port to listen on."""
     data_dir: Path = Path("data")
     """Holds the SQLite database and its encryption key."""
     database_url: str | None = Field(None, repr=False)
@@ -52,7 +57,8 @@ class Settings(BaseSettings):
     """An owner's bearer token, for scripts. Without it, `stellwerk token` prints one."""
     mcp_servers: dict[Name, Command] = Field(default_factory=dict)
     """MCP servers that run a command."""
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
+    """No level logs a secret."""
     drain_seconds: float = Field(20, ge=0)
     """How long running turns may go on after SIGTERM. The next process carries on with the rest."""
 
