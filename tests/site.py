@@ -92,12 +92,19 @@ class Events:
 
 class Client(httpx.AsyncClient):
     def __init__(self, url, token=None):
+        self._streams = []
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         transport = AiohttpTransport(verify=unused_tls_context(), limits=httpx.Limits(max_connections=None))
         super().__init__(base_url=url, headers=headers, transport=transport, timeout=WAIT_SECONDS, trust_env=False)
 
+    async def aclose(self):
+        for response in self._streams:
+            await response.aclose()
+        await super().aclose()
+
     async def events(self, method, path, **options):
         response = await self.send(self.build_request(method, path, **options), stream=True)
+        self._streams.append(response)
         assert response.status_code == 200, await response.aread()
         return Events(response)
 

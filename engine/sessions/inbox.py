@@ -113,7 +113,8 @@ def _note_contact(locked: Locked, origin: Origin, inbound: Inbound) -> None:
     session = locked.session
     session.language = inbound.language or session.language
     session.address = inbound.address or session.address
-    session.budget = origin.budget
+    if origin.budget or not session.reply_id:  # A running turn stays charged to its key.
+        session.budget = origin.budget
     if inbound.user_name and not inbound.is_group:
         session.user_name = _one_line(inbound.user_name)
 
