@@ -1,0 +1,189 @@
+"""The adapter for Slack."""
+
+import asyncio
+import hmac
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from slack_bolt.request.async_request import AsyncBoltRequest
+from slack_sdk.signature import SignatureVerifier
+from yarl import URL
+
+from channels import downloads
+from channels.contract import Adapter, Envelope, Frame, Host, Json, Rate, Received, Shown, Webhook
+from channels.slack import history
+from channels.slack.bolt_app import bolt_app
+from channels.slack.events import PATIENCE_SECONDS, Events
+from channels.slack.payloads import Callback, File
+from channels.slack.people import People
+from channels.slack.previews import Previews
+from channels.slack.render import render
+from channels.slack.socket_mode import SocketMode
+from channels.slack.web_api import Fault, WebApi
+from engine.errors import Unauthorized, Upstream
+from engine.messages import Address, Attachment
+from engine.outcomes import Outcome, Sent
+from engine.tasks import Tasks
+
+if TYPE_CHECKING:
+    from channels.slack import SlackChannel
+
+SLACK_HOSTS = ("slack.com", "slack-gov.com")
+USEFUL_SCOPES = {
+    "im:history": "direct messages",
+    "app_mentions:read": "mentions",
+    "channels:history": "threads in public channels",
+    "groups:history": "threads in private channels",
+    "mpim:history": "threads in group messages",
+    "files:read": "files",
+    "users:read": "names and languages",
+    "reactions:write": "the sign of work outside threads",
+    "assistant:write": "the agent status and Stop",
+}
+
+
+class _Verifier(SignatureVerifier):
+    def generate_signature(self, *, timestamp: str, body: str | bytes) -> str:
+        """Over the bytes as they came. The SDK decodes them first, and takes what is not UTF-8 for a forgery."""
+        assert isinstance(body, bytes)
+        return "v0=" + hmac.digest(self.signing_secret.encode(), f"v0:{timestamp}:".encode() + body, "sha256").hex()
+
+
+class Slack(Adapter[str]):
+    def __init__(self, config: "SlackChannel", host: Host) -> None:
+        self._config = config
+        self._host = host
+        self._tasks = Tasks()
+        self._api = api = WebApi(host.guard, config.api_url, config.bot_token)
+        self._people = People(api, self._tasks)
+        self._previews = Previews(api)
+        self._verifier = _Verifier(config.signing_secret) if config.signing_secret else None
+        self._socket = SocketMode(host, api, config.app_token, self._take) if config.app_token else None
+        self._events = Events(host, self._people, self._stopped, direct_threads=config.direct_threads)
+        self._app = bolt_app(self._events.listeners)
+        self._bot: str | None = None
+        self._has_asked = asyncio.Event()
+
+    async def run(self) -> None:
+        try:
+            self._bot = (await self._api.auth_test())["user_id"]
+        except Fault as fault:
+            if not fault.is_final:
+                raise
+        finally:
+            self._has_asked.set()
+        self._host.report(None)
+        if self._socket:
+            await self._socket.listen()
+
+    async def check(self) -> str:
+        identity = await self._api.auth_test()
+        report = [f"Signed in to {identity['team']} as {identity['user']}."]
+        if granted := identity.headers.get("X-OAuth-Scopes"):
+            scopes = granted.replace(",", " ").split()
+            if "chat:write" not in scopes:
+                raise Upstream("slack_failed", "The app lacks the scope chat:write. Add it, and install the app again.")
+            report += [f"The scope {s} is missing, for {use}." for s, use in USEFUL_SCOPES.items() if s not in scopes]
+        if self._socket:
+            await self._socket.ticket()
+            report.append("The app token is good for Socket Mode.")
+        else:
+            url = self._host.webhook_url or "this channel's /hooks/ address, under a public HTTPS URL"
+            report.append(f"The Request URL under Event Subscriptions must be {url}")
+        return " ".join(report)
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+
+    async def receive(self, webhook: Webhook) -> Received:
+        timestamp, signature = (webhook.headers.get(f"x-slack-{name}") for name in ("request-timestamp", "signature"))
+        if not (
+            self._verifier and len(timestamp or "") < 20 and self._verifier.is_valid(webhook.body, timestamp, signature)
+        ):
+            raise Unauthorized("unauthorized", "Slack's signature is missing, wrong or more than five minutes old.")
+        try:
+            payload = msgspec.json.decode(webhook.body, type=dict[str, Any])
+        except (ValueError, RecursionError):
+            return Received()
+        if payload.get("type") == "url_verification":
+            return Received(answer={"challenge": payload.get("challenge")})
+        await self._take(payload)
+        return Received()
+
+    def render(self, markdown: str) -> list[str]:
+        return render(markdown)
+
+    def rates(self, address: Address) -> list[Rate]:
+        return [Rate(address["to"], seconds=1, burst=5)]
+
+    async def send(self, envelope: Envelope, part: str) -> Outcome:
+        try:
+            if not await self._previews.replace(envelope, part):
+                await self._api.chat_postMessage(
+                    channel=envelope.address["channel"],
+                    thread_ts=envelope.address.get("thread"),
+                    text=part,
+                    metadata=history.metadata(envelope),
+                    unfurl_links=False,
+                    unfurl_media=False,
+                )
+        except Fault as fault:
+            return fault.outcome
+        return Sent()
+
+    async def find(self, envelope: Envelope) -> bool | None:
+        return await history.find(self._api, envelope)
+
+    async def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
+        kind, _, source = (attachment.source or "").partition(" ")
+        if kind == "thread":
+            yield (await history.background(self._api, self._people, *source.split(" "))).encode()
+            return
+        file = File(url_private=source, size=attachment.size)
+        if kind == "file":
+            file = msgspec.convert((await self._api.files_info(file=source))["file"], File)
+        root = URL(self._config.api_url)
+        start, size = b"", 0
+        async for chunk in downloads.fetch(
+            self._host.guard,
+            file.url or "",
+            configured=str(root),
+            credentials={"Authorization": f"Bearer {self._config.bot_token}"},
+            credentials_for=[str(root), *([f"https://files.{root.host}"] if root.host in SLACK_HOSTS else [])],
+        ):
+            start, size = start + chunk[: 100 - len(start)], size + len(chunk)
+            yield chunk
+        if start.lstrip().lower().startswith((b"<!doctype html", b"<html")) and size != file.size:
+            raise Upstream("download_failed", "A sign-in page came instead. Does the app have the scope files:read?")
+
+    async def preview(self, frame: Frame) -> Shown:
+        return await self._previews.show(frame)
+
+    async def end_preview(self, frame: Frame, *, replaced: bool) -> None:
+        await self._previews.end(frame, replaced=replaced)
+
+    async def _take(self, payload: Json) -> None:
+        """Returns once what the event means is on disk."""
+        try:
+            callback = msgspec.convert(payload, Callback)
+            request = AsyncBoltRequest(body={**payload, "type": "event_callback"}, mode="socket_mode")
+        except (msgspec.ValidationError, AttributeError, KeyError, TypeError):  # Bolt trusts a payload's shape.
+            return
+        if callback.event.type in self._events.listeners:
+            request.context.update(callback=callback, bot=self._bot or await self._bot_of(callback))
+            await self._app.async_dispatch(request)
+
+    async def _bot_of(self, callback: Callback) -> str | None:
+        """For an event that comes before Slack has said who we are."""
+        for authorization in callback.authorizations or ():
+            if authorization.is_bot:
+                return authorization.user_id
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._has_asked.wait(), PATIENCE_SECONDS)
+        return self._bot
+
+    def _stopped(self, channel: str, thread: str | None) -> None:
+        """Stop must clear the status even if no turn is running."""
+        self._tasks.start(self._previews.rest(channel, thread))

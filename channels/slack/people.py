@@ -1,0 +1,60 @@
+"""Who is who. Names are a courtesy: nothing waits long for one, or fails without it."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from channels.slack.web_api import Fault, WebApi
+from engine.tasks import Tasks
+
+FRESH_SECONDS = 3_600
+MOST_PEOPLE = 10_000
+
+
+@dataclass
+class _Person:
+    asked_at: float
+    lookup: asyncio.Task[None] | None = None
+    name: str | None = None
+    language: str | None = None
+
+
+class People:
+    def __init__(self, api: WebApi, tasks: Tasks) -> None:
+        self._api = api
+        self._tasks = tasks
+        self._known: dict[str, _Person] = {}
+
+    async def names(self, users: Iterable[str], patience: float) -> dict[str, str]:
+        """Those that are known within so many seconds. A slower lookup goes on, for the next time."""
+        people = {user: self._person(user) for user in users}
+        if patience > 0 and (lookups := [person.lookup for person in people.values() if person.lookup]):
+            await asyncio.wait(lookups, timeout=patience)
+        return {user: person.name for user, person in people.items() if person.name}
+
+    def language(self, user: str) -> str | None:
+        return self._known[user].language if user in self._known else None
+
+    def _person(self, user: str) -> _Person:
+        now = time.monotonic()
+        if user not in self._known:
+            if len(self._known) >= MOST_PEOPLE:
+                del self._known[next(iter(self._known))]
+            self._known[user] = _Person(now - FRESH_SECONDS - 1)
+        person = self._known[user]
+        if now - person.asked_at > FRESH_SECONDS and self._api.offers("users.info"):
+            person.asked_at, person.lookup = now, self._tasks.start(self._look_up(user, person))
+        return person
+
+    async def _look_up(self, user: str, person: _Person) -> None:
+        try:
+            found = (await self._api.users_info(user=user, include_locale=True))["user"] or {}
+            profile = found.get("profile") or {}
+            person.name = profile.get("display_name") or found.get("real_name") or found.get("name")
+            person.language = found.get("locale")
+        except Fault as fault:
+            if not fault.is_final:
+                person.asked_at -= FRESH_SECONDS - 60
+        finally:
+            person.lookup = None

@@ -1,0 +1,186 @@
+"""A running reply: a sign of work, and in a thread a stream that the reply's first part takes over.
+
+The stored state has "busy" for the sign that is up, "ts" for the stream's message, and "plain" if there is none.
+"""
+
+import re
+from contextlib import suppress
+
+from channels.contract import Envelope, Frame, Json, Shown
+from channels.slack.history import metadata
+from channels.slack.render import LIMIT, render
+from channels.slack.web_api import Fault, WebApi
+from engine.messages import Address
+from engine.outcomes import Rejected, Retry
+
+EDIT_SECONDS = 3
+MOST_STREAMS = 1_000
+REACTION = "eyes"
+
+_PINGS = re.compile(
+    r"""
+    (?<=<)(?=[!@])                                    # <!here>, <@U1>
+    | (?<=!)(?=[A-Za-z])                              # [label](!here), &lt;!here&gt;
+    | (?<=@)(?<![^\W_]@)(?=\S)                        # @here, [label](@U1)
+    | (?<=&)(?=\#) | (?<=&exc)(?=l) | (?<=&comma)(?=t)  # the same, spelled as entities
+    """,
+    re.VERBOSE,
+)
+
+
+def defuse(markdown: str) -> str:
+    """Break whatever Slack's Markdown might read as a ping, with a space of no width.
+
+    Each break depends only on the next character and those before it, so a longer text continues a shorter one.
+    """
+    return _PINGS.sub("\u200b", markdown)
+
+
+class Previews:
+    def __init__(self, api: WebApi) -> None:
+        self._api = api
+        self._streams: dict[tuple[str, str], str] = {}
+        """The exact text of each open stream. It is not stored, since after a crash an append may have got through."""
+        self._edits: dict[tuple[str, str], str] = {}
+        """The same for streams that were closed, and go on by edits."""
+
+    async def show(self, frame: Frame) -> Shown:
+        address, state = frame.address, dict(frame.state or {})
+        if "busy" not in state:
+            state["busy"] = await self._begin_work(address)
+        if "thread" not in address or "plain" in state:
+            return Shown(state, pause=3600)
+        text = frame.text[:LIMIT]
+        try:
+            if "ts" in state:
+                return Shown(state, await self._continue((address["channel"], state["ts"]), text))
+            if text.strip():
+                state["plain"] = True  # Unless it starts. A second try could leave two streams.
+                if self._api.offers("chat.startStream") and self._api.offers("chat.stopStream"):
+                    state = {"busy": state["busy"], "ts": await self._start(address, defuse(text))}
+        except Fault as fault:
+            wait = fault.outcome.after if isinstance(fault.outcome, Retry) else None
+            return Shown(state, pause=3600 if fault.is_final else wait or EDIT_SECONDS)
+        return Shown(state, pause=1 if "ts" in state else 0.25)
+
+    async def replace(self, envelope: Envelope, part: str) -> bool:
+        """Make the stream's message the part. False if there is none to be had, and the part must be posted."""
+        if not (ts := (envelope.preview or {}).get("ts")):
+            return False
+        channel, text = envelope.address["channel"], envelope.outgoing.text
+        shown = self._streams.pop((channel, ts), None)
+        is_whole = len(text) <= LIMIT and text == defuse(text) and render(text) == [part]
+        try:
+            if is_whole and shown is not None and text.startswith(shown):
+                rest = text.removeprefix(shown) or None
+                if await self._stop(channel, ts, markdown_text=rest, metadata=metadata(envelope)):
+                    return True
+            elif (channel, ts) not in self._edits:
+                await self._stop(channel, ts)
+            await self._edit(channel, ts, part, metadata=metadata(envelope))
+        except Fault as fault:
+            if not fault.is_final:
+                raise
+            await self._delete(channel, ts)
+            return False
+        finally:
+            self._edits.pop((channel, ts), None)
+        return True
+
+    async def end(self, frame: Frame, *, replaced: bool) -> None:
+        address, state = frame.address, frame.state or {}
+        if "ts" in state and not replaced:
+            self._streams.pop((address["channel"], state["ts"]), None)
+            self._edits.pop((address["channel"], state["ts"]), None)
+            with suppress(Fault):
+                await self._stop(address["channel"], state["ts"])
+            await self._delete(address["channel"], state["ts"])
+        if state.get("busy") == "status":
+            await self.rest(address["channel"], address["thread"])
+        elif state.get("busy"):
+            with suppress(Fault):
+                await self._api.reactions_remove(channel=address["channel"], timestamp=state["busy"], name=REACTION)
+
+    async def rest(self, channel: str, thread: str | None) -> None:
+        """Slack keeps a thread's status for an hour, whatever is posted."""
+        with suppress(Fault):
+            await self._api.agents_sessions_setStatus(channel_id=channel, thread_ts=thread, status="active")
+
+    async def _begin_work(self, address: Address) -> str | None:
+        """The agent status with its Stop button, or else a reaction. Gives "status", or the reacted-to `ts`."""
+        channel, thread, ts = address["channel"], address.get("thread"), address.get("ts")
+        if thread and self._api.offers("agents.sessions.setStatus"):
+            try:
+                await self._api.agents_sessions_setStatus(channel_id=channel, thread_ts=thread, status="processing")
+                return "status"
+            except Fault as fault:
+                if not fault.is_final:
+                    return "status"  # It may have been set.
+        if not (ts and self._api.offers("reactions.add")):
+            return None
+        with suppress(Fault):
+            await self._api.reactions_add(channel=channel, timestamp=ts, name=REACTION)
+        return str(ts)
+
+    async def _start(self, address: Address, text: str) -> str:
+        started = await self._api.chat_startStream(
+            channel=address["channel"],
+            thread_ts=address["thread"],
+            recipient_user_id=address["user"],
+            recipient_team_id=address["team"],
+            markdown_text=text,
+        )
+        if not isinstance(ts := started["ts"], str):
+            raise Fault("no_stream", Rejected("Slack named no message for the stream."))
+        _note(self._streams, (address["channel"], ts), text)
+        return ts
+
+    async def _continue(self, stream: tuple[str, str], markdown: str) -> float:
+        """Append if that gives the right text. A stream that was reset, has died or is in doubt is edited instead."""
+        (channel, ts), text = stream, defuse(markdown)
+        shown = self._streams.pop(stream, None)
+        if shown is not None and text.startswith(shown):
+            try:
+                if text != shown and self._api.offers("chat.appendStream"):
+                    await self._api.chat_appendStream(channel=channel, ts=ts, markdown_text=text.removeprefix(shown))
+                    shown = text
+                self._streams[stream] = shown
+                return 1
+            except Fault as fault:
+                if fault.error == "ratelimited":
+                    self._streams[stream] = shown
+                    raise
+        if stream not in self._edits:
+            await self._stop(channel, ts)
+            _note(self._edits, stream, "")
+        part = next(iter(render(markdown)), "…")
+        if part != self._edits.get(stream) and self._api.offers("chat.update"):
+            await self._edit(channel, ts, part)
+            self._edits[stream] = part
+        return EDIT_SECONDS
+
+    async def _stop(
+        self, channel: str, ts: str, markdown_text: str | None = None, metadata: Json | None = None
+    ) -> bool:
+        """False if the stream had ended already, by its age or by Stop. Only an ended one can be edited."""
+        try:
+            await self._api.chat_stopStream(channel=channel, ts=ts, markdown_text=markdown_text, metadata=metadata)
+        except Fault as fault:
+            if not fault.is_final:
+                raise
+            return False
+        return True
+
+    async def _edit(self, channel: str, ts: str, text: str, metadata: Json | None = None) -> None:
+        await self._api.chat_update(channel=channel, ts=ts, text=text, blocks=[], parse="none", metadata=metadata)
+
+    async def _delete(self, channel: str, ts: str) -> None:
+        with suppress(Fault):
+            await self._api.chat_delete(channel=channel, ts=ts)
+
+
+def _note(texts: dict[tuple[str, str], str], stream: tuple[str, str], text: str) -> None:
+    """Another replica may finish a stream, so the oldest notes are dropped."""
+    texts[stream] = text
+    if len(texts) > MOST_STREAMS:
+        del texts[next(iter(texts))]
