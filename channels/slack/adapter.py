@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from slack_sdk.signature import SignatureVerifier
 from yarl import URL
 
 from channels import downloads
-from channels.contract import Adapter, Envelope, Frame, Host, Json, Rate, Received, Shown, Webhook
+from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.slack import history
 from channels.slack.bolt_app import bolt_app
 from channels.slack.events import PATIENCE_SECONDS, Events
@@ -104,10 +105,10 @@ class Slack(Adapter[str]):
         ):
             raise Unauthorized("unauthorized", "Slack's signature is missing, wrong or more than five minutes old.")
         try:
-            payload = msgspec.json.decode(webhook.body, type=dict[str, Any])
+            payload = json.loads(webhook.body)  # msgspec would refuse half an emoji, and lose the message.
         except (ValueError, RecursionError):
             return Received()
-        if payload.get("type") == "url_verification":
+        if isinstance(payload, dict) and payload.get("type") == "url_verification":
             return Received(answer={"challenge": payload.get("challenge")})
         await self._take(payload)
         return Received()
@@ -164,7 +165,7 @@ class Slack(Adapter[str]):
     async def end_preview(self, frame: Frame, *, replaced: bool) -> None:
         await self._previews.end(frame, replaced=replaced)
 
-    async def _take(self, payload: Json) -> None:
+    async def _take(self, payload: Any) -> None:
         """Returns once what the event means is on disk."""
         try:
             callback = msgspec.convert(payload, Callback)

@@ -7,7 +7,7 @@ from typing import Literal
 from weakref import WeakValueDictionary
 
 from channels.contract import Host
-from channels.slack.payloads import MENTION, Callback, Event, File, readable
+from channels.slack.payloads import MENTION, Callback, File, readable
 from channels.slack.people import People
 from channels.slack.web_api import REINSTALL
 from engine.messages import BACKGROUND, Address, Attachment, Inbound, Signal

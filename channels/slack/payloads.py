@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+Id = Annotated[str, Meta(pattern=r"^[\w.-]{0,100}\Z")]
 
 MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
 _CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
@@ -42,14 +45,14 @@ class Event(Struct):
 
     type: str = "message"
     subtype: str | None = None
-    channel: str = ""
+    channel: Id = ""
     channel_type: str | None = None
-    ts: str = ""
-    thread_ts: str | None = None
-    event_ts: str = ""
-    user: str | None = None
-    user_team: str | None = None
-    team: str | None = None
+    ts: Id = ""
+    thread_ts: Id | None = None
+    event_ts: Id = ""
+    user: Id | None = None
+    user_team: Id | None = None
+    team: Id | None = None
     bot_id: str | None = None
     username: str | None = None
     text: str | None = None
@@ -80,7 +83,7 @@ class Authorization(Struct):
 
 class Callback(Struct):
     event: Event
-    team_id: str | None = None
+    team_id: Id | None = None
     authorizations: list[Authorization] | None = None
 
 

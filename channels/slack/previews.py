@@ -13,6 +13,7 @@ from channels.slack.web_api import Fault, WebApi
 from engine.messages import Address
 from engine.outcomes import Rejected, Retry
 
+APPEND_SECONDS = 1
 EDIT_SECONDS = 3
 MOST_STREAMS = 1_000
 REACTION = "eyes"
@@ -61,7 +62,7 @@ class Previews:
         except Fault as fault:
             wait = fault.outcome.after if isinstance(fault.outcome, Retry) else None
             return Shown(state, pause=3600 if fault.is_final else wait or EDIT_SECONDS)
-        return Shown(state, pause=1 if "ts" in state else 0.25)
+        return Shown(state, pause=APPEND_SECONDS if "ts" in state else 0.25)
 
     async def replace(self, envelope: Envelope, part: str) -> bool:
         """Make the stream's message the part. False if there is none to be had, and the part must be posted."""
@@ -145,7 +146,7 @@ class Previews:
                     await self._api.chat_appendStream(channel=channel, ts=ts, markdown_text=text.removeprefix(shown))
                     shown = text
                 self._streams[stream] = shown
-                return 1
+                return APPEND_SECONDS
             except Fault as fault:
                 if fault.error == "ratelimited":
                     self._streams[stream] = shown

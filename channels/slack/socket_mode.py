@@ -1,15 +1,17 @@
 """Socket Mode on a guarded connection. The SDK's client dials by itself, and hides why it fails."""
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Any
 
 import aiohttp
 import msgspec
 from yarl import URL
 
-from channels.contract import Host, Json
+from channels.contract import Host
 from channels.slack.web_api import WebApi
 from engine.errors import Invalid, Upstream
 from engine.tasks import Tasks
@@ -24,11 +26,11 @@ class _Frame(msgspec.Struct):
     type: str = ""
     reason: str = ""
     envelope_id: str | None = None
-    payload: Json = {}
+    payload: Any = None
 
 
 class SocketMode:
-    def __init__(self, host: Host, api: WebApi, app_token: str, take: Callable[[Json], Awaitable[None]]) -> None:
+    def __init__(self, host: Host, api: WebApi, app_token: str, take: Callable[[Any], Awaitable[None]]) -> None:
         self._host = host
         self._api = api
         self._app_token = app_token
@@ -105,7 +107,7 @@ class SocketMode:
 def _parse(message: aiohttp.WSMessage) -> _Frame:
     with suppress(ValueError):
         if message.type == aiohttp.WSMsgType.TEXT:
-            return msgspec.json.decode(message.data, type=_Frame)
+            return msgspec.convert(json.loads(message.data), _Frame)
     return _Frame()
 
 

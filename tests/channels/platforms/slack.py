@@ -52,7 +52,7 @@ class EventsApi(Platform):
             write("C9", "U9", "In a thread that the agent is not in", thread_ts="1.1"),
             {"type": "reaction_added", "user": "U9", "item": {"channel": "D9"}},
             {"type": "team_join", "user": {"id": "U9"}},
-            {"type": "agent_session_stopped", "channel": "D9", "thread_ts": "1.1", "user": "U9"},
+            {"type": "agent_session_stopped", "channel": "D9", "thread_ts": direct["ts"], "user": "U9"},
             {"type": "app_home_opened", "tab": "home", "channel": "D9", "user": "U9"},
             {"type": "message"},
         ]
@@ -79,8 +79,6 @@ class EventsApi(Platform):
 
 class SocketMode(EventsApi):
     """With a signing secret too, so that the webhook can be tried with forgeries and with what no frame could hold."""
-
-    name = "slack-socket"
 
     def settings(self):
         return {**super().settings(), "app_token": self.server.app_token}
