@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
-from yarl import URL
 
-from channels import downloads
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
-from channels.slack import history
+from channels.slack import files, history
 from channels.slack.bolt_app import bolt_app
 from channels.slack.events import PATIENCE_SECONDS, Events
-from channels.slack.payloads import Callback, File
+from channels.slack.payloads import Callback
 from channels.slack.people import People
 from channels.slack.previews import Previews
 from channels.slack.render import render
@@ -31,7 +29,6 @@ from engine.tasks import Tasks
 if TYPE_CHECKING:
     from channels.slack import SlackChannel
 
-SLACK_HOSTS = ("slack.com", "slack-gov.com")
 USEFUL_SCOPES = {
     "im:history": "direct messages",
     "app_mentions:read": "mentions",
@@ -62,7 +59,7 @@ class Slack(Adapter[str]):
         self._previews = Previews(api)
         self._verifier = _Verifier(config.signing_secret) if config.signing_secret else None
         self._socket = SocketMode(host, api, config.app_token, self._take) if config.app_token else None
-        self._events = Events(host, self._people, self._stopped, direct_threads=config.direct_threads)
+        self._events = Events(host, api, self._people, self._stopped, direct_threads=config.direct_threads)
         self._app = bolt_app(self._events.listeners)
         self._bot: str | None = None
         self._has_asked = asyncio.Event()
@@ -137,27 +134,11 @@ class Slack(Adapter[str]):
     async def find(self, envelope: Envelope) -> bool | None:
         return await history.find(self._api, envelope)
 
-    async def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
+    def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
         kind, _, source = (attachment.source or "").partition(" ")
         if kind == "thread":
-            yield (await history.background(self._api, self._people, *source.split(" "))).encode()
-            return
-        file = File(url_private=source, size=attachment.size)
-        if kind == "file":
-            file = msgspec.convert((await self._api.files_info(file=source))["file"], File)
-        root = URL(self._config.api_url)
-        start, size = b"", 0
-        async for chunk in downloads.fetch(
-            self._host.guard,
-            file.url or "",
-            configured=str(root),
-            credentials={"Authorization": f"Bearer {self._config.bot_token}"},
-            credentials_for=[str(root), *([f"https://files.{root.host}"] if root.host in SLACK_HOSTS else [])],
-        ):
-            start, size = start + chunk[: 100 - len(start)], size + len(chunk)
-            yield chunk
-        if start.lstrip().lower().startswith((b"<!doctype html", b"<html")) and size != file.size:
-            raise Upstream("download_failed", "A sign-in page came instead. Does the app have the scope files:read?")
+            return history.background(self._api, self._people, *source.split(" "))
+        return files.download(self._api, self._host.guard, attachment)
 
     async def preview(self, frame: Frame) -> Shown:
         return await self._previews.show(frame)

@@ -7,13 +7,14 @@ from typing import Literal
 from weakref import WeakValueDictionary
 
 from channels.contract import Host
-from channels.slack.payloads import MENTION, Callback, File, readable
+from channels.slack import files
+from channels.slack.payloads import MENTION, Callback, readable
 from channels.slack.people import People
-from channels.slack.web_api import REINSTALL
+from channels.slack.web_api import REINSTALL, WebApi
 from engine.messages import BACKGROUND, Address, Attachment, Inbound, Signal
 
 PATIENCE_SECONDS = 0.5
-"""How long an acknowledgement may wait for names. Slack allows three seconds for everything."""
+"""How long an acknowledgement may wait for names and file details. Slack allows three seconds for everything."""
 
 MOST_NAMES = 10
 _HUMAN = (None, "file_share", "thread_broadcast", "me_message")
@@ -27,9 +28,16 @@ class Events:
     """Bolt's listeners. Each returns once what its event means is on disk."""
 
     def __init__(
-        self, host: Host, people: People, stopped: Callable[[str, str | None], object], *, direct_threads: bool
+        self,
+        host: Host,
+        api: WebApi,
+        people: People,
+        stopped: Callable[[str, str | None], object],
+        *,
+        direct_threads: bool,
     ) -> None:
         self._host = host
+        self._api = api
         self._people = people
         self._stopped = stopped
         self._direct_threads = direct_threads
@@ -93,7 +101,7 @@ class Events:
             if action := _COMMANDS.get(text.lower()):
                 await self._host.accept([Signal(key, action, dedupe, user, name, is_group, language, address)])
                 return
-            attachments = [_attachment(file) for file in event.files or ()]
+            attachments = [await files.attachment(self._api, f, deadline - time.monotonic()) for f in event.files or ()]
             if is_joining:
                 source = f"thread {event.channel} {thread} {event.ts}"
                 attachments.insert(0, Attachment("The Slack thread so far", BACKGROUND, source=source))
@@ -122,13 +130,3 @@ def _address(callback: Callback, thread: str | None) -> Address:
         return address
     team = event.user_team or event.team or callback.team_id
     return {**address, "thread": thread, "user": event.user, "team": team}
-
-
-def _attachment(file: File) -> Attachment:
-    media_type = file.mimetype or "application/octet-stream"
-    if file.subtype == "slack_audio":  # A voice clip is labelled as video.
-        media_type = media_type.replace("video/", "audio/")
-    elif media_type == BACKGROUND:
-        media_type = "text/plain"
-    source = f"url {file.url}" if file.url else f"file {file.id}"
-    return Attachment(file.name or file.id or "file", media_type, file.size, source=source)

@@ -26,7 +26,7 @@ async def find(api: WebApi, envelope: Envelope) -> bool | None:
     address, preview = envelope.address, (envelope.preview or {}).get("ts")
     unmarked = False
     try:
-        async for message in _messages(api, address["channel"], address.get("thread")):
+        async for message in messages(api, address["channel"], address.get("thread")):
             if message.metadata and message.metadata.event_payload.get("marker") == envelope.marker:
                 return True
             if message.bot_id and not message.metadata and message.ts != preview:
@@ -36,13 +36,13 @@ async def find(api: WebApi, envelope: Envelope) -> bool | None:
     return None if unmarked else False  # It may be ours, on a server that keeps no metadata.
 
 
-async def background(api: WebApi, people: People, channel: str, thread: str, before: str) -> str:
+async def background(api: WebApi, people: People, channel: str, thread: str, before: str) -> AsyncIterator[bytes]:
     """The thread's first message, and as many of the latest as fit."""
-    messages = {m.ts: m async for m in _messages(api, channel, thread) if m.ts < before}.values()
-    users = [user for m in reversed(messages) for user in (m.user, *MENTION.findall(m.full_text())) if user]
+    earlier = {m.ts: m async for m in messages(api, channel, thread) if m.ts < before}.values()
+    users = [user for m in reversed(earlier) for user in (m.user, *MENTION.findall(m.full_text())) if user]
     names = await people.names(list(dict.fromkeys(users))[:MOST_NAMES], patience=3)
     lines = []
-    for message in messages:
+    for message in earlier:
         speaker = names.get(message.user or "") or message.username or message.user or "An app"
         files = "".join(f" [file, not read: {file.name or file.id}]" for file in message.files or ())
         text = f"{speaker}: {readable(message.full_text(), names)}{files}".replace("\n", "\n  ")
@@ -50,10 +50,13 @@ async def background(api: WebApi, people: People, channel: str, thread: str, bef
     start, room = len(lines), BACKGROUND_CHARACTERS - len(lines[0] if lines else "")
     while start > 1 and (room := room - len(lines[start - 1])) >= 0:
         start -= 1
-    return "\n".join([*lines[:1], *([f"[{start - 1} messages left out]"] if start > 1 else []), *lines[start:]])
+    if start > 1:
+        lines[1:start] = [f"[{start - 1} messages left out]"]
+    if lines:
+        yield "\n".join(["[Earlier in this Slack thread]", *lines, "[End of the earlier messages]"]).encode()
 
 
-async def _messages(api: WebApi, channel: str, thread: str | None) -> AsyncIterator[Event]:
+async def messages(api: WebApi, channel: str, thread: str | None) -> AsyncIterator[Event]:
     """A thread from its start, or else the latest messages outside threads."""
     method = "conversations.replies" if thread else "conversations.history"
     arguments = {"channel": channel, "ts": thread, "limit": PAGE, "include_all_metadata": True}

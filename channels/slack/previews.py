@@ -1,17 +1,17 @@
 """A running reply: a sign of work, and in a thread a stream that the reply's first part takes over.
 
-The stored state has "busy" for the sign that is up, "ts" for the stream's message, and "plain" if there is none.
+The stored state has "busy" for the sign that is up, "ts" for the stream's message, or "plain" for why there is none.
 """
 
 import re
 from contextlib import suppress
 
 from channels.contract import Envelope, Frame, Json, Shown
-from channels.slack.history import metadata
+from channels.slack.history import messages, metadata
 from channels.slack.render import LIMIT, render
 from channels.slack.web_api import Fault, WebApi
 from engine.messages import Address
-from engine.outcomes import Rejected, Retry
+from engine.outcomes import Retry
 
 APPEND_SECONDS = 1
 EDIT_SECONDS = 3
@@ -52,17 +52,14 @@ class Previews:
         if "thread" not in address or "plain" in state:
             return Shown(state, pause=3600)
         text = frame.text[:LIMIT]
+        if "ts" not in state:
+            state |= await self._start(address, defuse(text)) if text.strip() else {}
+            return Shown(state, APPEND_SECONDS if "ts" in state else 0.25)
         try:
-            if "ts" in state:
-                return Shown(state, await self._continue((address["channel"], state["ts"]), text))
-            if text.strip():
-                state["plain"] = True  # Unless it starts. A second try could leave two streams.
-                if self._api.offers("chat.startStream") and self._api.offers("chat.stopStream"):
-                    state = {"busy": state["busy"], "ts": await self._start(address, defuse(text))}
+            return Shown(state, await self._continue((address["channel"], state["ts"]), text))
         except Fault as fault:
             wait = fault.outcome.after if isinstance(fault.outcome, Retry) else None
             return Shown(state, pause=3600 if fault.is_final else wait or EDIT_SECONDS)
-        return Shown(state, pause=APPEND_SECONDS if "ts" in state else 0.25)
 
     async def replace(self, envelope: Envelope, part: str) -> bool:
         """Make the stream's message the part. False if there is none to be had, and the part must be posted."""
@@ -96,6 +93,8 @@ class Previews:
             with suppress(Fault):
                 await self._stop(address["channel"], state["ts"])
             await self._delete(address["channel"], state["ts"])
+        elif state.get("plain") == "unknown":
+            await self._remove_stray(address)
         if state.get("busy") == "status":
             await self.rest(address["channel"], address["thread"])
         elif state.get("busy"):
@@ -115,26 +114,40 @@ class Previews:
                 await self._api.agents_sessions_setStatus(channel_id=channel, thread_ts=thread, status="processing")
                 return "status"
             except Fault as fault:
-                if not fault.is_final:
-                    return "status"  # It may have been set.
+                if fault.may_have_worked:
+                    return "status"
         if not (ts and self._api.offers("reactions.add")):
             return None
         with suppress(Fault):
             await self._api.reactions_add(channel=channel, timestamp=ts, name=REACTION)
         return str(ts)
 
-    async def _start(self, address: Address, text: str) -> str:
-        started = await self._api.chat_startStream(
-            channel=address["channel"],
-            thread_ts=address["thread"],
-            recipient_user_id=address["user"],
-            recipient_team_id=address["team"],
-            markdown_text=text,
-        )
+    async def _start(self, address: Address, text: str) -> Json:
+        """Gives what to add to the state. There is no second try, which could leave two streams."""
+        if not (self._api.offers("chat.startStream") and self._api.offers("chat.stopStream")):
+            return {"plain": "refused"}
+        try:
+            started = await self._api.chat_startStream(
+                channel=address["channel"],
+                thread_ts=address["thread"],
+                recipient_user_id=address["user"],
+                recipient_team_id=address["team"],
+                markdown_text=text,
+            )
+        except Fault as fault:
+            return {"plain": "unknown" if fault.may_have_worked else "refused"}
         if not isinstance(ts := started["ts"], str):
-            raise Fault("no_stream", Rejected("Slack named no message for the stream."))
+            return {"plain": "refused"}
         _note(self._streams, (address["channel"], ts), text)
-        return ts
+        return {"ts": ts}
+
+    async def _remove_stray(self, address: Address) -> None:
+        """Look for a stream whose start went unanswered. Slack lets us stop no message but an open one of ours."""
+        with suppress(Fault):
+            async for message in messages(self._api, address["channel"], address["thread"]):
+                is_candidate = message.bot_id and not message.metadata and message.ts > address["ts"]
+                if is_candidate and await self._stop(address["channel"], message.ts):
+                    await self._delete(address["channel"], message.ts)
 
     async def _continue(self, stream: tuple[str, str], markdown: str) -> float:
         """Append if that gives the right text. A stream that was reset, has died or is in doubt is edited instead."""

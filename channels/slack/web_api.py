@@ -50,6 +50,10 @@ class Fault(Upstream):
         self.outcome = outcome
 
     @property
+    def may_have_worked(self) -> bool:
+        return isinstance(self.outcome, Unknown) or (isinstance(self.outcome, Retry) and self.outcome.maybe_sent)
+
+    @property
     def is_final(self) -> bool:
         """Whether the same call would fail again, even with new credentials."""
         return self.error in _LACKING or (isinstance(self.outcome, Rejected) and not self.outcome.by_credentials)

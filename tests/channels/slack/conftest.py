@@ -4,6 +4,10 @@ from tests.channels.platforms.slack import EventsApi
 from tests.site import ok
 
 
+def disk_full(*_):
+    raise OSError("The disk is full.")
+
+
 class Workspace(EventsApi):
     async def tell(self, channel, text, thread=None, user="U1", **fields):
         """Write, and wait for the acknowledgement. Gives the message's ts."""
@@ -35,6 +39,7 @@ def slack(unconnected):
 
 @pytest.fixture
 async def line(unconnected, site):
+    await site.profile(inputs=["file"])
     await site.publish(greeting=False)
     await unconnected.connect(site)
     return unconnected

@@ -1,9 +1,12 @@
 import asyncio
 import json
+from base64 import b64encode
 
 import pytest
 
 from engine.notices import notice
+from engine.sessions import inbox
+from tests.channels.slack.conftest import disk_full
 from tests.standins.slack import Refusal, Slack
 
 
@@ -128,23 +131,24 @@ async def test_opening_the_messages_tab_greets_once_in_the_persons_language(line
 
 
 async def test_a_write_that_fails_is_not_acknowledged(line, site, monkeypatch, caplog):
-    async def full(*_):
-        raise OSError("The disk is full.")
-
     body = line.event(1, "hello")
     with monkeypatch.context() as patch:
-        patch.setattr(site.app.engine.store, "write", full)
+        patch.setattr(inbox, "receive", disk_full)
         assert (await line.post(line.signed(body))).status_code >= 500
     caplog.clear()
+    line.http = site.client()  # The server closes a connection after a fault.
     await line.deliver(body)
     assert await line.read(1) == ["You said: hello"]
 
 
-async def test_a_file_stub_from_a_shared_channel_is_looked_up(line, slack, model):
+@pytest.mark.parametrize("at_once", [True, False])
+async def test_a_file_stub_from_a_shared_channel_is_looked_up(line, slack, model, at_once):
+    if not at_once:
+        slack.next_call("files.info", asyncio.Event())
     stub = {"id": slack.upload("note.txt", "text/plain", b"It is 4711.")["id"], "file_access": "check_file_info"}
     await line.tell("D1", "", subtype="file_share", files=[stub])
     await line.delivery("sent")
-    assert "It is 4711." in json.dumps(model.exchanges[0].messages)
+    assert ("It is 4711." if at_once else b64encode(b"It is 4711.").decode()) in json.dumps(model.exchanges[0].messages)
 
 
 async def test_a_sign_in_page_is_not_taken_for_the_file(line, slack, model):

@@ -49,7 +49,7 @@ def test_a_stream_pings_nobody_wherever_its_chunks_are_cut(markdown, data):
             "[a](https://a.example/?b=1&c=|) <a@b.example>",
             "<https://a.example/?b=1&amp;c=%7C|a> <mailto:a@b.example|a@b.example>",
         ),
-        ("<!channel> [all](!here) [you](@U1)", "&lt;!channel&gt; all (!here) you (@U1)"),
+        ("[all](!here) [you](@U1) <!channel>", "all (!here) you (@U1) &lt;!channel&gt;"),
         ("````html\n<!DOCTYPE html>\n  ```\n````", "```\n&lt;!DOCTYPE html&gt;\n  ``\u200b`\n```"),
         (
             "|Plan|Price|\n|-|-|\n|**Team**|5|extra|",

@@ -5,6 +5,8 @@ import yaml
 from aiohttp import web
 
 from channels.slack.adapter import USEFUL_SCOPES
+from engine.sessions import inbox
+from tests.channels.slack.conftest import disk_full
 from tests.site import ROOT, ok, refused, until
 from tests.standins.slack import Refusal, Slack
 
@@ -87,15 +89,12 @@ async def test_without_a_signing_secret_no_webhook_is_taken(listening):
 
 
 async def test_a_frame_is_acknowledged_only_after_the_commit(listening, slack, site, monkeypatch, caplog):
-    async def full(*_):
-        raise OSError("The disk is full.")
-
     async def logged():
         return "The disk is full." in caplog.text
 
     body = listening.event(1, "hello")
     with monkeypatch.context() as patch:
-        patch.setattr(site.app.engine.store, "write", full)
+        patch.setattr(inbox, "receive", disk_full)
         await slack.push(body)
         await until(logged)
     caplog.clear()

@@ -44,8 +44,8 @@ async def test_a_stream_becomes_the_reply(line, slack, model):
 
 
 async def test_no_ping_gets_through_in_pieces_and_the_final_text_is_exact(line, slack, model):
-    root, exchange = await begin(line, model, "Hi <")
-    for chunk in ("!", "channel> <", "@U1> @", "here"):
+    root, exchange = await begin(line, model, "Hi")
+    for chunk in (" <!", "channel> <", "@U1> @", "here"):
         before = line.shown("C1", root)
         await exchange.say(chunk)
         await slack.until(lambda: line.shown("C1", root) != before)  # noqa: B023
