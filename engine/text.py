@@ -14,7 +14,7 @@ def storable(text: str) -> str:
 
 def tokens(text: str) -> int:
     """A cautious estimate that needs no tokenizer."""
-    size = len(text) if text.isascii() else len(text.encode())
+    size = len(text) if text.isascii() else len(text.encode(errors="replace"))
     return -(-size // BYTES_PER_TOKEN)
 
 
