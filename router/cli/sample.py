@@ -44,8 +44,8 @@ The agent "{AGENT}" is published. Until you connect a model, it only repeats wha
 
 Talk to it from a second terminal, in this folder:{export}
     {command} chat {AGENT} --live
-    curl {url}/v1/sessions/first/messages --json '{{"text": "Hello"}}' \\
-        -H "Authorization: Bearer $({command} key {AGENT})"
+    curl {url}/v1/sessions/first/messages -d '{{"text": "Hello"}}' \\
+        -H "Content-Type: application/json" -H "Authorization: Bearer $({command} key {AGENT})"
 
 Connect a real model: follow the comment in {file}, then
     OPENAI_API_KEY=... {command} apply {file}

@@ -1,6 +1,7 @@
 """Reading YAML 1.2, in which `no` is a word and a key may stand only once."""
 
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ from router.cli.output import Failed
 def load(path: Path) -> Any:
     """An error names the line, but never quotes it: it may hold a secret."""
     try:
-        document = YAML(typ="safe", pure=True).load(path.read_bytes())
+        with warnings.catch_warnings(action="ignore"):  # They quote the file, about forms that YAML allows.
+            document = YAML(typ="safe", pure=True).load(path.read_bytes())
         json.dumps(document, default=str, allow_nan=False)  # YAML can say more than the server takes.
         return document
     except OSError as error:
         raise Failed(f"it cannot be read: {error.strerror}") from None
     except ReaderError as error:
-        raise Failed(f"it is not UTF-8 text: {error.reason} at position {error.position}") from None
+        raise Failed(f"it is not plain UTF-8 text: {error.reason} at position {error.position}") from None
     except MarkedYAMLError as error:
         raise Failed(f"line {(error.problem_mark or error.context_mark).line + 1}: {_cause(error)}") from None
     except (YAMLError, ValueError, TypeError, RecursionError) as error:

@@ -115,7 +115,7 @@ async def test_a_broken_file_gets_its_cause_and_shows_no_secret(apply, site):
         ("profiles:\n  a:\n    api_key: hunter2\n    api_key: hunter2\n", 'line 4: .*duplicate key "api_key"'),
         ("agents:\n\tshop:\n", "line 2: there is a tab"),
         ("agents:\n  shop:\n    persona: Rule: hunter2\n", "line 3: a colon is out of place"),
-        (SMALL.encode("cp1252"), "not UTF-8"),
+        (SMALL.encode("cp1252"), "not plain UTF-8"),
         (SMALL + "---\n" + SMALL, "single document"),
         (SMALL.replace("language: no", 'language: "\\0"'), "NUL"),
         (SMALL.replace("language: no", 'language: "\\ud800"'), "surrogate"),

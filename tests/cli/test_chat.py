@@ -1,5 +1,6 @@
 import signal
 
+from tests.cli.terminal import at_a_terminal
 from tests.command_line import finish, read_until
 from tests.site import ok
 
@@ -73,3 +74,25 @@ async def test_a_reply_goes_on_after_a_restart(cli, site, model):
 
     outcome = await finish(chat)
     assert outcome.status == 0 and outcome.out.endswith("\nWelcome back.\n")
+
+
+async def test_at_a_terminal_ctrl_c_keeps_what_was_half_typed(cli, site, model):
+    await site.save()
+    model.hold()
+    async with at_a_terminal(cli, "chat", "shop") as terminal:
+        await terminal.sees("Ctrl-D leaves")
+        await terminal.sees(">")
+        terminal.type("One\r")
+        await terminal.sees("\x1b[1m> One")
+        await (await model.next()).say("Unfinished")
+        await terminal.sees("Unfinished")
+        terminal.type("Tw\x03")
+        await terminal.sees("[stopped]")
+        terminal.type("o\r")
+        await terminal.sees("\x1b[1m> Two")
+        await (second := await model.next()).say("Nearly")
+        await terminal.sees("Nearly")
+        terminal.type("\x04")
+        await second.reply(" done.")
+        await terminal.sees("Nearly done.")
+    assert second.new_input == ["Two"]

@@ -123,14 +123,14 @@ class Conversation:
 
     def _show_text(self, text: str) -> None:
         if not text.startswith(self._shown):
-            self._screen.end_line()
+            self._screen.end_reply()
             self._screen.note("the text above is taken back")
             self._shown = ""
         self._screen.write(text[len(self._shown) :])
         self._shown = text
 
     def _end_reply(self, reply_id: str) -> None:
-        self._screen.end_line()
+        self._screen.end_reply()
         self._shown = ""
         self._ended_replies.add(reply_id)
 

@@ -22,7 +22,7 @@ class Screen:
         self._line = (self._line + text).rpartition("\n")[2]
         print(harmless(text), end="", flush=True)
 
-    def end_line(self) -> None:
+    def end_reply(self) -> None:
         if self._line:
             self.write("\n")
 
@@ -54,6 +54,10 @@ class Terminal(Screen):
         if newline:
             print(finished)
         self._prompt.app.invalidate()
+
+    def end_reply(self) -> None:
+        super().end_reply()
+        print()
 
     def note(self, text: str) -> None:
         print(f"\x1b[2m[{one_line(text)}]\x1b[0m")

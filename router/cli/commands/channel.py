@@ -20,7 +20,7 @@ def add(
     name: Name,
     agent: Annotated[str, typer.Option(callback=checked_name, help="The agent that answers there.")],
     fields: Annotated[
-        list[str] | None, typer.Argument(metavar="[FIELD=VALUE]...", help="See `stellwerk channel fields KIND`.")
+        list[str] | None, typer.Argument(metavar="FIELD=VALUE", help="See `stellwerk channel fields KIND`.")
     ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace the channel of that name.")] = False,
     url: Url = None,

@@ -1,0 +1,108 @@
+"""Writes the reference tables in docs/ from the code: `make docs`.
+
+A table stands between `<!-- reference: WHAT -->` and `<!-- end -->`. WHAT is `commands`, `notices`, or
+`fields module:Model`, where Model may also be a function that gives one.
+"""
+
+import json
+import pkgutil
+import re
+
+import typer.main
+from pydantic_core import to_jsonable_python
+
+from engine.notices import CATALOGUE
+from router import cli
+from tests.site import ROOT
+
+_BLOCK = re.compile(r"(<!-- reference: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_TYPES = {"string": "text", "integer": "integer", "number": "number", "boolean": "true or false"}
+
+
+def pages():
+    return sorted((ROOT / "docs").rglob("*.md"))
+
+
+def refreshed(text):
+    def block(match):
+        kind, *arguments = match[2].split()
+        rows = {"commands": _commands, "notices": _notices, "fields": _fields}[kind](*arguments)
+        return match[1] + _table(*rows) + match[3]
+
+    return _BLOCK.sub(block, text)
+
+
+def _table(heading, *rows):
+    lines = [
+        "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in row) + " |" for row in (heading, *rows)
+    ]
+    return "\n".join([lines[0], "|---" * len(heading) + "|", *lines[1:], ""])
+
+
+def _notices():
+    yield "Notice", "In English"
+    yield from ((f"`{name}`", texts["en"]) for name, texts in CATALOGUE.items())
+
+
+def _commands():
+    yield "Command", "Options", "What it does"
+    yield from _subcommands(typer.main.get_command(cli.build()), [])
+
+
+def _subcommands(group, words):
+    for name, command in sorted(group.commands.items()):
+        if hasattr(command, "commands"):
+            yield from _subcommands(command, [*words, name])
+            continue
+        arguments = [p for p in command.params if p.param_type_name == "argument"]
+        usage = [*words, name, *(p.metavar if p.required else f"[{p.metavar}...]" for p in arguments)]
+        options = [f"`{o}`" for p in command.params if p not in arguments for o in p.opts + p.secondary_opts]
+        yield f"`{' '.join(usage)}`", " ".join(options), command.help
+
+
+def _fields(path):
+    found = pkgutil.resolve_name(path)
+    yield "Field", "Type", "Default", "Meaning"
+    yield from _rows(found if isinstance(found, type) else found(), "")
+
+
+def _rows(model, prefix):
+    schema = model.model_json_schema()
+    for name, field in model.model_fields.items():
+        if hasattr(field.annotation, "model_fields"):
+            yield from _rows(field.annotation, f"{prefix}{name}.")
+        else:
+            kind = _type(schema["properties"][name], schema.get("$defs", {}))
+            yield f"`{prefix}{name}`", kind, _default(field), field.description or ""
+
+
+def _default(field):
+    if field.is_required():
+        return "required"
+    value = to_jsonable_python(field.get_default(call_default_factory=True))
+    return "" if value in (None, [], {}, "") else f"`{value if isinstance(value, str) else json.dumps(value)}`"
+
+
+def _type(schema, definitions):
+    if "$ref" in schema:
+        return _type(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "anyOf" in schema:
+        return " or ".join(_type(one, definitions) for one in schema["anyOf"] if one.get("type") != "null")
+    if "enum" in schema or "const" in schema:
+        return ", ".join(f"`{value}`" for value in schema.get("enum") or [schema["const"]])
+    if schema.get("type") == "array":
+        return f"list of {_type(schema['items'], definitions)}"
+    return _TYPES.get(schema.get("type"), "mapping") + _bounds(schema)
+
+
+def _bounds(schema):
+    if "maxLength" in schema:
+        return f", up to {schema['maxLength']:,} characters"
+    if "maximum" in schema:
+        return (f", {schema['minimum']:,} to " if "minimum" in schema else ", up to ") + f"{schema['maximum']:,}"
+    return ""
+
+
+if __name__ == "__main__":
+    for page in pages():
+        page.write_text(refreshed(page.read_text()))
