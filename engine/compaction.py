@@ -21,6 +21,8 @@ _LABELS = {"user": "User", "assistant": "Assistant", "staff": "Staff member", "t
 def foldable(context: Context, *, by_hand: bool = False) -> list[Entry]:
     """The finished turns that should go into the summary. The latest ones stay as they were."""
     finished, current = context.split()
+    if size([entry for entry in current if entry.role != "tool"]) > context.space:
+        return []  # The turn will be refused, whatever is summarised.
     spare = context.space - context.summary_limit - size(current)
     recent = latest_within(finished[1:][-1:] if by_hand else finished, min(context.space // 4, spare))
     older = [entry for turn in finished[: len(finished) - len(recent)] for entry in turn]
@@ -49,7 +51,7 @@ def _parts(entries: list[Entry], space: int) -> Iterator[str]:
     left = space
     for entry in entries:
         calls = "".join(f"\n[calls {call.name} with {call.arguments}]" for call in entry.calls)
-        files = "".join(f"\n[attached: {attachment.name}]" for attachment in entry.attachments)
+        files = "".join(f"\n[attached: {file.name}]" for file in entry.attachments or entry.media)
         line = shorten(f"{entry.speaker or _LABELS[entry.role]}: {entry.text}{files}{calls}", space - 1)
         if lines and tokens(line) >= left:
             yield "\n".join(lines)

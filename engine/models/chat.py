@@ -4,14 +4,13 @@ import asyncio
 
 import aiohttp
 import msgspec
-from yarl import URL
 
 from engine.errors import Invalid
 from engine.guard import Guard
 from engine.history import Entry
 from engine.models import faults
 from engine.models.answers import Answer, ModelError, Prompt
-from engine.models.chat_request import request_body
+from engine.models.chat_request import api_url, request_body
 from engine.models.chat_stream import StreamParser
 from engine.models.pacing import Pacer
 from engine.profiles import Profile
@@ -26,6 +25,8 @@ class ChatCompletions:
         self._pacer = Pacer()
         self._strict: set[tuple[str, str]] = set()
         """The models that have refused our order of roles, and get the strictest one."""
+        self._opens_with_thinking: dict[tuple[str, str], bool] = {}
+        """Whether a model's last text began with thinking that had no opening tag."""
 
     async def ask(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer) -> Entry:
         model = (profile.base_url, profile.model)
@@ -39,8 +40,7 @@ class ChatCompletions:
         return await self._request(profile, key, prompt, answer, strict=True)
 
     async def _request(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, strict: bool) -> Entry:
-        base = URL(profile.base_url)
-        url = base.with_path(f"{base.raw_path.rstrip('/')}/chat/completions", encoded=True, keep_query=True)
+        url = api_url(profile, "chat/completions")
         headers = {
             "Content-Type": "application/json",
             "Accept": "text/event-stream",
@@ -59,7 +59,7 @@ class ChatCompletions:
                 if response.status != 200:
                     raise faults.classify(response.status, await _error_text(response), response.headers)
                 answer.accepted = True
-                return await self._read(response, StreamParser(profile, answer))
+                return await self._read(response, profile, answer)
         except Invalid as error:
             raise ModelError("final", error.message) from None
         except aiohttp.SocketTimeoutError:
@@ -69,7 +69,9 @@ class ChatCompletions:
         finally:
             self._pacer.streams -= 1
 
-    async def _read(self, response: aiohttp.ClientResponse, parser: StreamParser) -> Entry:
+    async def _read(self, response: aiohttp.ClientResponse, profile: Profile, answer: Answer) -> Entry:
+        model = (profile.base_url, profile.model)
+        parser = StreamParser(profile, answer, self._opens_with_thinking.get(model, False))
         try:
             while data := await response.content.readany():
                 parser.feed(data)
@@ -82,6 +84,8 @@ class ChatCompletions:
         except (aiohttp.ClientError, TimeoutError):
             if not (parser.finish_reason or parser.done):  # After that, only the usage is lost.
                 raise
+        if parser.flowing and parser.finish_reason != "length":
+            self._opens_with_thinking[model] = parser.think_filter.opener_was_missing
         return parser.close()
 
 

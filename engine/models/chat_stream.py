@@ -80,10 +80,10 @@ class _Collected:
 
 
 class StreamParser:
-    def __init__(self, profile: Profile, answer: Answer) -> None:
+    def __init__(self, profile: Profile, answer: Answer, thinking: bool = False) -> None:
         self._profile = profile
         self._answer = answer
-        self._filter = ThinkFilter(answer, profile.opens_with_thinking)
+        self.think_filter = ThinkFilter(answer, thinking or profile.opens_with_thinking)
         self._size = 0
         self._rest = bytearray()
         self._data: list[bytes] = []
@@ -115,7 +115,7 @@ class StreamParser:
             self._lines([b""])
         if not (self.finish_reason or self.done):
             raise ModelError("passing", "The model's stream broke off.")
-        self._filter.close()
+        self.think_filter.close(cut_off=self.finish_reason == "length")
         if self.finish_reason == "content_filter" and not self._answer.text:
             raise ModelError("rejected", "The provider's content filter withheld the answer.")
         step = Entry("assistant", self._answer.text, calls=self._finished_calls())
@@ -140,7 +140,7 @@ class StreamParser:
                 self._event(b"\n".join(self._data))
                 self._data.clear()
         if self._text:
-            self._filter.feed(storable("".join(self._text)))
+            self.think_filter.feed(storable("".join(self._text)))
             self._text.clear()
             self.flowing = True
 

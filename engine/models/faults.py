@@ -23,7 +23,10 @@ _ROLES = re.compile(
 )
 _NO_MEDIA = re.compile("(image|audio) input is not supported")
 """llama.cpp says so with HTTP 500."""
-_CONTENT = re.compile("content_filter|content.policy|content management|moderation|flagged|invalid_prompt|image", re.I)
+_CONTENT = re.compile(
+    r"content_filter|content.policy|content management|moderation|flagged|invalid_prompt|image|audio|\b(file|pdf)\b",
+    re.IGNORECASE,
+)
 
 
 def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -> ModelError:

@@ -12,8 +12,14 @@ class ThinkFilter:
     def __init__(self, answer: Answer, thinking: bool = False) -> None:
         self._answer = answer
         self._thinking = thinking
-        self._seen_tag = False
         self._held = ""
+        self._untagged: list[str] = []
+        self._first_tag: str | None = None
+
+    @property
+    def opener_was_missing(self) -> bool:
+        """The chat template had opened the tag."""
+        return self._first_tag == _CLOSE
 
     def feed(self, text: str) -> None:
         text, self._held = self._held + text, ""
@@ -21,18 +27,23 @@ class ThinkFilter:
             position = 0
             for tag in _TAG.finditer(text):
                 self._pass(text[position : tag.start()])
-                if tag[0] == _CLOSE and not self._seen_tag:
-                    self._answer.discard()  # The chat template had opened the tag.
-                self._thinking, self._seen_tag, position = tag[0] == _OPEN, True, tag.end()
+                if tag[0] == _CLOSE and not self._first_tag:
+                    self._answer.discard()
+                self._thinking, self._first_tag, position = tag[0] == _OPEN, self._first_tag or tag[0], tag.end()
             text = text[position:]
             start = text.rfind("<")
             if start >= 0 and (_OPEN.startswith(text[start:]) or _CLOSE.startswith(text[start:])):
                 text, self._held = text[:start], text[start:]
         self._pass(text)
 
-    def close(self) -> None:
+    def close(self, *, cut_off: bool) -> None:
+        """What was taken for thinking is the answer after all, if it came to its end without a tag."""
         self._pass(self._held)
+        if not (self._first_tag or cut_off):
+            self._answer.write("".join(self._untagged))
 
     def _pass(self, text: str) -> None:
         if not self._thinking:
             self._answer.write(text)
+        elif not self._first_tag:
+            self._untagged.append(text)

@@ -1,0 +1,203 @@
+"""What a provider is sent, and what happens when it fails."""
+
+import asyncio
+import time
+from email.utils import formatdate
+
+import pytest
+from aiohttp import web
+
+from engine.models import faults
+from tests.site import ok, refused
+from tests.standins.model import echo
+
+AT_ONCE = {"Retry-After": "0"}
+SIGNATURE = {"google": {"thought_signature": "c2ln"}}
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "kind"),
+    [
+        *((status, "", "passing") for status in (408, 409, 429, 500, 503)),
+        *((status, "", "final") for status in (301, 400, 401, 402, 404, 422)),
+        (429, '{"error": {"code": "insufficient_quota"}}', "final"),
+        (429, '{"error": {"code": "project_spend_limit_exceeded"}}', "final"),
+        (429, '{"error": {"type": "exceeded_current_quota_error"}}', "final"),
+        (429, "Quota exceeded for the input token count per minute", "passing"),
+        (400, '{"error": {"code": "context_length_exceeded"}}', "overflow"),
+        (400, "This model's maximum context length is 4096 tokens", "overflow"),
+        (400, '[{"error": {"status": "INVALID_ARGUMENT", "message": "The input token count (9)"}}]', "overflow"),
+        (400, '{"type": "invalid_request_prompt_too_long", "code": "3059"}', "overflow"),
+        (400, '{"error": {"type": "exceed_context_size_error", "n_ctx": 4096}}', "overflow"),
+        (400, '{"error": {"code": "content_filter"}}', "rejected"),
+        (500, "image input is not supported - hint: you may need to provide the mmproj", "rejected"),
+    ],
+)
+def test_errors_are_told_apart(status, body, kind):
+    assert faults.classify(status, body).kind == kind
+
+
+def test_wait_hints_are_read_in_all_their_forms():
+    assert faults.retry_after({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
+    assert faults.retry_after({"retry-after": "9"}) == 9
+    assert 90 < faults.retry_after({"retry-after": formatdate(time.time() + 100, usegmt=True)}) <= 100
+    assert {faults.retry_after({"retry-after": text}) for text in ("", "soon", "-1", "nan")} == {None}
+
+
+async def test_optional_fields_are_sent_only_when_configured(site, model):
+    await (await site.agent()).ask("hi")
+    limit = {"max_output_tokens": 50, "output_limit_field": "max_completion_tokens"}
+    await site.profile(api_key="sk-test-0123456789", parameters={"temperature": 0, "stream_options": None}, **limit)
+    await (await site.agent()).ask("hi")
+    plain, tuned = model.exchanges
+    assert plain.body.keys() == {"model", "messages", "stream", "stream_options"}
+    assert tuned.body.keys() == {"model", "messages", "stream", "temperature", "max_completion_tokens"}
+    assert [each.headers.get("Authorization") for each in (plain, tuned)] == [None, "Bearer sk-test-0123456789"]
+
+
+async def test_a_retry_obeys_retry_after_and_takes_broken_text_back(site, model):
+    agent = await site.agent()
+    model.hold()
+    stream = await agent.stream("hi")
+    await (await model.next()).fail(429, headers={"retry-after-ms": "700"})  # Longer than our own first pause.
+    refused_at = time.monotonic()
+    second = await model.next()
+    assert time.monotonic() - refused_at > 0.69
+    await second.say("Half")
+    await stream.next("delta")
+    await second.drop()
+    await (await model.next()).reply("Whole.")
+    assert (await stream.rest()).data["text"] == stream.text == "Whole."
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "attempts"), [(503, AT_ONCE, 3), (401, AT_ONCE, 1), (429, {"Retry-After": "3600"}, 1)]
+)
+async def test_a_failure_shows_the_cause_to_the_operator_only(site, model, status, headers, attempts):
+    await site.profile(api_key="sk-test-0123456789")
+    agent = await site.agent()
+    model.script = lambda exchange: exchange.fail(status, "Trouble with sk-test-0123456789", headers)
+    response = await agent.post("hallo", language="de")
+    assert refused(response, 502, "model_failed").startswith("Entschuldigung")
+    assert '"status":"failed"' in response.text and "Trouble" not in response.text
+    assert len(model.exchanges) == attempts
+    [turn] = await site.turns((await site.sessions())[0]["id"])
+    assert "Trouble with" in turn["cause"] and "sk-test" not in turn["cause"]
+    model.script = echo
+    assert await agent.ask("again") == "You said: hallo | again"
+
+
+async def test_silence_and_an_empty_answer_are_tried_again(site, model):
+    await site.profile(timeout_seconds=0.3)
+    agent = await site.agent()
+    model.hold()
+    reply = asyncio.create_task(agent.ask("hi"))
+    await model.next()
+    empty = await model.next()
+    model.script = echo
+    await empty.end()
+    assert await reply == "You said: hi"
+
+
+async def test_an_error_body_is_read_to_its_end(site, model):
+    async def in_two_packets(exchange):
+        exchange.response = web.StreamResponse(status=429)
+        await exchange.response.prepare(exchange.request)
+        await exchange.raw(b'{"error": {"code": ')
+        await site.admin.get("/healthz")
+        await exchange.raw(b'"insufficient_quota"}}')
+        exchange.over.set()
+
+    model.script = in_two_packets
+    refused(await (await site.agent()).post("hi"), 502, "model_failed")
+    assert len(model.exchanges) == 1
+
+
+@pytest.mark.both_stores
+async def test_reasoning_goes_back_to_its_own_provider_and_not_to_the_fallback(site, model, cashier):
+    await site.profile("spare", model="other")
+    agent = await cashier(fallback_profile="spare")
+    model.hold()
+    reply = asyncio.create_task(agent.post("hi"))
+    first = await model.next()
+    await first.delta(reasoning_content="Look first.", reasoning_details=[{"type": "reasoning.encrypted", "data": "x"}])
+    await first.call("look", {"order": 1})
+    await first.delta(extra_content=SIGNATURE)
+    await first.end()
+    await (await model.next()).reply_with_call("look", {"order": 2})
+
+    own = await model.next()
+    thoughtful, plain = (message for message in own.messages if message["role"] == "assistant")
+    assert (thoughtful["reasoning_content"], plain["reasoning_content"]) == ("Look first.", "")
+    assert thoughtful["reasoning_details"] and thoughtful["tool_calls"][0]["extra_content"] == SIGNATURE
+    await own.fail(401)
+
+    foreign = await model.next()
+    assert foreign.body["model"] == "other"
+    assert "reasoning" not in str(foreign.messages) and "extra_content" not in str(foreign.messages)
+    await foreign.reply("Done.")
+    usage = {"prompt_tokens": 33, "completion_tokens": 21, "total_tokens": 54}
+    assert ok(await reply)["reply"]["usage"] == usage
+    assert [turn["usage"] for turn in await site.turns((await site.sessions())[0]["id"])] == [usage]
+
+
+async def test_a_provider_that_refuses_our_order_of_roles_gets_its_own(site, model, cashier):
+    async def mistral(exchange):
+        roles = " ".join(message["role"] for message in exchange.messages)
+        if "tool user" in roles or any(len(m.get("tool_call_id", "x" * 9)) != 9 for m in exchange.messages):
+            await exchange.fail(400, "Unexpected role 'user' after role 'tool'")
+        elif exchange.texts("tool"):
+            await exchange.reply("Done.")
+        else:
+            await exchange.reply_with_call("look", {"order": 1})
+
+    model.script = mistral
+    agent = await cashier(limits={"steps": 1})
+    await agent.ask("look")
+    assert [await agent.ask("go on"), await agent.ask("thanks")] == ["Done.", "Done."]
+    assert len(model.exchanges) == 4  # Only one request was refused.
+
+
+@pytest.mark.both_stores
+@pytest.mark.parametrize("message", ["forbidden words", "export"], ids=["in the message", "in a tool's result"])
+async def test_content_that_the_provider_rejects_does_not_spoil_the_session(model, cashier, message):
+    async def filtering(exchange):
+        if "forbidden" in str(exchange.messages) or "line 0" in exchange.texts("tool"):
+            await exchange.fail(400, code="content_filter")
+        elif exchange.new_input == ["export"]:
+            await exchange.reply_with_call("export", {"lines": 1})
+        else:
+            await echo(exchange)
+
+    model.script = filtering
+    agent = await cashier()
+    refused(await agent.post(message), 502, "model_failed")
+    assert await agent.ask("hello") == "You said: hello"
+
+
+async def test_a_model_that_leaves_out_the_opening_think_tag_is_learnt(site, model):
+    agent = await site.agent()
+    model.script = lambda exchange: exchange.reply("Secret.</think>One.")
+    assert await agent.ask("one") == "One."
+    model.hold()
+    stream = await agent.stream("two")
+    step = await model.next()
+    await step.say("Secret.")
+    await site.admin.get("/healthz")
+    await step.reply("</think>Two.")
+    await stream.rest()
+    assert stream.text == "Two." and "Secret" not in str(stream.seen)
+    model.script = echo
+    assert await agent.ask("no thinking") == "You said: no thinking"
+
+
+async def test_many_streams_at_once_each_arrive_whole(site, model):
+    agent = await site.agent()
+    model.hold()
+    streams = [await agent.stream(str(number), f"s{number}") for number in range(12)]
+    exchanges = [await model.next() for _ in streams]
+    for word in ("a", "b", "c"):
+        await asyncio.gather(*(exchange.say(f"{word}{exchange.new_input[0]} ") for exchange in exchanges))
+        await asyncio.gather(*(stream.next("delta") for stream in streams))
+    await asyncio.gather(*(exchange.end() for exchange in exchanges))
+    assert [(await stream.rest()).data["text"] for stream in streams] == [f"a{n} b{n} c{n} " for n in range(12)]
