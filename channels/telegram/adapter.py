@@ -121,6 +121,13 @@ class Telegram(Adapter[Part]):
         )
         return f"The bot https://t.me/{me.get('username')} is connected by {self._config.mode}. {groups}"
 
+    async def remove(self) -> None:
+        """Only a webhook that we registered, and that is still ours."""
+        if self._config.mode == "webhook" and self._host.webhook_url:
+            with _explained():
+                if (await self._bot.call("getWebhookInfo")).get("url") == self._host.webhook_url:
+                    await self._bot.call("deleteWebhook")
+
     def _webhook_problem(self, hook: Json) -> str | None:
         if self._config.mode == "polling":
             return None

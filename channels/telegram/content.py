@@ -9,7 +9,6 @@ import msgspec
 from channels.telegram.updates import Content, Entity, File, Message
 from engine.messages import Attachment
 from engine.sessions.inbox import WAITING_CHARACTERS
-from engine.text import storable
 
 Files = list[Attachment]
 
@@ -47,7 +46,7 @@ def read(message: Message, bot_id: int) -> tuple[str, Files]:
         lines = "".join(f"\n> {line}" for line in quoted.splitlines())
         room = max(WAITING_CHARACTERS - len(text) - len(label) - 10, 0)
         text = f"[{label}]{lines if len(lines) <= room else lines[:room] + ' […]'}\n\n{text}"
-    return storable(text.rstrip()), files
+    return text.rstrip(), files
 
 
 def covered(text: str, entity: Entity) -> str:
@@ -82,7 +81,7 @@ def _attachment(kind: str, file: File) -> Attachment:
     media_type = file.mime_type or mimetypes.guess_type(file.file_name)[0] or _MEDIA_TYPES[kind]
     ending = ".ogg" if media_type == "audio/ogg" else mimetypes.guess_extension(media_type) or ""
     name = file.file_name or (" - ".join(filter(None, (file.performer, file.title))) or kind) + ending
-    return Attachment(storable(name), storable(media_type), file.file_size, source=storable(file.file_id))
+    return Attachment(name, media_type, file.file_size, source=file.file_id)
 
 
 def _marked(text: str, entities: list[Entity]) -> str:

@@ -15,6 +15,7 @@ DEEPEST_INDENT = 6
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
 _STYLES = {"Strong": "bold", "Emphasis": "italic", "Strikethrough": "strikethrough"}
+_LEAVES = {"Text", "Code", "Html", "InlineHtml", "SoftBreak", "HardBreak", "Rule", "TaskListMarker"}
 _LINKABLE = re.compile(r"https?://([\w-]+\.)+[\w-]+(:[1-9][0-9]{0,3})?([/?#]\S{0,2000})?", re.IGNORECASE)
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[\w+#.-]{1,32}", re.ASCII)
@@ -118,9 +119,7 @@ class _Page:
                 case "Rule":
                     self._block("———")
                 case "CodeBlock":
-                    language = _LANGUAGE.match(_named(value)[1] or "")
-                    code = "".join(event[1] for event in _until(events, "/CodeBlock"))
-                    self._block(code.strip("\n"), "pre", language[0] if language else None)
+                    self._code(_named(value)[1] or "", "".join(event[1] for event in _until(events, "/CodeBlock")))
                 case "Table":
                     self._table(_rows(_until(events, "/Table"), self._source))
 
@@ -165,6 +164,11 @@ class _Page:
         self._marker = ""
         self._write(text, fixed, language)
         self._gap()
+
+    def _code(self, info: str, code: str) -> None:
+        """What follows the opening fence is kept as a first line, unless it only names a language."""
+        language = info if _LANGUAGE.fullmatch(info) and code.strip() else None
+        self._block((code if language else f"{info}\n{code}").strip("\n"), "pre", language)
 
     def _item(self) -> None:
         self._end_marker()
@@ -272,6 +276,3 @@ def _with_definitions(events: list[Event], source: bytes) -> Iterator[Event]:
             read = end
         depth += -1 if name[0] == "/" else name not in _LEAVES
         yield event
-
-
-_LEAVES = {"Text", "Code", "Html", "InlineHtml", "SoftBreak", "HardBreak", "Rule", "TaskListMarker"}

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from channels.telegram import content
 from channels.telegram.updates import Message, Party, Update
 from engine.messages import Address, Inbound, Signal
-from engine.text import storable
 
 log = logging.getLogger(__name__)
 
@@ -68,9 +67,9 @@ class Reader:
         address = _address(message)
         sender: dict[str, Any] = {
             "user_id": str(speaker.id),
-            "user_name": storable(speaker.name) or None,
+            "user_name": speaker.name or None,
             "is_group": chat.type in ("group", "supergroup") and not message.direct_messages_topic,
-            "language": speaker.language_code and storable(speaker.language_code),
+            "language": speaker.language_code,
             "address": address,
         }
         text, files = content.read(message, self._bot_id)
@@ -79,7 +78,7 @@ class Reader:
         if action := _COMMANDS.get(command):
             signal = Signal(address["to"], action, f"{dedupe}{command}", **sender)
             if action == "greet" and rest:
-                inbound = replace(inbound, text=storable(f"[Opened the chat with the start parameter: {rest}]"))
+                inbound = replace(inbound, text=f"[Opened the chat with the start parameter: {rest}]")
             return [signal, inbound] if rest or files else [signal]
         if not text and not files:
             return []

@@ -1,11 +1,11 @@
 """Cutting a reply into messages that Telegram takes."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from channels.contract import Json
+from channels.splitting import cut
 from channels.telegram.formatting import Span, styled
 
 MOST_UNITS = 4096
@@ -14,7 +14,6 @@ MOST_ENTITIES = 90
 MOST_URL_BYTES = 5000
 """Text and link targets together are refused near 9,500."""
 
-_SEAMS = ("\n\n", "\n", ". ", "。", " ")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u202a-\u202e\u2060-\u2069\u2800\u3164\ufeff]")
 _DETAILS = {"text_link": "url", "pre": "language"}
 
@@ -48,7 +47,8 @@ def _split(text: str, spans: list[Span]) -> Iterator[Part]:
     carried: list[Span] = []
     while start < len(text):
         candidates = carried + spans[taken : taken + MOST_ENTITIES + 1]
-        end = _seam(text, start, _furthest(text, start, candidates))
+        furthest = _furthest(text, start, candidates)
+        end = start + cut(text[start : furthest + 1], furthest - start)
         inside = [span for span in candidates if span.start < end]
         taken += len(inside) - len(carried)
         carried = [span for span in inside if span.end > end]
@@ -68,21 +68,6 @@ def _furthest(text: str, start: int, spans: list[Span]) -> int:
         if (number >= MOST_ENTITIES or url_bytes > MOST_URL_BYTES) and span.start > start:
             return min(end, span.start)
     return end
-
-
-def _seam(text: str, start: int, end: int) -> int:
-    """The best place to cut in the second half, and at worst one that leaves a letter or an emoji whole."""
-    if end == len(text):
-        return end
-    middle = (start + end + 1) // 2
-    for seam in _SEAMS:
-        if (found := text.rfind(seam, middle, end)) >= 0:
-            return found + len(seam)
-    return next((cut for cut in range(end, middle, -1) if not _joined(text[cut - 1], text[cut])), end)
-
-
-def _joined(before: str, after: str) -> bool:
-    return "\u200d" in (before, after) or unicodedata.category(after) in ("Mn", "Mc", "Me", "Sk")
 
 
 def _part(text: str, start: int, spans: list[Span]) -> Part:

@@ -9,16 +9,18 @@ from channels.contract import Frame, Json, Shown
 from channels.telegram.bot import outcome
 from channels.telegram.chats import Chats
 from channels.telegram.inbound import is_shared
-from channels.telegram.parts import render
+from channels.telegram.parts import Part, render
 from engine.outcomes import Retry
 
 DRAFT_SECONDS = 1
 EDIT_SECONDS = 3
 PAUSE_AFTER_FAILURE = 5
 
+_WAITING = Part("…", [])
+
 
 async def show(chats: Chats, frame: Frame) -> Shown:
-    """The state holds the `message` that is edited and its `chat`, a checksum of what is `shown`, or `typing_only`."""
+    """The state says what is `shown`, in which `message` and `chat`, and whether to go on with `typing_only`."""
     state = dict(frame.state or {})
     try:
         await _show(chats, frame, state)
@@ -35,18 +37,27 @@ async def show(chats: Chats, frame: Frame) -> Shown:
 
 async def _show(chats: Chats, frame: Frame, state: Json) -> None:
     address = frame.address
-    parts = [] if state.get("typing_only") else render(frame.text)
-    if not parts:
+    # Text that was shown and has been taken back must go at once.
+    parts = render(frame.text) or ([_WAITING] if "shown" in state else [])
+    if not parts or "typing_only" in state:
         await chats.typing(address)
-    elif not is_shared(address):
-        await chats.draft(address, zlib.crc32(frame.reply_id.encode()) >> 1 or 1, parts[-1])
-    elif "message" not in state:
+        return
+    if not is_shared(address):
+        await chats.draft(address, _checksum(frame.reply_id) or 1, parts[-1])
+        state["shown"] = True
+        return
+    shown = _checksum(repr(parts[0]))
+    if "message" not in state:
         state |= {"message": await chats.post(address, parts[0], first=True), "chat": address["chat"]}
-    elif state.get("shown") != (shown := zlib.crc32(repr(parts[0]).encode())):
+    elif state["shown"] != shown:
         await chats.edit(state["chat"], state["message"], parts[0])
-        state["shown"] = shown
     else:
         await chats.typing(address)
+    state["shown"] = shown
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode()) >> 1
 
 
 async def remove(chats: Chats, frame: Frame) -> None:

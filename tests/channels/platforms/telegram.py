@@ -63,8 +63,11 @@ class Telegram(Platform):
     async def write(self, chat, text=None, **fields):
         """Deliver a message with any fields, and give it."""
         update = self.update(chat, text, **fields)
-        await self.deliver(json.dumps(update).encode())
+        await self.post_update(update)
         return update["message"]
+
+    async def post_update(self, update):
+        await self.deliver(json.dumps(update).encode())
 
     def event(self, chat, text, file=None):
         if not file:

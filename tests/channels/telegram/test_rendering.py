@@ -77,6 +77,10 @@ def test_lists_keep_their_shape():
     )
 
 
+def test_words_on_the_line_of_a_fence_are_kept():
+    assert shown("```run this\nls\n```") == ("run this\nls", [("pre", "run this\nls")])
+
+
 def test_quotations_do_not_nest():
     assert shown("> a\n>> b\n\nc") == ("a\n\nb\n\nc", [("blockquote", "a\n\nb")])
 
