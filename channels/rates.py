@@ -6,6 +6,9 @@ from collections.abc import Sequence
 
 from channels.contract import Rate
 
+TICK = 0.5
+"""Those that wait wake together, and so share their commits."""
+
 _PRUNE_AT = 1024
 
 
@@ -21,7 +24,7 @@ class Rates:
         waited = False
         for rate in sorted(rates, key=lambda rate: -rate.seconds):  # A slow chat must not hold the bot's places.
             if (delay := self._take(rate) - rate.burst * rate.seconds) > 1e-6:
-                await asyncio.sleep(delay)
+                await asyncio.sleep(delay + -(time.monotonic() + delay) % TICK)
                 waited = True
         return waited
 

@@ -51,6 +51,7 @@ _HEADS = Query(
     .order_by(outbox.c.status.desc(), outbox.c.number)  # One that is being sent comes first.
     .limit(2)
 )
+_CLAIM = Query(select(outbox.c.status, outbox.c.attempt).where(outbox.c.number == bindparam("row")))
 _SAVE = Query(update(outbox).where(outbox.c.number == bindparam("row")))
 _AGAIN = {"status": "pending", "failures": 0, "by_credentials": False, "due_at": NOW}
 
@@ -132,8 +133,7 @@ def renew(conn: Connection, parcels: Collection[Parcel]) -> None:
 
 
 def still_claimed(conn: Connection, parcel: Parcel) -> bool:
-    query = select(outbox.c.status, outbox.c.attempt).where(outbox.c.number == parcel.number)
-    return tuple(conn.execute(query).first() or ()) == ("sending", parcel.attempt)
+    return [tuple(row) for row in _CLAIM(conn, {"row": parcel.number})] == [("sending", parcel.attempt)]
 
 
 def has_unsent(conn: Connection, session_id: str) -> bool:
