@@ -25,6 +25,6 @@ def _defused(text: str) -> str:
         return text
     pieces = _CODE.split(text)
     return "".join(
-        piece if place % 2 and "raw" not in piece else _OPENING.sub("{" + JOINER, piece)
+        piece if place % 2 and "endraw" not in piece else _OPENING.sub("{" + JOINER, piece)
         for place, piece in enumerate(pieces)
     )

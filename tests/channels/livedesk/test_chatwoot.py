@@ -1,0 +1,141 @@
+import time
+
+import pytest
+
+from tests.channels.desks import act, check, with_staff
+from tests.channels.platforms.livedesk import Chatwoot
+from tests.site import ok, refused, until
+from tests.standins.helpdesk import ACCOUNT, INBOX, PERSON
+
+
+@pytest.fixture
+def driver():
+    return Chatwoot
+
+
+async def save(site, api, **settings):
+    channel = {"kind": "chatwoot", "agent": "shop", "account_id": ACCOUNT, "api_url": api.url, **settings}
+    return await site.admin.put("/api/channels/line", json=channel)
+
+
+async def test_saving_again_keeps_the_bot_and_deleting_frees_the_inbox(line, site, api):
+    saved = ok(await save(site, api, inboxes=[INBOX + 1], bot_name="Otto"))
+    assert "webhook_url" not in saved
+    assert (await check(site))["ok"]
+    assert api.inboxes == {INBOX: None, INBOX + 1: api.bot["id"]}
+    assert api.bot["outgoing_url"].startswith(f"{site.url}/hooks/line?secret=")
+
+    await site.admin.delete("/api/channels/line")
+    assert not any(api.inboxes.values())
+    await line.connect(site)
+    assert len(api.bots) == 1
+
+
+async def test_a_check_says_what_to_do(line, site, api):
+    other = api.inboxes[INBOX + 1] = api.create_bot("Other", "https://example.com")["id"]
+    for settings, advice in (
+        ({"inboxes": [INBOX + 1]}, "already has the bot 'Other'"),
+        ({"inboxes": [99]}, "has no inbox 99"),
+        ({"inboxes": [INBOX], "access_token": "wrong-token"}, "an administrator's"),
+    ):
+        ok(await save(site, api, **settings))
+        assert advice in (await check(site))["detail"]
+    assert api.inboxes[INBOX + 1] == other
+    assert "inboxes" in refused(await save(site, api), 422, "invalid_request")
+    assert "either" in refused(await save(site, api, bot_token="a-bots-token"), 422, "invalid_request")
+
+
+@pytest.mark.parametrize("signs", [True, False])
+async def test_a_bot_made_by_hand_needs_no_administrator(platform, site, api, signs):
+    api.signs = signs
+    bot = api.create_bot("By hand", "")
+    await site.publish(greeting=False)
+    own = {"bot_token": bot["access_token"], "signing_secret": bot.get("secret"), "previews": True}
+    api.inboxes[INBOX] = bot["id"]
+    await platform.connect(site, access_token=None, inboxes=[], **own)
+
+    assert (await check(site))["ok"]
+    await platform.say(1, "hello")
+    assert await platform.read(1) == ["You said: hello"]
+    assert not ok(await site.admin.get("/api/channels/line"))["problem"]
+
+
+async def test_an_installation_that_does_not_sign_is_protected_by_the_url(platform, site, api):
+    api.signs = False
+    await site.publish(greeting=False)
+    await platform.connect(site)
+    assert (await platform.http.post("/hooks/line", content=platform.event(1, "forged"))).status_code == 401
+    assert (await platform.http.post(api.bot["outgoing_url"], content=platform.event(2, "hello"))).status_code == 200
+    assert await platform.read(2) == ["You said: hello"]
+
+
+async def test_a_bot_token_that_was_reset_is_fetched_again(line, api):
+    api.bot["access_token"] = api.new_secret("bot")
+    await line.say(1, "hello")
+    assert await line.delivery("sent", "failed") == {"status": "sent"}
+
+
+async def test_what_was_written_during_a_downtime_is_answered(line, api, site, model):
+    await line.say(1, "one")
+    await line.delivery("sent")
+    await site.stop()
+    line.event(1, "two")
+    line.event(1, "three")
+    for number in (2, 3):
+        line.event(number, "before")
+        api.add(number, "Let me look", "outgoing", sender=PERSON)
+    api.change(3, status="pending")
+    line.event(2, "after")
+    line.event(3, "after")
+    api.add(4, "Parked long ago", created_at=int(time.time()) - 3600)
+    for number in range(5, 35):
+        api.change(number)
+    await site.start()
+
+    assert await line.read(1, 2) == ["You said: one", "You said: two | three"]
+    assert await line.read(3) == ["You said: after"]
+    assert api.conversation(2).status == "open"
+    assert len(model.exchanges) == len(await site.sessions()) == 3
+
+
+async def test_a_waiting_reply_does_not_follow_a_takeover_that_a_downtime_hid(line, api, site):
+    line.outage(True)
+    await line.say(1, "hello")
+    await line.delivery("pending", "sending")
+    await site.stop()
+    line.outage(False)
+    api.change(1, status="open", assignee=PERSON)
+    await site.start()
+
+    await until(lambda: with_staff(site))
+    await line.delivery("cancelled", "failed")
+    assert line.texts(1) == []
+
+
+async def test_a_handoff_assigns_the_team(line, api, site):
+    await line.connect(site, transfer_team=2)
+    await line.say(1, "one")
+    await act(site, "takeover", transfer=True)
+    await api.until(lambda: api.conversation(1).team == {"id": 2})
+
+
+async def test_too_many_messages_in_a_conversation_is_no_failure(line, api):
+    for _ in range(199):
+        api.add(1, "An earlier message", "template")
+    await line.say(1, "hello")
+
+    async def error():
+        return (await line.delivery("pending")).get("error")
+
+    assert "Too many" in await until(error)
+    del api.conversation(1).messages[:100]
+    await line.delivery("sent")
+
+
+async def test_previews_show_typing(line, api, site, model):
+    await line.connect(site, previews=True)
+    model.hold()
+    await line.say(1, "hello")
+    await api.until(lambda: api.typing)
+    await (await model.next()).reply("Hi")
+    await api.until(lambda: api.typing == ["on", "off"])
