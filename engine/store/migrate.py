@@ -23,7 +23,7 @@ def migrate(conn: Connection) -> None:
     try:
         command.upgrade(config, "heads")
     except CommandError as error:
-        raise StartError(f"It was written by a newer release of Stellwerk. ({error})") from None
+        raise StartError(f"it was written by a newer release of Stellwerk ({error}).") from None
 
 
 def revisions() -> list[str]:

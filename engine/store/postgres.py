@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any, Concatenate, Self
 
 import asyncpg
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, event, func, select
+from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from engine.errors import StartError
+from engine.errors import StartError, Unavailable
 from engine.store import P, Store, T, unavailable
 from engine.store.migrate import migrate
 
@@ -38,6 +39,7 @@ class PostgresStore(Store):
             max_overflow=0,
             hide_parameters=True,
         )
+        event.listen(self._engine.sync_engine, "checkout", _refuse_closed)
         self._reader = self._engine.execution_options(isolation_level="REPEATABLE READ")
 
     @classmethod
@@ -47,8 +49,12 @@ class PostgresStore(Store):
         connect = partial(asyncpg.connect, url, server_settings=settings, timeout=10)
         try:
             presence = await connect()
-        except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            raise StartError(f"The database of STELLWERK_DATABASE_URL cannot be reached: {error}") from None
+        except (ValueError, OverflowError):  # Its text can quote a part of the password.
+            raise StartError(
+                "STELLWERK_DATABASE_URL is not a valid PostgreSQL URL. Percent-encode / ? # and @ in a password."
+            ) from None
+        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+            raise _start_error("reached", error) from None
         # Every process shares this lock while it lives, so one that could have it whole is alone.
         alone = await presence.fetchval("SELECT pg_try_advisory_lock($1)", _PRESENCE)
         await presence.execute("SELECT pg_advisory_lock_shared($1)", _PRESENCE)
@@ -56,9 +62,11 @@ class PostgresStore(Store):
             await presence.execute("SELECT pg_advisory_unlock($1)", _PRESENCE)
         store = cls(connect, presence, alone)
         try:
-            await store.configure(migrate)
-        except BaseException:
+            await store.configure(_prepare)
+        except BaseException as error:
             await store.close()
+            if isinstance(error, StartError | Unavailable | DBAPIError):
+                raise _start_error("opened", error.__cause__ or error) from None
             raise
         return store
 
@@ -88,6 +96,24 @@ class PostgresStore(Store):
         await asyncio.gather(*self._writes, return_exceptions=True)
         await self._engine.dispose()
         await self._presence.close()
+
+
+def _refuse_closed(connection: Any, *_: object) -> None:
+    """Have the pool replace it. A `Query` fails past SQLAlchemy, which would keep the dead connection for ever."""
+    if connection.driver_connection.is_closed():
+        raise DisconnectionError
+
+
+def _prepare(conn: Connection) -> None:
+    if (encoding := conn.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
+        raise StartError(f"its encoding is {encoding}, and must be UTF8.")
+    conn.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '5min'")  # Alembic loads slowly.
+    migrate(conn)
+
+
+def _start_error(action: str, cause: BaseException) -> StartError:
+    reason = str(cause).partition("\n")[0] or "it does not answer."
+    return StartError(f"The database of STELLWERK_DATABASE_URL cannot be {action}: {reason}")
 
 
 async def _run(engine: AsyncEngine, work: Callable[[Connection], T]) -> T:

@@ -6,12 +6,13 @@ import sqlite3
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Concatenate
 
 import filelock
-from sqlalchemy import Connection, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from engine.errors import StartError
@@ -21,6 +22,8 @@ from engine.store.migrate import migrate
 READERS = 4
 LARGEST_BATCH = 256
 MOST_LOOKUPS = 10_000
+
+_PASSING_FAULTS = (OperationalError, sqlite3.OperationalError)
 
 
 @dataclass(slots=True)
@@ -38,20 +41,23 @@ class SqliteStore(Store):
 
     def __init__(self, path: Path) -> None:
         self._file_lock = _claim(path)
+        url = URL.create("sqlite", database=str(path.absolute()))
         # The driver must not begin or commit by itself: a released savepoint would outlive a rollback.
-        self._engine = create_engine(
-            f"sqlite:///{path}", isolation_level="AUTOCOMMIT", pool_size=READERS + 1, hide_parameters=True
-        )
+        self._engine = create_engine(url, isolation_level="AUTOCOMMIT", pool_size=READERS + 1, hide_parameters=True)
         event.listen(self._engine, "connect", _prepare)
         try:
             with self._engine.connect() as conn:
+                # Alembic alters a table by copying and dropping it, which would delete all rows that hang on it.
+                conn.exec_driver_sql("PRAGMA foreign_keys=OFF")
                 conn.exec_driver_sql("BEGIN IMMEDIATE")
                 migrate(conn)
                 conn.exec_driver_sql("COMMIT")
+                conn.exec_driver_sql("PRAGMA foreign_keys=ON")
         except (DatabaseError, StartError) as error:
             self._release()
             raise StartError(f"The database {path} cannot be opened: {getattr(error, 'orig', error)}") from None
         self._loop = asyncio.get_running_loop()
+        self._closed = False
         self._lookups: dict[Hashable, Any] = {}
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
@@ -60,7 +66,10 @@ class SqliteStore(Store):
 
     def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> asyncio.Future[T]:
         job = _Job(work, then, self._loop.create_future())
-        self._jobs.put(job)
+        if self._closed:
+            job.future.set_exception(unavailable(RuntimeError("The store is closed.")))
+        else:
+            self._jobs.put(job)
         return job.future
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -73,7 +82,10 @@ class SqliteStore(Store):
                 finally:
                     raw.rollback()
 
-        return await self._loop.run_in_executor(self._readers, run)
+        try:
+            return await self._loop.run_in_executor(self._readers, run)
+        except _PASSING_FAULTS as error:
+            raise unavailable(error) from error
 
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
@@ -89,6 +101,7 @@ class SqliteStore(Store):
         return result
 
     async def close(self) -> None:
+        self._closed = True
         self._jobs.put(None)
         await asyncio.to_thread(self._writer.join)
         await asyncio.to_thread(self._readers.shutdown)
@@ -152,13 +165,13 @@ def _commit(conn: Connection, batch: list[_Job]) -> None:
             except Exception as error:
                 if not raw.in_transaction:  # A full disk ends the whole transaction.
                     raise
-                passing = isinstance(error, OperationalError | sqlite3.OperationalError)
-                job.error = unavailable(error) if passing else error
+                job.error = unavailable(error) if isinstance(error, _PASSING_FAULTS) else error
                 raw.execute("ROLLBACK TO job")
             raw.execute("RELEASE job")
         raw.execute("COMMIT")
     except Exception as error:
-        raw.rollback()
+        with suppress(sqlite3.Error):  # The thread must live on. The next batch then fails, and tries again.
+            raw.rollback()
         for job in batch:
             job.error = unavailable(error)
 
@@ -172,7 +185,9 @@ def _settle(batch: list[_Job]) -> None:
                 job.error = error
         if job.future.cancelled():
             continue
-        if job.error:
+        if isinstance(job.error, StopIteration):  # A future refuses it, and the rest would wait for ever.
+            job.future.set_exception(RuntimeError("A transaction raised StopIteration."))
+        elif job.error:
             job.future.set_exception(job.error)
         else:
             job.future.set_result(job.result)
