@@ -9,6 +9,9 @@ NAME_RULE = "1 to 64 letters, digits, dots, hyphens or underscores, beginning wi
 
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
+Url = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+"""As people paste it. The guard checks its form."""
+
 
 class Config(BaseModel):
     """A model in which an unknown field or a value of the wrong type is an error."""
@@ -33,6 +36,6 @@ def explain(error: ValidationError) -> str:
             reason = "unknown field"
         elif item.get("ctx", {}).get("pattern") == NAME_PATTERN:
             reason = f"a name has {NAME_RULE}"
-        place = ".".join(str(part)[:80] for part in item["loc"])
+        place = ".".join(" ".join(str(part)[:80].split()) for part in item["loc"])
         lines.append(f"{place}: {reason}" if place else reason)
     return "; ".join(lines)

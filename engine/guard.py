@@ -19,9 +19,14 @@ if TYPE_CHECKING:
 
 _ADVICE = "List it in STELLWERK_PRIVATE_HOSTS to allow it."
 _NUMERIC_LABEL = re.compile(r"\d+|0x[0-9a-f]*")
+_DNS_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}\.?")
 _GLOBAL_UNICAST_V6 = ipaddress.ip_network("2000::/3")  # Leaves out NAT64 and IPv4-mapped addresses.
 _NOT_PUBLIC = [
-    ipaddress.ip_network(network) for network in ("2002::/16", "2001::/23", "192.0.0.0/24", "192.88.99.0/24")
+    ipaddress.ip_network("2002::/16"),  # 6to4
+    ipaddress.ip_network("192.88.99.0/24"),  # Its relays
+    ipaddress.ip_network("2001::/23"),  # Teredo and other protocols
+    ipaddress.ip_network("192.0.0.0/24"),
+    ipaddress.ip_network("168.63.129.16/32"),  # Azure's host, as each of its machines sees it
 ]
 
 
@@ -85,21 +90,23 @@ class Guard:
 
     def check(self, address: str | URL, *, trusted: bool = True) -> bool:
         """Refuse a URL of the wrong form, and tell whether its host may be private."""
+        if isinstance(address, str) and (" " in address or not address.isprintable()):
+            raise Invalid("url_not_allowed", "The URL must not hold spaces or control characters.")
         try:
             url = URL(address)
             host, port = url.raw_host, url.port
-        except ValueError as error:
-            raise Invalid("url_not_allowed", f"This is not a valid URL: {error}.") from None
+        except (ValueError, IndexError):
+            raise Invalid("url_not_allowed", "The URL's host or port is not valid.") from None
         if url.scheme not in ("http", "https") or not host:
             raise Invalid("url_not_allowed", "The URL must begin with https:// and name a host.")
         if url.user or url.password:
             raise Invalid("url_not_allowed", "The URL must not hold a user name or password.")
-        if trusted and ((host, port) in self._private_hosts or (host, None) in self._private_hosts):
+        if trusted and self._is_listed(host, port):
             return True
         last_label = host.rstrip(".").rpartition(".")[2]
         if ":" in host or _NUMERIC_LABEL.fullmatch(last_label):
             fault = "is an IP address, not a DNS name"
-        elif last_label == "localhost" or "." not in host.rstrip("."):
+        elif last_label == "localhost" or not _DNS_NAME.fullmatch(host):
             fault = "is not a public name"
         elif url.scheme != "https":
             fault = "is reached over plain HTTP"
@@ -115,7 +122,10 @@ class Guard:
     def new_session(self, private: bool) -> aiohttp.ClientSession:
         """A session whose closing leaves the shared connections open, and that keeps no cookies."""
         return aiohttp.ClientSession(
-            connector=self._connectors[private], connector_owner=False, cookie_jar=aiohttp.DummyCookieJar()
+            connector=self._connectors[private],
+            connector_owner=False,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            middlewares=[self._only_listed] if private else [],
         )
 
     def transport(self, *, trusted: bool = True) -> "httpx.AsyncBaseTransport":
@@ -142,6 +152,17 @@ class Guard:
             await session.close()
         for connector in self._connectors.values():
             await connector.close()
+
+    def _is_listed(self, host: str | None, port: int | None) -> bool:
+        return (host, port) in self._private_hosts or (host, None) in self._private_hosts
+
+    async def _only_listed(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """The private connector checks no address, so a library that follows a redirect by itself stops here."""
+        if not self._is_listed(request.url.raw_host, request.url.port):
+            raise Invalid("url_not_allowed", f"{request.url.host_port_subcomponent} is not listed. {_ADVICE}")
+        return await send(request)
 
 
 class _Transport:

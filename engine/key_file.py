@@ -22,14 +22,7 @@ async def open_vault(store: Store, key: str | None, data_dir: Path) -> Vault:
     elif store.shared:
         raise StartError("PostgreSQL needs STELLWERK_ENCRYPTION_KEY: 32 random bytes in URL-safe base64.")
     else:
-        if check is None and not path.exists():
-            _create_key_file(path)
-        if not path.exists():
-            raise StartError(
-                f"The encryption key {path} is missing, and the stored secrets need it. "
-                "Restore the file, or set STELLWERK_ENCRYPTION_KEY."
-            )
-        vault = Vault(path.read_text(errors="replace"), str(path))
+        vault = Vault(_read_key_file(path, may_create=check is None), str(path))
     try:
         vault.unseal(check or await store.write(_set_key_check, vault.seal({}, "key_check")), "key_check")
     except InvalidTag:
@@ -38,7 +31,22 @@ async def open_vault(store: Store, key: str | None, data_dir: Path) -> Vault:
     return vault
 
 
+def _read_key_file(path: Path, *, may_create: bool) -> str:
+    try:
+        if not path.exists():
+            if not may_create:
+                raise StartError(
+                    f"The encryption key {path} is missing, and the stored secrets need it. "
+                    "Restore the file, or set STELLWERK_ENCRYPTION_KEY."
+                )
+            _create_key_file(path)
+        return path.read_text("utf-8-sig", "replace")
+    except OSError as error:
+        raise StartError(f"The encryption key {path} cannot be used: {error.strerror}.") from None
+
+
 def _create_key_file(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_suffix(".new")
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(base64.urlsafe_b64encode(os.urandom(32)) + b"\n")

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import StringConstraints
 from sqlalchemy import Connection, select
 
+from engine.config import Url
 from engine.profiles import HeaderValue
 from engine.resources import Resource
 from engine.store import upsert
@@ -17,7 +18,7 @@ class McpServer(Resource):
     resource_kind = "MCP server"
     secret_fields = ("headers",)
 
-    url: str = Field(max_length=2000)
+    url: Url
     """The server's Streamable HTTP endpoint."""
     headers: dict[HeaderName, HeaderValue] | None = None
     """Sent with each request. Left out, the stored ones are kept unless the URL changes."""

@@ -1,21 +1,36 @@
 """A profile is a model endpoint."""
 
+import math
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
+from engine.config import Url
 from engine.messages import Category
 from engine.resources import Resource
 
 REHEARSAL_NAME = "rehearsal"
 
 _OUR_FIELDS = {"model", "messages", "stream", "tools", "n"}
+_DEEPEST_PARAMETER = 32
 
 
 def _header_safe(value: str) -> str:
     if not (value.isascii() and value.isprintable()):
         raise ValueError("must be printable ASCII on one line")
     return value
+
+
+def _check_parameter(value: Any, depth: int = 0) -> None:
+    """JSON readers take more than can be stored in a snapshot and read again."""
+    if depth > _DEEPEST_PARAMETER:
+        raise ValueError(f"must not be nested more than {_DEEPEST_PARAMETER} levels deep")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("numbers must be finite")
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _check_parameter(inner, depth + 1)
 
 
 HeaderValue = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8192), AfterValidator(_header_safe)]
@@ -26,7 +41,7 @@ class Profile(Resource):
     resource_kind = "profile"
     secret_fields = ("api_key",)
 
-    base_url: str = Field(max_length=2000)
+    base_url: Url
     """The API's root, such as `https://api.openai.com/v1`."""
     model: str = Field(min_length=1, max_length=200)
     """The model's id at that API."""
@@ -50,13 +65,15 @@ class Profile(Resource):
     @field_validator("base_url")
     @classmethod
     def _root_only(cls, url: str) -> str:
-        return url.strip().rstrip("/").removesuffix("/chat/completions")
+        root, mark, query = url.partition("?")
+        return re.sub(r"(/chat/completions|/)+$", "", root) + mark + query
 
     @field_validator("parameters")
     @classmethod
     def _not_ours(cls, parameters: dict[str, Any]) -> dict[str, Any]:
         if taken := _OUR_FIELDS & parameters.keys():
             raise ValueError(f"Stellwerk sets {', '.join(sorted(taken))} itself")
+        _check_parameter(parameters)
         return parameters
 
     @property

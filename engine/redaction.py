@@ -1,11 +1,13 @@
 """Keeps secrets out of logs, stored errors and prompts, even where a library or a server repeats them."""
 
 import re
+import threading
 from collections.abc import Mapping
 from urllib.parse import quote
 
 _SECRET_NAME = re.compile("auth|key|token|secret|password|cookie|credential", re.IGNORECASE)
 _known: frozenset[str] = frozenset()
+_adding = threading.Lock()  # The store's threads open secrets too.
 
 
 def remember(secrets: Mapping[str, object]) -> None:
@@ -15,11 +17,9 @@ def remember(secrets: Mapping[str, object]) -> None:
         if isinstance(value, Mapping):
             remember(value)
         elif isinstance(value, str) and value not in _known and _SECRET_NAME.search(name):
-            _known |= {
-                value,
-                quote(value),
-                value.rpartition(" ")[2],
-            }  # The last is "Bearer x" without its scheme.
+            without_scheme = value.rpartition(" ")[2]
+            with _adding:
+                _known |= {value, without_scheme, quote(without_scheme), quote(without_scheme, safe="")}
 
 
 def redact(text: str, shortest: int = 6) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
+from cryptography.exceptions import InvalidTag
 from sqlalchemy import ColumnElement, Connection, Row, delete, select
 
 from engine.config import Config
@@ -72,8 +73,8 @@ def put(conn: Connection, vault: Vault, name: str, value: R, owner: str = ORGANI
     kind, url = value.resource_kind, value.endpoint
     old = conn.execute(select(resources).where(_is(kind, owner, name))).first()
     if old and old.url == url:
-        kept = vault.unseal(old.secrets, kind, owner, name, url)
         omitted = set(value.secret_fields) - value.model_fields_set
+        kept = _secrets(vault, old) if omitted else {}
         value = value.model_copy(update={field: kept[field] for field in omitted if field in kept})
     elif old and owner == ORGANISATION:
         refuse_if_used(conn, kind, name, "pointed at another URL")
@@ -145,8 +146,22 @@ def _is(kind: str, owner: str, name: str) -> ColumnElement[bool]:
 
 
 def _open(vault: Vault, model: type[R], row: Row[Any]) -> Stored[R]:
-    secrets = vault.unseal(row.secrets, row.kind, row.owner, row.name, row.url)
-    return Stored(row.name, model.parse({**row.config, **secrets}), row.updated_at)
+    value = model.parse({**row.config, **_secrets(vault, row)})
+    if value.endpoint != row.url:
+        raise _altered(row)
+    return Stored(row.name, value, row.updated_at)
+
+
+def _secrets(vault: Vault, row: Row[Any]) -> dict[str, Any]:
+    try:
+        return vault.unseal(row.secrets, row.kind, row.owner, row.name, row.url)
+    except InvalidTag:
+        raise _altered(row) from None
+
+
+def _altered(row: Row[Any]) -> Conflict:
+    message = f"The {row.kind} {row.name!r} was altered in the database. Save it again, with its secrets."
+    return Conflict("secret_unreadable", message)
 
 
 def _missing(kind: str, name: str) -> NotFound:

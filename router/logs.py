@@ -4,21 +4,7 @@ import logging
 
 from engine.redaction import redact
 
-# Their debug and info lines hold URLs with tokens, or what people wrote.
-_TALKATIVE = (
-    "httpx",
-    "httpx2",
-    "httpcore",
-    "telegram",
-    "slack_bolt",
-    "slack_sdk",
-    "mcp",
-    "alembic",
-    "asyncio",
-    "uvicorn",
-    "markdown_it",
-    "filelock",
-)
+_OURS = ("router", "channels", "engine")
 
 
 class _Redacting(logging.Formatter):
@@ -29,6 +15,8 @@ class _Redacting(logging.Formatter):
 def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
-    for name in _TALKATIVE:
-        logging.getLogger(name).setLevel(max(logging.WARNING, logging.getLogger().level))
+    ours = logging.getLevelNamesMapping()[level.upper()]
+    # The debug and info lines of libraries hold URLs with tokens, or what people wrote.
+    logging.basicConfig(level=max(ours, logging.WARNING), handlers=[handler], force=True)
+    for name in _OURS:
+        logging.getLogger(name).setLevel(ours)

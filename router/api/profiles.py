@@ -10,6 +10,7 @@ from engine.errors import Conflict
 from engine.history import Entry
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.profiles import REHEARSAL_NAME, Profile
+from engine.redaction import redact
 from engine.sessions.work import Progress
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -52,7 +53,7 @@ async def delete_profile(call: Call, name: str) -> None:
     await call.engine.store.configure(resources.remove, Profile.resource_kind, name)
 
 
-@endpoints.post("/api/profiles/{name}/test", Access.EDIT)
+@endpoints.post("/api/profiles/{name}/test", Access.EDIT, audited=False)
 async def test_profile(call: Call, name: str) -> Trial:
     """Ask the model one short question."""
     profile = (await call.engine.store.read(resources.get, call.engine.vault, Profile, name)).value
@@ -60,5 +61,5 @@ async def test_profile(call: Call, name: str) -> Trial:
     try:
         step = await call.engine.models.attempt(profile, profile.api_key, prompt, Answer(), Progress())
     except ModelError as error:
-        return Trial(False, str(error), time.monotonic() - began)
-    return Trial(True, step.text[:200], time.monotonic() - began)
+        return Trial(False, redact(str(error)), time.monotonic() - began)
+    return Trial(True, redact(step.text)[:200], time.monotonic() - began)
