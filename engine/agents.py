@@ -15,6 +15,7 @@ from engine.snapshots import Body
 from engine.tables import NOW
 from engine.tables import config as tables
 from engine.tables.config import agents
+from engine.tables.sessions import sessions
 
 
 class Difference(Struct):
@@ -126,6 +127,8 @@ def remove(conn: Connection, name: str) -> None:
     rows = conn.execute(select(tables.resources).where(tables.resources.c.kind == "channel"))
     if channels := [row.name for row in rows if row.config["agent"] == name]:
         raise Conflict("in_use", f"The agent {name!r} still has channels: {', '.join(channels)}.")
+    if conn.scalar(select(sessions.c.id).where(sessions.c.agent == name, sessions.c.reply_id.is_not(None)).limit(1)):
+        raise Conflict("in_use", f"The agent {name!r} is writing a reply. Stop it or wait, and try again.")
     conn.execute(delete(agents).where(agents.c.name == name))
 
 
@@ -159,6 +162,8 @@ def _comparable(body: Body) -> dict[str, Any]:
     # Through the model, so that a setting which an old snapshot lacks compares as its default.
     draft = draft_model().model_validate_json(msgspec.json.encode(body.draft)).model_dump(mode="json")
     profiles = {name: profile.public() for name, profile in body.profiles.items()}
+    for profile in profiles.values():  # Here null is not the same as leaving it out.
+        profile["parameters"] = {key: "(not sent)" if v is None else v for key, v in profile["parameters"].items()}
     return {**draft, "profiles": profiles, "frozen": body.frozen}
 
 

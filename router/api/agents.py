@@ -11,10 +11,10 @@ from engine.agents import Agent, Version
 from engine.config import Config
 from engine.draft import Draft, draft_model
 from engine.errors import Invalid, Upstream
-from engine.ids import new_id
+from engine.ids import digest, new_id
 from engine.keys import Key, KeySettings, NewKey
 from engine.sessions import transcript
-from router import replies
+from router import replies, uploads
 from router.access import Access
 from router.api.open_api import NewMessage
 from router.endpoints import Call, Endpoints
@@ -61,7 +61,7 @@ async def get_agent(call: Call, name: str) -> Agent:
 
 @endpoints.delete("/api/agents/{name}", Access.OWN)
 async def delete_agent(call: Call, name: str) -> None:
-    """Delete the agent with its versions, keys and sessions."""
+    """Delete the agent with its versions, keys and sessions. Refused while it has a channel or is replying."""
     await call.engine.store.configure(agents.remove, name)
 
 
@@ -103,15 +103,22 @@ async def get_version(call: Call, name: str, version: int) -> dict[str, Any]:
     return {"version": version, "draft": body.draft, "profiles": profiles}
 
 
-@endpoints.post("/api/agents/{name}/debug", Access.EDIT, documents=Answered)
+@endpoints.post(
+    "/api/agents/{name}/debug",
+    Access.EDIT,
+    documents=Answered,
+    audited=False,
+    largest_body=uploads.LARGEST_MESSAGE_BODY,
+)
 async def debug(call: Call, name: str, body: DebugMessage) -> Response:
     """Send a message to the draft, as to the Open API.
 
     A stream also has `activity` events for tool calls. The header `X-Session-Id` of the answer names the session
     under `/api/sessions`.
     """
-    inbound = body.inbound(call, name, body.session or new_id("debug"))
-    following = await call.engine.debug(name, inbound, remember=body.history)
+    repeatable = call.request.headers.get("idempotency-key")  # A repeat must find the session of the first.
+    inbound = body.inbound(call, name, body.session or (digest(repeatable) if repeatable else new_id("debug")))
+    following = await call.engine.debug(name, await body.with_attachments(call, inbound), remember=body.history)
     try:
         response = await replies.respond(following, body.response_mode, replies.TEAM)
     except Upstream as error:
