@@ -2,13 +2,14 @@
 
 import base64
 import os
+from typing import Self
 
 from msgspec import Struct
-from pydantic import Field
+from pydantic import Field, model_validator
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from engine import agents
-from engine.config import Config
+from engine.config import Config, Url
 from engine.errors import NotFound
 from engine.ids import digest, new_id, new_token
 from engine.tables import NOW
@@ -16,14 +17,35 @@ from engine.tables.config import api_keys
 from engine.vault import Vault
 
 
+def signing_key(secret: str) -> bytes:
+    """What follows `whsec_` is base64, as in Standard Webhooks. Any other secret is taken as it is."""
+    if not secret.startswith("whsec_"):
+        return secret.encode()
+    encoded = secret.removeprefix("whsec_").rstrip("=")
+    try:
+        return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except ValueError:
+        raise ValueError("webhook_secret: what follows whsec_ must be base64") from None
+
+
 class KeySettings(Config):
     label: str = Field("", max_length=200)
-    webhook_url: str | None = Field(None, max_length=2000)
+    webhook_url: Url | None = None
     """Receives the replies to messages that are sent with `response_mode: "async"`."""
     webhook_secret: str | None = Field(None, min_length=16, max_length=200)
     """Signs those requests. Generated if left out."""
     messages_per_minute: int | None = Field(None, ge=1, le=1_000_000)
+    """Counted over all sessions."""
     daily_tokens: int | None = Field(None, ge=1, le=10**12)
+    """Once so many are spent, messages are refused until midnight UTC."""
+
+    @model_validator(mode="after")
+    def _usable_secret(self) -> Self:
+        if self.webhook_secret:
+            if not self.webhook_url:
+                raise ValueError("webhook_secret: there is no webhook_url to use it for")
+            signing_key(self.webhook_secret)
+        return self
 
 
 class Key(Struct, frozen=True):

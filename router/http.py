@@ -3,10 +3,11 @@
 import logging
 
 from starlette.applications import Starlette
+from starlette.convertors import IntegerConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
 
 from engine.errors import Problem, Unavailable
 from router.api import all_endpoints
@@ -14,6 +15,13 @@ from router.application import Application
 from router.responses import error_response, json_response
 
 log = logging.getLogger(__name__)
+
+
+class _ShortInteger(IntegerConvertor):
+    regex = "[0-9]{1,20}"  # `int` raises on thousands of digits.
+
+
+register_url_convertor("int", _ShortInteger())
 
 
 def build(app: Application) -> Starlette:
@@ -44,7 +52,10 @@ async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     code = "method_not_allowed" if error.status_code == 405 else "not_found"
     body = {"error": {"code": code, "message": f"There is no {request.method} route at this path."}}
-    return json_response(body, error.status_code, error.headers)
+    # Each method has a route of its own, and Starlette would name only the first.
+    at_path = [route for route in request.app.routes if route.matches(request.scope)[0] is Match.PARTIAL]
+    allowed = ", ".join(sorted({method for route in at_path for method in route.methods}))
+    return json_response(body, error.status_code, {"Allow": allowed} if allowed else error.headers)
 
 
 async def _gone(request: Request, error: Exception) -> Response:

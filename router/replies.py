@@ -35,6 +35,10 @@ class Answered(Struct):
     """Null if the staff have the session."""
 
 
+class Accepted(Struct):
+    receipt: Receipt
+
+
 class Stopped(Struct):
     stopped: bool
     """Whether a turn was running."""
@@ -45,7 +49,7 @@ async def respond(following: Following, mode: ResponseMode, visible: Container[s
         return EventStream(_reply_frames(following, visible), following.feed.close)
     if mode == "async":
         following.feed.close()
-        return json_response({"receipt": following.receipt}, 202)
+        return json_response(Accepted(following.receipt), 202)
     reply = await wait_for_reply(following)
     return json_response(Answered(following.receipt, reply))
 

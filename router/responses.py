@@ -86,9 +86,14 @@ class EventStream(Response):
         watcher = asyncio.create_task(self._close_on_disconnect(receive))
         try:
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-            async for chunk in self._chunks:
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
-            await send({"type": "http.response.body", "body": b""})
+            last = b""
+            try:
+                if scope["method"] != "HEAD":
+                    async for chunk in self._chunks:
+                        await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            except Problem as problem:  # The status is out, so the stream itself must say it.
+                last = frame(error_body(problem), "error")
+            await send({"type": "http.response.body", "body": last})
         finally:
             watcher.cancel()
             self._close()

@@ -3,7 +3,6 @@
 import base64
 import hmac
 import time
-from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -24,11 +23,7 @@ TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
 
 
 def signature(secret: str, webhook_id: str, timestamp: str, body: bytes) -> str:
-    key = secret.encode()
-    if secret.startswith("whsec_"):
-        with suppress(ValueError):
-            key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
-    signed = hmac.digest(key, f"{webhook_id}.{timestamp}.".encode() + body, "sha256")
+    signed = hmac.digest(keys.signing_key(secret), f"{webhook_id}.{timestamp}.".encode() + body, "sha256")
     return "v1," + base64.b64encode(signed).decode()
 
 
@@ -51,6 +46,7 @@ class Webhooks(Adapter[str]):
         body = msgspec.json.encode(_payload(envelope.outgoing))
         headers = {
             "Content-Type": "application/json",
+            "User-Agent": "Stellwerk",
             "Webhook-Id": envelope.outgoing.id,
             "Webhook-Timestamp": now,
             "Webhook-Signature": signature(secret, envelope.outgoing.id, now, body),
@@ -64,7 +60,7 @@ class Webhooks(Adapter[str]):
         except Invalid as error:
             return Rejected(error.message)
         except (aiohttp.ClientError, TimeoutError) as error:
-            reason = f"The webhook could not be reached: {error or 'timeout'}"
+            reason = f"The webhook could not be reached: {str(error) or 'it did not answer in time'}"
             return Retry(reason) if never_sent(error) else Unknown(reason)
         if status in (408, 409, 425, 429) or status >= 500:
             return Retry(reason, retry_after(response.headers))
