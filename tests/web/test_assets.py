@@ -3,7 +3,7 @@ from tests.site import refused
 
 
 async def test_a_built_file_is_served_compressed_or_plain_and_can_be_cached(site, bundles):
-    http, path = site.client(), f"/assets/{pages.bundle('share').style}"
+    http, path = site.client(), f"/assets/{pages.bundle('visitor').style}"
     packed = await http.get(path, headers={"Accept-Encoding": "gzip"})
     plain = await http.get(path, headers={"Accept-Encoding": "identity"})
     assert packed.headers["content-encoding"] == "gzip"

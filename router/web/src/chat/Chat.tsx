@@ -6,6 +6,7 @@ import { Bubble } from "./Bubble";
 import { Composer } from "./Composer";
 import { Conversation, type State } from "./conversation";
 import { IconButton } from "./Icon";
+import { spoken } from "./Markdown";
 import { useScroll } from "./scroll";
 import { inOrder, runningReply } from "./transcript";
 import type { Activity, Message, Transport } from "./transport";
@@ -57,6 +58,7 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
   const running = runningReply(state);
   const messages = inOrder(state);
   const isEmpty = state.loaded && !messages.length && !state.unsent.length;
+  const heard = useMemo(() => spoken(state.arrived?.text ?? ""), [state.arrived]);
   const common = { conversation, language };
   const activities = (id?: string | null) =>
     state.activities.filter((it) => it.reply_id === id).map((it) => props.activity?.(it));
@@ -142,7 +144,7 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
       </div>
       {/* A screen reader hears each message once and whole, instead of piece by piece. */}
       <div class="visually-hidden" aria-live="polite">
-        {state.arrived?.text}
+        {heard}
       </div>
     </div>
   );

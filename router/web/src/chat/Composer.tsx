@@ -65,7 +65,7 @@ export function Composer({ conversation, state, language, placeholder }: Props) 
   function attach(event: Event, list?: FileList | null) {
     if (!transport.upload || !list?.length) return;
     event.preventDefault();
-    const large = [...list].filter((file) => file.size > LARGEST_FILE_MB * 1e6);
+    const large = [...list].filter((file) => file.size > LARGEST_FILE_MB * 2 ** 20);
     const all = [...files, ...[...list].filter((file) => !large.includes(file))];
     conversation.edit({ files: all.slice(0, MOST_FILES) });
     const problems = large.map((file) => words.fileTooLarge(file.name, LARGEST_FILE_MB));

@@ -6,6 +6,8 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconButton } from "./Icon";
 import type { Words } from "./words";
 
+const INLINE = ["strong", "em", "del", "link"];
+
 export function Markdown({ text, words }: { text: string; words: Words }) {
   const shown = useKeepingUp(text);
   return useMemo(() => {
@@ -15,6 +17,23 @@ export function Markdown({ text, words }: { text: string; words: Words }) {
       return <div class="chat-plain">{shown}</div>; // Nested deeper than the stack allows.
     }
   }, [shown, words]);
+}
+
+/** The words without their markup, for a screen reader. */
+export function spoken(text: string): string {
+  const wordsOf = (tokens: Token[]): string[] =>
+    (tokens as MarkedToken[]).flatMap((token) => {
+      if (token.type === "list") return wordsOf(token.items);
+      if (token.type === "table")
+        return [token.header, ...token.rows].flat().flatMap((cell) => [...wordsOf(cell.tokens), " "]);
+      if ("tokens" in token && token.tokens) return [...wordsOf(token.tokens), INLINE.includes(token.type) ? "" : " "];
+      return "text" in token ? decode(token.text) : " ";
+    });
+  try {
+    return wordsOf(Lexer.lex(text)).join("");
+  } catch {
+    return text;
+  }
 }
 
 /** A growing text is parsed anew each time, so the longer it is, the less often. */

@@ -61,6 +61,12 @@ export class Conversation {
     this.#closed.abort();
   }
 
+  /** Follows the session again after a refusal, as when the credentials have been renewed. */
+  resume(): void {
+    if (this.state.ended) this.#follow();
+    this.#set({ problem: undefined });
+  }
+
   edit(input: Partial<Input>): void {
     this.#set({ input: { ...this.state.input, ...input }, problem: undefined });
   }
@@ -76,18 +82,18 @@ export class Conversation {
   }
 
   stop(): Promise<void> {
-    return this.#attempt(async () => this.transport.stop?.());
+    return this.attempt(async () => this.transport.stop?.());
   }
 
   rate({ id }: Message, rating: Rating | null): Promise<void> {
-    return this.#attempt(async () => {
+    return this.attempt(async () => {
       await this.transport.rate?.(id, rating);
       this.#set({ messages: amend(this.state.messages, id, { rating: rating ?? undefined }) });
     });
   }
 
   loadEarlier(): Promise<void> {
-    return this.#attempt(async () => {
+    return this.attempt(async () => {
       const { before } = this.state;
       const page = before && (await this.transport.earlier(before));
       if (page && before === this.state.before) {
@@ -205,7 +211,8 @@ export class Conversation {
     over.abort();
   }
 
-  async #attempt(action: () => Promise<unknown>): Promise<void> {
+  /** Runs an action, and shows its failure above the input box. */
+  async attempt(action: () => Promise<unknown>): Promise<void> {
     await action().catch((problem) => this.#set({ problem }));
   }
 

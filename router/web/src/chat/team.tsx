@@ -2,7 +2,7 @@
 
 import { useEffect, useState } from "preact/hooks";
 import { readEvents } from "./events";
-import { type Activity, type Message, randomId, request, type Transport } from "./transport";
+import { type Activity, type Attachment, type Message, randomId, request, type Transport, upload } from "./transport";
 
 /** `request`, or the console's own with its credentials added. */
 export type Request = typeof request;
@@ -18,6 +18,8 @@ export interface Turn {
 }
 
 export interface TeamTransport extends Transport {
+  stop(): Promise<unknown>;
+  download(attachment: Attachment): Promise<Blob>;
   /** The turns that made a reply. There are several if a crash cut one off. */
   turns(replyId: string): Promise<Turn[]>;
 }
@@ -55,10 +57,18 @@ export function debugTransport(agent: string, history: () => boolean, ask: Reque
     open: async () => null,
     earlier: (before) => session.earlier(before),
     watch: (after, signal) => session.watch(after, signal),
-    stop: async () => session.stop?.(),
+    stop: () => session.stop(),
     turns: (replyId) => session.turns(replyId),
-    async send({ key, text }, emit) {
-      const json = { text, session: name, history: history(), response_mode: "streaming" };
+    download: (attachment) => session.download(attachment),
+    upload: (file) => upload("/api/files", file, ask),
+    async send({ key, text, attachments }, emit) {
+      const json = {
+        text,
+        attachments: attachments.map(({ id }) => ({ id })),
+        session: name,
+        history: history(),
+        response_mode: "streaming",
+      };
       const response = await ask(`${path}/debug`, { method: "POST", json, headers: { "Idempotency-Key": key } });
       session = deskTransport(response.headers.get("X-Session-Id") ?? "", ask);
       const events = readEvents(response);

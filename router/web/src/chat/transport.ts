@@ -104,7 +104,7 @@ export class Refusal extends Error {
 
 /** Whether asking again would get the same answer. A lost connection or a restarting server is not final. */
 export function isFinal(error: unknown): error is Refusal {
-  return error instanceof Refusal && error.status < 500;
+  return error instanceof Refusal && error.status <= 500;
 }
 
 /** `fetch`, but an error status throws a `Refusal`. */
@@ -116,6 +116,15 @@ export async function request(url: string, init: RequestInit & { json?: unknown 
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   throw new Refusal(response.status, error?.code ?? "", error?.message ?? `HTTP ${response.status}`);
+}
+
+export async function upload(url: string, file: File, ask = request): Promise<Attachment> {
+  // Read first: a file that has gone since it was chosen would look like a lost connection, and be tried for ever.
+  const body = await file.arrayBuffer().catch(() => {
+    throw new Refusal(400, "unreadable_file", `${file.name} could not be read.`);
+  });
+  const init = { method: "POST", body, headers: { "Content-Type": file.type || "application/octet-stream" } };
+  return (await ask(`${url}?name=${encodeURIComponent(file.name)}`, init)).json();
 }
 
 /** Unguessable. `crypto.randomUUID` is missing on plain HTTP. */

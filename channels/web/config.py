@@ -1,0 +1,101 @@
+"""What the widget and the sharing page have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+from pydantic import Field, StringConstraints
+
+from channels.config import Channel
+from channels.contract import Adapter, Envelope, Host
+from engine.errors import Unauthorized
+from engine.ids import digest
+from engine.messages import Origin
+from engine.outcomes import Outcome, Sent
+
+Language = Literal["en", "de"]
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Greeting = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+Suggestions = Annotated[list[Line], Field(max_length=6)]
+
+SHORTEST_TOKEN = 32
+
+
+class Visitor(Struct, frozen=True):
+    key: str
+    """Names the visitor's session. An anonymous visitor's can never be a verified one's."""
+    verified_user: str | None = None
+    name: str | None = None
+
+
+class Look(Struct):
+    """What anyone who finds the channel may know of it."""
+
+    title: str | dict[Language, str] | None
+    color: str
+    on_color: str
+    theme: str
+    language: str | None
+    position: str | None = None
+
+
+class WebChannel(Channel):
+    title: Line | dict[Language, Line] | None = None
+    """The heading of the chat. Like the greeting and the suggestions, it may be given by language."""
+    greeting: Greeting | dict[Language, Greeting] | None = None
+    """Markdown that opens the chat. The model does not see it. An empty text shows none."""
+    suggestions: Suggestions | dict[Language, Suggestions] = Field(default_factory=list)
+    """Questions that a new visitor can send with a click."""
+    color: str = Field("#2f54eb", pattern=r"^#([0-9a-fA-F]{3}){1,2}$")
+    theme: Literal["auto", "light", "dark"] = "auto"
+    language: Language | None = None
+    """Of the chat's own words. By default it follows the page or the browser."""
+    address_messages_per_minute: int = Field(60, ge=1, le=1_000_000)
+    """How many messages all the visitors at one network address may send."""
+    address_messages_per_day: int = Field(500, ge=1, le=10**9)
+    address_upload_megabytes_per_day: int = Field(250, ge=1, le=10**6)
+    upload_megabytes_per_day: int = Field(2000, ge=1, le=10**6)
+    """Of all visitors together."""
+
+    @property
+    def endpoint(self) -> str:
+        return ""  # Its secrets are sent nowhere.
+
+    def origin(self, name: str) -> Origin:
+        return replace(super().origin(name), can_refuse=True)
+
+    def adapter(self, host: Host) -> Adapter[Any]:
+        return _NothingToSend()
+
+    def look(self) -> Look:
+        return Look(self.title, self.color, _readable_on(self.color), self.theme, self.language)
+
+    def admit(self, name: str, headers: Mapping[str, str]) -> Visitor:
+        """Who sends a request with these headers. Raises a `Problem` for one who may not."""
+        token = bearer_token(headers)
+        if len(token) < SHORTEST_TOKEN:
+            raise Unauthorized("unauthorized", f"Send a random bearer token of {SHORTEST_TOKEN} or more characters.")
+        return Visitor(f"visitor:{digest(token)[:32]}")
+
+
+def bearer_token(headers: Mapping[str, str]) -> str:
+    return headers.get("authorization", "").partition(" ")[2].strip()
+
+
+def _readable_on(color: str) -> str:
+    """Black or white, whichever has the higher contrast by WCAG 2."""
+    digits = color[1:] if len(color) == 7 else "".join(digit * 2 for digit in color[1:])
+    parts = [byte / 255 for byte in bytes.fromhex(digits)]
+    red, green, blue = (part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in parts)
+    return "#000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "#fff"
+
+
+class _NothingToSend(Adapter[str]):
+    """A visitor's messages have no address, so no reply enters the outbox."""
+
+    def render(self, markdown: str) -> Sequence[str]:
+        return ()
+
+    async def send(self, envelope: Envelope, part: str) -> Outcome:
+        return Sent()

@@ -1,0 +1,47 @@
+"""Counts that may not pass a limit within a period. They are in the database, so they hold across restarts."""
+
+import math
+
+from msgspec import Struct
+from sqlalchemy import ClauseElement, Connection, Double, bindparam, case, delete
+
+from engine.errors import TooMany
+from engine.store import upsert
+from engine.store.query import Query
+from engine.tables import NOW
+from engine.tables.visitors import allowances
+
+
+class Allowance(Struct, frozen=True):
+    name: str
+    limit: float
+    seconds: float | None
+    """The length of a period, which begins with its first use. None for a limit that is never renewed."""
+    code: str
+    """Of the refusal."""
+
+
+def _using(conn: Connection) -> ClauseElement:
+    statement = upsert(conn, allowances).values(renews_at=NOW + bindparam("seconds", type_=Double))
+    old, new = allowances.c, statement.excluded
+    renewed = {
+        "used": case((old.renews_at <= NOW, new.used), else_=old.used + new.used),
+        "renews_at": case((old.renews_at <= NOW, new.renews_at), else_=old.renews_at),
+    }
+    counting = statement.on_conflict_do_update(index_elements=allowances.primary_key, set_=renewed)
+    return counting.returning(old.used, (old.renews_at - NOW).label("wait"))
+
+
+_USE = Query(_using)
+
+
+def use(conn: Connection, limits: list[Allowance], amount: int = 1) -> None:
+    """Raises `TooMany` past a limit, which undoes the whole transaction."""
+    for allowance in limits:
+        [(used, wait)] = _USE(conn, {"name": allowance.name, "used": amount, "seconds": allowance.seconds})
+        if used > allowance.limit:
+            raise TooMany(allowance.code, "A limit has been reached.", retry_after=math.ceil(wait or 86_400))
+
+
+def drop_renewed(conn: Connection) -> None:
+    conn.execute(delete(allowances).where(allowances.c.renews_at <= NOW))

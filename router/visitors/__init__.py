@@ -1,0 +1,1 @@
+"""Visitors of the widget and the sharing page: who they are, their limits, and what they may see."""

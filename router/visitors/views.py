@@ -1,0 +1,85 @@
+"""What a visitor sees of a session. Each field is listed here, so that one added elsewhere stays inside."""
+
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from engine import notices, ratings
+from engine.errors import Problem
+from engine.events import Event, Ownership, Text
+from engine.messages import Attachment, Failure, Message, Receipt, Reply, Role, Status
+from engine.sessions import transcript
+from engine.snapshots import Snapshot
+from router.responses import frame
+from router.visitors.visit import Visit
+
+
+class VisitorReceipt(Struct):
+    id: str
+    status: Status
+    reply_id: str | None
+
+    @classmethod
+    def of(cls, receipt: Receipt) -> "VisitorReceipt":
+        return cls(receipt.id, receipt.status, receipt.reply_id)
+
+
+class VisitorMessage(Struct, omit_defaults=True):
+    id: str
+    role: Role
+    text: str
+    created_at: float
+    attachments: tuple[Attachment, ...] = ()
+    receipt: VisitorReceipt | None = None
+    rating: ratings.Thumb | None = None
+
+    @classmethod
+    def of(cls, message: Message, rating: ratings.Thumb | None = None) -> "VisitorMessage":
+        receipt = VisitorReceipt.of(message.receipt) if message.receipt else None
+        return cls(message.id, message.role, message.text, message.created_at, message.attachments, receipt, rating)
+
+
+class History(Struct):
+    session: str | None
+    """Null until the visitor's first message."""
+    messages: list[VisitorMessage]
+    before: str | None = None
+    last_event: int = 0
+    with_staff: bool = False
+
+
+def history(conn: Connection, visit: Visit, limit: int, before: int | None) -> History:
+    if not (session := visit.find_session(conn)):
+        return History(None, [])
+    page = transcript.page(conn, session.id, limit, before)
+    thumbs = {each.reply_id: each.rating for each in ratings.of_session(conn, session.id)}
+    messages = [VisitorMessage.of(message, thumbs.get(message.id)) for message in page.messages]
+    return History(session.id, messages, page.before, session.last_event, session.with_staff)
+
+
+def event_frame(event: Event) -> bytes:
+    """Empty for an event that is not for visitors."""
+    data: Any
+    match event.data:
+        case Text() | Ownership():
+            data = event.data
+        case Message():
+            data = VisitorMessage.of(event.data)
+        case Receipt():
+            data = VisitorReceipt.of(event.data)
+        case Reply(id=reply_id, text=text):
+            data = {"id": reply_id, "text": text}
+        case Failure(reply_id=reply_id, message=message):
+            data = {"reply_id": reply_id, "error": {"code": "failed", "message": message}}
+        case _:
+            return b""
+    return frame(data, event.name, event.id)
+
+
+def as_notice(problem: Problem, snapshot: Snapshot | None, language: str | None) -> Problem:
+    """The engine words a refusal for developers, with names and token counts. A visitor gets the notice."""
+    if problem.code not in notices.CATALOGUE:
+        return problem
+    text = snapshot.notice(problem.code, language) if snapshot else notices.notice(problem.code, language)
+    return type(problem)(problem.code, text, **problem.details)

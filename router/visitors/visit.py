@@ -1,0 +1,101 @@
+"""One request of a visitor. It names no session: the visitor's token decides which one it reaches."""
+
+import ipaddress
+import math
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from channels.config import Channel
+from channels.web.config import Visitor, WebChannel
+from channels.web.share import Share, no_such_chat
+from engine import agents, resources, snapshots
+from engine.allowances import Allowance
+from engine.budgets import DAY
+from engine.errors import NotFound
+from engine.ids import digest
+from engine.sessions import transcript
+from engine.sessions.work import Session
+from engine.snapshots import Snapshot
+from router.endpoints import Call
+
+C = TypeVar("C", bound=WebChannel)
+
+MEGABYTE = 2**20
+
+
+@dataclass(frozen=True)
+class Visit:
+    call: Call
+    name: str
+    channel: WebChannel
+    visitor: Visitor
+
+    @classmethod
+    async def admit(cls, call: Call, name: str) -> "Visit":
+        channel = await find_channel(call, name, WebChannel)
+        return cls(call, name, channel, channel.admit(name, call.request.headers))
+
+    @property
+    def uploader(self) -> str:
+        return f"channel:{self.name}:{self.visitor.key}"
+
+    def find_session(self, conn: Connection) -> Session | None:
+        return transcript.find_session(conn, self.channel.agent, self.name, self.visitor.key)
+
+    async def session(self) -> Session:
+        if session := await self.call.engine.store.read(self.find_session):
+            return session
+        raise no_session()
+
+    async def live_snapshot(self) -> Snapshot | None:
+        return await self.call.engine.store.lookup(_live_snapshot, self.channel.agent)
+
+    def message_allowances(self) -> list[Allowance]:
+        channel, place = self.channel, f"{self.name}:{network(self.call)}"
+        found = [
+            Allowance(f"day:{place}", channel.address_messages_per_day, DAY, "budget_spent"),
+            Allowance(f"minute:{place}", channel.address_messages_per_minute, 60, "rate_limited"),
+        ]
+        if isinstance(channel, Share):
+            link = f"link:{digest(channel.code(self.name))}"
+            found.insert(0, Allowance(link, channel.message_limit or math.inf, None, "link_used_up"))
+        return found
+
+    def upload_allowances(self) -> list[Allowance]:
+        limits = {
+            f"uploads:{self.name}": self.channel.upload_megabytes_per_day,
+            f"uploads:{self.name}:{network(self.call)}": self.channel.address_upload_megabytes_per_day,
+        }
+        return [Allowance(name, limit * MEGABYTE, DAY, "too_many_uploads") for name, limit in limits.items()]
+
+
+async def find_channel(call: Call, name: str, kind: type[C]) -> C:
+    stored = await call.engine.store.lookup(resources.find, call.engine.vault, Channel, name)
+    if stored and isinstance(stored.value, kind):
+        return stored.value
+    raise no_such_chat()
+
+
+def network(call: Call) -> str:
+    """A keyed hash of where the request comes from. One IPv6 connection has a whole /64 to choose from."""
+    host = call.request.client.host if call.request.client else ""
+    try:
+        address = ipaddress.IPv6Address(host)
+        host = str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+    except ValueError:
+        pass
+    return call.engine.vault.derive(f"address {host}")[:32]
+
+
+def no_session() -> NotFound:
+    return NotFound("no_session", "This conversation has not begun, or is over.")
+
+
+def _live_snapshot(conn: Connection, agent: str) -> Snapshot | None:
+    try:
+        snapshot_id = agents.require(conn, agent).live_snapshot_id
+    except NotFound:
+        raise no_such_chat() from None
+    return snapshots.load(conn, snapshot_id) if snapshot_id else None

@@ -1,0 +1,33 @@
+// What the loader on a site and the chat in its frame tell each other. No message's text goes to the site.
+
+import type { Language } from "../chat/words";
+
+export type ByLanguage<T> = T | Partial<Record<Language, T>>;
+
+/** `Look` of channels/web/config.py. */
+export interface Look {
+  title: ByLanguage<string> | null;
+  color: string;
+  on_color: string;
+  theme: "auto" | "light" | "dark";
+  language: Language | null;
+  position: "right" | "left" | null;
+}
+
+export interface SiteState {
+  /** The anonymous visitor's token. */
+  visitor: string;
+  identity?: string;
+  language: Language;
+  open: boolean;
+  inline: boolean;
+}
+
+export type ToFrame = { state: SiteState } | { send: string } | { focus: true };
+
+export type ToSite = { name: "ready" | "close" | "used" | "arrived" } | { name: "identity-refused"; reason: string };
+
+export function chooseLanguage(...wishes: (string | null | undefined)[]): Language {
+  const known = [...wishes, ...navigator.languages].find((wish) => /^(en|de)\b/i.test(wish ?? ""));
+  return known?.toLowerCase().startsWith("de") ? "de" : "en";
+}

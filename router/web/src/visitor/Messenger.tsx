@@ -1,0 +1,165 @@
+// The chat with its heading and its AI notice, for one visitor. Give it a new key when the visitor changes.
+
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Chat, useConversation, useConversationState } from "../chat/Chat";
+import type { Conversation } from "../chat/conversation";
+import { Icon, IconButton, type IconName } from "../chat/Icon";
+import { isFinal } from "../chat/transport";
+import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
+import type { ByLanguage, Look } from "../loader/protocol";
+import { requester, type Visit, visitorTransport, type Welcome } from "./api";
+import { WORDS } from "./words";
+
+interface Props {
+  look: Look;
+  visit: Visit;
+  onClose?(): void;
+  onArrival?(): void;
+  /** Called whenever a conversation has begun to be shown. */
+  onConversation?(conversation: Conversation): void;
+}
+
+export function Messenger(props: Props) {
+  const { language, headers } = props.visit;
+  const latest = useRef(props.visit);
+  latest.current = props.visit;
+  const visit = () => latest.current;
+  const [welcome, setWelcome] = useState<Welcome>();
+  const [problem, setProblem] = useState<string>();
+
+  async function enter() {
+    try {
+      setWelcome(await (await requester(visit)("/welcome")).json());
+    } catch (error) {
+      setProblem(isFinal(error) ? error.message : CHAT_WORDS[language].unreachable);
+    }
+  }
+  useLayoutEffect(() => void (welcome || enter()), [headers.Authorization]);
+
+  if (welcome) return <Entered {...props} welcome={welcome} latest={visit} />;
+  return (
+    <>
+      <Heading {...props} />
+      {problem && (
+        <Notice icon="chat" text={problem}>
+          <button type="button" class="button" onClick={enter}>
+            {WORDS[language].retry}
+          </button>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Entered({ welcome, latest, ...props }: Props & { welcome: Welcome; latest(): Visit }) {
+  const { language, headers } = props.visit;
+  const words = WORDS[language];
+  const [round, setRound] = useState(0);
+  const [confirming, setConfirming] = useState(false);
+  const replace = () => setRound(round + 1);
+  const conversation = useConversation(useMemo(() => visitorTransport(latest, welcome.takes_files, replace), [round]));
+  const { messages, withStaff, arrived } = useConversationState(conversation);
+
+  useLayoutEffect(() => props.onConversation?.(conversation), [conversation]);
+  useEffect(() => conversation.resume(), [headers.Authorization]);
+  useEffect(() => arrived && props.onArrival?.(), [arrived]);
+
+  function decide(startAfresh: boolean) {
+    setConfirming(false);
+    if (startAfresh) conversation.attempt(() => requester(latest)("/new", { method: "POST" }).then(replace));
+    focusInput();
+  }
+
+  return (
+    <>
+      <Heading {...props} withStaff={withStaff}>
+        {messages.length > 0 && !withStaff && (
+          <IconButton icon="new" label={words.new} onClick={() => setConfirming(!confirming)} />
+        )}
+      </Heading>
+      <main>
+        {confirming && (
+          <div class="confirm">
+            <p role="alert">{words.confirmNew}</p>
+            <button type="button" class="button" onClick={() => decide(false)}>
+              {words.cancel}
+            </button>
+            <button type="button" class="button primary" onClick={() => decide(true)}>
+              {words.new}
+            </button>
+          </div>
+        )}
+        <Chat
+          conversation={conversation}
+          language={language}
+          greeting={pick(welcome.greeting, language) ?? words.greeting}
+          suggestions={pick(welcome.suggestions, language)}
+          footer={
+            <>
+              {!withStaff && words.aiNotice}{" "}
+              {welcome.privacy_url && (
+                <a href={welcome.privacy_url} target="_blank" rel="noopener noreferrer">
+                  {words.privacy}
+                </a>
+              )}
+            </>
+          }
+        />
+      </main>
+    </>
+  );
+}
+
+function Heading({
+  look,
+  visit,
+  onClose,
+  withStaff,
+  children,
+}: Props & { withStaff?: boolean; children?: ComponentChildren }) {
+  const words = WORDS[visit.language];
+  return (
+    <header>
+      <span class="avatar">
+        <Icon name="chat" />
+      </span>
+      <div>
+        <h1>{titleOf(look, visit.language)}</h1>
+        <p>{withStaff ? words.withStaff : words.withAi}</p>
+      </div>
+      {children}
+      {onClose && <IconButton icon="close" label={words.close} onClick={onClose} />}
+    </header>
+  );
+}
+
+/** Takes the place of the chat. */
+export function Notice(props: { icon: IconName; title?: string; text: string; children?: ComponentChildren }) {
+  return (
+    <main class="notice">
+      <span class="avatar">
+        <Icon name={props.icon} />
+      </span>
+      {props.title && <h1>{props.title}</h1>}
+      <p>{props.text}</p>
+      {props.children}
+    </main>
+  );
+}
+
+export function titleOf(look: Look, language: Language): string {
+  return pick(look.title, language) ?? WORDS[language].title;
+}
+
+/** On a touch screen the keyboard would cover the greeting, so the messages get the focus. */
+export function focusInput(): void {
+  const wanted = matchMedia("(pointer: coarse)").matches ? ".chat-scroll" : "textarea";
+  document.querySelector<HTMLElement>(wanted)?.focus();
+}
+
+function pick<T extends string | string[]>(value: ByLanguage<T> | null, language: Language): T | undefined {
+  if (typeof value === "string" || Array.isArray(value)) return value as T;
+  const texts = (value ?? {}) as Partial<Record<Language, T>>;
+  return texts[language] ?? Object.values(texts)[0];
+}

@@ -1,0 +1,74 @@
+// The sharing page.
+
+import { useEffect, useState } from "preact/hooks";
+import { Refusal, randomId, request } from "../chat/transport";
+import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
+import type { Look } from "../loader/protocol";
+import { recall, remember } from "../loader/storage";
+import type { Visit } from "./api";
+import { focusInput, Messenger, Notice, titleOf } from "./Messenger";
+import { refusalText, WORDS } from "./words";
+
+interface Props {
+  channel: string;
+  code: string;
+  look: Look;
+  language: Language;
+}
+
+export function Share({ channel, code, look, language }: Props) {
+  const [token, setToken] = useState(() => recall(code) ?? randomId());
+  const [pass, setPass] = useState(() => recall(`${code}:pass`) ?? "");
+  const [locked, setLocked] = useState(false);
+
+  // Another tab has sent the first message, and its token is the one that was kept.
+  useEffect(() => addEventListener("storage", () => setToken(recall(code) ?? randomId())), []);
+
+  function onUnlock(given: string) {
+    remember(`${code}:pass`, given);
+    setPass(given);
+    setLocked(false);
+  }
+
+  const visit: Visit = {
+    channel,
+    language,
+    headers: { Authorization: `Bearer ${token}`, "X-Link-Code": code, "X-Link-Pass": pass },
+    onUse: () => remember(code, token),
+    onRefusal: (refusal) => refusal.code === "password_required" && setLocked(true),
+  };
+  if (locked) return <Lock code={code} look={look} language={language} onUnlock={onUnlock} />;
+  return <Messenger key={token} look={look} visit={visit} onConversation={focusInput} />;
+}
+
+function Lock({ code, look, language, onUnlock }: Omit<Props, "channel"> & { onUnlock(pass: string): void }) {
+  const words = WORDS[language];
+  const [problem, setProblem] = useState("");
+  useEffect(() => document.querySelector("input")?.focus(), []);
+
+  async function submit(event: SubmitEvent) {
+    event.preventDefault();
+    const json = Object.fromEntries(new FormData(event.target as HTMLFormElement));
+    try {
+      onUnlock((await (await request(`/s/${code}/unlock`, { method: "POST", json })).json()).link_pass);
+    } catch (error) {
+      setProblem((error instanceof Refusal && refusalText(error.code, language)) || CHAT_WORDS[language].unreachable);
+    }
+  }
+
+  return (
+    <Notice icon="lock" title={titleOf(look, language)} text={words.refusals.password_required}>
+      <form onSubmit={submit}>
+        <input type="password" name="password" required aria-label={words.password} placeholder={words.password} />
+        {problem && (
+          <p class="chat-problem" role="alert">
+            {problem}
+          </p>
+        )}
+        <button type="submit" class="button primary">
+          {words.unlock}
+        </button>
+      </form>
+    </Notice>
+  );
+}
