@@ -1,9 +1,25 @@
 // Bundles each folder of src/ that has a main.ts or main.tsx into dist/, where router/pages.py finds it.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
+
+/** `import pages from "all:./pages"` gives the default export of each .tsx file in that folder. */
+const everyFile = {
+  name: "all",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^all:/ }, ({ path, resolveDir }) => ({
+      path: relative(".", join(resolveDir, path.slice(4))),
+      namespace: "all",
+    }));
+    bundler.onLoad({ filter: /./, namespace: "all" }, ({ path }) => {
+      const names = readdirSync(path).filter((name) => name.endsWith(".tsx"));
+      const imports = names.map((name, n) => `import m${n} from "./${name}";`).join("");
+      return { contents: `${imports} export default [${names.map((_, n) => `m${n}`)}];`, resolveDir: path };
+    });
+  },
+};
 
 const manifest = {};
 const files = new Map();
@@ -24,6 +40,7 @@ for (const name of readdirSync("src")) {
     target: ["chrome123", "firefox120", "safari17.5"],
     loader: { ".svg": "file", ".png": "file", ".css": isModule ? "css" : "text" },
     legalComments: "none",
+    plugins: [everyFile],
     bundle: true,
     minify: true,
     metafile: true,
