@@ -33,7 +33,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 $(INSTALLED): pyproject.toml $(CONSTRAINTS) | $(BIN)/python
-	$(PIP) -e .
+	@echo Installing into .venv
+	@$(PIP) -e .
 	@touch $@
 
 $(INSTALLED)-dev: pyproject.toml $(CONSTRAINTS) | $(BIN)/python

@@ -38,8 +38,8 @@ def ask_for_missing(model: type[Channel], given: dict[str, Any]) -> dict[str, An
     for name, field in _own_fields(model).items():
         secret = name in model.secret_fields
         if name not in given and (secret or field.is_required()) and sys.stdin.isatty():
-            print(one_line(field.description or ""))
             label = f"{name} (not shown; Enter skips it)" if secret else name
+            print(f"\n{one_line(field.description or '')}".rstrip())
             if text := typer.prompt(label, "" if secret else None, hide_input=secret, show_default=False).strip():
                 values[name] = _typed(field, text)
     return values
@@ -70,9 +70,10 @@ def _own_fields(model: type[Channel]) -> dict[str, FieldInfo]:
 
 
 def _typed(field: FieldInfo, text: str) -> Any:
-    """The text as the field's type: as it is, as JSON, or split at commas. The server explains what fits none."""
+    """The text as the field's type: as JSON, as it is, or split at commas. The server explains what fits none."""
     adapter: TypeAdapter[Any] = TypeAdapter(field.rebuild_annotation())
-    for reading in (str, json.loads, lambda text: [item.strip() for item in text.split(",")]):
+    first = json.loads if text == "null" or text.startswith(("[", "{")) else str
+    for reading in (first, str, lambda text: [item.strip() for item in text.split(",")]):
         with suppress(ValueError):
             return adapter.dump_python(adapter.validate_python(reading(text)), mode="json")
     return text

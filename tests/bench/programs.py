@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import subprocess
 import time
 from contextlib import asynccontextmanager, contextmanager, suppress
 
@@ -36,7 +37,7 @@ async def running(command, url, *, core=None, env=None):
     """Start `command`, and give its `Program` once `url`/healthz answers 200."""
     began = time.perf_counter()
     with on_core(core):
-        process = await asyncio.create_subprocess_exec(*map(str, command), env=env, cwd=ROOT)
+        process = await asyncio.create_subprocess_exec(*map(str, command), env=env, cwd=ROOT, stdout=subprocess.DEVNULL)
     try:
         async with aiohttp.ClientSession() as http, asyncio.timeout(START_SECONDS):
             while not await _is_healthy(http, url):

@@ -1,0 +1,46 @@
+"""Turns through each platform's webhook with previews off, beside streamed turns through the Open API."""
+
+import time
+from collections import defaultdict
+from functools import partial
+from itertools import count
+
+from tests.bench.benchmarks.turns import stellwerk, warmed_up
+from tests.bench.load import CPU, FIRST_TOKEN
+from tests.bench.paced_model import paced_model
+from tests.bench.stellwerk import Stellwerk
+from tests.channels.platforms import drivers
+
+CHATS = 200
+TURNS = 3
+ACKNOWLEDGED = "acknowledged at p99, ms"
+
+
+async def run(bench):
+    print(f"\n  {CHATS} at once, {TURNS} turns in each chat. A platform's own rate limits are kept.")
+    async with paced_model() as model:
+        platforms = {driver.label(): partial(through, driver, bench, model) for driver in drivers()}
+        medians = await bench.compare({"Open API": partial(stellwerk, bench, model, CHATS, TURNS), **platforms})
+    for kind in platforms:
+        ratio = medians[kind][CPU] / medians["Open API"][CPU]
+        bench.target(f"{kind}: CPU per turn, as a multiple of the Open API's", ratio, at_most=1.5)
+        bench.target(f"{kind}: webhook {ACKNOWLEDGED}", medians[kind][ACKNOWLEDGED], at_most=100)
+
+
+async def through(driver, bench, model):
+    platform, chats = driver(), defaultdict(count(1).__next__)
+
+    async def ask(session, text):
+        chat = chats[session]
+        earlier, body = len(platform.texts(chat)), platform.event(chat, text)
+        began = time.perf_counter()
+        await platform.deliver(body)
+        acknowledged = time.perf_counter() - began
+        return (await platform.read(chat, earlier + 1))[earlier], acknowledged
+
+    async with platform.server, Stellwerk(bench, model).running() as site:
+        await site.publish(greeting=False)
+        await platform.connect(site)
+        figures = await warmed_up(site.program, ask, CHATS, TURNS)
+    figures["acknowledged, ms"], figures[ACKNOWLEDGED] = figures.pop(FIRST_TOKEN), figures.pop("first token at p99, ms")
+    return figures
