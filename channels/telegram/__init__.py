@@ -10,6 +10,9 @@ from channels.config import Channel
 from channels.contract import Adapter, Host
 from engine.errors import Invalid
 
+GENERATED = "generated_"
+"""Begins a webhook secret that the operator has never seen."""
+
 _TOKEN = StringConstraints(strip_whitespace=True, max_length=256, pattern=r"^[0-9]+:[A-Za-z0-9_-]+$")
 _SECRET = StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9_-]{1,256}$")
 
@@ -43,7 +46,7 @@ class TelegramChannel(Channel):
     def completed(self, conn: Connection) -> Self:
         if not self.bot_token:
             raise Invalid("invalid_request", "bot_token: required. @BotFather gives you one.")
-        secret = self.webhook_secret or secrets.token_urlsafe(32)
+        secret = self.webhook_secret or GENERATED + secrets.token_urlsafe(32)
         return super().completed(conn).model_copy(update={"webhook_secret": secret})
 
     def adapter(self, host: Host) -> Adapter[Any]:

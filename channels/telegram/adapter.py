@@ -1,7 +1,6 @@
 """The Telegram adapter."""
 
 import asyncio
-import hmac
 import json
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -14,15 +13,15 @@ from channels.contract import Adapter, Envelope, Frame, Host, Json, Rate, Receiv
 from channels.telegram import TelegramChannel, previews
 from channels.telegram.bot import POLL_SECONDS, Bot, explain, outcome
 from channels.telegram.chats import Chats
+from channels.telegram.hook import Hook
 from channels.telegram.inbound import Reader, is_shared, migration, place
 from channels.telegram.parts import Part, render
-from engine.errors import Unauthorized, Upstream
+from channels.telegram.updates import WANTED_UPDATES
+from engine.errors import Upstream
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Retry, Sent
 
-WANTED_UPDATES = ["message", "stopped_message_generation"]
 SHORTEST_EMPTY_POLL = 0.25
-RECENT_ERROR_SECONDS = 3600
 
 _MENUS = {
     None: {"new": "Start a new conversation", "stop": "Stop the answer"},
@@ -35,16 +34,14 @@ class Telegram(Adapter[Part]):
         assert config.bot_token and config.webhook_secret
         self._config = config
         self._host = host
-        self._secret = config.webhook_secret.encode()
         self._bot = Bot(config.bot_token, config.api_url, host.guard)
+        self._hook = Hook(self._bot, config.webhook_secret, host.webhook_url if config.mode == "webhook" else None)
         self._chats = Chats(self._bot, config.link_previews)
         self._reader = Reader(int(config.bot_token.partition(":")[0]), self._username)
         self._me: Json | None = None
 
     async def receive(self, webhook: Webhook) -> Received:
-        given = webhook.headers.get("x-telegram-bot-api-secret-token", "")
-        if not hmac.compare_digest(given.encode(errors="replace"), self._secret):
-            raise Unauthorized("unauthorized", "The webhook's secret token is missing or wrong.")
+        self._hook.verify(webhook)
         try:
             update = json.loads(webhook.body)
         except (ValueError, RecursionError):
@@ -94,53 +91,27 @@ class Telegram(Adapter[Part]):
     async def run(self) -> None:
         with _explained():
             await self._username()
-            if self._config.mode == "polling":
-                await self._bot.call("deleteWebhook")
-            elif self._host.webhook_url:
-                await self._bot.call(
-                    "setWebhook",
-                    url=self._host.webhook_url,
-                    secret_token=self._config.webhook_secret,
-                    allowed_updates=WANTED_UPDATES,
-                )
             await self._offer_commands()
             if self._config.mode == "polling":
                 await self._poll()
+            else:
+                await self._hook.register()
         self._host.report(None)
 
     async def check(self) -> str:
         with _explained():
-            me = await self._bot.call("getMe")
-            hook = await self._bot.call("getWebhookInfo")
-        if problem := self._webhook_problem(hook):
-            raise Upstream("channel_failed", problem)
+            me = await self._bot.call("getMe") or {}
+            how = "is connected by polling." if self._config.mode == "polling" else await self._hook.check()
         groups = (
             "In groups it answers mentions, replies and commands."
             if me.get("can_read_all_group_messages")
             else "To see mentions in a group, it must be an admin there, or have privacy mode off."
         )
-        return f"The bot https://t.me/{me.get('username')} is connected by {self._config.mode}. {groups}"
+        return f"The bot https://t.me/{me.get('username')} {how} {groups}"
 
     async def remove(self) -> None:
-        """Only a webhook that we registered, and that is still ours."""
-        if self._config.mode == "webhook" and self._host.webhook_url:
-            with _explained():
-                if (await self._bot.call("getWebhookInfo")).get("url") == self._host.webhook_url:
-                    await self._bot.call("deleteWebhook")
-
-    def _webhook_problem(self, hook: Json) -> str | None:
-        if self._config.mode == "polling":
-            return None
-        if not hook.get("url"):
-            return (
-                "Telegram knows no webhook for this bot. Set STELLWERK_PUBLIC_URL to an HTTPS address, "
-                "or call setWebhook yourself with the channel's webhook_secret, or use polling."
-            )
-        if self._host.webhook_url and hook["url"] != self._host.webhook_url:
-            return "Another program has pointed this bot's webhook at itself. Stop it, and restart Stellwerk."
-        if hook.get("pending_update_count") and time.time() - hook.get("last_error_date", 0) < RECENT_ERROR_SECONDS:
-            return f"Telegram cannot deliver to the webhook: {hook.get('last_error_message')}. Check your proxy."
-        return None
+        with _explained():
+            await self._hook.remove()
 
     async def _username(self) -> str:
         if self._me is None:
@@ -158,6 +129,7 @@ class Telegram(Adapter[Part]):
 
     async def _poll(self) -> None:
         """Asking for the next updates acknowledges the last ones, so those must be on disk by then."""
+        await self._bot.call("deleteWebhook")
         offset, wait = None, 0  # The first answer comes at once, and shows that the channel works.
         while True:
             asked = time.monotonic()

@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
+WANTED_UPDATES = ["message", "stopped_message_generation"]
+
 
 class Party(Struct):
     """A user or a chat."""

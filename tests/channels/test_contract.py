@@ -16,7 +16,7 @@ PICTURE = base64.b64decode(
 )
 
 
-@pytest.fixture(params=drivers(), ids=lambda driver: driver.kind)
+@pytest.fixture(params=drivers(), ids=lambda driver: driver.label())
 async def platform(request):
     driver = request.param()
     async with driver.server:

@@ -40,6 +40,11 @@ class Platform(ABC):
         """A subclass takes no arguments, and passes its `StandIn`, which calls `changed()` after each send."""
         self.server = server
 
+    @classmethod
+    def label(cls):
+        """The kind, and the driver's name where a platform has several."""
+        return cls.kind if cls.__name__.lower() == cls.kind else f"{cls.kind}-{cls.__name__}"
+
     @abstractmethod
     def settings(self):
         """The channel's fields but `kind` and `agent`, for webhooks without a public URL, with valid credentials."""

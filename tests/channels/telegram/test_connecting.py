@@ -77,12 +77,11 @@ async def test_with_a_public_url_the_webhook_is_registered_and_removed(telegram,
     await site.restart()
     await site.publish(greeting=False)
     await telegram.connect(site, webhook_secret=None)
-    await api.until(lambda: api.webhook)
-    assert api.webhook["url"] == "https://bots.example/hooks/line"
+    assert (await check(site))["ok"]
+    assert [hook["url"] for hook in api.calls["setWebhook"]] == ["https://bots.example/hooks/line"]
 
     ok(await telegram.post(Hook(telegram.event(1, "hello"), {HEADER: api.webhook["secret_token"]})))
     assert await telegram.read(1) == ["You said: hello"]
-    assert (await check(site))["ok"]
     api.webhook_info = {"pending_update_count": 3, "last_error_date": 2**40, "last_error_message": "Connection refused"}
     assert "cannot deliver to the webhook: Connection refused" in (await check(site))["detail"]
 
@@ -91,9 +90,13 @@ async def test_with_a_public_url_the_webhook_is_registered_and_removed(telegram,
 
 
 async def test_without_a_public_url_the_webhook_is_the_operators(bot, api, site):
-    assert "STELLWERK_PUBLIC_URL" in (await check(site))["detail"]
+    waiting = await check(site)
+    assert waiting["ok"] and "until you call setWebhook" in waiting["detail"]
     api.webhook = {"url": "https://proxy.example/telegram"}
-    assert (await check(site))["ok"]
+    assert "is connected by webhook" in (await check(site))["detail"]
+    await bot.connect(site, webhook_secret=None)
+    hopeless = await check(site)
+    assert not hopeless["ok"] and "STELLWERK_PUBLIC_URL" in hopeless["detail"]
     await site.admin.delete("/api/channels/line")
     assert not api.calls["setWebhook"] and not api.calls["deleteWebhook"]
 
