@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 LARGEST_BODY = 2_000_000
 LONGEST_PATH_VALUE = 200
+MOST_JSON_VALUES = 50_000
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 M = TypeVar("M", bound=BaseModel)
@@ -135,6 +136,8 @@ async def read_body(request: Request, limit: int) -> bytes:
 
 def parse_body(model: type[M], raw: bytes) -> M:
     """An empty body counts as an empty object."""
+    if len(raw) > MOST_JSON_VALUES and _count_values(raw) > MOST_JSON_VALUES:  # Each wrong one costs 2 KB to report.
+        raise TooLarge("body_too_large", f"The request's body holds over {MOST_JSON_VALUES:,} JSON values.")
     if b"\\u0000" in raw and b"\\u0000" in raw.replace(b"\\\\", b""):
         raise Invalid("invalid_request", "The body holds a NUL character, which cannot be stored.")
     try:
@@ -143,8 +146,15 @@ def parse_body(model: type[M], raw: bytes) -> M:
         raise invalid(error) from None
 
 
+def _count_values(raw: bytes) -> int:
+    """About how many values a JSON text has, by the punctuation outside its strings."""
+    unescaped = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
+    outside = b"".join(unescaped.split(b'"', MOST_JSON_VALUES * 4)[::2])
+    return sum(map(outside.count, (b",", b"[", b"{")))
+
+
 def invalid(error: ValidationError) -> Malformed | Invalid:
-    if error.errors()[0]["type"] != "json_invalid":
+    if error.errors(include_input=False, include_url=False)[0]["type"] != "json_invalid":
         return Invalid("invalid_request", explain(error))
     lone = " (a lone surrogate?)" if "hex escape" in explain(error) else ""
     return Malformed("invalid_json", explain(error) + lone)
@@ -166,8 +176,9 @@ def _path_value(name: str, value: Any) -> Any:
 
 
 def checked_id(name: str, value: str) -> str:
-    if not (0 < len(value) <= LONGEST_PATH_VALUE and value.isprintable()):
-        raise Invalid("invalid_request", f"{name}: must have 1 to {LONGEST_PATH_VALUE} printable characters")
+    """Bytes that are not UTF-8 all decode to U+FFFD, which would make two callers' ids the same."""
+    if not (0 < len(value) <= LONGEST_PATH_VALUE and value.isprintable() and "\ufffd" not in value):
+        raise Invalid("invalid_request", f"{name}: must have 1 to {LONGEST_PATH_VALUE} printable characters in UTF-8")
     return value
 
 
