@@ -23,6 +23,7 @@ class LiveChatChannel(Channel):
     access_token: Annotated[str, Field(pattern=r"^[!-~]{1,500}$")] | None = None
     """A personal access token with the scopes agents-bot--all:rw, webhooks.configuration:rw and chats--all:rw."""
     organization_id: Id
+    """Your organization's id in LiveChat, a UUID."""
     client_id: Id
     """Of your app in LiveChat's Developer Console, which owns the bot and its webhooks."""
     bot_name: str = Field("AI assistant", min_length=1, max_length=100)
@@ -32,13 +33,17 @@ class LiveChatChannel(Channel):
     priority: Literal["first", "normal", "last"] = "first"
     """Whether the bot gets chats before the people in those groups, beside them, or when none is free."""
     max_chats: int = Field(500, ge=1, le=500)
+    """How many chats the bot takes at once."""
     transfer_group: GroupId | None = None
     """The group that gets a chat on a handoff. Without one, the chat stays in its group."""
     webhook_secret: Annotated[str, Field(pattern=r"^[!-~]{16,200}$")] | None = None
+    """What LiveChat proves its webhooks with. Generated if left out."""
     previews: bool = False
     """Whether the contact sees typing. LiveChat bills each call."""
     api_url: str = "https://api.livechatinc.com"
+    """The root of LiveChat's API."""
     api_version: str = Field("3.6", pattern=r"^3\.([6-9]|[1-9]\d)$")
+    """Raise it when LiveChat retires this one."""
 
     @property
     def endpoint(self) -> str:

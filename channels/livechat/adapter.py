@@ -22,6 +22,8 @@ TYPING_SECONDS = 10
 READING_SECONDS = 6
 """LiveChat waits about ten seconds for a webhook's answer."""
 
+_TRANSFER_ADVICE = "Set transfer_group to a group that the bot is not in."
+
 
 class _Summary(Struct):
     id: str
@@ -56,7 +58,10 @@ class LiveChat(Adapter[str]):
         async with self._setting_up:
             await self._bot.set_up()
         groups = ", ".join(map(str, self._config.groups))
-        return f"The bot {self._config.bot_name!r} accepts chats in group {groups}, and its webhooks are registered."
+        works = f"The bot {self._config.bot_name!r} accepts chats in group {groups}, and its webhooks are registered."
+        if self._config.transfer_group in (None, *self._config.groups):
+            return f"{works} A handoff may come back to it. {_TRANSFER_ADVICE}"
+        return works
 
     async def pause(self) -> None:
         await self._bot.set_status("not_accepting_chats")
@@ -117,6 +122,8 @@ class LiveChat(Adapter[str]):
                 if chat_id and (message := chats.from_customer(chat_id, payload.thread_id, event)):
                     return [*self._thread_start(notification), message]
             case "chat_transferred" if bot_id in payload.transferred_to.agent_ids:
+                if payload.requester_id == bot_id:
+                    self._host.report(f"LiveChat gave a handed-over chat back to the bot. {_TRANSFER_ADVICE}")
                 return await self._returned(chat_id, bot_id, unread=[chats.signal(chat_id, "handback")])
             case "user_removed_from_chat" if chats.is_person(payload.user_id):
                 return await self._returned(chat_id, bot_id, unread=())

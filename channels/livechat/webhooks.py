@@ -20,6 +20,7 @@ class Payload(Struct):
     event: Event | None = None
     user: User | None = None
     user_id: str = ""
+    requester_id: str | None = None
     transferred_to: _Target = field(default_factory=_Target)
 
 

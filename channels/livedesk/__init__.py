@@ -50,8 +50,11 @@ class LiveDeskChannel(DeskChannel):
 
     kind: Literal["livedesk"]
     api_key: Token | None = None
+    """From Project Settings, API Management."""
     api_secret: Token | None = None
+    """The secret of that key."""
     api_url: str = "https://livedesk-api.engagelab.com"
+    """The root of LiveDesk's API."""
 
     def credentials_fault(self) -> str | None:
         return None if self.api_key and self.api_secret else "api_key and api_secret: Fields required"
@@ -68,11 +71,13 @@ class ChatwootChannel(DeskChannel):
 
     kind: Literal["chatwoot"]
     account_id: Number
+    """The number after /accounts/ in Chatwoot's address bar."""
     access_token: Token | None = None
     """An administrator's. With it the bot is set up for you, and catches up after downtime."""
     inboxes: tuple[Number, ...] = Field((), max_length=100)
     """With `access_token`: the ids of the inboxes that the bot answers in."""
     bot_name: str = Field("AI assistant", min_length=1, max_length=100)
+    """With `access_token`: what customers see."""
     bot_token: Token | None = None
     """In place of `access_token`: that of an agent bot that you made yourself."""
     signing_secret: Token | None = None
@@ -80,6 +85,7 @@ class ChatwootChannel(DeskChannel):
     transfer_team: Number | None = None
     """The id of the team that gets a conversation on a handoff."""
     api_url: str = "https://app.chatwoot.com"
+    """The root of your Chatwoot."""
 
     def credentials_fault(self) -> str | None:
         if bool(self.access_token) == bool(self.bot_token):

@@ -18,6 +18,7 @@ from engine.outcomes import Retry, Sent
 
 SIGNATURE_SECONDS = 300
 CATCH_UP_SECONDS = 24 * 3600
+PAGE_MESSAGES = 20
 
 _TOKEN_HEADER = "Api-Access-Token"
 """With hyphens, since proxies drop a header with underscores."""
@@ -101,17 +102,28 @@ class Chatwoot(Desk):
         return (await self._as_administrator("GET", f"/conversations/{conversation}")).read(Conversation)
 
     async def messages(self, conversation: int) -> Sequence[Message] | None:
-        if not self._config.access_token:
-            return None
-        return (await self._as_administrator("GET", f"/conversations/{conversation}/messages")).read(_Messages).payload
+        return await self._page_of(conversation) if self._config.access_token else None
 
     async def waiting(self) -> AsyncIterator[tuple[Conversation, Sequence[Message]]]:
         """People also park conversations as pending, so those from before the bot's time are left alone."""
         for inbox, since in (await self._bot.credentials()).inboxes.items():
             since = max(since, time.time() - CATCH_UP_SECONDS)
             for conversation in await self._pending(inbox, since):
-                messages = await self.messages(conversation.id) or ()
-                yield conversation, [message for message in messages if seconds(message.created_at) >= since]
+                yield conversation, await self._since_our_last(conversation.id, since)
+
+    async def _since_our_last(self, conversation: int, since: float) -> list[Message]:
+        """Whole pages, back to one that holds a message of ours or reaches `since`."""
+        found: list[Message] = []
+        while True:
+            page = await self._page_of(conversation, f"?before={found[0].id}" if found else "")
+            recent = [message for message in page if seconds(message.created_at) >= since]
+            found[:0] = recent
+            if len(recent) < PAGE_MESSAGES or any(message.marker for message in page):
+                return found
+
+    async def _page_of(self, conversation: int, query: str = "") -> list[Message]:
+        answer = await self._as_administrator("GET", f"/conversations/{conversation}/messages{query}")
+        return answer.read(_Messages).payload
 
     async def _pending(self, inbox: str, since: float) -> list[Conversation]:
         """Lists all before any is answered, since an answer moves it to the first page."""

@@ -168,7 +168,7 @@ class ChatwootApi(DeskApi):
             ("POST", "/inboxes/{id}/set_agent_bot", lambda id, agent_bot: self.inboxes.update({id: agent_bot})),
             ("GET", "/conversations", self._list),
             ("GET", "/conversations/{id}", lambda id: self.conversations[id].view()),
-            ("GET", "/conversations/{id}/messages", lambda id: {"payload": self.conversations[id].messages[-20:]}),
+            ("GET", "/conversations/{id}/messages", self._page),
         ):
             self.app.router.add_route(method, root + path, self._for_administrators(handler))
 
@@ -201,6 +201,9 @@ class ChatwootApi(DeskApi):
     def _update_bot(self, id, name, outgoing_url):
         self.bots[id] |= {"name": name, "outgoing_url": outgoing_url}
         return self.bots[id]
+
+    def _page(self, id, before="inf"):
+        return {"payload": [each for each in self.conversations[id].messages if each["id"] < float(before)][-20:]}
 
     def _list(self, status, inbox_id, sort_by, page):
         found = [each for each in self.conversations.values() if (each.status, INBOX) == (status, int(inbox_id))]

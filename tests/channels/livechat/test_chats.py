@@ -3,6 +3,7 @@ import json
 from engine.notices import notice
 from tests.channels.desks import act, with_staff
 from tests.channels.platforms import File
+from tests.site import ok
 
 GRACE = "grace@example.com"
 
@@ -180,3 +181,14 @@ async def test_previews_show_typing(line, api, site, model):
     await api.until(lambda: api.typing)
     await (await model.next()).reply("Hi")
     await api.until(lambda: api.typing == [True, False])
+
+
+async def test_a_handoff_that_comes_back_to_the_bot_is_reported(line, api, site):
+    await line.say(1, "one")
+    await act(site, "takeover", transfer=True)
+    chat, bot = api.chat(1), api.bot["id"]
+    await api.until(lambda: chat.queued_for)
+    chat.give_to(bot)
+    await api.emit("chat_transferred", chat, requester_id=bot, transferred_to={"agent_ids": [bot]})
+    assert not await with_staff(site)
+    assert "transfer_group" in ok(await site.admin.get("/api/channels/line"))["problem"]

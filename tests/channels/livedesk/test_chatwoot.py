@@ -139,3 +139,12 @@ async def test_previews_show_typing(line, api, site, model):
     await api.until(lambda: api.typing)
     await (await model.next()).reply("Hi")
     await api.until(lambda: api.typing == ["on", "off"])
+
+
+async def test_catching_up_reads_past_the_latest_page_of_messages(line, api, site):
+    await site.stop()
+    line.event(1, "one")
+    for _ in range(25):
+        api.add(1, "A note", "outgoing", sender=PERSON, private=True)
+    await site.start()
+    assert await line.read(1) == ["You said: one"]
