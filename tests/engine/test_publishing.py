@@ -1,6 +1,7 @@
 """Saving changes nothing for customers. Publishing does."""
 
 import asyncio
+import base64
 
 import pytest
 
@@ -80,6 +81,20 @@ async def test_limits_mode_notices_and_fallback_wait_for_a_publish(site, model):
     assert await behaviour("before") == (False, "queued", False, False)
     ok(await publish(site))
     assert await behaviour("after") == (True, "appended", True, True)
+
+
+async def test_tools_and_inputs_wait_for_a_publish(site, model, cashier):
+    async def offered(session):
+        note = {"name": "note.txt", "data": base64.b64encode(b"The code is 4711.").decode()}
+        await agent.ask("hi", session, attachments=[note])
+        return {"pay", "look"} & model.exchanges[-1].tools.keys(), "4711" in str(model.exchanges[-1].texts())
+
+    await site.profile(inputs=["file"])
+    agent = await cashier()
+    await site.save(tools={"till": ["look"]}, inputs=[])
+    assert await offered("before") == ({"pay", "look"}, True)
+    ok(await publish(site))
+    assert await offered("after") == ({"look"}, False)
 
 
 @both_stores
