@@ -72,7 +72,7 @@ class Telegram(Adapter[Part]):
 
     def rates(self, address: Address) -> Sequence[Rate]:
         chat = f"chat:{address['chat']}"
-        return Rate(chat, 4, burst=5) if is_shared(address) else Rate(chat, 1, burst=5), Rate("bot", 1 / 30, burst=30)
+        return Rate(chat, 4, burst=5) if is_shared(address) else Rate(chat, 1, burst=5), Rate("bot", 1 / 30, burst=15)
 
     async def preview(self, frame: Frame) -> Shown:
         return await previews.show(self._chats, frame)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from collections import defaultdict
 from contextlib import suppress
 from itertools import combinations, count
@@ -101,6 +102,9 @@ class BotApi(StandIn):
         self.refusals = {}
         """By chat, for all calls. The key None is for all sends."""
         self.ids = count(1000)
+        self.floods = 0
+        """How often the client went over a rate limit."""
+        self._free_at = defaultdict(float)
         self._poller = None
 
     def new_token(self):
@@ -153,6 +157,16 @@ class BotApi(StandIn):
         if not holds:
             self.violations.append(description)
             raise Refusal(400, f"Bad Request: {description}")
+
+    def _count_message(self, chat_id):
+        """30 a second for the bot, and 20 a minute in a group."""
+        now = time.monotonic()
+        for counter, many, seconds in [(None, 30, 1), (chat_id, 20, 60)][: 2 if chat_id < 0 else 1]:
+            free_at = max(self._free_at[counter], now) + seconds / many
+            if free_at > now + seconds:
+                self.floods += 1
+                raise flood(int(free_at - now - seconds) + 1)
+            self._free_at[counter] = free_at
 
     def _get_me(self):
         return {**BOT, "can_join_groups": True, "can_read_all_group_messages": False}
@@ -211,6 +225,7 @@ class BotApi(StandIn):
         return web.Response(body=self.files[request.match_info["id"]])
 
     def _send_message(self, chat_id, text, entities=(), **options):
+        self._count_message(chat_id)
         if reply := options.get("reply_parameters"):
             self._require(reply.get("allow_sending_without_reply"), "a deleted question would fail the reply")
         message = {"message_id": next(self.ids), "text": text, "entities": list(entities)}
@@ -224,6 +239,7 @@ class BotApi(StandIn):
         return True
 
     def _edit_message_text(self, chat_id, message_id, text, entities=(), **_):
+        self._count_message(chat_id)
         message = self._find(chat_id, message_id, "edit")
         if (message["text"], message["entities"]) == (text, list(entities)):
             raise Refusal(400, "Bad Request: message is not modified")

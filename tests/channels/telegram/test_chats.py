@@ -1,5 +1,6 @@
 """Commands, groups, topics and albums."""
 
+import asyncio
 import json
 
 import pytest
@@ -30,6 +31,7 @@ async def test_a_start_parameter_reaches_the_model_after_one_greeting(bot, site)
     assert "order_123" in reply
 
 
+@pytest.mark.both_stores
 async def test_new_forgets_what_was_said_and_its_redelivery_does_not(bot, model):
     await bot.say(1, "one")
     await bot.read(1)
@@ -99,6 +101,7 @@ async def test_only_real_topics_get_a_thread_id_and_a_session_of_their_own(bot, 
     assert (len(await site.sessions()), len(await bot.stored("user"))) == (2, 4)
 
 
+@pytest.mark.both_stores
 @pytest.mark.parametrize("told_by", ["old chat", "new chat", "refused send"])
 async def test_a_group_that_becomes_a_supergroup_keeps_its_session_and_its_reply(bot, api, site, model, told_by):
     model.hold()
@@ -139,6 +142,13 @@ async def test_a_file_that_telegram_will_not_hand_out_is_named_as_not_read(bot, 
     await bot.write(1, document=bot.upload(bytes(21 << 20), file_name="big_one.txt", mime_type="text/plain"))
     (reply,) = await bot.read(1)
     assert reply.endswith(f"{notice('attachment_not_read', 'en')} big_one.txt")
+
+
+async def test_many_chats_at_once_stay_under_the_bots_rate_limit(bot, api):
+    chats = range(1, 51)
+    await asyncio.gather(*(bot.say(chat, "hello") for chat in chats))
+    assert [await bot.read(chat) for chat in chats] == [["You said: hello"]] * 50
+    assert api.floods == 0
 
 
 async def test_formatting_that_is_refused_after_all_is_left_out(bot, api, model):
