@@ -93,7 +93,8 @@ def turns_of(conn: Connection, session_id: str, limit: int) -> list[TurnRecord]:
 
 def _turn(row: Row[Any]) -> TurnRecord:
     usage = Usage(row.prompt_tokens, row.completion_tokens, row.prompt_tokens + row.completion_tokens)
-    return TurnRecord(*(usage if name == "usage" else getattr(row, name) for name in TurnRecord.__struct_fields__))
+    values: list[Any] = [usage if name == "usage" else getattr(row, name) for name in TurnRecord.__struct_fields__]
+    return TurnRecord(*values)
 
 
 def _deliveries(conn: Connection, session_id: str, message_ids: set[str]) -> dict[str, Delivery]:
