@@ -1,5 +1,5 @@
 # The sample agent. Edit this file, and save it to the server with `stellwerk apply FILE`.
-# That changes only the draft: try it with `stellwerk chat sample`, then `stellwerk publish sample`.
+# Of the agent, that changes only the draft: try it with `stellwerk chat sample`, then `stellwerk publish sample`.
 
 agents:
   sample:
@@ -10,6 +10,12 @@ agents:
     persona: |
       You are the assistant of a small bicycle shop.
       Answer briefly and in the customer's language. If you do not know something, say so.
+
+channels:
+  # A chat page at a link that cannot be guessed. It runs the published version.
+  sample-page:
+    kind: share
+    agent: sample
 
 # To connect a real model, remove the "# " before the next five lines, and write `profile: main` above.
 # profiles:

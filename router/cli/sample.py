@@ -14,6 +14,7 @@ from router.settings import load_settings
 from router.urls import local_url
 
 AGENT = "sample"
+PAGE = "sample-page"
 _ROUTER = Path(__file__).parent.parent
 CONFIG = _ROUTER / "config" if (_ROUTER / "config").is_dir() else _ROUTER.parent / "config"
 """In the wheel, or else in the checkout."""
@@ -33,15 +34,17 @@ def _set_up(app: Application, url: str) -> str:
         if admin.find(f"/api/agents/{AGENT}") is None:
             list(Plan(admin, original).carry_out())
             admin.post(f"/api/agents/{AGENT}/publish", {"note": "The sample"})
-    return _instructions(url, shlex.quote(str(copy)))
+        page = admin.find(f"/api/channels/{PAGE}") or {}
+    return _instructions(url, page.get("url"), shlex.quote(str(copy)))
 
 
-def _instructions(url: str, file: str) -> str:
+def _instructions(url: str, page: str | None, file: str) -> str:
     command, usual = _command(), load_settings()
     export = "" if url == local_url(usual.host, usual.port) else f"\n    export STELLWERK_URL={url}"
+    browser = f"\nTalk to it in the browser:\n    {page}\n" if page else ""
     return f"""
 The agent "{AGENT}" is published. Until you connect a model, it only repeats what it is given.
-
+{browser}
 Talk to it from a second terminal, in this folder:{export}
     {command} chat {AGENT} --live
     curl {url}/v1/sessions/first/messages -d '{{"text": "Hello"}}' \\
