@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from engine import notices, ratings
 from engine.errors import Problem
-from engine.events import Event, Ownership, Text
+from engine.events import PUBLIC, Event, Ownership, Text
 from engine.messages import Attachment, Failure, Message, Receipt, Reply, Role, Status
 from engine.sessions import transcript
 from engine.snapshots import Snapshot
@@ -61,7 +61,7 @@ def history(conn: Connection, visit: Visit, limit: int, before: int | None) -> H
 def event_frame(event: Event) -> bytes:
     """Empty for an event that is not for visitors."""
     data: Any
-    match event.data:
+    match event.data if event.name in PUBLIC else None:
         case Text() | Ownership():
             data = event.data
         case Message():

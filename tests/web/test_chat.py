@@ -144,6 +144,18 @@ async def test_a_message_over_the_cap_stays_in_the_box_with_the_reason(model, op
     assert (await model.next()).new_input == [long]
 
 
+async def test_refused_messages_come_back_in_their_order(open_chat):
+    page = await open_chat(channel={"messages_per_minute": 1})
+    held = []
+    await page.route("**/messages", lambda route: held.append(route), times=1)
+    for text in ("one", "two", "three"):
+        await say(page, text)
+    await box(page).fill("four")
+    await held[0].continue_()
+    await expect(box(page)).to_have_value("two\nthree\nfour")
+    await expect(page.get_by_role("alert")).to_contain_text("wait a minute")
+
+
 async def test_enter_sends_nothing_during_a_composition_or_just_after_it(open_chat):
     page = await open_chat()
     keyboard = await page.context.new_cdp_session(page)

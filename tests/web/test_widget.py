@@ -148,3 +148,13 @@ async def test_the_inline_embed_fills_its_place_in_the_pages_language(site, brow
     [session] = await site.sessions()
     ok(await site.admin.post(f"/api/sessions/{session['id']}/takeover"))
     await expect(bubbles(chat(page)).last).to_contain_text("Ein Mitglied unseres Teams")
+
+
+async def test_a_repeated_tag_gives_one_bubble_and_an_inline_chat_beside_it_shares_the_identity(browser, website):
+    website.snippet = website.snippet.replace(" defer", ' defer data-target="#help"') + website.snippet * 2
+    page = await browser.page(website.origin)
+    await page.evaluate("token => { Stellwerk.identify(token); Stellwerk.send('hello') }", identity())
+    await expect(bubbles(page.frame_locator("body > stellwerk-chat iframe"))).to_have_count(2)
+    await expect(page.locator("stellwerk-chat")).to_have_count(2)
+    await say(inline := page.frame_locator("#help iframe"), "again")
+    await expect(bubbles(inline)).to_have_text(["hello", "You said: hello", "again", "You said: again"])

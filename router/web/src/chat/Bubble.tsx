@@ -53,7 +53,7 @@ export function Bubble({ conversation, message, language, running, mark, above, 
         </div>
       )}
       {mark && <div class="chat-mark">{mark}</div>}
-      {role === "assistant" && created_at > 0 && (
+      {role === "assistant" && created_at > 0 && !isMine && (
         <div class="chat-actions">
           {transport.rate && [thumb("up"), thumb("down")]}
           <CopyButton text={text} words={words} />

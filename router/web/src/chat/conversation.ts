@@ -41,11 +41,14 @@ export interface State extends Transcript {
 
 const LONGEST_PAUSE_MS = 8000;
 
+const lines = (...texts: string[]) => texts.filter(Boolean).join("\n");
+
 export class Conversation {
   state: State = { ...EMPTY, loaded: false, unsent: [], input: { text: "", files: [] }, offline: false };
   readonly listeners = new Set<() => void>();
   #lastEvent = 0;
   #following = false;
+  #returned = "";
   #sending: Promise<unknown> = Promise.resolve();
   readonly #closed = new AbortController();
 
@@ -76,7 +79,10 @@ export class Conversation {
     const input = text === undefined ? this.state.input : { text, files: [] };
     if (!input.text.trim() && !input.files.length) return;
     const unsent: Unsent = { ...input, text: input.text.trim(), key: randomId() };
-    if (text === undefined) this.edit({ text: "", files: [] });
+    if (text === undefined) {
+      this.#returned = "";
+      this.edit({ text: "", files: [] });
+    }
     this.#set({ unsent: [...this.state.unsent, unsent] });
     this.#sending = this.#sending.then(() => this.#deliver(unsent));
   }
@@ -131,7 +137,13 @@ export class Conversation {
       this.#follow();
     } catch (problem) {
       const { text, files } = this.state.input;
-      const input = { text: [unsent.text, text].filter(Boolean).join("\n"), files: [...unsent.files, ...files] };
+      // It goes after those that came back before it, and before what was typed since.
+      const earlier = text.startsWith(this.#returned) ? this.#returned : "";
+      this.#returned = lines(earlier, unsent.text);
+      const input = {
+        text: lines(this.#returned, text.slice(earlier.length).trimStart()),
+        files: [...files, ...unsent.files],
+      };
       this.#settle(unsent);
       this.#set({ input, problem });
     }

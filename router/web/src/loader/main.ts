@@ -104,7 +104,21 @@ async function start(): Promise<void> {
   update();
 }
 
-const Stellwerk = {
+/** Of a script tag further up. A page may have both a bubble and an inline chat. */
+const earlier = (window as { Stellwerk?: Commands }).Stellwerk;
+const tag = `${channel} ${target}`;
+
+interface Commands {
+  tags: string[];
+  open(): void;
+  close(): void;
+  send(text: string): void;
+  identify(token: string): void;
+  reset(): void;
+}
+
+const Stellwerk: Commands = {
+  tags: [...(earlier?.tags ?? []), tag],
   open: () => setOpen(true),
   close: () => setOpen(false),
   send(text: string): void {
@@ -112,10 +126,12 @@ const Stellwerk = {
     update({ send: String(text) });
   },
   identify(token: string): void {
+    earlier?.identify(token);
     identity = token || undefined;
     update();
   },
   reset(): void {
+    earlier?.reset();
     remember(channel);
     otherTabs.postMessage(null);
     forget();
@@ -123,7 +139,7 @@ const Stellwerk = {
 };
 
 // A tag manager may include the script twice.
-if (!("Stellwerk" in window && !inline)) {
+if (!earlier?.tags.includes(tag)) {
   Object.assign(window, { Stellwerk });
   addEventListener("message", hear);
   otherTabs.onmessage = ({ data }) => {

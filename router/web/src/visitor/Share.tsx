@@ -22,7 +22,7 @@ export function Share({ channel, code, look, language }: Props) {
   const [locked, setLocked] = useState(false);
 
   // Another tab has sent the first message, and its token is the one that was kept.
-  useEffect(() => addEventListener("storage", () => setToken(recall(code) ?? randomId())), []);
+  useEffect(() => addEventListener("storage", () => setToken((own) => recall(code) ?? own)), []);
 
   function onUnlock(given: string) {
     remember(`${code}:pass`, given);
