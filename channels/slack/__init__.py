@@ -9,7 +9,7 @@ from channels.config import Channel
 from channels.contract import Adapter, Host
 from engine.errors import Invalid
 
-Secret = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]+$", max_length=1000)]
+Secret = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]*$", max_length=1000)]
 
 
 class SlackChannel(Channel):

@@ -68,13 +68,14 @@ class Slack(Adapter[str]):
         try:
             self._bot = (await self._api.auth_test())["user_id"]
         except Fault as fault:
-            if not fault.is_final:
+            if fault.error != "unknown_method":
                 raise
         finally:
             self._has_asked.set()
-        self._host.report(None)
         if self._socket:
             await self._socket.listen()
+        else:
+            self._host.report(None)
 
     async def check(self) -> str:
         identity = await self._api.auth_test()

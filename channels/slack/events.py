@@ -104,7 +104,7 @@ class Events:
             attachments = [await files.attachment(self._api, f, deadline - time.monotonic()) for f in event.files or ()]
             if is_joining:
                 source = f"thread {event.channel} {thread} {event.ts}"
-                attachments.insert(0, Attachment("The Slack thread so far", BACKGROUND, source=source))
+                attachments.append(Attachment("The Slack thread so far", BACKGROUND, source=source))
             inbound = Inbound(
                 key,
                 readable(text, names),

@@ -24,7 +24,7 @@ SHORTEST_LIFE = 1
 
 class _Frame(msgspec.Struct):
     type: str = ""
-    reason: str = ""
+    reason: str | None = None
     envelope_id: str | None = None
     payload: Any = None
 

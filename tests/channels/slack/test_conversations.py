@@ -56,6 +56,7 @@ async def test_a_message_that_comes_many_times_with_new_event_ids_gets_one_reply
     assert len(slack.posts("C1", event["ts"])) == len(model.exchanges) == 1
 
 
+@pytest.mark.both_stores
 async def test_a_mention_and_the_thread_under_it_are_one_session(line, slack, site, model):
     slack.users |= {"U1": {"real_name": "Ada"}, "U2": {"real_name": "Grace"}}
     root = await line.tell("C1", "<@UBOT> hello")
