@@ -20,9 +20,9 @@ REACTION = "eyes"
 
 _PINGS = re.compile(
     r"""
-    (?<=<)(?=[!@])                                    # <!here>, <@U1>
-    | (?<=!)(?=[A-Za-z])                              # [label](!here), &lt;!here&gt;
-    | (?<=@)(?<![^\W_]@)(?=\S)                        # @here, [label](@U1)
+    (?<=[<;\\])(?=[!@])                                 # <!here>, <@U1>, &lt;!here&gt;, <\!here>
+    | (?<=!)(?=[A-Za-z_\\])                             # [label](!here)
+    | (?<=@)(?<![^\W_]@)(?=\S)                          # @here, [label](@U1)
     | (?<=&)(?=\#) | (?<=&exc)(?=l) | (?<=&comma)(?=t)  # the same, spelled as entities
     """,
     re.VERBOSE,
