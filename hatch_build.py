@@ -28,7 +28,9 @@ class BrowserCode(BuildHookInterface[Any]):
             return
         # In a copy, so that a developer's node_modules keeps its development tools.
         with tempfile.TemporaryDirectory() as scratch:
-            copy = shutil.copytree(self.web, Path(scratch, "web"), ignore=shutil.ignore_patterns("node_modules"))
+            copy = Path(scratch, "router", "web")
+            shutil.copytree(self.web, copy, ignore=shutil.ignore_patterns("node_modules"))
+            shutil.copytree(Path(self.root, "config"), Path(scratch, "config"))  # The console quotes from it.
             _npm(copy, "ci", "--omit=dev")
             _npm(copy, "run", "build")
             shutil.rmtree(self.web / "dist", ignore_errors=True)

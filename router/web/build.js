@@ -38,7 +38,7 @@ for (const name of readdirSync("src")) {
     format: isModule ? "esm" : "iife",
     splitting: isModule,
     target: ["chrome123", "firefox120", "safari17.5"],
-    loader: { ".svg": "file", ".png": "file", ".css": isModule ? "css" : "text" },
+    loader: { ".svg": "file", ".png": "file", ".yaml": "text", ".css": isModule ? "css" : "text" },
     legalComments: "none",
     plugins: [everyFile],
     bundle: true,
