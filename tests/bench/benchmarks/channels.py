@@ -1,5 +1,6 @@
 """Turns through each platform's webhook with previews off, beside streamed turns through the Open API."""
 
+import asyncio
 import time
 from collections import defaultdict
 from functools import partial
@@ -10,9 +11,11 @@ from tests.bench.load import CPU, FIRST_TOKEN
 from tests.bench.paced_model import paced_model
 from tests.bench.stellwerk import Stellwerk
 from tests.channels.platforms import drivers
+from tests.standins.base import WAIT_SECONDS
 
 CHATS = 200
 TURNS = 3
+LOOK_SECONDS = 0.1
 ACKNOWLEDGED = "acknowledged at p99, ms"
 
 
@@ -36,7 +39,11 @@ async def through(driver, bench, model):
         began = time.perf_counter()
         await platform.deliver(body)
         acknowledged = time.perf_counter() - began
-        return (await platform.read(chat, earlier + 1))[earlier], acknowledged
+        # Waking every chat at each send would slow this process, and so the acknowledgements that it times.
+        async with asyncio.timeout(WAIT_SECONDS):
+            while len(texts := platform.texts(chat)) == earlier:
+                await asyncio.sleep(LOOK_SECONDS)
+        return texts[earlier], acknowledged
 
     async with platform.server, Stellwerk(bench, model).running() as site:
         await site.publish(greeting=False)
