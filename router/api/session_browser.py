@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 from channels import api
 from channels.config import Channel
 from engine.errors import NotFound
-from engine.messages import Receipt
+from engine.messages import Delivery, Message, Receipt
 from engine.sessions import debug, transcript
 from engine.tables.config import agents, resources
 from engine.tables.sessions import messages
@@ -57,19 +57,30 @@ async def get_receipt(call: Call, id: str, message_id: str) -> WholeReceipt:
     return await call.engine.store.read(_whole_receipt, id, message_id)
 
 
+@endpoints.get("/api/sessions/{id}/messages/{message_id}/delivery", Access.DESK)
+async def get_delivery(call: Call, id: str, message_id: str) -> dict[str, Delivery | None]:
+    """How far a reply, notice or staff message has got. Null where the contact reads it from the session."""
+    await agent_session(call, id)
+    return {"delivery": (await call.engine.store.read(_message, id, message_id)).delivery}
+
+
 def _choices(conn: Connection) -> Choices:
     channels = conn.scalars(select(resources.c.name).where(resources.c.kind == Channel.resource_kind))
     built_in = [api.CHANNEL, api.ONE_OFF_CHANNEL, debug.CHANNEL]
     return Choices(sorted(conn.scalars(select(agents.c.name))), [*sorted(channels), *built_in])
 
 
-def _whole_receipt(conn: Connection, session_id: str, message_id: str) -> WholeReceipt:
-    inbound = (messages.c.session_id == session_id) & (messages.c.role == "user")
-    seq = conn.scalar(select(messages.c.seq).where(inbound, messages.c.id == message_id))
+def _message(conn: Connection, session_id: str, message_id: str) -> Message:
+    seq = conn.scalar(select(messages.c.seq).where(messages.c.session_id == session_id, messages.c.id == message_id))
     if seq is None:
-        raise NotFound("not_found", "This session has no such message of a contact.")
-    receipt = transcript.page(conn, session_id, 1, seq + 1).messages[0].receipt
-    assert receipt
-    others = select(messages.c.id, messages.c.text).where(inbound, messages.c.seq != seq).order_by(messages.c.seq)
+        raise NotFound("not_found", "This session has no such message.")
+    return transcript.page(conn, session_id, 1, seq + 1).messages[0]
+
+
+def _whole_receipt(conn: Connection, session_id: str, message_id: str) -> WholeReceipt:
+    if not (receipt := _message(conn, session_id, message_id).receipt):
+        raise NotFound("not_found", "Only a contact's message has a receipt.")
+    others = select(messages.c.id, messages.c.text).order_by(messages.c.seq)
+    others = others.where(messages.c.session_id == session_id, messages.c.role == "user", messages.c.id != message_id)
     merged = conn.execute(others.where(messages.c.reply_id == receipt.reply_id)).all() if receipt.reply_id else ()
     return WholeReceipt(receipt, [Sibling(*row) for row in merged])

@@ -99,8 +99,10 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
     if not wanted.channel:
         query = query.join(sessions).where(sessions.c.channel != debug.CHANNEL)
     if wanted.state:
-        in_state = select(messages.c.number).where(messages.c.session_id.in_(_IN_STATE[wanted.state])).correlate(None)
-        query = query.where((number + 0).in_(in_state))  # Without the sum, SQLite searches anew for each number.
+        in_state: ColumnElement[bool] = messages.c.session_id.in_(_IN_STATE[wanted.state])
+        if conn.dialect.name == "sqlite":  # Spares it a look at each match's row. Without the sum it searches anew.
+            in_state = (number + 0).in_(select(messages.c.number).where(in_state).correlate(None))
+        query = query.where(in_state)
     if wanted.before:
         if not (wanted.before.isascii() and wanted.before.isdecimal() and len(wanted.before) < 19):
             raise Invalid("invalid_request", "before: must come from an answer to the same search")
