@@ -1,0 +1,22 @@
+"""The console's page. All that it shows comes from the admin API."""
+
+from starlette.responses import Response
+
+from engine.notices import CATALOGUE
+from router import pages
+from router.access import Access
+from router.endpoints import Call, Endpoints
+
+endpoints = Endpoints()
+
+
+@endpoints.get("/", Access.PUBLIC)
+async def console(call: Call) -> Response:
+    """The console."""
+    return pages.page("console", "Stellwerk")
+
+
+@endpoints.get("/api/notices", Access.READ)
+async def list_notices(call: Call) -> dict[str, dict[str, dict[str, str]]]:
+    """The built-in wording of each notice, by language. A draft's `notices` replace it."""
+    return {"notices": CATALOGUE}

@@ -1,0 +1,55 @@
+import { useMemo, useRef, useState } from "preact/hooks";
+import { Chat, useConversation } from "../../chat/Chat";
+import { debugTransport, type TeamTransport, ToolCall, TurnDetails } from "../../chat/team";
+import { Refusal } from "../../chat/transport";
+import { ask, explain } from "../api";
+import { Button } from "../ui/Button";
+import { Empty } from "../ui/blocks";
+import { Check } from "../ui/fields";
+import { ICONS } from "../ui/Icon";
+
+interface Props {
+  agent: string;
+  /** Called before each message, so that it runs what is on the screen. */
+  save(): Promise<unknown>;
+}
+
+export function DebugChat({ agent, save }: Props) {
+  const [history, setHistory] = useState(false);
+  const [round, setRound] = useState(0);
+  const latest = useRef({ history, save });
+  latest.current = { history, save };
+  const transport = useMemo((): TeamTransport => {
+    const plain = debugTransport(agent, () => latest.current.history, ask);
+    return {
+      ...plain,
+      async send(message, emit) {
+        await latest.current.save().catch((error) => {
+          throw new Refusal(409, "not_saved", explain(error));
+        });
+        return plain.send(message, emit);
+      },
+    };
+  }, [agent, round]);
+  return (
+    <section class="debug" aria-label="Debug chat">
+      <div class="row debug-head">
+        <h2>Debug chat</h2>
+        <Check label="Remember earlier turns" value={history} onChange={setHistory} />
+        <Button kind="quiet" icon={ICONS.again} label="Start over" onClick={() => setRound(round + 1)} />
+      </div>
+      <Chat
+        conversation={useConversation(transport)}
+        activity={(activity) => <ToolCall activity={activity} />}
+        details={(message) => <TurnDetails message={message} transport={transport} />}
+        empty={
+          <Empty
+            icon={ICONS.chat}
+            title="Try the draft"
+            lead="Sending a message saves your edits and runs them here. Customers see none of it until you publish."
+          />
+        }
+      />
+    </section>
+  );
+}

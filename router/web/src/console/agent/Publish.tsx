@@ -1,0 +1,100 @@
+import { useState } from "preact/hooks";
+import { Refusal } from "../../chat/transport";
+import { api } from "../api";
+import { Button } from "../ui/Button";
+import { Note } from "../ui/blocks";
+import { Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { Text } from "../ui/fields";
+import { ICONS } from "../ui/Icon";
+import { toast } from "../ui/toast";
+import { Diff } from "./Diff";
+import type { Agent } from "./draft";
+import type { Editor } from "./editor";
+
+export function Publish({ editor }: { editor: Editor }) {
+  // It stands still while it is read, and only this revision can be published.
+  const [shown, setShown] = useState<Agent>();
+  const [note, setNote] = useState("");
+  const close = () => setShown(undefined);
+  const review = async () => {
+    await editor.save();
+    await editor.refresh();
+    setShown(editor.agent);
+  };
+  const publish = async ({ revision }: Agent) => {
+    try {
+      const { version } = await api.post<{ version: number }>(
+        `${editor.url}/publish`,
+        { note },
+        { "If-Match": `${revision}` },
+      );
+      await editor.refresh();
+      toast(`Version ${version} is live.`);
+      setNote("");
+      close();
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === "draft_changed")) throw error;
+      await review();
+      throw new Error(
+        "Someone else has just changed the draft. The changes above are now up to date: read them again.",
+      );
+    }
+  };
+  return (
+    <>
+      <Button kind="primary" icon={ICONS.publish} onClick={review}>
+        Publish
+      </Button>
+      {shown && (
+        <Dialog title={`Publish ${shown.name}`} wide onClose={close}>
+          <Problems agent={shown} />
+          {!shown.changes.length && (
+            <p>Version {shown.live_version} is live and matches the draft. There is nothing to publish.</p>
+          )}
+          {shown.changes.length > 0 && (
+            <Form submit="Publish now" onSubmit={() => publish(shown)} beside={<Button onClick={close}>Cancel</Button>}>
+              <Changes agent={shown} />
+              <Text
+                label="Note"
+                hint="Optional. It stands in the version history."
+                maxLength={2000}
+                value={note}
+                onChange={setNote}
+              />
+            </Form>
+          )}
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function Changes({ agent }: { agent: Agent }) {
+  const first = agent.live_version === null;
+  const shown = agent.changes.filter(({ path }) => !first || /^(persona|profile|tools\..*)$/.test(path));
+  return (
+    <>
+      <p class="muted">
+        {first
+          ? "This becomes version 1. From then on the agent answers on its channels and keys."
+          : `These changes to version ${agent.live_version} reach every channel and key from the next reply on.`}
+      </p>
+      <Diff differences={shown.map(({ path, live, draft }) => ({ path, before: live, after: draft }))} />
+    </>
+  );
+}
+
+export function Problems({ agent }: { agent: Agent }) {
+  if (!agent.problems.length) return null;
+  return (
+    <Note tone="bad">
+      The draft can neither run nor be published:
+      <ul>
+        {agent.problems.map((problem) => (
+          <li>{problem}</li>
+        ))}
+      </ul>
+    </Note>
+  );
+}

@@ -1,0 +1,17 @@
+import { count } from "../format";
+import { Badge } from "../ui/blocks";
+import type { Agent } from "./draft";
+
+/** What customers get, and whether the draft is any different. */
+export function Status({ agent, unsaved }: { agent: Agent; unsaved?: boolean }) {
+  const { live_version: live, changes, problems } = agent;
+  return (
+    <>
+      {live ? <Badge tone="good">Version {live} is live</Badge> : <Badge tone="warn">Not published</Badge>}
+      {live && changes.length > 0 && <Badge tone="warn">{count(changes.length, "unpublished change")}</Badge>}
+      {live && !changes.length && !unsaved && <Badge>Draft matches live</Badge>}
+      {problems.length > 0 && <Badge tone="bad">{count(problems.length, "problem")}</Badge>}
+      {unsaved && <Badge tone="accent">Unsaved edits</Badge>}
+    </>
+  );
+}

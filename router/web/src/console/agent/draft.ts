@@ -1,0 +1,58 @@
+// The shapes of engine/agents.py, and comparing drafts.
+
+import type { Values } from "../schema";
+
+/** Abilities add fields. Whatever is not named here is kept as it came. */
+export interface Draft extends Values {
+  profile: string;
+  persona: string;
+}
+
+export interface Difference {
+  path: string;
+  before: unknown;
+  after: unknown;
+}
+
+export interface Agent {
+  name: string;
+  draft: Draft;
+  revision: number;
+  live_version: number | null;
+  changes: { path: string; live: unknown; draft: unknown }[];
+  problems: string[];
+  updated_at: number;
+}
+
+export const DRAFT_ROUTE = "/api/agents/{name}/draft";
+
+function isObject(value: unknown): value is Values {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function differences(before: unknown, after: unknown, path = ""): Difference[] {
+  if (isObject(before ?? {}) && isObject(after ?? {})) {
+    const [a, b] = [(before ?? {}) as Values, (after ?? {}) as Values];
+    return Object.keys({ ...a, ...b }).flatMap((key) => differences(a[key], b[key], path ? `${path}.${key}` : key));
+  }
+  return JSON.stringify(before) === JSON.stringify(after) ? [] : [{ path, before, after }];
+}
+
+/** What both made of `base`. Where they changed the same value, `preferred` wins. */
+export function merge<T>(base: T, preferred: T, other: T): T {
+  if (isObject(preferred) && isObject(other)) {
+    const old = (base ?? {}) as Values;
+    const merged = Object.keys({ ...other, ...preferred }).map((key) => [
+      key,
+      merge(old[key], preferred[key], other[key]),
+    ]);
+    return Object.fromEntries(merged.filter(([, value]) => value !== undefined));
+  }
+  return differences(base, preferred).length ? preferred : other;
+}
+
+/** A copy in which `key` has this value, or is gone if it is undefined. */
+export function withEntry<T>(record: Record<string, T>, key: string, value: T | undefined): Record<string, T> {
+  const { [key]: _, ...others } = record;
+  return value === undefined ? others : { ...record, [key]: value };
+}

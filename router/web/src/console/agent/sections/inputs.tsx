@@ -1,0 +1,36 @@
+import { inWords } from "../../format";
+import type { Section, SectionProps } from "../../plugin";
+import { useProfileOptions } from "../../profiles/profile";
+import { useBodySchema } from "../../schema";
+import { Select } from "../../ui/fields";
+import { SchemaFields } from "../../ui/SchemaFields";
+import { DRAFT_ROUTE } from "../draft";
+
+interface Own {
+  inputs: string[];
+  transcription_profile: string | null;
+}
+
+export default {
+  title: "Attachments",
+  order: 70,
+  fields: ["inputs", "transcription_profile"],
+  effect: "publish",
+  summary: (draft) => inWords(draft.inputs.join(", ") || "none"),
+  View,
+} satisfies Section<Own>;
+
+function View({ draft, change }: SectionProps<Own>) {
+  return (
+    <>
+      <SchemaFields schema={useBodySchema("put", DRAFT_ROUTE)} names={["inputs"]} values={draft} onChange={change} />
+      <Select
+        label="Transcription profile"
+        hint="Turns voice messages into text where the model cannot hear them."
+        options={[["", "None"], ...useProfileOptions().slice(0, -1)]}
+        value={draft.transcription_profile ?? ""}
+        onChange={(name) => change({ transcription_profile: name || null })}
+      />
+    </>
+  );
+}

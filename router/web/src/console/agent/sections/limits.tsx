@@ -1,0 +1,29 @@
+import { count } from "../../format";
+import type { Section, SectionProps } from "../../plugin";
+import { useBodySchema } from "../../schema";
+import { SchemaFields } from "../../ui/SchemaFields";
+import { DRAFT_ROUTE } from "../draft";
+
+interface Own {
+  limits: { steps?: number; tool_calls?: number };
+}
+
+export default {
+  title: "Limits",
+  order: 90,
+  fields: ["limits"],
+  effect: "publish",
+  summary: ({ limits }) => (limits.steps ? `${count(limits.steps, "step")} a turn` : ""),
+  View,
+} satisfies Section<Own>;
+
+function View({ draft: { limits }, change }: SectionProps<Own>) {
+  const schema = useBodySchema("put", DRAFT_ROUTE).properties?.limits ?? {};
+  return (
+    <SchemaFields
+      schema={schema}
+      values={limits}
+      onChange={(changed) => change({ limits: { ...limits, ...changed } })}
+    />
+  );
+}

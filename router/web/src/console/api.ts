@@ -1,0 +1,107 @@
+// The admin API, and the hooks through which views read and change things.
+
+import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { Refusal, request } from "../chat/transport";
+
+export const SIGNED_OUT = "stellwerk:signed-out";
+
+/** `request`, which also tells the console when the sign-in has ended. */
+export const ask: typeof request = async (url, init) => {
+  try {
+    return await request(url, init);
+  } catch (error) {
+    if (error instanceof Refusal && error.code === "unauthorized") dispatchEvent(new Event(SIGNED_OUT));
+    throw error;
+  }
+};
+
+function method(name: string) {
+  return async <T = unknown>(url: string, json?: unknown, headers?: HeadersInit): Promise<T> =>
+    (await ask(url, { method: name, json, headers })).json();
+}
+
+export const api = { get: method("GET"), post: method("POST"), put: method("PUT"), delete: method("DELETE") };
+
+/** A template tag that encodes each value: path`/api/agents/${name}`. */
+export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+export function withQuery(url: string, values: Record<string, string | number | undefined>): string {
+  const given = Object.entries(values).flatMap(([name, value]) => (value ? [[name, `${value}`]] : []));
+  return given.length ? `${url}?${new URLSearchParams(given)}` : url;
+}
+
+export function explain(error: unknown): string {
+  if (error instanceof TypeError) return "The server cannot be reached. Check your connection and try again.";
+  return error instanceof Error ? error.message : String(error);
+}
+
+export interface Loading<T> {
+  data?: T;
+  error?: string;
+  reload(): Promise<void>;
+}
+
+/** Reads `url`, and again after each `seconds` while the tab is visible. */
+export function useLoad<T>(url: string, seconds?: number): Loading<T> {
+  const [state, setState] = useState<{ url?: string; data?: T; error?: string }>({});
+  const latest = useRef(0);
+  const reload = useCallback(async () => {
+    const mine = ++latest.current;
+    try {
+      const data = await api.get<T>(url);
+      if (mine === latest.current) setState({ url, data });
+    } catch (error) {
+      if (mine === latest.current) setState((old) => ({ ...(old.url === url && old), url, error: explain(error) }));
+    }
+  }, [url]);
+  useEffect(() => void reload(), [reload]);
+  useRepeat(reload, seconds);
+  return { ...(state.url === url && state), reload };
+}
+
+export function useRepeat(work: () => unknown, seconds?: number): void {
+  useEffect(() => {
+    if (!seconds) return;
+    const ifVisible = () => document.hidden || work();
+    const timer = setInterval(ifVisible, seconds * 1000);
+    addEventListener("focus", ifVisible);
+    return () => {
+      clearInterval(timer);
+      removeEventListener("focus", ifVisible);
+    };
+  }, [work, seconds]);
+}
+
+interface Pages<Item> extends Loading<Item[]> {
+  /** There while a further page is. */
+  more?(): Promise<void>;
+  /** A reload drops the later pages. */
+  isFirstPage: boolean;
+}
+
+/** A list whose pages have `before`. */
+export function usePages<Item>(url: string, field: string): Pages<Item> {
+  type Part = Record<string, Item[]> & { before?: string };
+  const first = useLoad<Part>(url);
+  const [later, setLater] = useState<{ after?: Part; parts: Part[] }>({ parts: [] });
+  const parts = first.data && [first.data, ...(later.after === first.data ? later.parts : [])];
+  const before = parts?.at(-1)?.before;
+  const more = async () => {
+    const next = await api.get<Part>(`${url}${url.includes("?") ? "&" : "?"}${path`before=${before ?? ""}`}`);
+    setLater({ after: first.data, parts: [...(parts ?? []).slice(1), next] });
+  };
+  const data = parts?.flatMap((part) => part[field] ?? []);
+  return { ...first, data, more: before ? more : undefined, isFirstPage: parts?.length === 1 };
+}
+
+/** `value`, once it has stood still for a moment. */
+export function useSettled<T>(value: T): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), 200);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}

@@ -1,0 +1,110 @@
+// The guided form that adds or edits a channel, and then checks it.
+
+import { useState } from "preact/hooks";
+import { api, explain, path } from "../api";
+import { freeName } from "../format";
+import { useBaseUrl, useMe } from "../me";
+import type { Guide } from "../plugin";
+import { fieldsExcept, known, type Values } from "../schema";
+import { Button } from "../ui/Button";
+import { Fold, Note } from "../ui/blocks";
+import { Copy } from "../ui/Copy";
+import { Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { NewName, refuseTaken, Select } from "../ui/fields";
+import { SchemaFields } from "../ui/SchemaFields";
+import { type Channel, saveChannel, useKinds } from "./channel";
+
+export interface Outcome {
+  ok: boolean;
+  detail: string;
+}
+
+export function check(name: string): Promise<Outcome> {
+  return api.post<Outcome>(path`/api/channels/${name}/check`).catch((error) => ({ ok: false, detail: explain(error) }));
+}
+
+export function CheckResult({ outcome }: { outcome: Outcome }) {
+  return <Note tone={outcome.ok ? "good" : "bad"}>{outcome.detail || "It works."}</Note>;
+}
+
+interface Props {
+  guide: Guide;
+  channel?: Channel;
+  agents: string[];
+  taken: string[];
+  reload(): Promise<void>;
+  close(): void;
+}
+
+export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) {
+  const schema = useKinds().get(guide.kind) ?? {};
+  const [channel, setChannel] = useState(props.channel);
+  const [values, setValues] = useState<Values>(known(schema, channel ?? { kind: guide.kind, agent: agents[0] }));
+  const [typedName, setName] = useState<string>();
+  const { public_url } = useMe();
+  const [saved, setSaved] = useState(false);
+  const [checked, setChecked] = useState<Outcome>();
+  const name = channel?.name ?? typedName ?? freeName(`${values.agent}-${guide.kind}`.slice(-60), taken);
+  const hook = `${useBaseUrl()}/hooks/${name}`;
+
+  const save = async () => {
+    if (!channel) refuseTaken(name, taken);
+    const answer = await saveChannel(name, values);
+    setChannel({ webhook_url: channel?.webhook_url, ...answer });
+    setValues(known(schema, answer));
+    setChecked(undefined);
+    setSaved(true);
+    check(name).then(setChecked).then(reload);
+  };
+  if (saved && channel) {
+    const finish = () => reload().then(close);
+    return (
+      <Dialog title={`${name} is saved`} wide onClose={finish}>
+        <Form submit="Done" onSubmit={finish} beside={<Button onClick={() => setSaved(false)}>Change settings</Button>}>
+          {checked ? <CheckResult outcome={checked} /> : <Note>Checking it…</Note>}
+          {channel.webhook_url && (
+            <Copy
+              label={`Paste this webhook URL into ${guide.title}. Copy it now: it is not shown again`}
+              value={channel.webhook_url}
+            />
+          )}
+          {guide.Use && <guide.Use channel={channel} hook={hook} />}
+        </Form>
+      </Dialog>
+    );
+  }
+
+  const first = [...new Set([...guide.fields, ...(schema.required ?? []), "daily_tokens"])];
+  const own = ["kind", "agent", ...(guide.hidden ?? [])];
+  const change = (changed: Values) => setValues({ ...values, ...changed });
+  const fields = { schema, values, stored: channel?.secrets, onChange: change };
+  const steps = guide.steps && (
+    <ol class="steps">
+      {guide.steps().map((step) => (
+        <li>{step}</li>
+      ))}
+    </ol>
+  );
+  return (
+    <Dialog title={channel ? `Edit ${name}` : `Add a channel: ${guide.title}`} wide onClose={close}>
+      <Form submit="Save and check" onSubmit={save}>
+        {guide.needsPublicUrl && !public_url && (
+          <Note tone="warn">
+            {guide.title} must be able to call this server. Set <code>STELLWERK_PUBLIC_URL</code> to its HTTPS address
+            first.
+          </Note>
+        )}
+        {channel && steps ? <Fold title="How to set it up">{steps}</Fold> : steps}
+        {agents.length > 1 && (
+          <Select label="Agent" options={agents} value={`${values.agent}`} onChange={(agent) => change({ agent })} />
+        )}
+        {!channel && <NewName value={name} onChange={setName} />}
+        <SchemaFields {...fields} names={first.filter((field) => !own.includes(field))} />
+        <Fold title="More settings">
+          <SchemaFields {...fields} names={fieldsExcept(schema, [...first, ...own])} />
+        </Fold>
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,75 @@
+import "../theme/theme.css";
+import "./ui/ui.css";
+import { render } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { Refusal } from "../chat/transport";
+import { api, explain, SIGNED_OUT, useLoad } from "./api";
+import { Entrance } from "./entrance/Entrance";
+import { Join } from "./entrance/Join";
+import { SignIn } from "./entrance/SignIn";
+import { type Me, MeContext } from "./me";
+import { useRoute } from "./route";
+import { Shell } from "./Shell";
+import { type OpenApi, OpenApiContext } from "./schema";
+import { Loaded } from "./ui/blocks";
+import { Dialog } from "./ui/Dialog";
+import { Toasts } from "./ui/toast";
+
+function Console() {
+  const route = useRoute();
+  const schema = useLoad<OpenApi>("/openapi.json");
+  const [me, setMe] = useState<Me | null>();
+  const [error, setError] = useState<string>();
+  const [ended, setEnded] = useState(false);
+  const reload = useMemo(
+    () => async () => {
+      try {
+        setMe({ ...(await api.get<Me>("/api/me")), reload });
+        setEnded(false);
+      } catch (failure) {
+        if (failure instanceof Refusal && failure.status === 401) setMe((known) => known ?? null);
+        else setError(explain(failure));
+      }
+    },
+    [],
+  ) as () => Promise<void>;
+  useEffect(() => {
+    addEventListener(SIGNED_OUT, () => setEnded(true));
+    reload();
+  }, [reload]);
+
+  if (route[0] === "join") return <Join key={route[1]} token={route[1] ?? ""} onDone={reload} />;
+  if (me === undefined) return <Loaded from={{ error, reload }}>{() => null}</Loaded>;
+  if (me === null) {
+    return (
+      <Entrance title="Sign in">
+        <SignIn onDone={reload} />
+      </Entrance>
+    );
+  }
+  return (
+    <Loaded from={schema}>
+      {(document) => (
+        <MeContext.Provider value={me}>
+          <OpenApiContext.Provider value={document}>
+            <Shell key={me.id} route={route} />
+            {/* Above the page and not instead of it, so that unsaved edits are kept. */}
+            {ended && (
+              <Dialog title="Sign in again">
+                <SignIn email={me.email} onDone={reload} />
+              </Dialog>
+            )}
+          </OpenApiContext.Provider>
+        </MeContext.Provider>
+      )}
+    </Loaded>
+  );
+}
+
+render(
+  <>
+    <Console />
+    <Toasts />
+  </>,
+  document.getElementById("app") as HTMLElement,
+);

@@ -1,0 +1,80 @@
+import { useState } from "preact/hooks";
+import { useLoad, usePages, useSettled, withQuery } from "../api";
+import { inWords } from "../format";
+import type { Page } from "../plugin";
+import { Button } from "../ui/Button";
+import { Empty, Item, Loaded, Sheet, Time } from "../ui/blocks";
+import { Select, Text } from "../ui/fields";
+import { ICONS } from "../ui/Icon";
+import type { Account } from "./team";
+
+interface AuditRecord {
+  number: number;
+  actor: string;
+  token: string | null;
+  action: string;
+  target: string;
+  details: Record<string, unknown>;
+  created_at: number;
+}
+
+export default {
+  path: "audit",
+  title: "Audit log",
+  right: "own",
+  menu: { group: "Organisation", order: 20, icon: ICONS.history },
+  View,
+} satisfies Page;
+
+function View() {
+  const accounts = useLoad<{ accounts: Account[] }>("/api/accounts").data?.accounts ?? [];
+  const [q, setQ] = useState("");
+  const [actor_id, setActor] = useState("");
+  const sought = useSettled(q.trim().replaceAll(" ", "_"));
+  const log = usePages<AuditRecord>(withQuery("/api/audit", { q: sought, actor_id, limit: 50 }), "records");
+  const people = accounts.map(({ id, name }) => [id, name] as const);
+  return (
+    <Sheet title="Audit log" lead="Who changed what. It holds no secrets, and nothing that contacts wrote.">
+      <div class="filters unlabelled">
+        <Text label="Search" placeholder="Search for an action or a name" maxLength={200} value={q} onChange={setQ} />
+        <Select
+          label="Who"
+          options={[["", "Everyone"], ...people, ["owner_token", "The owner token"]]}
+          value={actor_id}
+          onChange={setActor}
+        />
+      </div>
+      <Loaded from={log}>
+        {(records) => (
+          <>
+            {!records.length && <Empty icon={ICONS.history} title="Nothing found" lead="No change fits this search." />}
+            <ul class="list">
+              {records.map(({ number, actor, token, action, target, details, created_at }) => (
+                <Item
+                  key={number}
+                  title={
+                    <>
+                      {inWords(action)} <code class="muted">{target.replace("/api/", "")}</code>
+                    </>
+                  }
+                  lead={[token ? `${actor}, with the token “${token}”` : actor, ...facts(details)].join(" · ")}
+                  actions={
+                    <span class="muted small">
+                      <Time seconds={created_at} />
+                    </span>
+                  }
+                />
+              ))}
+            </ul>
+            {log.more && <Button onClick={log.more}>Show older</Button>}
+          </>
+        )}
+      </Loaded>
+    </Sheet>
+  );
+}
+
+/** Ids and the names of the fields that were sent are left to the API. */
+function facts({ id: _id, fields: _fields, ...details }: AuditRecord["details"]): string[] {
+  return Object.entries(details).map(([name, value]) => `${name}: ${[value].flat().join(", ")}`);
+}

@@ -1,0 +1,63 @@
+import type { Values } from "../schema";
+
+export interface Preset {
+  /** Also the name that is proposed for the profile. */
+  value: string;
+  title: string;
+  values: Values;
+  advice?: string;
+}
+
+const LARGE = { context_window: 128_000 };
+
+export const PRESETS: Preset[] = [
+  {
+    value: "openai",
+    title: "OpenAI",
+    values: {
+      ...LARGE,
+      base_url: "https://api.openai.com/v1",
+      model: "gpt-5.4-mini",
+      inputs: ["image", "file"],
+      output_limit_field: "max_completion_tokens",
+    },
+  },
+  {
+    value: "gemini",
+    title: "Gemini",
+    values: {
+      ...LARGE,
+      base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
+      model: "gemini-flash-latest",
+      inputs: ["image", "audio"],
+    },
+  },
+  {
+    value: "openrouter",
+    title: "OpenRouter",
+    values: { base_url: "https://openrouter.ai/api/v1", model: "openrouter/auto" },
+  },
+  {
+    value: "mistral",
+    title: "Mistral",
+    values: { ...LARGE, base_url: "https://api.mistral.ai/v1", model: "mistral-small-latest", inputs: ["image"] },
+  },
+  {
+    value: "deepseek",
+    title: "DeepSeek",
+    values: { ...LARGE, base_url: "https://api.deepseek.com", model: "deepseek-flash" },
+  },
+  {
+    value: "ollama",
+    title: "Ollama",
+    values: { base_url: "http://localhost:11434/v1", model: "", context_window: 16_384 },
+    advice:
+      "Start Stellwerk with `STELLWERK_PRIVATE_HOSTS=localhost:11434`, and Ollama with `OLLAMA_CONTEXT_LENGTH=16384`, or it cuts long prompts without a word. `ollama list` names your models.",
+  },
+  {
+    value: "custom",
+    title: "Other",
+    values: { base_url: "", model: "" },
+    advice: "Any server that has OpenAI's Chat Completions API will do, such as vLLM or llama.cpp.",
+  },
+];

@@ -1,0 +1,13 @@
+export interface Server {
+  name: string;
+  url?: string;
+  /** It is declared in the settings file. */
+  command?: boolean;
+  secrets?: string[];
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  claims_read_only: boolean;
+}

@@ -1,0 +1,56 @@
+import { useMemo } from "preact/hooks";
+import { Chat, useConversation, useConversationState } from "../../chat/Chat";
+import { deskTransport, ToolCall, TurnDetails } from "../../chat/team";
+import { api, ask, path, useLoad } from "../api";
+import { Button } from "../ui/Button";
+import { Badge, Loaded } from "../ui/blocks";
+import { ICONS, Icon } from "../ui/Icon";
+import { OutgoingLine, ReceiptLine } from "./Receipt";
+import { channelTitle, contactTitle, type Session } from "./session";
+
+export function SessionView({ id }: { id: string }) {
+  const url = path`/api/sessions/${id}`;
+  return <Loaded from={useLoad<Session>(url)}>{(session) => <Open session={session} url={url} />}</Loaded>;
+}
+
+function Open({ session, url }: { session: Session; url: string }) {
+  const transport = useMemo(() => deskTransport(session.id, ask), [session.id]);
+  const conversation = useConversation(transport, "staff");
+  const { withStaff } = useConversationState(conversation);
+  return (
+    <>
+      <div class="session-head">
+        <a class="button quiet square" href="#/sessions" aria-label="All sessions">
+          <Icon path={ICONS.back} />
+        </a>
+        <div>
+          <h2 class="clipped">{contactTitle(session)}</h2>
+          <p class="muted small">
+            {session.agent} · {channelTitle(session.channel)} {withStaff && <Badge tone="accent">With staff</Badge>}
+          </p>
+        </div>
+        <Button onClick={() => api.post(`${url}/${withStaff ? "handback" : "takeover"}`)}>
+          {withStaff ? "Hand back" : "Take over"}
+        </Button>
+      </div>
+      <Chat
+        conversation={conversation}
+        placeholder={withStaff ? "Answer as staff" : "Answer, and so take over"}
+        activity={(activity) => <ToolCall activity={activity} />}
+        details={(message) => (
+          <>
+            <TurnDetails message={message} transport={transport} />
+            {message.receipt && <ReceiptLine url={url} receipt={message.receipt} />}
+            {!message.receipt && (
+              <OutgoingLine
+                url={url}
+                message={message}
+                isNew={!message.created_at || message.created_at > session.updated_at}
+              />
+            )}
+          </>
+        )}
+      />
+    </>
+  );
+}

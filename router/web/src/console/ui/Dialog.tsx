@@ -1,0 +1,84 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button } from "./Button";
+import { Form } from "./Form";
+import { ICONS } from "./Icon";
+
+interface Props {
+  title: string;
+  wide?: boolean;
+  /** Left out, it cannot be dismissed. */
+  onClose?(): void;
+  children: ComponentChildren;
+}
+
+/** Open for as long as it is rendered. */
+export function Dialog({ title, wide, onClose, children }: Props) {
+  const element = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => {
+    const dialog = element.current;
+    dialog?.showModal();
+    return () => dialog?.close();
+  }, []);
+  useLayoutEffect(() => {
+    element.current?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea, button)")?.focus();
+  }, [title]);
+  const cancel = (event: Event) => {
+    if (event.target !== element.current) return;
+    event.preventDefault();
+    onClose?.();
+  };
+  return (
+    <dialog ref={element} class={`dialog ${wide ? "wide" : ""}`} aria-labelledby={id} onCancel={cancel}>
+      <div class="dialog-head">
+        <h2 id={id}>{title}</h2>
+        {onClose && <Button kind="quiet" icon={ICONS.close} label="Close" onClick={onClose} />}
+      </div>
+      <div class="dialog-body stack">{children}</div>
+    </dialog>
+  );
+}
+
+interface ConfirmProps {
+  /** Such as "Delete". */
+  action: string;
+  /** Such as "the profile main". */
+  subject: string;
+  /** Shows the action as text, and not as a bin. */
+  plain?: boolean;
+  onConfirm(): unknown;
+  /** What will happen. */
+  children: ComponentChildren;
+}
+
+/** A button that asks before it does what cannot be undone. */
+export function Confirm({ action, subject, plain, onConfirm, children }: ConfirmProps) {
+  const [asking, setAsking] = useState(false);
+  const close = () => setAsking(false);
+  const label = `${action} ${subject}`;
+  return (
+    <>
+      <Button
+        kind={plain ? undefined : "quiet"}
+        icon={plain ? "" : ICONS.bin}
+        label={label}
+        onClick={() => setAsking(true)}
+      >
+        {plain && action}
+      </Button>
+      {asking && (
+        <Dialog title={`${label}?`} onClose={close}>
+          <Form
+            submit={action}
+            danger
+            onSubmit={() => Promise.resolve(onConfirm()).then(close)}
+            beside={<Button onClick={close}>Cancel</Button>}
+          >
+            <p>{children}</p>
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}

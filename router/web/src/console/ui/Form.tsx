@@ -1,0 +1,51 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { explain } from "../api";
+import { Note } from "./blocks";
+
+interface Props {
+  /** The text of its button. */
+  submit: string;
+  danger?: boolean;
+  /** What it throws is shown above the button, and the form keeps its values. */
+  onSubmit(): unknown;
+  /** Further buttons. */
+  beside?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Form({ submit, danger, onSubmit, beside, children }: Props) {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState("");
+  async function send(event: Event) {
+    event.preventDefault();
+    if (busy) return;
+    setBusy(true);
+    setError("");
+    try {
+      await onSubmit();
+    } catch (failure) {
+      setError(explain(failure));
+    }
+    setBusy(false);
+  }
+  return (
+    <form class="stack" onSubmit={send} onInvalidCapture={unfold}>
+      {children}
+      <div class="form-end">
+        {error && <Note tone="bad">{error}</Note>}
+        <div class="row end">
+          {beside}
+          <button type="submit" class={`button ${danger ? "danger" : "primary"}`} aria-busy={busy}>
+            {submit}
+          </button>
+        </div>
+      </div>
+    </form>
+  );
+}
+
+/** The browser cannot point at a wrong field that is folded away. */
+export function unfold({ target }: Event): void {
+  (target as Element).closest("details")?.setAttribute("open", "");
+}

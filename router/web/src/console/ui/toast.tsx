@@ -1,0 +1,34 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+
+interface Toast {
+  text: string;
+  tone: "good" | "bad";
+}
+
+let show: (toast: Toast) => void = () => {};
+
+/** A short note at the edge of the screen. An error stays longer. */
+export function toast(text: string, tone: Toast["tone"] = "good"): void {
+  show({ text, tone });
+}
+
+export function Toasts() {
+  const [current, setCurrent] = useState<Toast>();
+  const note = useRef<HTMLParagraphElement>(null);
+  show = setCurrent;
+  useEffect(() => {
+    note.current?.togglePopover(true);
+    const timer = setTimeout(() => setCurrent(undefined), current?.tone === "bad" ? 12_000 : 3500);
+    return () => clearTimeout(timer);
+  }, [current]);
+  return (
+    <div class="toasts" role="status">
+      {current && (
+        // As a popover it stands above an open dialog.
+        <p class={`toast ${current.tone}`} popover="manual" ref={note}>
+          {current.text}
+        </p>
+      )}
+    </div>
+  );
+}
