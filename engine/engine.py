@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Concatenate, TypeVar
 
@@ -15,11 +15,11 @@ from engine.errors import NotFound, Upstream
 from engine.following import Following
 from engine.guard import Guard
 from engine.live import Feed, Live
-from engine.mcp_command import Command
 from engine.messages import Inbound, Origin, Signal
 from engine.models import Models
 from engine.sessions import debug, inbox, leases, signals, turns
 from engine.sessions.work import LEASE_SECONDS, Change, Session, Work
+from engine.settings import EngineSettings
 from engine.store import P, Store
 from engine.tasks import Tasks
 from engine.turn import Turn
@@ -33,11 +33,12 @@ A = TypeVar("A", bound=Ability)
 
 
 class Engine:
-    def __init__(self, store: Store, vault: Vault, guard: Guard, commands: Mapping[str, Command] | None = None) -> None:
+    def __init__(self, store: Store, vault: Vault, guard: Guard, settings: EngineSettings | None = None) -> None:
         self.store = store
         self.vault = vault
         self.guard = guard
-        self.commands = commands or {}
+        self.settings = settings or EngineSettings()
+        self.commands = self.settings.mcp_servers
         """The MCP servers that run a command, by name."""
         self.live = Live(store)
         self.models = Models(store, vault, guard)

@@ -39,7 +39,7 @@ async def open_application(settings: Settings) -> AsyncIterator[Application]:
         store = await open_store(settings.data_dir, settings.database_url)
         stack.push_async_callback(store.close)
         vault = await open_vault(store, settings.encryption_key, settings.data_dir)
-        app = Application(settings, Engine(store, vault, guard, settings.mcp_servers))
+        app = Application(settings, Engine(store, vault, guard, settings))
         redaction.remember({"token": app.owner_token, **{n: c.env for n, c in settings.mcp_servers.items()}})
         stack.push_async_callback(app.engine.close)
         await app.engine.start()

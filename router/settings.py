@@ -14,9 +14,9 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from engine.config import Name, explain
+from engine.config import explain
 from engine.errors import StartError
-from engine.mcp_command import Command
+from engine.settings import EngineSettings
 
 FILE = "stellwerk.toml"
 
@@ -32,7 +32,7 @@ def _lower(value: Any) -> Any:
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, EngineSettings):
     model_config = SettingsConfigDict(
         env_prefix="STELLWERK_", env_ignore_empty=True, extra="forbid", use_attribute_docstrings=True
     )
@@ -41,10 +41,10 @@ class Settings(BaseSettings):
     """The address to listen on."""
     port: int = Field(8000, ge=0, le=65535)
     """The port to listen on."""
-    data_dir: Path = Path("data")
-    """Holds the SQLite database and its encryption key."""
     database_url: str | None = Field(None, repr=False)
     """A `postgresql://` URL, to use PostgreSQL instead of SQLite."""
+    redis_url: str | None = Field(None, repr=False)
+    """A `redis://` or `rediss://` URL, through which replicas on PostgreSQL share live events."""
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+")
     """Where platforms and browsers reach this server."""
     encryption_key: str | None = Field(None, repr=False)
@@ -55,8 +55,6 @@ class Settings(BaseSettings):
     """Addresses or networks of the proxies whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed."""
     admin_token: str | None = Field(None, repr=False)
     """An owner's bearer token, for scripts. Without it, `stellwerk token` prints one."""
-    mcp_servers: dict[Name, Command] = Field(default_factory=dict)
-    """MCP servers that run a command."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
     """No level logs a secret."""
     drain_seconds: float = Field(20, ge=0)

@@ -1,0 +1,21 @@
+"""The part of the installation's settings that the engine and its abilities see, as `engine.settings`."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from engine.config import Name
+from engine.mcp_command import Command
+
+
+class EngineSettings(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    data_dir: Path = Path("data")
+    """Holds the SQLite database and its encryption key."""
+    skills_dir: Path | None = None
+    """A folder of platform skills, each a folder with a `SKILL.md`."""
+    hosted_chat: bool = True
+    """Whether accounts can have chats of their own."""
+    mcp_servers: dict[Name, Command] = Field(default_factory=dict)
+    """MCP servers that run a command."""
