@@ -73,7 +73,7 @@ class Desk(ABC):
         try:
             await self.post(0, "toggle_status", {"status": "open"})
         except Failed as failure:
-            if failure.code != "no_such_record":
+            if failure.code not in ("no_such_record", "invalid"):
                 raise
 
     async def close(self) -> None:
@@ -88,10 +88,12 @@ class Desk(ABC):
         reason = f"{self.name} answered HTTP {answer.status}{detail and ': '}{detail[:300].rstrip('.')}."
         if answer.status == 401:
             raise Failed(Rejected(f"{reason} {self.advice}", by_credentials=True), "unauthorized")
-        if answer.status == 404 and error is not None:
+        if answer.status == 404 and (error is not None or not answer.body):
             raise Failed(Rejected(reason), "no_such_record")
         if answer.status == 404:
             raise Failed(Rejected(f"{reason} Check the channel's api_url."))
         if answer.status == 422 and "too many" in detail.lower():
             raise Failed(Retry(reason))
+        if answer.status in (400, 422):
+            raise Failed(Rejected(reason), "invalid")
         raise answer.failure(reason)

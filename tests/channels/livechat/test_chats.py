@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from engine.notices import notice
 from tests.channels.desks import act, with_staff
 from tests.channels.platforms import File
@@ -51,6 +53,7 @@ async def test_a_file_and_the_text_after_it_are_one_turn(line, api, site, model)
     assert "What is the code?" in exchange.texts()[-1]
 
 
+@pytest.mark.both_stores
 async def test_what_was_written_during_a_downtime_is_answered_in_one_turn(line, api, site, model):
     await line.say(1, "one")
     await line.delivery("sent")

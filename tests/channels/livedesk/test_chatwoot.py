@@ -75,6 +75,7 @@ async def test_a_bot_token_that_was_reset_is_fetched_again(line, api):
     assert await line.delivery("sent", "failed") == {"status": "sent"}
 
 
+@pytest.mark.both_stores
 async def test_what_was_written_during_a_downtime_is_answered(line, api, site, model):
     await line.say(1, "one")
     await line.delivery("sent")

@@ -21,7 +21,8 @@ async def test_a_generated_secret_is_shown_by_that_save_alone(line, site):
     first = (await line.connect(site, webhook_secret=None))["webhook_url"]
     assert first.startswith(f"{site.url}/hooks/line?secret=")
     again = {"kind": "livedesk", "agent": "shop", "api_url": line.server.url}
-    later = [await site.admin.put("/api/channels/line", json=again), await site.admin.get("/api/channels")]
+    later = [await site.admin.put("/api/channels/line", json=again)]
+    later += [await site.admin.get(path) for path in ("/api/channels", "/api/audit")]
     assert not any(URL(first).query["secret"] in str(ok(response)) for response in later)
     assert await status(first) == 200
 
@@ -32,8 +33,10 @@ async def test_a_generated_secret_is_shown_by_that_save_alone(line, site):
 async def test_the_command_prints_the_url_to_paste(platform, site, tmp_path):
     await site.publish()
     fields = [f"{name}={value}" for name, value in platform.settings().items() if name != "webhook_secret"]
-    out = await CommandLine(tmp_path, site).ok("channel", "add", "livedesk", "desk", "--agent", "shop", *fields)
-    assert f"{site.url}/hooks/desk?secret=" in out
+    cli, add = CommandLine(tmp_path, site), ("channel", "add", "livedesk", "desk", "--agent", "shop", *fields)
+    first, second = await cli.ok(*add), await cli.ok(*add, "--replace", "webhook_secret=null")
+    assert first != second
+    assert all(f"{site.url}/hooks/desk?secret=" in out for out in (first, second))
 
 
 async def test_a_check_tries_the_credentials_and_the_url(line, site, api):
