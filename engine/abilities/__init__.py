@@ -78,6 +78,11 @@ class Ability:
     def freeze(freezer: Freezer, draft: Any) -> Any:
         """Check the settings, and give what the snapshot keeps beside them, as JSON values."""
 
+    @staticmethod
+    def is_gone(conn: Connection, use: Use) -> bool:
+        """Whether `use` is of a kind that this ability keeps, and no longer exists. Asked before a rollback."""
+        return False
+
     async def inspect(self, draft: Any) -> list[str]:
         """The problems that only an outside service can reveal. Asked before publishing."""
         return []
