@@ -37,7 +37,7 @@ for (const name of readdirSync("src")) {
     publicPath: "/assets",
     format: isModule ? "esm" : "iife",
     splitting: isModule,
-    target: ["chrome123", "firefox120", "safari17.5"],
+    target: ["chrome123", "firefox124", "safari17.5"],
     loader: { ".svg": "file", ".png": "file", ".yaml": "text", ".css": isModule ? "css" : "text" },
     legalComments: "none",
     plugins: [everyFile],
