@@ -26,7 +26,9 @@ const line = "a long line that is wider than any phone, and so has to scroll ins
 def open_chat(site, browser):
     async def opened(draft=None, channel=None, **options):
         await site.publish(**draft or {})
-        page = await browser.page((await share(site, **{"greeting": "", **(channel or {})}))["url"], **options)
+        link, page = await share(site, **{"greeting": "", **(channel or {})}), await browser.page(**options)
+        async with page.expect_response("**/messages"):
+            await page.goto(link["url"])
         await expect(box(page)).to_be_visible()
         return page
 
@@ -98,6 +100,22 @@ async def test_a_reply_goes_on_after_a_reload_and_can_be_stopped(model, open_cha
     await expect(page.get_by_role("button", name="Stop the answer")).to_have_count(0)
 
 
+async def test_markup_that_is_still_being_written_does_not_show(model, open_chat):
+    page = await open_chat()
+    model.hold()
+    await say(page, "hello")
+    step = await model.next()
+    shown = ""
+    for piece, added in [
+        ("It is **very", "It is very"),
+        (" late*", " late"),
+        ("* for `x", " for x"),
+        ("` [now](htt", " now"),
+    ]:
+        await step.say(piece)
+        await expect(bubbles(page).last).to_have_text(shown := shown + added)
+
+
 async def test_the_chat_rides_out_a_restart_and_sends_what_was_typed_meanwhile(site, model, open_chat):
     page = await open_chat()
     script = model.script
@@ -121,9 +139,7 @@ async def test_a_message_whose_answer_was_lost_is_not_sent_twice(site, open_chat
         await route.fetch()
         await route.abort()
 
-    await page.route(
-        "**/messages", lambda r: lose_the_answer(r) if r.request.method == "POST" else r.fallback(), times=1
-    )
+    await page.route("**/messages", lose_the_answer, times=1)
     await say(page, "once")
     await expect(bubbles(page)).to_have_text(["once", "You said: once"])
     [session] = await site.sessions()

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { AttachmentView } from "./Attachments";
 import type { Conversation } from "./conversation";
 import { IconButton } from "./Icon";
-import { CopyButton, Markdown } from "./Markdown";
+import { CopyButton, completed, Markdown } from "./Markdown";
 import type { Message, Rating } from "./transport";
 import { type Language, WORDS } from "./words";
 
@@ -42,7 +42,11 @@ export function Bubble({ conversation, message, language, running, mark, above, 
       ))}
       {(text || running) && (
         <div class="chat-bubble" dir="auto">
-          {role === "user" ? <div class="chat-plain">{text}</div> : text && <Markdown text={text} words={words} />}
+          {role === "user" ? (
+            <div class="chat-plain">{text}</div>
+          ) : (
+            text && <Markdown text={running ? completed(text) : text} words={words} />
+          )}
           {running && (
             <span class="chat-typing" role="img" aria-label={words.writing}>
               <i />

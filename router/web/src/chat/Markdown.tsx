@@ -19,6 +19,18 @@ export function Markdown({ text, words }: { text: string; words: Words }) {
   }, [shown, words]);
 }
 
+/** Ends the markup that a running reply has only begun, so that no asterisks or half links flicker by. */
+export function completed(text: string): string {
+  const start = text.lastIndexOf("\n") + 1;
+  const isOdd = (part: string, mark: string) => part.split(mark).length % 2 === 0;
+  let line = text.slice(start);
+  if (isOdd(text, "```") || line.includes("```")) return text;
+  line = line.replace(/!?\[([^\][]{0,300})\]\([^)]*$/, "$1").replace(/\*+$/, "");
+  if (isOdd(line, "`")) line = line.endsWith("`") ? line.slice(0, -1) : `${line}\``;
+  if (isOdd(line, "**")) line = `${line.trimEnd()}**`;
+  return text.slice(0, start) + line;
+}
+
 /** The words without their markup, for a screen reader. */
 export function spoken(text: string): string {
   const wordsOf = (tokens: Token[]): string[] =>

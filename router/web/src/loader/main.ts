@@ -18,6 +18,7 @@ let identity = script.dataset.identity || undefined;
 // On a phone the chat covers the page, so it does not follow the visitor to the next one.
 let open = inline || (recall(`${channel}:open`, "sessionStorage") !== undefined && innerWidth > 480);
 let unread = 0;
+let refusedAt = 0;
 let look: Look | undefined;
 let view: View | undefined;
 let frame: HTMLIFrameElement | undefined;
@@ -86,7 +87,9 @@ function hear({ source, origin, data }: MessageEvent<ToSite>): void {
       break;
     case "identity-refused":
       console.warn(`Stellwerk: ${data.reason}`);
-      announce(data.name, data.reason);
+      // A site that answers with a new identity, signed with the same wrong secret, must not loop.
+      if (Date.now() - refusedAt > 30_000) announce(data.name, data.reason);
+      refusedAt = Date.now();
   }
   update();
 }
