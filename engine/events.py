@@ -25,6 +25,22 @@ class Activity(Struct, frozen=True, omit_defaults=True):
     result: str | None = None
 
 
+class Pause(Struct, frozen=True, omit_defaults=True):
+    """A chat's turn waits for its person."""
+
+    reply_id: str
+    reason: Literal["interrupted", "question"]
+    text: str
+    """The reply so far."""
+    call_id: str | None = None
+    """The tool call that the question is about. It has not run."""
+    question: dict[str, Any] | None = None
+
+
+class Resumed(Struct, frozen=True):
+    reply_id: str
+
+
 class Ownership(Struct, frozen=True):
     with_staff: bool
 
@@ -42,6 +58,8 @@ COMMITTED: dict[str, type[Struct]] = {
     "reply": Reply,
     "error": Failure,
     "ownership": Ownership,
+    "pause": Pause,
+    "resume": Resumed,
 }
 
 PUBLIC = frozenset({*COMMITTED, "delta", "reset"})

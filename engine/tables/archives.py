@@ -1,0 +1,38 @@
+"""What stays in the database of a session or chat that was archived."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, LargeBinary, Table, Text
+
+from engine.tables import metadata
+
+# Deleting a row deletes the archive. The columns up to `updated_at` are the session's.
+archives = Table(
+    "archives",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("agent", ForeignKey("agents.name", ondelete="CASCADE")),
+    Column("channel", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("user_id", Text),
+    Column("user_name", Text),
+    Column("verified_user", Text),
+    Column("is_group", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    Column("owner", Text),  # Of a chat.
+    Column("title", Text, nullable=False),
+    Column("title_words", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("archived_at", Double, nullable=False),
+    Column("content", LargeBinary),  # Null where it is a file.
+    Index(None, "owner", "id"),
+    Index(None, "agent", "id"),
+)
+
+# The dedupe records of an archive's messages and signals, so that a redelivery still changes nothing.
+archived_deliveries = Table(
+    "archived_deliveries",
+    metadata,
+    Column("dedupe", Text, primary_key=True),
+    Column("archive_id", ForeignKey("archives.id", ondelete="CASCADE"), nullable=False, index=True),
+)

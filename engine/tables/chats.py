@@ -1,0 +1,28 @@
+"""Hosted chat. A chat is a session without an agent, and has its session's id."""
+
+from sqlalchemy import Boolean, Column, Index, Table, Text
+
+from engine.events import Pause
+from engine.tables import Json, metadata
+from engine.tables.sessions import session_id
+
+chats = Table(
+    "chats",
+    metadata,
+    session_id(primary_key=True),
+    Column("owner", Text, nullable=False),  # No foreign key: the owner token has chats too.
+    Column("title", Text, nullable=False),
+    Column("profile", Text, nullable=False),
+    Column("personal", Boolean, nullable=False),  # Whether the profile is the owner's, or the organisation's.
+    Column("message_mode", Text, nullable=False),
+    Column("attached_session_id", Text),  # No foreign key: it may be another server's.
+    Index(None, "owner"),
+)
+
+# A turn that holds its session's lock, but that no process runs until the person acts.
+pauses = Table(
+    "pauses",
+    metadata,
+    session_id(primary_key=True),
+    Column("pause", Json(Pause), nullable=False),
+)
