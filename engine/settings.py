@@ -14,7 +14,9 @@ class EngineSettings(BaseModel):
     data_dir: Path = Path("data")
     """Holds the SQLite database and its encryption key."""
     skills_dir: Path | None = None
-    """A folder of platform skills, each a folder with a `SKILL.md`."""
+    """A folder of platform skills, each a folder with a `SKILL.md`. Give every replica the same."""
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    """The ONNX model for knowledge bases with `local_embeddings`: a name at Hugging Face, or a folder."""
     hosted_chat: bool = True
     """Whether accounts can have chats of their own."""
     mcp_servers: dict[Name, Command] = Field(default_factory=dict)
