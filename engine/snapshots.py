@@ -34,6 +34,8 @@ class Body(Config):
     """What each ability copied at publish, by the ability's name."""
     owner: str = resources.ORGANISATION
     """Whose profiles and servers the names refer to."""
+    account: str | None = None
+    """Whose chat it runs. An agent's has none."""
     remembers: bool = True
     """Whether earlier turns are part of the context."""
 
@@ -111,7 +113,7 @@ def save_unpublished(conn: Connection, agent: str | None, body: Body) -> str:
     """Store a snapshot without a version, for a session to be pinned to. Equal ones share a row."""
     text = body.model_dump_json()
     snapshot_id = f"draft_{digest(f'{agent}/{text}')[:32]}"
-    row = {"id": snapshot_id, "agent": agent, "body": text, "note": "", "author": "", "created_at": NOW}
+    row = {"id": snapshot_id, "agent": agent, "body": text, "note": "", "author": body.account or "", "created_at": NOW}
     conn.execute(upsert(conn, snapshots).values(row).on_conflict_do_nothing())
     return snapshot_id
 

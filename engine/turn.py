@@ -10,11 +10,11 @@ from engine.abilities import Offer
 from engine.attachments.reading import Reader
 from engine.context import Context, ContextTooSmall
 from engine.events import Activity
-from engine.history import Call, Entry
+from engine.history import Call, Entry, unanswered_calls
 from engine.holder import Holder, Interrupted
 from engine.models.answers import ModelError, Prompt
 from engine.redaction import redact
-from engine.sessions import endings, turns
+from engine.sessions import endings, pauses, turns
 from engine.sessions.endings import Ending
 from engine.sessions.work import LockLost, Work
 from engine.text import shorten, storable
@@ -44,6 +44,8 @@ class Turn:
                 await (self._reply() if self.work.kind == "reply" else self._compact_by_hand())
             except LockLost:
                 raise
+            except pauses.Asks as asks:
+                await self.holder.commit(pauses.ask, asks)
             except Exception as error:
                 await self._end_early(error)
         except LockLost:
@@ -54,7 +56,7 @@ class Turn:
         async with holder.interruptible():
             offer = await self.engine.offer(work)
         self.context, work.footers = Context.of(work, offer), offer.footers
-        while not (limit := self._limit_reached()):
+        while not (limit := await self._call_tools(offer) or self._limit_reached()):
             await holder.wait_for_quiet()
             if holder.input_waits:
                 await holder.commit(turns.gather, self.context.room())
@@ -64,10 +66,6 @@ class Turn:
                 step = await self._ask()
             if step.calls:
                 await holder.commit(turns.checkpoint, step)
-                for call in step.calls:
-                    if limit := self._tool_limit_reached():
-                        return await self._end(Ending("limit", cause=limit))
-                    await self._call(call)
                 continue
             room = self.context.room() if work.appends and not self._limit_reached() else 0
             if (await holder.commit(endings.finish, Ending("answered"), step, room)).ended:
@@ -112,6 +110,20 @@ class Turn:
         async with self.holder.interruptible():
             await self._compact(compaction.foldable(self.context, by_hand=True))
         await self._end(Ending("answered"))
+
+    async def _call_tools(self, offer: Offer) -> str | None:
+        """Run the last step's calls that have no result yet. Gives the limit that forbade one."""
+        work = self.work
+        for call in unanswered_calls(work.history):
+            if limit := self._tool_limit_reached():
+                return limit
+            approved, work.approved = work.approved, None
+            if offer.question and call.id != approved and (tool := self.context.toolbox.tools.get(call.name)):
+                async with self.holder.interruptible():
+                    if (question := await offer.question(tool, call)) is not None:
+                        raise pauses.Asks(call.id, question)
+            await self._call(call)
+        return None
 
     async def _call(self, call: Call) -> None:
         work, progress = self.work, self.work.progress

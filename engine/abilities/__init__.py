@@ -3,7 +3,7 @@
 Each module or folder of this package is one ability, and names its class `ABILITY`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,12 +12,14 @@ from sqlalchemy import Connection
 
 from engine import plugins, resources
 from engine.config import Config
+from engine.history import Call
 from engine.resources import R, Use
 from engine.tools import Tool
 
 if TYPE_CHECKING:
     from engine.engine import Engine
     from engine.sessions.work import Work
+    from engine.snapshots import Snapshot
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Offer:
     """Each is given the finished reply, and may give a paragraph to put below it. It must not block."""
     persona: str = ""
     """Set once the offers are merged."""
+    question: Callable[[Tool, Call], Awaitable[dict[str, Any] | None]] | None = None
+    """For a chat, set in `adjust`. Asked before each call: any answer pauses the turn, and is shown to the person."""
 
     @classmethod
     def merged(cls, persona: str, offers: Sequence["Offer"]) -> "Offer":
@@ -73,6 +77,10 @@ class Ability:
     @staticmethod
     def is_on(draft: Any) -> bool:
         raise NotImplementedError
+
+    def serves(self, snapshot: "Snapshot") -> bool:
+        """Whether it takes part in the snapshot's turns. One that is for chats looks at `snapshot.body.account`."""
+        return self.is_on(snapshot.draft)
 
     @staticmethod
     def freeze(freezer: Freezer, draft: Any) -> Any:

@@ -1,6 +1,6 @@
 """Taking a message in. One transaction decides: duplicate, lock winner, cap, queue length."""
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, delete, func, null, select
 
 from engine import agents, budgets, files
 from engine.draft import Limits
@@ -13,7 +13,8 @@ from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Session
 from engine.snapshots import Snapshot
 from engine.store.query import Query
-from engine.tables.sessions import messages
+from engine.tables.archives import archived_deliveries
+from engine.tables.sessions import messages, sessions
 from engine.text import storable, tokens
 
 WAITING_CHARACTERS = 8_192
@@ -22,9 +23,9 @@ _REPEATING = ("rate_limited", "queue_full", "budget_spent")
 """Refusals that come in runs. Only the first of a run gets a notice."""
 
 _SEEN = Query(
-    select(messages.c.session_id, messages.c.seq, messages.c.fingerprint, messages.c.first_event).where(
-        messages.c.dedupe == bindparam("dedupe")
-    )
+    select(messages.c.session_id, messages.c.seq, messages.c.fingerprint, messages.c.first_event)
+    .where(messages.c.dedupe == bindparam("dedupe"))
+    .union_all(select(*[null()] * 4).where(archived_deliveries.c.dedupe == bindparam("dedupe")))
 )
 _RECENT = Query(
     select(func.count(), func.min(messages.c.created_at)).where(
@@ -75,7 +76,7 @@ def greet(locked: Locked) -> None:
 def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
     session = locked.session
     dedupe = dedupe_digest(origin, inbound.dedupe)
-    if dedupe and (duplicate := _duplicate(locked, dedupe, inbound)):
+    if dedupe and (duplicate := _duplicate(locked, origin, dedupe, inbound)):
         return duplicate
     if origin.can_refuse and inbound.user_id not in (None, session.user_id):
         raise Conflict("user_mismatch", "This session belongs to another user. Its first message fixed that.")
@@ -128,8 +129,14 @@ def _is_new(locked: Locked, sender: str | None) -> bool:
     return not _TAKEN(locked.conn, {"sender": sender})
 
 
-def _duplicate(locked: Locked, dedupe: str, inbound: Inbound) -> Change | None:
+def _duplicate(locked: Locked, origin: Origin, dedupe: str, inbound: Inbound) -> Change | None:
     for session_id, seq, fingerprint, first_event in _SEEN(locked.conn, {"dedupe": dedupe}):
+        if session_id is None:
+            if origin.can_refuse:
+                raise Conflict("archived", "This message was already taken, and its session is archived.")
+            if not locked.session.updated_at:  # It was opened only for this message.
+                locked.conn.execute(delete(sessions).where(sessions.c.id == locked.session.id))
+            return Change(locked.session, duplicate=True)
         if fingerprint != inbound.fingerprint:
             raise Conflict("idempotency_conflict", "This Idempotency-Key was already used with another body.")
         session = transcript.session(locked.conn, session_id)

@@ -83,6 +83,8 @@ class Work:
     crashes: int = 0
     resumed: bool = False
     """It carries on from an interrupted turn."""
+    approved: str | None = None
+    """The id of the waiting tool call that the person has just allowed."""
     summary: str = ""
     history: list[Entry] = field(default_factory=list)
     """The entries after the summary's cursor, this turn's included."""
