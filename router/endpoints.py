@@ -1,24 +1,26 @@
 """A route is declared once, as a typed function. Validation and the OpenAPI document come from that."""
 
+import asyncio
 import inspect
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from engine.config import NAME_PATTERN, NAME_RULE, explain
 from engine.engine import Engine
-from engine.errors import Invalid, Malformed, TooLarge
+from engine.errors import Forbidden, Invalid, Malformed, TooLarge, Unauthorized, Unavailable
 from engine.keys import Key
 from router.access import Access, Member, authorise
 from router.accounts import audit
-from router.responses import json_response
+from router.responses import EventStream, json_response
 
 if TYPE_CHECKING:
     from router.application import Application
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 LARGEST_BODY = 2_000_000
 LONGEST_PATH_VALUE = 200
 MOST_JSON_VALUES = 50_000
+RECHECK_SECONDS = 10
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 M = TypeVar("M", bound=BaseModel)
@@ -95,7 +98,20 @@ class Endpoint:
         if self.method != "GET" and self.audited and isinstance(call.caller, Member):
             details = _audit_details(arguments.get("body"), result) | call.noted
             await audit.record(app.engine.store, call.caller, self.handler.__name__, scope["path"], details)
+        if isinstance(result, EventStream) and isinstance(call.caller, Member):
+            receive = partial(self._receive_while_allowed, call)
         await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
+
+    async def _receive_while_allowed(self, call: Call) -> Message:
+        """A stream ends when its reader loses the right to it, as if they had gone."""
+        while True:
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(call.request.receive(), RECHECK_SECONDS)
+            try:
+                with suppress(Unavailable):
+                    await authorise(call.app, call.request, self.access)
+            except (Unauthorized, Forbidden):
+                return {"type": "http.disconnect"}
 
 
 class Endpoints(list[Endpoint]):

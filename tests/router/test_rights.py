@@ -102,3 +102,14 @@ async def test_another_site_cannot_use_the_cookie_or_sign_someone_in(site):
         refused(await browser(site).post("/api/sign-in", json=credentials, headers=headers), 403, "cross_site")
     for headers in ({"Sec-Fetch-Site": "same-origin"}, {"Origin": site.url}):
         ok(await owner.put("/api/me", json={"name": "Ada"}, headers=headers))
+
+
+async def test_an_open_stream_ends_when_its_reader_is_removed(site, monkeypatch):
+    monkeypatch.setattr("router.endpoints.RECHECK_SECONDS", 0.01)
+    agent, script = await site.agent(), await with_token(site, await member(site, "staff"), "desk")
+    await agent.ask("one")
+    events = await script.events("GET", f"/api/sessions/{(await site.sessions())[0]['id']}/events")
+    await agent.ask("two")
+    assert (await events.next("reply")).data["text"] == "You said: two"
+    ok(await site.admin.delete("/api/accounts/staff@example.com"))
+    assert await events.next("reply") is None
