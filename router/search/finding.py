@@ -58,7 +58,7 @@ class Found(Struct):
     updated_at: float
     states: list[State]
     message: Excerpt | None
-    """The latest that matches."""
+    """The latest that matches or, in a list, the contact's latest."""
 
 
 class Results(Struct, omit_defaults=True):
@@ -77,8 +77,8 @@ def find(conn: Connection, wanted: Filter) -> Results:
 
 
 def _list(conn: Connection, wanted: Filter) -> tuple[dict[str, int | None], str | None]:
-    """The newest sessions, each with the number of its last message."""
-    its_messages = select(messages.c.number).where(messages.c.session_id == sessions.c.id)
+    """The newest sessions, each with the number of the contact's last message."""
+    its_messages = select(messages.c.number).where(messages.c.session_id == sessions.c.id, messages.c.role == "user")
     query = select(sessions.c.id, its_messages.order_by(messages.c.seq.desc()).limit(1).scalar_subquery())
     query = query.where(sessions.c.agent == wanted.agent if wanted.agent else sessions.c.agent.is_not(None))
     query = query.where(sessions.c.channel == wanted.channel if wanted.channel else sessions.c.channel != debug.CHANNEL)

@@ -1,6 +1,6 @@
 """Keeps the full-text index up with the messages. Each function is one short transaction."""
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, select, text
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, text
 
 from engine.store import upsert
 from engine.store.query import Query
@@ -10,14 +10,17 @@ from engine.tables.search import message_words
 from engine.tables.sessions import messages, sessions
 from router.search.words import tag, words
 
-BATCH_MESSAGES = 200
-BATCH_CHARACTERS = 200_000
+BATCH_MESSAGES = 100
+BATCH_CHARACTERS = 50_000
 
 COMMIT_LAG_SECONDS = 30
 """On PostgreSQL a message may be committed after one with a higher number, and so appear behind the index's end."""
 
-_PAGES_PER_MERGE = 100
-_HOLDS_DELETED_WORDS = installation.c.name == "search_holds_deleted_words"  # Set by a trigger.
+PAGES_PER_MERGE = 100
+
+# Rows of `installation`. A trigger adds the first.
+_HOLDS_DELETED_WORDS = "search_holds_deleted_words"
+_IS_MERGING = "search_is_merging"
 
 _TEXTS = (messages.c.speaker, sessions.c.user_name, sessions.c.user_id, sessions.c.key, messages.c.text)
 _NUMBERS = (
@@ -60,17 +63,30 @@ def add_batch(conn: Connection, after: int) -> int | None:
     return int(numbers[-1])
 
 
-def holds_deleted_words(conn: Connection) -> bool:
-    """SQLite's index finds no deleted message, but keeps its words in the file until its parts are merged."""
-    return conn.scalar(select(installation.c.name).where(_HOLDS_DELETED_WORDS)) is not None
+def begin_merge(conn: Connection) -> bool:
+    """SQLite's index finds no deleted message, but keeps its words in the file until all its parts are merged.
+
+    Tells whether there is a reason to merge, which may be that a restart cut the last merge short.
+    """
+    marks = installation.c.name.in_([_HOLDS_DELETED_WORDS, _IS_MERGING])
+    if not conn.execute(delete(installation).where(marks)).rowcount:
+        return False
+    conn.execute(insert(installation).values(name=_IS_MERGING, value=b""))
+    _merge(conn, -PAGES_PER_MERGE)  # A negative number takes in every part.
+    return True
 
 
-def merge_some(conn: Connection) -> bool:
-    """Tells whether there is more to merge."""
-    changes = select(func.total_changes())
-    before = conn.execute(changes).scalar_one()
-    conn.execute(text(f"INSERT INTO message_words_fts(message_words_fts, rank) VALUES ('merge', -{_PAGES_PER_MERGE})"))
-    if conn.execute(changes).scalar_one() - before > 1:
+def merge_more(conn: Connection) -> bool:
+    """Tells whether there is more still."""
+    if _merge(conn, PAGES_PER_MERGE):
         return True
-    conn.execute(delete(installation).where(_HOLDS_DELETED_WORDS))
+    conn.execute(delete(installation).where(installation.c.name == _IS_MERGING))
     return False
+
+
+def _merge(conn: Connection, pages: int) -> bool:
+    changes = select(func.total_changes())
+    before: int = conn.execute(changes).scalar_one()
+    conn.execute(text("INSERT INTO message_words_fts(message_words_fts, rank) VALUES ('merge', :n)"), {"n": pages})
+    after: int = conn.execute(changes).scalar_one()
+    return after - before > 1

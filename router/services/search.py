@@ -23,9 +23,9 @@ class Search(Service):
 
     async def erase_deleted_words(self) -> None:
         with suppress(Unavailable):
-            more = await self.engine.store.read(index.holds_deleted_words)
+            more = await self.engine.store.write(index.begin_merge)
             while more:
-                more = await self.engine.store.write(index.merge_some)
+                more = await self.engine.store.write(index.merge_more)
 
 
 SERVICE = Search

@@ -23,7 +23,7 @@ def run(site, statement):
 
 
 async def test_words_are_found_however_they_are_typed(site):
-    agent = await site.agent(profile="rehearsal")
+    agent = await site.agent()
     await agent.ask("Meine Größe fehlt im Café, Bestellung #A-1234", "de", user="ada@example.com")
     await agent.ask("我的订单在哪里", "zh")
     await agent.ask("मेरा ऑर्डर कहाँ है", "hi")
@@ -40,7 +40,7 @@ async def test_words_are_found_however_they_are_typed(site):
 
 
 async def test_messages_are_indexed_without_being_asked(site):
-    await (await site.agent(profile="rehearsal")).ask("parcel")
+    await (await site.agent()).ask("parcel")
 
     async def found():
         return ok(await site.admin.get("/api/search/sessions?q=parcel"))["sessions"]
@@ -50,7 +50,7 @@ async def test_messages_are_indexed_without_being_asked(site):
 
 @pytest.mark.parametrize("q", ["", "parcel"])
 async def test_filters_and_pages_narrow_lists_and_searches_alike(site, q):
-    shop, bank = await site.agent(profile="rehearsal"), await site.agent("bank", profile="rehearsal")
+    shop, bank = await site.agent(), await site.agent("bank")
     for agent, key in ((shop, "a"), (bank, "b"), (shop, "c")):
         await agent.ask("parcel", key)
     ok(await site.admin.post("/api/agents/shop/debug", json={"text": "parcel", "session": "d"}))
@@ -71,9 +71,10 @@ async def test_filters_and_pages_narrow_lists_and_searches_alike(site, q):
     assert await keys(site, q, before=first["before"]) == ["a"]
 
 
-async def test_a_deleted_session_leaves_no_word_and_later_messages_are_found(site, store_kind):
-    agent, store = await site.agent(profile="rehearsal"), site.app.engine.store
-    await agent.ask("ordinary", "kept")
+async def test_a_deleted_session_leaves_no_word_and_later_messages_are_found(site, store_kind, monkeypatch):
+    agent, store = await site.agent(), site.app.engine.store
+    monkeypatch.setattr("router.search.index.PAGES_PER_MERGE", 1)
+    await agent.ask(" ".join(f"word{number}" for number in range(4000)), "kept")
     await agent.ask("zugzwang", "gone")
     assert await keys(site, "zugzwang") == ["gone"]
 
@@ -92,7 +93,7 @@ async def test_a_deleted_session_leaves_no_word_and_later_messages_are_found(sit
 
 
 async def test_a_session_without_an_agent_is_neither_listed_nor_indexed(site):
-    await (await site.agent(profile="rehearsal")).ask("private")
+    await (await site.agent()).ask("private")
     await run(site, update(sessions).values(agent=None))
     await run(site, delete(message_words))
     assert await keys(site) == await keys(site, "private") == []
@@ -114,4 +115,5 @@ async def test_a_receipt_names_the_messages_that_were_merged_with_it(site, model
     assert (whole["receipt"]["status"], whole["receipt"]["version"]) == ("answered", 1)
     assert whole["merged_with"] == [{"id": third["id"], "text": "three"}]
     assert ok(await site.admin.get(f"{path}/{first['id']}/receipt"))["merged_with"] == []
+    assert ok(await site.admin.get(f"{path}/{whole['receipt']['reply_id']}/delivery")) == {"delivery": None}
     refused(await site.admin.get(f"{path}/none/receipt"), 404, "not_found")
