@@ -149,6 +149,9 @@ async def test_edits_outlive_a_wrong_value_a_slip_of_the_mouse_and_the_end_of_th
 
     await page.context.clear_cookies()
     await button(page, "Save").click()
+    await expect(dialog(page)).to_be_visible()
+    for _ in range(2):
+        await page.keyboard.press("Escape")
     await field(page, "Password").fill(PASSWORD)
     await button(page, "Sign in").click()
     await expect(dialog(page)).to_be_hidden()

@@ -116,11 +116,11 @@ async def test_a_sharing_link_survives_an_edit_and_is_replaced_on_request(site, 
     page = await signed_in(browser, site, "editor", "/agents/shop/channels")
     await page.get_by_role("button", name="Sharing page").click()
     await field(page, "Expires at").fill("2099-01-31T18:00")
-    await button(page, "Save and check").click()
+    await button(dialog(page), "Save").click()
     first = await copyable(dialog(page), "Sharing link")
     await button(page, "Change settings").click()
     await field(page, "Title").fill("Our shop")
-    await button(page, "Save and check").click()
+    await button(dialog(page), "Save").click()
     await button(page, "Done").click()
     await expect(dialog(page)).to_be_hidden()
     assert await copyable(page, "Sharing link") == first

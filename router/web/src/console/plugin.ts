@@ -55,10 +55,14 @@ export interface Guide {
   summary: string;
   order: number;
   icon: string;
+  /** Whether this server is all there is to it, so that there is nothing to check. */
+  isLocal?: boolean;
   /** Whether the platform must be able to call this server. */
   needsPublicUrl?: boolean;
   /** Those that set-up asks for. The rest stand under "More settings". */
   fields: string[];
+  /** In place of descriptions that speak of the API. */
+  hints?: Record<string, string>;
   /** Those that the form leaves out. */
   hidden?: string[];
   /** What to do on the platform first. */

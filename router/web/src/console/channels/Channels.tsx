@@ -75,7 +75,7 @@ export function Channels({ agents, only }: { agents: Agent[]; only?: string }) {
 
 function Row({ channel, isLive, edit, reload }: { channel: Channel; isLive: boolean; edit(): void; reload(): void }) {
   const { name, agent, problem, tokens_today: spent, daily_tokens: budget } = channel;
-  const { title, icon, Use } = guideOf(channel.kind);
+  const { title, icon, isLocal, Use } = guideOf(channel.kind);
   const hook = `${useBaseUrl()}/hooks/${name}`;
   const [checked, setChecked] = useState<Outcome>();
   return (
@@ -87,18 +87,17 @@ function Row({ channel, isLive, edit, reload }: { channel: Channel; isLive: bool
         </>
       }
       lead={
-        <div class="row">
-          <span>
-            {title} · <a href={`#/agents/${agent}`}>{agent}</a> · {compact(spent)} of {compact(budget)} tokens today
-          </span>
-          <progress class="budget" value={spent} max={budget} aria-label="Today's budget" />
-        </div>
+        <>
+          {title} · <a href={`#/agents/${agent}`}>{agent}</a>
+        </>
       }
       actions={
         <>
-          <Button label={`Check ${name}`} onClick={() => check(name).then(setChecked).then(reload)}>
-            Check
-          </Button>
+          {!isLocal && (
+            <Button label={`Check ${name}`} onClick={() => check(name).then(setChecked).then(reload)}>
+              Check
+            </Button>
+          )}
           <Button label={`Edit ${name}`} onClick={edit}>
             Edit
           </Button>
@@ -112,6 +111,10 @@ function Row({ channel, isLive, edit, reload }: { channel: Channel; isLive: bool
         </>
       }
     >
+      <div class="row muted small">
+        <progress class="budget" value={spent} max={budget} aria-label="Today's budget" />
+        {compact(spent)} of {compact(budget)} tokens today
+      </div>
       {problem && <Note tone="bad">{problem}</Note>}
       {checked && <CheckResult outcome={checked} />}
       {Use && <Use channel={channel} hook={hook} reload={reload} />}

@@ -45,7 +45,7 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
   const { public_url } = useMe();
   const [saved, setSaved] = useState(false);
   const [checked, setChecked] = useState<Outcome>();
-  const name = channel?.name ?? typedName ?? freeName(`${values.agent}-${guide.kind}`.slice(-60), taken);
+  const name = channel?.name ?? typedName ?? freeName(`${String(values.agent).slice(0, 48)}-${guide.kind}`, taken);
   const hook = `${useBaseUrl()}/hooks/${name}`;
 
   const save = async () => {
@@ -55,14 +55,14 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
     setValues(known(schema, answer));
     setChecked(undefined);
     setSaved(true);
-    check(name).then(setChecked).then(reload);
+    if (!guide.isLocal) check(name).then(setChecked).then(reload);
   };
   if (saved && channel) {
     const finish = () => reload().then(close);
     return (
       <Dialog title={`${name} is saved`} wide onClose={finish}>
         <Form submit="Done" onSubmit={finish} beside={<Button onClick={() => setSaved(false)}>Change settings</Button>}>
-          {checked ? <CheckResult outcome={checked} /> : <Note>Checking it…</Note>}
+          {checked ? <CheckResult outcome={checked} /> : !guide.isLocal && <Note>Checking it…</Note>}
           {channel.webhook_url && (
             <Copy
               label={`Paste this webhook URL into ${guide.title}. Copy it now: it is not shown again`}
@@ -78,7 +78,7 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
   const first = [...new Set([...guide.fields, ...(schema.required ?? []), "daily_tokens"])];
   const own = ["kind", "agent", ...(guide.hidden ?? [])];
   const change = (changed: Values) => setValues({ ...values, ...changed });
-  const fields = { schema, values, stored: channel?.secrets, onChange: change };
+  const fields = { schema, values, stored: channel?.secrets, hints: guide.hints, onChange: change };
   const steps = guide.steps && (
     <ol class="steps">
       {guide.steps().map((step) => (
@@ -88,7 +88,7 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
   );
   return (
     <Dialog title={channel ? `Edit ${name}` : `Add a channel: ${guide.title}`} wide onClose={close}>
-      <Form submit="Save and check" onSubmit={save}>
+      <Form submit={guide.isLocal ? "Save" : "Save and check"} onSubmit={save}>
         {guide.needsPublicUrl && !public_url && (
           <Note tone="warn">
             {guide.title} must be able to call this server. Set <code>STELLWERK_PUBLIC_URL</code> to its HTTPS address

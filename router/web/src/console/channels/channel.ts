@@ -31,3 +31,9 @@ export function useChange(channel: Channel): (changed: Values) => Promise<Channe
   const schema = useKinds().get(channel.kind) ?? {};
   return (changed) => saveChannel(channel.name, { ...known(schema, channel), ...changed });
 }
+
+/** For the sharing page and the widget. */
+export const CHAT_HINTS = {
+  title: "The heading of the chat.",
+  greeting: "Markdown that opens the chat. The model does not see it.",
+};

@@ -47,7 +47,9 @@ function All() {
                     <Icon path={ICONS.agent} />
                   </span>
                   <div class="item-text">
-                    <h2>{agent.name}</h2>
+                    <h2 class="clipped" title={agent.name}>
+                      {agent.name}
+                    </h2>
                     <p class="muted small">
                       {agent.draft.profile} · saved <Time seconds={agent.updated_at} />
                     </p>

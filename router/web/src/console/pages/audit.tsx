@@ -36,7 +36,7 @@ function View() {
   return (
     <Sheet title="Audit log" lead="Who changed what. It holds no secrets, and nothing that contacts wrote.">
       <div class="filters unlabelled">
-        <Text label="Search" placeholder="Search for an action or a name" maxLength={200} value={q} onChange={setQ} />
+        <Text label="Search" placeholder="Search for a name" maxLength={200} value={q} onChange={setQ} />
         <Select
           label="Who"
           options={[["", "Everyone"], ...people, ["owner_token", "The owner token"]]}
@@ -54,7 +54,8 @@ function View() {
                   key={number}
                   title={
                     <>
-                      {inWords(action)} <code class="muted">{target.replace("/api/", "")}</code>
+                      {inWords(action.replace(/^put_/, "save_"))}{" "}
+                      <code class="muted">{target.split("/").slice(3).join("/")}</code>
                     </>
                   }
                   lead={[token ? `${actor}, with the token “${token}”` : actor, ...facts(details)].join(" · ")}

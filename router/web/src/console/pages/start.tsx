@@ -11,7 +11,7 @@ import { WritePersona } from "../start/WritePersona";
 import { Sheet } from "../ui/blocks";
 import "../start/start.css";
 
-const STEPS = ["Model", "Persona", "Try and publish", "Share"];
+const STEPS = ["Model", "Persona", "Try", "Share"];
 
 export default { path: "start", title: "Your first agent", right: "publish", View } satisfies Page;
 

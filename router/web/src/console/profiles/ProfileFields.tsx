@@ -5,14 +5,13 @@ import { SchemaFields } from "../ui/SchemaFields";
 export const PROFILE_ROUTE = "/api/profiles/{name}";
 
 const FIRST = ["base_url", "model", "api_key"];
+const HINTS = { api_key: "It is stored encrypted, and sent only to this URL. A local server may need none." };
 
 export function ProfileFields(props: { values: Values; stored?: string[]; onChange(changed: Values): void }) {
   const schema = useBodySchema("put", PROFILE_ROUTE);
-  const hint = "It is stored encrypted, and sent only to this URL. A local server may need none.";
-  const api_key = { ...schema.properties?.api_key, description: hint };
   return (
     <>
-      <SchemaFields {...props} schema={{ ...schema, properties: { ...schema.properties, api_key } }} names={FIRST} />
+      <SchemaFields {...props} schema={schema} hints={HINTS} names={FIRST} />
       <Fold title="More settings">
         <SchemaFields {...props} schema={schema} names={fieldsExcept(schema, FIRST)} />
       </Fold>

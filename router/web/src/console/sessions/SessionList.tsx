@@ -12,7 +12,7 @@ const REFRESH_SECONDS = 5;
 
 interface Found extends Session {
   states: (keyof typeof STATES)[];
-  message: { text: string } | null;
+  message: { role: string; text: string } | null;
 }
 
 export function SessionList({ chosen }: { chosen?: string }) {
@@ -79,7 +79,7 @@ function Row({ session, isChosen }: { session: Found; isChosen: boolean }) {
           <strong class="clipped">{contactTitle(session)}</strong>
           <Time seconds={session.updated_at} />
         </span>
-        <span class="session-excerpt">{session.message?.text}</span>
+        <span class="session-excerpt">{session.message && excerpt(session.message)}</span>
         <span class="row muted small">
           {session.agent} · {channelTitle(session.channel)}
           {session.states.map((state) => (
@@ -89,4 +89,8 @@ function Row({ session, isChosen }: { session: Found; isChosen: boolean }) {
       </a>
     </li>
   );
+}
+
+function excerpt({ role, text }: { role: string; text: string }): string {
+  return role === "user" ? text : `${role === "staff" ? "Team" : "Agent"}: ${text.replaceAll("**", "")}`;
 }

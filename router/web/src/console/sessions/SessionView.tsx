@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { Chat, useConversation, useConversationState } from "../../chat/Chat";
 import { deskTransport, ToolCall, TurnDetails } from "../../chat/team";
+import type { Rating } from "../../chat/transport";
 import { api, ask, path, useLoad } from "../api";
 import { Button } from "../ui/Button";
 import { Badge, Loaded } from "../ui/blocks";
@@ -16,6 +17,7 @@ export function SessionView({ id }: { id: string }) {
 function Open({ session, url }: { session: Session; url: string }) {
   const transport = useMemo(() => deskTransport(session.id, ask), [session.id]);
   const conversation = useConversation(transport, "staff");
+  const ratings = useLoad<{ ratings: { reply_id: string; rating: Rating }[] }>(`${url}/ratings`).data?.ratings;
   const { withStaff } = useConversationState(conversation);
   return (
     <>
@@ -40,6 +42,7 @@ function Open({ session, url }: { session: Session; url: string }) {
         details={(message) => (
           <>
             <TurnDetails message={message} transport={transport} />
+            <Rated rating={ratings?.find(({ reply_id }) => reply_id === message.id)?.rating} />
             {message.receipt && <ReceiptLine url={url} receipt={message.receipt} />}
             {!message.receipt && (
               <OutgoingLine
@@ -53,4 +56,9 @@ function Open({ session, url }: { session: Session; url: string }) {
       />
     </>
   );
+}
+
+function Rated({ rating }: { rating?: Rating }) {
+  if (!rating) return null;
+  return rating === "up" ? <Badge tone="good">Rated good</Badge> : <Badge tone="bad">Rated bad</Badge>;
 }

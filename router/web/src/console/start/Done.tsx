@@ -16,7 +16,7 @@ export function Done({ channel }: { channel: Channel }) {
       </p>
       <div class="row end">
         <a class="button" href={`${page}/channels`}>
-          Add Telegram, Slack or your website
+          Add more channels
         </a>
         <a class="button primary" href={page}>
           Open the agent

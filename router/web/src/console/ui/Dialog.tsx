@@ -25,12 +25,20 @@ export function Dialog({ title, wide, onClose, children }: Props) {
     element.current?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea, button)")?.focus();
   }, [title]);
   const cancel = (event: Event) => {
-    if (event.target !== element.current) return;
+    if (event.target !== element.current) return; // A file chooser's, too, bubbles up.
     event.preventDefault();
     onClose?.();
   };
+  // A second Escape closes it whatever we say.
+  const reopen = () => element.current?.isConnected && element.current.showModal();
   return (
-    <dialog ref={element} class={`dialog ${wide ? "wide" : ""}`} aria-labelledby={id} onCancel={cancel}>
+    <dialog
+      ref={element}
+      class={`dialog ${wide ? "wide" : ""}`}
+      aria-labelledby={id}
+      onCancel={cancel}
+      onClose={reopen}
+    >
       <div class="dialog-head">
         <h2 id={id}>{title}</h2>
         {onClose && <Button kind="quiet" icon={ICONS.close} label="Close" onClick={onClose} />}
@@ -45,8 +53,8 @@ interface ConfirmProps {
   action: string;
   /** Such as "the profile main". */
   subject: string;
-  /** Shows the action as text, and not as a bin. */
-  plain?: boolean;
+  /** The button's text. Left out, it shows a bin. */
+  plain?: string;
   onConfirm(): unknown;
   /** What will happen. */
   children: ComponentChildren;
@@ -65,7 +73,7 @@ export function Confirm({ action, subject, plain, onConfirm, children }: Confirm
         label={label}
         onClick={() => setAsking(true)}
       >
-        {plain && action}
+        {plain}
       </Button>
       {asking && (
         <Dialog title={`${label}?`} onClose={close}>

@@ -19,19 +19,22 @@ interface Props {
   values: Values;
   /** The secrets that the server holds. They are sent only if they are typed anew. */
   stored?: string[];
+  /** In place of descriptions that speak of the API. */
+  hints?: Record<string, string>;
   /** Gets the one field that changed. Undefined leaves it to the server's default. */
   onChange(changed: Values): void;
 }
 
-export function SchemaFields({ schema, names, values, stored = [], onChange }: Props) {
+export function SchemaFields({ schema, names, values, stored = [], hints, onChange }: Props) {
   return (
     <div class="fields">
       {(names ?? Object.keys(schema.properties ?? {})).map((name) => {
         const field = schema.properties?.[name];
         if (!field) return null;
+        const hint = hints?.[name] ?? field.description;
         const common = {
           label: inWords(name),
-          hint: field.description && <Prose text={field.description} />,
+          hint: hint && <Prose text={hint} />,
           value: values[name],
           onChange: (value: unknown) => onChange({ [name]: value }),
         };
@@ -61,7 +64,7 @@ function Any({ schema, required, ...field }: Labelled<unknown> & { schema: Schem
   }
   if (type === "boolean") return <Check {...field} value={Boolean(value)} />;
   if (schema.enum) {
-    const options = [...(schema.nullable ? [""] : []), ...schema.enum];
+    const options = [...(schema.nullable ? [["", "Default"] as const] : []), ...schema.enum];
     return <Select {...field} value={`${value ?? ""}`} options={options} onChange={orNothing} />;
   }
   if (schema.format === "date-time") {

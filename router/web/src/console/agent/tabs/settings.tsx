@@ -37,7 +37,12 @@ function View({ editor }: { editor: Editor }) {
       </form>
       {me.rights.includes("own") && (
         <div class="row end">
-          <Confirm plain action="Delete" subject={`the agent ${editor.agent.name}`} onConfirm={remove}>
+          <Confirm
+            plain="Delete the agent"
+            action="Delete"
+            subject={`the agent ${editor.agent.name}`}
+            onConfirm={remove}
+          >
             Its versions, keys and all its sessions are deleted with it. This cannot be undone.
           </Confirm>
         </div>

@@ -9,9 +9,10 @@ export default {
   icon: ICONS.headset,
   needsPublicUrl: true,
   fields: ["api_key", "api_secret"],
+  hints: { webhook_secret: "Part of the webhook's URL. Remove the stored one to get a new URL." },
   steps: () => [
-    "In LiveDesk, create an API key, and paste it below with its secret.",
-    "Save. You are shown a webhook URL, once.",
-    "In LiveDesk, add a webhook with that URL, for message and conversation events.",
+    "In LiveDesk, under Project Settings, API Management, create an API key and its secret.",
+    "Save, and paste the URL that you are shown into the Webhook URL of your channel in LiveDesk.",
+    "In that channel, turn off automatic assignment and LiveDesk's own AI agent.",
   ],
 } satisfies Guide;

@@ -1,7 +1,7 @@
 import type { Guide } from "../../plugin";
 import { Copy } from "../../ui/Copy";
 import { Confirm } from "../../ui/Dialog";
-import { type Channel, useChange } from "../channel";
+import { CHAT_HINTS, type Channel, useChange } from "../channel";
 
 export default {
   kind: "share",
@@ -11,6 +11,12 @@ export default {
   icon: "M10 14a4 4 0 0 0 5.7 0l3.1-3.1a4 4 0 0 0-5.7-5.7l-1.1 1.1M14 10a4 4 0 0 0-5.7 0l-3.1 3.1a4 4 0 0 0 5.7 5.7l1.1-1.1",
   fields: ["title", "greeting", "password", "expires_at", "message_limit"],
   hidden: ["link_secret", "previews"],
+  hints: {
+    ...CHAT_HINTS,
+    password: "Optional. Visitors must enter it first.",
+    expires_at: "Optional. When the link stops working, in your time.",
+  },
+  isLocal: true,
   Use,
 } satisfies Guide;
 
@@ -21,7 +27,7 @@ function Use({ channel, reload }: { channel: Channel; reload?(): void }) {
       <Copy label="Sharing link" value={`${channel.url}`} link />
       {reload && (
         <Confirm
-          plain
+          plain="Replace the link"
           action="Replace"
           subject={`the link of ${channel.name}`}
           onConfirm={() => change({ link_secret: null }).then(reload)}

@@ -11,6 +11,7 @@ export default {
   order: 40,
   icon: "M10 4L8 20M16 4l-2 16M5 9h15M4 15h15",
   fields: ["bot_token", "app_token", "signing_secret"],
+  hints: { app_token: "For Socket Mode, which needs no public URL. It begins with `xapp-`." },
   steps: () => [
     <>
       <a href={NEW_APP} target="_blank" rel="noreferrer">

@@ -7,6 +7,7 @@ export default {
   order: 30,
   icon: "M20.5 4.5L3.5 11l5.5 2.5L11 19l3-3.5 4 3zM9 13.5l11.5-9",
   fields: ["bot_token", "mode"],
+  hints: { bot_token: "Such as `123456:ABC-def`. It is stored encrypted." },
   steps: () => [
     <>
       In Telegram, send <code>/newbot</code> to{" "}
