@@ -47,7 +47,8 @@ def error_body(problem: Problem) -> dict[str, Any]:
 
 
 def error_response(problem: Problem) -> Response:
-    status, headers = _STATUSES.get(type(problem), 500), {}
+    status = next((status for kind, status in _STATUSES.items() if isinstance(problem, kind)), 500)
+    headers = {}
     if status in (429, 503):
         headers["Retry-After"] = str(problem.details.get("retry_after", 2))
     if status == 401:

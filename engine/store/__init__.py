@@ -2,17 +2,30 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Table, Text, bindparam, func, select
 from sqlalchemy.dialects.sqlite import Insert
 
 from engine.errors import StartError, Unavailable
+from engine.store.query import Query
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+MOST_LOOKUPS = 10_000
+
+_REFUSAL = "store_unavailable", "The database cannot be used at the moment. Try again shortly."
+_ONE_AT_A_TIME = Query(select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("name", type_=Text), 0))))
+
+
+class Outage(Unavailable):
+    """The database cannot be reached."""
+
+    may_have_committed = False
+    """The connection ended during the commit."""
 
 
 class Store(ABC):
@@ -20,7 +33,10 @@ class Store(ABC):
     """Whether other processes may use this database."""
 
     alone: bool
-    """Whether no other process used it when this one started."""
+    """Whether it is certain that no other process used it when this one started."""
+
+    def __init__(self) -> None:
+        self._lookups: dict[Hashable, Any] = {}
 
     @abstractmethod
     def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> "asyncio.Future[T]":
@@ -39,10 +55,31 @@ class Store(ABC):
 
     async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
         """Read something that only `configure` changes. The result may be shared: do not change it."""
-        return await self.read(work, *args)
+        lookups = self._lookups  # A result that a change has overtaken lands in a dict that nobody reads.
+        key = (work, args)
+        if key not in lookups:
+            if len(lookups) >= MOST_LOOKUPS:
+                self._forget_lookups()
+            lookups[key] = await self.read(work, *args)
+        result: T = lookups[key]
+        return result
+
+    async def exclusively(self, name: str, work: Callable[[], Awaitable[None]], waiting: Callable[[], None]) -> None:
+        """Run `work` in one process at a time, and call `waiting` now and then while another runs it.
+
+        If this process loses its right to it, `work` is cancelled, and called again when the right comes back.
+        """
+        await work()
+
+    async def leave(self) -> bool:
+        """Say that this process is shutting down. Tells whether it is the last."""
+        return True
 
     @abstractmethod
     async def close(self) -> None: ...
+
+    def _forget_lookups(self, _: object = None) -> None:
+        self._lookups = {}
 
 
 async def open_store(data_dir: Path, url: str | None = None) -> Store:
@@ -68,7 +105,19 @@ def upsert(conn: Connection, table: Table) -> Insert:
     return cast(Insert, postgresql.insert(table))
 
 
+def one_at_a_time(conn: Connection, name: str) -> None:
+    """Wait for other transactions that have given this name. SQLite runs all of them one at a time."""
+    if conn.dialect.name != "sqlite":
+        _ONE_AT_A_TIME(conn, {"name": name})
+
+
 def unavailable(cause: BaseException) -> Unavailable:
-    error = Unavailable("store_unavailable", "The database cannot be used at the moment. Try again shortly.")
+    error = Unavailable(*_REFUSAL)
     error.__cause__ = cause
+    return error
+
+
+def outage(cause: BaseException, *, may_have_committed: bool = False) -> Outage:
+    error = Outage(*_REFUSAL)
+    error.__cause__, error.may_have_committed = cause, may_have_committed
     return error

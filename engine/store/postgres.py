@@ -1,46 +1,57 @@
 """PostgreSQL: the same transaction functions, each on a pooled connection."""
 
 import asyncio
-from collections.abc import Callable
+import secrets
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
 from functools import partial
 from typing import Any, Concatenate, Self
 
 import asyncpg
-from sqlalchemy import Connection, event, func, select
-from sqlalchemy.exc import DBAPIError, DisconnectionError
-from sqlalchemy.exc import TimeoutError as PoolTimeout
-from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.pool import NullPool
+from sqlalchemy.util import await_, greenlet_spawn
 
 from engine.errors import StartError, Unavailable
-from engine.store import P, Store, T, unavailable
+from engine.store import Outage, P, Store, T, outage, unavailable, upsert
 from engine.store.migrate import migrate
+from engine.store.presence import Presence
+from engine.tables.replicas import configuration
 
 POOL_SIZE = 16
+OLDEST_VERSION = 14
 
-# Advisory locks.
 _CONFIGURATION = 0x5374_656C_0001
-_PRESENCE = 0x5374_656C_0002
+"""An advisory lock."""
 
-# SQLSTATEs: connection, read-only or timed-out transaction, rollback, lack of resources, shutdown.
-_PASSING_FAULTS = ("08", "25006", "25P03", "40", "53", "57")
+# SQLSTATEs: connection, a standby, timed-out transaction, shutdown. Then rollback and lack of resources.
+_OUTAGES = ("08", "25006", "25P03", "53300", "57")
+_PASSING_FAULTS = ("40", "53")
 
 
 class PostgresStore(Store):
     shared = True
 
-    def __init__(self, connect: Callable[[], Any], presence: asyncpg.Connection, alone: bool) -> None:
-        self.alone = alone
-        self._presence = presence
+    def __init__(self, connect: Callable[[], Awaitable[asyncpg.Connection]]) -> None:
+        super().__init__()
+        self._presence = Presence(connect, self._cut_connections)
         self._writes: set[asyncio.Task[Any]] = set()
+        # Transactions are begun and connections kept here: SQLAlchemy's own would cost more than a turn's statements.
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
             async_creator=connect,
-            pool_size=POOL_SIZE,
-            max_overflow=0,
+            poolclass=NullPool,
+            isolation_level="AUTOCOMMIT",
             hide_parameters=True,
-        )
-        event.listen(self._engine.sync_engine, "checkout", _refuse_closed)
-        self._reader = self._engine.execution_options(isolation_level="REPEATABLE READ")
+        ).sync_engine
+        self._places = asyncio.Semaphore(POOL_SIZE)
+        self._idle: list[Connection] = []
+        self._drivers: dict[Connection, asyncpg.Connection] = {}
+        self._mark: object = None
+        self._next_check: asyncio.Task[None] | None = None
+        self._checking = asyncio.Lock()
 
     @classmethod
     async def open(cls, url: str) -> Self:
@@ -48,21 +59,21 @@ class PostgresStore(Store):
         settings = {"idle_in_transaction_session_timeout": "5s", "application_name": "stellwerk"}
         connect = partial(asyncpg.connect, url, server_settings=settings, timeout=10)
         try:
-            presence = await connect()
+            probe = await connect()
         except (ValueError, OverflowError):  # Its text can quote a part of the password.
             raise StartError(
                 "STELLWERK_DATABASE_URL is not a valid PostgreSQL URL. Percent-encode / ? # and @ in a password."
             ) from None
         except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise _start_error("reached", error) from None
-        # Every process shares this lock while it lives, so one that could have it whole is alone.
-        alone = await presence.fetchval("SELECT pg_try_advisory_lock($1)", _PRESENCE)
-        await presence.execute("SELECT pg_advisory_lock_shared($1)", _PRESENCE)
-        if alone:
-            await presence.execute("SELECT pg_advisory_unlock($1)", _PRESENCE)
-        store = cls(connect, presence, alone)
+        version = probe.get_server_version().major
+        await probe.close()
+        store = cls(connect)
         try:
+            if version < OLDEST_VERSION:
+                raise StartError(f"it runs on PostgreSQL {version}, and needs {OLDEST_VERSION} or later.")
             await store.configure(_prepare)
+            store.alone = await store._presence.enter()
         except BaseException as error:
             await store.close()
             if isinstance(error, StartError | Unavailable | DBAPIError):
@@ -72,36 +83,117 @@ class PostgresStore(Store):
 
     def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> asyncio.Future[T]:
         async def commit() -> T:
-            result = await _run(self._engine, work)
+            result = await self._run("BEGIN", work)
             if then:
                 then(result)
             return result
 
-        task = asyncio.create_task(commit())
-        self._writes.add(task)
-        task.add_done_callback(self._writes.discard)
-        return asyncio.shield(task)
+        return asyncio.shield(self._keep(asyncio.create_task(commit())))
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await _run(self._reader, lambda conn: work(conn, *args, **kwargs))
+        return await self._run("BEGIN ISOLATION LEVEL REPEATABLE READ", lambda conn: work(conn, *args, **kwargs))
 
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         def in_turn(conn: Connection) -> T:
             conn.execute(select(func.pg_advisory_xact_lock(_CONFIGURATION)))
-            return work(conn, *args, **kwargs)
+            result, mark = work(conn, *args, **kwargs), {"mark": secrets.token_hex(8)}
+            marking = upsert(conn, configuration).values(id=1, **mark)
+            conn.execute(marking.on_conflict_do_update(index_elements=["id"], set_=mark))
+            return result
 
         return await self.submit(in_turn)
 
+    async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
+        """Waits for a look at the mark that begins after this call. Lookups that wait together share one."""
+        self._next_check = self._next_check or self._keep(asyncio.create_task(self._check_mark()))
+        await asyncio.shield(self._next_check)
+        return await super().lookup(work, *args)
+
+    async def exclusively(self, name: str, work: Callable[[], Awaitable[None]], waiting: Callable[[], None]) -> None:
+        await self._presence.exclusively(name, work, waiting)
+
+    async def leave(self) -> bool:
+        with suppress(Unavailable):
+            return await self._presence.leave()
+        return False
+
     async def close(self) -> None:
         await asyncio.gather(*self._writes, return_exceptions=True)
-        await self._engine.dispose()
         await self._presence.close()
+        while self._idle:
+            await greenlet_spawn(self._discard, self._idle.pop())
 
+    def _keep(self, task: asyncio.Task[T]) -> asyncio.Task[T]:
+        self._writes.add(task)
+        task.add_done_callback(self._forget)
+        return task
 
-def _refuse_closed(connection: Any, *_: object) -> None:
-    """Have the pool replace it. A `Query` fails past SQLAlchemy, which would keep the dead connection for ever."""
-    if connection.driver_connection.is_closed():
-        raise DisconnectionError
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._writes.discard(task)
+        if not task.cancelled():
+            task.exception()  # It is the caller's, who may have gone.
+
+    async def _check_mark(self) -> None:
+        async with self._checking:
+            self._next_check = None
+            mark = await self._presence.ask("SELECT mark FROM configuration")
+            if mark != self._mark:
+                self._mark = mark
+                self._forget_lookups()
+
+    async def _run(self, begin: str, work: Callable[[Connection], T]) -> T:
+        try:
+            async with self._places:
+                return await greenlet_spawn(self._transaction, begin, work)
+        except Exception as error:
+            if not isinstance(error, Unavailable) and (passing := _passing(error)):
+                raise passing from error
+            raise
+
+    def _transaction(self, begin: str, work: Callable[[Connection], T]) -> T:
+        conn = self._connection()
+        driver = self._drivers[conn]
+        try:
+            await_(driver.execute(begin))
+            result = work(conn)
+        except BaseException as error:
+            if isinstance(error, Exception) and not isinstance(_passing(error), Outage):
+                with suppress(Outage):
+                    self._end(conn, "ROLLBACK")
+            else:
+                self._discard(conn)
+            raise
+        self._end(conn, "COMMIT")
+        return result
+
+    def _end(self, conn: Connection, statement: str) -> None:
+        try:
+            await_(self._drivers[conn].execute(statement))
+        except BaseException as error:
+            self._discard(conn)
+            if isinstance(_passing(error), Outage):
+                raise outage(error, may_have_committed=True) from error
+            raise
+        self._idle.append(conn)
+
+    def _connection(self) -> Connection:
+        while self._idle:
+            if not self._drivers[conn := self._idle.pop()].is_closed():
+                return conn
+            self._discard(conn)
+        conn = self._engine.connect()
+        self._drivers[conn] = conn.connection.driver_connection
+        return conn
+
+    def _discard(self, conn: Connection) -> None:
+        self._drivers.pop(conn).terminate()
+        conn.invalidate()
+        conn.close()
+
+    def _cut_connections(self) -> None:
+        """The server has fallen silent, as after a failover. A statement would wait until TCP gives up."""
+        for driver in self._drivers.values():
+            driver.terminate()
 
 
 def _prepare(conn: Connection) -> None:
@@ -116,22 +208,15 @@ def _start_error(action: str, cause: BaseException) -> StartError:
     return StartError(f"The database of STELLWERK_DATABASE_URL cannot be {action}: {reason}")
 
 
-async def _run(engine: AsyncEngine, work: Callable[[Connection], T]) -> T:
-    try:
-        async with engine.begin() as conn:
-            return await conn.run_sync(work)
-    except Exception as error:
-        if _is_passing(error):
-            raise unavailable(error) from error
-        raise
-
-
-def _is_passing(error: BaseException | None) -> bool:
+def _passing(error: BaseException) -> Unavailable | None:
     """Look for the driver's own error, however often it was wrapped."""
-    while error is not None:
-        if isinstance(error, OSError | PoolTimeout | asyncpg.InterfaceError) and not isinstance(error, ValueError):
-            return True
-        if isinstance(error, asyncpg.PostgresError):
-            return str(error.sqlstate).startswith(_PASSING_FAULTS)
-        error = error.__cause__
-    return False
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, asyncpg.PostgresError):
+            if str(cause.sqlstate).startswith(_OUTAGES):
+                return outage(error)
+            return unavailable(error) if str(cause.sqlstate).startswith(_PASSING_FAULTS) else None
+        if isinstance(cause, OSError | asyncpg.InterfaceError | asyncpg.InternalClientError):
+            return None if isinstance(cause, ValueError) else outage(error)
+        cause = cause.__cause__
+    return None

@@ -1,4 +1,4 @@
-"""Core statements for the path of every turn, compiled once and run on the driver's own cursor.
+"""Core statements for the path of every turn, compiled once and run by the driver itself.
 
 `Connection.execute` costs several times what SQLite needs for such a statement. All other code uses it.
 """
@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.elements import ClauseElement
+from sqlalchemy.util import await_
 
 Values = Mapping[str, Any]
 _Converters = list[tuple[int, Callable[[Any], Any]]]
@@ -24,17 +25,20 @@ class Query:
 
     def __call__(self, conn: Connection, values: Values) -> Sequence[Sequence[Any]]:
         plan = self._plan(conn, values)
-        cursor = conn.connection.cursor()
-        cursor.execute(plan.sql, plan.bind(values))
-        if not plan.returns_rows:
-            return ()
-        rows = cursor.fetchall()
+        driver: Any = conn.connection.driver_connection
+        if plan.on_sqlite:
+            rows = driver.execute(plan.sql, plan.bind(values)).fetchall()
+        else:
+            rows = await_(driver.fetch(plan.sql, *plan.bind(values)))
         return [_convert(list(row), plan.readers) for row in rows] if plan.readers else rows
 
     def many(self, conn: Connection, rows: Sequence[Values]) -> None:
         if rows:
             plan = self._plan(conn, rows[0])
-            conn.connection.cursor().executemany(plan.sql, [plan.bind(row) for row in rows])
+            driver: Any = conn.connection.driver_connection
+            running = driver.executemany(plan.sql, [plan.bind(row) for row in rows])
+            if not plan.on_sqlite:
+                await_(running)
 
     def _plan(self, conn: Connection, values: Values) -> "_Plan":
         if (plan := self._plans.get(conn.dialect.name)) is None:
@@ -55,7 +59,7 @@ class _Plan:
         binds = [compiled.binds[name] for name in compiled.positiontup]
         columns = list(statement.exported_columns)
         self.sql = compiled.string
-        self.returns_rows = bool(columns)
+        self.on_sqlite = dialect.name == "sqlite"
         self._constants = {name: b.value for name, b in zip(compiled.positiontup, binds, strict=True) if not b.required}
         self._pick = itemgetter(*compiled.positiontup, compiled.positiontup[0])  # Two or more give a tuple.
         self._writers = _present(bind.type.dialect_impl(dialect).bind_processor(dialect) for bind in binds)

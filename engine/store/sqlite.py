@@ -4,7 +4,7 @@ import asyncio
 import queue
 import sqlite3
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,7 +21,6 @@ from engine.store.migrate import migrate
 
 READERS = 4
 LARGEST_BATCH = 256
-MOST_LOOKUPS = 10_000
 
 _PASSING_FAULTS = (OperationalError, sqlite3.OperationalError)
 
@@ -40,6 +39,7 @@ class SqliteStore(Store):
     alone = True
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self._file_lock = _claim(path)
         url = URL.create("sqlite", database=str(path.absolute()))
         # The driver must not begin or commit by itself: a released savepoint would outlive a rollback.
@@ -58,7 +58,6 @@ class SqliteStore(Store):
             raise StartError(f"The database {path} cannot be opened: {getattr(error, 'orig', error)}") from None
         self._loop = asyncio.get_running_loop()
         self._closed = False
-        self._lookups: dict[Hashable, Any] = {}
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
@@ -90,16 +89,6 @@ class SqliteStore(Store):
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
 
-    async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
-        lookups = self._lookups  # A result that a change has overtaken lands in a dict that nobody reads.
-        key = (work, args)
-        if key not in lookups:
-            if len(lookups) >= MOST_LOOKUPS:
-                self._forget_lookups()
-            lookups[key] = await self.read(work, *args)
-        result: T = lookups[key]
-        return result
-
     async def close(self) -> None:
         self._closed = True
         self._jobs.put(None)
@@ -110,9 +99,6 @@ class SqliteStore(Store):
     def _release(self) -> None:
         self._engine.dispose()
         self._file_lock.release()
-
-    def _forget_lookups(self, _: object = None) -> None:
-        self._lookups = {}
 
     def _write_forever(self) -> None:
         with self._engine.connect() as conn:

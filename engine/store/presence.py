@@ -1,0 +1,119 @@
+"""A process's standing connection to PostgreSQL. Its advisory locks end when the process dies or hangs."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import asyncpg
+
+from engine.errors import Unavailable
+from engine.store import outage
+from engine.tasks import Tasks
+
+SILENT_SECONDS = 10
+"""The server ends a connection that has said nothing for so long, and with it its locks."""
+
+ANSWER_SECONDS = 5
+ROUND_SECONDS = 1
+
+_PRESENCE = 0x5374_656C_0002
+_FAULTS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+
+# A process that has just lost its connection to a restart needs a moment to show itself again.
+_ALONE = f"""
+    SELECT CASE WHEN pg_try_advisory_lock({_PRESENCE}) THEN pg_advisory_unlock({_PRESENCE}) ELSE false END,
+           now() - pg_postmaster_start_time() > interval '{SILENT_SECONDS} seconds'
+"""
+
+
+class Presence:
+    """Every process shares one lock while it lives, so one that could have it whole is alone."""
+
+    def __init__(self, connect: Callable[[], Awaitable[asyncpg.Connection]], on_silence: Callable[[], None]) -> None:
+        self._connect = connect
+        self._on_silence = on_silence
+        self._conn: asyncpg.Connection | None = None
+        self._lost = asyncio.Event()
+        self._turn = asyncio.Lock()
+        self._tasks = Tasks()
+        self._leaving = False
+
+    async def enter(self) -> bool:
+        """Tells whether this process is certainly alone."""
+        answer = await self.ask(_ALONE)
+        self._tasks.every(ROUND_SECONDS, self._ping)
+        return all(answer)
+
+    async def leave(self) -> bool:
+        """Tells whether no other process stays. Of several that leave at once, the last is told so."""
+        if not self._leaving:
+            await self.ask(f"SELECT pg_advisory_unlock_shared({_PRESENCE})")
+            self._leaving = True
+        return bool((await self.ask(_ALONE))[0])
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+        self._drop()
+
+    async def ask(self, query: str, *values: Any) -> Any:
+        """One row. It connects anew if need be."""
+        async with self._turn:
+            try:
+                async with asyncio.timeout(ANSWER_SECONDS):
+                    if self._conn is None or self._conn.is_closed():
+                        await self._reconnect()
+                    assert self._conn
+                    return await self._conn.fetchrow(query, *values)
+            except BaseException as error:
+                self._drop()  # Nobody knows which locks it holds now.
+                if isinstance(error, TimeoutError):
+                    self._on_silence()
+                if isinstance(error, _FAULTS):
+                    raise outage(error) from error
+                raise
+
+    async def exclusively(self, name: str, work: Callable[[], Awaitable[None]], waiting: Callable[[], None]) -> None:
+        while True:
+            with suppress(Unavailable):
+                if not (await self.ask("SELECT pg_try_advisory_lock(hashtextextended($1, 0))", name))[0]:
+                    waiting()
+                elif await self._while_held(name, work):
+                    return
+            await asyncio.sleep(ROUND_SECONDS)
+
+    async def _while_held(self, name: str, work: Callable[[], Awaitable[None]]) -> bool:
+        """Tells whether `work` came to its end."""
+        lost = self._lost
+        working, losing = asyncio.ensure_future(work()), asyncio.ensure_future(lost.wait())
+        try:
+            await asyncio.wait([working, losing], return_when=asyncio.FIRST_COMPLETED)
+            if working.done():
+                working.result()
+            return working.done()
+        finally:
+            working.cancel()
+            losing.cancel()
+            await asyncio.gather(working, losing, return_exceptions=True)
+            if not lost.is_set():
+                with suppress(Unavailable):
+                    await self.ask("SELECT pg_advisory_unlock(hashtextextended($1, 0))", name)
+
+    async def _reconnect(self) -> None:
+        self._drop()
+        self._lost = lost = asyncio.Event()
+        self._conn = conn = await self._connect()
+        conn.add_termination_listener(lambda _: lost.set())
+        await conn.execute(f"SET idle_session_timeout = '{SILENT_SECONDS}s'")
+        if not self._leaving:
+            await conn.execute(f"SELECT pg_advisory_lock_shared({_PRESENCE})")
+
+    async def _ping(self) -> None:
+        with suppress(Unavailable):
+            await self.ask("SELECT 1")
+
+    def _drop(self) -> None:
+        self._lost.set()
+        if self._conn:
+            self._conn.terminate()
+            self._conn = None
