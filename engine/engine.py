@@ -152,7 +152,7 @@ class Engine:
     async def offer(self, work: Work) -> Offer:
         """What the abilities that are on in the turn's snapshot give it."""
         draft = work.snapshot.draft
-        on = [ability for ability in self.abilities if ability.is_on(draft)]
+        on = [ability for ability in self.abilities if ability.serves(work.snapshot)]
         offer = Offer.merged(draft.persona, [await ability.offer(work) for ability in on])
         for ability in on:
             offer = await ability.adjust(work, offer)

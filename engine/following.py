@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from engine.errors import Unavailable
-from engine.events import Activity, Event, Text
+from engine.events import Activity, Event, Pause, Resumed, Text
 from engine.live import Feed, ended_reply
 from engine.messages import OPEN_STATUSES, Failure, Receipt, Reply
 
@@ -78,7 +78,7 @@ class Following:
                 self._shown = False
                 return Event("reset", Text(reply_id, "")), event
             return (event,)
-        elif isinstance(data, Activity) and data.reply_id == reply_id:
+        elif isinstance(data, Activity | Pause | Resumed) and data.reply_id == reply_id:
             return (event,)
         elif reply_id and ended_reply(event) == reply_id and self.receipt.status not in OPEN_STATUSES:
             self.outcome, self.done = data, True

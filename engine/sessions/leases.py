@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from engine.sessions import endings, turns
+from engine.sessions import endings, pauses, turns
 from engine.sessions.endings import Ending
 from engine.sessions.locked import Locked
 from engine.sessions.work import LEASE_SECONDS, Change, Progress
@@ -63,6 +63,8 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
         successor = turns.take_lock(locked, work.snapshot, "reply", work.reply_id, work.first_seq, spent, crashes)
         successor.resumed = True
         successor.gather_up_to = 0 if spent.steps else work.first_seq
+        if work.snapshot.body.account:  # A chat waits for its person.
+            pauses.pause(locked, successor, "interrupted")
     return locked.save()
 
 
