@@ -95,8 +95,8 @@ def publish(
 def rollback(conn: Connection, name: str, version: int, author: str = "") -> int:
     """Publish a copy of an old snapshot. The draft stays as it is."""
     body = load_version(conn, name, version).body
-    gone = [use for use in body.uses if use.url and not resources.is_intact(conn, use)]
-    problems = [f"the {use.kind} {use.name!r} was deleted or has another URL" for use in gone]
+    gone = [use for use in body.uses if not resources.is_intact(conn, use)]
+    problems = [f"the {use.kind} {use.name!r} was deleted{' or has another URL' if use.url else ''}" for use in gone]
     snapshots.refuse_problems(problems, f"Version {version} cannot be restored")
     return _go_live(conn, name, body, f"Rollback to version {version}", author)
 
