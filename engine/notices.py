@@ -28,6 +28,10 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "I cannot answer any more messages today. Please try again tomorrow.",
         "de": "Ich kann heute keine weiteren Nachrichten beantworten. Bitte versuchen Sie es morgen wieder.",
     },
+    "monthly_budget_spent": {
+        "en": "I cannot answer at the moment, I am sorry. Please contact our team in another way.",
+        "de": "Ich kann zurzeit leider nicht antworten. Bitte wenden Sie sich auf anderem Weg an unser Team.",
+    },
     "failed": {
         "en": "Sorry, I could not answer just now. Please try again in a moment.",
         "de": "Entschuldigung, ich konnte gerade nicht antworten. Bitte versuchen Sie es gleich noch einmal.",
@@ -40,6 +44,7 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "I could not read this:",
         "de": "Das konnte ich nicht lesen:",
     },
+    "sources": {"en": "Sources:", "de": "Quellen:"},
     "greeting": {
         "en": "Hello! You are writing with an AI assistant. It can make mistakes.",
         "de": "Guten Tag! Sie schreiben mit einem KI-Assistenten. Er kann Fehler machen.",
@@ -55,6 +60,41 @@ CATALOGUE: dict[str, dict[str, str]] = {
     "handed_over": {
         "en": "A member of our team is taking over this conversation.",
         "de": "Ein Mitglied unseres Teams übernimmt dieses Gespräch.",
+    },
+    "resolved": {
+        "en": "Our team has closed this conversation. If you write again, the AI assistant will answer.",
+        "de": "Unser Team hat dieses Gespräch abgeschlossen. Wenn Sie erneut schreiben, antwortet der KI-Assistent.",
+    },
+    "nobody_came": {
+        "en": "Sorry, nobody from our team is free at the moment.",
+        "de": "Leider ist gerade niemand aus unserem Team frei.",
+    },
+    "outside_hours": {
+        "en": "Our team is away at the moment.",
+        "de": "Unser Team ist gerade nicht erreichbar.",
+    },
+    "follow_up": {
+        "en": "Your request has been noted, and a member of the team will get back to you.",
+        "de": "Ihr Anliegen ist notiert, und jemand aus dem Team meldet sich bei Ihnen.",
+    },
+    "leave_address": {
+        "en": "If you would like the answer elsewhere, send your email address, or your phone number with its "
+        "country code.",
+        "de": "Wenn Sie die Antwort woanders erhalten möchten, senden Sie Ihre E-Mail-Adresse oder Telefonnummer.",
+    },
+    "address_saved": {
+        "en": "Thank you. Our team will reach you there.",
+        "de": "Vielen Dank. Unser Team meldet sich dort bei Ihnen.",
+    },
+    "linked": {
+        "en": "This chat is now linked to the account that the link came from. If that is not yours, tell us at once.",
+        "de": "Dieser Chat ist jetzt mit dem Konto verknüpft, von dem der Link stammt. Falls das nicht Ihres ist, "
+        "sagen Sie uns bitte sofort Bescheid.",
+    },
+    "link_refused": {
+        "en": "That link cannot be used. It works once, for 15 minutes, in a private chat that is not linked yet.",
+        "de": "Dieser Link ist nicht verwendbar. Er gilt einmal, 15 Minuten lang und nur in einem privaten Chat, "
+        "der noch nicht verknüpft ist.",
     },
 }
 
