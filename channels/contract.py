@@ -150,3 +150,11 @@ class Adapter(ABC, Generic[Part]):
     async def transfer(self, address: Address, *, to_staff: bool) -> Outcome:
         """Move the conversation to the platform's own staff, or back to the bot. One attempt."""
         return Sent()
+
+    def address_of(self, chat: str) -> Address | None:
+        """Where to post alerts, given the platform's id of a chat. None if the bot cannot write there unasked."""
+        return None
+
+    async def invitation(self, code: str) -> str | None:
+        """A URL, or else a message to send to the bot, that comes back as the signal `link` with this code."""
+        return None

@@ -71,6 +71,9 @@ class Store(ABC):
         """
         await work()
 
+    async def scrub(self) -> None:  # noqa: B027
+        """Leave nothing that was deleted in the database's files, where that is ours to do."""
+
     async def leave(self) -> bool:
         """Say that this process is shutting down. Tells whether it is the last."""
         return True

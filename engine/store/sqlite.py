@@ -89,6 +89,9 @@ class SqliteStore(Store):
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
 
+    async def scrub(self) -> None:
+        await self.submit(_scrub)
+
     async def close(self) -> None:
         self._closed = True
         self._jobs.put(None)
@@ -107,7 +110,10 @@ class SqliteStore(Store):
                 while not self._jobs.empty() and len(taken) < LARGEST_BATCH:
                     taken.append(self._jobs.get())
                 if batch := [job for job in taken if job]:
-                    _commit(conn, batch)
+                    _commit(conn, [job for job in batch if job.work is not _scrub])
+                    for job in batch:
+                        if job.work is _scrub:  # It cannot run inside a transaction.
+                            _run_bare(conn, job)
                     self._loop.call_soon_threadsafe(_settle, batch)
                 if len(batch) < len(taken):
                     return
@@ -160,6 +166,20 @@ def _commit(conn: Connection, batch: list[_Job]) -> None:
             raw.rollback()
         for job in batch:
             job.error = unavailable(error)
+
+
+def _scrub(conn: Connection) -> None:
+    """`secure_delete` leaves stale copies of rows in pages that were rebalanced."""
+    _driver(conn).execute("VACUUM")
+    if _driver(conn).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise sqlite3.OperationalError("A reader kept the write-ahead log from being emptied.")
+
+
+def _run_bare(conn: Connection, job: _Job) -> None:
+    try:
+        job.result = job.work(conn)
+    except sqlite3.Error as error:
+        job.error = unavailable(error)
 
 
 def _settle(batch: list[_Job]) -> None:

@@ -30,7 +30,9 @@ CLOSING_SECONDS = 5
 class Outbox(Service):
     def __init__(self, app: "Application") -> None:
         super().__init__(app)
-        self._webhooks = Webhooks(self.engine.store, self.engine.vault, self.engine.guard)
+        webhooks = Webhooks(self.engine.store, self.engine.vault, self.engine.guard)
+        self.built_in: dict[str, Adapter[Any]] = {api.CHANNEL: webhooks}
+        """The adapters of what leaves through no configured channel, by channel name."""
         self._tasks = Tasks()
         self._closing = False
         self._couriers: dict[str, tuple[asyncio.Event, asyncio.Task[None]]] = {}
@@ -88,10 +90,10 @@ class Outbox(Service):
     async def _attempt(self, parcel: Parcel) -> Attempt:
         outgoing = parcel.outgoing
         assert outgoing
-        channel = None if parcel.channel == api.CHANNEL else await self.app.service(Channels).current(parcel.channel)
-        if not channel and parcel.channel != api.CHANNEL:
+        built_in = self.built_in.get(parcel.channel)
+        channel = None if built_in else await self.app.service(Channels).current(parcel.channel)
+        if not (adapter := channel.adapter if channel else built_in):
             return Attempt(parcel, Rejected("The channel has been deleted."), 0)
-        adapter: Adapter[Any] = channel.adapter if channel else self._webhooks
         try:
             parts = [*adapter.render(outgoing.text)] if outgoing.text or not outgoing.transfer else []
         except Exception as error:

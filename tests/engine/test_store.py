@@ -266,3 +266,10 @@ async def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     with pytest.raises(StartError, match="not a database"):
         await open_store(tmp_path)
     assert (tmp_path / "stellwerk.db").read_text() == "notes " * 100
+
+
+async def test_scrubbing_leaves_nothing_deleted_in_the_files(store, settings):
+    await asyncio.gather(*(store.write(put, f"private-{n}", b"x" * n) for n in range(300)))
+    await asyncio.gather(store.write(run, "DELETE FROM installation"), store.scrub(), store.write(put, "kept"))
+    assert await store.read(names) == ["kept"]
+    assert not any(b"private" in path.read_bytes() for path in settings["data_dir"].glob("stellwerk.db*"))
