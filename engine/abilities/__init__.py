@@ -87,8 +87,8 @@ class Ability:
         """Check the settings, and give what the snapshot keeps beside them, as JSON values."""
 
     @staticmethod
-    def is_gone(conn: Connection, use: Use) -> bool:
-        """Whether `use` is of a kind that this ability keeps, and no longer exists. Asked before a rollback."""
+    def keeps(conn: Connection, use: Use) -> bool:
+        """Whether `use` is not a resource but a thing of this ability's own, and still exists. Asked at rollback."""
         return False
 
     async def inspect(self, draft: Any) -> list[str]:
