@@ -11,6 +11,7 @@ from sqlalchemy import Connection, update
 from engine import budgets
 from engine.history import Entry, reply_text, unanswered_calls
 from engine.ids import new_id
+from engine.insight import tallies
 from engine.messages import Failure, Outgoing, Reply
 from engine.sessions import turns
 from engine.sessions.locked import Locked, Open
@@ -49,11 +50,12 @@ def end(locked: Locked, work: Work, ending: Ending, step: Entry | None = None) -
         locked.add_entry(replace(step))
     if ending.withdraw:
         _withdraw(locked, work)
-    unlock(locked, work, ending.status, ending.cause)
     still_open = locked.open_messages()
+    answered = [message for message in still_open if message.status == "running"]
+    unlock(locked, work, ending.status, ending.cause, len(answered))
     if work.kind == "reply":
         text = reply_text([*work.history, step] if step else work.history, work.reply_id)
-        _answer(locked, work, ending, text, [message for message in still_open if message.status == "running"])
+        _answer(locked, work, ending, text, answered)
     _begin_next(locked, [message for message in still_open if message.status != "running"])
 
 
@@ -67,9 +69,10 @@ def answer_open_calls(locked: Locked, work: Work, cut_off: Result | None) -> Non
         cut_off = None
 
 
-def unlock(locked: Locked, work: Work, status: str, cause: str | None = None) -> None:
+def unlock(locked: Locked, work: Work, status: str, cause: str | None = None, messages: int = 1) -> None:
     session, progress = locked.session, work.progress
     turns.record(locked, work, status, cause)
+    tallies.count_turn(locked.conn, work, locked.now, failed=status in ("failed", "refused"), messages=messages)
     if session.budget:
         budgets.spend(locked.conn, session.budget, locked.now, progress.usage.total_tokens + progress.unreported_tokens)
     session.reply_id = None

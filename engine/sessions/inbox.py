@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, delete, func, null, select
 
-from engine import agents, budgets, files
+from engine import agents, budgets, files, monthly_budgets
 from engine.draft import Limits
 from engine.errors import Conflict, Problem, TooLarge, TooMany
 from engine.history import Entry
@@ -19,7 +19,7 @@ from engine.text import storable, tokens
 
 WAITING_CHARACTERS = 8_192
 
-_REPEATING = ("rate_limited", "queue_full", "budget_spent")
+_REPEATING = ("rate_limited", "queue_full", "budget_spent", "monthly_budget_spent")
 """Refusals that come in runs. Only the first of a run gets a notice."""
 
 _SEEN = Query(
@@ -179,6 +179,8 @@ def _refusal(
     ):
         wait = budgets.seconds_until_renewal(locked.now)
         return TooMany("budget_spent", "The token budget for today is spent.", retry_after=wait)
+    if spent := monthly_budgets.refusal(locked.conn, origin.agent, locked.monthly_budget, locked.now):
+        return spent
     if session.reply_id and session.waiting >= limits.waiting_messages:
         return TooMany("queue_full", f"{session.waiting} messages are already waiting.", retry_after=5)
     if not session.reply_id and tokens(inbound.text) > snapshot.room:

@@ -7,11 +7,12 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, Select, bindparam, insert, select, update
 
-from engine import notices, snapshots
+from engine import canaries, notices, snapshots
 from engine.errors import NotFound
 from engine.events import Event
 from engine.history import Entry
 from engine.ids import new_id
+from engine.insight import tallies, unanswered
 from engine.messages import Address, Attachment, Message, Outgoing, Receipt, Role, Status
 from engine.sessions.work import Change, LockLost, Session, Work
 from engine.snapshots import Snapshot
@@ -37,9 +38,12 @@ class Open(Struct):
         return Entry("user", self.text, reply_id, speaker=self.speaker, attachments=self.attachments or ())
 
 
+_OF_AGENT = (agents.c.live_snapshot_id, agents.c.canary_snapshot_id, agents.c.canary_percent, agents.c.monthly_budget)
+
+
 def _locking(*conditions: Any) -> Select[Any]:
     columns = [sessions.c[name] for name in Session.__struct_fields__]
-    query = select(agents.c.live_snapshot_id, NOW, *columns).select_from(sessions.outerjoin(agents))
+    query = select(*_OF_AGENT, NOW, *columns).select_from(sessions.outerjoin(agents))
     return query.where(*conditions).with_for_update(of=sessions)
 
 
@@ -85,9 +89,13 @@ class Locked:
     def __init__(self, conn: Connection, row: Sequence[Any]) -> None:
         self.conn = conn
         self.live_snapshot_id: str | None = row[0]
-        self.now: float = row[1]
-        self.session = Session(*row[2:])
+        self._canary_id: str | None = row[1]
+        self._canary_percent: float = row[2]
+        self.monthly_budget: float | None = row[3]
+        self.now: float = row[4]
+        self.session = Session(*row[5:])
         self.change = Change(self.session)
+        self._was_with_staff = self.session.with_staff
         self._rows: dict[str, list[dict[str, Any]]] = {}
 
     @classmethod
@@ -122,6 +130,10 @@ class Locked:
 
     def snapshot(self) -> Snapshot | None:
         """What the next turn would run."""
+        if self._canary_id and not self.session.pinned_snapshot_id:
+            canary = snapshots.load(self.conn, self._canary_id)
+            if canaries.takes(canary.version, self._canary_percent, self.session.id):
+                return canary
         snapshot_id = self.session.pinned_snapshot_id or self.live_snapshot_id
         return snapshots.load(self.conn, snapshot_id) if snapshot_id else None
 
@@ -209,12 +221,20 @@ class Locked:
 
     def save(self) -> Change:
         self.flush()
+        if self.session.with_staff and not self._was_with_staff:
+            self._count_handoff()
         self.session.updated_at = self.now
         row = asdict(self.session)
         for name in _FIXED:
             del row[name]
         _SAVE(self.conn, {**row, "session": self.session.id})
         return self.change
+
+    def _count_handoff(self) -> None:
+        snapshot, self._was_with_staff = self.snapshot(), True
+        version = snapshot.version if snapshot else None
+        tallies.count(self.conn, self.session, version, self.now, {"handoffs": 1})
+        unanswered.note(self.conn, self.session, "handoff", version)
 
     def _next_seq(self) -> int:
         self.session.last_seq += 1

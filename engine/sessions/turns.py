@@ -9,6 +9,7 @@ from engine import snapshots
 from engine.errors import Conflict
 from engine.history import Entry, entry_tokens
 from engine.ids import new_id
+from engine.insight import unanswered
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import LEASE_SECONDS, Change, Progress, Work
 from engine.snapshots import Snapshot
@@ -125,6 +126,8 @@ def checkpoint(conn: Connection, work: Work, entry: Entry, whole: Any = None, un
     """Store a step before its tools run, or one tool's result."""
     locked = Locked.for_turn(conn, work)
     locked.add_entry(replace(entry), whole)
+    if whole and isinstance(data := whole["data"], dict) and isinstance(query := data.get("found_nothing"), str):
+        unanswered.note(conn, locked.session, "empty_search", work.snapshot.version, work.reply_id, query)
     if unsure_tool:
         locked.session.unsure_tools[unsure_tool] = None
     record(locked, work, "running")

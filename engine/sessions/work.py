@@ -62,6 +62,8 @@ class Progress(Struct):
     completion_tokens: int = 0
     unreported_tokens: int = 0
     """An estimate for requests whose server reported no usage. It counts towards budgets only."""
+    cost: float = 0
+    """Each request at the prices of the profile that it went to."""
     first_token_ms: int | None = None
 
     @property

@@ -40,6 +40,10 @@ agents = Table(
     Column("draft", Json(), nullable=False),
     Column("revision", Integer, nullable=False),
     Column("live_snapshot_id", Text),
+    Column("canary_snapshot_id", Text),
+    Column("canary_percent", Double),
+    Column("monthly_budget", Double),
+    Column("budget_alert_percent", Integer),
     Column("updated_at", Double, nullable=False),
 )
 

@@ -149,6 +149,7 @@ turns = Table(
     Column("prompt_tokens", BigInteger, nullable=False),
     Column("completion_tokens", BigInteger, nullable=False),
     Column("unreported_tokens", BigInteger, nullable=False),
+    Column("cost", Double, nullable=False, server_default="0"),
     Column("first_token_ms", Integer),
     Column("started_at", Double, nullable=False),
     Index("turns_one_running_uq", "session_id", unique=True, **_where(IS_RUNNING)),

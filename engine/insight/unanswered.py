@@ -1,0 +1,104 @@
+"""What an agent could not answer. An entry points at the contact's question, and goes with its session."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from engine.errors import NotFound
+from engine.insight.tallies import TRIALS
+from engine.sessions.work import Session
+from engine.tables import NOW
+from engine.tables.insight import unanswered
+from engine.tables.sessions import messages, sessions
+from engine.text import storable
+
+Kind = Literal["empty_search", "thumbs_down", "handoff"]
+
+LONGEST_TEXT = 4000
+_MOST_MERGED = 10
+
+
+class Unanswered(Struct):
+    id: int
+    kind: Kind
+    agent: str
+    channel: str
+    version: int | None
+    session_id: str
+    message_id: str
+    """The contact's last message before it happened."""
+    reply_id: str | None
+    question: str
+    """That message and those merged with it. Like the reply, it is cut after 4,000 characters."""
+    reply: str | None
+    query: str | None
+    """What the agent searched for."""
+    created_at: float
+
+
+def note(
+    conn: Connection,
+    session: Session,
+    kind: Kind,
+    version: int | None,
+    reply_id: str | None = None,
+    query: str | None = None,
+) -> None:
+    """Once for each question and kind. Without `reply_id`, it is about the contact's latest message."""
+    if not session.agent or session.channel in TRIALS:
+        return
+    asked = select(messages.c.seq).where(messages.c.session_id == session.id, messages.c.role == "user")
+    if reply_id:
+        asked = asked.where(messages.c.reply_id == reply_id)
+    if (seq := conn.scalar(asked.order_by(messages.c.seq.desc()).limit(1))) is None:
+        return
+    place = {"session_id": session.id, "kind": kind, "seq": seq}
+    if not conn.scalar(select(unanswered.c.number).filter_by(**place)):
+        about = {"version": version, "reply_id": reply_id, "query": query and storable(query[:LONGEST_TEXT])}
+        conn.execute(insert(unanswered).values(**place, **about, agent=session.agent, created_at=NOW))
+
+
+def take_back(conn: Connection, session_id: str, kind: Kind, reply_id: str) -> None:
+    conn.execute(delete(unanswered).filter_by(session_id=session_id, kind=kind, reply_id=reply_id))
+
+
+def dismiss(conn: Connection, number: int) -> None:
+    if not conn.execute(delete(unanswered).where(unanswered.c.number == number)).rowcount:
+        raise NotFound("not_found", "There is no such entry. Someone may have dealt with it already.")
+
+
+def page(conn: Connection, agent: str | None, kind: Kind | None, limit: int, before: int | None) -> list[Unanswered]:
+    """Newest first."""
+    query = select(unanswered, sessions.c.channel).join(sessions)
+    if agent:
+        query = query.where(unanswered.c.agent == agent)
+    if kind:
+        query = query.where(unanswered.c.kind == kind)
+    if before is not None:
+        query = query.where(unanswered.c.number < before)
+    return [_entry(conn, row) for row in conn.execute(query.order_by(unanswered.c.number.desc()).limit(limit)).all()]
+
+
+def _entry(conn: Connection, row: Row[Any]) -> Unanswered:
+    said = select(messages.c.id, messages.c.text).where(messages.c.session_id == row.session_id)
+    asked, reply = said.where(messages.c.seq == row.seq), None
+    if row.reply_id:
+        merged = (messages.c.seq < row.seq) & (messages.c.reply_id == row.reply_id)
+        asked = said.where(merged | (messages.c.seq == row.seq))
+        reply = conn.execute(said.where(messages.c.seq > row.seq, messages.c.id == row.reply_id).limit(1)).first()
+    latest_first = conn.execute(asked.order_by(messages.c.seq.desc()).limit(_MOST_MERGED)).all()
+    return Unanswered(
+        id=row.number,
+        kind=row.kind,
+        agent=row.agent,
+        channel=row.channel,
+        version=row.version,
+        session_id=row.session_id,
+        message_id=latest_first[0].id if latest_first else "",
+        reply_id=row.reply_id,
+        question="\n".join(message.text for message in reversed(latest_first))[:LONGEST_TEXT],
+        reply=reply.text[:LONGEST_TEXT] if reply else None,
+        query=row.query,
+        created_at=row.created_at,
+    )
