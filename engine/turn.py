@@ -17,6 +17,7 @@ from engine.redaction import redact
 from engine.sessions import endings, pauses, turns
 from engine.sessions.endings import Ending
 from engine.sessions.work import LockLost, Work
+from engine.store import Outage
 from engine.text import shorten, storable
 from engine.tools import Result, unknown_outcome
 
@@ -42,7 +43,7 @@ class Turn:
         try:
             try:
                 await (self._reply() if self.work.kind == "reply" else self._compact_by_hand())
-            except LockLost:
+            except (LockLost, Outage):  # The engine hands the turn on.
                 raise
             except pauses.Asks as asks:
                 await self.holder.commit(pauses.ask, asks)

@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from engine.store import open_store
 from tests.browser import browser, bundles  # noqa: F401
 from tests.postgres import Postgres
+from tests.redis_server import Redis
 from tests.site import ENCRYPTION_KEY, Process, Site
 from tests.standins.model import Model
 
@@ -36,6 +37,12 @@ def store_kind():
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis():
+    with Redis() as server:
         yield server
 
 

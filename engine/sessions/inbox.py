@@ -12,6 +12,7 @@ from engine.sessions import transcript, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Session
 from engine.snapshots import Snapshot
+from engine.store import one_at_a_time
 from engine.store.query import Query
 from engine.tables.archives import archived_deliveries
 from engine.tables.sessions import messages, sessions
@@ -159,6 +160,7 @@ def _refusal(
     if not snapshot:
         return Conflict("agent_not_published", f"The agent {origin.agent!r} has not been published yet.")
     if origin.messages_per_minute:
+        one_at_a_time(locked.conn, f"sender:{sender}")  # Its other sessions count too.
         [(count, oldest)] = _RECENT(locked.conn, {"sender": sender, "since": locked.now - 60})
         if count >= origin.messages_per_minute:
             message = f"The limit is {origin.messages_per_minute} messages a minute."
