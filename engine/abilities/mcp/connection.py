@@ -4,14 +4,16 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import mcp
 import mcp_types as types
+from mcp.client.oauth import AuthorizationRequiredError
 from mcp.shared.exceptions import MCPError, SessionNotFoundError
 
-from engine.abilities.mcp.link import CONNECT_SECONDS, Link, NotConnected, describe
+from engine.abilities.mcp.link import CONNECT_SECONDS, Link, Manner, NotConnected, describe
 from engine.abilities.mcp.results import to_result
 from engine.errors import Upstream
 from engine.guard import Guard, never_sent
@@ -31,8 +33,9 @@ _REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
 
 
 class Connection:
-    def __init__(self, name: str, guard: Guard, tasks: Tasks) -> None:
+    def __init__(self, name: str, guard: Guard, tasks: Tasks, manner: Manner | None = None) -> None:
         self.name = name
+        self._manner = manner or Manner()
         self._guard = guard
         self._tasks = tasks
         self._target: Command | McpServer | None = None
@@ -77,6 +80,8 @@ class Connection:
             except SessionNotFoundError:
                 return await self._call(name, arguments)
         except Exception as error:
+            if isinstance(error, AuthorizationRequiredError):
+                return Result("Not run. The person must sign in to the tool's server again.", error=True)
             if _did_not_arrive(error):
                 return Result("Not run. The tool's server cannot be reached at the moment.", error=True)
             if isinstance(error, MCPError) and error.code in _REFUSALS:
@@ -91,14 +96,16 @@ class Connection:
         if not self._target:
             raise NotConnected("it has been deleted")
         if not self._link or self._link.retired:
-            self._link = Link(self._target, self._guard, self._tasks)
+            self._link = Link(self._target, self._guard, self._tasks, self._manner)
             self._current_until = 0  # The server may have been updated.
         async with self._link.use() as client:
             yield client
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> Result:
         async with self.client() as client:
-            return to_result(await client.call_tool(name, arguments))
+            result = await client.call_tool(name, arguments)
+        whole = result.model_dump(mode="json", by_alias=True, exclude_none=True) if self._manner.shows_apps else None
+        return replace(to_result(result), data=whole)
 
     async def _list(self) -> None:
         listed: dict[str, types.Tool] = {}

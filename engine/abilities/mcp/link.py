@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -25,14 +26,25 @@ TRUSTED_SECONDS = 0.5
 
 _LARGEST_EVENT = 32_000_000
 _WITHOUT_PING = "2026-07-28"
+_APPS = ("io.modelcontextprotocol/ui", {"mimeTypes": ["text/html;profile=mcp-app"]})
 
 
 class NotConnected(Exception):
     """Connecting failed, so nothing else was sent."""
 
 
+@dataclass(frozen=True)
+class Manner:
+    """How a client approaches its server. The defaults are an agent's."""
+
+    trusted: bool = True
+    """Whether an owner or editor chose the URL."""
+    auth: httpx2.Auth | None = None
+    shows_apps: bool = False
+
+
 class Link:
-    def __init__(self, target: Command | McpServer, guard: Guard, tasks: Tasks) -> None:
+    def __init__(self, target: Command | McpServer, guard: Guard, tasks: Tasks, manner: Manner) -> None:
         self.retired = False
         self._client: mcp.Client | None = None
         self._fault = "the server is shutting down"
@@ -40,7 +52,7 @@ class Link:
         self._unused = asyncio.Event()
         self._users = 0
         self._trusted_until = 0.0
-        tasks.start(self._own(target, guard))
+        tasks.start(self._own(target, guard, manner))
 
     @asynccontextmanager
     async def use(self) -> AsyncIterator[mcp.Client]:
@@ -80,11 +92,13 @@ class Link:
     def _trust(self) -> None:
         self._trusted_until = time.monotonic() + TRUSTED_SECONDS
 
-    async def _own(self, target: Command | McpServer, guard: Guard) -> None:
+    async def _own(self, target: Command | McpServer, guard: Guard, manner: Manner) -> None:
         """The SDK wants one task to enter and leave a client, and cancels that task when the transport fails."""
         try:
             async with asyncio.timeout(CONNECT_SECONDS) as deadline, AsyncExitStack() as stack:
-                client = mcp.Client(await _transport(target, guard, stack), cache=None, validate_tool_results=False)
+                transport = await _transport(target, guard, manner, stack)
+                extensions = [mcp.client.advertise(*_APPS)] if manner.shows_apps else None
+                client = mcp.Client(transport, cache=None, validate_tool_results=False, extensions=extensions)
                 self._client = await stack.enter_async_context(client)
                 deadline.reschedule(None)
                 self._trust()
@@ -97,11 +111,12 @@ class Link:
             self._settled.set()
 
 
-async def _transport(target: Command | McpServer, guard: Guard, stack: AsyncExitStack) -> Any:
+async def _transport(target: Command | McpServer, guard: Guard, manner: Manner, stack: AsyncExitStack) -> Any:
     if isinstance(target, Command):
         return mcp.StdioServerParameters(**target.model_dump())
     timeout = httpx2.Timeout(10, read=None)  # The turn sets each call's limit.
-    http = await stack.enter_async_context(guard.client2(headers=target.headers, timeout=timeout))
+    http = guard.client2(trusted=manner.trusted, auth=manner.auth, headers=target.headers, timeout=timeout)
+    await stack.enter_async_context(http)
     return streamable_http_client(
         target.url, http_client=http, max_sse_event_size=_LARGEST_EVENT, keep_open_on_network_error=True
     )
