@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from engine import resources, snapshots
+from engine import canaries, resources, snapshots
+from engine.canaries import Canary
 from engine.draft import Draft, draft_model
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
@@ -35,6 +36,8 @@ class Agent(Struct):
     problems: list[str]
     """What keeps the draft from being published."""
     updated_at: float
+    canary: Canary | None
+    """The latest one, open or not."""
 
 
 class Version(Struct):
@@ -69,7 +72,8 @@ def describe(conn: Connection, name: str) -> Agent:
     live = snapshots.load(conn, row.live_snapshot_id) if row.live_snapshot_id else None
     changes = _differences("", _comparable(live.body) if live else {}, _comparable(body))
     version = live.version if live else None
-    return Agent(name, body.draft, row.revision, version, list(changes), problems, row.updated_at)
+    canary = canaries.latest(conn, name)
+    return Agent(name, body.draft, row.revision, version, list(changes), problems, row.updated_at, canary)
 
 
 def describe_all(conn: Connection) -> list[Agent]:
@@ -83,13 +87,14 @@ def publish(
     author: str = "",
     expected_revision: int | None = None,
     known_problems: tuple[str, ...] = (),
+    canary_percent: float | None = None,
 ) -> int:
     """`known_problems` are those that were found outside the database, to be named with the rest."""
     row = require(conn, name)
     _expect(row.revision, expected_revision)
     body, problems = snapshots.freeze(conn, name, _draft(row))
     snapshots.refuse_problems([*problems, *known_problems], "The draft cannot be published")
-    return _go_live(conn, name, body, note, author)
+    return _go_live(conn, name, body, note, author, canary_percent)
 
 
 def rollback(conn: Connection, name: str, version: int, author: str = "") -> int:
@@ -148,13 +153,15 @@ def _expect(revision: int, expected: int | None) -> None:
         raise Conflict("draft_changed", message, revision=revision)
 
 
-def _go_live(conn: Connection, name: str, body: Body, note: str, author: str) -> int:
+def _go_live(
+    conn: Connection, name: str, body: Body, note: str, author: str, canary_percent: float | None = None
+) -> int:
     table = tables.snapshots
     version = (conn.scalar(select(func.max(table.c.version)).where(table.c.agent == name)) or 0) + 1
     snapshot_id = new_id("snap")
     row = {"id": snapshot_id, "agent": name, "version": version, "note": note, "author": author}
     conn.execute(insert(table).values(**row, body=body.model_dump_json(), created_at=NOW))
-    conn.execute(update(agents).where(agents.c.name == name).values(live_snapshot_id=snapshot_id))
+    canaries.release(conn, name, snapshot_id, version, canary_percent)
     return version
 
 
@@ -162,7 +169,9 @@ def _comparable(body: Body) -> dict[str, Any]:
     # Through the model, so that a setting which an old snapshot lacks compares as its default.
     draft = draft_model().model_validate_json(msgspec.json.encode(body.draft)).model_dump(mode="json")
     profiles = {name: profile.public() for name, profile in body.profiles.items()}
-    for profile in profiles.values():  # Here null is not the same as leaving it out.
+    for profile in profiles.values():
+        profile.update(input_price=None, output_price=None)  # They need no publishing.
+        # Here null is not the same as leaving it out.
         profile["parameters"] = {key: "(not sent)" if v is None else v for key, v in profile["parameters"].items()}
     return {**draft, "profiles": profiles, "frozen": body.frozen}
 
