@@ -140,11 +140,18 @@ class Engine:
             raise Upstream("compaction_failed", f"Nothing was changed. {turn.ending.cause}")
         return turn.work.session.cursor > change.session.cursor
 
-    async def publish(self, agent: str, note: str = "", author: str = "", revision: int | None = None) -> int:
+    async def publish(
+        self,
+        agent: str,
+        note: str = "",
+        author: str = "",
+        revision: int | None = None,
+        canary_percent: float | None = None,
+    ) -> int:
         draft = await self.store.read(agents.load_draft, agent)
         found = await asyncio.gather(*(ability.inspect(draft) for ability in self.abilities if ability.is_on(draft)))
         problems = tuple(problem for some in found for problem in some)
-        return await self.store.configure(agents.publish, agent, note, author, revision, problems)
+        return await self.store.configure(agents.publish, agent, note, author, revision, problems, canary_percent)
 
     def ability(self, kind: type[A]) -> A:
         return next(ability for ability in self.abilities if isinstance(ability, kind))
