@@ -2,17 +2,18 @@
 
 import math
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
 from engine.config import Url
+from engine.ids import digest
 from engine.messages import Category
 from engine.resources import Resource
 
 REHEARSAL_NAME = "rehearsal"
 
-_OUR_FIELDS = {"model", "messages", "stream", "tools", "n"}
+_OUR_FIELDS = {"model", "messages", "input", "instructions", "stream", "tools", "n"}
 _DEEPEST_PARAMETER = 32
 
 
@@ -47,6 +48,8 @@ class Profile(Resource):
     """The model's id at that API."""
     api_key: HeaderValue | None = None
     """Sent as a bearer token. Left out, the stored key is kept unless the URL changes; null removes it."""
+    protocol: Literal["chat_completions", "responses"] = "chat_completions"
+    """Most servers speak chat completions. OpenAI's newest models take tools only through Responses."""
     context_window: int = Field(32_768, ge=8_192, le=1_000_000)
     """How many tokens the model takes, its answer included."""
     inputs: list[Category] = Field(default_factory=list)
@@ -54,7 +57,7 @@ class Profile(Resource):
     max_output_tokens: int | None = Field(None, ge=1, le=500_000)
     """The longest answer of one step. At most half of the window is kept free for it."""
     output_limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
-    """The name under which the provider takes `max_output_tokens`."""
+    """The name under which the provider takes `max_output_tokens` in chat completions."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     """More fields for each request, such as `temperature`. Null takes one out, such as `stream_options`."""
     opens_with_thinking: bool = False
@@ -66,7 +69,7 @@ class Profile(Resource):
     @classmethod
     def _root_only(cls, url: str) -> str:
         root, mark, query = url.partition("?")
-        return re.sub(r"(/chat/completions|/)+$", "", root) + mark + query
+        return re.sub(r"(/chat/completions|/responses|/)+$", "", root) + mark + query
 
     @field_validator("parameters")
     @classmethod
@@ -75,6 +78,17 @@ class Profile(Resource):
             raise ValueError(f"Stellwerk sets {', '.join(sorted(taken))} itself")
         _check_parameter(parameters)
         return parameters
+
+    @model_validator(mode="after")
+    def _protocol_takes_inputs(self) -> Self:
+        if self.protocol == "responses" and "audio" in self.inputs:
+            raise ValueError("inputs: the Responses protocol takes no audio")
+        return self
+
+    @property
+    def provider(self) -> str:
+        """Names the endpoint whose reasoning and signatures may go back to it."""
+        return digest(f"{self.base_url} {self.model} {self.protocol}")[:12]
 
     @property
     def endpoint(self) -> str:

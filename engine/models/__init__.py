@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
-from engine import resources
+from engine import resources, trust
 from engine.guard import Guard
 from engine.history import Entry, reply_text
 from engine.models import rehearsal
 from engine.models.answers import Answer, ModelError, Prompt
-from engine.models.chat import ChatCompletions
+from engine.models.client import Client
 from engine.profiles import Profile
 from engine.sessions.work import Progress
 from engine.snapshots import Snapshot
@@ -33,14 +33,17 @@ class Models:
     def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
         self._store = store
         self._vault = vault
-        self._chat = ChatCompletions(guard)
+        self._client = Client(guard)
 
     async def ask(self, snapshot: Snapshot, prompt: Prompt, answer: Answer, progress: Progress) -> Entry:
-        errors = {}
-        for name, profile in snapshot.body.profiles.items():
-            key = await self.key(name, profile, snapshot.body.owner)
+        body, errors = snapshot.body, {}
+        trusted = not body.account or await self._store.lookup(trust.is_trusted, body.account)
+        for name, profile in body.profiles.items():
+            if not trusted and body.owner != body.account:
+                raise ModelError("final", "Only owners and editors can chat on the organisation's profiles.")
+            key = await self.key(name, profile, body.owner)
             try:
-                return await insist(partial(self.attempt, profile, key, prompt, answer, progress))
+                return await insist(partial(self.attempt, profile, key, prompt, answer, progress, trusted=trusted))
             except ModelError as error:
                 log.warning("The profile %s failed: %s", name, error)
                 errors[name] = error
@@ -55,12 +58,12 @@ class Models:
         return stored.value.api_key if stored and stored.value.base_url == profile.base_url else None
 
     async def attempt(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress, *, trusted: bool
     ) -> Entry:
         answer.accepted, answer.usage = False, None
         try:
             if profile.base_url:
-                step = await self._chat.ask(profile, key, prompt, answer)
+                step = await self._client.ask(profile, key, prompt, answer, trusted)
             else:
                 step = await rehearsal.ask(prompt, answer)
             if not (step.text or step.calls or _has_spoken(prompt)):

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from engine.history import Entry
 
-Kind = Literal["passing", "final", "rejected", "overflow", "roles"]
-"""Worth a retry; not worth one; refused for its content; too long; refused for its order of roles."""
+Kind = Literal["passing", "final", "rejected", "overflow", "roles", "reasoning"]
+"""Worth a retry; not worth one; refused for its content; too long; refused for its order of roles, or its reasoning."""
 
 
 class ModelError(Exception):

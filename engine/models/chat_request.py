@@ -8,22 +8,15 @@ from yarl import URL
 from engine.history import AUDIO_FORMATS, Call, Entry, Media
 from engine.ids import digest
 from engine.models.answers import Prompt
+from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters
 from engine.profiles import Profile
 
-Json = dict[str, Any]
-
-_STAFF = "[A member of staff wrote this to the person.]\n"
 _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
 def api_url(profile: Profile, route: str) -> URL:
     base = URL(profile.base_url)
     return base.with_path(f"{base.raw_path.rstrip('/')}/{route}", encoded=True, keep_query=True)
-
-
-def provider(profile: Profile) -> str:
-    """Names the endpoint whose reasoning and signatures may go back to it."""
-    return digest(f"{profile.base_url} {profile.model}")[:12]
 
 
 def request_body(profile: Profile, prompt: Prompt, strict: bool = False) -> Json:
@@ -39,13 +32,11 @@ def request_body(profile: Profile, prompt: Prompt, strict: bool = False) -> Json
         body["tools"] = [{"type": "function", "function": tool} for tool in prompt.tools]
     if profile.max_output_tokens:
         body[profile.output_limit_field] = profile.max_output_tokens
-    if profile.parameters:
-        body = {name: value for name, value in (body | profile.parameters).items() if value is not None}
-    return body
+    return with_parameters(profile, body)
 
 
 def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
-    ours = provider(profile)
+    ours = profile.provider
     thinks = any(e.provider == ours and "reasoning_content" in e.reasoning for e in entries if e.reasoning)
     messages = []
     for entry in entries:
@@ -55,7 +46,7 @@ def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
         elif entry.role == "tool":
             message = {"role": "tool", "tool_call_id": entry.call_id, "content": entry.text or "(no output)"}
         elif entry.role == "staff":
-            message = {"role": "assistant", "content": _STAFF + entry.text}
+            message = {"role": "assistant", "content": STAFF + entry.text}
         else:
             message = {"role": "assistant", "content": entry.text or None}
             if entry.calls:
@@ -69,10 +60,8 @@ def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
 
 
 def _user_content(profile: Profile, entry: Entry) -> str | list[Json]:
-    text = f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text
-    if not entry.media:
-        return text or "(an empty message)"
-    return _as_parts(text) + [_media_part(profile, media) for media in entry.media]
+    text = user_text(entry)
+    return _as_parts(text) + [_media_part(profile, media) for media in entry.media] if entry.media else text
 
 
 def _as_parts(content: str | list[Json]) -> list[Json]:
@@ -80,15 +69,14 @@ def _as_parts(content: str | list[Json]) -> list[Json]:
 
 
 def _media_part(profile: Profile, media: Media) -> Json:
-    if media.category not in profile.inputs:  # The fallback profile may take less than the first.
-        return {"type": "text", "text": f"[The attachment {media.name!r} was not read. Tell the person so.]"}
-    data = base64.b64encode(media.content).decode()
+    if media.category not in profile.inputs:
+        return {"type": "text", "text": not_read(media)}
     if media.category == "audio":
+        data = base64.b64encode(media.content).decode()
         return {"type": "input_audio", "input_audio": {"data": data, "format": AUDIO_FORMATS[media.media_type]}}
-    uri = f"data:{media.media_type};base64,{data}"
     if media.category == "image":
-        return {"type": "image_url", "image_url": {"url": uri}}
-    return {"type": "file", "file": {"filename": media.name, "file_data": uri}}
+        return {"type": "image_url", "image_url": {"url": data_uri(media)}}
+    return {"type": "file", "file": {"filename": media.name, "file_data": data_uri(media)}}
 
 
 def _call(profile: Profile, call: Call, own: bool) -> Json:

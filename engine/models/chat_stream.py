@@ -1,25 +1,19 @@
 """Parses a chat completions stream, allowing for the ways in which providers depart from OpenAI's."""
 
 import json
-import re
-import secrets
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from engine.history import Call, Entry
+from engine.history import Call
 from engine.models import faults
 from engine.models.answers import Answer, ModelError
-from engine.models.chat_request import provider
-from engine.models.thinking import ThinkFilter
+from engine.models.stream import Stream, is_object
 from engine.profiles import Profile
 from engine.text import storable
-
-LARGEST_STREAM = 64_000_000
-"""In bytes. It ends a model that never stops."""
 
 
 class _Function(Struct, gc=False):
@@ -76,82 +70,23 @@ class _Collected:
 
     def goes_on_as(self, name: str) -> bool:
         """Without ids, another name or a name after whole arguments is the next call."""
-        return not self.name or (name == self.name and not _is_object("".join(self.arguments)))
+        return not self.name or (name == self.name and not is_object("".join(self.arguments)))
 
 
-class StreamParser:
+class StreamParser(Stream):
     def __init__(self, profile: Profile, answer: Answer, thinking: bool = False) -> None:
-        self._profile = profile
-        self._answer = answer
-        self.think_filter = ThinkFilter(answer, thinking or profile.opens_with_thinking)
-        self._size = 0
-        self._rest = bytearray()
-        self._data: list[bytes] = []
-        self._text: list[str] = []
+        super().__init__(profile, answer, thinking)
         self._calls: list[_Collected] = []
         self._thoughts: list[str] = []
         self._details: list[dict[str, Any]] = []
-        self._unframed: list[bytes] = []
-        self.flowing = False
-        """The first text has arrived."""
-        self.finish_reason: str | None = None
-        self.done = False
-
-    def feed(self, data: bytes) -> None:
-        self._size += len(data)
-        if self._size > LARGEST_STREAM:
-            raise ModelError("final", f"The model's answer passed {LARGEST_STREAM // 10**6} MB.")
-        whole, newline, rest = data.rpartition(b"\n")
-        if newline:
-            self._lines((bytes(self._rest) + whole if self._rest else whole).split(b"\n"))
-            self._rest.clear()
-        self._rest += rest
-
-    def close(self) -> Entry:
-        with suppress(ModelError) if self.finish_reason else nullcontext():  # Then only the usage is cut off.
-            self._lines([bytes(self._rest), b""])
-        if self._unframed and not (self.flowing or self.finish_reason or self.done):
-            self._data = self._unframed  # A server that does not stream sends one JSON document.
-            self._lines([b""])
-        if not (self.finish_reason or self.done):
-            raise ModelError("passing", "The model's stream broke off.")
-        self.think_filter.close(cut_off=self.finish_reason == "length")
-        if self.finish_reason == "content_filter" and not self._answer.text:
-            raise ModelError("rejected", "The provider's content filter withheld the answer.")
-        step = Entry("assistant", self._answer.text, calls=self._finished_calls())
-        if self.finish_reason == "length" and not (step.text or step.calls):
-            raise ModelError("final", "The model reached its output limit before it wrote any text.")
-        reasoning: dict[str, Any] = {"reasoning_details": self._details} if self._details else {}
-        if self._thoughts:
-            reasoning["reasoning_content"] = storable("".join(self._thoughts))
-        step.reasoning = reasoning or None
-        if step.reasoning or step.calls:
-            step.provider = provider(self._profile)
-        return step
-
-    def _lines(self, lines: list[bytes]) -> None:
-        for line in lines:
-            if line.startswith(b"data:"):
-                self._data.append(line[5:])
-            elif line and line != b"\r":
-                if not line.startswith((b":", b"event:", b"id:", b"retry:")):
-                    self._unframed.append(line)
-            elif self._data:
-                self._event(b"\n".join(self._data))
-                self._data.clear()
-        if self._text:
-            self.think_filter.feed(storable("".join(self._text)))
-            self._text.clear()
-            self.flowing = True
 
     def _event(self, data: bytes) -> None:
+        chunk: _Chunk | None
         try:
             chunk = _decode(data)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            self.done |= data.strip() == b"[DONE]"
-            if self.done or not data.strip():
+            if not (chunk := self._leniently(_decode, data)):
                 return
-            chunk = _leniently(data)
         if chunk.error:
             code = chunk.error.get("code") if isinstance(chunk.error, dict) else None
             raise faults.classify(code if isinstance(code, int) else 502, json.dumps(chunk.error))
@@ -212,34 +147,13 @@ class StreamParser:
         if arguments := function.arguments:
             call.arguments.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
 
-    def _finished_calls(self) -> tuple[Call, ...]:
-        calls: dict[str, Call] = {}
-        for collected in self._calls:
-            if not (collected.name or collected.arguments):  # A signature for the text, not for a call.
-                continue
-            call_id = storable(collected.id or "")
-            if not call_id or call_id in calls or len(call_id) > 40:
-                call_id = secrets.token_hex(5)[:9]
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", collected.name)[:64] or "unnamed"
-            call = Call(call_id, name, storable("".join(collected.arguments)).strip() or "{}", extra=collected.extra)
-            if self.finish_reason == "length":
-                call.arguments, call.fault = "{}", "The call was cut off at the output limit."
-            elif not _is_object(call.arguments):
-                call.arguments, call.fault = "{}", f"The arguments are not a JSON object: {call.arguments[:200]}"
-            calls[call_id] = call
-        return tuple(calls.values())
+    def _raw_calls(self) -> Iterator[Call]:
+        for call in self._calls:
+            if call.name or call.arguments:  # Otherwise it holds a signature for the text.
+                yield Call(call.id or "", call.name, "".join(call.arguments), extra=call.extra)
 
-
-def _is_object(text: str) -> bool:
-    try:
-        return isinstance(msgspec.json.decode(text), dict)
-    except (msgspec.DecodeError, RecursionError, UnicodeEncodeError):
-        return False
-
-
-def _leniently(data: bytes) -> _Chunk:
-    """Some servers cut a character in two between chunks, which the strict decoder refuses."""
-    try:
-        return _decode(storable(json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)))
-    except (ValueError, msgspec.DecodeError):
-        raise faults.classify(502, f"unreadable answer: {data[:300].decode(errors='replace')}") from None
+    def _reasoning(self) -> dict[str, Any]:
+        reasoning: dict[str, Any] = {"reasoning_details": self._details} if self._details else {}
+        if self._thoughts:
+            reasoning["reasoning_content"] = storable("".join(self._thoughts))
+        return reasoning

@@ -36,6 +36,8 @@ def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -
         kind = "overflow"
     elif _ROLES.search(body):
         kind = "roles"
+    elif "invalid_encrypted_content" in body:  # It was written under a key of another organisation.
+        kind = "reasoning"
     elif _NO_MEDIA.search(body):
         kind = "rejected"
     elif (status in (408, 409, 429) or status >= 500) and not _NO_CREDIT.search(body):

@@ -1,16 +1,17 @@
-"""The organisation's model endpoints."""
+"""Model endpoints: the organisation's, and each account's own."""
 
 import time
 from typing import Any
 
 from msgspec import Struct
 
-from engine import resources
+from engine import resources, trust
 from engine.errors import Conflict
 from engine.history import Entry
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.profiles import REHEARSAL_NAME, Profile
 from engine.redaction import redact
+from engine.resources import ORGANISATION
 from engine.sessions.work import Progress
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -28,23 +29,19 @@ class Trial(Struct):
 @endpoints.get("/api/profiles", Access.READ)
 async def list_profiles(call: Call) -> dict[str, list[dict[str, Any]]]:
     """All profiles. The built-in `rehearsal` is not listed."""
-    stored = await call.engine.store.read(resources.find_all, call.engine.vault, Profile)
-    return {"profiles": [profile.view() for profile in stored]}
+    return await _list(call, ORGANISATION)
 
 
 @endpoints.get("/api/profiles/{name}", Access.READ)
 async def get_profile(call: Call, name: str) -> dict[str, Any]:
     """One profile, without its key."""
-    return (await call.engine.store.read(resources.get, call.engine.vault, Profile, name)).view()
+    return (await _get(call, name, ORGANISATION)).view()
 
 
 @endpoints.put("/api/profiles/{name}", Access.EDIT)
 async def put_profile(call: Call, name: str, body: Profile) -> dict[str, Any]:
     """Create or replace a profile. Its key takes effect at once, all else when an agent is published."""
-    if name == REHEARSAL_NAME:
-        raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
-    call.engine.guard.check(body.base_url)
-    return (await call.engine.store.configure(resources.put, call.engine.vault, name, body)).view()
+    return await _put(call, name, body, ORGANISATION)
 
 
 @endpoints.delete("/api/profiles/{name}", Access.EDIT)
@@ -56,10 +53,62 @@ async def delete_profile(call: Call, name: str) -> None:
 @endpoints.post("/api/profiles/{name}/test", Access.EDIT, audited=False)
 async def test_profile(call: Call, name: str) -> Trial:
     """Ask the model one short question."""
-    profile = (await call.engine.store.read(resources.get, call.engine.vault, Profile, name)).value
+    return await _test(call, name, ORGANISATION)
+
+
+@endpoints.get("/api/me/profiles", Access.CHAT)
+async def list_my_profiles(call: Call) -> dict[str, list[dict[str, Any]]]:
+    """Your personal profiles."""
+    return await _list(call, call.member.id)
+
+
+@endpoints.get("/api/me/profiles/{name}", Access.CHAT)
+async def get_my_profile(call: Call, name: str) -> dict[str, Any]:
+    """One of your profiles, without its key."""
+    return (await _get(call, name, call.member.id)).view()
+
+
+@endpoints.put("/api/me/profiles/{name}", Access.CHAT)
+async def put_my_profile(call: Call, name: str, body: Profile) -> dict[str, Any]:
+    """Create or replace a profile for your chats. It takes effect with their next message."""
+    return await _put(call, name, body, call.member.id)
+
+
+@endpoints.delete("/api/me/profiles/{name}", Access.CHAT)
+async def delete_my_profile(call: Call, name: str) -> None:
+    """The chats that used it stay, and need another profile."""
+    await call.engine.store.configure(resources.remove, Profile.resource_kind, name, call.member.id)
+
+
+@endpoints.post("/api/me/profiles/{name}/test", Access.CHAT, audited=False)
+async def test_my_profile(call: Call, name: str) -> Trial:
+    """Ask the model one short question."""
+    return await _test(call, name, call.member.id)
+
+
+async def _list(call: Call, owner: str) -> dict[str, list[dict[str, Any]]]:
+    stored = await call.engine.store.read(resources.find_all, call.engine.vault, Profile, owner)
+    return {"profiles": [profile.view() for profile in stored]}
+
+
+async def _get(call: Call, name: str, owner: str) -> resources.Stored[Profile]:
+    return await call.engine.store.read(resources.get, call.engine.vault, Profile, name, owner)
+
+
+async def _put(call: Call, name: str, profile: Profile, owner: str) -> dict[str, Any]:
+    if name == REHEARSAL_NAME:
+        raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
+    engine = call.engine
+    engine.guard.check(profile.base_url, trusted=await engine.store.lookup(trust.is_trusted, owner))
+    return (await engine.store.configure(resources.put, engine.vault, name, profile, owner)).view()
+
+
+async def _test(call: Call, name: str, owner: str) -> Trial:
+    profile = (await _get(call, name, owner)).value
+    trusted = await call.engine.store.lookup(trust.is_trusted, owner)
     prompt, began = Prompt("", [Entry("user", "Answer with the one word: ready")], [], 10), time.monotonic()
     try:
-        step = await call.engine.models.attempt(profile, profile.api_key, prompt, Answer(), Progress())
+        step = await call.engine.models.attempt(profile, profile.api_key, prompt, Answer(), Progress(), trusted=trusted)
     except ModelError as error:
         return Trial(False, redact(str(error)), time.monotonic() - began)
     return Trial(True, redact(step.text)[:200], time.monotonic() - began)

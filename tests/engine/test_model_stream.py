@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.models import chat_stream
+from engine.models import stream as streams
 from engine.models.answers import Answer, ModelError
 from engine.models.chat_stream import StreamParser
 from engine.profiles import Profile
@@ -172,6 +172,6 @@ def test_a_broken_stream_is_an_error(chunks, kind):
 
 
 def test_a_model_that_never_stops_is_cut_off(monkeypatch):
-    monkeypatch.setattr(chat_stream, "LARGEST_STREAM", 1000)
+    monkeypatch.setattr(streams, "LARGEST_STREAM", 1000)
     with pytest.raises(ModelError, match="passed"):
         parse(*[delta(content="more")] * 100, DONE)

@@ -1,6 +1,8 @@
-"""The client for OpenAI-compatible chat completions."""
+"""One request to a model, in the protocol of its profile."""
 
 import asyncio
+from collections.abc import Callable
+from typing import Any
 
 import aiohttp
 import msgspec
@@ -8,39 +10,49 @@ import msgspec
 from engine.errors import Invalid
 from engine.guard import Guard
 from engine.history import Entry
-from engine.models import faults
+from engine.models import chat_request, faults, responses_request
 from engine.models.answers import Answer, ModelError, Prompt
-from engine.models.chat_request import api_url, request_body
+from engine.models.chat_request import api_url
 from engine.models.chat_stream import StreamParser
 from engine.models.pacing import Pacer
+from engine.models.responses_stream import ResponsesParser
+from engine.models.stream import Stream
 from engine.profiles import Profile
 
 CONNECT_SECONDS = 10
 _ERROR_BYTES = 16_384
 
+_PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any]], type[Stream]]] = {
+    "chat_completions": ("chat/completions", chat_request.request_body, StreamParser),
+    "responses": ("responses", responses_request.request_body, ResponsesParser),
+}
 
-class ChatCompletions:
+
+class Client:
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
         self._pacer = Pacer()
-        self._strict: set[tuple[str, str]] = set()
+        self._strict: set[str] = set()
         """The models that have refused our order of roles, and get the strictest one."""
-        self._opens_with_thinking: dict[tuple[str, str], bool] = {}
+        self._opens_with_thinking: dict[str, bool] = {}
         """Whether a model's last text began with thinking that had no opening tag."""
 
-    async def ask(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer) -> Entry:
-        model = (profile.base_url, profile.model)
-        strict = model in self._strict
+    async def ask(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool) -> Entry:
+        strict = profile.provider in self._strict
         try:
-            return await self._request(profile, key, prompt, answer, strict)
+            return await self._request(profile, key, prompt, answer, trusted, strict)
         except ModelError as error:
-            if error.kind != "roles" or strict:
+            if error.kind not in ("roles", "reasoning") or strict:
                 raise
-        self._strict.add(model)
-        return await self._request(profile, key, prompt, answer, strict=True)
+            if error.kind == "roles":
+                self._strict.add(profile.provider)
+        return await self._request(profile, key, prompt, answer, trusted, strict=True)
 
-    async def _request(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, strict: bool) -> Entry:
-        url = api_url(profile, "chat/completions")
+    async def _request(
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, strict: bool
+    ) -> Entry:
+        route, request_body, parser = _PROTOCOLS[profile.protocol]
+        url = api_url(profile, route)
         headers = {
             "Content-Type": "application/json",
             "Accept": "text/event-stream",
@@ -50,16 +62,17 @@ class ChatCompletions:
             headers["Authorization"] = f"Bearer {key}"
         body = msgspec.json.encode(request_body(profile, prompt, strict))
         timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=profile.timeout_seconds)
+        thinks = self._opens_with_thinking.get(profile.provider, False)
         self._pacer.streams += 1
         try:
-            post = self._guard.session(url).post(
+            post = self._guard.session(url, trusted=trusted).post(
                 url, data=body, headers=headers, timeout=timeout, allow_redirects=False
             )
             async with post as response:
                 if response.status != 200:
                     raise faults.classify(response.status, await _error_text(response), response.headers)
                 answer.accepted = True
-                return await self._read(response, profile, answer)
+                return await self._read(response, profile, parser(profile, answer, thinks))
         except Invalid as error:
             raise ModelError("final", error.message) from None
         except aiohttp.SocketTimeoutError:
@@ -69,9 +82,7 @@ class ChatCompletions:
         finally:
             self._pacer.streams -= 1
 
-    async def _read(self, response: aiohttp.ClientResponse, profile: Profile, answer: Answer) -> Entry:
-        model = (profile.base_url, profile.model)
-        parser = StreamParser(profile, answer, self._opens_with_thinking.get(model, False))
+    async def _read(self, response: aiohttp.ClientResponse, profile: Profile, parser: Stream) -> Entry:
         try:
             while data := await response.content.readany():
                 parser.feed(data)
@@ -85,7 +96,7 @@ class ChatCompletions:
             if not (parser.finish_reason or parser.done):  # After that, only the usage is lost.
                 raise
         if parser.flowing and parser.finish_reason != "length":
-            self._opens_with_thinking[model] = parser.think_filter.opener_was_missing
+            self._opens_with_thinking[profile.provider] = parser.think_filter.opener_was_missing
         return parser.close()
 
 

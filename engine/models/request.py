@@ -1,0 +1,31 @@
+"""What the requests of all protocols share."""
+
+import base64
+from typing import Any
+
+from engine.history import Entry, Media
+from engine.profiles import Profile
+
+Json = dict[str, Any]
+
+STAFF = "[A member of staff wrote this to the person.]\n"
+
+
+def with_parameters(profile: Profile, body: Json) -> Json:
+    if not profile.parameters:
+        return body
+    return {name: value for name, value in (body | profile.parameters).items() if value is not None}
+
+
+def user_text(entry: Entry) -> str:
+    text = f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text
+    return text if text or entry.media else "(an empty message)"
+
+
+def not_read(media: Media) -> str:
+    """The fallback profile may take less than the first."""
+    return f"[The attachment {media.name!r} was not read. Tell the person so.]"
+
+
+def data_uri(media: Media) -> str:
+    return f"data:{media.media_type};base64,{base64.b64encode(media.content).decode()}"

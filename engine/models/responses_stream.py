@@ -1,0 +1,120 @@
+"""Parses a stream of OpenAI's Responses protocol."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from engine.history import Call
+from engine.models import faults
+from engine.models.answers import Answer, ModelError
+from engine.models.stream import Stream
+from engine.profiles import Profile
+
+
+class _Item(Struct, omit_defaults=True):
+    type: str
+    id: str | None = None
+    call_id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    phase: str | None = None
+    content: list[dict[str, Any]] | None = None
+    summary: list[Any] | None = None
+    encrypted_content: str | None = None
+
+
+class _Usage(Struct):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class _Response(Struct, gc=False):
+    status: str | None = None
+    output: list[_Item] | None = None
+    usage: _Usage | None = None
+    incomplete_details: dict[str, Any] | None = None
+    error: Any = None
+
+
+class _Event(_Response, gc=False):
+    """From a server that does not stream, it is the response itself."""
+
+    type: str = ""
+    delta: Any = None
+    item: _Item | None = None
+    response: _Response | None = None
+
+
+_ENDS = ("response.completed", "response.incomplete", "response.failed")
+
+_decode = msgspec.json.Decoder(_Event).decode
+
+
+class ResponsesParser(Stream):
+    def __init__(self, profile: Profile, answer: Answer, thinking: bool = False) -> None:
+        super().__init__(profile, answer, thinking)
+        self._items: list[_Item] = []
+        self._has_text = False
+        self._gap = ""
+
+    def _event(self, data: bytes) -> None:
+        event: _Event | None
+        try:
+            event = _decode(data)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            if not (event := self._leniently(_decode, data)):
+                return
+        if event.type in ("response.output_text.delta", "response.refusal.delta"):
+            self._write(event.delta)
+        elif event.type == "response.output_item.done" and event.item:
+            self._items.append(event.item)
+            self._gap = "\n\n" if self._has_text else ""
+        elif event.type in _ENDS and event.response:
+            self._end(event.response)
+        elif event.type == "error":
+            raise _failure(data.decode(errors="replace"))
+        elif not event.type:
+            self._end(event)
+
+    def _write(self, text: Any) -> None:
+        if text and isinstance(text, str):
+            self._text.append(self._gap + text)
+            self._has_text, self._gap = True, ""
+
+    def _end(self, response: _Response) -> None:
+        if usage := response.usage:
+            self._answer.usage = usage.input_tokens or 0, usage.output_tokens or 0
+        if response.error or response.status == "failed":
+            raise _failure(json.dumps(response.error))
+        self._items = self._items or response.output or []
+        if not self._has_text:
+            messages = [item.content or () for item in self._items if item.type == "message"]
+            texts = ("".join(str(part.get("text") or part.get("refusal") or "") for part in one) for one in messages)
+            self._write("\n\n".join(texts))
+        self.finish_reason, self.done = "stop", True
+        if response.status == "incomplete":
+            filtered = (response.incomplete_details or {}).get("reason") == "content_filter"
+            self.finish_reason = "content_filter" if filtered else "length"
+
+    def _raw_calls(self) -> Iterator[Call]:
+        for item in self._items:
+            if item.type == "function_call":
+                arguments = item.arguments if isinstance(item.arguments, str) else json.dumps(item.arguments or {})
+                yield Call(item.call_id or "", item.name or "", arguments)
+
+    def _reasoning(self) -> dict[str, Any]:
+        """The provider stores nothing, so an item with only an id would mean nothing to it."""
+        thoughts = [it for it in self._items if it.type == "reasoning" and (it.encrypted_content or it.content)]
+        kept: dict[str, Any] = {"phase": item.phase for item in self._items if item.phase}
+        if thoughts:
+            kept["items"] = [{"summary": []} | msgspec.to_builtins(item) for item in thoughts]
+        return kept
+
+
+def _failure(text: str) -> ModelError:
+    """The stream's status was 200, so only the error's code tells whose fault it is."""
+    refused = faults.classify(400, text)
+    return refused if refused.kind == "rejected" and "server_error" not in text else faults.classify(502, text)

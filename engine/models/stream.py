@@ -1,0 +1,128 @@
+"""What the streams of all protocols share: server-sent events in, one step out."""
+
+import json
+import re
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
+from typing import Any, TypeVar
+
+import msgspec
+
+from engine.history import Call, Entry
+from engine.models import faults
+from engine.models.answers import Answer, ModelError
+from engine.models.thinking import ThinkFilter
+from engine.profiles import Profile
+from engine.text import storable
+
+T = TypeVar("T")
+
+LARGEST_STREAM = 64_000_000
+"""In bytes. It ends a model that never stops."""
+
+
+class Stream(ABC):
+    def __init__(self, profile: Profile, answer: Answer, thinking: bool = False) -> None:
+        self._profile = profile
+        self._answer = answer
+        self.think_filter = ThinkFilter(answer, thinking or profile.opens_with_thinking)
+        self._size = 0
+        self._rest = bytearray()
+        self._data: list[bytes] = []
+        self._text: list[str] = []
+        self._unframed: list[bytes] = []
+        self.flowing = False
+        """The first text has arrived."""
+        self.finish_reason: str | None = None
+        """In the words of chat completions."""
+        self.done = False
+
+    def feed(self, data: bytes) -> None:
+        self._size += len(data)
+        if self._size > LARGEST_STREAM:
+            raise ModelError("final", f"The model's answer passed {LARGEST_STREAM // 10**6} MB.")
+        whole, newline, rest = data.rpartition(b"\n")
+        if newline:
+            self._lines((bytes(self._rest) + whole if self._rest else whole).split(b"\n"))
+            self._rest.clear()
+        self._rest += rest
+
+    def close(self) -> Entry:
+        with suppress(ModelError) if self.finish_reason else nullcontext():  # Then only the usage is cut off.
+            self._lines([bytes(self._rest), b""])
+        if self._unframed and not (self.flowing or self.finish_reason or self.done):
+            self._data = self._unframed  # A server that does not stream sends one JSON document.
+            self._lines([b""])
+        if not (self.finish_reason or self.done):
+            raise ModelError("passing", "The model's stream broke off.")
+        self.think_filter.close(cut_off=self.finish_reason == "length")
+        if self.finish_reason == "content_filter" and not self._answer.text:
+            raise ModelError("rejected", "The provider's content filter withheld the answer.")
+        step = Entry("assistant", self._answer.text, calls=self._usable(self._raw_calls()))
+        if self.finish_reason == "length" and not (step.text or step.calls):
+            raise ModelError("final", "The model reached its output limit before it wrote any text.")
+        step.reasoning = self._reasoning() or None
+        if step.reasoning or step.calls:
+            step.provider = self._profile.provider
+        return step
+
+    @abstractmethod
+    def _event(self, data: bytes) -> None:
+        """Take one event's data. Its text goes into `_text`."""
+
+    @abstractmethod
+    def _raw_calls(self) -> Iterable[Call]:
+        """The tool calls as the model wrote them."""
+
+    @abstractmethod
+    def _reasoning(self) -> dict[str, Any]:
+        """What the provider wants back with this step."""
+
+    def _leniently(self, decode: Callable[[str], T], data: bytes) -> T | None:
+        """For data that the strict decoder refused. Some servers cut a character in two between chunks."""
+        self.done |= data.strip() == b"[DONE]"
+        if self.done or not data.strip():
+            return None
+        try:
+            return decode(storable(json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)))
+        except (ValueError, msgspec.DecodeError):
+            raise faults.classify(502, f"unreadable answer: {data[:300].decode(errors='replace')}") from None
+
+    def _lines(self, lines: list[bytes]) -> None:
+        for line in lines:
+            if line.startswith(b"data:"):
+                self._data.append(line[5:])
+            elif line and line != b"\r":
+                if not line.startswith((b":", b"event:", b"id:", b"retry:")):
+                    self._unframed.append(line)
+            elif self._data:
+                self._event(b"\n".join(self._data))
+                self._data.clear()
+        if self._text:
+            self.think_filter.feed(storable("".join(self._text)))
+            self._text.clear()
+            self.flowing = True
+
+    def _usable(self, written: Iterable[Call]) -> tuple[Call, ...]:
+        calls: dict[str, Call] = {}
+        for raw in written:
+            call_id = storable(raw.id)
+            if not call_id or call_id in calls or len(call_id) > 40:
+                call_id = secrets.token_hex(5)[:9]
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", raw.name)[:64] or "unnamed"
+            call = Call(call_id, name, storable(raw.arguments).strip() or "{}", extra=raw.extra)
+            if self.finish_reason == "length":
+                call.arguments, call.fault = "{}", "The call was cut off at the output limit."
+            elif not is_object(call.arguments):
+                call.arguments, call.fault = "{}", f"The arguments are not a JSON object: {call.arguments[:200]}"
+            calls[call_id] = call
+        return tuple(calls.values())
+
+
+def is_object(text: str) -> bool:
+    try:
+        return isinstance(msgspec.json.decode(text), dict)
+    except (msgspec.DecodeError, RecursionError, UnicodeEncodeError):
+        return False
