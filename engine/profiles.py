@@ -64,6 +64,10 @@ class Profile(Resource):
     """For a model that thinks aloud up to `</think>` without writing `<think>` first."""
     timeout_seconds: float = Field(120, gt=0, le=3600)
     """How long the model may stay silent."""
+    input_price: float | None = Field(None, ge=0, le=1e9)
+    """What a million prompt tokens cost. Prices take effect at once, without publishing."""
+    output_price: float | None = Field(None, ge=0, le=1e9)
+    """What a million completion tokens cost."""
 
     @field_validator("base_url")
     @classmethod
@@ -93,6 +97,17 @@ class Profile(Resource):
     @property
     def endpoint(self) -> str:
         return self.base_url
+
+    def cost(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * (self.input_price or 0) + completion_tokens * (self.output_price or 0)) / 1e6
+
+    def at_prices_of(self, today: "Profile | None") -> "Profile":
+        """A frozen profile follows the stored one's prices, unless those are for another model by now."""
+        if not today or (today.base_url, today.model) != (self.base_url, self.model):
+            return self
+        if (today.input_price, today.output_price) == (self.input_price, self.output_price):
+            return self
+        return self.model_copy(update={"input_price": today.input_price, "output_price": today.output_price})
 
     @property
     def input_tokens(self) -> int:

@@ -38,10 +38,11 @@ class Models:
     async def ask(self, snapshot: Snapshot, prompt: Prompt, answer: Answer, progress: Progress) -> Entry:
         body, errors = snapshot.body, {}
         trusted = not body.account or await self._store.lookup(trust.is_trusted, body.account)
-        for name, profile in body.profiles.items():
-            if not trusted and body.owner != body.account:
-                raise ModelError("final", "Only owners and editors can chat on the organisation's profiles.")
-            key = await self.key(name, profile, body.owner)
+        if not trusted and body.owner != body.account:
+            raise ModelError("final", "Only owners and editors can chat on the organisation's profiles.")
+        for name, frozen in body.profiles.items():
+            today = await self._today(name, frozen, body.owner)
+            profile, key = frozen.at_prices_of(today), today.api_key if today else None
             try:
                 return await insist(partial(self.attempt, profile, key, prompt, answer, progress, trusted=trusted))
             except ModelError as error:
@@ -51,11 +52,15 @@ class Models:
         raise ModelError(next(iter(errors.values())).kind, causes)
 
     async def key(self, name: str, profile: Profile, owner: str = resources.ORGANISATION) -> str | None:
-        """Today's key, but only for the URL that it was saved with."""
+        today = await self._today(name, profile, owner)
+        return today.api_key if today else None
+
+    async def _today(self, name: str, profile: Profile, owner: str) -> Profile | None:
+        """The stored profile with its key, but only while it has the same URL."""
         if not profile.base_url:
             return None
         stored = await self._store.lookup(resources.find, self._vault, Profile, name, owner)
-        return stored.value.api_key if stored and stored.value.base_url == profile.base_url else None
+        return stored.value if stored and stored.value.base_url == profile.base_url else None
 
     async def attempt(
         self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress, *, trusted: bool
@@ -69,11 +74,11 @@ class Models:
             if not (step.text or step.calls or _has_spoken(prompt)):
                 raise ModelError("passing", "The model's answer was empty.")
         except BaseException as error:
-            _meter(prompt, answer, progress)
+            _meter(profile, prompt, answer, progress)
             if isinstance(error, ModelError):
                 answer.discard()
             raise
-        _meter(prompt, answer, progress)
+        _meter(profile, prompt, answer, progress)
         return step
 
 
@@ -95,9 +100,11 @@ def _has_spoken(prompt: Prompt) -> bool:
     return last.role == "tool" and bool(reply_text(prompt.entries, last.reply_id or ""))
 
 
-def _meter(prompt: Prompt, answer: Answer, progress: Progress) -> None:
+def _meter(profile: Profile, prompt: Prompt, answer: Answer, progress: Progress) -> None:
     if answer.usage:
         progress.prompt_tokens += answer.usage[0]
         progress.completion_tokens += answer.usage[1]
+        progress.cost += profile.cost(*answer.usage)
     elif answer.accepted:
         progress.unreported_tokens += prompt.tokens + tokens(answer.text)
+        progress.cost += profile.cost(prompt.tokens, tokens(answer.text))

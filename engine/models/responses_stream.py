@@ -108,7 +108,8 @@ class ResponsesParser(Stream):
     def _reasoning(self) -> dict[str, Any]:
         """The provider stores nothing, so an item with only an id would mean nothing to it."""
         thoughts = [it for it in self._items if it.type == "reasoning" and (it.encrypted_content or it.content)]
-        kept: dict[str, Any] = {"phase": item.phase for item in self._items if item.phase}
+        phases = [item.phase for item in self._items if item.phase]
+        kept: dict[str, Any] = {"phase": phases[-1]} if phases else {}
         if thoughts:
             kept["items"] = [{"summary": []} | msgspec.to_builtins(item) for item in thoughts]
         return kept
