@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+from pydantic import Field
 from sqlalchemy import Connection, bindparam, select
 
 from engine import abilities, notices, resources
@@ -36,6 +37,8 @@ class Body(Config):
     """Whose profiles and servers the names refer to."""
     account: str | None = None
     """Whose chat it runs. An agent's has none."""
+    rights: list[str] = Field(default_factory=list)
+    """Those of whoever wrote the chat's latest message. Its tools may do no more."""
     remembers: bool = True
     """Whether earlier turns are part of the context."""
 

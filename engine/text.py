@@ -18,6 +18,12 @@ def tokens(text: str) -> int:
     return -(-size // BYTES_PER_TOKEN)
 
 
+def opening(text: str, length: int) -> str:
+    """The first `length` characters, on one line."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[:length] + "…"
+
+
 def shorten(text: str, limit: int) -> str:
     """Cut the middle out of `text` so that about `limit` tokens remain, and say so in place."""
     if tokens(text) <= limit:

@@ -79,11 +79,14 @@ async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment])
 
 
 async def serve(engine: Engine, session: Session, file_id: str) -> Response:
-    """A session's file. Only plain images are shown in the browser; nothing in a file can run there."""
     file = (await engine.store.read(files.of_session, session.id, [file_id])).get(file_id)
     if not file and (attachment := await engine.store.read(files.announced, session.id, file_id)):
         file = await engine.downloads.fetch(session, attachment, Limits().attachment_bytes)
-    content = await engine.store.read(files.content, file_id) if file else None
+    return file_response(file, await engine.store.read(files.content, file_id) if file else None)
+
+
+def file_response(file: files.File | None, content: bytes | None) -> Response:
+    """Only plain images are shown in the browser; nothing in a file can run there."""
     if not file or content is None:
         raise NotFound("not_found", f"The file is not there: {file.problem}." if file else "There is no such file.")
     inline = file.media_type in _SHOWN_INLINE or file.media_type.startswith("audio/")

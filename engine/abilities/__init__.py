@@ -80,7 +80,7 @@ class Ability:
 
     def serves(self, snapshot: "Snapshot") -> bool:
         """Whether it takes part in the snapshot's turns. One that is for chats looks at `snapshot.body.account`."""
-        return self.is_on(snapshot.draft)
+        return not snapshot.body.account and self.is_on(snapshot.draft)
 
     @staticmethod
     def freeze(freezer: Freezer, draft: Any) -> Any:
