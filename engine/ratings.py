@@ -3,10 +3,11 @@
 from typing import Literal
 
 from msgspec import Struct
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, insert, select
 
 from engine.errors import NotFound
-from engine.store import upsert
+from engine.insight import tallies, unanswered
+from engine.sessions.locked import Locked
 from engine.tables import NOW
 from engine.tables.sessions import messages
 from engine.tables.visitors import ratings
@@ -24,15 +25,23 @@ class Rating(Struct):
 
 def rate(conn: Connection, session_id: str, reply_id: str, thumb: Thumb | None) -> None:
     """None takes the rating back."""
+    session = Locked.by_id(conn, session_id).session
     its = (messages.c.session_id == session_id, messages.c.id == reply_id, messages.c.role == "assistant")
-    if not (reply := conn.execute(select(messages.c.version).where(*its)).first()):
+    if not (reply := conn.execute(select(messages.c.version, messages.c.created_at).where(*its)).first()):
         raise NotFound("not_found", "There is no such reply.")
-    if thumb is None:
-        conn.execute(delete(ratings).where(ratings.c.session_id == session_id, ratings.c.reply_id == reply_id))
+    place = {"session_id": session_id, "reply_id": reply_id}
+    earlier = conn.scalar(delete(ratings).filter_by(**place).returning(ratings.c.rating))
+    if thumb:
+        conn.execute(insert(ratings).values(**place, version=reply.version, rating=thumb, created_at=NOW))
+    if thumb == earlier:
         return
-    row = {"version": reply.version, "rating": thumb, "created_at": NOW}
-    statement = upsert(conn, ratings).values(session_id=session_id, reply_id=reply_id, **row)
-    conn.execute(statement.on_conflict_do_update(index_elements=ratings.primary_key, set_=row))
+    # On the reply's day, so that a change of mind is taken from the sum that the first rating went into.
+    counts = {f"thumbs_{which}": change for which, change in ((earlier, -1), (thumb, 1)) if which}
+    tallies.count(conn, session, reply.version, reply.created_at, counts)
+    if thumb == "down":
+        unanswered.note(conn, session, "thumbs_down", reply.version, reply_id)
+    else:
+        unanswered.take_back(conn, session_id, "thumbs_down", reply_id)
 
 
 def of_session(conn: Connection, session_id: str) -> list[Rating]:

@@ -124,15 +124,16 @@ def remove(conn: Connection, kind: str, name: str, owner: str = ORGANISATION) ->
 
 
 def refuse_if_used(conn: Connection, kind: str, name: str, action: str) -> None:
-    live = select(agents.c.name, snapshots.c.body).join(snapshots, snapshots.c.id == agents.c.live_snapshot_id)
-    users = [
-        agent
-        for agent, body in conn.execute(live)
-        if any((use["kind"], use["name"]) == (kind, name) for use in msgspec.json.decode(body)["uses"])
-    ]
-    if users:
-        message = f"The {kind} {name!r} cannot be {action}: the live version of {', '.join(users)} uses it."
-        raise Conflict("in_use", message, agents=users)
+    for role, column in (("live version", agents.c.live_snapshot_id), ("canary", agents.c.canary_snapshot_id)):
+        running = select(agents.c.name, snapshots.c.body).join(snapshots, snapshots.c.id == column)
+        users = [
+            agent
+            for agent, body in conn.execute(running)
+            if any((use["kind"], use["name"]) == (kind, name) for use in msgspec.json.decode(body)["uses"])
+        ]
+        if users:
+            message = f"The {kind} {name!r} cannot be {action}: the {role} of {', '.join(users)} uses it."
+            raise Conflict("in_use", message, agents=users)
 
 
 def is_intact(conn: Connection, use: Use) -> bool:

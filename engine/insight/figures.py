@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from operator import add
 from typing import Any, Literal
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, cast, func, select
 
 from engine.tables.insight import COUNTS, FIRST_TOKEN_BOUNDS, FIRST_TOKEN_CLASSES, figures
 
 Dimension = Literal["day", "agent", "channel", "version"]
 
 _EPOCH = date(1970, 1, 1)
-_SUMS = [func.coalesce(func.sum(figures.c[name]), 0) for name in ("cost", *COUNTS)]
+_SUMS = [cast(func.coalesce(func.sum(figures.c[name]), 0), figures.c[name].type) for name in ("cost", *COUNTS)]
 
 
 class Figures(Struct, kw_only=True):
@@ -36,10 +37,6 @@ class Figures(Struct, kw_only=True):
     handoffs: int
     thumbs_up: int
     thumbs_down: int
-
-    @property
-    def failure_share(self) -> float:
-        return self.failures / self.turns if self.turns else 0
 
 
 class Group(Figures, omit_defaults=True, kw_only=True):
@@ -73,20 +70,21 @@ def total(conn: Connection, *conditions: ColumnElement[bool]) -> Figures:
     return Figures(**_values(conn.execute(select(*_SUMS).where(*conditions)).one()))
 
 
-def grouped(conn: Connection, selection: Selection, by: Sequence[Dimension]) -> list[Group]:
-    """In the order of `by`. A group in which nothing happened is left out."""
+def grouped(conn: Connection, selection: Selection, by: Sequence[Dimension]) -> tuple[Figures, list[Group]]:
+    """The total, and the groups in the order of `by`. A group in which nothing happened is left out."""
     keys = [figures.c[name] for name in by]
-    groups = []
+    groups, overall = [], [0] * len(_SUMS)
     for row in conn.execute(select(*keys, *_SUMS).where(*selection.conditions()).group_by(*keys).order_by(*keys)):
         key: dict[str, Any] = dict(zip(by, row, strict=False))
         if "day" in key:
             key["day"] = _EPOCH + timedelta(key["day"])
         groups.append(Group(**key, **_values(row[len(by) :])))
-    return groups
+        overall = list(map(add, overall, row[len(by) :]))
+    return Figures(**_values(overall)), groups
 
 
 def _values(sums: Sequence[Any]) -> dict[str, Any]:
-    values: dict[str, Any] = dict(zip(COUNTS, map(int, sums[1:]), strict=True))
+    values: dict[str, Any] = dict(zip(COUNTS, sums[1:], strict=True))
     classes, waited = [values.pop(name) for name in FIRST_TOKEN_CLASSES], values.pop("first_token_ms")
     return values | {
         "cost": round(float(sums[0]), 9),

@@ -30,6 +30,8 @@ else:
 
 class Publication(Config):
     note: str = Field("", max_length=2000)
+    canary_percent: float | None = Field(None, gt=0, le=100)
+    """Give the new version to this share of the sessions only, until it is promoted or withdrawn."""
 
 
 class Rollback(Config):
@@ -76,11 +78,14 @@ async def save_draft(call: Call, name: str, body: WholeDraft) -> Agent:
 
 @endpoints.post("/api/agents/{name}/publish", Access.PUBLISH)
 async def publish(call: Call, name: str, body: Publication) -> Published:
-    """Make the draft the live version.
+    """Make the draft the live version or, with `canary_percent`, a canary beside it.
 
     With the header `If-Match: <revision>`, it is refused if the draft has changed since.
     """
-    return Published(await call.engine.publish(name, body.note, call.member.name, _expected_revision(call)))
+    revision, percent = _expected_revision(call), body.canary_percent
+    if percent:
+        call.noted["canary_percent"] = percent
+    return Published(await call.engine.publish(name, body.note, call.member.name, revision, percent))
 
 
 @endpoints.post("/api/agents/{name}/rollback", Access.PUBLISH)

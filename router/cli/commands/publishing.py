@@ -35,25 +35,33 @@ def diff(agent: Agent, url: Url = None) -> None:
 def publish(
     agent: Agent,
     note: Annotated[str, typer.Option(help="What changed, for the list of versions.", show_default=False)] = "",
+    canary: Annotated[float | None, typer.Option(metavar="PERCENT", help="Only for this share of sessions.")] = None,
     url: Url = None,
 ) -> None:
     """Make the draft the live version."""
-    version = connect(url).post(f"/api/agents/{agent}/publish", {"note": note})["version"]
-    print(f"Version {version} of {agent} is live.")
+    version = connect(url).post(f"/api/agents/{agent}/publish", {"note": note, "canary_percent": canary})["version"]
+    if canary is None:
+        print(f"Version {version} of {agent} is live.")
+    else:
+        print(f"Version {version} of {agent} is a canary for {canary:g}% of the sessions.")
+        print(f"Watch it with `stellwerk canary {agent}`, then `stellwerk promote` or `stellwerk withdraw` it.")
 
 
 @commands.command()
 def versions(agent: Agent, url: Url = None) -> None:
     """List an agent's versions, newest first."""
+    admin = connect(url)
+    canary = admin.get(f"/api/agents/{agent}")["canary"]
+    marks = {canary["version"]: f"canary {canary['percent']:g}%"} if canary and canary["state"] == "open" else {}
     rows = [
         (
             found["version"],
-            "live" if found["live"] else "",
+            "live" if found["live"] else marks.get(found["version"], ""),
             f"{datetime.fromtimestamp(found['created_at']):%Y-%m-%d %H:%M}",
             found["author"],
             found["note"],
         )
-        for found in connect(url).get(f"/api/agents/{agent}/versions")["versions"]
+        for found in admin.get(f"/api/agents/{agent}/versions")["versions"]
     ]
     if rows:
         print_table([("VERSION", "", "PUBLISHED", "BY", "NOTE"), *rows])

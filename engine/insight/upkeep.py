@@ -1,0 +1,33 @@
+"""Bringing the figures up to date, and acting on them."""
+
+import logging
+
+from sqlalchemy import Connection
+
+from engine.insight import budget, comparison, folding
+from engine.store import Store
+
+log = logging.getLogger(__name__)
+
+
+async def catch_up(store: Store, currency: str) -> None:
+    """All that was counted before this call is in the figures when it returns."""
+    for _ in range(-(-await store.read(folding.waiting) // folding.BATCH)):
+        await store.write(step, currency)
+
+
+def step(conn: Connection, currency: str) -> None:
+    """One transaction, so that no crash can come between a sum and what must follow from it."""
+    for agent in folding.fold(conn):
+        if text := comparison.judge(conn, agent):
+            _alert(conn, "canary", agent, text)
+        check_budget(conn, agent, currency)
+
+
+def check_budget(conn: Connection, agent: str, currency: str) -> None:
+    if text := budget.warn(conn, agent, currency):
+        _alert(conn, "budget", agent, text)
+
+
+def _alert(conn: Connection, kind: str, agent: str, text: str) -> None:
+    log.warning("%s", text)

@@ -1,0 +1,49 @@
+"""An agent's canary. Publishing with `canary_percent` opens one."""
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from engine import agents, canaries
+from engine.canaries import Canary
+from engine.config import Config
+from engine.errors import NotFound
+from engine.insight import comparison, upkeep
+from engine.insight.comparison import Comparison
+from router.access import Access
+from router.endpoints import Call, Endpoints
+
+endpoints = Endpoints()
+
+
+class Decision(Config):
+    version: int | None = Field(None, ge=1, lt=2**31)
+    """The canary that you mean. If another has replaced it, nothing happens."""
+
+
+@endpoints.get("/api/agents/{name}/canary", Access.READ)
+async def get_canary(call: Call, name: str) -> Comparison:
+    """The latest canary, open or not, with its figures beside the live version's."""
+    currency = call.engine.settings.currency
+    await upkeep.catch_up(call.engine.store, currency)
+    return await call.engine.store.read(_latest, name, currency)
+
+
+@endpoints.post("/api/agents/{name}/canary/promote", Access.PUBLISH)
+async def promote_canary(call: Call, name: str, body: Decision) -> Canary:
+    """Make the canary the live version, under its own number."""
+    await call.engine.store.read(agents.require, name)
+    return await call.engine.store.configure(canaries.decide, name, "promoted", body.version)
+
+
+@endpoints.post("/api/agents/{name}/canary/withdraw", Access.PUBLISH)
+async def withdraw_canary(call: Call, name: str, body: Decision) -> Canary:
+    """Give its sessions back to the live version."""
+    await call.engine.store.read(agents.require, name)
+    return await call.engine.store.configure(canaries.decide, name, "withdrawn", body.version)
+
+
+def _latest(conn: Connection, agent: str, currency: str) -> Comparison:
+    agents.require(conn, agent)
+    if canary := canaries.latest(conn, agent):
+        return Comparison(canary, *comparison.compare(conn, agent, canary), currency)
+    raise NotFound("no_canary", f"The agent {agent!r} has never had a canary.")
