@@ -7,11 +7,12 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from engine import canaries, resources, snapshots
+from engine import abilities, canaries, resources, snapshots
 from engine.canaries import Canary
 from engine.draft import Draft, draft_model
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
+from engine.resources import Use
 from engine.snapshots import Body
 from engine.tables import NOW
 from engine.tables import config as tables
@@ -100,7 +101,7 @@ def publish(
 def rollback(conn: Connection, name: str, version: int, author: str = "") -> int:
     """Publish a copy of an old snapshot. The draft stays as it is."""
     body = load_version(conn, name, version).body
-    gone = [use for use in body.uses if not resources.is_intact(conn, use)]
+    gone = [use for use in body.uses if not _is_intact(conn, use)]
     problems = [f"the {use.kind} {use.name!r} was deleted{' or has another URL' if use.url else ''}" for use in gone]
     snapshots.refuse_problems(problems, f"Version {version} cannot be restored")
     return _go_live(conn, name, body, f"Rollback to version {version}", author)
@@ -141,6 +142,10 @@ def require(conn: Connection, name: str) -> Row[Any]:
     if row := conn.execute(select(agents).where(agents.c.name == name)).first():
         return row
     raise NotFound("not_found", f"There is no agent named {name!r}.")
+
+
+def _is_intact(conn: Connection, use: Use) -> bool:
+    return resources.is_intact(conn, use) or any(ability.keeps(conn, use) for ability in abilities.installed())
 
 
 def _draft(row: Row[Any]) -> Draft:

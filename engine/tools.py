@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable, Container, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,8 @@ LARGEST_RESULT = 8_000_000
 """In characters."""
 
 NOT_RUN = "This call was not run, because the turn ended first."
+UNREACHABLE = "The tool's server cannot be reached at the moment."
+TOO_LARGE = f"The tool ran, but its result has over {LARGEST_RESULT:,} characters."
 OUTCOME_UNKNOWN = (
     "The outcome of this call is unknown: {why}. It may or may not have taken effect. "
     "Do not assume either. Tell the person."
@@ -42,6 +44,10 @@ class Result:
     """Stored with the result, and never shown to the model."""
 
 
+def not_run(why: str) -> Result:
+    return Result(f"Not run. {why}", error=True)
+
+
 def unknown_outcome(why: str) -> Result:
     return Result(OUTCOME_UNKNOWN.format(why=why), error=True, unknown=True)
 
@@ -57,14 +63,14 @@ class Tool:
     """Running it twice does no harm."""
     source: str = ""
     """Tells it apart from another tool of the same name."""
+    alias: str = ""
+    """What the model is to call it, if not by its name."""
+    pinned: Mapping[str, Any] = field(default_factory=dict)
+    """Arguments that `parameters` leaves out. `run` gets these values, whatever the model gives for them."""
 
     @cached_property
     def validator(self) -> Any:
-        import jsonschema
-        import referencing
-
-        kind = jsonschema.validators.validator_for(self.parameters)
-        return kind(self.parameters, registry=referencing.Registry())  # An empty registry fetches no $ref.
+        return _validator(self.parameters)
 
 
 class Toolbox:
@@ -81,7 +87,7 @@ class Toolbox:
         self.tokens = tokens(msgspec.json.encode(self.definitions).decode()) if self.tools else 0
 
     def _free_name(self, tool: Tool) -> str:
-        for wanted in (tool.name, f"{tool.source}_{tool.name}"):
+        for wanted in (tool.alias or tool.name, f"{tool.source}_{tool.name}"):
             name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)
             if len(name) <= 64 and name not in self.tools:
                 return name
@@ -94,26 +100,50 @@ class Toolbox:
             return Result(f"There is no such tool. The tools are: {', '.join(self.tools) or 'none'}.", True)
         if call.name in unsure and not tool.safe:
             return Result(REPEAT_REFUSED, error=True)
-        arguments = msgspec.json.decode(call.arguments)
-        if fault := call.fault or _misfit(tool, arguments):
-            return Result(f"Not run. {fault}", error=True)
-        try:
-            async with asyncio.timeout(seconds):
-                result = await tool.run(arguments)
-        except TimeoutError:
-            return unknown_outcome(f"no answer came within {seconds:g} seconds")
-        except Exception:
-            log.exception("The tool %s failed", call.name)
-            return unknown_outcome("it broke off")
-        if len(result.text) > LARGEST_RESULT:
-            return Result(f"The tool ran, but its result has over {LARGEST_RESULT:,} characters.", error=True)
-        return replace(result, text=redact(storable(result.text), shortest=12))
+        if call.fault:
+            return not_run(call.fault)
+        return await run(tool, msgspec.json.decode(call.arguments), seconds)
+
+
+async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
+    """Check the arguments, run the tool once, and make its result fit to be stored."""
+    arguments = {name: value for name, value in arguments.items() if name not in tool.pinned}
+    if fault := _misfit(tool, arguments):
+        return not_run(fault)
+    try:
+        async with asyncio.timeout(seconds):
+            result = await tool.run({**arguments, **tool.pinned})
+    except TimeoutError:
+        return unknown_outcome(f"no answer came within {seconds:g} seconds")
+    except Exception:
+        log.exception("The tool %s failed", tool.name)
+        return unknown_outcome("it broke off")
+    if len(result.text) > LARGEST_RESULT:
+        return Result(TOO_LARGE, error=True)
+    return replace(result, text=redact(storable(result.text), shortest=12))
+
+
+def fits(parameters: dict[str, Any], argument: str, value: Any) -> bool:
+    """Whether a tool's schema has this argument, and is known to take this value for it."""
+    try:
+        return bool(_validator(parameters).evolve(schema=parameters["properties"][argument]).is_valid(value))
+    except Exception:
+        return False
+
+
+def _validator(schema: dict[str, Any]) -> Any:
+    import jsonschema
+    import referencing
+
+    kind = jsonschema.validators.validator_for(schema)
+    return kind(schema, registry=referencing.Registry())  # An empty registry fetches no $ref.
 
 
 def _misfit(tool: Tool, arguments: Any) -> str | None:
     try:
         errors = list(tool.validator.iter_errors(arguments))
-    except Exception:
-        return None  # The schema is at fault, not the arguments. The tool's own server will judge them.
+    except Exception:  # The schema is at fault, not the arguments. The tool's own server will judge them.
+        unknown = arguments.keys() - tool.parameters["properties"].keys() if tool.pinned else ()
+        return f"The tool has no argument named {min(unknown)!r}." if unknown else None
     faults = "; ".join(f"{error.json_path}: {error.message[:300]}" for error in errors[:5])
     return f"The arguments do not fit the tool's schema: {faults}" if errors else None

@@ -1,6 +1,6 @@
 """What a file for `stellwerk apply` would change, worked out before anything does."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +38,20 @@ class Plan:
         for step in self._steps:
             yield step()
 
-    def resource(self, kind: str, path: str, name: str, values: Any, more: Callable[[Any], str] | None = None) -> Step:
+    def resource(
+        self,
+        kind: str,
+        path: str,
+        name: str,
+        values: Any,
+        more: Callable[[Any], str] | None = None,
+        verbatim: Container[str] = (),
+    ) -> Step:
         """The step that saves a `Resource` of this `resource_kind` under `path`, once the server has tried it.
 
-        `more` makes further lines of output from the server's answer.
+        `more` makes further lines of output from the server's answer. No variable is expanded in `verbatim` fields.
         """
-        values = expand(sections.fields(values))
+        values = {key: value if key in verbatim else expand(value) for key, value in sections.fields(values).items()}
         self._resources.append({"kind": kind, "name": name, "values": values})
 
         def save() -> str:

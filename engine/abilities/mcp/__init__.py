@@ -114,14 +114,26 @@ class Mcp(Ability):
             log.warning("A turn of %s goes without tools: %s", work.snapshot.agent, error)
             return []
         safe = draft.safe_tools.get(server, ())
-        names = [name for name in dict.fromkeys(draft.tools[server]) if name in offered]
+        names = [
+            name
+            for name in dict.fromkeys(draft.tools[server])
+            if name in offered and _is_for_models(offered[name].meta)
+        ]
         return [connection.tool(name, safe=name in safe) for name in names]
+
+
+def _is_for_models(meta: Any) -> bool:
+    """A server may keep a tool for its own MCP App."""
+    match meta:
+        case {"ui": {"visibility": list(visibility)}}:
+            return "model" in visibility
+    return True
 
 
 def _named_apart(tool: Tool, draft: McpSettings) -> Tool:
     """A name that two servers share goes by the draft, so that it means the same tool whichever of them is down."""
     first = next(server for server, names in draft.tools.items() if tool.name in names)
-    return tool if first == tool.source else replace(tool, name=f"{tool.source}_{tool.name}")
+    return tool if first == tool.source else replace(tool, alias=f"{tool.source}_{tool.name}")
 
 
 ABILITY = Mcp

@@ -20,7 +20,7 @@ from engine.guard import Guard, never_sent
 from engine.mcp_command import Command
 from engine.mcp_servers import McpServer
 from engine.tasks import Tasks
-from engine.tools import Result, Tool, unknown_outcome
+from engine.tools import UNREACHABLE, Result, Tool, not_run, unknown_outcome
 
 LIST_SECONDS = 300
 """How long a list of tools is taken as current."""
@@ -83,7 +83,7 @@ class Connection:
             if isinstance(error, AuthorizationRequiredError):
                 return Result("Not run. The person must sign in to the tool's server again.", error=True)
             if _did_not_arrive(error):
-                return Result("Not run. The tool's server cannot be reached at the moment.", error=True)
+                return not_run(UNREACHABLE)
             if isinstance(error, MCPError) and error.code in _REFUSALS:
                 return Result(f"The tool's server refused the call: {error.message}", error=True)
             return unknown_outcome(f"the call failed ({describe(error)})")

@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 import mcp
 import mcp_types as types
+from mcp.client import advertise
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
@@ -97,7 +98,7 @@ class Link:
         try:
             async with asyncio.timeout(CONNECT_SECONDS) as deadline, AsyncExitStack() as stack:
                 transport = await _transport(target, guard, manner, stack)
-                extensions = [mcp.client.advertise(*_APPS)] if manner.shows_apps else None
+                extensions = [advertise(*_APPS)] if manner.shows_apps else None
                 client = mcp.Client(transport, cache=None, validate_tool_results=False, extensions=extensions)
                 self._client = await stack.enter_async_context(client)
                 deadline.reschedule(None)

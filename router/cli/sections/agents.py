@@ -4,7 +4,7 @@ from typing import Any
 
 from router.cli.output import Failed
 from router.cli.plan import Plan, Step
-from router.cli.sections import fields, mcp_servers, profiles
+from router.cli.sections import fields, http_apis, mcp_servers, profiles
 
 ORDER = 50
 
@@ -23,6 +23,8 @@ def plan(plan: Plan, name: str, values: Any) -> Step:
             plan.require("profiles", "/api/profiles", profile)
     for server in draft["tools"] if isinstance(draft.get("tools"), dict) else ():
         plan.require("mcp_servers", mcp_servers.PATH, server)
+    for api in draft["http_tools"] if isinstance(draft.get("http_tools"), dict) else ():
+        plan.require("http_apis", http_apis.PATH, api)
 
     def save() -> str:
         plan.admin.put(f"/api/agents/{name}/draft", draft)

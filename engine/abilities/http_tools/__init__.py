@@ -1,0 +1,72 @@
+"""Tools that call the team's own REST APIs. A snapshot holds their definitions; only the credentials are live."""
+
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from pydantic import Field
+
+from engine import resources
+from engine.abilities import Ability, Freezer, Offer
+from engine.abilities.http_tools import sending
+from engine.config import Config, Name
+from engine.http_apis import HttpApi, HttpTool
+from engine.sessions.work import Work
+from engine.tools import MOST_TOOLS, UNREACHABLE, Result, Tool, not_run
+
+if TYPE_CHECKING:
+    from engine.engine import Engine
+
+
+class HttpToolSettings(Config):
+    http_tools: dict[Name, list[Name]] = Field(default_factory=dict)
+    """The tools that the agent may call, by HTTP API."""
+
+
+class HttpTools(Ability):
+    name = "http_tools"
+    Settings = HttpToolSettings
+
+    def __init__(self, engine: "Engine") -> None:
+        super().__init__(engine)
+        self._tools_of = lru_cache(256)(self._make_tools)
+
+    @staticmethod
+    def is_on(draft: HttpToolSettings) -> bool:
+        return any(draft.http_tools.values())
+
+    @staticmethod
+    def freeze(freezer: Freezer, draft: Any) -> dict[str, Any]:
+        frozen = {}
+        for api_name, names in draft.http_tools.items():
+            if names and (api := freezer.use("http_tools", HttpApi, api_name)):
+                lacking = [name for name in names if name not in api.tools]
+                freezer.problems += [f"http_tools: {api_name!r} has no tool named {name!r}" for name in lacking]
+                tools = {name: api.tools[name].model_dump(mode="json") for name in names if name in api.tools}
+                frozen[api_name] = {"url": api.url, "tools": tools}
+        if sum(map(len, [*draft.http_tools.values(), *draft.tools.values()])) > MOST_TOOLS:
+            freezer.problems.append(f"http_tools: an agent can have at most {MOST_TOOLS} tools, MCP tools included")
+        return frozen
+
+    async def offer(self, work: Work) -> Offer:
+        return Offer(tools=self._tools_of(msgspec.json.encode(work.snapshot.body.frozen[self.name])))
+
+    def _make_tools(self, frozen: bytes) -> list[Tool]:
+        apis = {name: HttpApi.parse(values) for name, values in msgspec.json.decode(frozen).items()}
+        return [
+            Tool(
+                name, tool.description, tool.parameters(), partial(self._call, source, api.url, tool), tool.safe, source
+            )
+            for source, api in apis.items()
+            for name, tool in api.tools.items()
+        ]
+
+    async def _call(self, name: str, url: str, tool: HttpTool, arguments: dict[str, Any]) -> Result:
+        """A turn may outlast its version, and the API be moved. Its new credentials are not for the old URL."""
+        today = await self.engine.store.lookup(resources.find, self.engine.vault, HttpApi, name)
+        if not today or today.value.url != url:
+            return not_run(UNREACHABLE)
+        return await sending.send(self.engine.guard, today.value, tool, arguments)
+
+
+ABILITY = HttpTools

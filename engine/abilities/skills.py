@@ -1,0 +1,140 @@
+"""Skills: the prompt holds only their descriptions, and the model loads one when it needs it."""
+
+import unicodedata
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from engine.abilities import Ability, Freezer, Offer
+from engine.config import Config, Name
+from engine.errors import StartError
+from engine.resources import Use
+from engine.sessions.work import Work
+from engine.skills import library
+from engine.skills.library import Skill
+from engine.skills.platform import Platform
+from engine.text import BYTES_PER_TOKEN
+from engine.tools import Result, Tool
+
+if TYPE_CHECKING:
+    from engine.engine import Engine
+
+REFRESH_SECONDS = 10
+
+_PROMPT = (
+    "Skills are the team's instructions for particular tasks. When one fits the request, load it with load_skill "
+    "before you answer, and follow it. You can read a skill's files, but cannot run its scripts. The skills:"
+)
+_DESCRIPTION = "Load the instructions of a skill, or one of the files that they name."
+_PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "name": {"type": "string", "description": "The skill's name."},
+        "file": {"type": "string", "description": "A file's path in the skill. Leave it out for the instructions."},
+        "part": {"type": "integer", "minimum": 1, "description": "Which part of a long text, from 1."},
+    },
+    "required": ["name"],
+}
+
+
+class SkillSettings(Config):
+    skills: list[Name] = Field(default_factory=list, max_length=100)
+    """The skills that the agent can load. A name means its private skill, or else the organisation's or platform's."""
+
+
+class Skills(Ability):
+    name = "skills"
+    Settings = SkillSettings
+
+    def __init__(self, engine: "Engine") -> None:
+        super().__init__(engine)
+        self.platform = Platform(engine.store, engine.settings.skills_dir)
+
+    async def start(self) -> None:
+        folder = self.engine.settings.skills_dir
+        if folder and not folder.is_dir():
+            raise StartError(f"STELLWERK_SKILLS_DIR names {folder}, which is not a folder.")
+        await self.platform.refresh_all()
+        if folder:
+            self.engine.tasks.every(REFRESH_SECONDS, self.platform.refresh_all)
+
+    @staticmethod
+    def is_on(draft: SkillSettings) -> bool:
+        return bool(draft.skills)
+
+    @staticmethod
+    def freeze(freezer: Freezer, draft: SkillSettings) -> dict[str, Any]:
+        """Private skills are copied. Their files stay in the store, under the copied id."""
+        frozen = {}
+        for name in dict.fromkeys(draft.skills):
+            if skill := library.find(freezer.conn, name, freezer.agent):
+                frozen[name] = {
+                    field: getattr(skill, field) for field in ("id", "description", "instructions", "files")
+                }
+            elif not library.find(freezer.conn, name):
+                freezer.problems.append(f"skills: there is no skill named {name!r}")
+            freezer.uses.append(library.use_of(name, freezer.agent if skill else None))
+        return frozen
+
+    @staticmethod
+    def keeps(conn: Connection, use: Use) -> bool:
+        return use.kind == library.PRIVATE or (use.kind == library.SHARED and bool(library.find(conn, use.name)))
+
+    async def inspect(self, draft: SkillSettings) -> list[str]:
+        await self.platform.refresh(draft.skills)
+        return []
+
+    async def offer(self, work: Work) -> Offer:
+        draft: Any = work.snapshot.draft
+        frozen = work.snapshot.body.frozen.get(self.name, {})
+        found = {name: Skill(scope="private", name=name, left_out=[], updated_at=0, **frozen[name]) for name in frozen}
+        if live := tuple(name for name in draft.skills if name not in frozen):
+            await self.platform.refresh(live)
+            found |= await self.engine.store.lookup(library.find_shared, live)
+        skills = {name: found[name] for name in draft.skills if name in found}
+        if not skills:
+            return Offer()
+        listing = "".join(f"\n- {name}: {skill.description}" for name, skill in skills.items())
+        # Less than the model gets of one result, or the middle of a part would be cut out.
+        part_bytes = min(work.snapshot.input_tokens // 5, 20_000) * BYTES_PER_TOKEN
+        load = Tool("load_skill", _DESCRIPTION, _PARAMETERS, partial(self._load, skills, part_bytes), safe=True)
+        return Offer(_PROMPT + listing, [load])
+
+    async def _load(self, skills: dict[str, Skill], part_bytes: int, arguments: dict[str, Any]) -> Result:
+        if not (skill := skills.get(arguments["name"])):
+            return Result(f"There is no such skill. The skills are: {', '.join(skills)}.", error=True)
+        path = unicodedata.normalize("NFC", arguments.get("file", "")).replace("\\", "/").removeprefix("./")
+        files = f"Its files: {', '.join(skill.files) or 'none'}."
+        text: str | None
+        if path.lower() in ("", "skill.md"):
+            text = f"{skill.instructions}\n\n{files}" if skill.files else skill.instructions
+        elif path not in skill.files:
+            return Result(f"The skill has no such file. {files}", error=True)
+        elif (text := await self.engine.store.read(library.file_text, skill.id, path)) is None:
+            return Result(
+                "The skill has just been replaced. Its files can be read again in the next reply.", error=True
+            )
+        return _part(text, int(arguments.get("part", 1)), part_bytes)
+
+
+def _part(text: str, number: int, size: int) -> Result:
+    data = text.encode()
+    count = -(-len(data) // size)
+    if count <= 1:
+        return Result(text or "The file is empty.")
+    if number > count:
+        return Result(f"There are only {count} parts.", error=True)
+    start, end = (_between_characters(data, place * size) for place in (number - 1, number))
+    more = f" Ask for part {number + 1} to read on." if number < count else ""
+    return Result(f"{data[start:end].decode()}\n[Part {number} of {count}.{more}]")
+
+
+def _between_characters(data: bytes, place: int) -> int:
+    while place < len(data) and data[place] & 0xC0 == 0x80:
+        place += 1
+    return place
+
+
+ABILITY = Skills

@@ -1,0 +1,1 @@
+"""Skills in the Agent Skills format: reading them, and keeping them."""

@@ -1,0 +1,90 @@
+"""Skills: the organisation's, the platform's, and each agent's private ones."""
+
+import asyncio
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from engine import agents
+from engine.abilities.skills import Skills
+from engine.errors import Conflict
+from engine.skills import library, package
+from engine.skills.library import Skill
+from engine.skills.package import Package
+from router.access import Access
+from router.endpoints import Call, Endpoints
+
+endpoints = Endpoints()
+
+
+class SharedSkills(Struct):
+    skills: list[Skill]
+    problems: dict[str, str]
+    """What is wrong with folders of platform skills, by name."""
+
+
+@endpoints.get("/api/skills", Access.READ)
+async def list_skills(call: Call) -> SharedSkills:
+    """The organisation's and the platform's."""
+    platform = call.engine.ability(Skills).platform
+    await platform.refresh_all()
+    return SharedSkills(await call.engine.store.read(library.find_all), platform.problems)
+
+
+@endpoints.get("/api/skills/{name}", Access.READ)
+async def get_skill(call: Call, name: str) -> Skill:
+    """One of them."""
+    await call.engine.ability(Skills).platform.refresh([name])
+    return await call.engine.store.read(library.get, name)
+
+
+@endpoints.put("/api/skills/{name}", Access.EDIT, largest_body=package.LARGEST)
+async def put_skill(call: Call, name: str, body: bytes) -> Skill:
+    """Create or replace an organisation skill, at once for every agent. The raw body is a `SKILL.md` or a zip."""
+    return await call.engine.store.configure(_put_shared, name, await asyncio.to_thread(package.from_upload, body))
+
+
+@endpoints.delete("/api/skills/{name}", Access.EDIT)
+async def delete_skill(call: Call, name: str) -> None:
+    """Refused while a live version uses it."""
+    await call.engine.store.configure(_remove_shared, name)
+
+
+@endpoints.get("/api/agents/{agent}/skills", Access.READ)
+async def list_private_skills(call: Call, agent: str) -> dict[str, list[Skill]]:
+    """The agent's private skills, as its next publish would freeze them."""
+    await call.engine.store.read(agents.require, agent)
+    return {"skills": await call.engine.store.read(library.find_all, agent)}
+
+
+@endpoints.put("/api/agents/{agent}/skills/{name}", Access.EDIT, largest_body=package.LARGEST)
+async def put_private_skill(call: Call, agent: str, name: str, body: bytes) -> Skill:
+    """The same for a private skill. Customers get it once it is among the draft's `skills`, and that is published."""
+    contents = await asyncio.to_thread(package.from_upload, body)
+    return await call.engine.store.configure(_put_private, agent, name, contents)
+
+
+@endpoints.delete("/api/agents/{agent}/skills/{name}", Access.EDIT)
+async def delete_private_skill(call: Call, agent: str, name: str) -> None:
+    """Refused while the live version uses it. Older versions keep their copies."""
+    await call.engine.store.configure(library.remove, name, agent)
+
+
+def _put_shared(conn: Connection, name: str, contents: Package) -> Skill:
+    _refuse_platform(conn, name)
+    return library.put(conn, "organisation", name, contents)
+
+
+def _remove_shared(conn: Connection, name: str) -> None:
+    _refuse_platform(conn, name)
+    library.remove(conn, name)
+
+
+def _put_private(conn: Connection, agent: str, name: str, contents: Package) -> Skill:
+    agents.require(conn, agent)
+    return library.put(conn, "private", name, contents, agent)
+
+
+def _refuse_platform(conn: Connection, name: str) -> None:
+    if (skill := library.find(conn, name)) and skill.scope == "platform":
+        raise Conflict("name_taken", f"{name!r} is a platform skill. Change it in the folder of STELLWERK_SKILLS_DIR.")

@@ -1,0 +1,103 @@
+"""A pinned argument is the operator's, whatever the model says."""
+
+import json
+
+import pytest
+
+from engine.abilities.mcp import Mcp
+from engine.messages import Inbound, Origin
+from tests.site import ok, refused
+from tests.standins.model import calling
+from tests.standins.shop_api import TOOLS, call
+
+USER = {"verified": "user"}
+ALL = {"orders": list(TOOLS)}
+OWN_ORDERS = {"orders": {"get_order": {"customer": USER}, "refund": {"customer": USER}}}
+
+
+@pytest.mark.both_stores
+async def test_a_model_that_insists_on_another_customer_still_calls_with_the_verified_one(site, model, shop):
+    agent = await site.agent(http_tools=ALL, pins=OWN_ORDERS)
+    for other in ("666", 666, None, ["666"]):
+        await agent.ask(call("get_order", customer=other, order="7"), user="42")
+    await agent.ask('refund {"customer": 666, "reason": "x", "customer": 667}', user="42")
+    assert (await agent.ask(call("refund", Customer=666), user="42")).startswith("Not run.")
+    assert shop.lines == ["GET /api/customers/42/orders/7"] * 4 + ["POST /api/refunds"]
+    assert json.loads(shop.seen[-1].body) == {"customer": 42, "reason": "x"}
+    assert "customer" not in json.dumps(model.exchanges[0].body["tools"])
+
+
+async def test_each_session_has_its_own_value_and_no_identity_has_no_tool(site, model, shop):
+    agent = await site.agent(http_tools=ALL, pins=OWN_ORDERS)
+    for user in ("1", "2"):
+        assert await agent.ask(call("get_order", order="7"), user, user=user) == f"GET /api/customers/{user}/orders/7"
+    assert "withheld" not in model.exchanges[-1].system
+    assert (
+        await agent.ask(call("get_order", customer="1", order="7")) == "There is no such tool. The tools are: cancel."
+    )
+    assert "withheld" in model.exchanges[-1].system
+
+
+async def test_an_id_that_does_not_fit_its_place_reaches_nobody_elses_orders(site, model, shop):
+    agent = await site.agent(http_tools=ALL, pins=OWN_ORDERS)
+    assert (await agent.ask(call("refund"), "a", user="007")).startswith("There is no such tool.")
+    assert (await agent.ask(call("get_order", order="7"), "b", user="x/../1")).startswith("Not run.")
+    assert shop.seen == []
+
+
+async def test_a_group_gets_constants_but_no_identity(site, model, shop):
+    await site.publish(http_tools=ALL, pins={"orders": {**OWN_ORDERS["orders"], "cancel": {"order": {"constant": 9}}}})
+    inbound = Inbound(key="room", text=call("cancel"), verified_user="42", is_group=True)
+    await site.app.engine.receive(Origin("shop", "chat"), inbound)
+    await shop.until(lambda: shop.seen)
+    assert (list(model.exchanges[0].tools), shop.lines) == (["cancel"], ["DELETE /api/orders/9"])
+
+
+async def test_pins_wait_for_a_publish(site, shop):
+    def pinned(order):
+        return {"http_tools": ALL, "pins": {"orders": {"cancel": {"order": {"constant": order}}}}}
+
+    agent = await site.agent(**pinned("old"))
+    await site.save(**pinned("new"))
+    assert await agent.ask(call("cancel")) == "DELETE /api/orders/old"
+    await site.publish(**pinned("new"))
+    assert await agent.ask(call("cancel")) == "DELETE /api/orders/new"
+
+
+async def test_mcp_tools_are_pinned_too_even_under_a_shared_name(site, model, till, tool_server):
+    model.script = calling
+    for name in ("till", "spare"):
+        await tool_server.register(site, till, name)
+    agent = await site.agent(tools={"till": ["look"], "spare": ["look"]}, pins={"spare": {"look": {"order": USER}}})
+    assert await agent.ask(call("spare_look", order=666), user="42") == "look 42: done"
+    assert await agent.ask(call("look", order=666), user="42") == "look 666: done"
+    assert model.exchanges[0].tools["spare_look"]["parameters"]["properties"] == {}
+
+
+async def test_a_pin_that_a_changed_schema_no_longer_has_withholds_its_tool(site, model, till, tool_server):
+    model.script = calling
+    await tool_server.register(site, till)
+    agent = await site.agent(tools={"till": ["look", "export"]}, pins={"till": {"look": {"order": USER}}})
+    listed = await (await site.app.engine.ability(Mcp).connection("till")).tools()
+    properties = listed["look"].input_schema["properties"]
+    properties["order_id"] = properties.pop("order")
+    assert await agent.ask(call("look", order_id=666), user="42") == "There is no such tool. The tools are: export."
+
+
+async def test_publishing_names_each_pin_that_fits_nothing(site, shop, till, tool_server):
+    await tool_server.register(site, till)
+    pins = {
+        "orders": {
+            "ship": {"customer": USER},
+            "cancel": {"client": USER, "order": {"verified": "attributes.tier"}},
+            "refund": {"customer": {"constant": "five"}},
+        },
+        "till": {"pay": {"order": USER}, "look": {"number": USER}},
+    }
+    await site.save(http_tools=ALL, tools={"till": ["look"]}, pins=pins)
+    response = await site.admin.post("/api/agents/shop/publish", json={})
+    problems = ok(response, 422)["error"]["problems"]
+    named = ["'ship'", "'tier'", "'client'", "'customer'", "'pay'", "'number'"]
+    assert all(name in problem for name, problem in zip(named, problems, strict=True))
+    both = {"profile": "main", "persona": "", "pins": {"till": {"look": {"order": {**USER, "constant": 1}}}}}
+    assert "either" in refused(await site.admin.put("/api/agents/shop/draft", json=both), 422, "invalid_request")
