@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from argon2 import PasswordHasher
 
-# One at a time, so that a flood of sign-ins costs one core and 19 MB at most.
+# One at a time, so that a flood of sign-ins costs one core and 46 MB at most.
 _thread = ThreadPoolExecutor(1, "passwords")
 
 
@@ -34,7 +34,8 @@ async def matches(password: str, stored: str | None) -> bool:
 def _hasher() -> "PasswordHasher":
     from argon2 import PasswordHasher
 
-    return PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+    # Over 32 MB, since glibc keeps a smaller block for itself once it is freed.
+    return PasswordHasher(time_cost=1, memory_cost=46 * 1024, parallelism=1)
 
 
 def _normal(password: str) -> str:
