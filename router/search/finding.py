@@ -1,5 +1,6 @@
 """Lists and searches the agents' sessions. An account's own chats are never among them."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -15,7 +16,9 @@ from engine.tables.sessions import messages, outbox, sessions
 from router.search.words import tag, words
 
 MOST_TERMS = 32
-SHORTEST_PREFIX = 3
+SHORTEST_PREFIX = 4
+"""SQLite reads every match of a prefix, and the commonest words are shorter than this."""
+NEWEST_MESSAGES = 5000
 EXCERPT_CHARACTERS = 160
 HITS_PER_SESSION = 4
 """A page of a search reads so many matching messages for each session that it may show."""
@@ -95,7 +98,7 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
     """The sessions of the newest matching messages, each with the number of one."""
     tags = [tag(kind, name) for kind, name in (("agent", wanted.agent), ("channel", wanted.channel)) if name]
     number, matches = _matching(conn, [*tags, *terms])
-    query = select(number, messages.c.session_id).join(messages, messages.c.number == number).where(matches)
+    query = select(number, messages.c.session_id).join(messages, messages.c.number == number)
     if not wanted.channel:
         query = query.join(sessions).where(sessions.c.channel != debug.CHANNEL)
     if wanted.state:
@@ -108,7 +111,15 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
             raise Invalid("invalid_request", "before: must come from an answer to the same search")
         query = query.where(number < int(wanted.before))
     most = wanted.limit * HITS_PER_SESSION
-    hits = conn.execute(query.order_by(number.desc()).limit(most)).all()
+    query = query.order_by(number.desc()).limit(most)
+    hits: Sequence[Any] = ()
+    if conn.dialect.name == "postgresql":
+        # Its planner takes a prefix of many rare words, such as of phone numbers, for rare, and would sort every
+        # match. So the newest messages are read first; `coalesce` keeps the full-text index out of that.
+        end = int(wanted.before or conn.scalar(select(func.max(number))) or 0)
+        hits = conn.execute(query.where(number > end - NEWEST_MESSAGES, func.coalesce(matches, False))).all()
+    if len(hits) < most:
+        hits = conn.execute(query.where(matches)).all()
     shown: dict[str, int | None] = {}
     for found, session_id in hits:
         if session_id not in shown and len(shown) == wanted.limit:

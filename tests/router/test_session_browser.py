@@ -71,6 +71,16 @@ async def test_filters_and_pages_narrow_lists_and_searches_alike(site, q):
     assert await keys(site, q, before=first["before"]) == ["a"]
 
 
+async def test_a_session_with_many_matches_hides_no_older_one(site):
+    agent = await site.agent()
+    for key in "abbb":
+        await agent.ask("parcel", key)
+    pages = [await search(site, "parcel", limit=1)]
+    while before := pages[-1].get("before"):
+        pages.append(await search(site, "parcel", limit=1, before=before))
+    assert [session["key"] for page in pages for session in page["sessions"]] == ["b", "b", "a"]
+
+
 async def test_a_deleted_session_leaves_no_word_and_later_messages_are_found(site, store_kind, monkeypatch):
     agent, store = await site.agent(), site.app.engine.store
     monkeypatch.setattr("router.search.index.PAGES_PER_MERGE", 1)
