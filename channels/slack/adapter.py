@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -116,6 +117,12 @@ class Slack(Adapter[str]):
 
     def rates(self, address: Address) -> list[Rate]:
         return [Rate(address["to"], seconds=1, burst=5)]
+
+    def address_of(self, chat: str) -> Address | None:
+        return {"to": chat, "channel": chat} if re.fullmatch(r"[CDGUW][A-Z0-9]{1,30}", chat) else None
+
+    async def invitation(self, code: str) -> str:
+        return f"!link {code}"
 
     async def send(self, envelope: Envelope, part: str) -> Outcome:
         try:

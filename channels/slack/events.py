@@ -1,6 +1,7 @@
 """Which events are meant for the agent, and what they become."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from typing import Literal
@@ -11,6 +12,7 @@ from channels.slack import files
 from channels.slack.payloads import MENTION, Callback, readable
 from channels.slack.people import People
 from channels.slack.web_api import REINSTALL, WebApi
+from engine.contacts.linking import CODE
 from engine.messages import BACKGROUND, Address, Attachment, Inbound, Signal
 
 PATIENCE_SECONDS = 0.5
@@ -19,6 +21,7 @@ PATIENCE_SECONDS = 0.5
 MOST_NAMES = 10
 _HUMAN = (None, "file_share", "thread_broadcast", "me_message")
 _COMMANDS: dict[str, Literal["new", "stop"]] = {"!new": "new", "!stop": "stop"}
+_LINK = re.compile(rf"!link\s+({CODE.pattern})")
 
 Listener = Callable[[Callback, str | None], Awaitable[None]]
 """Takes the event, and our own user if it is known."""
@@ -100,6 +103,10 @@ class Events:
             dedupe, address = f"{callback.team_id}:{event.channel}:{event.ts}", _address(callback, thread)
             if action := _COMMANDS.get(text.lower()):
                 await self._host.accept([Signal(key, action, dedupe, user, name, is_group, language, address)])
+                return
+            if link := _LINK.fullmatch(text.strip("` \n")):
+                signal = Signal(key, "link", dedupe, user, name, is_group, language, address, text=link[1])
+                await self._host.accept([signal])
                 return
             attachments = [await files.attachment(self._api, f, deadline - time.monotonic()) for f in event.files or ()]
             if is_joining:

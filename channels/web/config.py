@@ -27,6 +27,8 @@ class Visitor(Struct, frozen=True):
     """Names the visitor's session. An anonymous visitor's can never be a verified one's."""
     verified_user: str | None = None
     name: str | None = None
+    attributes: dict[str, Any] = {}
+    """From the signed identity, and not yet checked against the agent's definitions."""
 
 
 class Look(Struct):

@@ -63,7 +63,9 @@ class Widget(WebChannel):
         user = str(user) if type(user) is int else user
         if not (isinstance(user, str) and 0 < len(user) <= 200 and user.isprintable()):
             raise _refused("sub must have 1 to 200 printable characters")
-        return Visitor(f"user:{user}", user, name[:200] if isinstance(name, str) else None)
+        if not isinstance(attributes := claims.get("attributes") or {}, dict):
+            raise _refused("attributes must be an object")
+        return Visitor(f"user:{user}", user, name[:200] if isinstance(name, str) else None, attributes)
 
 
 def _refused(cause: str) -> Unauthorized:

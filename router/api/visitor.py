@@ -12,6 +12,7 @@ from starlette.responses import Response
 from channels.web.config import Language
 from engine import allowances, files, ratings
 from engine.config import Config
+from engine.contacts import definitions
 from engine.errors import Problem
 from engine.messages import Attachment, Inbound, Signal
 from engine.sessions import inbox, signals
@@ -103,6 +104,8 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Acc
         change = inbox.receive(conn, origin, inbound)
         if not change.duplicate:
             allowances.use(conn, limits)
+            if visitor.attributes:
+                definitions.take_signed(conn, change.session, visitor.attributes)
         return change
 
     try:

@@ -1,0 +1,70 @@
+"""Key events: a contact's cases with one agent, which outlast a session."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
+from pydantic import StringConstraints
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from engine.errors import NotFound
+from engine.ids import new_id
+from engine.tables import NOW
+from engine.tables.contacts import contacts, key_events
+
+LONGEST_SUMMARY = 1000
+
+Priority = Literal["low", "normal", "high", "urgent"]
+Status = Literal["open", "pending", "resolved"]
+Type = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
+Summary = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_SUMMARY)]
+
+IS_UNRESOLVED = key_events.c.status.in_(("open", "pending"))
+
+
+class KeyEvent(Struct):
+    id: str
+    contact_id: str
+    agent: str
+    opened_in: str | None
+    """The session, while that exists."""
+    type: str
+    summary: str
+    priority: Priority
+    status: Status
+    reason: str | None
+    """Set for a follow-up, which only the staff can resolve: why the contact was left without an answer."""
+    reach_at: str | None
+    """The email address or phone number that the contact left."""
+    created_at: float
+    updated_at: float
+    contact_name: str | None
+
+
+_ALL = select(*key_events.c, contacts.c.name.label("contact_name")).join(contacts).order_by(key_events.c.id.desc())
+
+
+def where(conn: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[KeyEvent]:
+    """Newest first."""
+    return [KeyEvent(**row) for row in conn.execute(_ALL.where(*conditions).limit(limit)).mappings()]
+
+
+def get(conn: Connection, event_id: str) -> KeyEvent:
+    for event in where(conn, key_events.c.id == event_id):
+        return event
+    raise NotFound("not_found", "There is no such key event.")
+
+
+def add(conn: Connection, contact: str, agent: str, **fields: Any) -> KeyEvent:
+    """The caller holds the contact."""
+    row = {"id": new_id("kev"), "contact_id": contact, "agent": agent, "priority": "normal", "status": "open", **fields}
+    conn.execute(insert(key_events).values(**row, created_at=NOW, updated_at=NOW))
+    return get(conn, row["id"])
+
+
+def change(conn: Connection, /, event_id: str, **fields: Any) -> KeyEvent:
+    conn.execute(update(key_events).where(key_events.c.id == event_id).values(**fields, updated_at=NOW))
+    return get(conn, event_id)
+
+
+def remove(conn: Connection, event_id: str) -> None:
+    conn.execute(delete(key_events).where(key_events.c.id == get(conn, event_id).id))

@@ -1,0 +1,83 @@
+"""Contacts' key events, for the staff."""
+
+from msgspec import Struct
+from pydantic import Field
+from sqlalchemy import Connection
+
+from engine import agents
+from engine.config import Config, Name
+from engine.contacts import identities, key_events
+from engine.contacts.key_events import IS_UNRESOLVED, KeyEvent, Priority, Status, Summary, Type
+from engine.tables import contacts as tables
+from router.access import Access
+from router.endpoints import Call, Endpoints
+
+endpoints = Endpoints()
+
+
+class NewKeyEvent(Config):
+    agent: Name
+    """The one that will know of it."""
+    type: Type
+    summary: Summary
+    priority: Priority = "normal"
+    status: Status = "open"
+
+
+class Changes(Config):
+    """What is left out stays."""
+
+    type: Type | None = None
+    summary: Summary | None = None
+    priority: Priority | None = None
+    status: Status | None = None
+
+
+class KeyEventQuery(Config):
+    agent: Name | None = None
+    status: Status | None = None
+    """By default, all but the resolved."""
+    limit: int = Field(50, ge=1, le=200)
+    before: str | None = None
+
+
+class KeyEvents(Struct, omit_defaults=True):
+    key_events: list[KeyEvent]
+    before: str | None = None
+
+
+@endpoints.get("/api/key-events", Access.DESK)
+async def list_key_events(call: Call, query: KeyEventQuery) -> KeyEvents:
+    """Of all contacts, newest first."""
+    columns = tables.key_events.c
+    conditions = [~tables.contacts.c.is_trial, columns.status == query.status if query.status else IS_UNRESOLVED]
+    if query.agent:
+        conditions.append(columns.agent == query.agent)
+    if query.before:
+        conditions.append(columns.id < query.before)
+    found = await call.engine.store.read(key_events.where, *conditions, limit=query.limit + 1)
+    return KeyEvents(found[: query.limit], found[query.limit - 1].id if len(found) > query.limit else None)
+
+
+@endpoints.post("/api/contacts/{id}/key-events", Access.DESK)
+async def open_key_event(call: Call, id: str, body: NewKeyEvent) -> KeyEvent:
+    """The agent knows of it from its next turn."""
+
+    def add(conn: Connection) -> KeyEvent:
+        identities.require(conn, id)
+        agents.require(conn, body.agent)
+        return key_events.add(conn, id, **body.model_dump())
+
+    return await call.engine.store.write(add)
+
+
+@endpoints.put("/api/key-events/{id}", Access.DESK)
+async def change_key_event(call: Call, id: str, body: Changes) -> KeyEvent:
+    """Change or resolve it."""
+    return await call.engine.store.write(key_events.change, id, **body.model_dump(exclude_none=True))
+
+
+@endpoints.delete("/api/key-events/{id}", Access.DESK)
+async def delete_key_event(call: Call, id: str) -> None:
+    """For one that was opened by mistake."""
+    await call.engine.store.write(key_events.remove, id)
