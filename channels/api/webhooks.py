@@ -13,7 +13,7 @@ from channels.contract import Adapter, Envelope
 from engine import keys
 from engine.errors import Invalid
 from engine.guard import Guard, never_sent
-from engine.messages import Outgoing
+from engine.messages import Address, Outgoing
 from engine.models.faults import retry_after
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
 from engine.store import Store
@@ -29,6 +29,7 @@ def signature(secret: str, webhook_id: str, timestamp: str, body: bytes) -> str:
 
 class Webhooks(Adapter[str]):
     idempotent = True
+    gone = "The key has been revoked."
 
     def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
         self._store = store
@@ -38,12 +39,19 @@ class Webhooks(Adapter[str]):
     def render(self, markdown: str) -> list[str]:
         return [markdown]
 
+    async def receiver(self, address: Address) -> tuple[str, str] | None:
+        """The URL and the signing secret."""
+        return await self._store.lookup(keys.webhook, self._vault, address["to"])
+
+    def payload(self, envelope: Envelope) -> dict[str, Any]:
+        return _payload(envelope.outgoing)
+
     async def send(self, envelope: Envelope, part: str) -> Outcome:
-        webhook = await self._store.lookup(keys.webhook, self._vault, envelope.address["to"])
+        webhook = await self.receiver(envelope.address)
         if not webhook:
-            return Rejected("The key has been revoked.")
+            return Rejected(self.gone)
         (url, secret), now = webhook, str(int(time.time()))
-        body = msgspec.json.encode(_payload(envelope.outgoing))
+        body = msgspec.json.encode(self.payload(envelope))
         headers = {
             "Content-Type": "application/json",
             "User-Agent": "Stellwerk",

@@ -1,28 +1,20 @@
 """Giving a session to the staff, and back."""
 
-from sqlalchemy import Connection
-
+from engine.desk import records
+from engine.desk.records import Outcome, Reason
 from engine.events import Ownership
-from engine.history import Entry
 from engine.ids import new_id
 from engine.messages import Outgoing
 from engine.sessions import endings, outbox, turns
 from engine.sessions.locked import Locked
-from engine.sessions.work import Change
 from engine.tools import Result, unknown_outcome
 
 
-def take_over(conn: Connection, session_id: str, transfer: bool = False) -> Change:
-    locked = Locked.by_id(conn, session_id)
-    hand_over(locked, notify=not transfer)
-    if transfer and not locked.session.transferred:
-        transfer_to_staff(locked)
-    return locked.save()
-
-
-def hand_over(locked: Locked, notify: bool = True, cut_off: Result | None = None) -> None:
+def hand_over(locked: Locked, reason: Reason, notify: bool = True, cut_off: Result | None = None) -> None:
     """End the turn, move the fence and cancel the bot's unsent parts. `cut_off` answers a call in flight."""
     session = locked.session
+    if not (session.with_staff and (reason == "platform" or records.unsettled(locked.conn, session.id))):
+        records.begin(locked, reason)
     if session.with_staff:
         return
     if session.reply_id:
@@ -51,26 +43,12 @@ def transfer_to_staff(locked: Locked) -> None:
     locked.session.transferred = True
 
 
-def hand_back(conn: Connection, session_id: str) -> Change:
-    locked = Locked.by_id(conn, session_id)
-    give_back(locked)
-    return locked.save()
-
-
-def give_back(locked: Locked) -> None:
+def give_back(locked: Locked, outcome: Outcome = "handed_back") -> None:
     """Starts no turn. The model reads what was said meanwhile with the contact's next message."""
     session = locked.session
     if session.transferred:
         locked.send(Outgoing(new_id("msg"), "notice", "", session.key, transfer="bot"), [session.address])
     if session.with_staff:
         locked.emit("ownership", Ownership(with_staff=False))
+        records.settle(locked, outcome)
     session.with_staff = session.transferred = False
-
-
-def say_as_staff(conn: Connection, session_id: str, text: str, speaker: str | None = None) -> Change:
-    """Answering takes the session over, so that the bot and a person never speak at once."""
-    locked = Locked.by_id(conn, session_id)
-    hand_over(locked, notify=False)
-    locked.say("staff", text, speaker=speaker)
-    locked.add_entry(Entry("staff", text))
-    return locked.save()

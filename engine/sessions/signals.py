@@ -2,6 +2,8 @@
 
 from sqlalchemy import Connection, select, update
 
+from engine.contacts import linking
+from engine.desk import records
 from engine.history import Entry
 from engine.ids import new_id
 from engine.messages import Origin, Signal
@@ -9,6 +11,7 @@ from engine.sessions import handoff, inbox
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Session
 from engine.store import upsert
+from engine.tables.archives import archived_deliveries
 from engine.tables.sessions import IS_OPEN, IS_UNSENT, messages, outbox, sessions, signals
 from engine.text import storable
 
@@ -19,7 +22,7 @@ def receive(conn: Connection, origin: Origin, signal: Signal) -> Change:
     if not locked and signal.action in ("stop", "move", "handback"):
         return nothing
     dedupe = inbox.dedupe_digest(origin, signal.dedupe)
-    if dedupe and conn.scalar(select(signals.c.dedupe).where(signals.c.dedupe == dedupe)):
+    if dedupe and any(conn.scalar(select(t.c.dedupe).filter_by(dedupe=dedupe)) for t in (signals, archived_deliveries)):
         return nothing
     locked = locked or inbox.open_session(conn, origin, signal)
     seen = upsert(conn, signals).values(dedupe=dedupe, session_id=locked.session.id).on_conflict_do_nothing()
@@ -44,16 +47,19 @@ def _act(locked: Locked, signal: Signal) -> None:
             session.stopping = bool(session.reply_id)
             locked.notify("new_session")
             _rename(locked, f"{session.key}#{new_id('closed')}")
+        case "link":
+            locked.notify("linked" if linking.redeem(locked.conn, session, signal.text or "") else "link_refused")
         case "stop":
             session.stopping = bool(session.reply_id)
         case "move":
             _move(locked, signal)
         case "takeover":
-            handoff.hand_over(locked, notify=False)
+            handoff.hand_over(locked, "platform", notify=False)
             session.transferred = True
             if text := storable(signal.text or ""):
                 locked.say("staff", text, speaker=signal.user_name and storable(signal.user_name), deliver=False)
                 locked.add_entry(Entry("staff", text))
+                records.somebody_came(locked)
         case "handback" if session.transferred:
             session.transferred = False
             handoff.give_back(locked)

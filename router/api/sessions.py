@@ -5,9 +5,11 @@ from pydantic import Field
 from starlette.responses import Response
 
 from engine.config import Config, Name
+from engine.desk import staff
+from engine.desk.staff import Person
 from engine.errors import NotFound
 from engine.messages import Attachment, Message
-from engine.sessions import handoff, outbox, transcript
+from engine.sessions import outbox, transcript
 from engine.sessions.transcript import Page, TurnRecord
 from engine.sessions.work import Session
 from router import replies, uploads
@@ -34,6 +36,8 @@ class StaffMessage(Config):
 class Takeover(Config):
     transfer: bool = False
     """Give it to the staff in LiveChat or the help desk, rather than answering from here."""
+    force: bool = False
+    """Take it from the colleague who has claimed it."""
 
 
 class SessionView(Struct):
@@ -113,24 +117,24 @@ async def compact_session(call: Call, id: str) -> dict[str, bool]:
 
 @endpoints.post("/api/sessions/{id}/takeover", Access.DESK)
 async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
-    """The agent falls silent, and the contact is told."""
+    """The agent falls silent, and the contact is told. An account claims the session by this: 409 if another has."""
     await agent_session(call, id)
-    return SessionView.of((await call.engine.transact(handoff.take_over, id, body.transfer)).session)
+    change = await call.engine.transact(staff.take_over, id, person(call), body.transfer, body.force)
+    return SessionView.of(change.session)
 
 
 @endpoints.post("/api/sessions/{id}/handback", Access.DESK)
 async def hand_back(call: Call, id: str) -> SessionView:
     """The agent answers the contact's next message."""
     await agent_session(call, id)
-    return SessionView.of((await call.engine.transact(handoff.hand_back, id)).session)
+    return SessionView.of((await call.engine.transact(staff.hand_back, id, person(call))).session)
 
 
 @endpoints.post("/api/sessions/{id}/messages", Access.DESK)
 async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
-    """Answer as staff. This takes the session over."""
+    """Answer as staff. This takes the session over and claims it: 409 if another has."""
     await agent_session(call, id)
-    speaker = call.member.name if call.member.email else None  # The owner token is no person.
-    change = await call.engine.transact(handoff.say_as_staff, id, body.text, speaker)
+    change = await call.engine.transact(staff.say, id, person(call), body.text)
     message: Message = change.events[-1].data
     return message
 
@@ -152,6 +156,10 @@ async def get_session_file(call: Call, id: str, file_id: str) -> Response:
 async def upload_member_file(call: Call, query: UploadQuery, body: bytes) -> Attachment:
     """Upload the raw body, for a message to the debug chat."""
     return await upload(call, query, body)
+
+
+def person(call: Call) -> Person | None:
+    return Person(call.member.id, call.member.name) if call.member.email else None
 
 
 async def agent_session(call: Call, session_id: str) -> Session:

@@ -1,0 +1,92 @@
+"""Fetching a person: at once within service hours, and as a follow-up outside them."""
+
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from engine.abilities import Ability, Offer
+from engine.config import Config
+from engine.contacts import identities
+from engine.contacts.tools import fenced_tool
+from engine.desk import follow_ups, notes, waiting
+from engine.desk.settings import HandoffSettings
+from engine.sessions import handoff
+from engine.sessions.locked import Locked
+from engine.sessions.work import Work
+from engine.text import storable
+from engine.tools import Result
+
+_WHEN = (
+    "Call hand_off when the person asks for a human, or when you cannot help them. "
+    "Never say that you have passed something on unless you have called it."
+)
+_AWAY = "The staff are away now, so hand_off leaves them a request to follow up."
+_LEFT = "The staff have a request to follow up with this person. Until they do, help as far as you can."
+_HANDED_OVER = "The staff were called, and the person was told. If you read this, the conversation is yours again."
+_NOTED = (
+    "The staff are away, and will follow up. A notice below your reply tells the person so and asks for an address: "
+    "do not repeat that. Help as far as you can meanwhile."
+)
+_NOTE = {
+    "type": "string",
+    "maxLength": 2000,
+    "description": "For the staff: what the person needs, and what you have found out and tried.",
+}
+
+
+async def _never(channel: str) -> bool:
+    return False
+
+
+class Handoff(Ability):
+    name = "handoff"
+
+    class Settings(Config):
+        handoff: HandoffSettings | None = None
+        """Lets the agent fetch a person, and leaves a follow-up when nobody can answer. `{}` switches it on."""
+
+    has_own_staff: Callable[[str], Awaitable[bool]] = staticmethod(_never)
+    """Whether a channel's platform has a queue of its own to transfer to. The application sets it."""
+
+    @staticmethod
+    def is_on(draft: Any) -> bool:
+        return draft.handoff is not None
+
+    async def offer(self, work: Work) -> Offer:
+        settings = follow_ups.settings_of(work.snapshot)
+        assert settings
+        left = await self.engine.store.read(follow_ups.unresolved, work.session.id)
+        hours = settings.hours_in_words()
+        lines = [_WHEN, settings.instructions, hours and f"The staff's service hours: {hours}."]
+        lines += ["" if settings.is_open(time.time()) else _AWAY, _LEFT if left and not work.session.is_group else ""]
+        act = partial(_hand_off, work, settings, await self.has_own_staff(work.session.channel))
+        tool = fenced_tool(self.engine, work, "hand_off", "Fetch a member of staff.", {"note": _NOTE}, ["note"], act)
+        return Offer("\n".join(filter(None, lines)), [tool], footers=[partial(_away_notice, work)])
+
+
+def _hand_off(work: Work, settings: HandoffSettings, transfer: bool, locked: Locked, arguments: dict[str, Any]) -> str:
+    if note := storable(arguments["note"]).strip():
+        notes.add(locked, None, note)
+    if not settings.is_open(locked.now):
+        follow_ups.leave(locked, "outside_hours", note)
+        return _NOTED
+    handoff.hand_over(locked, "agent", notify=not transfer, cut_off=Result(_HANDED_OVER))
+    if transfer:
+        handoff.transfer_to_staff(locked)
+    if identities.is_trial(locked.session):
+        handoff.give_back(locked)  # Nobody will come, and the tester wants to go on.
+    else:
+        waiting.wait_for_staff(locked, work.snapshot)
+    return _HANDED_OVER
+
+
+def _away_notice(work: Work, reply: str) -> str:
+    """Found in the history rather than remembered, so that a turn which was resumed after a crash says it too."""
+    if not any(e.reply_id == work.reply_id and e.role == "tool" and e.text == _NOTED for e in work.history):
+        return ""
+    keys = ["outside_hours", *follow_ups.promise(work.session)]
+    return " ".join(work.snapshot.notice(key, work.session.language) for key in keys)
+
+
+ABILITY = Handoff

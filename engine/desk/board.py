@@ -1,0 +1,103 @@
+"""What the desk shows. It is read from the database, so it is the same on every replica."""
+
+from msgspec import Struct
+from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, select, true
+
+from engine.budgets import DAY
+from engine.contacts import identities, key_events
+from engine.contacts.key_events import IS_UNRESOLVED, KeyEvent
+from engine.desk import notes, records
+from engine.desk.notes import Note
+from engine.desk.records import Handoff, Outcome, Reason
+from engine.sessions import transcript
+from engine.tables import NOW
+from engine.tables import contacts as tables
+from engine.tables.desk import IS_UNSETTLED, handoffs
+from engine.tables.sessions import messages, sessions
+
+MOST_SHOWN = 200
+_PREVIEW_CHARACTERS = 200
+
+
+class Waiting(Struct):
+    id: str
+    """The session's."""
+    agent: str
+    channel: str
+    name: str | None
+    is_group: bool
+    transferred: bool
+    """It is in the queue of LiveChat or a help desk."""
+    last_role: str | None
+    last_text: str | None
+    """The beginning of the last message, not counting notices."""
+    handoff: Handoff
+
+
+class Board(Struct):
+    now: float
+    sessions: list[Waiting]
+    """Those with the staff. The unclaimed come first, and of those the one that has waited longest."""
+    follow_ups: list[KeyEvent]
+    """Unresolved, newest first."""
+
+
+class Standing(Struct):
+    with_staff: bool
+    handoff: Handoff | None
+    notes: list[Note]
+    contact_id: str | None
+    """Null until something is kept about the person."""
+
+
+class Count(Struct):
+    day: int
+    """Days since the epoch, in UTC."""
+    agent: str
+    version: int | None
+    channel: str
+    reason: Reason
+    outcome: Outcome | None
+    handoffs: int
+    mean_wait_seconds: float | None
+    """Until a person came, of those to which one did."""
+
+
+def board(conn: Connection) -> Board:
+    said = messages.alias()
+    last_seq = select(said.c.seq).where(said.c.session_id == sessions.c.id, said.c.role != "notice")
+    is_last = messages.c.seq == last_seq.order_by(said.c.seq.desc()).limit(1).correlate(sessions).scalar_subquery()
+    name = func.coalesce(sessions.c.user_name, sessions.c.verified_user)
+    shown = [sessions.c.id, sessions.c.agent, sessions.c.channel, name, sessions.c.is_group, sessions.c.transferred]
+    shown += [messages.c.role, func.substr(messages.c.text, 1, _PREVIEW_CHARACTERS)]
+    # What a platform's own staff look after is not ours to show.
+    is_ours = ~sessions.c.transferred | handoffs.c.deadline.is_not(None) | handoffs.c.holder_id.is_not(None)
+    rows = conn.execute(
+        select(*shown, *records.COLUMNS)
+        .select_from(handoffs.join(sessions).outerjoin(messages, (messages.c.session_id == sessions.c.id) & is_last))
+        .where(IS_UNSETTLED, is_ours)
+        .order_by(handoffs.c.holder_id.is_not(None), handoffs.c.asked_at)
+        .limit(MOST_SHOWN)
+    )
+    waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
+    is_follow_up = tables.key_events.c.reason.is_not(None), IS_UNRESOLVED, ~tables.contacts.c.is_trial
+    return Board(
+        conn.execute(select(NOW)).scalar_one(), waiting, key_events.where(conn, *is_follow_up, limit=MOST_SHOWN)
+    )
+
+
+def standing(conn: Connection, session_id: str) -> Standing:
+    session = transcript.session(conn, session_id)
+    handoff, written = records.unsettled(conn, session_id), notes.of_session(conn, session_id)
+    return Standing(session.with_staff, handoff, written, identities.find(conn, session))
+
+
+def counts(conn: Connection, agent: str | None, days: int) -> list[Count]:
+    columns = handoffs.c
+    seconds = columns.asked_at if conn.dialect.name == "sqlite" else func.floor(columns.asked_at)
+    day = (seconds.cast(BigInteger) // literal_column(str(DAY), Integer)).label("day")
+    groups = (day, columns.agent, columns.version, columns.channel, columns.reason, columns.outcome)
+    first_day = conn.execute(select(NOW)).scalar_one() // DAY - days + 1
+    query = select(*groups, func.count(), func.avg(columns.came_at - columns.asked_at))
+    query = query.where(columns.asked_at >= first_day * DAY, columns.agent == agent if agent else true())
+    return [Count(*row) for row in conn.execute(query.group_by(*groups).order_by(*groups))]

@@ -1,0 +1,81 @@
+"""What the staff do with a session. A person who answers holds it, so that two never answer at once."""
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from engine.desk import follow_ups, notes, records, waiting
+from engine.desk.notes import Note
+from engine.errors import Conflict
+from engine.history import Entry
+from engine.sessions import handoff
+from engine.sessions.locked import Locked
+from engine.sessions.work import Change
+
+
+class Person(Struct, frozen=True):
+    """An account. A script with the owner token is none, and holds nothing."""
+
+    id: str
+    name: str
+
+
+def take_over(conn: Connection, session_id: str, person: Person | None, transfer: bool, force: bool) -> Change:
+    locked = _unless_held(conn, session_id, person, force)
+    handoff.hand_over(locked, "staff", notify=not transfer)
+    if transfer:
+        records.change(locked, holder_id=None, holder=None)
+        if not locked.session.transferred:
+            handoff.transfer_to_staff(locked)
+    elif person:
+        _claim(locked, person)
+    return locked.save()
+
+
+def say(conn: Connection, session_id: str, person: Person | None, text: str) -> Change:
+    """Answering takes the session over, so that the bot and a person never speak at once."""
+    locked = _unless_held(conn, session_id, person)
+    handoff.hand_over(locked, "staff", notify=False)
+    _claim(locked, person)
+    locked.say("staff", text, speaker=person.name if person else None)
+    locked.add_entry(Entry("staff", text))
+    return locked.save()
+
+
+def release(conn: Connection, session_id: str, person: Person | None) -> Change:
+    """The session waits again, for a colleague."""
+    locked = _unless_held(conn, session_id, person, force=person is None)
+    if (record := records.unsettled(conn, session_id)) and record.holder_id:
+        waiting.wait_for_staff(locked, locked.snapshot())
+    return locked.save()
+
+
+def hand_back(conn: Connection, session_id: str, person: Person | None) -> Change:
+    locked = _unless_held(conn, session_id, person, force=person is None)
+    handoff.give_back(locked)
+    return locked.save()
+
+
+def resolve(conn: Connection, session_id: str, person: Person | None) -> Change:
+    """Hand back, tell the contact so, and close the session's follow-up."""
+    locked = _unless_held(conn, session_id, person, force=person is None)
+    follow_ups.resolve(locked)
+    if locked.session.with_staff:
+        locked.notify("resolved")
+    handoff.give_back(locked, "resolved")
+    return locked.save()
+
+
+def write_note(conn: Connection, session_id: str, author: str, text: str) -> Note:
+    return notes.add(Locked.by_id(conn, session_id), author, text)
+
+
+def _claim(locked: Locked, person: Person | None) -> None:
+    records.somebody_came(locked, **({"holder_id": person.id, "holder": person.name} if person else {}))
+
+
+def _unless_held(conn: Connection, session_id: str, person: Person | None, force: bool = False) -> Locked:
+    locked = Locked.by_id(conn, session_id)
+    record = records.unsettled(conn, session_id)
+    if record and record.holder_id not in (None, person and person.id) and not force:
+        raise Conflict("claimed", f"{record.holder} has claimed this session.", holder=record.holder)
+    return locked

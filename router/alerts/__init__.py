@@ -1,0 +1,1 @@
+"""Where alerts go, and getting them there through the outbox."""
