@@ -1,0 +1,110 @@
+"""Deleting sessions and contacts for good. Each session is a transaction of its own, so that no turn waits long."""
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, true
+
+from engine import plugins
+from engine.contacts import identities
+from engine.desk import records
+from engine.ids import new_id
+from engine.sessions import endings, turns
+from engine.sessions.locked import Locked
+from engine.sessions.work import Change
+from engine.store import upsert
+from engine.tables.archives import archives
+from engine.tables.config import installation
+from engine.tables.contacts import contacts, key_events
+from engine.tables.sessions import messages, sessions
+
+_SCRUB_DUE = installation.c.name == "scrub_due"
+
+
+def own_sessions(conn: Connection, contact: str) -> list[str]:
+    return list(conn.scalars(select(sessions.c.id).where(identities.their_sessions(conn, contact)).order_by("id")))
+
+
+def own_archives(conn: Connection, contact: str) -> list[str]:
+    theirs = identities.sessions_under(identities.of_contact(conn, contact), archives)
+    return list(conn.scalars(select(archives.c.id).where(theirs).order_by("id")))
+
+
+def groups(conn: Connection, contact: str) -> dict[str, str]:
+    """The group sessions in which the contact has written, each with the `sender` of their messages there."""
+    found: dict[str, str] = {}
+    for each in identities.of_contact(conn, contact):
+        sender = f"{each.channel}:{each.user_id}"
+        query = select(sessions.c.id).join(messages).where(messages.c.sender == sender, sessions.c.is_group)
+        found |= dict.fromkeys(conn.scalars(query.where(sessions.c.agent == each.agent).distinct()), sender)
+    return found
+
+
+def sessions_with(conn: Connection, contact: str) -> list[str]:
+    """A group's replies and summary may repeat what the contact wrote, so its session goes whole."""
+    identities.require(conn, contact, lock=False)
+    return sorted({*own_sessions(conn, contact), *groups(conn, contact)})
+
+
+def delete_session(conn: Connection, session_id: str, idle_since: float | None = None) -> Change:
+    """A running turn ends here, with its tokens counted. With `idle_since`, a session used after that stays."""
+    locked = Locked.by_id(conn, session_id)
+    session = locked.session
+    if idle_since is not None and (session.reply_id or session.updated_at >= idle_since):
+        return locked.change
+    if session.reply_id:
+        endings.unlock(locked, turns.running(locked), "stopped")
+        locked.set_receipts(locked.open_messages(), "refused", reason="session_deleted")
+        session.fence += 1
+        locked.save()
+    records.settle(locked, "deleted")
+    _delete(conn, sessions, sessions.c.id == session_id)
+    return locked.change
+
+
+def delete_on_request(conn: Connection, session_id: str) -> Change:
+    """With the key events that were opened in it, which retention would keep for as long as they matter."""
+    Locked.by_id(conn, session_id)
+    conn.execute(delete(key_events).where(key_events.c.opened_in == session_id))
+    return delete_session(conn, session_id)
+
+
+def delete_archives(conn: Connection, ids: list[str], condition: ColumnElement[bool] | None = None) -> None:
+    _delete(conn, archives, archives.c.id.in_(ids) & (true() if condition is None else condition))
+
+
+def delete_contact(conn: Connection, contact: str) -> bool:
+    """The last step. Does nothing, and says so, if the contact has written again meanwhile."""
+    if identities.hold(conn, contact):
+        if sessions_with(conn, contact):
+            return False
+        delete_archives(conn, own_archives(conn, contact))
+        conn.execute(delete(contacts).where(contacts.c.id == contact))
+        ask_for_scrub(conn)
+    return True
+
+
+def ask_for_scrub(conn: Connection) -> None:
+    """A row, so that the files are scrubbed even if the process dies first. Each request gives it a new value."""
+    row = {"value": new_id("scrub").encode()}
+    conn.execute(
+        upsert(conn, installation)
+        .values(name="scrub_due", **row)
+        .on_conflict_do_update(index_elements=["name"], set_=row)
+    )
+
+
+def scrub_due(conn: Connection) -> bytes | None:
+    due: bytes | None = conn.scalar(select(installation.c.value).where(_SCRUB_DUE))
+    return due
+
+
+def mark_scrubbed(conn: Connection, due: bytes) -> None:
+    conn.execute(delete(installation).where(_SCRUB_DUE, installation.c.value == due))
+
+
+def _delete(conn: Connection, table: Table, condition: ColumnElement[bool]) -> None:
+    rows = conn.execute(select(table.c.id, table.c.agent, table.c.channel, table.c.key).where(condition)).all()
+    for row in rows:
+        for store in plugins.modules("engine.privacy.stores"):
+            store.forget(conn, row)
+        conn.execute(delete(table).where(table.c.id == row.id))
+    if rows:
+        ask_for_scrub(conn)

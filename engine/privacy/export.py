@@ -1,0 +1,67 @@
+"""All that is stored of one contact, as the entries of a zip file."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from engine import files, ratings
+from engine.contacts import directory
+from engine.desk import notes
+from engine.files import File
+from engine.messages import Attachment, shown
+from engine.sessions import transcript
+from engine.tables.sessions import history, messages, summaries
+
+
+def contact(conn: Connection, contact_id: str) -> bytes:
+    return _json(directory.describe(conn, contact_id, limit=None))
+
+
+def session(conn: Connection, session_id: str, sender: str | None = None) -> tuple[bytes, dict[str, str]]:
+    """With its files' ids by their names. Of a group, only what `sender` wrote: the rest is other people's."""
+    row = transcript.session(conn, session_id)
+    query = select(messages).where(messages.c.session_id == session_id).order_by(messages.c.seq)
+    said = conn.execute(query.where(messages.c.sender == sender) if sender else query).all()
+    stored = files.of_session(
+        conn, session_id, [each.id for message in said for each in shown(message.attachments) if each.id]
+    )
+    record: dict[str, Any] = {name: getattr(row, name) for name in ("id", "agent", "channel", "is_group", "created_at")}
+    record["messages"] = [
+        {
+            **{name: getattr(message, name) for name in ("role", "speaker", "text", "created_at")},
+            "attachments": [_attachment(each, stored.get(each.id or "")) for each in shown(message.attachments)],
+        }
+        for message in said
+    ]
+    if not sender:
+        record |= {name: getattr(row, name) for name in ("user_id", "user_name", "language")}
+        record["summary"] = conn.scalar(select(summaries.c.text).where(summaries.c.session_id == session_id))
+        record["tools"] = _tool_use(conn, session_id)
+        record["notes"] = notes.of_session(conn, session_id)
+        record["ratings"] = ratings.of_session(conn, session_id)
+    return _json(record), {_path(file): file.id for file in stored.values()}
+
+
+def _attachment(attachment: Attachment, file: File | None) -> dict[str, str | None]:
+    """One that was never downloaded from its platform has only a name."""
+    if not file:
+        return {"name": attachment.name}
+    return {"name": attachment.name, "file": _path(file), "transcript": file.transcript}
+
+
+def _path(file: File) -> str:
+    return f"files/{file.id}/{file.name.strip('.') or 'file'}"
+
+
+def _tool_use(conn: Connection, session_id: str) -> list[dict[str, Any]]:
+    entries = conn.scalars(
+        select(history.c.entry).where(history.c.session_id == session_id).order_by(history.c.seq)
+    ).all()
+    results = {entry.call_id: entry.text for entry in entries if entry.role == "tool"}
+    calls = (call for entry in entries for call in entry.calls)
+    return [{"tool": call.name, "arguments": call.arguments, "result": results.get(call.id)} for call in calls]
+
+
+def _json(value: Any) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value))

@@ -1,0 +1,71 @@
+"""What has outlived the retention period of its agent's live version."""
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, or_, select
+
+from engine import snapshots
+from engine.budgets import DAY
+from engine.contacts import identities
+from engine.privacy import erasure
+from engine.tables import NOW
+from engine.tables import contacts as tables
+from engine.tables.archives import archives
+from engine.tables.config import agents
+from engine.tables.contacts import attribute_values, contacts, key_events, link_codes
+from engine.tables.sessions import sessions
+
+BATCH = 100
+
+
+def cutoffs(conn: Connection) -> dict[str, float]:
+    """By agent: what has been idle since before this time goes."""
+    live = select(agents.c.name, agents.c.live_snapshot_id, NOW).where(agents.c.live_snapshot_id.is_not(None))
+    return {
+        name: now - days * DAY
+        for name, snapshot_id, now in conn.execute(live).all()
+        if (days := snapshots.load(conn, snapshot_id).body.draft.get("retention_days"))
+    }
+
+
+def idle(conn: Connection, table: Table, agent: str, cutoff: float, after: str) -> list[str]:
+    """The next few, of `sessions` or of `archives`."""
+    query = select(table.c.id).where(table.c.agent == agent, table.c.id > after, table.c.updated_at < cutoff)
+    return list(conn.scalars(query.order_by(table.c.id).limit(BATCH)))
+
+
+def next_contacts(conn: Connection, agent: str, after: str) -> list[str]:
+    """The next few of whom the agent may have kept something."""
+    its_own = [
+        exists().where(table.c.contact_id == contacts.c.id, table.c.agent == agent)
+        for table in (tables.identities, key_events, attribute_values)
+    ]
+    query = select(contacts.c.id).where(contacts.c.id > after, contacts.c.session_id.is_(None), or_(*its_own))
+    return list(conn.scalars(query.order_by(contacts.c.id).limit(BATCH)))
+
+
+def expire_contacts(conn: Connection, ids: list[str], agent: str, cutoff: float) -> None:
+    """What the agent noted goes once the contact has no session left with it; a resolved key event even before."""
+    deleted = 0
+    for contact in ids:
+        if not identities.hold(conn, contact):
+            continue
+        known = identities.of_contact(conn, contact)
+        here = [each for each in known if each.agent == agent]
+        if any(conn.scalar(select(exists().where(identities.sessions_under(here, t)))) for t in (sessions, archives)):
+            resolved = key_events.c.status == "resolved"
+            deleted += conn.execute(
+                delete(key_events).where(_old(key_events, contact, agent, cutoff), resolved)
+            ).rowcount
+            continue
+        for table in (key_events, attribute_values):
+            deleted += conn.execute(delete(table).where(_old(table, contact, agent, cutoff))).rowcount
+        if here == known:
+            kept = or_(*(exists().where(t.c.contact_id == contact) for t in (key_events, attribute_values)))
+            invited = exists().where(link_codes.c.contact_id == contact, link_codes.c.expires_at > NOW)
+            empty = contacts.c.id == contact, contacts.c.created_at < cutoff, ~kept, ~invited
+            deleted += conn.execute(delete(contacts).where(*empty)).rowcount
+    if deleted:
+        erasure.ask_for_scrub(conn)
+
+
+def _old(table: Table, contact: str, agent: str, cutoff: float) -> ColumnElement[bool]:
+    return (table.c.contact_id == contact) & (table.c.agent == agent) & (table.c.updated_at < cutoff)

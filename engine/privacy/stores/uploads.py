@@ -1,0 +1,14 @@
+"""Files that a visitor uploaded and has not sent."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete
+
+from engine.tables.files import files
+
+
+def forget(conn: Connection, session: Row[Any]) -> None:
+    key = session.key.partition("#closed_")[0]
+    conn.execute(
+        delete(files).where(files.c.session_id.is_(None), files.c.uploader == f"channel:{session.channel}:{key}")
+    )

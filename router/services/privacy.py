@@ -1,0 +1,86 @@
+"""Carries out erasure and retention, and then scrubs the files of what was deleted."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from engine.budgets import DAY
+from engine.errors import NotFound, Unavailable
+from engine.privacy import erasure, retention
+from engine.tables.archives import archives
+from engine.tables.sessions import sessions
+from router.search import index
+from router.services import Service
+
+if TYPE_CHECKING:
+    from router.application import Application
+
+LOOK_SECONDS = 60
+
+
+class Privacy(Service):
+    def __init__(self, app: "Application") -> None:
+        super().__init__(app)
+        self.sweeps: list[Callable[[], Awaitable[Any]]] = []
+        """A service that keeps files outside the database adds what removes those whose rows are gone."""
+        self._scrubbing = asyncio.Lock()
+        self._expired_on: float | None = None
+
+    async def start(self) -> None:
+        self.engine.tasks.every(LOOK_SECONDS, self._look)
+
+    async def erase(self, contact: str) -> int:
+        """Gives the number of sessions deleted. If it is cut off, the contact is still there, to be erased again."""
+        store, count = self.engine.store, 0
+        while True:
+            for session_id in await store.read(erasure.sessions_with, contact):
+                with suppress(NotFound):
+                    await self.engine.transact(erasure.delete_session, session_id)
+                    count += 1
+            if await store.write(erasure.delete_contact, contact):
+                await self.scrub()
+                return count
+
+    async def expire(self) -> None:
+        store = self.engine.store
+        for agent, cutoff in (await store.read(retention.cutoffs)).items():
+            async for ids in self._batches(retention.idle, sessions, agent, cutoff):
+                for session_id in ids:
+                    with suppress(NotFound):
+                        await self.engine.transact(erasure.delete_session, session_id, cutoff)
+            async for ids in self._batches(retention.idle, archives, agent, cutoff):
+                await store.write(erasure.delete_archives, ids, archives.c.updated_at < cutoff)
+            async for ids in self._batches(retention.next_contacts, agent):
+                await store.write(retention.expire_contacts, ids, agent, cutoff)
+        await self.scrub()
+
+    async def scrub(self) -> None:
+        """Erasures that come while one scrub runs share the next."""
+        store = self.engine.store
+        async with self._scrubbing:
+            if due := await store.read(erasure.scrub_due):
+                for sweep in self.sweeps:
+                    await sweep()
+                more = await store.write(index.begin_merge)
+                while more:
+                    more = await store.write(index.merge_more)
+                await store.scrub()
+                await store.write(erasure.mark_scrubbed, due)
+
+    async def _look(self) -> None:
+        """Retention runs once a day, since each scrub rewrites SQLite's file."""
+        with suppress(Unavailable):
+            if (today := time.time() // DAY) != self._expired_on:
+                await self.expire()
+                self._expired_on = today
+            await self.scrub()
+
+    async def _batches(self, page: Callable[..., list[str]], *args: Any) -> AsyncIterator[list[str]]:
+        ids = [""]
+        while ids := await self.engine.store.read(page, *args, ids[-1]):
+            yield ids
+
+
+SERVICE = Privacy
