@@ -82,7 +82,7 @@ class Signal(Struct, frozen=True):
     """Something that happened on the platform, and is no message for the model."""
 
     key: str
-    action: Literal["greet", "new", "stop", "move", "takeover", "handback"]
+    action: Literal["greet", "new", "stop", "move", "takeover", "handback", "link"]
     """
     - greet: send the greeting, starting the session if there is none.
     - new: the contact's next message starts a new session.
@@ -90,6 +90,7 @@ class Signal(Struct, frozen=True):
     - move: the session goes on under `new_key`, at `address`.
     - takeover: a person owns the conversation on the platform, and may have written `text` to the contact.
     - handback: the platform has given it back to the bot. A takeover in our own console stays.
+    - link: the person has brought the code `text`, which links them to a contact on another channel.
     """
     dedupe: str | None = None
     """Shares one namespace with the messages'."""

@@ -50,7 +50,7 @@ class Offer:
     footers: Sequence[Callable[[str], str]] = ()
     """Each is given the finished reply, and may give a paragraph to put below it. It must not block."""
     persona: str = ""
-    """Set once the offers are merged."""
+    """Stands in for the snapshot's. Once the offers are merged, it is always set."""
     question: Callable[[Tool, Call], Awaitable[dict[str, Any] | None]] | None = None
     """For a chat, set in `adjust`. Asked before each call: any answer pauses the turn, and is shown to the person."""
 
@@ -61,7 +61,7 @@ class Offer:
             [tool for offer in offers for tool in offer.tools],
             {name: value for offer in offers for name, value in offer.verified.items()},
             [footer for offer in offers for footer in offer.footers],
-            persona,
+            next((offer.persona for offer in offers if offer.persona), persona),
         )
 
 

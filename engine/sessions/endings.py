@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, update
 
 from engine import budgets
+from engine.desk import follow_ups
 from engine.history import Entry, reply_text, unanswered_calls
 from engine.ids import new_id
 from engine.insight import tallies
@@ -103,6 +104,8 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
         locked.emit("reply", reply, seq)
         outgoing = Outgoing(reply_id, "assistant", text, session.key, receipts, replace(reply, text=""))
     locked.send(outgoing, [message.address for message in answered])
+    if ending.status == "failed":
+        follow_ups.after_failure(locked, snapshot, "failed")
     mark_told(locked)
 
 

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, bindparam, delete, func, null, select
 
 from engine import agents, budgets, files, monthly_budgets
+from engine.desk import follow_ups
 from engine.draft import Limits
 from engine.errors import Conflict, Problem, TooLarge, TooMany
 from engine.history import Entry
@@ -85,9 +86,12 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
     snapshot = locked.snapshot()
     sender = _sender(origin, inbound)
     refusal = _refusal(locked, origin, inbound, snapshot, sender)
-    if refusal and origin.can_refuse:
+    for_staff = follow_ups.covers(origin, snapshot, refusal)
+    if refusal and origin.can_refuse and not for_staff:
         raise refusal
-    receipt = _receipt(locked, snapshot, refusal)
+    only_address = (for_staff or not refusal) and follow_ups.take_address(locked, snapshot, inbound.text)
+    refusal = None if only_address else refusal
+    receipt = Receipt(new_id("msg"), "with_staff") if only_address else _receipt(locked, snapshot, refusal)
     _note_contact(locked, origin, inbound)
     message = _store(locked, inbound, receipt, sender=sender, dedupe=dedupe)
 
@@ -95,8 +99,12 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
         assert refusal
         if not (refusal.code in _REPEATING and refusal.code == session.last_refusal):
             locked.notify(refusal.code)
+        if for_staff:
+            follow_ups.after_failure(locked, snapshot, "budget_spent")
     elif receipt.status == "with_staff":
         locked.add_entry(message.entry(None))
+        if only_address:
+            locked.notify("address_saved")
     else:
         if not (session.greeted or origin.can_refuse) and snapshot.draft.greeting and _is_new(locked, sender):
             greet(locked)
