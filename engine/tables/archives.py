@@ -36,3 +36,6 @@ archived_deliveries = Table(
     Column("dedupe", Text, primary_key=True),
     Column("archive_id", ForeignKey("archives.id", ondelete="CASCADE"), nullable=False, index=True),
 )
+
+# The files that this database has written. A sweep deletes no others, since they may be newer than a restored backup.
+archive_files = Table("archive_files", metadata, Column("id", Text, primary_key=True))

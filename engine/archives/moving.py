@@ -1,0 +1,114 @@
+"""The transactions that exchange a session for its archive, and back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+from msgspec import Raw
+from sqlalchemy import Connection, delete, func, insert, literal, select
+
+from engine.archives import format, rows
+from engine.archives.format import Line
+from engine.errors import Conflict, NotFound
+from engine.ids import digest, new_id
+from engine.sessions import transcript
+from engine.sessions.locked import Locked
+from engine.sessions.work import Session
+from engine.store import upsert
+from engine.tables.archives import archive_files, archived_deliveries, archives
+from engine.tables.chats import chats
+from engine.tables.files import files
+from engine.tables.sessions import IS_RUNNING, IS_UNSENT, messages, outbox, sessions, turns
+from engine.text import opening
+
+
+@dataclass(frozen=True)
+class Packed:
+    session_id: str
+    content: bytes
+    fingerprint: bytes
+
+
+def missing() -> NotFound:
+    return NotFound("not_found", "There is no such archive.")
+
+
+def pack(conn: Connection, session_id: str) -> Packed:
+    _refuse_busy(conn, transcript.session(conn, session_id))
+    if (conn.scalar(select(func.sum(files.c.size)).where(files.c.session_id == session_id)) or 0) > format.LARGEST:
+        raise format.too_large()
+    return Packed(session_id, format.write(rows.dump(conn, session_id)), rows.fingerprint(conn, session_id))
+
+
+def put_away(conn: Connection, packed: Packed, checksum: str, *, in_file: bool) -> None:
+    """Delete the live rows, if they are still those that were packed."""
+    session_id = packed.session_id
+    locked = Locked.by_id(conn, session_id)
+    if rows.fingerprint(conn, session_id) != packed.fingerprint:
+        raise Conflict("changed", "It changed while it was being archived, so it stays. Try again.")
+    copied = conn.execute(select(*(c for c in sessions.c if c.name in archives.c)).where(sessions.c.id == session_id))
+    owner, title = _owner_and_title(conn, locked.session)
+    row = {"owner": owner, "title": title, "title_words": title.casefold(), "archived_at": locked.now}
+    row |= {"size": len(packed.content), "digest": checksum}
+    conn.execute(insert(archives).values(**copied.one()._asdict(), **row, content=None if in_file else packed.content))
+    if not in_file and conn.scalar(select(archives.c.content).where(archives.c.id == session_id)) != packed.content:
+        raise format.damaged("the database gave back something else")
+    for link in rows.carried().values():
+        if (dedupe := link.table.c.get("dedupe")) is not None:
+            seen = select(dedupe, literal(session_id)).where(link == session_id, dedupe.is_not(None))
+            conn.execute(
+                upsert(conn, archived_deliveries).from_select(["dedupe", "archive_id"], seen).on_conflict_do_nothing()
+            )
+    conn.execute(delete(sessions).where(sessions.c.id == session_id))
+
+
+def bring_back(conn: Connection, session_id: str, content: bytes, checksum: str) -> None:
+    taken = delete(archives).where(archives.c.id == session_id, archives.c.digest == checksum)
+    if not (was := conn.execute(taken.returning(archives.c.agent, archives.c.channel, archives.c.key)).first()):
+        raise missing()
+    lines = format.read(content)
+    if was.agent and transcript.find_session(conn, *was):
+        lines = _closed(lines, f"{was.key}#{new_id('closed')}")
+    rows.load(conn, lines)
+
+
+def note_file(conn: Connection, session_id: str) -> None:
+    conn.execute(upsert(conn, archive_files).values(id=session_id).on_conflict_do_nothing())
+
+
+def loose_files(conn: Connection) -> list[str]:
+    return list(conn.scalars(select(archive_files.c.id).except_(select(archives.c.id))))
+
+
+def forget_file(conn: Connection, session_id: str) -> None:
+    conn.execute(delete(archive_files).where(archive_files.c.id == session_id))
+
+
+def verify(content: bytes, checksum: str) -> None:
+    if digest(content) != checksum:
+        raise format.damaged("it differs from what was written")
+
+
+def _closed(lines: Iterator[Line], key: str) -> Iterator[Line]:
+    """The contact has written again, and their new session keeps the place on the channel."""
+    for line in lines:
+        if line.table == sessions.name:
+            line.row["key"] = Raw(msgspec.json.encode(key))
+        yield line
+
+
+def _refuse_busy(conn: Connection, session: Session) -> None:
+    if conn.scalar(select(turns.c.fence).where(turns.c.session_id == session.id, IS_RUNNING)):
+        raise Conflict("turn_running", "It cannot be archived during a turn. Stop the turn, or wait for it.")
+    if session.with_staff:
+        raise Conflict("with_staff", "The staff have this session. Hand it back first.")
+    if conn.scalar(select(outbox.c.number).where(outbox.c.session_id == session.id, IS_UNSENT).limit(1)):
+        raise Conflict("undelivered", "A message of this session is still being delivered. Try again later.")
+
+
+def _owner_and_title(conn: Connection, session: Session) -> tuple[str | None, str]:
+    if chat := conn.execute(select(chats.c.owner, chats.c.title).where(chats.c.session_id == session.id)).first():
+        return chat.owner, chat.title
+    asked = select(messages.c.text).where(messages.c.session_id == session.id, messages.c.role == "user")
+    first = conn.scalar(asked.order_by(messages.c.seq).limit(1)) or ""
+    return None, f"{session.user_name or session.user_id or session.key}: {opening(first, 80)}".removesuffix(": ")

@@ -1,0 +1,1 @@
+"""Hosted chat: an account's own conversations, on the same turn loop as the agents."""

@@ -1,0 +1,101 @@
+"""The transactions that start, stop and carry on a chat's turns."""
+
+from msgspec import Struct
+from sqlalchemy import Connection, select, update
+
+from engine import snapshots
+from engine.chats import records
+from engine.chats.records import Chat
+from engine.draft import draft_model
+from engine.errors import Conflict
+from engine.messages import Inbound, Origin
+from engine.sessions import inbox, pauses
+from engine.sessions.locked import Locked
+from engine.sessions.work import Change
+from engine.snapshots import Body
+from engine.tables.chats import chats
+from engine.tables.sessions import messages, turns
+from engine.text import opening
+
+PERSONA = "You are a helpful assistant to a member of a team. Answer in their language, and format with Markdown."
+GO_ON = "Continue."
+TITLE_CHARACTERS = 60
+
+_ORIGIN = Origin("", records.CHANNEL, can_refuse=True)
+_NOTICES = {"limit_reached": {"en": "I reached the limit of one turn, and had to pause before I was finished."}}
+
+
+class Writer(Struct, frozen=True):
+    """A chat's owner, with the rights of the sign-in or token in use."""
+
+    owner: str
+    rights: list[str]
+
+
+def receive(conn: Connection, writer: Writer, inbound: Inbound) -> Change:
+    """Take a message for the chat `inbound.key`. It ends a turn that waits for the person."""
+    locked, chat = records.lock(conn, writer.owner, inbound.key)
+    dedupe = inbox.dedupe_digest(_ORIGIN, inbound.dedupe)
+    if not (dedupe and conn.scalar(select(messages.c.seq).where(messages.c.dedupe == dedupe))):
+        if locked.session.waiting or not pauses.find(conn, chat.session_id):
+            _refuse_other_rights(locked, writer)
+        _pin(locked, chat, writer)
+        pauses.abandon(locked)
+        if not chat.title:
+            text = inbound.text.strip() or ", ".join(attachment.name for attachment in inbound.attachments)
+            named = update(chats).values(title=opening(text, TITLE_CHARACTERS))
+            conn.execute(named.where(chats.c.session_id == chat.session_id))
+    return inbox.accept(locked, _ORIGIN, inbound)
+
+
+def carry_on(conn: Connection, writer: Writer, chat_id: str) -> Change:
+    """After a restart the same reply goes on. After a loop limit a new one begins, with limits of its own."""
+    locked, _ = records.lock(conn, writer.owner, chat_id)
+    if locked.session.reply_id:
+        pauses.resume(locked)
+        return locked.save()
+    if not ended_at_limit(conn, chat_id):
+        raise Conflict("not_paused", "The chat has nothing to continue.")
+    return receive(conn, writer, Inbound(chat_id, GO_ON))
+
+
+def end_stopped_pause(conn: Connection, owner: str, chat_id: str) -> Change:
+    """A paused turn has no holder that would end it."""
+    locked, _ = records.lock(conn, owner, chat_id)
+    if locked.session.stopping:
+        pauses.abandon(locked)
+    return locked.save() if locked.change.ended else locked.change
+
+
+def pin_if_idle(conn: Connection, writer: Writer, chat_id: str) -> Change:
+    locked, chat = records.lock(conn, writer.owner, chat_id)
+    if locked.session.reply_id:
+        return locked.change
+    _pin(locked, chat, writer)
+    return locked.save()
+
+
+def ended_at_limit(conn: Connection, chat_id: str) -> bool:
+    replies = select(turns.c.status).where(turns.c.session_id == chat_id, turns.c.kind == "reply")
+    return bool(conn.scalar(replies.order_by(turns.c.fence.desc()).limit(1)) == "limit")
+
+
+def _refuse_other_rights(locked: Locked, writer: Writer) -> None:
+    """Messages that meet in one turn share its tools, so a narrow token could borrow the rights of a sign-in."""
+    if locked.session.reply_id and (pinned := locked.snapshot()) and pinned.body.rights != writer.rights:
+        raise Conflict("turn_running", "The running turn was started with other rights. Wait for it, or stop it.")
+
+
+def _pin(locked: Locked, chat: Chat, writer: Writer) -> None:
+    """A chat is never published: its next turn runs its settings and its profile as they are now."""
+    draft = draft_model()(profile=chat.profile, persona=PERSONA, message_mode=chat.message_mode, notices=_NOTICES)
+    body = Body(
+        draft=draft.model_dump(mode="json"),
+        profiles={chat.profile: records.profile_of(locked.conn, chat)},
+        uses=[],
+        frozen={},
+        owner=chat.profile_owner,
+        account=chat.owner,
+        rights=writer.rights,
+    )
+    locked.session.pinned_snapshot_id = snapshots.save_unpublished(locked.conn, None, body)

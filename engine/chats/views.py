@@ -1,0 +1,154 @@
+"""Reading a chat. Apart from the export, nothing here takes longer for a long chat than for a short one."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, select
+
+from engine.chats import records, running
+from engine.chats.records import Chat, MessageMode
+from engine.context import size
+from engine.errors import NotFound, Problem
+from engine.events import Activity, Pause
+from engine.history import Entry
+from engine.messages import Message
+from engine.sessions import pauses, transcript
+from engine.sessions.transcript import TurnRecord
+from engine.sessions.work import Session
+from engine.tables.sessions import history, summaries, turns
+from engine.text import shorten, tokens
+
+SHOWN_RESULT_TOKENS = 700
+
+
+class Fill(Struct):
+    tokens: int
+    """An estimate for the summary and the messages after it, without the tools' definitions."""
+    window: int
+    summarised: bool
+
+
+class ChatView(Struct):
+    id: str
+    title: str
+    profile: str
+    personal: bool
+    """Whether the profile is the account's own."""
+    message_mode: MessageMode
+    session_id: str | None
+    """The attached session."""
+    created_at: float
+    updated_at: float
+    last_event: int
+    state: Literal["idle", "running", "interrupted", "question", "limit", "archived"]
+    """`interrupted` and `limit` can be continued."""
+    pause: Pause | None
+    context: Fill | None
+    """Null while the chat is archived, or its profile cannot be used."""
+
+
+class ChatPage(Struct, omit_defaults=True):
+    messages: list[Message]
+    """Oldest first."""
+    tool_calls: list[Activity]
+    """Those made between these messages, with long results shortened."""
+    before: str | None = None
+
+
+class WholeCall(Struct):
+    reply_id: str
+    call_id: str
+    tool: str
+    arguments: str
+    result: str | None = None
+    error: bool = False
+    data: Any = None
+    """What came with the result, and was not shown to the model."""
+
+
+def session(conn: Connection, owner: str, chat_id: str) -> Session:
+    records.get(conn, owner, chat_id)
+    return transcript.session(conn, chat_id)
+
+
+def describe(conn: Connection, owner: str, chat_id: str) -> ChatView:
+    chat, its, pause = records.get(conn, owner, chat_id), transcript.session(conn, chat_id), pauses.find(conn, chat_id)
+    settings = (chat.title, chat.profile, chat.personal, chat.message_mode, chat.attached_session_id)
+    view = ChatView(chat_id, *settings, its.created_at, its.updated_at, its.last_event, "idle", pause, None)
+    if its.reply_id:
+        view.state = pause.reason if pause else "running"
+    elif running.ended_at_limit(conn, chat_id):
+        view.state = "limit"
+    view.context = _fill(conn, chat, its.cursor)
+    return view
+
+
+def page(conn: Connection, owner: str, chat_id: str, limit: int, before: int | None) -> ChatPage:
+    records.get(conn, owner, chat_id)
+    found = transcript.page(conn, chat_id, limit, before)
+    place = history.c.seq
+    entries = _entries(conn, chat_id, place.between(int(found.before or 0), before or 2**31 - 1))
+    if before and (open_calls := sum(call.result is None for call in _calls(entries))):
+        entries += _entries(conn, chat_id, place > before, open_calls)  # A message came while they ran.
+    activities = [
+        Activity(
+            call.reply_id,
+            call.call_id,
+            call.tool,
+            call.arguments,
+            "running" if call.result is None else "error" if call.error else "done",
+            call.result and shorten(call.result, SHOWN_RESULT_TOKENS),
+        )
+        for call in _calls(entries)
+    ]
+    return ChatPage(found.messages, activities, found.before)
+
+
+def latest_turns(conn: Connection, owner: str, chat_id: str) -> list[TurnRecord]:
+    records.get(conn, owner, chat_id)
+    return transcript.turns_of(conn, chat_id, 200)
+
+
+def whole_calls(conn: Connection, owner: str, chat_id: str, reply_id: str | None = None) -> list[WholeCall]:
+    """The tool calls of one reply or of all, with their results as they were stored."""
+    records.get(conn, owner, chat_id)
+    query = select(history.c.entry, history.c.whole).where(history.c.session_id == chat_id).order_by(history.c.seq)
+    if reply_id:
+        its_turns = select(turns.c.first_seq).where(turns.c.session_id == chat_id)
+        first = conn.scalar(its_turns.where(turns.c.reply_id == reply_id).limit(1))
+        if first is None:
+            raise NotFound("not_found", "This chat has no such reply.")
+        last = conn.scalar(its_turns.where(turns.c.first_seq > first).order_by(turns.c.fence).limit(1))
+        query = query.where(history.c.seq.between(first + 1, last or 2**31 - 1))
+    return _calls((entry, whole) for entry, whole in conn.execute(query))
+
+
+def _entries(
+    conn: Connection, chat_id: str, where: ColumnElement[bool], limit: int | None = None
+) -> list[tuple[Entry, None]]:
+    query = select(history.c.entry).where(history.c.session_id == chat_id, where).order_by(history.c.seq)
+    return [(entry, None) for entry in conn.scalars(query.limit(limit))]
+
+
+def _calls(entries: Iterable[tuple[Entry, Any]]) -> list[WholeCall]:
+    calls, waiting = [], {}
+    for entry, whole in entries:
+        for made in entry.calls:
+            waiting[made.id] = WholeCall(entry.reply_id or "", made.id, made.name, made.arguments)
+            calls.append(waiting[made.id])
+        if call := waiting.pop(entry.call_id or "", None):
+            call.result, call.error = whole["text"] if whole else entry.text, entry.error
+            call.data = whole and whole["data"]
+    return calls
+
+
+def _fill(conn: Connection, chat: Chat, cursor: int) -> Fill | None:
+    try:
+        window = records.profile_of(conn, chat).context_window
+    except Problem:
+        return None
+    summary = conn.scalar(select(summaries.c.text).where(summaries.c.session_id == chat.session_id)) or ""
+    recent = _entries(conn, chat.session_id, history.c.seq > cursor)
+    used = tokens(running.PERSONA + summary) + size([entry for entry, _ in recent if entry.role != "superseded"])
+    return Fill(used, window, bool(summary))

@@ -1,0 +1,114 @@
+"""The archives of the agents' sessions."""
+
+from urllib.parse import quote
+
+from pydantic import Field
+from starlette.responses import Response
+
+from engine.archives import listing
+from engine.archives.listing import OF_AGENTS, Archive, Archives
+from engine.archives.shelf import SUFFIX, Shelf
+from engine.config import Config, Name
+from engine.sessions import transcript
+from engine.sessions.transcript import Page
+from engine.tables.archives import archives
+from router import uploads
+from router.access import Access
+from router.api.sessions import SessionView, agent_session
+from router.endpoints import Call, Endpoints
+from router.replies import PageQuery
+from router.services.archives import Archiving
+
+endpoints = Endpoints()
+
+
+class TitleQuery(Config):
+    q: str = Field("", max_length=200)
+    """Words that must all be found."""
+    limit: int = Field(50, ge=1, le=200)
+    before: str | None = Field(None, max_length=100)
+    """The `before` of the previous answer."""
+
+
+class ArchiveQuery(TitleQuery):
+    agent: Name | None = None
+
+
+@endpoints.get("/api/archives", Access.DESK)
+async def list_archives(call: Call, query: ArchiveQuery) -> Archives:
+    """Archived sessions, the latest begun first. A title is the contact's name and the start of the first message."""
+    whose = archives.c.agent == query.agent if query.agent else OF_AGENTS
+    return await call.engine.store.read(listing.find, whose, query.q, query.limit, query.before)
+
+
+@endpoints.post("/api/sessions/{id}/archive", Access.EDIT)
+async def archive_session(call: Call, id: str) -> Archive:
+    """Write the session to an archive, then remove the live copy. A contact who writes again starts a new session.
+
+    Refused during a turn, while the staff have the session, and while a message is being delivered.
+    """
+    await agent_session(call, id)
+    await put_away(call, id)
+    return await _archive(call, id)
+
+
+@endpoints.post("/api/sessions/{id}/restore", Access.EDIT)
+async def restore_session(call: Call, id: str) -> SessionView:
+    """Bring an archived session back whole. If its contact has a newer one, it comes back closed."""
+    await _archive(call, id)
+    await shelf(call).restore(id)
+    return SessionView.of(await agent_session(call, id))
+
+
+@endpoints.get("/api/sessions/{id}/archive", Access.DESK)
+async def download_archive(call: Call, id: str) -> Response:
+    """The archive as a `.json.zst` file."""
+    return await archive_response(call, await _archive(call, id))
+
+
+@endpoints.get("/api/sessions/{id}/archive/messages", Access.DESK)
+async def list_archived_messages(call: Call, id: str, query: PageQuery) -> Page:
+    """The latest page of an archived session, oldest first."""
+    await _archive(call, id)
+    return await shelf(call).read(id, lambda conn: transcript.page(conn, id, query.limit, query.before))
+
+
+@endpoints.get("/api/sessions/{id}/archive/files/{file_id}", Access.DESK)
+async def get_archived_file(call: Call, id: str, file_id: str) -> Response:
+    """An attachment of an archived session."""
+    await _archive(call, id)
+    return uploads.file_response(*await shelf(call).file(id, file_id))
+
+
+@endpoints.delete("/api/sessions/{id}/archive", Access.OWN)
+async def delete_archive(call: Call, id: str) -> None:
+    """Delete an archived session for good."""
+    await _archive(call, id)
+    await shelf(call).remove(id)
+
+
+def shelf(call: Call) -> Shelf:
+    return call.app.service(Archiving).archives
+
+
+async def put_away(call: Call, session_id: str) -> None:
+    await shelf(call).archive(session_id)
+    for feed in list(call.engine.live.feeds.get(session_id, ())):
+        feed.close()
+
+
+async def archive_response(call: Call, archive: Archive) -> Response:
+    return download(await shelf(call).content(archive.id), archive.id + SUFFIX, "application/zstd")
+
+
+def download(content: bytes, name: str, media_type: str) -> Response:
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
+    return Response(content, headers=headers, media_type=media_type)
+
+
+async def _archive(call: Call, session_id: str) -> Archive:
+    return await call.engine.store.read(listing.get, OF_AGENTS, session_id)
