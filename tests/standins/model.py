@@ -175,7 +175,9 @@ class Model(StandIn):
         if fault := history_fault(body):
             self.violations.append(fault)
             return web.json_response({"error": {"message": fault}}, status=400)
-        exchange = Exchange(request, body)
+        return await self.play(Exchange(request, body))
+
+    async def play(self, exchange):
         self.exchanges.append(exchange)
         self.changed()
         try:
