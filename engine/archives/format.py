@@ -28,6 +28,8 @@ _END = b"]}"
 class Line(Struct):
     table: str
     row: dict[str, Raw]
+    link: str | None = None
+    """If set, `row` is only the key of a row that stayed in the database. This column of it named the session."""
 
 
 UPGRADES: dict[int, Callable[[Line], Line | None]] = {}
@@ -47,15 +49,15 @@ def too_large() -> TooLarge:
     return TooLarge("archive_too_large", f"An archive may have {LARGEST // 10**6} MB. Nothing was changed.")
 
 
-def write(rows: Iterable[tuple[str, dict[str, Any]]]) -> bytes:
+def write(lines: Iterable[dict[str, Any]]) -> bytes:
     import zstandard
 
     packed, separator = io.BytesIO(), b"\n"
     with zstandard.ZstdCompressor(level=6, write_checksum=True).stream_writer(packed, closefd=False) as out:
         out.write(b'{"format":"%b","version":%d,"rows":[' % (NAME.encode(), VERSION))
-        for table, row in rows:
+        for line in lines:
             out.write(separator)
-            out.write(msgspec.json.encode({"table": table, "row": row}))
+            out.write(msgspec.json.encode(line))
             separator = b",\n"
             if packed.tell() > LARGEST:
                 raise too_large()

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import msgspec
 from msgspec import Raw
-from sqlalchemy import Connection, delete, func, insert, literal, select
+from sqlalchemy import Column, ColumnElement, Connection, Table, delete, func, insert, literal, select
 
 from engine.archives import format, rows
 from engine.archives.format import Line
+from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
 from engine.ids import digest, new_id
 from engine.sessions import transcript
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
 from engine.store import upsert
-from engine.tables.archives import archive_files, archived_deliveries, archives
+from engine.tables.archives import archive_files, archived_deliveries, archived_senders, archives
 from engine.tables.chats import chats
 from engine.tables.files import files
 from engine.tables.sessions import IS_RUNNING, IS_UNSENT, messages, outbox, sessions, turns
@@ -53,12 +54,11 @@ def put_away(conn: Connection, packed: Packed, checksum: str, *, in_file: bool) 
     conn.execute(insert(archives).values(**copied.one()._asdict(), **row, content=None if in_file else packed.content))
     if not in_file and conn.scalar(select(archives.c.content).where(archives.c.id == session_id)) != packed.content:
         raise format.damaged("the database gave back something else")
-    for link in rows.carried().values():
-        if (dedupe := link.table.c.get("dedupe")) is not None:
-            seen = select(dedupe, literal(session_id)).where(link == session_id, dedupe.is_not(None))
-            conn.execute(
-                upsert(conn, archived_deliveries).from_select(["dedupe", "archive_id"], seen).on_conflict_do_nothing()
-            )
+    for table, its_rows in rows.carried().items():
+        if "dedupe" in table.c:
+            _keep(conn, session_id, archived_deliveries, table.c.dedupe, its_rows)
+    if locked.session.is_group:
+        _keep(conn, session_id, archived_senders, messages.c.sender, rows.carried()[messages])
     conn.execute(delete(sessions).where(sessions.c.id == session_id))
 
 
@@ -69,7 +69,7 @@ def bring_back(conn: Connection, session_id: str, content: bytes, checksum: str)
     lines = format.read(content)
     if was.agent and transcript.find_session(conn, *was):
         lines = _closed(lines, f"{was.key}#{new_id('closed')}")
-    rows.load(conn, lines)
+    rows.load(conn, session_id, lines)
 
 
 def note_file(conn: Connection, session_id: str) -> None:
@@ -89,6 +89,11 @@ def verify(content: bytes, checksum: str) -> None:
         raise format.damaged("it differs from what was written")
 
 
+def _keep(conn: Connection, session_id: str, into: Table, column: Column[str], where: ColumnElement[bool]) -> None:
+    values = select(column, literal(session_id)).where(where, column.is_not(None)).distinct().params(session=session_id)
+    conn.execute(upsert(conn, into).from_select([column.name, "archive_id"], values).on_conflict_do_nothing())
+
+
 def _closed(lines: Iterator[Line], key: str) -> Iterator[Line]:
     """The contact has written again, and their new session keeps the place on the channel."""
     for line in lines:
@@ -102,6 +107,8 @@ def _refuse_busy(conn: Connection, session: Session) -> None:
         raise Conflict("turn_running", "It cannot be archived during a turn. Stop the turn, or wait for it.")
     if session.with_staff:
         raise Conflict("with_staff", "The staff have this session. Hand it back first.")
+    if session.agent and follow_ups.unresolved(conn, session.id):
+        raise Conflict("follow_up_open", "The contact still waits for a follow-up. Resolve that first.")
     if conn.scalar(select(outbox.c.number).where(outbox.c.session_id == session.id, IS_UNSENT).limit(1)):
         raise Conflict("undelivered", "A message of this session is still being delivered. Try again later.")
 

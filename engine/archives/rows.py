@@ -8,61 +8,100 @@ from typing import Any
 
 import msgspec
 from msgspec import Raw
-from sqlalchemy import Column, Connection, LargeBinary, Select, Table, Text, func, insert, select, type_coerce
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    LargeBinary,
+    Table,
+    Text,
+    bindparam,
+    func,
+    insert,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
 
 from engine.archives.format import Line, damaged
 from engine.tables import Json, whole_schema
 from engine.tables.sessions import sessions
 
 _BATCH = 500
-_NULL = Raw(b"null")
+NULL = Raw(b"null")
+_SESSION = bindparam("session", type_=Text)
 
 Row = dict[str, Any]
 
 
 @cache
-def carried() -> dict[str, Column[Any]]:
-    """By table, parents first: the column by which its rows are deleted with their session."""
-    found = {"sessions": sessions.c.id}
+def carried() -> dict[Table, ColumnElement[bool]]:
+    """Parents first, the tables whose rows are deleted with the session `:session`, and which of their rows.
+
+    What hangs on a counted key is left out. Only the search index does, and it is made anew.
+    """
+    found: dict[Table, ColumnElement[bool]] = {sessions: sessions.c.id == _SESSION}
     for table in whole_schema().sorted_tables:
-        for key in table.foreign_keys:
-            if key.column is sessions.c.id and key.ondelete == "CASCADE":
-                found[str(table.name)] = key.parent
+        ways = [
+            key.parent == _SESSION if parent is sessions else key.parent.in_(select(key.column).where(found[parent]))
+            for key in table.foreign_keys
+            if (parent := key.column.table) in found
+            and key.ondelete == "CASCADE"
+            and key.column is not parent.autoincrement_column
+        ]
+        if ways:
+            found[table] = or_(*ways)
     return found
 
 
-def dump(conn: Connection, session_id: str) -> Iterator[tuple[str, Row]]:
-    for name, link in carried().items():
-        columns = _columns(link.table)
-        names, query = [str(column.name) for column in columns], _select(link, session_id, map(_as_stored, columns))
-        for values in conn.execute(query.execution_options(yield_per=_batch(link.table))):
-            yield name, dict(zip(names, map(_in_place, columns, values), strict=True))
+def dump(conn: Connection, session_id: str) -> Iterator[Row]:
+    for table in carried():
+        columns = _columns(table)
+        names = [str(column.name) for column in columns]
+        for values in _select(conn, table, session_id, map(_as_stored, columns), _batch(table)):
+            yield {"table": str(table.name), "row": dict(zip(names, map(_in_place, columns, values), strict=True))}
+    for key in (key for table in whole_schema().sorted_tables for key in table.foreign_keys):
+        if key.column is sessions.c.id and key.ondelete == "SET NULL":
+            table = key.parent.table
+            for row in conn.execute(select(*table.primary_key).where(key.parent == session_id)).mappings():
+                primary_key = {str(name): value for name, value in row.items()}
+                yield {"table": str(table.name), "link": str(key.parent.name), "row": primary_key}
 
 
 def fingerprint(conn: Connection, session_id: str) -> bytes:
     """Changes with any of the session's rows. Binary data is written once, so its length is enough."""
     digest = hashlib.sha256()
-    for link in carried().values():
-        columns = (func.length(column) if _is_binary(column) else _as_stored(column) for column in _columns(link.table))
-        for some in conn.execute(_select(link, session_id, columns).execution_options(yield_per=_BATCH)).partitions():
+    for table in carried():
+        columns = (func.length(column) if _is_binary(column) else _as_stored(column) for column in _columns(table))
+        for some in _select(conn, table, session_id, columns, _BATCH).partitions():
             digest.update(msgspec.json.encode([tuple(values) for values in some]))
     return digest.digest()
 
 
-def load(conn: Connection, lines: Iterable[Line], *, whole_database: bool = True) -> None:
+def load(conn: Connection, session_id: str, lines: Iterable[Line], *, check_parents: bool = True) -> None:
     """Insert the rows. One whose parent was deleted in the meantime fares as if it had been there."""
-    for name, of_table in groupby(lines, lambda line: line.table):
-        if name not in carried():
+    for (name, link), of_table in groupby(lines, lambda line: (line.table, line.link)):
+        if (table := whole_schema().tables.get(name)) is None:
             raise damaged(f"it has rows of the unknown table {name!r}")
-        table, batch = carried()[name].table, []
-        columns = _columns(table)
+        if link:
+            for line in of_table:
+                it = (table.c[column] == value for column, value in _parse(line, list(table.primary_key)).items())
+                conn.execute(update(table).where(*it).values({link: session_id}))
+            continue
+        columns, batch = _columns(table), []
         for line in of_table:
             row = _parse(line, columns)
-            if not whole_database or _has_parents(conn, table, row):
+            if not check_parents or _has_parents(conn, table, row, session_id):
                 batch.append(row)
             if len(batch) >= _batch(table):
                 _insert(conn, table, batch)
         _insert(conn, table, batch)
+
+
+def _select(conn: Connection, table: Table, session_id: str, columns: Iterable[Any], batch: int) -> Any:
+    query = select(*columns).where(carried()[table]).order_by(*table.primary_key)
+    return conn.execute(query.execution_options(yield_per=batch), {"session": session_id})
 
 
 def _insert(conn: Connection, table: Table, batch: list[Row]) -> None:
@@ -74,10 +113,6 @@ def _insert(conn: Connection, table: Table, batch: list[Row]) -> None:
 def _columns(table: Table) -> list[Column[Any]]:
     """A counted key is left out: the database may have given the number to another row by the time of a restore."""
     return [column for column in table.columns if column is not table.autoincrement_column]
-
-
-def _select(link: Column[Any], session_id: str, columns: Iterable[Any]) -> Select[Any]:
-    return select(*columns).where(link == session_id).order_by(*link.table.primary_key)
 
 
 def _is_binary(column: Column[Any]) -> bool:
@@ -98,13 +133,13 @@ def _in_place(column: Column[Any], value: Any) -> Any:
 
 
 def _parse(line: Line, columns: list[Column[Any]]) -> Row:
-    row = {}
+    row: Row = {}
     for column in columns:
         raw = line.row.pop(column.name, None)
         if raw is None:  # The column was added after the archive was written.
             if column.server_default is None:
                 row[column.name] = None if column.nullable else _kind(column)()
-        elif raw == _NULL:
+        elif raw == NULL and column.nullable:
             row[column.name] = None
         else:
             row[column.name] = raw if isinstance(column.type, Json) else msgspec.json.decode(raw, type=_kind(column))
@@ -118,10 +153,10 @@ def _kind(column: Column[Any]) -> Any:
     return column.type.shape if isinstance(column.type, Json) else column.type.python_type
 
 
-def _has_parents(conn: Connection, table: Table, row: Row) -> bool:
+def _has_parents(conn: Connection, table: Table, row: Row, session_id: str) -> bool:
     for key in table.foreign_key_constraints:
         values = [(element.column, row.get(element.parent.name)) for element in key.elements]
-        if key.referred_table.name in carried() or any(value is None for _, value in values):
+        if any(value is None or (value == session_id and column is sessions.c.id) for column, value in values):
             continue
         if not conn.execute(select(1).where(*(column == value for column, value in values))).first():
             if key.ondelete != "SET NULL":

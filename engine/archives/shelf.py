@@ -50,10 +50,10 @@ class Shelf:
             return (await self._fetch(session_id))[0]
 
     async def read(self, session_id: str, work: Callable[[Connection], T], file_id: str | None = None) -> T:
-        """Run a reading transaction on the archive. It finds no events, and of the files only `file_id`."""
+        """Run a reading transaction on the archive. It finds no events, and no file's content but that of `file_id`."""
         async with self._busy:
             content, _ = await self._fetch(session_id)
-            return await asyncio.to_thread(_read_unpacked, content, work, file_id)
+            return await asyncio.to_thread(_read_unpacked, session_id, content, work, file_id)
 
     async def file(self, session_id: str, file_id: str) -> tuple[File | None, bytes | None]:
         def find(conn: Connection) -> tuple[File | None, bytes | None]:
@@ -118,19 +118,21 @@ def _write_durably(path: Path, content: bytes, checksum: str) -> None:
     moving.verify(path.read_bytes(), checksum)
 
 
-def _read_unpacked(content: bytes, work: Callable[[Connection], T], file_id: str | None) -> T:
+def _read_unpacked(session_id: str, content: bytes, work: Callable[[Connection], T], file_id: str | None) -> T:
     """The rows go into a database in memory, so that the code that reads live sessions reads archived ones too."""
 
     def wanted() -> Iterator[Line]:
         for line in format.read(content):
-            if line.table != "events" and (line.table != "files" or bytes(line.row["id"]) == quoted):
+            if line.table == "files" and bytes(line.row["id"]) != quoted:
+                line.row |= {"content": rows.NULL, "converted": rows.NULL}
+            if line.table != "events":
                 yield line
 
     quoted, database = f'"{file_id}"'.encode(), create_engine("sqlite://")
     try:
         with database.connect() as conn:
             whole_schema().create_all(conn, checkfirst=False)
-            rows.load(conn, wanted(), whole_database=False)
+            rows.load(conn, session_id, wanted(), check_parents=False)
             return work(conn)
     finally:
         database.dispose()

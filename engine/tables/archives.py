@@ -37,5 +37,13 @@ archived_deliveries = Table(
     Column("archive_id", ForeignKey("archives.id", ondelete="CASCADE"), nullable=False, index=True),
 )
 
+# Who wrote in an archived group, so that erasing one of them reaches it.
+archived_senders = Table(
+    "archived_senders",
+    metadata,
+    Column("sender", Text, primary_key=True),
+    Column("archive_id", ForeignKey("archives.id", ondelete="CASCADE"), primary_key=True, index=True),
+)
+
 # The files that this database has written. A sweep deletes no others, since they may be newer than a restored backup.
 archive_files = Table("archive_files", metadata, Column("id", Text, primary_key=True))

@@ -9,6 +9,7 @@ from engine.archives import listing
 from engine.archives.listing import OF_AGENTS, Archive, Archives
 from engine.archives.shelf import SUFFIX, Shelf
 from engine.config import Config, Name
+from engine.privacy import erasure
 from engine.sessions import transcript
 from engine.sessions.transcript import Page
 from engine.tables.archives import archives
@@ -18,6 +19,7 @@ from router.api.sessions import SessionView, agent_session
 from router.endpoints import Call, Endpoints
 from router.replies import PageQuery
 from router.services.archives import Archiving
+from router.services.privacy import Privacy
 
 endpoints = Endpoints()
 
@@ -45,7 +47,7 @@ async def list_archives(call: Call, query: ArchiveQuery) -> Archives:
 async def archive_session(call: Call, id: str) -> Archive:
     """Write the session to an archive, then remove the live copy. A contact who writes again starts a new session.
 
-    Refused during a turn, while the staff have the session, and while a message is being delivered.
+    Refused during a turn, while the staff have the session or owe a follow-up, and while a message is being delivered.
     """
     await agent_session(call, id)
     await put_away(call, id)
@@ -80,11 +82,12 @@ async def get_archived_file(call: Call, id: str, file_id: str) -> Response:
     return uploads.file_response(*await shelf(call).file(id, file_id))
 
 
-@endpoints.delete("/api/sessions/{id}/archive", Access.OWN)
+@endpoints.delete("/api/sessions/{id}/archive", Access.EDIT)
 async def delete_archive(call: Call, id: str) -> None:
     """Delete an archived session for good."""
     await _archive(call, id)
-    await shelf(call).remove(id)
+    await call.engine.store.write(erasure.delete_archives, [id])
+    await call.app.service(Privacy).scrub()
 
 
 def shelf(call: Call) -> Shelf:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from engine.archives.shelf import Shelf
 from engine.errors import Unavailable
 from router.services import Service
+from router.services.privacy import Privacy
 
 if TYPE_CHECKING:
     from router.application import Application
@@ -19,6 +20,7 @@ class Archiving(Service):
         self.archives = Shelf(self.engine.store, app.settings.data_dir)
 
     async def start(self) -> None:
+        self.app.service(Privacy).sweeps.append(self.archives.sweep)
         self.engine.tasks.every(SWEEP_EVERY_SECONDS, self._sweep)
 
     async def _sweep(self) -> None:
