@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from starlette.requests import HTTPConnection
 
 from engine import keys
-from engine.errors import Forbidden, Unauthorized
+from engine.errors import Forbidden, NotFound, Unauthorized
 from engine.ids import digest
+from engine.trust import OWNER_TOKEN
 from router.accounts import tokens
 from router.accounts.team import Account, Role
 
@@ -80,7 +81,7 @@ class Member:
         raise Forbidden("forbidden", f"This needs the right {access.value!r}, which {lacking} does not have.")
 
 
-OWNER = Member("owner_token", "owner token", "owner", RIGHTS["owner"] | {Access.MEMBER})
+OWNER = Member(OWNER_TOKEN, "owner token", "owner", RIGHTS["owner"] | {Access.MEMBER})
 
 
 async def authorise(app: "Application", request: HTTPConnection, access: Access) -> Member | keys.Key | None:
@@ -103,6 +104,8 @@ async def authorise(app: "Application", request: HTTPConnection, access: Access)
             raise Unauthorized("unauthorized", "Your sign-in has ended. Sign in again.")
     else:
         raise Unauthorized("unauthorized", "Send a token in the header `Authorization: Bearer ...`.")
+    if access is Access.CHAT and not app.settings.hosted_chat:
+        raise NotFound("not_found", "Hosted chat is switched off by the setting STELLWERK_HOSTED_CHAT.")
     member.require(access)
     return member
 

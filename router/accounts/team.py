@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from sqlalchemy import Connection, delete, insert, select, update
 
+from engine.chats import records
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
 from engine.tables import NOW
@@ -77,9 +78,10 @@ def set_role(conn: Connection, id_or_email: str, role: Role) -> Account:
 
 
 def remove(conn: Connection, id_or_email: str) -> Account:
-    """Its tokens and its personal profiles and servers go with it."""
+    """Its tokens, its chats and its personal profiles and servers go with it."""
     account = get(conn, id_or_email)
     _end_ownership(conn, account)
+    records.remove_all(conn, account.id)
     conn.execute(delete(resources).where(resources.c.owner == account.id))
     conn.execute(delete(accounts).where(accounts.c.id == account.id))
     return account

@@ -42,7 +42,8 @@ class TokenSettings(Config):
 async def get_me(call: Call) -> Me:
     """Who the caller is, and what they may do."""
     member = call.member
-    rights = [access.value for access in Access if access in member.rights]
+    usable = member.rights if call.app.settings.hosted_chat else member.rights - {Access.CHAT}
+    rights = [access.value for access in Access if access in usable]
     return Me(member.id, member.name, member.email, member.role, rights, call.app.settings.public_url)
 
 

@@ -97,7 +97,7 @@ def _list(conn: Connection, wanted: Filter) -> tuple[dict[str, int | None], str 
 def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[str, int | None], str | None]:
     """The sessions of the newest matching messages, each with the number of one."""
     tags = [tag(kind, name) for kind, name in (("agent", wanted.agent), ("channel", wanted.channel)) if name]
-    number, matches = _matching(conn, [*tags, *terms])
+    number, matches = matching(conn, [*tags, *terms])
     query = select(number, messages.c.session_id).join(messages, messages.c.number == number)
     if not wanted.channel:
         query = query.join(sessions).where(sessions.c.channel != debug.CHANNEL)
@@ -128,7 +128,7 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
     return shown, str(hits[-1][0]) if len(hits) == most else None
 
 
-def _matching(conn: Connection, terms: list[str]) -> tuple[ColumnElement[int], ColumnElement[bool]]:
+def matching(conn: Connection, terms: list[str]) -> tuple[ColumnElement[int], ColumnElement[bool]]:
     """The column of message numbers, and the condition on it. A term holds no quote, so it stays a word."""
     is_prefix = len(terms[-1]) >= SHORTEST_PREFIX
     if conn.dialect.name == "sqlite":
@@ -143,7 +143,7 @@ def _describe(conn: Connection, shown: dict[str, int | None], terms: list[str]) 
     body = messages.c.text if terms else func.substr(messages.c.text, 1, EXCERPT_CHARACTERS + 1)
     query = select(messages.c.session_id, messages.c.id, messages.c.role, body)
     rows = conn.execute(query.where(messages.c.number.in_(shown.values())))
-    excerpts = {session_id: Excerpt(id, role, _excerpt(whole, terms)) for session_id, id, role, whole in rows}
+    excerpts = {session_id: Excerpt(id, role, excerpt(whole, terms)) for session_id, id, role, whole in rows}
     states = {
         state: set(conn.scalars(ids.where(ids.selected_columns[0].in_(shown)))) for state, ids in _IN_STATE.items()
     }
@@ -155,7 +155,7 @@ def _describe(conn: Connection, shown: dict[str, int | None], terms: list[str]) 
     ]
 
 
-def _excerpt(whole: str, terms: list[str]) -> str:
+def excerpt(whole: str, terms: list[str]) -> str:
     lower = whole.lower()
     place = min((at for term in terms if (at := lower.find(term)) >= 0), default=0)
     start = max(0, place - EXCERPT_CHARACTERS // 4) if len(whole) > EXCERPT_CHARACTERS else 0

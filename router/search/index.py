@@ -5,10 +5,11 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, insert, sele
 from engine.store import upsert
 from engine.store.query import Query
 from engine.tables import NOW
+from engine.tables.chats import chats
 from engine.tables.config import installation
 from engine.tables.search import message_words
 from engine.tables.sessions import messages, sessions
-from router.search.words import tag, words
+from router.search.words import private, tag, words
 
 BATCH_MESSAGES = 100
 BATCH_CHARACTERS = 50_000
@@ -52,12 +53,16 @@ def add_batch(conn: Connection, after: int) -> int | None:
             break
     if not numbers:
         return None
-    query = select(messages.c.number, sessions.c.agent, sessions.c.channel, *_TEXTS).join(sessions)
+    query = select(messages.c.number, sessions.c.agent, sessions.c.channel, chats.c.owner, *_TEXTS)
+    query = query.select_from(messages.join(sessions).outerjoin(chats))
     query = query.where(messages.c.number.in_(numbers)).order_by(messages.c.number)
+    query = query.with_for_update(read=True, key_share=True, of=messages)
     rows = []
-    for number, agent, channel, *texts in conn.execute(query.with_for_update(read=True, key_share=True, of=messages)):
-        # An account's own chat has no agent. It gets a row, so that it counts as done, but no words.
-        found = [tag("agent", agent), tag("channel", channel), *words(" ".join(filter(None, texts)))] if agent else []
+    for number, agent, channel, owner, *texts in conn.execute(query):
+        if agent:
+            found = [tag("agent", agent), tag("channel", channel), *words(" ".join(filter(None, texts)))]
+        else:
+            found = private(owner, words(texts[-1]))
         rows.append({"number": number, "words": " ".join(found)})
     _ADD.many(conn, rows)
     return int(numbers[-1])

@@ -32,3 +32,9 @@ def words(text: str) -> list[str]:
 def tag(kind: str, name: str) -> str:
     """A word that no text can hold. It lets the full-text index itself narrow a search to an agent or a channel."""
     return "_" + digest(f"{kind}/{name}")[:12]
+
+
+def private(owner: str, found: list[str]) -> list[str]:
+    """The words of an account's own chats. Only a search with the same mark can match them."""
+    mark = tag("owner", owner)
+    return [mark + word for word in found]
