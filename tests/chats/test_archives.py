@@ -292,7 +292,7 @@ async def test_export_and_erasure_of_a_contact_reach_their_archives_and_groups(s
     ):
         await (await site.app.engine.follow(origin, inbound)).wait()
     ids = {session["key"]: session["id"] for session in await site.sessions()}
-    contact = ok(await site.admin.post("/api/contacts", json={"session_id": ids["private"]}))["id"]
+    contact = ok(await site.admin.post("/api/contacts", json={"session": ids["private"]}))["id"]
     for session_id in ids.values():
         ok(await site.admin.post(f"/api/sessions/{session_id}/archive"))
 
