@@ -1,6 +1,8 @@
 import { useState } from "preact/hooks";
 import { Refusal } from "../../chat/transport";
 import { api } from "../api";
+import { Rollout } from "../insight/Rollout";
+import { go } from "../route";
 import { Button } from "../ui/Button";
 import { Note } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
@@ -16,6 +18,7 @@ export function Publish({ editor }: { editor: Editor }) {
   // It stands still while it is read, and only this revision can be published.
   const [shown, setShown] = useState<Agent>();
   const [note, setNote] = useState("");
+  const [percent, setPercent] = useState<string>();
   const close = () => setShown(undefined);
   const review = async () => {
     await editor.save();
@@ -26,11 +29,13 @@ export function Publish({ editor }: { editor: Editor }) {
     try {
       const { version } = await api.post<{ version: number }>(
         `${editor.url}/publish`,
-        { note },
+        { note, canary_percent: percent && Number(percent) },
         { "If-Match": `${revision}` },
       );
       await editor.refresh();
-      toast(`Version ${version} is live.`);
+      toast(percent ? `Version ${version} goes to ${percent}% of the sessions.` : `Version ${version} is live.`);
+      if (percent) go(`/agents/${editor.agent.name}/versions`);
+      setPercent(undefined);
       setNote("");
       close();
     } catch (error) {
@@ -55,6 +60,7 @@ export function Publish({ editor }: { editor: Editor }) {
           {shown.changes.length > 0 && (
             <Form submit="Publish now" onSubmit={() => publish(shown)} beside={<Button onClick={close}>Cancel</Button>}>
               <Changes agent={shown} />
+              <Rollout agent={shown} percent={percent} onChange={setPercent} />
               <Text
                 label="Note"
                 hint="Optional. It stands in the version history."
@@ -78,7 +84,7 @@ function Changes({ agent }: { agent: Agent }) {
       <p class="muted">
         {first
           ? "This becomes version 1. From then on the agent answers on its channels and keys."
-          : `These changes to version ${agent.live_version} reach every channel and key from the next reply on.`}
+          : `These are the changes to version ${agent.live_version}.`}
       </p>
       <Diff differences={shown.map(({ path, live, draft }) => ({ path, before: live, after: draft }))} />
     </>

@@ -14,6 +14,15 @@ export interface Difference {
   after: unknown;
 }
 
+export interface Canary {
+  version: number;
+  live_version: number;
+  percent: number;
+  state: "open" | "promoted" | "withdrawn" | "failed" | "replaced";
+  opened_at: number;
+  ended_at: number | null;
+}
+
 export interface Agent {
   name: string;
   draft: Draft;
@@ -22,6 +31,8 @@ export interface Agent {
   changes: { path: string; live: unknown; draft: unknown }[];
   problems: string[];
   updated_at: number;
+  /** The latest, open or not. */
+  canary: Canary | null;
 }
 
 export const DRAFT_ROUTE = "/api/agents/{name}/draft";

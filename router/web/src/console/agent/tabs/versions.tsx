@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, useLoad } from "../../api";
+import { CanaryCard } from "../../insight/CanaryCard";
 import type { Tab } from "../../plugin";
 import { Button } from "../../ui/Button";
 import { Badge, Empty, Item, Loaded, Time } from "../../ui/blocks";
@@ -35,13 +36,18 @@ export default {
   path: "versions",
   title: "Versions",
   order: 40,
-  View: ({ editor }) => <Versions key={editor.agent.live_version} editor={editor} />,
+  View: ({ editor }) => (
+    <div class="stack">
+      <CanaryCard editor={editor} />
+      <Versions key={`${editor.agent.live_version} ${editor.agent.canary?.version}`} editor={editor} />
+    </div>
+  ),
 } satisfies Tab;
 
 function Versions({ editor }: { editor: Editor }) {
   const list = useLoad<{ versions: Version[] }>(`${editor.url}/versions`);
   const [compared, compare] = useState<Comparison>();
-  const from = editor.agent.live_version;
+  const { live_version: from, canary } = editor.agent;
   if (!from)
     return (
       <Empty
@@ -61,6 +67,7 @@ function Versions({ editor }: { editor: Editor }) {
                 title={
                   <>
                     Version {version} {live && <Badge tone="good">Live</Badge>}
+                    {canary?.version === version && canary.state === "open" && <Badge tone="accent">Canary</Badge>}
                   </>
                 }
                 lead={

@@ -1,0 +1,104 @@
+import found from "all:../insight/actions";
+import { useState } from "preact/hooks";
+import { api, usePages, withQuery } from "../api";
+import { AgentFilter } from "../insight/AgentFilter";
+import type { Action, Unanswered } from "../insight/unanswered";
+import { useMe } from "../me";
+import { inOrder, type Page } from "../plugin";
+import { channelTitle } from "../sessions/session";
+import { Button } from "../ui/Button";
+import { Badge, Empty, Loaded, Sheet, Time, type Tone } from "../ui/blocks";
+import { Select } from "../ui/fields";
+import "../insight/insight.css";
+
+const ICON = "M9.5 9.5a2.5 2.5 0 1 1 3.6 2.2c-.7.4-1.1 1-1.1 1.8M12 16.7v.1M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0z";
+const ACTIONS = inOrder<Action>(found);
+
+const KINDS: Record<Unanswered["kind"], [string, Tone]> = {
+  empty_search: ["Empty search", "warn"],
+  thumbs_down: ["Thumbs down", "bad"],
+  handoff: ["Handoff", "accent"],
+};
+
+export default {
+  path: "unanswered",
+  title: "Unanswered",
+  right: "read",
+  menu: { group: "Work", order: 45, icon: ICON },
+  View,
+} satisfies Page;
+
+function View() {
+  const [agent, setAgent] = useState("");
+  const [kind, setKind] = useState("");
+  // Hidden here, since loading the list again would drop its later pages.
+  const [dealtWith, setDealtWith] = useState<Unanswered[]>([]);
+  const list = usePages<Unanswered>(withQuery("/api/unanswered", { agent, kind }), "unanswered");
+  const dismiss = async (entry: Unanswered) => {
+    await api.delete(`/api/unanswered/${entry.id}`);
+    setDealtWith((others) => [...others, entry]);
+  };
+  const kinds = Object.entries(KINDS).map(([value, [title]]) => [value, title] as const);
+  return (
+    <Sheet title="Unanswered" lead="Where a search found nothing, a reply got a thumb down, or a person took over.">
+      <div class="filters insight-filters">
+        <AgentFilter value={agent} onChange={setAgent} />
+        <Select label="Kind" options={[["", "All kinds"], ...kinds]} value={kind} onChange={setKind} />
+        <a class="button" href={withQuery("/api/unanswered.csv", { agent, kind })} download>
+          Export CSV
+        </a>
+      </div>
+      <Loaded from={list}>
+        {(all) => {
+          const entries = all.filter((entry) => !dealtWith.includes(entry));
+          return (
+            <>
+              {!entries.length && !list.more && (
+                <Empty
+                  icon={ICON}
+                  title="Nothing is open"
+                  lead="Questions that an agent could not answer will stand here."
+                />
+              )}
+              <ul class="list">
+                {entries.map((entry) => (
+                  <Entry key={entry.id} entry={entry} done={() => dismiss(entry)} />
+                ))}
+              </ul>
+              {list.more && <Button onClick={list.more}>Show older</Button>}
+            </>
+          );
+        }}
+      </Loaded>
+    </Sheet>
+  );
+}
+
+function Entry({ entry, done }: { entry: Unanswered; done(): Promise<void> }) {
+  const { rights } = useMe();
+  const { kind, agent, channel, version, session_id, question, reply, query, created_at } = entry;
+  const [title, tone] = KINDS[kind];
+  return (
+    <li class="item unanswered">
+      <div class="row muted small">
+        <Badge tone={tone}>{title}</Badge>
+        <p>
+          {agent}, version {version} · {channelTitle(channel)} · <Time seconds={created_at} />
+        </p>
+      </div>
+      <p class="excerpt question" dir="auto">
+        {question || "(An attachment without text)"}
+      </p>
+      {query && <p class="excerpt muted">Searched for: {query}</p>}
+      {reply && <p class="excerpt muted">Replied: {reply}</p>}
+      <div class="row">
+        <a class="button quiet" href={`#/sessions/${session_id}`}>
+          Open session
+        </a>
+        {ACTIONS.filter(({ right }) => rights.includes(right)).map(({ View }) => (
+          <View entry={entry} done={done} />
+        ))}
+      </div>
+    </li>
+  );
+}
