@@ -1,7 +1,7 @@
 """Counting, in the transaction in which something happens, so that a crash neither loses nor doubles it."""
 
-import time
 from bisect import bisect_left
+from time import time
 
 from sqlalchemy import Connection, insert
 
@@ -33,7 +33,7 @@ def count_turn(conn: Connection, work: Work, at: float, *, failed: bool, message
 
 def spend(conn: Connection, agent: str, channel: str, progress: Progress, turns: int = 0) -> None:
     """Meter requests to a model that were made for an agent outside any session's turn."""
-    _add(conn, agent, channel, None, time.time(), progress.cost, {**_spent(progress), "turns": turns})
+    _add(conn, agent, channel, None, time(), progress.cost, {**_spent(progress), "turns": turns})
 
 
 def _spent(progress: Progress) -> dict[str, int]:

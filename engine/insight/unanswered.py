@@ -48,14 +48,14 @@ def note(
     """Once for each question and kind. Without `reply_id`, it is about the contact's latest message."""
     if not session.agent or session.channel in TRIALS:
         return
-    asked = select(messages.c.seq).where(messages.c.session_id == session.id, messages.c.role == "user")
+    asked = select(messages.c.seq, messages.c.reply_id).filter_by(session_id=session.id, role="user")
     if reply_id:
         asked = asked.where(messages.c.reply_id == reply_id)
-    if (seq := conn.scalar(asked.order_by(messages.c.seq.desc()).limit(1))) is None:
+    if not (question := conn.execute(asked.order_by(messages.c.seq.desc()).limit(1)).first()):
         return
-    place = {"session_id": session.id, "kind": kind, "seq": seq}
+    place = {"session_id": session.id, "kind": kind, "seq": question.seq}
     if not conn.scalar(select(unanswered.c.number).filter_by(**place)):
-        about = {"version": version, "reply_id": reply_id, "query": query and storable(query[:LONGEST_TEXT])}
+        about = {"version": version, "reply_id": question.reply_id, "query": query and storable(query[:LONGEST_TEXT])}
         conn.execute(insert(unanswered).values(**place, **about, agent=session.agent, created_at=NOW))
 
 

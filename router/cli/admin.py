@@ -107,6 +107,8 @@ class Admin:
             raise Failed(f"The connection to {self.url} broke off ({str(error) or type(error).__name__}).") from None
 
     def _check(self, response: httpx.Response) -> None:
+        if response.is_success and response.headers.get("content-disposition", "").startswith("attachment"):
+            return
         try:
             answer = response.json()
             if response.is_success:

@@ -1,0 +1,90 @@
+"""The monthly budget."""
+
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from engine import monthly_budgets
+from engine.insight import tallies
+from engine.notices import CATALOGUE
+from engine.sessions.work import Progress
+from tests.insight.figures import PRICES, SHOP
+from tests.site import Site, ok, refused
+from tests.web.visitors import Visitor, share
+
+BUDGET = f"{SHOP}/budget"
+SPENT = "monthly_budget_spent"
+
+
+async def priced_agent(site, monthly, **budget):
+    await site.profile(**PRICES)
+    agent = await site.agent()
+    ok(await site.admin.put(BUDGET, json={"monthly": monthly, **budget}))
+    return agent
+
+
+@pytest.mark.both_stores
+async def test_at_the_budget_messages_are_refused_until_it_is_raised(site, model):
+    agent, other = await priced_agent(site, 0.15), await site.agent("other")
+    visitor = Visitor(site, await share(site))
+    await other.ask("not counted")
+    await agent.ask("one")
+    ok(await site.admin.get("/api/insight"))
+    ok(await site.admin.post(f"{SHOP}/debug", json={"text": "two"}))
+    await agent.ask("three")
+
+    refused(response := await agent.post("four"), 429, SPENT)
+    budget = ok(await site.admin.get(BUDGET))
+    assert (budget["spent"], budget["currency"], budget["unpriced_profiles"]) == (0.15, "USD", [])
+    assert int(response.headers["Retry-After"]) == pytest.approx(budget["renews_at"] - time.time(), abs=30)
+    assert refused(await visitor.post("hallo", language="de"), 429, SPENT) == CATALOGUE[SPENT]["de"]
+    refused(await site.admin.post(f"{SHOP}/debug", json={"text": "hi"}), 429, SPENT)
+    assert len(model.exchanges) == 4
+
+    await other.ask("still answers")
+    for monthly in (0.16, None):
+        ok(await site.admin.put(BUDGET, json={"monthly": monthly}))
+        await agent.ask("again")
+
+
+@pytest.mark.parametrize("store_kind", ["postgres"])
+async def test_a_replica_refuses_at_once_what_another_has_spent(site, model, settings):
+    here = await priced_agent(site, 0.05)
+    async with Site(model, **settings).running() as replica:
+        there = await replica.key()
+        await here.ask("hi")
+        refused(await there.post("hi"), 429, SPENT)
+
+
+async def test_last_months_cost_does_not_count(site, monkeypatch):
+    agent = await priced_agent(site, 1)
+    first = monthly_budgets.month(time.time()).start * 86_400
+    with monkeypatch.context() as patched:
+        patched.setattr(tallies, "time", lambda: first - 1)
+        await site.app.engine.store.write(tallies.spend, "shop", "@replay", Progress(cost=5))
+    await agent.ask("before it is summed up")
+    ok(await site.admin.get("/api/insight"))
+    await agent.ask("and after")
+    assert ok(await site.admin.get(BUDGET))["spent"] == 0.1
+
+
+@pytest.mark.parametrize(
+    ("now", "first", "next_first"),
+    [("2028-02-29 23:59", "2028-02-01", "2028-03-01"), ("2026-12-01", "2026-12-01", "2027-01-01")],
+)
+def test_a_month_is_the_calendars(now, first, next_first):
+    now, first, next_first = (
+        datetime.fromisoformat(t).replace(tzinfo=UTC).timestamp() for t in (now, first, next_first)
+    )
+    assert monthly_budgets.month(now) == range(int(first // 86_400), int(next_first // 86_400))
+
+
+async def test_profiles_without_a_price_are_named_and_a_wrong_budget_is_refused(site):
+    await site.profile(input_price=1)
+    await site.profile("free", input_price=0, output_price=0)
+    await site.publish(fallback_profile="free")
+    assert ok(await site.admin.get(BUDGET))["unpriced_profiles"] == ["main"]
+    for body in ({}, {"monthly": 0}, {"monthly": "10"}, {"monthly": 10, "alert_percent": 100}):
+        refused(await site.admin.put(BUDGET, json=body), 422, "invalid_request")
+    refused(await site.admin.put("/api/agents/nobody/budget", json={"monthly": 1}), 404, "not_found")

@@ -1,0 +1,65 @@
+"""What the agent could not answer."""
+
+import csv
+import io
+
+import pytest
+from sqlalchemy import delete
+
+from engine.tables.sessions import sessions
+from tests.insight.figures import SHOP
+from tests.site import ok, refused
+from tests.web.visitors import Visitor, share
+
+
+async def entries(site, *names, **query):
+    found = ok(await site.admin.get("/api/unanswered", params=query))["unanswered"]
+    return [tuple(entry[name] for name in names) for entry in found]
+
+
+async def take_over_latest(site):
+    ok(await site.admin.post(f"/api/sessions/{(await site.sessions())[0]['id']}/takeover"))
+
+
+@pytest.mark.both_stores
+async def test_thumbs_down_and_handoffs_stand_in_one_list_until_they_are_dealt_with(site):
+    agent, visitor = await site.agent(), Visitor(site, await share(site))
+    rating = f"/ratings/{(await visitor.ask('Do you sell tandems?'))['id']}"
+    ok(await visitor.post("Hello?"))
+    ok(await visitor.http.put(rating, json={"rating": "down"}))
+    await agent.ask("My brakes fail.")
+    await take_over_latest(site)
+    ok(await site.admin.post(f"{SHOP}/debug", json={"text": "Only a test."}))
+    await take_over_latest(site)
+    assert await entries(site, "kind", "channel", "version", "question", "reply") == [
+        ("handoff", "@api", 1, "My brakes fail.", "You said: My brakes fail."),
+        ("thumbs_down", "link", 1, "Do you sell tandems?", "You said: Do you sell tandems?"),
+    ]
+    first = ok(await site.admin.get("/api/unanswered", params={"limit": 1}))
+    assert await entries(site, "kind", before=first["before"]) == [("thumbs_down",)]
+    assert (await entries(site, "kind", kind="handoff"), await entries(site, "id", agent="x")) == ([("handoff",)], [])
+
+    ok(await site.admin.delete(f"/api/unanswered/{first['unanswered'][0]['id']}"))
+    refused(await site.admin.delete(f"/api/unanswered/{first['unanswered'][0]['id']}"), 404, "not_found")
+    ok(await visitor.http.put(rating, json={"rating": "up"}))
+    assert await entries(site, "id") == []
+
+    ok(await visitor.http.put(rating, json={"rating": "down"}))
+    await site.app.engine.store.write(lambda conn: conn.execute(delete(sessions)))
+    assert await entries(site, "id") == []
+
+
+async def test_a_contacts_text_stays_text_in_a_spreadsheet(site):
+    agent = await site.agent()
+    texts = ["=1+1", "+49 40 123", "-2", "@SUM(A1)", " \t=1", "a;=1+1", 'a\n"=1', 'Größe "XL", 自転車']
+    for n, text in enumerate(texts):
+        await agent.ask(text, f"s{n}")
+        await take_over_latest(site)
+    response = await site.admin.get("/api/unanswered.csv")
+    assert response.content.startswith(b"\xef\xbb\xbf") and "attachment" in response.headers["Content-Disposition"]
+    file = response.content.decode("utf-8-sig")
+    questions = [row["question"] for row in csv.DictReader(io.StringIO(file, newline=""))][::-1]
+    assert [question.replace("'", "") for question in questions] == texts
+    for separator in ",;\t":
+        cells = [cell for row in csv.reader(io.StringIO(file, newline=""), delimiter=separator) for cell in row]
+        assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
