@@ -37,9 +37,9 @@ class Budget(Struct):
 def save(conn: Connection, agent: str, settings: BudgetSettings) -> None:
     old = agents.require(conn, agent)
     if (old.monthly_budget, old.budget_alert_percent) != (settings.monthly, settings.alert_percent):
-        conn.execute(delete(budget_alerts).where(budget_alerts.c.agent == agent))
         row = {"monthly_budget": settings.monthly, "budget_alert_percent": settings.alert_percent}
         conn.execute(update(tables.agents).where(tables.agents.c.name == agent).values(row))
+        conn.execute(delete(budget_alerts).where(budget_alerts.c.agent == agent))
 
 
 def describe(conn: Connection, agent: str, currency: str) -> Budget:
@@ -57,11 +57,13 @@ def describe(conn: Connection, agent: str, currency: str) -> Budget:
 
 def warn(conn: Connection, agent: str, currency: str) -> str | None:
     """Gives what the team is to be told: once a month when the budget is nearly spent, and once when it is."""
-    row = agents.require(conn, agent)
-    if (limit := row.monthly_budget) is None:
+    columns = tables.agents.c
+    settings = select(columns.monthly_budget, columns.budget_alert_percent, NOW)
+    settings = settings.where(columns.name == agent, columns.monthly_budget.is_not(None))
+    if not (row := conn.execute(settings.with_for_update(key_share=True)).first()):  # Holds off `save`, and no turn.
         return None
-    now = conn.execute(select(NOW)).scalar_one()
-    if (spent := monthly_budgets.spent(conn, agent, now)) < round(limit * row.budget_alert_percent / 100, 9):
+    limit, percent, now = row
+    if (spent := monthly_budgets.spent(conn, agent, now)) < round(limit * percent / 100, 9):
         return None
     alert = {"agent": agent, "month": monthly_budgets.month(now).start, "reached": spent >= limit}
     first = upsert(conn, budget_alerts).values(alert).on_conflict_do_nothing().returning(budget_alerts.c.agent)

@@ -4,6 +4,7 @@ import logging
 
 from sqlalchemy import Connection
 
+from engine.desk import alerts
 from engine.insight import budget, comparison, folding
 from engine.store import Store
 
@@ -29,5 +30,6 @@ def check_budget(conn: Connection, agent: str, currency: str) -> None:
         _alert(conn, "budget", agent, text)
 
 
-def _alert(conn: Connection, kind: str, agent: str, text: str) -> None:
+def _alert(conn: Connection, kind: alerts.Kind, agent: str, text: str) -> None:
     log.warning("%s", text)
+    alerts.sound(conn, f"agent:{agent}:{kind}", alerts.Alert(kind, text, f"/agents/{agent}/insight", agent))

@@ -1,6 +1,12 @@
 """Reading the figures, and making turns that have known ones."""
 
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from router.services.alerts import Alerts
 from tests.site import ok
+from tests.standins.base import StandIn
 
 SHOP = "/api/agents/shop"
 
@@ -28,6 +34,28 @@ async def open_canary(site, percent, persona="New.", **draft):
 
 async def state(site):
     return ok(await site.admin.get(SHOP))["canary"]["state"]
+
+
+@asynccontextmanager
+async def alerts_of(site):
+    """Gives a function that has all due alerts posted, and waits for the texts of so many."""
+    hook, texts = StandIn(), []
+
+    async def receive(request):
+        texts.append((await request.json())["text"])
+        hook.changed()
+        return web.Response()
+
+    async def heard(count=0):
+        await insight(site)
+        await site.app.service(Alerts).post()
+        await hook.until(lambda: len(texts) >= count)
+        return texts
+
+    hook.app.router.add_post("/", receive)
+    async with hook:
+        ok(await site.admin.put("/api/alerts/team", json={"url": hook.url}))
+        yield heard
 
 
 async def fails_when_told(exchange):

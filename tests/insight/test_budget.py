@@ -9,7 +9,7 @@ from engine import monthly_budgets
 from engine.insight import tallies
 from engine.notices import CATALOGUE
 from engine.sessions.work import Progress
-from tests.insight.figures import PRICES, SHOP
+from tests.insight.figures import PRICES, SHOP, alerts_of
 from tests.site import Site, ok, refused
 from tests.web.visitors import Visitor, share
 
@@ -46,6 +46,22 @@ async def test_at_the_budget_messages_are_refused_until_it_is_raised(site, model
     for monthly in (0.16, None):
         ok(await site.admin.put(BUDGET, json={"monthly": monthly}))
         await agent.ask("again")
+
+
+@pytest.mark.both_stores
+async def test_the_team_is_alerted_once_before_the_budget_and_once_at_it(site):
+    agent = await priced_agent(site, 0.2, alert_percent=50)
+    async with alerts_of(site) as heard:
+        for _ in range(4):
+            await agent.ask("hi")
+            await heard()
+        ok(await site.admin.put(BUDGET, json={"monthly": 0.2, "alert_percent": 50}))
+        await heard()
+        ok(await site.admin.put(BUDGET, json={"monthly": 0.3, "alert_percent": 50}))
+        near, reached, near_again = await heard(3)
+    assert "spent 0.10 of its monthly budget of 0.20 USD" in near and "refuses" not in near
+    assert "spent 0.20 of" in reached and "refuses messages" in reached
+    assert "spent 0.20 of its monthly budget of 0.30" in near_again
 
 
 @pytest.mark.parametrize("store_kind", ["postgres"])

@@ -8,7 +8,7 @@ import pytest
 from engine import canaries
 from engine.ids import new_id
 from engine.messages import Inbound, Origin
-from tests.insight.figures import SHOP, fails_when_told, open_canary, state
+from tests.insight.figures import SHOP, alerts_of, fails_when_told, open_canary, state
 from tests.site import Site, ok, refused, until
 
 both_stores = pytest.mark.both_stores
@@ -120,8 +120,10 @@ async def test_a_canary_with_a_broken_model_withdraws_itself_after_20_turns(site
     await open_canary(site, 100, "Broken.")
     assert await versions(agent, 19) == [2] * 19
     assert ok(await site.admin.get(f"{SHOP}/canary"))["canary"]["state"] == "open"
-    await version(agent)
-    await until(lambda: ended(site))
+    async with alerts_of(site) as heard:
+        await version(agent)
+        await until(lambda: ended(site))
+        assert "version 2, has withdrawn itself: 20 of its 20 turns failed" in (await heard(1))[0]
     assert (await state(site), await agent.ask("hi")) == ("failed", "Fine.")
     assert "withdrew itself" in refused(await site.admin.post(f"{SHOP}/canary/promote"), 409, "no_canary")
 

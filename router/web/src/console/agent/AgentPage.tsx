@@ -25,6 +25,9 @@ export function AgentPage({ agent, tab = "" }: { agent: Agent; tab?: string }) {
   const shown = TABS.find(({ path }) => path === tab) ?? (TABS[0] as Tab);
   useTitle(agent.name);
   useLeaveWarning(editor.unsaved, here);
+  useEffect(() => {
+    document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }, [tab]);
   const save = () => editor.save().then(() => toast("Draft saved. Customers get it when you publish."));
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {

@@ -15,7 +15,11 @@ export function Status({ agent, unsaved }: { agent: Agent; unsaved?: boolean }) 
         </Badge>
       )}
       {gaveUp && <Badge tone="bad">Version {canary.version} withdrew itself</Badge>}
-      {live && changes.length > 0 && <Badge tone="warn">{count(changes.length, "unpublished change")}</Badge>}
+      {live && changes.length > 0 && (
+        <Badge tone="warn">
+          {canary?.state === "open" ? "Draft differs from live" : count(changes.length, "unpublished change")}
+        </Badge>
+      )}
       {live && !changes.length && !unsaved && <Badge>Draft matches live</Badge>}
       {problems.length > 0 && <Badge tone="bad">{count(problems.length, "problem")}</Badge>}
       {unsaved && <Badge tone="accent">Unsaved edits</Badge>}

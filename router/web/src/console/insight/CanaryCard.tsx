@@ -71,7 +71,7 @@ function Compared({ editor, canary }: { editor: Editor; canary: Canary }) {
           <table class="figures sides">
             <thead>
               <tr>
-                <th scope="col">While it ran</th>
+                <th scope="col">{state === "open" ? "Since then" : "While it ran"}</th>
                 <th scope="col">Canary</th>
                 <th scope="col">Live</th>
               </tr>

@@ -8,9 +8,7 @@ export interface Figures {
   merged_messages: number;
   total_tokens: number;
   cost: number;
-  first_token_median_ms: number | null;
   first_token_mean_ms: number | null;
-  first_token_p95_ms: number | null;
   handoffs: number;
   thumbs_up: number;
   thumbs_down: number;

@@ -33,7 +33,7 @@ function View() {
   return (
     <Sheet
       title="Profiles"
-      lead="The models that your agents answer with. A key takes effect at once, all else when an agent is published."
+      lead="The models that your agents answer with. Keys and prices take effect at once, all else when an agent is published."
       actions={add}
     >
       <Loaded from={list}>
