@@ -10,7 +10,7 @@ from engine.sessions import endings, turns
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change
 from engine.store import upsert
-from engine.tables.archives import archives
+from engine.tables.archives import archived_senders, archives
 from engine.tables.config import installation
 from engine.tables.contacts import contacts, key_events
 from engine.tables.sessions import messages, sessions
@@ -34,6 +34,16 @@ def groups(conn: Connection, contact: str) -> dict[str, str]:
         sender = f"{each.channel}:{each.user_id}"
         query = select(sessions.c.id).join(messages).where(messages.c.sender == sender, sessions.c.is_group)
         found |= dict.fromkeys(conn.scalars(query.where(sessions.c.agent == each.agent).distinct()), sender)
+    return found
+
+
+def archived_groups(conn: Connection, contact: str) -> dict[str, str]:
+    """The same among the archives."""
+    found: dict[str, str] = {}
+    for each in identities.of_contact(conn, contact):
+        sender = f"{each.channel}:{each.user_id}"
+        query = select(archives.c.id).join(archived_senders).where(archived_senders.c.sender == sender)
+        found |= dict.fromkeys(conn.scalars(query.where(archives.c.agent == each.agent)), sender)
     return found
 
 
@@ -75,7 +85,7 @@ def delete_contact(conn: Connection, contact: str) -> bool:
     if identities.hold(conn, contact):
         if sessions_with(conn, contact):
             return False
-        delete_archives(conn, own_archives(conn, contact))
+        delete_archives(conn, [*own_archives(conn, contact), *archived_groups(conn, contact)])
         conn.execute(delete(contacts).where(contacts.c.id == contact))
         ask_for_scrub(conn)
     return True

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -10,9 +11,11 @@ from msgspec import Struct
 from starlette.responses import Response, StreamingResponse
 
 from engine import files
+from engine.archives.shelf import Shelf
 from engine.privacy import erasure, export
 from engine.store import Store
 from router.access import Access
+from router.api.archives import shelf
 from router.api.sessions import agent_session
 from router.endpoints import Call, Endpoints
 from router.services.privacy import Privacy
@@ -34,7 +37,7 @@ async def export_contact(call: Call, id: str) -> Response:
     buffer = SpooledTemporaryFile(16 * _MEGABYTE)  # noqa: SIM115  # The response closes it.
     with ZipFile(buffer, "w", ZIP_DEFLATED, compresslevel=1) as bundle:
         bundle.writestr("contact.json", about)
-        async for name, content in _entries(call.engine.store, id):
+        async for name, content in _entries(call.engine.store, shelf(call), id):
             await asyncio.to_thread(bundle.writestr, name, content)
     headers = {"Content-Disposition": f'attachment; filename="{id}.zip"', "Cache-Control": "no-store"}
     return StreamingResponse(_chunks(buffer), headers=headers, media_type="application/zip")
@@ -60,13 +63,21 @@ async def run_retention(call: Call) -> None:
     await call.app.service(Privacy).expire()
 
 
-async def _entries(store: Store, contact: str) -> AsyncIterator[tuple[str, bytes]]:
+async def _entries(store: Store, archives: Shelf, contact: str) -> AsyncIterator[tuple[str, bytes]]:
     own = dict.fromkeys(await store.read(erasure.own_sessions, contact))
     for session_id, sender in (own | await store.read(erasure.groups, contact)).items():
         record, attached = await store.read(export.session, session_id, sender)
         yield f"sessions/{session_id}.json", record
         for path, file_id in attached.items():
             if (content := await store.read(files.content, file_id)) is not None:
+                yield path, content
+    own = dict.fromkeys(await store.read(erasure.own_archives, contact))
+    for session_id, sender in (own | await store.read(erasure.archived_groups, contact)).items():
+        read = partial(export.session, session_id=session_id, sender=sender)
+        record, attached = await archives.read(session_id, read)
+        yield f"sessions/{session_id}.json", record
+        for path, file_id in attached.items():
+            if (content := (await archives.file(session_id, file_id))[1]) is not None:
                 yield path, content
 
 
