@@ -1,12 +1,14 @@
 """What the desk shows. It is read from the database, so it is the same on every replica."""
 
+from typing import Any
+
 from msgspec import Struct
 from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, select, true
 
 from engine.budgets import DAY
-from engine.contacts import identities, key_events
+from engine.contacts import key_events
 from engine.contacts.key_events import IS_UNRESOLVED, KeyEvent
-from engine.desk import notes, records
+from engine.desk import follow_ups, notes, records
 from engine.desk.notes import Note
 from engine.desk.records import Handoff, Outcome, Reason
 from engine.sessions import transcript
@@ -24,8 +26,10 @@ class Waiting(Struct):
     """The session's."""
     agent: str
     channel: str
-    name: str | None
-    is_group: bool
+    key: str
+    user_id: str | None
+    user_name: str | None
+    updated_at: float
     transferred: bool
     """It is in the queue of LiveChat or a help desk."""
     last_role: str | None
@@ -35,7 +39,6 @@ class Waiting(Struct):
 
 
 class Board(Struct):
-    now: float
     sessions: list[Waiting]
     """Those with the staff. The unclaimed come first, and of those the one that has waited longest."""
     follow_ups: list[KeyEvent]
@@ -46,8 +49,7 @@ class Standing(Struct):
     with_staff: bool
     handoff: Handoff | None
     notes: list[Note]
-    contact_id: str | None
-    """Null until something is kept about the person."""
+    has_follow_up: bool
 
 
 class Count(Struct):
@@ -67,8 +69,7 @@ def board(conn: Connection) -> Board:
     said = messages.alias()
     last_seq = select(said.c.seq).where(said.c.session_id == sessions.c.id, said.c.role != "notice")
     is_last = messages.c.seq == last_seq.order_by(said.c.seq.desc()).limit(1).correlate(sessions).scalar_subquery()
-    name = func.coalesce(sessions.c.user_name, sessions.c.verified_user)
-    shown = [sessions.c.id, sessions.c.agent, sessions.c.channel, name, sessions.c.is_group, sessions.c.transferred]
+    shown: list[Any] = [sessions.c[name] for name in Waiting.__struct_fields__ if name in sessions.c]
     shown += [messages.c.role, func.substr(messages.c.text, 1, _PREVIEW_CHARACTERS)]
     # What a platform's own staff look after is not ours to show.
     is_ours = ~sessions.c.transferred | handoffs.c.deadline.is_not(None) | handoffs.c.holder_id.is_not(None)
@@ -81,15 +82,13 @@ def board(conn: Connection) -> Board:
     )
     waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
     is_follow_up = tables.key_events.c.reason.is_not(None), IS_UNRESOLVED, ~tables.contacts.c.is_trial
-    return Board(
-        conn.execute(select(NOW)).scalar_one(), waiting, key_events.where(conn, *is_follow_up, limit=MOST_SHOWN)
-    )
+    return Board(waiting, key_events.where(conn, *is_follow_up, limit=MOST_SHOWN))
 
 
 def standing(conn: Connection, session_id: str) -> Standing:
     session = transcript.session(conn, session_id)
     handoff, written = records.unsettled(conn, session_id), notes.of_session(conn, session_id)
-    return Standing(session.with_staff, handoff, written, identities.find(conn, session))
+    return Standing(session.with_staff, handoff, written, follow_ups.unresolved(conn, session_id) is not None)
 
 
 def counts(conn: Connection, agent: str | None, days: int) -> list[Count]:

@@ -30,7 +30,7 @@ async def get_desk(call: Call) -> Board:
 
 @endpoints.get("/api/sessions/{id}/desk", Access.DESK)
 async def get_standing(call: Call, id: str) -> Standing:
-    """A session's handoff, private notes and contact."""
+    """A session's handoff and private notes."""
     await agent_session(call, id)
     return await call.engine.store.read(board.standing, id)
 
