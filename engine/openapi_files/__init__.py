@@ -11,8 +11,8 @@ from engine import yaml_text
 from engine.config import explain
 from engine.errors import Invalid
 from engine.http_apis import PLACEHOLDER, Method
-from engine.openapi_files.operations import free_name, to_tool
-from engine.openapi_files.schemas import Document, Unusable
+from engine.openapi_files.operations import to_tool, tool_name
+from engine.openapi_files.schemas import Document, Unusable, prose
 
 LARGEST_FILE = 10_000_000
 MOST_OPERATIONS = 3000
@@ -40,7 +40,7 @@ def read(content: bytes) -> Described:
     document = Document(_parse(content))
     root, described = document.root, Described()
     try:
-        described.title, described.url = str(root.get("info", {}).get("title", "")), _url(root)
+        described.title, described.url = prose((root.get("info") or {}).get("title"), 200), _url(root)
         _note_credentials(document, described)
     except (Unusable, *_WRONG_SHAPE):
         raise _refusal("its info, servers or security schemes are not as the specification has them") from None
@@ -78,7 +78,7 @@ def _add_operations(document: Document, path: str, item: Any, described: Describ
             raise _refusal(f"it has over {MOST_OPERATIONS:,} operations")
         try:
             tool = to_tool(document, method, path, item, operation)
-            name = free_name(str(operation.get("operationId") or f"{method.lower()} {path}"), described.tools)
+            name = tool_name(method, path, operation, described.tools)
             described.tools[name] = tool.model_dump(mode="json", exclude_defaults=True) | {"method": method}
         except Unusable as error:
             described.skipped[f"{method} {path}"] = str(error)

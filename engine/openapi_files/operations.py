@@ -26,6 +26,11 @@ def free_name(wanted: str, taken: Container[str]) -> str:
     return name
 
 
+def tool_name(method: str, path: str, operation: dict[str, Any], taken: Container[str]) -> str:
+    given = str(operation.get("operationId") or "")
+    return free_name(given if re.search("[A-Za-z]", given) else f"{method.lower()} {path}", taken)
+
+
 def to_tool(document: Document, method: str, path: str, item: dict[str, Any], operation: dict[str, Any]) -> HttpTool:
     servers = operation.get("servers") or item.get("servers")
     if servers and servers[0] not in document.root.get("servers", ()):
@@ -49,6 +54,8 @@ def to_tool(document: Document, method: str, path: str, item: dict[str, Any], op
 
 def _of_parameter(document: Document, parameter: dict[str, Any]) -> _Found:
     name, place = str(parameter["name"]), _PLACES.get(parameter["in"])
+    if not place and parameter["in"] not in ("body", "cookie"):
+        raise Unusable(f"the parameter {name!r} is in {parameter['in']!r}, which is no place of a request")
     if not place or (place == "header" and (name.lower() == "accept" or not can_be_argument(name))):
         return  # Cookies and such headers are among the API's credentials.
     is_swagger = "swagger" in document.root

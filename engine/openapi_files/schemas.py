@@ -1,5 +1,6 @@
 """An OpenAPI file's schemas as plain JSON schemas that stand alone, and are small enough for a prompt."""
 
+import math
 import re
 from typing import Any
 from urllib.parse import unquote
@@ -136,7 +137,7 @@ def _own_keywords(source: dict[str, Any]) -> dict[str, Any]:
         schema |= {"enum": quoted if kinds == ["string"] else choices} if choices else {}
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         limit = schema.pop(bound, None) if source.get(exclusive) is True else source.get(exclusive)
-        if type(limit) in (int, float):
+        if type(limit) in (int, float) and _is_scalar(limit):
             schema[exclusive] = limit
     if _compiles(source.get("pattern")):
         schema["pattern"] = source["pattern"]
@@ -144,7 +145,9 @@ def _own_keywords(source: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_scalar(value: Any) -> bool:
-    return isinstance(value, int | float) or (isinstance(value, str) and len(value) <= 200)
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int) or (isinstance(value, str) and len(value) <= 200)
 
 
 def _compiles(pattern: Any) -> bool:

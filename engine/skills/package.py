@@ -119,7 +119,7 @@ def _package(contents: dict[str, bytes]) -> Package:
     if others := [path for path in mains if not path.startswith(root)]:
         raise _refusal(f"it holds more than one skill: {mains[0]} and {others[0]}")
     if (main := _text(contents.pop(mains[0]))) is None:
-        raise _refusal("SKILL.md is not UTF-8 text")
+        raise _refusal("SKILL.md is not UTF-8 text, or holds a NUL character")
     texts = {path.removeprefix(root): _text(content) for path, content in contents.items() if path.startswith(root)}
     files = {path: text for path, text in sorted(texts.items()) if text is not None}
     outside = [path for path in contents if not path.startswith(root)]
@@ -139,7 +139,7 @@ def _split(text: str) -> tuple[str, str]:
     if not (match := _FRONT_MATTER.match(text)):
         raise _refusal("SKILL.md must begin with its name and description between two lines of ---")
     # People write ": " and " #" in a description without quotes, where YAML would fail or cut it short.
-    front_matter = _BARE_DESCRIPTION.sub("description: >-\n ", match[1])
+    front_matter = _BARE_DESCRIPTION.sub("description: >-\n ", match[1].replace("\xa0", " "))
     try:
         fields = yaml_text.load(front_matter)
     except ValueError as error:

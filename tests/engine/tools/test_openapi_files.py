@@ -51,6 +51,11 @@ def test_swagger_has_bodies_and_forms_among_its_parameters():
     assert read(swagger(parameters=[lines])).tools["change_order"]["arguments"]["body"]["place"] == "body"
 
 
+def test_a_parameter_is_never_dropped_in_silence_and_a_tool_always_has_a_name():
+    assert "'Query'" in read(swagger(parameters=[{"name": "q", "in": "Query"}])).skipped["POST /orders/{id}"]
+    assert list(read(swagger(operationId="改订单")).tools) == ["post_orders_id"]
+
+
 def test_references_that_multiply_or_circle_stay_small():
     schemas = {f"s{n}": {"properties": {key: {"$ref": f"#/x/s{n + 1}"} for key in "abcdefghij"}} for n in range(30)}
     body = {"name": "b", "in": "body", "schema": {"$ref": "#/x/s0"}}

@@ -31,9 +31,10 @@ def unflagged(files, name, encoding):
         TEXT.encode("utf-16"),
         f"\n\n{TEXT}".replace("---\nname", "--- \nname").encode(),
         TEXT.replace("description: ", "description: >\n  ").encode(),
+        TEXT.replace("description: ", "description:\xa0").encode(),
         zipped({"skill.MD": TEXT}),
     ],
-    ids=["plain", "Notepad", "PowerShell", "loose", "folded", "zip"],
+    ids=["plain", "Notepad", "PowerShell", "loose", "folded", "pasted", "zip"],
 )
 def test_every_way_of_saving_gives_the_same_skill(content):
     assert from_upload(content) == CLEAN

@@ -1,0 +1,61 @@
+import { useState } from "preact/hooks";
+import { api, path } from "../api";
+import { Note } from "../ui/blocks";
+import { Copy } from "../ui/Copy";
+import { Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { Text } from "../ui/fields";
+import { argumentsOf, type HttpTool, takesText, typed } from "./api";
+
+interface Tried {
+  ok: boolean;
+  result: string;
+  milliseconds: number;
+  request: string | null;
+  status: number | null;
+  cause: string | null;
+}
+
+export function TestTool({ of, name, tool, close }: { of: string; name: string; tool: HttpTool; close(): void }) {
+  const [texts, setTexts] = useState<Record<string, string>>({});
+  const [tried, setTried] = useState<Tried>();
+  const all = argumentsOf(tool);
+  const send = async () => {
+    setTried(undefined);
+    const given = Object.entries(texts).flatMap(([own, text]) => (text ? [[own, typed(text, all[own]?.accepts)]] : []));
+    setTried(await api.post(path`/api/http-apis/${of}/tools/${name}/test`, { arguments: Object.fromEntries(given) }));
+  };
+  return (
+    <Dialog title={`Test ${name}`} wide onClose={close}>
+      <Form submit="Send" onSubmit={send}>
+        {tool.method !== "GET" && (
+          <Note tone="warn">This sends a real {tool.method} request, which may change data.</Note>
+        )}
+        <div class="fields">
+          {Object.entries(all).map(([own, { description, required, place, accepts }]) => (
+            <Text
+              key={own}
+              label={own}
+              hint={description?.slice(0, 160)}
+              placeholder={takesText(accepts) ? "" : `${accepts?.type ?? "Any value"}, as JSON`}
+              required={required || place === "path"}
+              value={texts[own] ?? ""}
+              onChange={(text) => setTexts({ ...texts, [own]: text })}
+            />
+          ))}
+        </div>
+        {tried && (
+          <>
+            <Note tone={tried.ok ? "good" : "bad"}>
+              <p class="wrapped">
+                {tried.status ? `HTTP ${tried.status} in ${tried.milliseconds} ms` : (tried.cause ?? "No answer")}
+              </p>
+              {tried.request && <code class="wrapped">{tried.request}</code>}
+            </Note>
+            <Copy label="What the model would get" value={tried.result} />
+          </>
+        )}
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,65 @@
+// The shapes of engine/http_apis.py, and changing an API's tools.
+
+import { api, path } from "../api";
+
+export const ICON = "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14";
+
+export interface Accepts {
+  type?: string | string[];
+}
+
+export interface Argument {
+  place?: string;
+  description?: string;
+  required?: boolean;
+  accepts?: Accepts;
+  sent_as?: string | null;
+}
+
+export interface HttpTool {
+  description?: string;
+  method: string;
+  path: string;
+  arguments?: Record<string, Argument>;
+  encoding?: string;
+  safe?: boolean;
+}
+
+export type Tools = Record<string, HttpTool>;
+
+export interface HttpApi {
+  name: string;
+  url: string;
+  tools: Tools;
+  secrets: string[];
+}
+
+/** With one for each placeholder of the path. */
+export function argumentsOf(tool: HttpTool): Record<string, Argument> {
+  const all = { ...tool.arguments };
+  for (const [, name = ""] of tool.path.matchAll(/\{([^{}/]+)\}/g)) {
+    const isPlaced = Object.values(all).some(({ place, sent_as }) => place === "path" && sent_as === name);
+    if (!isPlaced) all[name] = { ...all[name], place: "path" };
+  }
+  return all;
+}
+
+export function takesText({ type }: Accepts = { type: "string" }): boolean {
+  return [type].flat().includes("string");
+}
+
+/** What was typed, as JSON where the argument takes no text. The server judges the rest. */
+export function typed(text: string, accepts?: Accepts): unknown {
+  try {
+    const value = takesText(accepts) ? text : JSON.parse(text);
+    return typeof value === "number" && `${value}` !== text.trim() ? text : value; // A long id would be rounded.
+  } catch {
+    return text;
+  }
+}
+
+/** Reads the API first, so that a tool which a colleague has just added stays. */
+export async function changeTools(name: string, change: (tools: Tools) => Tools): Promise<void> {
+  const { url, tools } = await api.get<HttpApi>(path`/api/http-apis/${name}`);
+  await api.put(path`/api/http-apis/${name}`, { url, tools: change(tools) });
+}
