@@ -88,6 +88,14 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, app = Request(scope, receive), scope["app"].state.application
         call = Call(app, request, await authorise(app, request, self.access))
+        result = await self.answer(call)
+        if isinstance(result, EventStream) and isinstance(call.caller, Member):
+            receive = partial(self._receive_while_allowed, call)
+        await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
+
+    async def answer(self, call: Call) -> Any:
+        """Check the request, run the handler and write the audit record, for a caller who has the right."""
+        request, scope = call.request, call.request.scope
         arguments = {name: _path_value(name, value) for name, value in scope["path_params"].items()}
         if model := self.types.get("query"):
             arguments["query"] = _parse_query(model, request)
@@ -97,10 +105,8 @@ class Endpoint:
         result = await self.handler(call, **arguments)
         if self.method != "GET" and self.audited and isinstance(call.caller, Member):
             details = _audit_details(arguments.get("body"), result) | call.noted
-            await audit.record(app.engine.store, call.caller, self.handler.__name__, scope["path"], details)
-        if isinstance(result, EventStream) and isinstance(call.caller, Member):
-            receive = partial(self._receive_while_allowed, call)
-        await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
+            await audit.record(call.engine.store, call.caller, self.handler.__name__, scope["path"], details)
+        return result
 
     async def _receive_while_allowed(self, call: Call) -> Message:
         """A stream ends when its reader loses the right to it, as if they had gone."""

@@ -2,6 +2,7 @@
 
 import gzip
 import mimetypes
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from html import escape
@@ -82,6 +83,17 @@ def page(
         "X-Robots-Tag": "noindex",
     }
     return HTMLResponse(html, status, headers)
+
+
+def self_contained(entry: str, title: str) -> str:
+    """A page with its bundle inside it, for a sandbox that may load nothing from us."""
+    files = bundle(entry)
+    style, script = (gzip.decompress(_compressed(n)).decode() if n else "" for n in (files.style, files.script))
+    script = re.sub(r"<(?=!--|/?script)", r"\\x3C", script, flags=re.IGNORECASE)
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
+        f'<style>{style}</style></head><body><div id="app"></div><script type="module">{script}</script></body></html>'
+    )
 
 
 def asset(request: Request, filename: str, cache_control: str = FOR_EVER) -> Response:

@@ -1,0 +1,72 @@
+"""Our MCP endpoint, and the route behind its tool `ask_agent`."""
+
+from msgspec import Struct
+from pydantic import Field
+from starlette.responses import Response
+
+from engine.config import Config, Name
+from engine.errors import Unauthorized
+from engine.ids import new_id
+from engine.messages import Inbound, Origin, Receipt, Reply
+from router import replies
+from router.access import Access, Member, authorise
+from router.accounts import team
+from router.endpoints import Call, Endpoints
+from router.in_process import Api
+from router.mcp_server import grants
+from router.responses import error_response
+
+endpoints = Endpoints()
+
+CHANNEL = "@team"
+
+
+class Question(Config):
+    text: str = Field(pattern=r"\S")
+    conversation: Name | None = None
+    """That of an earlier answer of yours, to go on from there. Left out, a new one begins."""
+
+
+class Answer(Struct):
+    conversation: str
+    receipt: Receipt
+    reply: Reply | None
+    """Null if the staff have the session."""
+
+
+@endpoints.post("/mcp", Access.PUBLIC)
+async def mcp(call: Call) -> Response:
+    """MCP over Streamable HTTP. It takes a personal token or an OAuth access token, and never a cookie."""
+    try:
+        member = await _bearer(call)
+    except Unauthorized as refusal:
+        response = error_response(refusal)
+        metadata = f"{call.base_url}/.well-known/oauth-protected-resource/mcp"
+        response.headers["WWW-Authenticate"] = f'Bearer resource_metadata="{metadata}"'
+        return response
+    from router.mcp_server.protocol import Exchange
+
+    return Exchange(Api(call.app, member))
+
+
+@endpoints.post("/api/agents/{name}/ask", Access.DESK, audited=False)
+async def ask_agent(call: Call, name: str, body: Question) -> Answer:
+    """Ask the live version, and wait for its reply. The team can read the session, on the channel `@team`."""
+    member, conversation = call.member, body.conversation or new_id("ask")
+    inbound = Inbound(f"{member.id}:{conversation}", body.text, user_id=member.id, user_name=member.name)
+    following = await call.engine.follow(Origin(name, CHANNEL, can_refuse=True), inbound)
+    reply = await replies.wait_for_reply(following)
+    return Answer(conversation, following.receipt, reply)
+
+
+async def _bearer(call: Call) -> Member:
+    """An OAuth token is for this endpoint alone, which is why `authorise` does not know it."""
+    scheme, _, token = call.request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthorized("unauthorized", "Send a token in the header `Authorization: Bearer ...`, or use OAuth.")
+    if grant := await call.engine.store.read(grants.find, "access", token.strip()):
+        account = await call.engine.store.read(team.get, grant.account_id)
+        return Member.of(account, grant.access_scopes or [], grant.label)
+    member = await authorise(call.app, call.request, Access.MEMBER)
+    assert isinstance(member, Member)
+    return member

@@ -1,0 +1,72 @@
+"""Calls a route of the admin API without HTTP. Its right, its checks and its audit record apply as they do there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote, urlencode
+
+import msgspec
+from starlette.requests import Request
+from starlette.routing import Match, Route
+from starlette.types import Message
+
+from engine.errors import NotFound
+from router.access import Member
+from router.api import all_endpoints
+from router.endpoints import Call
+from router.responses import encode
+
+if TYPE_CHECKING:
+    from router.application import Application
+
+
+@dataclass(frozen=True)
+class Api:
+    """The admin API, as one member."""
+
+    app: "Application"
+    member: Member
+
+    async def get(self, path: str, **query: Any) -> Any:
+        given = urlencode({name: value for name, value in query.items() if value is not None})
+        return await self.json("GET", f"{path}?{given}")
+
+    async def json(self, method: str, target: str, body: Any = None, revision: int | None = None) -> Any:
+        headers = {} if revision is None else {"if-match": str(revision)}
+        result = await self.request(method, target, b"" if body is None else encode(body), headers)
+        return msgspec.json.decode(encode(result))
+
+    async def request(self, method: str, target: str, body: bytes, headers: Mapping[str, str]) -> Any:
+        """What the route's handler gives."""
+        path, _, query = target.partition("?")
+        scope: dict[str, Any] = {
+            "type": "http",
+            "method": method,
+            "path": unquote(path),
+            "query_string": query.encode(),
+            "headers": [(name.encode(), value.encode()) for name, value in headers.items()],
+        }
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": body}
+
+        for route in _routes():
+            match, found = route.matches(scope)
+            if match is Match.FULL:
+                endpoint = found["endpoint"]
+                self.member.require(endpoint.access)
+                return await endpoint.answer(Call(self.app, Request({**scope, **found}, receive), self.member))
+        raise NotFound("not_found", f"There is no {method} route at this path.")
+
+
+def segment(value: str) -> str:
+    """A value as one part of a path. Routes are matched after decoding, so a slash could lead to another route."""
+    if "/" in value:
+        raise NotFound("not_found", f"There is nothing called {value!r}.")
+    return quote(value)
+
+
+@cache
+def _routes() -> list[Route]:
+    return [Route(e.path, e, methods=[e.method]) for e in all_endpoints() if e.path.startswith("/api/")]

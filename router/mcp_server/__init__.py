@@ -1,0 +1,1 @@
+"""Our own MCP server. Only `protocol` and `oauth` load the SDK, so import those two on first use."""
