@@ -1,6 +1,6 @@
 """How MCP servers are configured: by URL through the API, or as a command in the settings file."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import StringConstraints
 from sqlalchemy import Connection, select
@@ -16,7 +16,7 @@ HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|
 
 class McpServer(Resource):
     resource_kind = "MCP server"
-    secret_fields = ("headers",)
+    secret_fields: ClassVar[tuple[str, ...]] = ("headers",)
 
     url: Url
     """The server's Streamable HTTP endpoint."""

@@ -13,7 +13,7 @@ endpoints = Endpoints()
 @endpoints.get("/", Access.PUBLIC)
 async def console(call: Call) -> Response:
     """The console."""
-    return pages.page("console", "Stellwerk")
+    return pages.page("console", "Stellwerk", policy={"frame-src": "'self'"})
 
 
 @endpoints.get("/api/notices", Access.READ)

@@ -1,0 +1,1 @@
+"""Tools and MCP Apps in hosted chat. Only `remote` and `sign_in` load the SDK, so import those two on first use."""

@@ -1,0 +1,181 @@
+"""The servers that a member's chats can use: ours, their own and, for owners and editors, the organisation's."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from engine import resources
+from engine.errors import NotFound, Problem
+from engine.mcp_command import Command
+from engine.mcp_servers import McpServer
+from engine.tasks import Tasks
+from engine.tools import Result
+from router.access import RIGHTS, Access, Member
+from router.chat_tools import settings
+from router.chat_tools.settings import Choices, PersonalServer
+from router.in_process import Api
+from router.mcp_server import tools, workspace
+
+if TYPE_CHECKING:
+    from engine.abilities.mcp.connection import Connection as McpConnection
+    from router.application import Application
+    from router.chat_tools.remote import Remote
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+Kind = Literal["built_in", "personal", "organisation"]
+
+LISTING_SECONDS = 15
+"""How long a turn waits for a server's tools before it goes without them."""
+
+
+class Listed(Struct, frozen=True):
+    """A tool as its server describes it."""
+
+    name: str
+    description: str
+    parameters: Json
+    visibility: list[str]
+    """Who may call it: `model`, `app` or both."""
+    only_reads: bool
+    """The server says so, and does not say that the tool reaches the open world, where its arguments could leak."""
+    app: str | None
+    """The URI of its app."""
+
+    @classmethod
+    def of(cls, tool: Json) -> "Listed":
+        meta, hints = tool.get("_meta", {}), tool.get("annotations", {})
+        ui = ui_of(tool)
+        visibility, app = ui.get("visibility", ["model", "app"]), ui.get("resourceUri", meta.get("ui/resourceUri"))
+        return cls(
+            tool["name"],
+            tool.get("description", ""),
+            {"type": "object", "properties": {}, **tool["inputSchema"]},
+            [who for who in ("model", "app") if isinstance(visibility, list) and who in visibility],
+            bool(hints.get("readOnlyHint") and not hints.get("openWorldHint")),
+            app if isinstance(app, str) and app.startswith("ui://") else None,
+        )
+
+
+def ui_of(described: Json) -> Json:
+    ui = described.get("_meta", {}).get("ui")
+    return ui if isinstance(ui, dict) else {}
+
+
+@dataclass(frozen=True)
+class Server:
+    """Ours, in process."""
+
+    name: str
+    kind: Kind
+    endpoint: str
+    choices: Choices
+    api: Api
+
+    async def tools(self, *, fresh: bool = False) -> list[Listed]:
+        return [Listed.of(tool) for tool in tools.definitions(self.api.member)]
+
+    async def tool(self, name: str) -> Listed | None:
+        return next((tool for tool in await self.tools() if tool.name == name), None)
+
+    async def call(self, name: str, arguments: Json) -> Result:
+        """`data` is the result as MCP sends it, if one came."""
+        whole = await tools.call(self.api, name, arguments)
+        return Result("".join(block["text"] for block in whole["content"]), whole.get("isError", False), data=whole)
+
+    async def read(self, uri: str) -> Json:
+        return workspace.read(uri)
+
+
+@dataclass(frozen=True)
+class Outside(Server):
+    servers: "Servers"
+    target: Command | McpServer
+
+    @property
+    def connection(self) -> "McpConnection":
+        member = self.api.member
+        return self.servers.remote.connection(member.id, self.name, self.target, is_trusted(member))
+
+    async def tools(self, *, fresh: bool = False) -> list[Listed]:
+        return [_listed(tool) for tool in (await self.connection.tools(fresh=fresh)).values()]
+
+    async def tool(self, name: str) -> Listed | None:
+        found = (await self.connection.tools()).get(name)
+        return _listed(found) if found else None
+
+    async def call(self, name: str, arguments: Json) -> Result:
+        return await self.connection.call(name, arguments)
+
+    async def read(self, uri: str) -> Json:
+        from router.chat_tools import remote
+
+        return await remote.read(self.connection, uri)
+
+
+class Servers:
+    def __init__(self, app: "Application") -> None:
+        self.app = app
+        self.tasks = Tasks()
+
+    @cached_property
+    def remote(self) -> "Remote":
+        from router.chat_tools.remote import Remote
+
+        return Remote(self.app.engine, self.tasks)
+
+    def forget(self, owner: str, name: str) -> None:
+        if "remote" in vars(self):
+            self.remote.forget(owner, name)
+
+    async def all(self, member: Member) -> list[Server]:
+        return await self.app.engine.store.lookup(self._find, member)
+
+    async def get(self, member: Member, name: str) -> Server:
+        if server := next((server for server in await self.all(member) if server.name == name), None):
+            return server
+        raise NotFound("not_found", f"Your chats have no MCP server named {name!r}.")
+
+    async def reachable(self, member: Member) -> list[tuple[Server, list[Listed] | None]]:
+        """Those that are switched on, each with its tools, or with None if it does not answer."""
+        servers = [server for server in await self.all(member) if server.choices.enabled]
+        return list(zip(servers, await asyncio.gather(*map(_tools_in_time, servers)), strict=True))
+
+    def _find(self, conn: Connection, member: Member) -> list[Server]:
+        engine, api = self.app.engine, Api(self.app, member)
+        found: dict[str, tuple[Kind, Command | McpServer]] = {}
+        if Access.EDIT in member.rights:
+            shared = {server.name: server.value for server in resources.find_all(conn, engine.vault, McpServer)}
+            found = {name: ("organisation", target) for name, target in (shared | engine.commands).items()}
+        for own in resources.find_all(conn, engine.vault, PersonalServer, member.id):
+            found[own.name] = "personal", own.value
+        found.pop(tools.NAME, None)
+        servers = [Server(tools.NAME, "built_in", "", settings.choices(conn, member.id, tools.NAME, ""), api)]
+        for name, (kind, target) in found.items():
+            endpoint = target.url if isinstance(target, McpServer) else "command"
+            choices = settings.choices(conn, member.id, name, endpoint)
+            servers.append(Outside(name, kind, endpoint, choices, api, self, target))
+        return servers
+
+
+def is_trusted(member: Member) -> bool:
+    """Whether PRIVATE_HOSTS applies to their own URLs. That goes by today's role, and not by a token's scopes."""
+    return Access.EDIT in RIGHTS[member.role]
+
+
+def _listed(tool: Any) -> Listed:
+    return Listed.of(tool.model_dump(mode="json", by_alias=True, exclude_none=True))
+
+
+async def _tools_in_time(server: Server) -> list[Listed] | None:
+    try:
+        return await asyncio.wait_for(server.tools(), LISTING_SECONDS)
+    except (Problem, TimeoutError) as error:
+        log.info("A chat goes without the tools of %s: %s", server.name, error)
+        return None

@@ -1,0 +1,63 @@
+import { useState } from "preact/hooks";
+import { api, path, useLoad } from "../api";
+import { Badge, Item, Loaded } from "../ui/blocks";
+import { Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { Check, toggled } from "../ui/fields";
+import type { Source } from "./source";
+
+interface Tool {
+  name: string;
+  description: string;
+  visibility: string[];
+  only_reads: boolean;
+  app: string | null;
+}
+
+export function ToolChoices({ source: { name, kind, choices }, close }: { source: Source; close(): unknown }) {
+  const offered = useLoad<{ tools: Tool[] }>(path`/api/me/mcp-servers/${name}/tools`);
+  const [chosen, setChosen] = useState(choices);
+  const save = () => api.put(path`/api/me/tool-choices/${name}`, chosen).then(close);
+  const isShown = (tool: Tool) => kind !== "built_in" || tool.visibility.includes("model");
+  return (
+    <Dialog title={`Tools of ${name}`} wide onClose={close}>
+      <Form submit="Save" onSubmit={save}>
+        <Check
+          label="Ask also before tools that only read"
+          hint="That a tool only reads is its server's own word."
+          value={chosen.ask_always}
+          onChange={(ask_always) => setChosen({ ...chosen, ask_always })}
+        />
+        <Loaded from={offered}>
+          {({ tools }) => (
+            <ul class="list">
+              {tools.filter(isShown).map((tool) => (
+                <Item
+                  key={tool.name}
+                  title={
+                    <>
+                      <code>{tool.name}</code>
+                      {tool.only_reads && <Badge tone="good">Only reads</Badge>}
+                      {tool.app && <Badge tone="accent">App</Badge>}
+                      {!tool.visibility.includes("model") && <Badge>For its app only</Badge>}
+                    </>
+                  }
+                  lead={tool.description.slice(0, 300)}
+                  actions={
+                    (chosen.ask_always || !tool.only_reads) && (
+                      <Check
+                        label="Always allow"
+                        value={chosen.allowed.includes(tool.name)}
+                        onChange={(on) => setChosen({ ...chosen, allowed: toggled(chosen.allowed, tool.name, on) })}
+                      />
+                    )
+                  }
+                />
+              ))}
+            </ul>
+          )}
+        </Loaded>
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,42 @@
+// The shapes of router/api/my_tools.py, and the two halves of a sign-in to a server.
+
+import { api, path } from "../api";
+
+export interface Choices {
+  enabled: boolean;
+  ask_always: boolean;
+  allowed: string[];
+}
+
+export interface Source {
+  name: string;
+  kind: "built_in" | "personal" | "organisation";
+  choices: Choices;
+}
+
+export interface OwnServer {
+  name: string;
+  url: string;
+  oauth: boolean;
+  secrets: string[];
+  signed_in?: boolean;
+}
+
+const SIGNING_IN = "stellwerk:signing-in-to";
+
+export const signInPath = (name: string) => path`/api/me/mcp-servers/${name}/sign-in`;
+
+export async function beginSignIn(name: string): Promise<void> {
+  const { url } = await api.post<{ url: string }>(signInPath(name));
+  sessionStorage.setItem(SIGNING_IN, name);
+  location.assign(url);
+}
+
+/** Gives the server's name. */
+export async function finishSignIn(url: string): Promise<string> {
+  const name = sessionStorage.getItem(SIGNING_IN);
+  if (!name) throw new Error("This sign-in was not begun in this tab. Begin it again.");
+  sessionStorage.removeItem(SIGNING_IN);
+  await api.put(signInPath(name), { url });
+  return name;
+}
