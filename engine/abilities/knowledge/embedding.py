@@ -1,0 +1,110 @@
+"""Gives passages and queries their vectors, from a profile or from the local model."""
+
+import asyncio
+import logging
+from functools import partial
+from typing import TYPE_CHECKING
+
+import aiohttp
+import msgspec
+import numpy as np
+
+from engine.abilities.knowledge import bases, vectors
+from engine.abilities.knowledge.bases import Base
+from engine.abilities.knowledge.vectors import Floats
+from engine.documents import jobs
+from engine.documents.workers import Workers
+from engine.errors import Invalid, TooLarge
+from engine.models import faults, insist
+from engine.models.answers import ModelError
+from engine.models.chat_request import api_url
+from engine.redaction import redact
+from engine.text import storable
+
+if TYPE_CHECKING:
+    from engine.engine import Engine
+
+log = logging.getLogger(__name__)
+
+QUERY_SECONDS = 8
+"""After that, a search goes by keywords alone."""
+
+
+class _Item(msgspec.Struct):
+    embedding: list[float]
+    index: int = 0
+
+
+class _Answer(msgspec.Struct):
+    data: list[_Item]
+
+
+class Embedding:
+    def __init__(self, engine: "Engine", for_passages: Workers, for_queries: Workers) -> None:
+        self._engine = engine
+        self._for_passages = for_passages
+        self._for_queries = for_queries
+
+    async def of_query(self, base: Base, query: str) -> Floats:
+        # Not cancelled with the search: a local model that is still loading will serve the next one.
+        task = asyncio.ensure_future(self._embed(base, [query], self._for_queries))
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())
+        try:
+            vector: Floats = (await asyncio.wait_for(asyncio.shield(task), QUERY_SECONDS))[0]
+        except TimeoutError:
+            raise ModelError("passing", f"No embedding came within {QUERY_SECONDS} seconds.") from None
+        return vector
+
+    async def fill(self, base: Base, space: str, document: int) -> bool:
+        """Embed a live document. A failure is noted on the base, and gives False; it is tried again later."""
+        store, after = self._engine.store, -1
+        if not await store.write(vectors.claim, document, space):
+            return True
+        try:
+            while rows := await store.read(vectors.lacking, document, space, after):
+                texts = ["\n".join(filter(None, (row.heading or row.title, row.text))) for row in rows]
+                values = await insist(partial(self._embed, base, texts, self._for_passages))
+                await store.write(vectors.add, base, document, space, [row.id for row in rows], values)
+                after = rows[-1].position
+        except ModelError as error:
+            log.warning("Embedding failed in the knowledge base %s: %s", base.name, error)
+            await store.write(bases.note_embedding_problem, base, redact(storable(str(error)))[:1000])
+            return False
+        await store.write(vectors.finish, base, document, space)
+        return True
+
+    async def _embed(self, base: Base, texts: list[str], workers: Workers) -> Floats:
+        try:
+            if base.settings.local_embeddings:
+                answer = await workers.ask(jobs.Embed(self._engine.settings.embedding_model, texts), jobs.Vectors)
+                return np.frombuffer(answer.values, np.float32).reshape(len(texts), -1)
+            return await self._request(base, texts)
+        except (Invalid, TooLarge) as error:
+            raise ModelError("final", error.message) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise ModelError("passing", f"The connection failed: {str(error) or 'timeout'}") from None
+
+    async def _request(self, base: Base, texts: list[str]) -> Floats:
+        name, profile = base.settings.embedding_profile, base.profile
+        if not (name and profile):
+            raise ModelError("final", f"There is no profile named {name!r}.")
+        key, url = await self._engine.models.key(name, profile), api_url(profile, "embeddings")
+        parameters = {field: value for field, value in profile.parameters.items() if value is not None}
+        async with self._engine.guard.session(url).post(
+            url,
+            json={**parameters, "model": profile.model, "input": texts},
+            headers={"Authorization": f"Bearer {key}"} if key else None,
+            timeout=aiohttp.ClientTimeout(total=profile.timeout_seconds),
+            allow_redirects=False,
+        ) as response:
+            if response.status != 200:
+                raise faults.classify(response.status, await response.text(errors="replace"), response.headers)
+            body = await response.read()
+        try:
+            items = sorted(msgspec.json.decode(body, type=_Answer).data, key=lambda item: item.index)
+            values = np.array([item.embedding for item in items], np.float32)
+            if len(values) != len(texts) or not values.size:
+                raise ValueError(f"{len(texts)} were asked for")
+        except (msgspec.DecodeError, ValueError) as error:
+            raise ModelError("final", f"The answer does not hold the embeddings: {error}") from None
+        return values

@@ -1,0 +1,133 @@
+"""One search over several bases: by keywords, by meaning where a base has a model, and the two joined."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+
+from engine.abilities.knowledge import vectors
+from engine.abilities.knowledge.bases import Base
+from engine.abilities.knowledge.contents import HITS, Hit
+from engine.abilities.knowledge.embedding import Embedding
+from engine.abilities.knowledge.keywords import Keywords, Postings
+from engine.abilities.knowledge.vectors import Floats, Signs
+from engine.models.answers import ModelError
+from engine.redaction import redact
+from engine.store import Store
+from engine.tables import knowledge as tables
+
+log = logging.getLogger(__name__)
+
+OF_MEANING = 0.6
+"""Its share in the score of a passage that can be found both ways."""
+CANDIDATES = 100
+
+_BASES = select(tables.bases).where(tables.bases.c.id.in_(bindparam("ids", expanding=True)))
+_BY_ID = HITS.where(tables.passages.c.id.in_(bindparam("ids", expanding=True)))
+
+Near = tuple[Base, str, Floats, list[int]]
+"""A base, its space, the query's vector there, and the passages that are roughly near it."""
+
+
+class Searching:
+    def __init__(self, store: Store, embedding: Embedding) -> None:
+        self._store = store
+        self._embedding = embedding
+        self._keywords = Keywords()
+        self._signs: dict[int, Signs] = {}
+        self._loading = asyncio.Lock()
+
+    async def search(
+        self, spaces: Sequence[tuple[Base, str | None]], query: str, limit: int
+    ) -> tuple[list[Hit], str | None]:
+        """The best passages first. Also gives the reason, if search by meaning was wanted and failed."""
+        near: list[Near] = []
+        embedded: dict[str, Floats] = {}
+        problem = None
+        for base, space in spaces:
+            if space and not problem:
+                try:
+                    if space not in embedded:
+                        embedded[space] = await self._embedding.of_query(base, query)
+                    near.append(
+                        (base, space, embedded[space], (await self._load(base, space)).nearest(embedded[space]))
+                    )
+                except ModelError as error:
+                    problem = redact(str(error))
+                    log.warning("A search of %s goes by keywords alone: %s", base.name, problem)
+        return await self._store.read(self._find, [base for base, _ in spaces], query, near, limit), problem
+
+    def forget(self, base: Base) -> None:
+        self._signs.pop(base.id, None)
+
+    async def _load(self, base: Base, space: str) -> Signs:
+        async with self._loading:
+            if (signs := self._signs.get(base.id)) is None or signs.space != space:
+                signs = self._signs[base.id] = Signs(space)
+            while rows := await self._store.read(vectors.newer, base, signs):
+                signs.extend(rows)
+            return signs
+
+    def _find(self, conn: Connection, bases: list[Base], query: str, near: list[Near], limit: int) -> list[Hit]:
+        rows = conn.execute(_BASES, {"ids": [base.id for base in bases]}).all()
+        ids, scores = self._keywords.rank(conn, rows, query)
+        by_meaning: dict[int, float] = {}
+        similar: set[int] = set()
+        best = ids[np.argsort(-scores, kind="stable")[:CANDIDATES]].tolist() if near else []
+        for base, space, vector, nearest in near:
+            cosines = vectors.similarities(conn, list({*nearest, *best}), space, vector)
+            if len(cosines.keys() & nearest) < len(nearest) * 0.75:
+                self.forget(base)  # Many of its signs are those of deleted passages.
+            similar |= {each for each in nearest if cosines.get(each, -2) >= base.settings.min_similarity}
+            by_meaning |= _spread(cosines)
+        ranking = _fused((ids, scores), by_meaning, similar) if by_meaning else (ids, scores)
+        names, hits = {base.id: base.name for base in bases}, {}
+        for some in _best_first(ranking, limit * 3):
+            found = {row[0]: row for row in conn.execute(_BY_ID, {"ids": some})}
+            for row in (found[each] for each in some if each in found):
+                ways = ("keyword",) * bool(np.any(ids == row[0])) + ("meaning",) * (row[0] in similar)
+                hits.setdefault((row.heading, row.text), Hit(*row[2:], base=names[row[1]], found_by=ways))
+                if len(hits) == limit:
+                    return list(hits.values())
+        return list(hits.values())
+
+
+def _spread(cosines: dict[int, float]) -> dict[int, float]:
+    """From 0 to 1, since each model has a range of its own."""
+    ordered = sorted(cosines.values(), reverse=True)[:CANDIDATES] or [0]
+    high, low = ordered[0], min(ordered[-1], ordered[0] * 0.9)
+    return {each: max(cosine - low, 0) / (high - low or 1) for each, cosine in cosines.items()}
+
+
+def _fused(by_keyword: Postings, by_meaning: dict[int, float], similar: set[int]) -> Postings:
+    """A passage that has no vector yet stands on its keywords alone."""
+    ids, scores = by_keyword
+    best = np.argsort(-scores, kind="stable")[: CANDIDATES * 10]
+    shares = defaultdict(
+        float, zip(ids[best].tolist(), (scores[best] / scores.max(initial=1e-9)).tolist(), strict=True)
+    )
+    fused = {
+        each: OF_MEANING * by_meaning.get(each, shares[each] * (place < CANDIDATES)) + (1 - OF_MEANING) * shares[each]
+        for place, each in enumerate([*shares, *(similar - shares.keys())])
+    }
+    return np.fromiter(fused, np.int64), np.fromiter(fused.values(), np.float64)
+
+
+def _best_first(ranking: Postings, count: int) -> Iterator[list[int]]:
+    """In growing portions: passages that are not live, or that repeat one another, are rare."""
+    ids, scores = ranking
+    if len(ids) > count:
+        high = scores >= np.partition(scores, -count)[-count]
+        yield from _in_order(ids[high], scores[high], count)
+        ids, scores = ids[~high], scores[~high]
+    yield from _in_order(ids, scores, count)
+
+
+def _in_order(ids: "np.ndarray", scores: "np.ndarray", count: int) -> Iterator[list[int]]:
+    ordered = ids[np.argsort(-scores, kind="stable")]
+    while len(ordered):
+        yield ordered[:count].tolist()
+        ordered, count = ordered[count:], min(count * 4, 2000)

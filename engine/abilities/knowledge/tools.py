@@ -1,0 +1,82 @@
+"""The two tools of a turn: search the agent's bases, and read on in what was found."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from engine.abilities.knowledge import contents
+from engine.abilities.knowledge.bases import Base
+from engine.abilities.knowledge.citations import Citations, Record
+from engine.abilities.knowledge.contents import Hit
+from engine.errors import NotFound
+from engine.tools import Result, Tool
+
+if TYPE_CHECKING:
+    from engine.abilities.knowledge import Knowledge
+
+SEARCH = "search_knowledge"
+READ = "read_document"
+READ_AT_ONCE = 4
+LONGEST_QUERY = 1000
+
+NOTHING = "Nothing was found. Try other words, or the language of the documents. If that fails too, say so."
+
+
+class KnowledgeTools:
+    def __init__(self, knowledge: "Knowledge", bases: Sequence[Base], citations: Citations, results: int) -> None:
+        self._knowledge = knowledge
+        self._bases = bases
+        self._citations = citations
+        self._results = results
+
+    def all(self) -> list[Tool]:
+        query = {"type": "string", "minLength": 1, "description": "A question or keywords that stand on their own."}
+        source = {"type": "integer", "description": "The number in square brackets."}
+        start = {"type": "integer", "minimum": 1, "maximum": 10**6, "description": "The passage to begin with."}
+        return [
+            Tool(SEARCH, "Search the organisation's documents.", _taking(query=query), self._search, True, "knowledge"),
+            Tool(
+                READ,
+                "Read on in a document that a search has found.",
+                _taking(source=source, passage=start),
+                self._read,
+                True,
+                "knowledge",
+            ),
+        ]
+
+    async def _search(self, arguments: dict[str, Any]) -> Result:
+        query = arguments["query"][:LONGEST_QUERY]
+        hits, _ = await self._knowledge.search(self._bases, query, self._results)
+        record = self._citations.record(query, hits)
+        return _result(record, hits) if hits else Result(NOTHING, data={**_data(record), "found_nothing": query})
+
+    async def _read(self, arguments: dict[str, Any]) -> Result:
+        shown = self._citations.by_number.get(arguments["source"])
+        base = next((base for base in self._bases if shown and base.name == shown.base), None)
+        if not (shown and base):
+            return Result("No search has found a source with this number.", error=True)
+        place = (base, shown.source, shown.document, int(arguments["passage"]) - 1, READ_AT_ONCE)
+        try:
+            hits = await self._knowledge.engine.store.read(contents.read, *place)
+        except NotFound:
+            return Result("That document has been removed.", error=True)
+        return _result(self._citations.record(None, hits), hits) if hits else Result("The document ends before that.")
+
+
+def _taking(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _data(record: Record) -> dict[str, Any]:
+    return {"knowledge": msgspec.to_builtins(record)}
+
+
+def _result(record: Record, hits: Sequence[Hit]) -> Result:
+    parts = []
+    for shown, hit in zip(record.found, hits, strict=True):
+        place = " > ".join(filter(None, (hit.title, "" if hit.text.startswith(hit.heading) else hit.heading)))
+        about = f"{hit.link or hit.document}, passage {hit.position + 1} of {hit.passages}"
+        parts.append(f"[{shown.number}] {place} ({about})\n{hit.text}")
+    return Result("\n\n---\n\n".join(parts), data=_data(record))

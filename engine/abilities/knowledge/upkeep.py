@@ -1,0 +1,105 @@
+"""What goes on in the background: refreshing web sources, embedding what lacks vectors, and sweeping."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from engine.abilities.knowledge import bases, sources, versions
+from engine.abilities.knowledge.sources import Outcome, Run
+from engine.errors import Conflict, NotFound, Unavailable
+from engine.tasks import Tasks
+
+if TYPE_CHECKING:
+    from engine.abilities.knowledge import Knowledge
+
+log = logging.getLogger(__name__)
+
+LOOK_EVERY_SECONDS = 30
+REFRESHES_AT_ONCE = 2
+
+
+class Upkeep:
+    def __init__(self, knowledge: "Knowledge") -> None:
+        self._knowledge = knowledge
+        self._store = knowledge.engine.store
+        self._tasks = Tasks()
+        self._wanted = asyncio.Event()
+        self._refreshes: set[asyncio.Task[None]] = set()
+        self._embedding: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        if self._store.alone:
+            await self._store.write(versions.abandon_stale, True)
+            await self._store.write(sources.release_all)
+        self._tasks.every(0, self._look)
+        self.wake()
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+
+    def wake(self) -> None:
+        self._wanted.set()
+
+    async def sweep(self, base: bases.Base | None = None) -> None:
+        more = await self._store.read(versions.any_not_live)
+        while more:
+            more = await self._store.write(versions.sweep_some, base)
+
+    async def _look(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LOOK_EVERY_SECONDS):
+                await self._wanted.wait()
+        self._wanted.clear()
+        with suppress(Unavailable):
+            while len(self._refreshes) < REFRESHES_AT_ONCE and await self._store.read(sources.any_due):
+                if not (run := await self._store.write(sources.claim)):
+                    break
+                self._refreshes.add(task := self._tasks.start(self._refresh(run)))
+                task.add_done_callback(self._refreshed)
+            if not self._embedding or self._embedding.done():
+                self._embedding = self._tasks.start(self._embed())
+            if await self._store.read(versions.any_not_live):
+                await self._store.write(versions.abandon_stale, False)
+                await self.sweep()
+
+    def _refreshed(self, task: "asyncio.Task[None]") -> None:
+        self._refreshes.discard(task)
+        self.wake()
+
+    async def _refresh(self, run: Run) -> None:
+        from engine.abilities.knowledge.crawl import Crawl
+
+        async def renew() -> None:
+            with suppress(Conflict, NotFound, Unavailable):
+                await self._store.write(sources.hold, run)
+
+        knowledge, renewing = self._knowledge, self._tasks.every(sources.LEASE_SECONDS / 4, renew)
+        with suppress(Conflict, NotFound, Unavailable):  # It is not ours any more, or falls due with its lease.
+            try:
+                crawl = Crawl(run, self._store, knowledge.engine.guard, knowledge.readers, knowledge.take_in)
+                outcome = await crawl.refresh()
+            except (Conflict, NotFound, Unavailable):
+                raise
+            except Exception:
+                log.exception("The refresh of %s in %s broke", run.name, run.base.name)
+                outcome = Outcome("The refresh broke off. The server's log has the cause.")
+            finally:
+                renewing.cancel()
+            await self._store.write(sources.finish, run, outcome)
+
+    async def _embed(self) -> None:
+        with suppress(NotFound, Unavailable):
+            while any([await self._embed_some(base) for base in await self._store.lookup(bases.find_all)]):
+                pass
+
+    async def _embed_some(self, base: bases.Base) -> bool:
+        if not (space := self._knowledge.space(base)):
+            return False
+        from engine.abilities.knowledge import vectors
+
+        waiting = await self._store.read(vectors.waiting, base, space)
+        for document in waiting:
+            if not await self._knowledge.embedding.fill(base, space, document):
+                return False
+        return bool(waiting)

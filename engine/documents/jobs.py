@@ -1,0 +1,91 @@
+"""What the server asks of a worker process, and what that answers."""
+
+from msgspec import Struct
+
+LARGEST_FILE = 50 * 2**20
+
+FORMATS = {
+    ".pdf": "pdf",
+    ".docx": "docx",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".txt": "text",
+    ".html": "html",
+    ".htm": "html",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".xlsx": "xlsx",
+}
+
+
+class Passage(Struct, array_like=True):
+    heading: str
+    """Where it stands in its document, such as `Returns > Refunds` or `Page 3`."""
+    text: str
+    link: str | None = None
+    """Its own link, where a table gives one."""
+    terms: str = ""
+
+
+class Read(Struct, tag=True):
+    """Answered by any number of `Progress`, then `Found`, `Passages` and `Done`. Or by `Refused`."""
+
+    format: str
+    content: bytes
+    title: str
+    """For a document that has none."""
+    base: int
+    url: str | None = None
+    """Where a page was fetched."""
+    charset: str | None = None
+    known_digest: str | None = None
+    """If the document has this digest, no passages are sent."""
+
+
+class ReadSitemap(Struct, tag=True):
+    content: bytes
+
+
+class Embed(Struct, tag=True):
+    model: str
+    texts: list[str]
+
+
+class Progress(Struct, tag=True):
+    done: float
+
+
+class Found(Struct, tag=True):
+    title: str
+    digest: str
+    passages: int
+    languages: str
+    links: list[str]
+    note: str | None
+
+
+class Passages(Struct, tag=True):
+    passages: list[Passage]
+
+
+class Sitemap(Struct, tag=True):
+    pages: list[str]
+    sitemaps: list[str]
+
+
+class Vectors(Struct, tag=True):
+    values: bytes
+    """Float32, one text after the other."""
+
+
+class Refused(Struct, tag=True):
+    code: str
+    message: str
+
+
+class Done(Struct, tag=True):
+    pass
+
+
+Job = Read | ReadSitemap | Embed
+Answer = Progress | Found | Passages | Sitemap | Vectors | Refused | Done

@@ -1,0 +1,68 @@
+"""The child process. It reads jobs from standard input, and ends when that closes.
+
+A parser that hangs, crashes or eats memory on a file takes only this process with it.
+"""
+
+import logging
+import os
+import resource
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from engine.documents import jobs
+from engine.errors import Problem
+
+MEMORY_BYTES = 2 * 2**30
+
+
+def main(niceness: int) -> None:
+    os.nice(niceness)
+    with suppress(ValueError, OSError):  # macOS has no such limit.
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    logging.disable()
+    warnings.simplefilter("ignore")
+    source, sink = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not get among the answers.
+
+    def send(answer: jobs.Answer) -> None:
+        data = msgspec.msgpack.encode(answer)
+        sink.write(len(data).to_bytes(4) + data)
+        sink.flush()
+
+    while size := int.from_bytes(source.read(4)):
+        try:
+            _run(msgspec.msgpack.decode(source.read(size), type=jobs.Job), send)
+            send(jobs.Done())
+        except BrokenPipeError:
+            os._exit(0)
+        except Problem as error:
+            send(jobs.Refused(error.code, error.message))
+        except MemoryError:
+            send(jobs.Refused("document_too_large", f"Reading it takes over {MEMORY_BYTES >> 30} GB of memory."))
+        except Exception as error:
+            cause = ascii(str(error)[:200])[1:-1] or type(error).__name__
+            send(jobs.Refused("document_unreadable", f"The file is broken, or not what its ending says ({cause})."))
+
+
+def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:
+    match job:
+        case jobs.Read():
+            from engine.documents.reading import read
+
+            read(job, send)
+        case jobs.ReadSitemap():
+            from engine.documents.sitemaps import read_sitemap
+
+            send(read_sitemap(job.content))
+        case jobs.Embed():
+            from engine.documents.local_model import embed
+
+            send(embed(job))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,173 @@
+import asyncio
+import datetime
+
+import docx
+import openpyxl
+import pytest
+
+from engine.abilities.knowledge import Knowledge
+from engine.documents.jobs import LARGEST_FILE
+from engine.documents.reading import PASSAGE_BYTES
+from tests.knowledge import archive, documents, passages, pdf, saved, search, texts, upload
+from tests.site import ok, refused, until
+
+FAQ = 'Question,Answer\nWhat does shipping cost?,"4,90 € within Österreich"\nCan I pay by card?,"Yes; any card"\n'
+SEMICOLONS = 'Question;Answer\nWhat does shipping cost?;4,90 € within Österreich\nCan I pay by card?;"Yes; any card"\n'
+LONG = "".join(f"Paragraph {number} is about the {{0}} edition. " * 20 + "\n\n" for number in range(3000))
+
+
+async def test_each_format_is_read_with_its_headings(site):
+    word = docx.Document()
+    word.add_heading("Terms", 0)
+    word.add_heading("Returns", 1)
+    word.add_paragraph("Within 30 days, order_id needed.")
+    for cell, text in zip(word.add_table(1, 2).rows[0].cells, ["Fee", "5 €"], strict=True):
+        cell.text = text
+    page = """<html><head><title>Help</title></head><body><nav><a href="/">Home</a> <a href="/cart">Cart</a></nav>
+        <main><h2>Repairs</h2><p>We mend flat tyres while you wait, on every working day of the week.</p>
+        <details><summary>Do you lend bikes?</summary><p>Yes, for the length of the repair.</p></details></main>
+        <footer>Imprint</footer></body></html>"""
+    files = {
+        "a.PDF": (pdf("Grüße from page one", "Two"), [("Page 1", "Grüße from page one"), ("Page 2", "Two")]),
+        "a.docx": (saved(word), [("Returns", "Within 30 days, order_id needed.\n\n| Fee | 5 € |\n| --- | --- |")]),
+        "a.md": (
+            "---\ntitle: Shop\n---\n# Pay\n## By *card*\nVisa.\n```\n# no heading\n```\n",
+            [("Pay > By card", "Visa.\n```\n# no heading\n```")],
+        ),
+        "a.txt": ("# Plain\r\n\r\ntext".encode("utf-16"), [("", "# Plain\n\ntext")]),
+        "a.html": (
+            page,
+            [
+                ("Repairs", "We mend flat tyres while you wait, on every working day of the week."),
+                ("Repairs > Do you lend bikes?", "Yes, for the length of the repair."),
+            ],
+        ),
+        "b.html": ("<p>Just a fragment.</p>", [("", "Just a fragment.")]),
+    }
+    for name, (content, expected) in files.items():
+        ok(await upload(site, name, content))
+        assert await passages(site, name) == expected, name
+
+
+async def test_a_table_reads_the_same_however_it_was_saved(site):
+    book = openpyxl.Workbook()
+    rows = [["Our FAQ"], [], ["Question", "Answer"], ["What does shipping cost?", "4,90 € within Österreich"], []]
+    for row in [*rows, ["Can I pay by card?", "Yes; any card"]]:
+        book.active.append([None, *row])
+    book.create_sheet("Margins").append(["secret", "numbers"])
+    book["Margins"].sheet_state = "hidden"
+    forms = {
+        "clean.csv": FAQ,
+        "EXCEL.CSV": SEMICOLONS.replace("\n", "\r\n").encode("cp1252"),
+        "marked.csv": FAQ.encode("utf-8-sig"),
+        "titled.csv": "Our FAQ, as of May;\n;\n" + SEMICOLONS.replace("\n", "\n;\n\n"),
+        "hinted.csv": "sep=;\n" + SEMICOLONS,
+        "headless.csv": FAQ.partition("\n")[2],
+        "unicode.tsv": SEMICOLONS.replace("n;", "n\t").replace("?;", "?\t").encode("utf-16"),
+        "book.xlsx": saved(book),
+    }
+    for name, content in forms.items():
+        ok(await upload(site, name, content))
+        assert [text for _, text in await passages(site, name)] == [
+            "What does shipping cost?\n4,90 € within Österreich",
+            "Can I pay by card?\nYes; any card",
+        ], name
+
+
+async def test_a_row_names_its_columns_and_shows_values_as_excel_does(site):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    sheet.append(["Group", "Number", "Price", "Tax", "Since", "Link"])
+    sheet.append(["Bells", 42, 9.9, 0.19, datetime.date(2026, 3, 1), "https://shop.example/bell"])
+    sheet.append([None, 43, 12, 0.07])
+    sheet.merge_cells("A2:A3")
+    for cell, style in {"B2": "00000", "C2": '#,##0.00\\ "€"', "D2": "0%"}.items():
+        sheet[cell].number_format = style
+    ok(await upload(site, "prices.xlsx", saved(book)))
+    [bell] = await search(site, "00042")
+    assert bell["text"] == "Group: Bells\nNumber: 00042\nPrice: 9.90 €\nTax: 19%\nSince: 2026-03-01"
+    assert bell["link"] == "https://shop.example/bell"
+    assert await texts(site, "43") == ["Group: Bells\nNumber: 43\nPrice: 12\nTax: 0.07"]
+
+
+async def test_a_refused_file_names_its_cause_and_leaves_the_earlier_version(site):
+    word = docx.Document()
+    word.add_paragraph("earlier")
+    for name, content in {
+        "a.pdf": pdf("earlier"),
+        "a.docx": saved(word),
+        "a.csv": "earlier",
+        "a.txt": "earlier",
+    }.items():
+        ok(await upload(site, name, content))
+    before = ok(await site.admin.get("/api/knowledge/help/documents"))
+    locked = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<01> <01>]"
+    for name, content, status, cause in [
+        ("a.pdf", pdf(None, None), 422, "scanned"),
+        ("a.pdf", pdf("text", trailer=locked), 422, "encrypted"),
+        ("a.pdf", b"%PDF-1.4 and no more", 422, "broken"),
+        ("a.docx", saved(word)[:900], 422, "broken"),
+        ("a.docx", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600), 422, "encrypted"),
+        ("a.docx", archive({"../../up.xml": (b"x", 1)}), 422, "leaves its folder"),
+        ("a.docx", archive({"word/document.xml": (bytes(2**20), 301)}), 413, "unpacks to over 300 MB"),
+        ("a.csv", "Item,Price\nBell,9,90\nLock,20\nPump,30\n", 422, "Line 2 has 3 cells"),
+        ("a.csv", 'Item,Price\nBell,9\nLock,"20\nPump,30\n', 422, "Line 3 opens a quote"),
+        ("a.txt", bytes(range(256)) * 4, 422, "not text"),
+        ("a.txt", " \n", 422, "no text"),
+        ("a.txt", b"", 422, "empty"),
+        ("a.txt", bytes(LARGEST_FILE + 1), 413, "over"),
+        ("a.doc", "old", 422, ".docx"),
+    ]:
+        assert cause in ok(await upload(site, name, content), status)["error"]["message"], (name, cause)
+    assert ok(await site.admin.get("/api/knowledge/help/documents")) == before
+    refused(await upload(site, "a.pdf", pdf(None), base="new"), 422, "document_unreadable")
+    refused(await site.admin.get("/api/knowledge/new"), 404, "not_found")
+    assert "2" in ok(await upload(site, "a.pdf", pdf("text", None)))["note"]
+
+
+async def test_a_reader_that_takes_too_long_is_ended_and_the_next_file_is_read(site):
+    readers = site.app.engine.ability(Knowledge).readers
+    readers.seconds = 0.001
+    assert "seconds" in refused(await upload(site, "a.txt", "slow"), 413, "document_too_large")
+    del readers.seconds
+    ok(await upload(site, "a.txt", "quick"))
+
+
+async def test_long_text_is_cut_into_passages_that_lose_nothing(site):
+    for text in ("A short sentence. " * 400, "没有空格的句子" * 500, "x" * 5000):
+        ok(await upload(site, "a.txt", text))
+        parts = [part for _, part in await passages(site, "a.txt")]
+        assert "".join(parts).replace(" ", "") == text.replace(" ", "")
+        assert all(PASSAGE_BYTES / 8 < len(part.encode()) <= PASSAGE_BYTES * 4 / 3 for part in parts)
+
+
+@pytest.mark.both_stores
+async def test_replacing_shows_progress_and_searches_see_one_whole_version(site):
+    ok(await upload(site, "a.txt", "Paragraph 7 is about the first edition."))
+    replacing = asyncio.create_task(upload(site, "a.txt", LONG[:600_000].format("second")))
+    progress = []
+    while not replacing.done():
+        progress += [each["progress"] for each in ok(await site.admin.get("/api/knowledge/help/documents"))["imports"]]
+        found = await texts(site, "edition", limit=50)
+        assert (len(found), {"first" in text for text in found}) in [(1, {True}), (50, {False})]
+    count = ok(await replacing)["passages"]
+    assert progress == sorted(progress) and 0 < progress[-1] < 1
+    assert await texts(site, "first") == []
+    assert ok(await site.admin.get("/api/knowledge/help"))["passages"] == count
+    ok(await site.admin.delete("/api/knowledge/help/documents/a.txt"))
+    assert (await texts(site, "edition"), await documents(site)) == ([], [])
+
+
+async def test_a_crash_during_an_import_leaves_the_earlier_version(process):
+    async def writing():
+        imports = ok(await process.admin.get("/api/knowledge/help/documents"))["imports"]
+        return imports and imports[0]["progress"] > 0.4
+
+    ok(await upload(process, "a.txt", "The first edition."))
+    replacing = asyncio.create_task(upload(process, "a.txt", LONG.format("second")))
+    await until(writing)
+    await process.kill()
+    await asyncio.gather(replacing, return_exceptions=True)
+    await process.start()
+    assert await texts(process, "second edition") == ["The first edition."]
+    assert ok(await process.admin.get("/api/knowledge/help/documents"))["imports"] == []

@@ -1,0 +1,140 @@
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from tests.knowledge import search, texts, upload
+from tests.site import ok, refused, until
+from tests.standins.base import StandIn
+
+PASSAGES = {
+    "returns": "You can return unused goods within 30 days, and we refund the price.",
+    "shop": "What is it that you can do in the shop? You can do all that you would like to do in the shop.",
+    "versand": "Die Versandkosten betragen 4,90 Euro, und wir liefern mit der Post.",
+    "garantie": "Für den Rahmen gilt eine Garantie von zehn Jahren.",
+    "häuser": "In unseren Häusern an der Hauptstraße gibt es alle Größen.",
+    "café": "Le café est fermé pendant les fêtes de Noël.",
+    "中文": "订单满五十元免运费，退货请在三十天内申请。",
+    "日本語": "営業時間は午前九時から午後六時までです。ヘルメットも販売しています。",
+    "code": "Spare part XK-4711 fits all models.",
+}
+QUESTIONS = {
+    "What can I do about returning it?": "returns",
+    "refunded": "returns",
+    "Was kostet der Versand?": "versand",
+    "Rahmengarantie": "garantie",
+    "Haus": "häuser",
+    "GROESSE": "häuser",
+    "Hauptstrasse": "häuser",
+    "cafe ferme noel": "café",
+    "cafe\u0301": "café",
+    "怎么退货？": "中文",
+    "营业": None,
+    "営業時間を教えてください": "日本語",
+    "ﾍﾙﾒｯﾄ": "日本語",
+    "xk 4711": "code",
+    "what is the": None,
+    "\"zebra* OR (NEAR' & !:": None,
+}
+
+
+@pytest.mark.both_stores
+async def test_questions_find_their_passage_in_each_language(site):
+    ok(await upload(site, "all.md", "".join(f"## {n}\n{text}\n" for n, text in enumerate(PASSAGES.values()))))
+    for question, wanted in QUESTIONS.items():
+        assert (await texts(site, question))[:1] == ([PASSAGES[wanted]] if wanted else []), question
+
+
+@pytest.mark.both_stores
+async def test_a_rare_word_outweighs_a_common_one_and_other_bases_stay_out(site):
+    rows = "".join(f"Item {number},bicycle bicycle with a bell\n" for number in range(300))
+    ok(await upload(site, "items.csv", f"Name,Text\n{rows}Special,a tandem\n"))
+    ok(await upload(site, "secret.txt", "tandem tandem bicycle", base="other"))
+    for _ in range(2):  # The second time, the common word's list comes from memory.
+        found = await search(site, "bicycle tandem")
+        assert "Special" in found[0]["text"] and {each["document"] for each in found} == {"items.csv"}
+    ok(await upload(site, "new.txt", "bicycle " * 20))
+    assert (await search(site, "bicycle"))[0]["document"] == "new.txt"
+
+
+class Embeddings(StandIn):
+    """`/embeddings`, with one dimension for each topic. The model `turned` has them the other way round."""
+
+    TOPICS = (("refund", "money"), ("tyre", "puncture"), ("open", "hours"))
+    down = False
+
+    def __init__(self):
+        super().__init__()
+        self.app.router.add_post("/v1/embeddings", self._embed)
+
+    async def _embed(self, request):
+        body = await request.json()
+        if request.headers.get("Authorization") != "Bearer sk-embed" or not all(body["input"]):
+            self.violations.append(body)
+        if self.down:
+            return web.json_response({"error": {"message": "No credit is left."}}, status=402)
+        data = []
+        for place, text in enumerate(body["input"]):
+            vector = [1.0 if any(word in text for word in topic) else -0.01 for topic in self.TOPICS]
+            vector.append(-0.01 if 1 in vector else 1.0 if text.startswith("?") else -1.0)
+            data.append({"index": place, "embedding": vector[::-1] if body["model"] == "turned" else vector})
+        return web.json_response({"data": data[::-1]})
+
+
+@pytest.fixture
+async def embeddings(site):
+    async with Embeddings() as server:
+        await site.profile("embed", base_url=f"{server.url}/v1", api_key="sk-embed")
+        yield server
+
+
+async def embedded(site):
+    async def done():
+        return not ok(await site.admin.get("/api/knowledge/help"))["without_vectors"]
+
+    await until(done)
+
+
+@pytest.mark.both_stores
+async def test_an_embedding_profile_finds_by_meaning_what_was_there_before_and_what_comes(site, embeddings):
+    filler = "".join(f"Item {number},in stock\n" for number in range(500))
+    ok(await upload(site, "a.csv", f"Name,Text\n{filler}Returns,We refund the price\n"))
+    assert await texts(site, "money back") == []
+    ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
+    await embedded(site)
+    [found] = await search(site, "money back")
+    assert "refund" in found["text"] and found["found_by"] == ["meaning"]
+    assert await texts(site, "money back", mode="keyword") == []
+    ok(await upload(site, "b.txt", "We mend a tyre at once."))
+    assert await texts(site, "puncture") == ["We mend a tyre at once."]
+    assert "Item 77\n" in (await texts(site, "? 77"))[0]
+    assert await texts(site, "? zebra") == []
+    ok(await upload(site, "b.txt", "We are open all day."))
+    assert await texts(site, "puncture") == []
+
+    await site.profile("embed", base_url=f"{embeddings.url}/v1", model="turned")
+    ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
+    await embedded(site)
+    assert await texts(site, "hours") == ["We are open all day."]
+
+
+async def test_while_the_embedding_model_fails_keywords_answer_and_the_cause_is_shown(site, embeddings):
+    refused(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "none"}), 422, "invalid_request")
+    ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
+    embeddings.down = True
+    ok(await upload(site, "a.txt", "We refund the price."))
+    answer = ok(await site.admin.get("/api/knowledge/help/search", params={"q": "refund"}))
+    assert len(answer["results"]) == 1 and "No credit" in answer["problem"]
+    assert "No credit" in ok(await site.admin.get("/api/knowledge/help"))["embedding_problem"]
+    embeddings.down = False
+    assert await texts(site, "refund") == ["We refund the price."]
+    ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
+    await embedded(site)
+    assert await texts(site, "money") == ["We refund the price."]
+
+
+@pytest.mark.both_stores
+async def test_uploads_of_one_name_at_once_leave_one_version(site):
+    for answer in await asyncio.gather(*(upload(site, "a.txt", f"Edition {number}") for number in range(4))):
+        ok(answer)
+    assert len(await texts(site, "edition")) == ok(await site.admin.get("/api/knowledge/help"))["passages"] == 1
