@@ -9,7 +9,12 @@ from tests.site import ok, until
 
 async def upload(site, filename, content, base="help", **query):
     content = content.encode() if isinstance(content, str) else content
-    return await site.admin.put(f"/api/knowledge/{base}/documents/{filename}", content=content, params=query)
+
+    async def pieces():
+        for start in range(0, len(content), 2**19):
+            yield content[start : start + 2**19]
+
+    return await site.admin.put(f"/api/knowledge/{base}/documents/{filename}", content=pieces(), params=query)
 
 
 async def search(site, query, base="help", **more):

@@ -93,7 +93,8 @@ class Citations:
         shared: dict[int, set[str]] = {}
         for shown in [shown for record in self._of_this_turn for shown in record.found][-20:]:
             shared[shown.number] = max(shared.get(shown.number, set()), said & {*terms.words(shown.text)}, key=len)
-        used, enough = [], max(1, min(4, len(said) // 2))
+        used: list[int] = []
+        enough = max(1, min(4, len(said) // 2))
         while shared and len(used) < MOST_UNMARKED:
             best = max(shared, key=lambda number: len(shared[number]))
             if len(explained := shared.pop(best)) < enough:

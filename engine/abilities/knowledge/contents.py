@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Connection, Select, func, select
 
 from engine.abilities.knowledge.bases import Base
@@ -99,4 +100,9 @@ def imports(conn: Connection, base: Base) -> list[Import]:
 def read(conn: Connection, base: Base, source: str, name: str, start: int, limit: int) -> list[Hit]:
     query = HITS.where(documents.c.id == get(conn, base, source, name).id, passages.c.position >= start)
     rows = conn.execute(query.order_by(passages.c.position).limit(limit))
-    return [Hit(*row[2:], base=base.name) for row in rows]  # type: ignore[misc]
+    return [hit(row, base.name) for row in rows]
+
+
+def hit(row: Any, base: str, found_by: tuple[str, ...] = ()) -> Hit:
+    """From a row of `HITS`."""
+    return replace(Hit(*row[2:]), base=base, found_by=found_by)

@@ -6,7 +6,6 @@ import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from functools import partial
 
 from yarl import URL
 
@@ -74,8 +73,23 @@ class Crawl:
             outcome.problems.insert(0, f"The limit of {limit:,} pages was reached; more were found.")
         if not self._kept:
             return Outcome("No page with text was found. Pages that scripts fill cannot be read.", outcome.problems)
-        outcome.kept = self._kept if self._whole else None
+        if self._folder and fetched == 1 and not self._queue:
+            await self._ask_for_known_pages()
+        elif self._whole:
+            outcome.kept = self._kept
         return outcome
+
+    async def _ask_for_known_pages(self) -> None:
+        """A first page that has lost all its links may be a notice of maintenance. Then only a 404 counts."""
+        for name in await self._store.read(sources.page_names, self._run) - self._kept:
+            try:
+                if not name.startswith(self._folder or ""):
+                    raise Excluded("it is outside the folder")
+                await self._fetcher.fetch(URL(name))
+            except Excluded:
+                self._outcome.gone.add(name)
+            except Unreachable:
+                return
 
     async def _visit(self, url: URL) -> None:
         try:
@@ -102,7 +116,7 @@ class Crawl:
             raise Excluded(f"{page.media_type} is not a format that can be read")
         self._seen.add(page.url)
         file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
-        found = await self._take_in(self._run.base, file, partial(sources.hold, run=self._run))
+        found = await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))
         if found.passages and found.digest not in self._digests:  # Such as `/` and `/index.html`.
             self._kept.add(name)
             self._digests.add(found.digest)

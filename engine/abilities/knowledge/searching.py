@@ -10,9 +10,9 @@ from sqlalchemy import Connection, bindparam, select
 
 from engine.abilities.knowledge import vectors
 from engine.abilities.knowledge.bases import Base
-from engine.abilities.knowledge.contents import HITS, Hit
+from engine.abilities.knowledge.contents import HITS, Hit, hit
 from engine.abilities.knowledge.embedding import Embedding
-from engine.abilities.knowledge.keywords import Keywords, Postings
+from engine.abilities.knowledge.keywords import Ids, Keywords, Postings, Scores
 from engine.abilities.knowledge.vectors import Floats, Signs
 from engine.models.answers import ModelError
 from engine.redaction import redact
@@ -84,12 +84,13 @@ class Searching:
             similar |= {each for each in nearest if cosines.get(each, -2) >= base.settings.min_similarity}
             by_meaning |= _spread(cosines)
         ranking = _fused((ids, scores), by_meaning, similar) if by_meaning else (ids, scores)
-        names, hits = {base.id: base.name for base in bases}, {}
+        names = {base.id: base.name for base in bases}
+        hits: dict[tuple[str, str], Hit] = {}
         for some in _best_first(ranking, limit * 3):
             found = {row[0]: row for row in conn.execute(_BY_ID, {"ids": some})}
             for row in (found[each] for each in some if each in found):
                 ways = ("keyword",) * bool(np.any(ids == row[0])) + ("meaning",) * (row[0] in similar)
-                hits.setdefault((row.heading, row.text), Hit(*row[2:], base=names[row[1]], found_by=ways))
+                hits.setdefault((row.heading, row.text), hit(row, names[row.base_id], ways))
                 if len(hits) == limit:
                     return list(hits.values())
         return list(hits.values())
@@ -126,7 +127,7 @@ def _best_first(ranking: Postings, count: int) -> Iterator[list[int]]:
     yield from _in_order(ids, scores, count)
 
 
-def _in_order(ids: "np.ndarray", scores: "np.ndarray", count: int) -> Iterator[list[int]]:
+def _in_order(ids: Ids, scores: Scores, count: int) -> Iterator[list[int]]:
     ordered = ids[np.argsort(-scores, kind="stable")]
     while len(ordered):
         yield ordered[:count].tolist()

@@ -67,7 +67,14 @@ def put(conn: Connection, base: Base, name: str, settings: WebSource) -> Source:
     bases.lock(conn, base)
     values = settings.model_dump(mode="json")
     if conn.scalar(select(sources.c.settings).where(_is(base, name))) != values:
-        row = {"settings": values, "due_at": NOW, "run": None, "fetched": 0, "error": None, "problems": []}
+        row: dict[str, Any] = {
+            "settings": values,
+            "due_at": NOW,
+            "run": None,
+            "fetched": 0,
+            "error": None,
+            "problems": [],
+        }
         statement = upsert(conn, sources).values(base_id=base.id, name=name, **row)
         conn.execute(statement.on_conflict_do_update(index_elements=sources.primary_key, set_=row))
     return get(conn, base, name)
@@ -127,7 +134,7 @@ def claim(conn: Connection) -> Run | None:
     return run
 
 
-def hold(conn: Connection, run: Run, **values: Any) -> None:
+def hold(conn: Connection, run: Run, /, **values: Any) -> None:
     """Renew the lease. It is also the fence of each write that a refresh makes."""
     bases.lock(conn, run.base)
     statement = update(sources).where(_is(run.base, run.name), sources.c.run == run.id)
@@ -146,10 +153,14 @@ def finish(conn: Connection, run: Run, outcome: Outcome) -> None:
     hold(conn, run, due_at=due_at, error=outcome.error, problems=outcome.problems[:50], **done)
     conn.execute(update(sources).where(_is(run.base, run.name)).values(run=None))
     if not outcome.error:
-        ours = documents.c.source == run.name
-        names = set(conn.scalars(select(documents.c.name).where(documents.c.base_id == run.base.id, IS_LIVE, ours)))
+        names = page_names(conn, run)
         gone = names & outcome.gone if outcome.kept is None else names - outcome.kept
-        versions.drop(conn, run.base, ours & documents.c.name.in_(gone))
+        versions.drop(conn, run.base, (documents.c.source == run.name) & documents.c.name.in_(gone))
+
+
+def page_names(conn: Connection, run: Run) -> set[str]:
+    ours = (documents.c.base_id == run.base.id) & (documents.c.source == run.name)
+    return set(conn.scalars(select(documents.c.name).where(ours, IS_LIVE)))
 
 
 def _is(base: Base, name: str) -> ColumnElement[bool]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from engine.abilities.knowledge import bases
 from engine.abilities.knowledge.bases import Base
@@ -39,7 +39,7 @@ class Signs:
     bits: NDArray[np.uint64] | None = None
     """One row for each 64 dimensions, and one column for each passage."""
 
-    def extend(self, rows: Sequence[Row[Any]]) -> None:
+    def extend(self, rows: Sequence[Any]) -> None:
         bits = _signs(_matrix([row.vector for row in rows])).T
         self.bits = np.ascontiguousarray(bits) if self.bits is None else np.concatenate((self.bits, bits), axis=1)
         self.ids = np.concatenate((self.ids, [row.passage_id for row in rows]))
@@ -54,7 +54,7 @@ class Signs:
         return list(self.ids[np.argpartition(distances, READ_WHOLE)[:READ_WHOLE]].tolist())
 
 
-def newer(conn: Connection, base: Base, signs: Signs) -> Sequence[Row[Any]]:
+def newer(conn: Connection, base: Base, signs: Signs) -> Sequence[Any]:
     return conn.execute(_NEWER, {"base": base.id, "space": signs.space, "after": signs.last}).all()
 
 
@@ -81,7 +81,7 @@ def claim(conn: Connection, document: int, space: str) -> bool:
     return bool(conn.execute(statement).rowcount)
 
 
-def lacking(conn: Connection, document: int, space: str, after: int) -> Sequence[Row[Any]]:
+def lacking(conn: Connection, document: int, space: str, after: int) -> Sequence[Any]:
     """Its next passages that have no vector in this space."""
     has_one = (vectors.c.passage_id == passages.c.id) & (vectors.c.space == space)
     columns = (passages.c.id, passages.c.position, documents.c.title, passages.c.heading, passages.c.text)

@@ -1,5 +1,7 @@
 """Word documents, with tracked changes accepted and without comments or pictures."""
 
+from typing import Any
+
 import mammoth
 from markdownify import markdownify
 
@@ -15,5 +17,5 @@ _STYLES = "\n".join(
 def read(job: Read, progress: Report) -> Document:
     html = mammoth.convert_to_html(office.checked(job.content), style_map=_STYLES, convert_image=lambda _: []).value
     progress(0.5)
-    options = {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True}
+    options: dict[str, Any] = {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True}
     return markdown.sections(markdownify(html, heading_style="ATX", bullets="-", **options))

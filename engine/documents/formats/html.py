@@ -13,7 +13,8 @@ MOST_LINKS = 5000
 
 
 def read(job: Read, progress: Report) -> Document:
-    tree = trafilatura.load_html(decode(job.content, job.charset))
+    page = decode(job.content, job.charset)
+    tree = trafilatura.load_html(page if "<html" in page.lower() else f"<html><body>{page}")
     if tree is None:
         return Document([])
     robots = " ".join(tree.xpath("//meta[@name='robots' or @name='ROBOTS']/@content")).lower() if job.url else ""
@@ -22,6 +23,8 @@ def read(job: Read, progress: Report) -> Document:
         anchor.set("href", _absolute(base, anchor.get("href")))
     links = list(dict.fromkeys(map(str, tree.xpath("//a[not(contains(@rel, 'nofollow'))]/@href"))))
     title = " ".join(tree.findtext(".//title", "").split())
+    for menu in tree.xpath("//nav"):  # On a page with little text, the library would keep it.
+        menu.drop_tree()
     for question in tree.xpath("//details/summary | //button[@aria-expanded][contains(., '?')]"):
         question.tag = "span" if question.xpath("ancestor::h2 | ancestor::h3 | ancestor::h4") else "h4"
         question.attrib.clear()

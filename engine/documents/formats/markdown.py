@@ -26,7 +26,7 @@ def sections(text: str, title: str = "") -> Document:
     """A top heading with which the text begins is its title, unless it has one."""
     lines, tokens = text.split("\n"), _BLOCKS.parse(text)
     headings = [
-        (int(token.tag[1]), _plain(tokens[place + 1].content), *token.map)
+        (int(token.tag[1]), _plain(tokens[place + 1].content), token.map[0], token.map[1])
         for place, token in enumerate(tokens)
         if token.type == "heading_open" and token.map and len(tokens[place + 1].content) <= _LONGEST_HEADING * 2
     ]

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-import pypdfium2
+import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from engine.documents.document import Document, unreadable

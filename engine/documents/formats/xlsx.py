@@ -19,7 +19,7 @@ def read(job: Read, progress: Report) -> Document:
     progress(0.7)
     sheets = {s.title: rows for s in workbook.worksheets if s.sheet_state == "visible" and (rows := _rows(s))}
     if len(sheets) == 1:
-        return table.read_rows(*sheets.values())
+        return table.read_rows(sheets.popitem()[1])
     return Document([section for name, rows in sheets.items() for section in table.read_rows(rows, name).sections])
 
 
@@ -29,7 +29,7 @@ def _rows(sheet: Any) -> list[table.Row]:
         if cell.value is not None and (text := _shown(cell.value, cell.number_format)):
             rows[row][column] = text
     for merged in sheet.merged_cells.ranges:  # A value that spans rows holds for each of them.
-        if text := rows.get(merged.min_row, {}).get(merged.min_col):
+        if text := rows.get(merged.min_row, {}).get(merged.min_col, ""):
             for row in rows.keys() & range(merged.min_row, merged.max_row + 1):
                 rows[row][merged.min_col] = text
     columns = sorted({column for cells in rows.values() for column in cells})

@@ -102,6 +102,11 @@ async def test_links_are_followed_within_the_folder_as_far_as_robots_txt_allows(
         f"{centre.url}/help/tyres",
     )
 
+    usual, centre.pages = centre.pages, centre.pages | dict.fromkeys(["/help/", "/help/tyres"], page("maintenance"))
+    await refresh(site)
+    assert await texts(site, "tyre") == ["All about tyres."]
+    centre.pages = usual
+
     assert "limit of 2" in (await add(site, f"{centre.url}/help", max_pages=2))["problems"][0]
     assert await paths(site, centre) == ["/help/", "/help/tyres"]
     ok(await site.admin.delete("/api/knowledge/help/sources/web"))
