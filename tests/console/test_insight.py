@@ -68,8 +68,9 @@ async def test_the_charts_show_the_figures_and_can_be_read_by_keyboard(site, bro
     assert '"day","agent","version","channel","turns"' in (await (await download.value).path()).read_text()
 
 
-async def test_an_unanswered_question_leads_to_its_session_and_can_be_dismissed(site, browser):
-    await site.publish()
+async def test_an_unanswered_question_leads_to_its_session_and_gets_an_answer(site, browser):
+    ok(await site.admin.put("/api/knowledge/faq/documents/hours.txt", content="We open at nine."))
+    await site.publish(knowledge=["faq"])
     visitor = Visitor(site, await share(site))
     reply = await visitor.ask("Do you sell <b>tandems</b>? " + "x" * 200)
     ok(await visitor.http.put(f"/ratings/{reply['id']}", json={"rating": "down"}))
@@ -78,6 +79,12 @@ async def test_an_unanswered_question_leads_to_its_session_and_can_be_dismissed(
     session = (await site.sessions())[0]["id"]
     await expect(link(page, "Open session")).to_have_attribute("href", f"#/sessions/{session}")
     await inspect(page, "unanswered")
-    await button(page, "Take off the list").click()
+    await button(page, "Add as question and answer").click()
+    await field(page, "Question").fill("Do you sell tandems?")
+    await field(page, "Answer").fill("Yes, in three sizes.")
+    await inspect(page, "unanswered-answer")
+    await button(page, "Add").click()
     await shows(page, "Nothing is open")
+    [found] = ok(await site.admin.get("/api/knowledge/faq/search?q=tandems"))["results"]
+    assert "three sizes" in found["text"]
     assert ok(await site.admin.get("/api/unanswered"))["unanswered"] == []

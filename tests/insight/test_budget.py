@@ -9,6 +9,7 @@ from engine import monthly_budgets
 from engine.insight import tallies
 from engine.notices import CATALOGUE
 from engine.sessions.work import Progress
+from tests.channels.platforms.telegram import Telegram
 from tests.insight.figures import PRICES, SHOP, alerts_of
 from tests.site import Site, ok, refused
 from tests.web.visitors import Visitor, share
@@ -71,6 +72,22 @@ async def test_a_replica_refuses_at_once_what_another_has_spent(site, model, set
         there = await replica.key()
         await here.ask("hi")
         refused(await there.post("hi"), 429, SPENT)
+
+
+async def test_a_contact_on_a_platform_is_told_once(site):
+    await site.profile(**PRICES)
+    await site.publish(greeting=False)
+    ok(await site.admin.put(BUDGET, json={"monthly": 0.05}))
+    telegram = Telegram()
+    async with telegram.server:
+        await telegram.connect(site)
+        await telegram.say(1, "one")
+        await telegram.read(1)
+        for text in ("two", "three"):
+            await telegram.say(1, text)
+        assert (await telegram.read(1, 2))[1] == CATALOGUE[SPENT]["en"]
+    assert [message["receipt"].get("reason") for message in await telegram.stored("user")] == [None, SPENT, SPENT]
+    assert len(await telegram.stored("notice")) == 1
 
 
 async def test_last_months_cost_does_not_count(site, monkeypatch):

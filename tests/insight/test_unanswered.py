@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import delete
 
 from engine.tables.sessions import sessions
-from tests.insight.figures import SHOP
+from tests.insight.figures import SHOP, totals
 from tests.site import ok, refused
 from tests.web.visitors import Visitor, share
 
@@ -47,6 +47,30 @@ async def test_thumbs_down_and_handoffs_stand_in_one_list_until_they_are_dealt_w
     ok(await visitor.http.put(rating, json={"rating": "down"}))
     await site.app.engine.store.write(lambda conn: conn.execute(delete(sessions)))
     assert await entries(site, "id") == []
+
+
+@pytest.mark.both_stores
+async def test_an_empty_search_and_the_agents_own_handoff_are_listed(site, model):
+    ok(await site.admin.put("/api/knowledge/faq/documents/hours.txt", content="We open at nine."))
+    agent = await site.agent(knowledge=["faq"], handoff={})
+    model.hold()
+    await agent.send("When do you open?")
+    await (await model.next()).reply_with_call("search_knowledge", {"query": "open"})
+    last_step = await model.next()
+    waiting = [await agent.send(text) for text in ("One more thing.", "Do you sell tandems?")]
+    await last_step.reply("At nine.")
+    for query in ("tandem", "zweisitzer"):
+        await (await model.next()).reply_with_call("search_knowledge", {"query": query})
+    await (await model.next()).reply("I do not know.")
+    await agent.final(waiting[-1])
+    receipt = await agent.send("A person, please.")
+    await (await model.next()).reply_with_call("hand_off", {"note": "Tandems."})
+    await agent.final(receipt)
+    assert await entries(site, "kind", "question", "query", "reply") == [
+        ("handoff", "A person, please.", None, None),
+        ("empty_search", "One more thing.\nDo you sell tandems?", "tandem", "I do not know."),
+    ]
+    assert await totals(site, "turns", "handoffs", "total_tokens") == (3, 1, 18 * len(model.exchanges))
 
 
 async def test_a_contacts_text_stays_text_in_a_spreadsheet(site):
