@@ -88,4 +88,5 @@ unanswered = Table(
     Column("query", Text),
     Column("created_at", Double, nullable=False),
     Index(None, "agent", "number"),
+    sqlite_autoincrement=True,  # Or a page that is out of date could dismiss the entry that got a freed number.
 )

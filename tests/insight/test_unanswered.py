@@ -45,6 +45,7 @@ async def test_thumbs_down_and_handoffs_stand_in_one_list_until_they_are_dealt_w
     assert await entries(site, "id") == []
 
     ok(await visitor.http.put(rating, json={"rating": "down"}))
+    assert (await entries(site, "id"))[0][0] > first["unanswered"][0]["id"]
     await site.app.engine.store.write(lambda conn: conn.execute(delete(sessions)))
     assert await entries(site, "id") == []
 
