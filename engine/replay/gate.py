@@ -1,0 +1,74 @@
+"""Whether an agent's cases have passed on exactly the draft as it is now."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Row, select
+
+from engine import snapshots
+from engine.errors import Conflict
+from engine.ids import digest
+from engine.snapshots import Body
+from engine.tables.replay import cases
+
+_MOST_NAMED = 10
+
+
+class Check(Struct):
+    case: str
+    state: Literal["passed", "failed", "not_run"]
+    """`not_run` also once the draft or the case has changed."""
+    unmet: list[str]
+    replay_id: str | None
+
+
+class Checks(Struct):
+    required: bool
+    """The draft or a version that customers get has `require_checks`."""
+    passed: bool
+    checks: list[Check]
+
+
+def fingerprint(body: Body) -> str:
+    """Covers all that publishing freezes: the profiles and private skills too, but not prices."""
+    frozen = body.model_dump(mode="json", exclude={"profiles": {"__all__": {"input_price", "output_price"}}})
+    return digest(msgspec.json.encode(frozen, order="sorted"))
+
+
+def status(conn: Connection, agent: Row[Any], body: Body) -> Checks:
+    # The published versions count, or switching the setting off would be an override that nobody sees.
+    published = [snapshots.load(conn, each).body for each in (agent.live_snapshot_id, agent.canary_snapshot_id) if each]
+    required = any(each.draft.get("require_checks") for each in (body, *published))
+    query = select(cases.c.name, cases.c.checked_draft, cases.c.checked_in, cases.c.verdicts)
+    draft = fingerprint(body)
+    checks = [_check(row, draft) for row in conn.execute(query.filter_by(agent=agent.name).order_by(cases.c.name))]
+    return Checks(required, all(check.state == "passed" for check in checks), checks)
+
+
+def admit(conn: Connection, agent: Row[Any], body: Body, note: str, override: str | None) -> str:
+    """Part of the transaction that publishes. Gives the version's note, which tells of an override."""
+    found = status(conn, agent, body)
+    if found.passed or not found.required:
+        return note
+    if override:
+        return f"{note} (Checks overridden: {override})".strip()
+    failed, not_run = ([each.case for each in found.checks if each.state == state] for state in ("failed", "not_run"))
+    if failed:
+        message = f"The draft cannot be published, because these checks fail on it: {_named(failed)}."
+    else:
+        message = f"The draft cannot be published until these checks have run on it: {_named(not_run)}."
+    message += f" Run them in the console or with `stellwerk check {agent.name}`."
+    raise Conflict("checks_failed" if failed else "checks_not_run", message, failed=failed, not_run=not_run)
+
+
+def _check(row: Row[Any], draft: str) -> Check:
+    if row.checked_draft != draft:
+        return Check(row.name, "not_run", [], None)
+    unmet = [verdict.expectation for verdict in row.verdicts if not verdict.passed]
+    return Check(row.name, "failed" if unmet else "passed", unmet, row.checked_in)
+
+
+def _named(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
