@@ -43,7 +43,11 @@ export interface ChatProps {
   suggestions?: string[];
   empty?: ComponentChildren;
   placeholder?: string;
+  /** Shown above the input box. */
+  prompt?: ComponentChildren;
   footer?: ComponentChildren;
+  /** Replaces the input box, for a conversation that can only be read. */
+  instead?: ComponentChildren;
   /** Shown above a reply: its tool calls, where the transport tells of them. */
   activity?(activity: Activity): ComponentChildren;
   /** Shown below a whole message, such as its receipt or its tokens. */
@@ -61,7 +65,9 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
   const heard = useMemo(() => spoken(state.arrived?.text ?? ""), [state.arrived]);
   const common = { conversation, language };
   const activities = (id?: string | null) =>
-    state.activities.filter((it) => it.reply_id === id).map((it) => props.activity?.(it));
+    state.activities
+      .filter((it) => it.reply_id === id && !(state.pause && it.state === "running")) // Those have not begun.
+      .map((it) => <Fragment key={it.call_id}>{props.activity?.(it)}</Fragment>);
 
   return (
     <div class="chat">
@@ -94,7 +100,7 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
                 <Bubble
                   {...common}
                   message={message}
-                  running={message.id === running}
+                  running={message.id === running && !state.pause}
                   mark={markOf(message, messages[place + 1], conversation.role, words)}
                   above={activities(message.id)}
                   below={message.id !== running && props.details?.(message)}
@@ -139,8 +145,18 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
       </div>
       <div class="chat-bottom">
         <div role="status">{state.offline && <p class="chat-offline">{words.offline}</p>}</div>
-        <Composer {...common} state={state} placeholder={props.placeholder} />
-        {props.footer && <div class="chat-footer">{props.footer}</div>}
+        {props.instead && state.ended && state.ended.code !== "archived" && (
+          <p class="chat-problem" role="alert">
+            {state.ended.message}
+          </p>
+        )}
+        {props.instead || (
+          <>
+            {props.prompt}
+            <Composer {...common} state={state} placeholder={props.placeholder} />
+            {props.footer && <div class="chat-footer">{props.footer}</div>}
+          </>
+        )}
       </div>
       {/* A screen reader hears each message once and whole, instead of piece by piece. */}
       <div class="visually-hidden" aria-live="polite">

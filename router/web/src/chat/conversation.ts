@@ -1,11 +1,12 @@
 // One session in the browser: loads it, follows its events across lost connections, and sends in order.
 
 import { readEvents } from "./events";
-import { amend, applyEvent, EMPTY, type Transcript } from "./transcript";
+import { amend, applyEvent, EMPTY, type Transcript, withStored } from "./transcript";
 import {
   isFinal,
   type Message,
   type Outgoing,
+  type Page,
   type Rating,
   type Refusal,
   randomId,
@@ -104,9 +105,15 @@ export class Conversation {
       const page = before && (await this.transport.earlier(before));
       if (page && before === this.state.before) {
         this.#set({ messages: [...page.messages, ...this.state.messages], before: page.before });
+        this.learn(page);
       }
     });
   }
+
+  /** Takes the tool calls of a page. */
+  readonly learn = ({ tool_calls }: Page): void => {
+    this.#set({ activities: withStored(this.state.activities, tool_calls) });
+  };
 
   async #load(): Promise<void> {
     try {
@@ -114,6 +121,8 @@ export class Conversation {
       if (history) {
         this.#lastEvent = history.last_event;
         this.#set({ messages: history.messages, before: history.before, withStaff: history.with_staff });
+        this.learn(history);
+        if (history.pause) this.#apply({ name: "pause", data: history.pause });
         this.#follow();
       }
     } catch (error) {

@@ -1,6 +1,6 @@
 // A session as the chat shows it, and how each event changes that. An event may safely be applied twice.
 
-import type { Activity, Message, SessionEvent } from "./transport";
+import type { Activity, Message, Pause, SessionEvent } from "./transport";
 
 export interface Transcript {
   messages: Message[];
@@ -8,6 +8,7 @@ export interface Transcript {
   live?: { id: string; text: string };
   activities: Activity[];
   withStaff: boolean;
+  pause?: Pause;
 }
 
 export const EMPTY: Transcript = { messages: [], activities: [], withStaff: false };
@@ -17,6 +18,7 @@ export function applyEvent(transcript: Transcript, { name, data }: SessionEvent)
   const end = (id: string, role: Message["role"], text: string, version?: number | null) => ({
     ...transcript,
     live: live?.id === id ? undefined : live,
+    pause: undefined,
     messages: text ? put(messages, { id, role, text, version, created_at: Date.now() / 1000 }) : messages,
   });
   switch (name) {
@@ -37,15 +39,27 @@ export function applyEvent(transcript: Transcript, { name, data }: SessionEvent)
       return end(data.reply_id, "notice", data.error.message);
     case "ownership":
       return { ...transcript, withStaff: data.with_staff, live: undefined };
+    case "pause":
+      return { ...transcript, pause: data, live: { id: data.reply_id, text: data.text } };
+    case "resume":
+      return { ...transcript, pause: undefined };
     case "activity": {
       const isStale = activities.some((known) => isSameCall(known, data) && known.state !== "running");
       if (isStale) return transcript;
-      const others = activities.filter((known) => !isSameCall(known, data));
-      return { ...transcript, activities: [...others, data] };
+      const isNew = !activities.some((known) => isSameCall(known, data));
+      const updated = activities.map((known) => (isSameCall(known, data) ? data : known));
+      return { ...transcript, activities: isNew ? [...activities, data] : updated };
     }
     default:
       return transcript;
   }
+}
+
+/** The known tool calls with those of a stored page. A call that is known to have ended stays as it is. */
+export function withStored(known: Activity[], stored: Activity[] = []): Activity[] {
+  const ended = (call: Activity) => known.find((other) => isSameCall(other, call) && other.state !== "running");
+  const others = known.filter((call) => !stored.some((other) => isSameCall(other, call)));
+  return [...stored.map((call) => ended(call) ?? call), ...others];
 }
 
 export function amend(messages: Message[], id: string, change: Partial<Message>): Message[] {
@@ -62,6 +76,12 @@ export function inOrder(transcript: Transcript): Message[] {
   const all = [...transcript.messages];
   if (running && !all.some((message) => message.id === running)) {
     all.push({ id: running, role: "assistant", text: transcript.live?.text ?? "", created_at: 0 });
+  }
+  // A reply that was stopped before its first word still shows its tool calls.
+  for (const id of new Set(transcript.activities.map(({ reply_id }) => reply_id))) {
+    const isAsked = all.some(({ receipt }) => receipt?.reply_id === id);
+    if (isAsked && !all.some((message) => message.id === id))
+      all.push({ id, role: "assistant", text: "", created_at: 0 });
   }
   const lastAsking = new Map(all.map((message) => [message.receipt?.reply_id, message]));
   const byId = new Map(all.map((message) => [message.id, message]));

@@ -49,6 +49,15 @@ export interface Activity {
   result?: string;
 }
 
+/** A hosted chat's turn waits for its person. */
+export interface Pause {
+  reply_id: string;
+  reason: "interrupted" | "question";
+  text: string;
+  call_id?: string;
+  question?: unknown;
+}
+
 export type SessionEvent =
   | { name: "message"; data: Message }
   | { name: "receipt"; data: Receipt }
@@ -56,11 +65,14 @@ export type SessionEvent =
   | { name: "reply"; data: { id: string; text: string; version?: number | null } }
   | { name: "error"; data: { reply_id: string; error: { code: string; message: string } } }
   | { name: "ownership"; data: { with_staff: boolean } }
+  | { name: "pause"; data: Pause }
+  | { name: "resume"; data: { reply_id: string } }
   | { name: "activity"; data: Activity };
 
 export interface Page {
   /** Oldest first. */
   messages: Message[];
+  tool_calls?: Activity[];
   before?: string;
 }
 
@@ -68,6 +80,7 @@ export interface History extends Page {
   /** An event that is no later than these messages. The chat watches from there. */
   last_event: number;
   with_staff: boolean;
+  pause?: Pause | null;
 }
 
 export interface Outgoing {

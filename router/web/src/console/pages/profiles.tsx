@@ -1,162 +1,19 @@
-import { useState } from "preact/hooks";
-import { api, path, useLoad } from "../api";
-import { compact, freeName } from "../format";
 import type { Page } from "../plugin";
-import { PROFILE_ROUTE, ProfileFields } from "../profiles/ProfileFields";
-import { PRESETS, type Preset } from "../profiles/presets";
-import { type Profile, type Trial, test } from "../profiles/profile";
-import { known, useBodySchema, type Values } from "../schema";
-import { Button } from "../ui/Button";
-import { Badge, Empty, Item, Loaded, Note, Prose, Sheet } from "../ui/blocks";
-import { Confirm, Dialog } from "../ui/Dialog";
-import { Form } from "../ui/Form";
-import { Choices, NewName, refuseTaken } from "../ui/fields";
+import { Profiles } from "../profiles/Profiles";
 import { ICONS } from "../ui/Icon";
-import { toast } from "../ui/toast";
 
 export default {
   path: "profiles",
   title: "Profiles",
   right: "read",
   menu: { group: "Resources", order: 10, icon: ICONS.model },
-  View,
-} satisfies Page;
-
-function View() {
-  const list = useLoad<{ profiles: Profile[] }>("/api/profiles");
-  const [editing, edit] = useState<{ profile?: Profile }>();
-  const add = (
-    <Button kind="primary" icon={ICONS.plus} onClick={() => edit({})}>
-      New profile
-    </Button>
-  );
-  return (
-    <Sheet
+  View: () => (
+    <Profiles
+      root="/api/profiles"
       title="Profiles"
       lead="The models that your agents answer with. Keys and prices take effect at once, all else when an agent is published."
-      actions={add}
-    >
-      <Loaded from={list}>
-        {({ profiles }) => (
-          <>
-            {!profiles.length && (
-              <Empty
-                icon={ICONS.model}
-                title="No profiles yet"
-                lead="Bring a key of your own provider. Until then, agents can run on the built-in rehearsal profile, which only repeats what it is given."
-              />
-            )}
-            <ul class="list">
-              {profiles.map((profile) => (
-                <Row
-                  key={`${profile.name} ${profile.updated_at}`}
-                  profile={profile}
-                  edit={() => edit({ profile })}
-                  reload={list.reload}
-                />
-              ))}
-            </ul>
-            {editing && (
-              <Edit
-                {...editing}
-                taken={profiles.map(({ name }) => name)}
-                reload={list.reload}
-                close={() => edit(undefined)}
-              />
-            )}
-          </>
-        )}
-      </Loaded>
-    </Sheet>
-  );
-}
-
-function Row({ profile, edit, reload }: { profile: Profile; edit(): void; reload(): void }) {
-  const [trial, setTrial] = useState<Trial>();
-  const { name, model, base_url, context_window, secrets } = profile;
-  return (
-    <Item
-      icon={ICONS.model}
-      title={
-        <>
-          {name} <Badge>{model}</Badge>
-        </>
-      }
-      lead={`${base_url} · ${compact(context_window)} tokens · ${secrets.length ? "key stored" : "no key"}`}
-      actions={
-        <>
-          <Button label={`Test ${name}`} onClick={() => test(name).then(setTrial)}>
-            Test
-          </Button>
-          <Button label={`Edit ${name}`} onClick={edit}>
-            Edit
-          </Button>
-          <Confirm
-            action="Delete"
-            subject={`the profile ${name}`}
-            onConfirm={() => api.delete(path`/api/profiles/${name}`).then(reload)}
-          >
-            Its key is deleted too. Versions that used it can no longer be rolled back to.
-          </Confirm>
-        </>
-      }
-    >
-      {trial && (
-        <Note tone={trial.ok ? "good" : "bad"}>
-          {trial.ok ? `It answered in ${trial.seconds.toFixed(1)} s: “${trial.detail}”` : trial.detail}
-        </Note>
-      )}
-    </Item>
-  );
-}
-
-function Edit({
-  profile,
-  taken,
-  reload,
-  close,
-}: {
-  profile?: Profile;
-  taken: string[];
-  reload(): Promise<void>;
-  close(): void;
-}) {
-  const schema = useBodySchema("put", PROFILE_ROUTE);
-  const [preset, setPreset] = useState(PRESETS[0] as Preset);
-  const [typedName, setName] = useState(profile?.name);
-  const [values, setValues] = useState<Values>(profile ? known(schema, profile) : preset.values);
-  const name = typedName ?? freeName(preset.value, taken);
-  const choose = (value: string) => {
-    const chosen = PRESETS.find((other) => other.value === value) as Preset;
-    setPreset(chosen);
-    setValues(chosen.values);
-  };
-  const save = async () => {
-    if (!profile) refuseTaken(name, taken);
-    await api.put(path`/api/profiles/${name}`, values);
-    await reload();
-    toast("Profile saved.");
-    close();
-  };
-  const moved = profile && profile.secrets.length > 0 && values.base_url !== profile.base_url;
-  return (
-    <Dialog title={profile ? `Edit ${name}` : "New profile"} wide onClose={close}>
-      <Form submit="Save" onSubmit={save}>
-        {!profile && <Choices label="Provider" choices={PRESETS} value={preset.value} onChange={choose} />}
-        {!profile && preset.advice && (
-          <Note>
-            <Prose text={preset.advice} />
-          </Note>
-        )}
-        {!profile && <NewName value={name} onChange={setName} />}
-        {moved && <Note tone="warn">The stored key does not follow to another URL. Enter it again.</Note>}
-        <ProfileFields
-          key={preset.value}
-          values={values}
-          stored={moved ? [] : profile?.secrets}
-          onChange={(changed) => setValues({ ...values, ...changed })}
-        />
-      </Form>
-    </Dialog>
-  );
-}
+      whileEmpty="Until then, agents can run on the built-in rehearsal profile, which only repeats what it is given."
+      onceDeleted="Versions that used it can no longer be rolled back to."
+    />
+  ),
+} satisfies Page;

@@ -19,6 +19,7 @@ export const PRESETS: Preset[] = [
       base_url: "https://api.openai.com/v1",
       model: "gpt-5.4-mini",
       inputs: ["image", "file"],
+      protocol: "responses",
       output_limit_field: "max_completion_tokens",
     },
   },

@@ -17,8 +17,8 @@ export interface Trial {
 
 export const REHEARSAL = "rehearsal";
 
-export function test(name: string): Promise<Trial> {
-  return api.post<Trial>(path`/api/profiles/${name}/test`);
+export function test(name: string, root = "/api/profiles"): Promise<Trial> {
+  return api.post<Trial>(root + path`/${name}/test`);
 }
 
 /** For a `Select`. The last one is the built-in rehearsal. */

@@ -33,7 +33,12 @@ export function SessionList({ chosen }: { chosen?: string }) {
       <search class="stack">
         <div class="row apart">
           <h1>Sessions</h1>
-          <Button kind="quiet" icon={ICONS.again} label="Refresh" onClick={found.reload} />
+          <div class="row">
+            <a class="button quiet" href="#/archives">
+              Archived
+            </a>
+            <Button kind="quiet" icon={ICONS.again} label="Refresh" onClick={found.reload} />
+          </div>
         </div>
         <div class="unlabelled">
           <Text label="Search" placeholder="Search messages and contacts" maxLength={200} value={q} onChange={setQ} />

@@ -3,6 +3,9 @@ import { Chat, useConversation, useConversationState } from "../../chat/Chat";
 import { deskTransport, ToolCall, TurnDetails } from "../../chat/team";
 import type { Rating } from "../../chat/transport";
 import { api, ask, path, useLoad } from "../api";
+import { BOX } from "../archives/ArchivedBar";
+import { useMe } from "../me";
+import { go } from "../route";
 import { Button } from "../ui/Button";
 import { Badge, Loaded } from "../ui/blocks";
 import { ICONS, Icon } from "../ui/Icon";
@@ -19,6 +22,8 @@ function Open({ session, url }: { session: Session; url: string }) {
   const conversation = useConversation(transport, "staff");
   const ratings = useLoad<{ ratings: { reply_id: string; rating: Rating }[] }>(`${url}/ratings`).data?.ratings;
   const { withStaff } = useConversationState(conversation);
+  const mayEdit = useMe().rights.includes("edit");
+  const archive = () => api.post(`${url}/archive`).then(() => go(`/archives/${session.id}`));
   return (
     <>
       <div class="session-head">
@@ -31,6 +36,7 @@ function Open({ session, url }: { session: Session; url: string }) {
             {session.agent} · {channelTitle(session.channel)} {withStaff && <Badge tone="accent">With staff</Badge>}
           </p>
         </div>
+        {mayEdit && <Button kind="quiet" icon={BOX} label="Archive" onClick={archive} />}
         <Button onClick={() => api.post(`${url}/${withStaff ? "handback" : "takeover"}`)}>
           {withStaff ? "Hand back" : "Take over"}
         </Button>

@@ -1,0 +1,84 @@
+import { useEffect, useState } from "preact/hooks";
+import { usePages, useRepeat, useSettled, withQuery } from "../api";
+import { Button } from "../ui/Button";
+import { Loaded, Time } from "../ui/blocks";
+import { Text } from "../ui/fields";
+import { ICONS, Icon } from "../ui/Icon";
+
+const REFRESH_SECONDS = 15;
+
+interface Listed {
+  id: string;
+  title: string;
+  updated_at: number;
+  excerpt?: string | null;
+}
+
+/** It is read again whenever `changes` counts up. */
+export function ChatList({ chosen, changes }: { chosen?: string; changes: number }) {
+  const [q, setQ] = useState("");
+  const [archived, setArchived] = useState(false);
+  const wanted = useSettled(q.trim());
+  const url = withQuery(archived ? "/api/me/archives" : "/api/chats", { q: wanted });
+  const found = usePages<Listed>(url, archived ? "archives" : "chats");
+  useRepeat(found.reload, found.isFirstPage ? REFRESH_SECONDS : undefined);
+  useEffect(() => void (changes && found.reload()), [changes]);
+  const tab = (text: string, value: boolean) => (
+    <button type="button" aria-pressed={archived === value} onClick={() => setArchived(value)}>
+      {text}
+    </button>
+  );
+  const none = archived ? "Archived chats are kept here." : "No chats yet. Nobody else can read yours.";
+  return (
+    <div class="session-list">
+      <search class="stack">
+        <div class="row apart">
+          <h1>Chat</h1>
+          <a class="button" href="#/chats/new">
+            <Icon path={ICONS.plus} /> New chat
+          </a>
+        </div>
+        <div class="unlabelled">
+          <Text
+            label="Search"
+            placeholder={archived ? "Search titles" : "Search titles and messages"}
+            maxLength={200}
+            value={q}
+            onChange={setQ}
+          />
+        </div>
+        <div class="switch">
+          {tab("Recent", false)}
+          {tab("Archived", true)}
+        </div>
+      </search>
+      <div class="session-results">
+        <Loaded from={found}>
+          {(chats) => (
+            <>
+              {!chats.length && (
+                <p class="empty muted" role="status">
+                  {wanted ? "No chat fits this search." : none}
+                </p>
+              )}
+              <ul>
+                {chats.map(({ id, title, updated_at, excerpt }) => (
+                  <li key={id}>
+                    <a href={`#/chats/${id}`} aria-current={id === chosen ? "page" : undefined}>
+                      <strong class="clipped">{title || "New chat"}</strong>
+                      {excerpt && <span class="session-excerpt small">{excerpt}</span>}
+                      <span class="muted small">
+                        <Time seconds={updated_at} />
+                      </span>
+                    </a>
+                  </li>
+                ))}
+              </ul>
+              {found.more && <Button onClick={found.more}>Show older</Button>}
+            </>
+          )}
+        </Loaded>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+import { explain, useLoad } from "../api";
+import { useMe } from "../me";
+import { type Profile, REHEARSAL } from "../profiles/profile";
+import { Select } from "../ui/fields";
+import { toast } from "../ui/toast";
+import type { Choice } from "./chat";
+
+const REMEMBERED = "stellwerk:chat-profile";
+
+const keyOf = ({ profile, personal }: Choice) => (personal ? profile : `organisation/${profile}`);
+const choiceOf = (value: string): Choice => ({ profile: value.replace(/.*\//, ""), personal: !value.includes("/") });
+
+interface Choices {
+  options: [string, string][];
+  hasModel: boolean;
+  /** What a new chat begins with. Missing while the profiles load. */
+  first?: Choice;
+}
+
+export function useChoices(): Choices {
+  const mayUseOurs = useMe().rights.includes("read");
+  const mine = useLoad<{ profiles: Profile[] }>("/api/me/profiles").data?.profiles;
+  const loaded = useLoad<{ profiles: Profile[] }>(mayUseOurs ? "/api/profiles" : "/api/me/profiles").data?.profiles;
+  const option = (personal: boolean) => (it: Profile) =>
+    [keyOf({ profile: it.name, personal }), `${it.name} (${personal ? "" : "organisation, "}${it.model})`] as [
+      string,
+      string,
+    ];
+  const models = [...(mine ?? []).map(option(true)), ...((mayUseOurs && loaded) || []).map(option(false))];
+  const [first] = models.find(([value]) => value === localStorage.getItem(REMEMBERED)) ?? models[0] ?? [REHEARSAL];
+  return {
+    options: [...models, [REHEARSAL, "rehearsal (no model)"]],
+    hasModel: models.length > 0,
+    first: mine && loaded && choiceOf(first),
+  };
+}
+
+export function ProfilePicker(props: { choices: Choices; value: Choice; onChange(choice: Choice): unknown }) {
+  async function change(value: string) {
+    try {
+      await props.onChange(choiceOf(value));
+      localStorage.setItem(REMEMBERED, value);
+    } catch (error) {
+      toast(explain(error), "bad");
+    }
+  }
+  return (
+    <div class="unlabelled chat-profile">
+      <Select label="Model" options={props.choices.options} value={keyOf(props.value)} onChange={change} />
+    </div>
+  );
+}

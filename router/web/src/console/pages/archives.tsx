@@ -1,0 +1,122 @@
+// The archived sessions. The sessions page leads here.
+
+import { useMemo, useState } from "preact/hooks";
+import { Chat, useConversation } from "../../chat/Chat";
+import { type Page as Messages, Refusal, type Transport } from "../../chat/transport";
+import { api, ask, path, usePages, useSettled, withQuery } from "../api";
+import { ArchivedBar, BOX } from "../archives/ArchivedBar";
+import { useMe } from "../me";
+import type { Page } from "../plugin";
+import { go, useTitle } from "../route";
+import { channelTitle } from "../sessions/session";
+import { Button } from "../ui/Button";
+import { Empty, Loaded, Time } from "../ui/blocks";
+import { Confirm } from "../ui/Dialog";
+import { Text } from "../ui/fields";
+import { ICONS, Icon } from "../ui/Icon";
+import "../sessions/sessions.css";
+
+export default { path: "archives", title: "Archived sessions", right: "desk", View } satisfies Page;
+
+interface Archive {
+  id: string;
+  title: string;
+  agent: string;
+  channel: string;
+  updated_at: number;
+}
+
+function View({ rest: [id] }: { rest: string[] }) {
+  useTitle("Archived sessions");
+  const [q, setQ] = useState("");
+  const found = usePages<Archive>(withQuery("/api/archives", { q: useSettled(q.trim()) }), "archives");
+  return (
+    <div class={`sessions ${id ? "chosen" : ""}`}>
+      <div class="session-list">
+        <search class="stack">
+          <div class="row">
+            <a class="button quiet square" href="#/sessions" aria-label="Live sessions">
+              <Icon path={ICONS.back} />
+            </a>
+            <h1>Archived sessions</h1>
+          </div>
+          <div class="unlabelled">
+            <Text label="Search" placeholder="Search titles" maxLength={200} value={q} onChange={setQ} />
+          </div>
+        </search>
+        <div class="session-results">
+          <Loaded from={found}>
+            {(archives) => (
+              <>
+                {!archives.length && <p class="empty muted">{q ? "No title fits this search." : "None yet."}</p>}
+                <ul>
+                  {archives.map((it) => (
+                    <li key={it.id}>
+                      <a href={`#/archives/${it.id}`} aria-current={it.id === id ? "page" : undefined}>
+                        <span class="session-excerpt">{it.title}</span>
+                        <span class="muted small">
+                          {it.agent} · {channelTitle(it.channel)} · <Time seconds={it.updated_at} />
+                        </span>
+                      </a>
+                    </li>
+                  ))}
+                </ul>
+                {found.more && <Button onClick={found.more}>Show older</Button>}
+              </>
+            )}
+          </Loaded>
+        </div>
+      </div>
+      <section class="session" aria-label="Archived session">
+        {id ? (
+          <Open key={id} id={id} title={found.data?.find((it) => it.id === id)?.title} reload={found.reload} />
+        ) : (
+          <Empty icon={BOX} title="Choose an archive" lead="You can read it without restoring it." />
+        )}
+      </section>
+    </div>
+  );
+}
+
+function Open({ id, title, reload }: { id: string; title?: string; reload(): Promise<void> }) {
+  const url = path`/api/sessions/${id}`;
+  const mayEdit = useMe().rights.includes("edit");
+  const transport = useMemo(() => archiveTransport(`${url}/archive`), [url]);
+  const remove = async () => {
+    await api.delete(`${url}/archive`);
+    await reload();
+    go("/archives");
+  };
+  return (
+    <>
+      <div class="session-head">
+        <a class="button quiet square" href="#/archives" aria-label="All archives">
+          <Icon path={ICONS.back} />
+        </a>
+        <div>
+          <h2 class="clipped">{title ?? "Archived session"}</h2>
+        </div>
+        {mayEdit && (
+          <Confirm action="Delete" subject="this archive" onConfirm={remove}>
+            Its messages and attachments are deleted for good.
+          </Confirm>
+        )}
+      </div>
+      <Chat
+        conversation={useConversation(transport, "staff")}
+        instead={<ArchivedBar url={url} onRestored={mayEdit ? () => go(`/sessions/${id}`) : undefined} />}
+      />
+    </>
+  );
+}
+
+function archiveTransport(url: string): Transport {
+  const refuse = () => Promise.reject(new Refusal(409, "archived", "This session is archived."));
+  return {
+    open: async () => ({ ...(await api.get<Messages>(`${url}/messages`)), last_event: 0, with_staff: false }),
+    earlier: (before) => api.get(`${url}/messages?before=${before}`),
+    download: async ({ id }) => (await ask(`${url}/files/${id}`)).blob(),
+    watch: refuse,
+    send: refuse,
+  };
+}

@@ -1,0 +1,36 @@
+import { useRef, useState } from "preact/hooks";
+import { ChatList } from "../chats/ChatList";
+import { ChatView } from "../chats/ChatView";
+import { SPARK } from "../chats/chat";
+import type { Page } from "../plugin";
+import { go } from "../route";
+import "../sessions/sessions.css";
+import "../chats/chats.css";
+
+export default {
+  path: "chats",
+  title: "Chat",
+  right: "chat",
+  menu: { group: "Work", order: 25, icon: SPARK },
+  View,
+} satisfies Page;
+
+function View({ rest: [place] }: { rest: string[] }) {
+  const id = place === "new" ? undefined : place;
+  const [changes, setChanges] = useState(0);
+  // A new chat's view stays when its first message gives it an address, so that nothing typed since is lost.
+  const view = useRef<{ key: number; id?: string; created?: string }>({ key: 0, id });
+  const { current } = view;
+  if (id !== current.id) view.current = { key: current.key + Number(!id || id !== current.created), id };
+  const created = (made: string) => {
+    if (view.current !== current) return;
+    current.created = made;
+    go(`/chats/${made}`, { replace: true });
+  };
+  return (
+    <div class={`sessions chats ${place ? "chosen" : ""}`}>
+      <ChatList chosen={id} changes={changes} />
+      <ChatView key={view.current.key} id={id} onCreated={created} onChanged={() => setChanges((count) => count + 1)} />
+    </div>
+  );
+}
