@@ -1,14 +1,16 @@
 // What can be done with a chat as a whole.
 
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { api } from "../api";
 import { BOX } from "../archives/ArchivedBar";
+import { go } from "../route";
 import { Button } from "../ui/Button";
 import { Confirm, Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Choices, Text } from "../ui/fields";
 import { toast } from "../ui/toast";
-import type { HostedChat } from "./chat";
+import type { Choice, HostedChat } from "./chat";
 
 const SLIDERS = "M4 8h9M17 8h3M4 16h3M11 16h9M15 5.5v5M9 13.5v5";
 const MODES = [
@@ -23,8 +25,25 @@ interface Props {
   onDeleted(): void;
 }
 
-export function ChatSettings(props: Props) {
-  const { chat, url, onChanged, onDeleted } = props;
+type Settings = Pick<HostedChat, "title" | "message_mode" | "session_id">;
+
+/** Starts a chat before its first message, so that a session can be attached first. */
+export function NewChatSettings({ choice, onChanged }: { choice: Choice; onChanged(): void }) {
+  const [isOpen, setOpen] = useState(false);
+  async function create(settings: Settings) {
+    go(`/chats/${(await api.post<HostedChat>("/api/chats", { ...choice, ...settings })).id}`);
+    onChanged();
+  }
+  const settings: Settings = { title: "", message_mode: "QUEUE", session_id: null };
+  return (
+    <>
+      <Button kind="quiet" icon={SLIDERS} label="Settings" onClick={() => setOpen(true)} />
+      {isOpen && <Edit settings={settings} save={create} close={() => setOpen(false)} />}
+    </>
+  );
+}
+
+export function ChatSettings({ chat, url, onChanged, onDeleted }: Props) {
   const [isOpen, setOpen] = useState(false);
   async function archive() {
     await api.post(`${url}/archive`);
@@ -42,23 +61,38 @@ export function ChatSettings(props: Props) {
       <Confirm action="Delete" subject="this chat" onConfirm={() => api.delete(url).then(onDeleted)}>
         Its messages, tool results and attachments are deleted for good.
       </Confirm>
-      {isOpen && <Edit {...props} close={() => setOpen(false)} />}
+      {isOpen && (
+        <Edit settings={chat} save={(changed) => api.put(url, changed).then(onChanged)} close={() => setOpen(false)}>
+          <div class="row">
+            <a class="button" href={`${url}/export`} download>
+              Export as Markdown
+            </a>
+            <a class="button" href={`${url}/export?format=json`} download>
+              Export as JSON
+            </a>
+          </div>
+        </Edit>
+      )}
     </>
   );
 }
 
-function Edit({ chat, url, onChanged, close }: Props & { close(): void }) {
-  const [title, setTitle] = useState(chat.title);
-  const [mode, setMode] = useState(chat.message_mode);
-  const [session, setSession] = useState(chat.session_id ?? "");
-  async function save() {
-    await api.put(url, { title: title.trim(), message_mode: mode, session_id: session.trim() || null });
-    await onChanged();
-    close();
-  }
+interface EditProps {
+  settings: Settings;
+  save(settings: Settings): Promise<unknown>;
+  close(): void;
+  children?: ComponentChildren;
+}
+
+function Edit({ settings, save, close, children }: EditProps) {
+  const [title, setTitle] = useState(settings.title);
+  const [mode, setMode] = useState(settings.message_mode);
+  const [session, setSession] = useState(settings.session_id ?? "");
+  const submit = () =>
+    save({ title: title.trim(), message_mode: mode, session_id: session.trim() || null }).then(close);
   return (
     <Dialog title="This chat" onClose={close}>
-      <Form submit="Save" onSubmit={save}>
+      <Form submit="Save" onSubmit={submit}>
         <Text label="Title" maxLength={200} value={title} onChange={setTitle} />
         <Choices<typeof mode> label="A message during a reply" choices={[...MODES]} value={mode} onChange={setMode} />
         <Text
@@ -68,14 +102,7 @@ function Edit({ chat, url, onChanged, close }: Props & { close(): void }) {
           value={session}
           onChange={setSession}
         />
-        <div class="row">
-          <a class="button" href={`${url}/export`} download>
-            Export as Markdown
-          </a>
-          <a class="button" href={`${url}/export?format=json`} download>
-            Export as JSON
-          </a>
-        </div>
+        {children}
       </Form>
     </Dialog>
   );

@@ -6,12 +6,13 @@ import { ToolCall, type Turn } from "../../chat/team";
 import { runningReply } from "../../chat/transcript";
 import { type Message, type Page, Refusal } from "../../chat/transport";
 import { api, path, useLoad } from "../api";
+import { useChatApps } from "../apps/ChatApps";
 import { ArchivedBar } from "../archives/ArchivedBar";
 import { go, useTitle } from "../route";
 import { Button } from "../ui/Button";
 import { Empty, Loaded, Note } from "../ui/blocks";
 import { ICONS, Icon } from "../ui/Icon";
-import { ChatSettings } from "./ChatSettings";
+import { ChatSettings, NewChatSettings } from "./ChatSettings";
 import { ContextFill } from "./ContextFill";
 import { type Choice, chatTransport, type HostedChat, SPARK } from "./chat";
 import { ProfilePicker, useChoices } from "./ProfilePicker";
@@ -50,10 +51,16 @@ export function ChatView(props: Props) {
     ? "Your chats are yours alone. A reply goes on if you close the page."
     : "Add a profile with a key of your own provider. Until then, the rehearsal only repeats what you write.";
   return (
-    <Frame title="New chat">
+    <Frame title="New chat" actions={choice && <NewChatSettings choice={choice} onChanged={props.onChanged} />}>
       <Chat
         conversation={conversation}
-        footer={choice && <ProfilePicker choices={choices} value={choice} onChange={pick} />}
+        footer={
+          choice && (
+            <div class="row">
+              <ProfilePicker choices={choices} value={choice} onChange={pick} />
+            </div>
+          )
+        }
         empty={
           choice && (
             <Empty
@@ -90,6 +97,7 @@ function Stored({ id, conversation, onChanged }: Props & { id: string; conversat
   }, [running, state.pause, state.arrived]);
 
   const chat = loaded.data;
+  const apps = useChatApps(id, conversation, chat?.session_id ?? null);
   if (!chat) {
     return (
       <Frame title="Chat">
@@ -109,22 +117,35 @@ function Stored({ id, conversation, onChanged }: Props & { id: string; conversat
   return (
     <Frame
       title={chat.title || "New chat"}
-      actions={<ChatSettings chat={chat} url={url} onChanged={refresh} onDeleted={gone} />}
+      actions={
+        <>
+          {!isArchived && apps.button}
+          <ChatSettings chat={chat} url={url} onChanged={refresh} onDeleted={gone} />
+        </>
+      }
+      beside={!isArchived && apps.beside}
     >
       <Chat
         conversation={conversation}
-        activity={(activity) => <ToolCall activity={activity} />}
+        activity={(activity) => (
+          <>
+            <ToolCall activity={activity} />
+            {!isArchived && apps.app(activity)}
+          </>
+        )}
         details={(message) => message.role === "notice" && <Cause url={url} message={message} />}
         instead={isArchived && <ArchivedBar url={url} onRestored={restored} />}
         prompt={
-          waits && (
-            <Note tone="warn">
-              <div class="row apart">
-                {waits}
-                <Button onClick={() => api.post(`${url}/continue`).then(refresh)}>Continue</Button>
-              </div>
-            </Note>
-          )
+          state.pause?.reason === "question"
+            ? apps.question(state.pause)
+            : waits && (
+                <Note tone="warn">
+                  <div class="row apart">
+                    {waits}
+                    <Button onClick={() => api.post(`${url}/continue`).then(refresh)}>Continue</Button>
+                  </div>
+                </Note>
+              )
         }
         footer={
           <div class="row apart">

@@ -6,7 +6,7 @@ export default {
   path: "my-profiles",
   title: "My profiles",
   right: "chat",
-  menu: { group: "Resources", order: 89, icon: ICONS.model },
+  menu: { group: "Resources", order: 95, icon: ICONS.model },
   View: () => (
     <Profiles
       root="/api/me/profiles"
