@@ -1,7 +1,7 @@
 """What an adapter is. It receives, renders and sends; dedupe, order, retries, rates and locks lie outside it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -89,6 +89,12 @@ class Host(Protocol):
         """What `keep` stored, such as how far the adapter has caught up. It is stored encrypted."""
 
     async def keep(self, state: Json) -> None: ...
+
+    async def exclusively(self, listen: Callable[[], Awaitable[None]]) -> None:
+        """Run `listen` on one replica at a time, where the platform allows only one listener."""
+
+    async def pile(self, name: str, piece: bytes) -> list[bytes]:
+        """Add to a list that all replicas share for a minute, and give the whole of it. It may be lost."""
 
     def report(self, problem: str | None) -> None:
         """Tell the operator what keeps the channel from working and what to do, or that it works."""

@@ -1,75 +1,90 @@
 """The engine: commits what happens to sessions, and runs the turns that follow from it."""
 
 import asyncio
-import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Concatenate, TypeVar
+from typing import TYPE_CHECKING, Concatenate, TypeVar
 
 from sqlalchemy import Connection
 
-from engine import abilities, agents
+from engine import abilities, agents, notes
 from engine.abilities import Ability, Offer
 from engine.attachments.downloads import Downloads
-from engine.errors import NotFound, Upstream
+from engine.errors import Unavailable, Upstream
 from engine.following import Following
 from engine.guard import Guard
 from engine.live import Feed, Live
 from engine.messages import Inbound, Origin, Signal
 from engine.models import Models
+from engine.notes import Happened, Pulse
+from engine.replicas import Replicas
+from engine.runner import Runner
 from engine.sessions import debug, inbox, leases, signals, turns
 from engine.sessions.work import LEASE_SECONDS, Change, Session, Work
 from engine.settings import EngineSettings
 from engine.store import P, Store
 from engine.tasks import Tasks
-from engine.turn import Turn
 from engine.vault import Vault
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from engine.relay import Relay
 
 HEARTBEAT_SECONDS = 15
+_LOOK_SECONDS = 0.05
 
 A = TypeVar("A", bound=Ability)
 
 
 class Engine:
-    def __init__(self, store: Store, vault: Vault, guard: Guard, settings: EngineSettings | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        vault: Vault,
+        guard: Guard,
+        settings: EngineSettings | None = None,
+        relay: "Relay | None" = None,
+    ) -> None:
         self.store = store
         self.vault = vault
         self.guard = guard
         self.settings = settings or EngineSettings()
         self.commands = self.settings.mcp_servers
         """The MCP servers that run a command, by name."""
-        self.live = Live(store)
+        self.relay = relay
+        self.live = Live(store, relay.tell if relay else None)
+        self.runner = Runner(self)
         self.models = Models(store, vault, guard)
         self.downloads = Downloads(self)
         self.tasks = Tasks()
         self.observers: list[Callable[[Change], None]] = []
-        """Told of each committed change, on the event loop."""
+        """Told of each change that this process has committed, on the event loop."""
         self.abilities = [ability(self) for ability in abilities.installed()]
-        self._running: dict[leases.Held, tuple[Turn, asyncio.Task[None]]] = {}
         self._closing = False
 
     async def start(self) -> None:
         for ability in self.abilities:
             await ability.start()
-        await self._reclaim(at_once=self.store.alone)
-        self.tasks.every(LEASE_SECONDS / 4, self._keep_leases)
+        if self.store.shared:
+            await Replicas(self).start()
+        await self.runner.start()
         self.tasks.every(HEARTBEAT_SECONDS, self.live.beat)
         self.tasks.every(600, self.downloads.drop_unsent_uploads)
 
     async def drain(self, seconds: float) -> None:
-        """Let turns finish for a while, then hand the rest on to the next process, and end all feeds."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while self._running:
-                    await asyncio.wait([task for _, task in self._running.values()])
+        """Let turns finish for a while, hand the rest on, and end all feeds.
+
+        Where other replicas stay, callers that still wait get as long again for their replies from there.
+        """
+        runner = self.runner
+        runner.leaving = True
+        runner.others_stay = not await self.store.leave()
+        await _wait_while(lambda: bool(runner.held) or (runner.others_stay and self.live.has_callers()), seconds)
+        runner.others_stay = not await self.store.leave()
+        await runner.hand_on()
+        await _wait_while(lambda: runner.others_stay and self.live.has_callers(), seconds)
         self._closing = True
-        held = list(self._running)
         await self.tasks.cancel()
         self.live.close()
-        if held:
-            await self.store.write(leases.release, held)
 
     async def close(self) -> None:
         await self.drain(0)
@@ -86,17 +101,17 @@ class Engine:
         """Store a channel's message, for the live snapshot to answer. It is on disk when this returns."""
         if isinstance(item, Signal):
             return await self.transact(signals.receive, origin, item)
-        return await self.transact(inbox.receive, origin, item)
+        return await self._admit(origin.agent, lambda conn: inbox.receive(conn, origin, item), self._apply)
 
     async def follow(self, origin: Origin, inbound: Inbound) -> Following:
         """The same, for a caller that waits for the reply."""
-        return await self.follow_transaction(lambda conn: inbox.receive(conn, origin, inbound))
+        return await self.follow_transaction(lambda conn: inbox.receive(conn, origin, inbound), origin.agent)
 
     async def debug(self, agent: str, inbound: Inbound, *, remember: bool) -> Following:
         """Run the draft, in a session that no channel can reach."""
-        return await self.follow_transaction(lambda conn: debug.receive(conn, agent, inbound, remember))
+        return await self.follow_transaction(lambda conn: debug.receive(conn, agent, inbound, remember), agent)
 
-    async def follow_transaction(self, receive: Callable[[Connection], Change]) -> Following:
+    async def follow_transaction(self, receive: Callable[[Connection], Change], agent: str | None = None) -> Following:
         feed = Feed(self.live)
 
         def watch(change: Change) -> None:
@@ -109,7 +124,7 @@ class Engine:
                 feed.close()
 
         try:
-            change = await self.store.submit(receive, watch)
+            change = await self._admit(agent, receive, watch)
         except BaseException:
             feed.close()
             raise
@@ -120,19 +135,24 @@ class Engine:
         """The events after the one with the id `after`, or from now on. The caller closes the feed."""
         feed = Feed(self.live)
         feed.attach(session.id, session.last_event if after is None else min(after, session.last_event), behind=True)
+        if self._closing:
+            feed.close()
         return feed
 
     async def stop(self, session_id: str) -> bool:
         """End the running turn, keeping its text so far. Tells whether there was one."""
         session = (await self.transact(turns.request_stop, session_id)).session
-        if running := self._running.get((session_id, session.fence)):
+        if running := self.runner.held.get((session_id, session.fence)):
             await asyncio.wait([running[1]], timeout=LEASE_SECONDS)
+        elif session.stopping:
+            with suppress(TimeoutError, Unavailable):
+                await asyncio.wait_for(self._stopped_elsewhere(session), LEASE_SECONDS)
         return session.stopping
 
     async def compact(self, session_id: str) -> bool:
         """Summarise now. Tells whether there was anything to summarise."""
         change = await self.transact(turns.begin_compaction, session_id)
-        if not (running := self._running.get((session_id, change.session.fence))):
+        if not (running := self.runner.held.get((session_id, change.session.fence))):
             return False
         turn, task = running
         await asyncio.wait([task])
@@ -165,38 +185,47 @@ class Engine:
             offer = await ability.adjust(work, offer)
         return offer
 
+    def hear(self, session: Session | Pulse, ended: str | None = None) -> None:
+        """Take note of what a session is like after a commit, in whichever process."""
+        goes_on = session.reply_id not in (None, ended)
+        self.live.end_reply(session.id, session.fence - goes_on)
+        self.runner.hear(session)
+
+    def forget(self, session_id: str) -> None:
+        """The session has been deleted. Other replicas find that out by their sweep."""
+        self.runner.stop(session_id)
+        for feed in list(self.live.feeds.get(session_id, ())):
+            feed.close()
+
+    async def _admit(
+        self, agent: str | None, receive: Callable[[Connection], Change], then: Callable[[Change], None]
+    ) -> Change:
+        slots = self.runner.slots
+        slots.check(agent)
+        slots.count(agent, 1)
+        try:
+            return await self.store.submit(receive, then)
+        finally:
+            slots.count(agent, -1)
+
+    async def _stopped_elsewhere(self, session: Session) -> None:
+        while any(p.stopping and p.fence == session.fence for p in await self.store.read(leases.pulses, [session.id])):
+            await asyncio.sleep(_LOOK_SECONDS)
+
     def _apply(self, change: Change) -> None:
         session = change.session
-        if change.ended:
-            self.live.end_reply(session.id, change.ended)
+        self.hear(session, change.ended)
         self.live.publish(session.id, change.events)
-        if current := self._running.get((session.id, session.fence)):
-            current[0].holder.hear(session)
-        elif outdated := self._running.get((session.id, session.fence - 1)):
-            outdated[0].holder.stop()
-        if change.begun and not self._closing:
-            self._launch(change.begun)
+        if self.relay and not change.duplicate:
+            self.relay.tell(Happened(session.id, notes.pack(change.events), Pulse.of(session), change.ended))
+        if change.begun:
+            self.runner.launch(change.begun, follows=bool(change.ended))
         for observer in self.observers:
             observer(change)
 
-    def _launch(self, work: Work) -> None:
-        held, turn = (work.session.id, work.fence), Turn(self, work)
-        if work.kind == "reply":
-            self.live.begin_reply(work.session.id, work.reply_id)
-            if work.resumed:
-                turn.holder.show_checkpoint()
-        task = self.tasks.start(turn.run())
-        self._running[held] = turn, task
-        task.add_done_callback(lambda _: self._running.pop(held))
 
-    async def _keep_leases(self) -> None:
-        if self._running:
-            await self.store.write(leases.renew, list(self._running))
-        await self._reclaim(at_once=False)
-
-    async def _reclaim(self, *, at_once: bool) -> None:
-        for held in await self.store.read(leases.expired, at_once):
-            if held not in self._running:
-                log.warning("Taking over the interrupted turn of %s", held[0])
-                with suppress(NotFound):
-                    await self.transact(leases.reclaim, held, at_once)
+async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while condition():
+                await asyncio.sleep(_LOOK_SECONDS)

@@ -38,6 +38,7 @@ class Following:
 
     def __init__(self, feed: Feed, receipt: Receipt) -> None:
         self.feed = feed
+        feed.has_caller = True
         self.receipt = receipt
         self.outcome: Reply | Failure | None = None
         self.done = False
@@ -79,6 +80,7 @@ class Following:
                 return Event("reset", Text(reply_id, "")), event
             return (event,)
         elif isinstance(data, Activity | Pause | Resumed) and data.reply_id == reply_id:
+            self.feed.has_caller = not isinstance(data, Pause)
             return (event,)
         elif reply_id and ended_reply(event) == reply_id and self.receipt.status not in OPEN_STATUSES:
             self.outcome, self.done = data, True

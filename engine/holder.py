@@ -12,13 +12,18 @@ from engine.errors import Unavailable
 from engine.events import Activity, Event
 from engine.history import Entry, reply_text
 from engine.models.answers import Answer
+from engine.notes import Pulse
+from engine.sessions import leases
 from engine.sessions.work import Change, LockLost, Session, Work
-from engine.store import P
+from engine.store import Outage, P
 
 if TYPE_CHECKING:
     from engine.engine import Engine
 
 LONGEST_QUIET = 30
+RETRY_SECONDS = 0.5
+PATIENCE_SECONDS = 60
+"""With a database that answers, but cannot write. One that cannot be reached is waited for as long as it takes."""
 
 
 class Interrupted(Exception):
@@ -36,15 +41,18 @@ class Holder:
         self._answer: Answer | None = None
         self._gap = ""
         self.stopped = False
+        self._heard = 0
         self._waiting = 0
         self._quiet_until = 0.0
         self.hear(work.session)
 
-    def hear(self, session: Session) -> None:
-        """Take note of a committed change to the session."""
-        self._waiting = session.waiting
-        self._quiet_until = self._clock() + session.quiet_until - session.updated_at
-        if session.stopping:
+    def hear(self, session: Session | Pulse) -> None:
+        """Take note of a committed change to the session. On PostgreSQL they may come in any order."""
+        fence = self._work.fence
+        if session.fence == fence and session.last_event >= self._heard:
+            self._heard, self._waiting = session.last_event, session.waiting
+            self._quiet_until = self._clock() + session.quiet_until - session.updated_at
+        if session.fence > fence or (session.fence == fence and session.stopping):
             self.stop()
 
     async def wait_for_quiet(self) -> None:
@@ -54,6 +62,9 @@ class Holder:
             work.gather_up_to = sys.maxsize
             async with self.interruptible():
                 await asyncio.sleep(left)
+            if self._engine.store.shared:  # The rest may have come through another replica.
+                for pulse in await self._engine.store.read(leases.pulses, [work.session.id]):
+                    self.hear(pulse)
 
     @property
     def input_waits(self) -> bool:
@@ -72,10 +83,7 @@ class Holder:
     ) -> Change:
         work = self._work
         work.progress.seconds = self._clock() - self._began
-        try:
-            change = await self._engine.transact(transaction, work, *args, **kwargs)
-        except Unavailable as error:
-            raise LockLost from error  # The lease will run out, and the turn go on from its last checkpoint.
+        change = await self._insist(lambda conn: transaction(conn, work, *args, **kwargs))
         if not change.ended:
             work.session = change.session
             work.history = work.history + [entry for entry in change.entries if entry.role != "superseded"]
@@ -122,7 +130,20 @@ class Holder:
         self._engine.live.write(work.session.id, work.reply_id, text, reset=True)
 
     def show(self, activity: Activity) -> None:
-        self._engine.live.publish(self._work.session.id, [Event("activity", activity)])
+        self._engine.live.show(self._work.session.id, Event("activity", activity))
+
+    async def _insist(self, transaction: Callable[[Connection], Change]) -> Change:
+        give_up = self._clock() + PATIENCE_SECONDS
+        while True:
+            try:
+                return await self._engine.transact(transaction)
+            except Outage as outage:
+                if outage.may_have_committed:  # Only a new turn, made from what is stored, can know.
+                    raise
+            except Unavailable as error:
+                if self._clock() > give_up:
+                    raise LockLost from error  # The lease will run out, and the turn go on from its last checkpoint.
+            await asyncio.sleep(RETRY_SECONDS)
 
     def _write(self, text: str) -> None:
         work = self._work

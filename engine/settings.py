@@ -23,3 +23,5 @@ class EngineSettings(BaseModel):
     """What the profiles' prices and the agents' budgets are in, as a code such as `EUR`. Nothing is converted."""
     mcp_servers: dict[Name, Command] = Field(default_factory=dict)
     """MCP servers that run a command."""
+    max_turns: int = Field(1000, ge=1)
+    """How many turns one process runs at once. As many again may wait; then messages get 503 `overloaded`."""

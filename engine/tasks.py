@@ -5,6 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
+from engine.errors import Unavailable
+
 log = logging.getLogger(__name__)
 
 
@@ -28,6 +30,8 @@ class Tasks:
                 await asyncio.sleep(seconds)
                 try:
                     await work()
+                except Unavailable as error:
+                    log.warning("A periodic task has to wait: %s", error.__cause__ or error)
                 except Exception:
                     log.exception("A periodic task failed, and will run again")
 

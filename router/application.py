@@ -1,5 +1,6 @@
 """One running installation: the store, the engine and the services around it."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
@@ -12,6 +13,8 @@ from engine.store import open_store
 from router.owner_token import owner_token
 from router.services import Service
 from router.settings import Settings
+
+log = logging.getLogger(__name__)
 
 S = TypeVar("S", bound=Service)
 
@@ -30,6 +33,11 @@ class Application:
         assert isinstance(service, kind)
         return service
 
+    async def drain(self) -> None:
+        for service in self.services.values():
+            await service.drain()
+        await self.engine.drain(self.settings.drain_seconds)
+
 
 @asynccontextmanager
 async def open_application(settings: Settings) -> AsyncIterator[Application]:
@@ -39,7 +47,15 @@ async def open_application(settings: Settings) -> AsyncIterator[Application]:
         store = await open_store(settings.data_dir, settings.database_url)
         stack.push_async_callback(store.close)
         vault = await open_vault(store, settings.encryption_key, settings.data_dir)
-        app = Application(settings, Engine(store, vault, guard, settings))
+        relay = None
+        if settings.redis_url and store.shared:
+            from engine.relay import Relay
+
+            relay = Relay(settings.redis_url, f"stellwerk:{vault.derive('relay')[:16]}")
+            stack.push_async_callback(relay.close)
+        elif settings.redis_url:
+            log.warning("STELLWERK_REDIS_URL is not used: it serves replicas, and they need PostgreSQL.")
+        app = Application(settings, Engine(store, vault, guard, settings, relay))
         redaction.remember({"token": app.owner_token, **{n: c.env for n, c in settings.mcp_servers.items()}})
         stack.push_async_callback(app.engine.close)
         await app.engine.start()

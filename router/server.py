@@ -3,10 +3,11 @@
 import asyncio
 import gc
 import logging
+import resource
 import signal
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import uvicorn
 import uvloop
@@ -54,7 +55,9 @@ async def serving(settings: Settings) -> AsyncIterator[tuple[Application, str]]:
             finally:
                 for accepting in server.servers:
                     accepting.close()
-                await app.engine.drain(settings.drain_seconds)
+                for connection in list(server.server_state.connections):
+                    connection.shutdown()  # One that is being answered stays until its answer is out.
+                await app.drain()
                 server.should_exit = True
                 await task
 
@@ -77,6 +80,8 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends it at once, and loses nothing.
 
     logs.configure(settings.log_level)
+    with suppress(ValueError, OSError):  # Each turn and each stream holds a socket, and the usual soft limit is 1,024.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     uvloop.run(main())
 
 

@@ -37,7 +37,7 @@ class Telegram(Adapter[Part]):
         self._bot = Bot(config.bot_token, config.api_url, host.guard)
         self._hook = Hook(self._bot, config.webhook_secret, host.webhook_url if config.mode == "webhook" else None)
         self._chats = Chats(self._bot, config.link_previews)
-        self._reader = Reader(int(config.bot_token.partition(":")[0]), self._username)
+        self._reader = Reader(int(config.bot_token.partition(":")[0]), self._username, host)
         self._me: Json | None = None
 
     async def receive(self, webhook: Webhook) -> Received:
@@ -93,7 +93,7 @@ class Telegram(Adapter[Part]):
             await self._username()
             await self._offer_commands()
             if self._config.mode == "polling":
-                await self._poll()
+                await self._host.exclusively(self._poll)
             else:
                 await self._hook.register()
         self._host.report(None)

@@ -1,13 +1,13 @@
 """Which updates concern the bot, and in which session."""
 
 import logging
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
+from channels.contract import Host
 from channels.telegram import content
 from channels.telegram.updates import Message, Party, Update
 from engine.messages import Address, Inbound, Signal
@@ -15,7 +15,6 @@ from engine.messages import Address, Inbound, Signal
 log = logging.getLogger(__name__)
 
 ALBUM_SECONDS = 1.0
-ALBUMS_KEPT = 200
 GENERAL_TOPIC = 1
 
 _COMMANDS: dict[str, Literal["greet", "new", "stop"]] = {"/start": "greet", "/new": "new", "/stop": "stop"}
@@ -35,11 +34,10 @@ def migration(old: int, new: int) -> Signal:
 
 
 class Reader:
-    def __init__(self, bot_id: int, username: Callable[[], Awaitable[str]]) -> None:
+    def __init__(self, bot_id: int, username: Callable[[], Awaitable[str]], host: Host) -> None:
         self._bot_id = bot_id
         self._username = username
-        self._albums: OrderedDict[str, list[Inbound] | None] = OrderedDict()
-        """A group's album has its mention on one item. The items before it wait here; None once it has come."""
+        self._host = host
 
     async def read(self, raw: Any) -> list[Inbound | Signal]:
         try:
@@ -86,7 +84,7 @@ class Reader:
             return [inbound]
         is_for_us = bool(command) or await self._is_addressed(message)
         if message.media_group_id:
-            return [*self._album(f"{chat.id}:{message.media_group_id}", inbound, is_for_us)]
+            return [*await self._album(f"{chat.id}:{message.media_group_id}", inbound, is_for_us)]
         return [inbound] if is_for_us else []
 
     async def _is_addressed(self, message: Message) -> bool:
@@ -102,17 +100,11 @@ class Reader:
         mentions = _rich_mentions(message.rich_message)
         return bool(mentions) and not mentions.isdisjoint({self._bot_id, await self._username()})
 
-    def _album(self, name: str, item: Inbound, is_for_us: bool) -> list[Inbound]:
-        waiting = self._albums.setdefault(name, [])
-        if len(self._albums) > ALBUMS_KEPT:
-            self._albums.popitem(last=False)
-        if waiting is None:
-            return [item]
-        waiting.append(item)
-        if not is_for_us:
-            return []
-        self._albums[name] = None
-        return waiting
+    async def _album(self, name: str, item: Inbound, is_for_us: bool) -> list[Inbound]:
+        """A group's album has its mention on one item. The others wait for it, and the inbox drops doubles."""
+        pile = await self._host.pile(name, msgspec.json.encode((is_for_us, item)))
+        items = [msgspec.json.decode(piece, type=tuple[bool, Inbound]) for piece in pile]
+        return [each for _, each in items] if any(mentions for mentions, _ in items) else []
 
 
 def _address(message: Message) -> Address:

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
+from engine.notes import Pulse
 from engine.sessions import endings, pauses, turns
 from engine.sessions.endings import Ending
 from engine.sessions.locked import Locked
@@ -19,24 +20,41 @@ Held = tuple[str, int]
 """A session's id, and the fence of its turn."""
 
 _RELEASED = 0.0
-"""The lease of a turn that was given up in good order. That is no crash."""
+"""The lease of a turn that the last process gave up in good order. That is no crash."""
+_HANDED_ON = -1.0
+"""The same, where a process stays to carry on at once."""
+
+_IDS_AT_ONCE = 1000
 
 _turns = tables.turns
 _LEASE = update(_turns).where(_turns.c.session_id == bindparam("session"), _turns.c.fence == bindparam("turn"))
 
 
 def renew(conn: Connection, held: Collection[Held]) -> None:
-    conn.execute(_LEASE.values(lease_until=NOW + LEASE_SECONDS), _keys(held))
+    conn.execute(_LEASE.where(_turns.c.lease_until > _RELEASED).values(lease_until=NOW + LEASE_SECONDS), _keys(held))
 
 
-def release(conn: Connection, held: Collection[Held]) -> None:
-    conn.execute(_LEASE.values(lease_until=_RELEASED), _keys(held))
+def release(conn: Connection, held: Collection[Held], handed_on: bool) -> None:
+    conn.execute(_LEASE.values(lease_until=_HANDED_ON if handed_on else _RELEASED), _keys(held))
 
 
 def expired(conn: Connection, everything: bool = False) -> list[Held]:
-    query = select(_turns.c.session_id, _turns.c.fence).where(IS_RUNNING)
-    rows = conn.execute(query if everything else query.where(_turns.c.lease_until < NOW))
-    return [(session_id, fence) for session_id, fence in rows]
+    return _running(conn) if everything else _running(conn, _turns.c.lease_until < NOW)
+
+
+def released(conn: Connection) -> list[Held]:
+    return _running(conn, _turns.c.lease_until <= _RELEASED)
+
+
+def pulses(conn: Connection, session_ids: list[str]) -> list[Pulse]:
+    """Those of deleted sessions are missing."""
+    columns = tables.sessions.c
+    query = select(*(NOW if name == "updated_at" else columns[name] for name in Pulse.__struct_fields__))
+    return [
+        Pulse(*row)
+        for start in range(0, len(session_ids), _IDS_AT_ONCE)
+        for row in conn.execute(query.where(columns.id.in_(session_ids[start : start + _IDS_AT_ONCE])))
+    ]
 
 
 def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
@@ -49,7 +67,7 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
         return locked.change
     work = turns.running(locked)
     work.history = turns.entries_after(locked, work.first_seq)
-    crashes = work.crashes + (lease != _RELEASED)
+    crashes = work.crashes + (lease > _RELEASED)
     cut_off = unknown_outcome("the server was restarted while it ran")
     if locked.session.stopping or work.kind == "compaction":
         endings.end(locked, work, Ending("stopped", cut_off=cut_off))
@@ -63,9 +81,14 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
         successor = turns.take_lock(locked, work.snapshot, "reply", work.reply_id, work.first_seq, spent, crashes)
         successor.resumed = True
         successor.gather_up_to = 0 if spent.steps else work.first_seq
-        if work.snapshot.body.account:  # A chat waits for its person.
+        if work.snapshot.body.account and lease != _HANDED_ON:  # A chat waits for its person.
             pauses.pause(locked, successor, "interrupted")
     return locked.save()
+
+
+def _running(conn: Connection, *conditions: ColumnElement[bool]) -> list[Held]:
+    rows = conn.execute(select(_turns.c.session_id, _turns.c.fence).where(IS_RUNNING, *conditions))
+    return [(session_id, fence) for session_id, fence in rows]
 
 
 def _keys(held: Collection[Held]) -> list[dict[str, object]]:

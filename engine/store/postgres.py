@@ -49,6 +49,7 @@ class PostgresStore(Store):
         self._places = asyncio.Semaphore(POOL_SIZE)
         self._idle: list[Connection] = []
         self._drivers: dict[Connection, asyncpg.Connection] = {}
+        self._closed = False
         self._mark: object = None
         self._next_check: asyncio.Task[None] | None = None
         self._checking = asyncio.Lock()
@@ -119,6 +120,7 @@ class PostgresStore(Store):
 
     async def close(self) -> None:
         await asyncio.gather(*self._writes, return_exceptions=True)
+        self._closed = True
         await self._presence.close()
         while self._idle:
             await greenlet_spawn(self._discard, self._idle.pop())
@@ -142,6 +144,8 @@ class PostgresStore(Store):
                 self._forget_lookups()
 
     async def _run(self, begin: str, work: Callable[[Connection], T]) -> T:
+        if self._closed:
+            raise unavailable(RuntimeError("The store is closed."))
         try:
             async with self._places:
                 return await greenlet_spawn(self._transaction, begin, work)
@@ -174,7 +178,10 @@ class PostgresStore(Store):
             if isinstance(_passing(error), Outage):
                 raise outage(error, may_have_committed=True) from error
             raise
-        self._idle.append(conn)
+        if self._closed:
+            self._discard(conn)
+        else:
+            self._idle.append(conn)
 
     def _connection(self) -> Connection:
         while self._idle:
@@ -212,6 +219,8 @@ def _passing(error: BaseException) -> Unavailable | None:
     """Look for the driver's own error, however often it was wrapped."""
     cause: BaseException | None = error
     while cause is not None:
+        if isinstance(cause, asyncpg.InvalidCachedStatementError):  # A later release has migrated the schema.
+            return unavailable(error)
         if isinstance(cause, asyncpg.PostgresError):
             if str(cause.sqlstate).startswith(_OUTAGES):
                 return outage(error)

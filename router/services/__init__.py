@@ -16,5 +16,8 @@ class Service:
     async def start(self) -> None:
         pass
 
+    async def drain(self) -> None:
+        """The process is shutting down: fetch no more work. Running turns have yet to finish."""
+
     async def close(self) -> None:
         pass

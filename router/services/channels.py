@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from channels.config import Channel, ChannelState
 from channels.contract import Json
 from channels.downloads import fetch
+from channels.piles import Piles
 from channels.rates import Rates
 from engine import resources
-from engine.errors import Upstream
+from engine.errors import Unavailable, Upstream
 from engine.messages import Attachment, Inbound, Signal
 from engine.redaction import redact
 from engine.sessions import transcript
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_PAUSE = 60
 FAREWELL_SECONDS = 5
+SWEEP_SECONDS = 2.5
 
 
 class RunningChannel:
@@ -39,9 +41,11 @@ class RunningChannel:
         self._origin = config.origin(name)
         self._tasks = Tasks()
         self._pause = 0
-        self.rates = Rates()
+        self.rates = Rates(name, app.engine.relay)
+        self._piles = Piles(name, app.engine.relay)
         self.adapter = config.adapter(self)
-        self._tasks.start(self._run())
+        if not app.engine.runner.leaving:
+            self._tasks.start(self._run())
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Sessions go side by side, so that a batch shares its commits, unless one of them moves."""
@@ -64,6 +68,12 @@ class RunningChannel:
         kept = ChannelState(url=self.config.endpoint, state=state)
         await self._engine.store.write(resources.put, self._engine.vault, self.name, kept)
 
+    async def exclusively(self, listen: Callable[[], Awaitable[None]]) -> None:
+        await self._engine.store.exclusively(f"channel:{self.name}", listen, waiting=lambda: self.report(None))
+
+    async def pile(self, name: str, piece: bytes) -> list[bytes]:
+        return await self._piles.add(name, piece)
+
     def report(self, problem: str | None) -> None:
         problem = problem and redact(problem)
         if problem and problem != self.problem:
@@ -71,6 +81,9 @@ class RunningChannel:
         self.problem = problem
         if not problem:
             self._pause = 0
+
+    async def stop_listening(self) -> None:
+        await self._tasks.cancel()
 
     async def sign_off(self, farewell: Callable[[], Awaitable[None]]) -> None:
         """Stop listening, and tell the platform so if it can be reached."""
@@ -92,6 +105,9 @@ class RunningChannel:
         while True:
             try:
                 return await self.adapter.run()
+            except Unavailable as error:  # The fault is ours, and must cost no long pause once it has passed.
+                self.report(error.message)
+                await asyncio.sleep(1)
             except Exception as error:
                 self.report(str(error) or type(error).__name__)
                 self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
@@ -105,8 +121,12 @@ class Channels(Service):
         self.engine.downloads.downloader = self._download
 
     async def start(self) -> None:
-        for stored in await self.engine.store.read(resources.find_all, self.engine.vault, Channel):
-            await self.current(stored.name)
+        await self._sweep()
+        if self.engine.store.shared:
+            self.engine.tasks.every(SWEEP_SECONDS, self._sweep)
+
+    async def drain(self) -> None:
+        await asyncio.gather(*(channel.stop_listening() for channel in self._running.values()))
 
     async def current(self, name: str) -> RunningChannel | None:
         """The channel as it is stored now. One that was changed is restarted, one that was deleted stopped."""
@@ -127,9 +147,17 @@ class Channels(Service):
         return running.config.previews if running else not name.startswith("@")
 
     async def close(self) -> None:
-        if self.engine.store.alone:
+        if await self.engine.store.leave():
             await asyncio.gather(*(channel.sign_off(channel.adapter.pause) for channel in self._running.values()))
         await asyncio.gather(*(channel.close() for channel in self._running.values()))
+
+    async def _sweep(self) -> None:
+        """A channel that another replica has changed may get no request here, and must start or stop all the same."""
+        stored = await self.engine.store.lookup(resources.find_all, self.engine.vault, Channel)
+        wanted = {each.name: each.value for each in stored}
+        for name in [*wanted, *self._running.keys() - wanted.keys()]:
+            if name not in self._running or self._running[name].config != wanted.get(name):
+                await self.current(name)
 
     async def _download(self, name: str, attachment: Attachment) -> AsyncIterator[bytes]:
         if name.startswith("@"):

@@ -2,12 +2,17 @@
 
 import asyncio
 import logging
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from channels import api
 from channels.api.webhooks import Webhooks
 from channels.contract import Adapter, Envelope
+from engine.errors import Unavailable
+from engine.grace import Grace
 from engine.outcomes import Rejected, Sent, Unknown
 from engine.sessions import outbox
 from engine.sessions.outbox import Attempt, Parcel
@@ -25,6 +30,9 @@ log = logging.getLogger(__name__)
 SWEEP_SECONDS = LEASE_SECONDS / 4
 ATTEMPT_SECONDS = 60
 CLOSING_SECONDS = 5
+RETRY_SECONDS = 0.5
+
+T = TypeVar("T")
 
 
 class Outbox(Service):
@@ -35,6 +43,7 @@ class Outbox(Service):
         """The adapters of what leaves through no configured channel, by channel name."""
         self._tasks = Tasks()
         self._closing = False
+        self._grace = Grace()
         self._couriers: dict[str, tuple[asyncio.Event, asyncio.Task[None]]] = {}
         self._sending: dict[str, Parcel] = {}
 
@@ -59,9 +68,11 @@ class Outbox(Service):
             self._wake(change.session.id)
 
     async def sweep(self) -> None:
-        if self._sending:
-            await self.engine.store.write(outbox.renew, list(self._sending.values()))
-        for session_id in await self.engine.store.read(outbox.due_sessions):
+        with self._grace.round() as may_take_over:
+            if self._sending:
+                await self.engine.store.write(outbox.renew, list(self._sending.values()))
+            due = await self.engine.store.read(outbox.due_sessions)
+        for session_id in due if may_take_over else ():
             self._wake(session_id)
 
     def _wake(self, session_id: str) -> None:
@@ -77,21 +88,24 @@ class Outbox(Service):
         try:
             while last or not self._closing:
                 news.clear()
-                upcoming = await self.engine.store.write(outbox.advance, session_id, last)
-                last = await self._attempt(upcoming) if isinstance(upcoming, Parcel) else None
+                sure_until = time.monotonic() + LEASE_SECONDS / 2
+                upcoming = await _insist(partial(self.engine.store.write, outbox.advance, session_id, last))
+                last = await self._attempt(upcoming, sure_until) if isinstance(upcoming, Parcel) else None
                 if isinstance(upcoming, float) and upcoming < SWEEP_SECONDS:
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(news.wait(), upcoming)
+                        async with asyncio.timeout(upcoming):
+                            await news.wait()
                 elif not last and not news.is_set():
                     return
         finally:
             del self._couriers[session_id]
 
-    async def _attempt(self, parcel: Parcel) -> Attempt:
+    async def _attempt(self, parcel: Parcel, sure_until: float) -> Attempt:
+        """Past `sure_until`, as after a pause of this process, another may have claimed the parcel."""
         outgoing = parcel.outgoing
         assert outgoing
         built_in = self.built_in.get(parcel.channel)
-        channel = None if built_in else await self.app.service(Channels).current(parcel.channel)
+        channel = None if built_in else await _insist(partial(self.app.service(Channels).current, parcel.channel))
         if not (adapter := channel.adapter if channel else built_in):
             return Attempt(parcel, Rejected("The channel has been deleted."), 0)
         try:
@@ -103,7 +117,7 @@ class Outbox(Service):
         self._sending[parcel.session_id] = parcel
         try:
             if parcel.parts_sent < len(parts):
-                await self._send(attempt, channel, adapter, parts[parcel.parts_sent])
+                await self._send(attempt, channel, adapter, parts[parcel.parts_sent], sure_until)
             elif outgoing.transfer:
                 async with asyncio.timeout(ATTEMPT_SECONDS):
                     attempt.outcome = await adapter.transfer(parcel.address, to_staff=outgoing.transfer == "staff")
@@ -119,12 +133,15 @@ class Outbox(Service):
             channel.report(attempt.outcome.reason)
         return attempt
 
-    async def _send(self, attempt: Attempt, channel: RunningChannel | None, adapter: Adapter[Any], part: Any) -> None:
+    async def _send(
+        self, attempt: Attempt, channel: RunningChannel | None, adapter: Adapter[Any], part: Any, sure_until: float
+    ) -> None:
         parcel, outgoing = attempt.parcel, attempt.parcel.outgoing
         assert outgoing
         preview, waited = None, False
         if channel and channel.config.previews and outgoing.receipts and not parcel.parts_sent:
-            preview, waited = await self.app.service(Previews).state_of(parcel.session_id, outgoing.id), True
+            state_of = partial(self.app.service(Previews).state_of, parcel.session_id, outgoing.id)
+            preview, waited = await _insist(state_of), True
         envelope = Envelope(outgoing, parcel.address, f"{outgoing.id}-{parcel.parts_sent}", preview)
         found: bool | None = False
         if parcel.unsure and not adapter.idempotent:
@@ -132,11 +149,21 @@ class Outbox(Service):
         if found:
             return
         waited |= bool(channel and await channel.rates.wait(adapter.rates(parcel.address)))
-        if waited and not await self.engine.store.write(outbox.still_claimed, parcel):
-            return  # The staff have taken over meanwhile. The outcome of a lost claim is not recorded.
+        while waited or time.monotonic() > sure_until:
+            waited, sure_until = False, time.monotonic() + LEASE_SECONDS / 2
+            if not await _insist(partial(self.engine.store.write, outbox.still_claimed, parcel)):
+                return  # The staff or another replica have taken over. The outcome of a lost claim is not recorded.
         attempt.resent = found is None
         async with asyncio.timeout(ATTEMPT_SECONDS):
             attempt.outcome = await adapter.send(envelope, part)
+
+
+async def _insist(use: Callable[[], Awaitable[T]]) -> T:
+    """Wait for the database. An attempt whose outcome were forgotten would be made again."""
+    while True:
+        with suppress(Unavailable):
+            return await use()
+        await asyncio.sleep(RETRY_SECONDS)
 
 
 SERVICE = Outbox

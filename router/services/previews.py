@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from channels.contract import Frame, Json
-from engine.sessions import outbox, previews
+from engine.errors import NotFound, Unavailable
+from engine.sessions import outbox, previews, transcript
 from engine.sessions.work import Change, Work
 from engine.tasks import Tasks
 from router.services import Service
@@ -83,6 +84,8 @@ class Previews(Service):
                 await preview.pause(LOOK_SECONDS)  # It must not overtake what was said before.
             if channel and channel.config.previews and (preview.frame.state or not preview.over.is_set()):
                 await self._show(channel, preview)
+        except Unavailable:
+            log.info("The preview of %s is given up, since the database cannot be used", work.reply_id)
         finally:
             preview.still.set()
             del self._by_reply[work.reply_id]
@@ -92,11 +95,13 @@ class Previews(Service):
     async def _show(self, channel: RunningChannel, preview: _Preview) -> None:
         shown_at = float("-inf")
         while not preview.over.is_set():
-            running = self.engine.live.text_so_far(preview.session_id)
+            running = self.engine.live.text_so_far(preview.session_id, own=True)
             if not running or running.reply_id != preview.frame.reply_id:
-                return  # The turn goes on in another process.
+                if not await self._is_taken_over(preview) and not preview.over.is_set():
+                    return  # The turn goes on in another process.
+                break
             due = running.text != preview.frame.text or time.monotonic() - shown_at >= REFRESH_SECONDS
-            if due and (not running.text or channel.rates.spare(channel.adapter.rates(preview.frame.address))):
+            if due and (not running.text or await channel.rates.spare(channel.adapter.rates(preview.frame.address))):
                 shown_at = time.monotonic()
                 await preview.pause(await self._frame(channel, preview, running.text))
             else:
@@ -107,6 +112,12 @@ class Previews(Service):
                 await channel.adapter.end_preview(preview.frame, replaced=preview.replaced)
         except Exception as error:
             log.info("The preview of %s could not be ended: %r", preview.frame.reply_id, error)
+
+    async def _is_taken_over(self, preview: _Preview) -> bool:
+        """By the staff, through another replica."""
+        with suppress(NotFound):
+            return (await self.engine.store.read(transcript.session, preview.session_id)).with_staff
+        return True
 
     async def _frame(self, channel: RunningChannel, preview: _Preview, text: str) -> float:
         """Gives the pause until the next."""

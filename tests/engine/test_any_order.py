@@ -86,7 +86,7 @@ class World:
     async def abandon(self):
         """Every task ends where it stands. No lease is released, and no turn is ended."""
         for engine in self.engines:
-            engine._closing = True
+            engine.runner.launch = lambda work, follows: None
         await asyncio.gather(*(engine.tasks.cancel() for engine in self.engines), *self.stops)
         await self._opened.aclose()
         self.engines.clear()

@@ -6,7 +6,7 @@ import signal
 import pytest
 from sqlalchemy import func, select, update
 
-from engine import engine
+from engine import runner
 from engine.tables.sessions import turns
 from engine.tools import REPEAT_REFUSED
 from tests.site import Site, until
@@ -150,7 +150,7 @@ async def test_waiting_messages_stay_one_turn_if_it_is_cut_off_before_it_gathers
 @pytest.fixture
 def quick_sweeps(monkeypatch):
     """Leases keep their length, and are renewed and looked at every 50 ms."""
-    monkeypatch.setattr(engine, "LEASE_SECONDS", 0.2)
+    monkeypatch.setattr(runner, "ROUND_SECONDS", 0.05)
 
 
 @pytest.mark.both_stores

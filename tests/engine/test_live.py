@@ -50,7 +50,7 @@ async def test_a_reply_is_not_shown_as_running_after_its_end(site, model):
     agent = await site.agent()
     receipt = await agent.final(await agent.send("hi"))
     feed = await watch(site, 0)
-    site.app.engine.live.begin_reply(feed.session_id, receipt["reply_id"])  # As if the commit were not yet heard of.
+    site.app.engine.live.begin_reply(feed.session_id, receipt["reply_id"], 1)  # As if its end were not yet heard of.
     names = []
     async for batch in feed.batches():
         names += [event.name for event in batch]
