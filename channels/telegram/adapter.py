@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -73,6 +74,14 @@ class Telegram(Adapter[Part]):
     def rates(self, address: Address) -> Sequence[Rate]:
         chat = f"chat:{address['chat']}"
         return Rate(chat, 4, burst=5) if is_shared(address) else Rate(chat, 1, burst=5), Rate("bot", 1 / 30, burst=15)
+
+    def address_of(self, chat: str) -> Address | None:
+        match = re.fullmatch(r"(-?[0-9]{1,18})(?:/([0-9]{1,9}))?", chat)
+        return place(int(match[1]), int(match[2]) if match[2] else None) if match else None
+
+    async def invitation(self, code: str) -> str:
+        with _explained():
+            return f"https://t.me/{await self._username()}?start={code}"
 
     async def preview(self, frame: Frame) -> Shown:
         return await previews.show(self._chats, frame)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from channels.contract import Host
 from channels.telegram import content
 from channels.telegram.updates import Message, Party, Update
+from engine.contacts.linking import CODE
 from engine.messages import Address, Inbound, Signal
 
 log = logging.getLogger(__name__)
@@ -75,6 +76,8 @@ class Reader:
         inbound = Inbound(address["to"], text, tuple(files), dedupe, quiet_seconds=quiet, **sender)
         if action := _COMMANDS.get(command):
             signal = Signal(address["to"], action, f"{dedupe}{command}", **sender)
+            if action == "greet" and CODE.fullmatch(rest):
+                return [replace(signal, action="link", text=rest)]
             if action == "greet" and rest:
                 inbound = replace(inbound, text=f"[Opened the chat with the start parameter: {rest}]")
             return [signal, inbound] if rest or files else [signal]
