@@ -51,8 +51,15 @@ _HEADS = Query(
     .order_by(outbox.c.status.desc(), outbox.c.number)  # One that is being sent comes first.
     .limit(2)
 )
-_CLAIM = Query(select(outbox.c.status, outbox.c.attempt).where(outbox.c.number == bindparam("row")))
-_SAVE = Query(update(outbox).where(outbox.c.number == bindparam("row")))
+_THIS_ROW = outbox.c.number == bindparam("row")
+_RENEW = (
+    update(outbox)
+    .where(_THIS_ROW, outbox.c.attempt == bindparam("claim"), outbox.c.status == "sending")
+    .values(due_at=NOW + LEASE_SECONDS)
+)
+_CLAIM = Query(_RENEW.returning(outbox.c.number))
+_OVERTAKEN = Query(update(outbox).where(_THIS_ROW, outbox.c.attempt > bindparam("claim")))
+_SAVE = Query(update(outbox).where(_THIS_ROW))
 _AGAIN = {"status": "pending", "failures": 0, "by_credentials": False, "due_at": NOW}
 
 
@@ -63,11 +70,15 @@ class Attempt(Struct):
     outcome: Outcome
     parts: int
     resent: bool = False
+    late: bool = False
+    """It went out, and may have outlasted its lease, so that another process sent the part too."""
 
 
 def advance(conn: Connection, session_id: str, last: Attempt | None = None) -> Parcel | float | None:
     """Record the last attempt and claim the next: gives its parcel, the seconds until it is due, or nothing."""
     for (now,) in _LOCK(conn, {"session": session_id}):
+        if last and last.late:
+            _OVERTAKEN(conn, {"row": last.parcel.number, "claim": last.parcel.attempt, "resent": True})
         for parcel in (Parcel(*row) for row in _HEADS(conn, {"session": session_id})):
             if last and (parcel.number, parcel.attempt) == (last.parcel.number, last.parcel.attempt):
                 _record(parcel, last, now)
@@ -125,15 +136,16 @@ def _save(conn: Connection, parcel: Parcel) -> None:
 
 
 def renew(conn: Connection, parcels: Collection[Parcel]) -> None:
-    held = (outbox.c.number == bindparam("row")) & (outbox.c.attempt == bindparam("claim"))
     conn.execute(
-        update(outbox).where(held, outbox.c.status == "sending").values(due_at=NOW + LEASE_SECONDS),
+        _RENEW,
         [{"row": parcel.number, "claim": parcel.attempt} for parcel in sorted(parcels, key=lambda p: p.number)],
     )
 
 
 def still_claimed(conn: Connection, parcel: Parcel) -> bool:
-    return [tuple(row) for row in _CLAIM(conn, {"row": parcel.number})] == [("sending", parcel.attempt)]
+    """If so, its lease begins anew."""
+    _LOCK(conn, {"session": parcel.session_id})
+    return bool(_CLAIM(conn, {"row": parcel.number, "claim": parcel.attempt}))
 
 
 def has_unsent(conn: Connection, session_id: str) -> bool:
