@@ -3,6 +3,7 @@
 import asyncio
 import base64
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from starlette.types import Message
 from engine.config import Config
 from engine.errors import NotFound, Problem, TooLarge
 from router import pages
+from router.access import Access
 from router.in_process import Api
 from router.responses import HEARTBEAT, EventStream, error_response, json_response
 
@@ -23,7 +25,7 @@ WAIT_SECONDS = 20
 """For the next event of a session."""
 LARGEST_ANSWER = 5_000_000
 
-_DESK = r"^/api/(sessions|search|desk|contacts|attributes|me$)"
+_DESK = r"^/api/(sessions|search|desk|contacts|key-events|attributes|me$)"
 
 
 class Reading(Config):
@@ -47,8 +49,9 @@ def read(uri: str) -> dict[str, Any]:
 
 async def relay(api: Api, method: str, path: str, body: str, last_event_id: str = "") -> dict[str, Any]:
     """One request of the desk. An event stream is cut after its first events, and the desk resumes it."""
+    desk = Api(api.app, replace(api.member, rights=api.member.rights & {Access.DESK, Access.MEMBER}))
     try:
-        result = await api.request(method, path, body.encode(), {"last-event-id": last_event_id})
+        result = await desk.request(method, path, body.encode(), {"last-event-id": last_event_id})
         response = result if isinstance(result, Response) else json_response(result)
         content = await _content(response)
     except Problem as problem:

@@ -21,6 +21,9 @@ const everyFile = {
   },
 };
 
+/** These run in a sandbox that can load nothing from us. */
+const SELF_CONTAINED = ["sandbox", "workspace"];
+
 const manifest = {};
 const files = new Map();
 const packages = new Set();
@@ -36,7 +39,7 @@ for (const name of readdirSync("src")) {
     chunkNames: `${name}-[name]-[hash]`,
     publicPath: "/assets",
     format: isModule ? "esm" : "iife",
-    splitting: isModule,
+    splitting: isModule && !SELF_CONTAINED.includes(name),
     target: ["chrome123", "firefox124", "safari17.5"],
     loader: { ".svg": "file", ".png": "file", ".yaml": "text", ".css": isModule ? "css" : "text" },
     legalComments: "none",

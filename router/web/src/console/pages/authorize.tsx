@@ -12,7 +12,7 @@ import { Check, toggled } from "../ui/fields";
 export default { path: "authorize", title: "Connect an app", right: "member", View } satisfies Page;
 
 const SCOPES: Record<string, [string, string]> = {
-  desk: ["Work at the desk", "Read contacts' sessions, answer in them as you, and ask published agents."],
+  desk: ["Work at the desk", "Read sessions and contacts' details, answer as you, and ask published agents."],
   read: ["Read agents and knowledge", "See drafts and versions, and search the knowledge bases."],
   edit: ["Edit drafts", "Customers notice nothing until a draft is published."],
   publish: ["Publish", "Change what customers get."],
