@@ -1,0 +1,78 @@
+import type { ComponentChildren } from "preact";
+import type { KeyEvent } from "../contacts/contact";
+import { useMe } from "../me";
+import { channelTitle, contactTitle } from "../sessions/session";
+import { Badge, Time } from "../ui/blocks";
+import type { Board, Waiting } from "./board";
+
+export function Queue({ board: { sessions, follow_ups }, chosen }: { board: Board; chosen?: string }) {
+  const me = useMe();
+  const rows = (fits: (holder: string | null) => boolean) =>
+    sessions
+      .filter(({ handoff }) => fits(handoff.holder_id))
+      .map((session) => <SessionRow key={session.id} session={session} chosen={chosen} />);
+  if (!sessions.length && !follow_ups.length) return <p class="empty muted">Nobody is waiting.</p>;
+  return (
+    <>
+      <Group title="Waiting" rows={rows((holder) => !holder)} />
+      <Group title="Yours" rows={rows((holder) => holder === me.id)} />
+      <Group
+        title="Follow-ups"
+        rows={follow_ups.map((event) => <FollowUpRow key={event.id} event={event} chosen={chosen} />)}
+      />
+      <Group title="With colleagues" rows={rows((holder) => !!holder && holder !== me.id)} />
+    </>
+  );
+}
+
+function Group({ title, rows }: { title: string; rows: ComponentChildren[] }) {
+  if (!rows.length) return null;
+  return (
+    <section aria-label={title}>
+      <h2 class="desk-group">
+        {title} <Badge tone={title === "Waiting" ? "warn" : undefined}>{rows.length}</Badge>
+      </h2>
+      <ul>{rows}</ul>
+    </section>
+  );
+}
+
+function SessionRow({ session, chosen }: { session: Waiting; chosen?: string }) {
+  const { id, handoff, last_role, last_text } = session;
+  const isOthers = handoff.holder_id !== useMe().id;
+  return (
+    <li>
+      <a href={`#/desk/${id}`} aria-current={id === chosen ? "page" : undefined}>
+        <span class="session-line">
+          <strong class="clipped">{contactTitle(session)}</strong>
+          <Time seconds={handoff.holder ? session.updated_at : handoff.asked_at} />
+        </span>
+        <span class="session-excerpt">{last_role === "staff" ? `Team: ${last_text}` : last_text}</span>
+        <span class="row muted small">
+          {session.agent} · {channelTitle(session.channel)}
+          {handoff.holder && isOthers && <Badge>{handoff.holder}</Badge>}
+          {handoff.holder && last_role === "user" && <Badge tone="warn">Needs an answer</Badge>}
+          {session.transferred && <Badge>In the help desk's queue</Badge>}
+        </span>
+      </a>
+    </li>
+  );
+}
+
+function FollowUpRow({ event, chosen }: { event: KeyEvent; chosen?: string }) {
+  const href = event.opened_in ? `#/desk/${event.opened_in}` : `#/contacts/${event.contact_id}`;
+  return (
+    <li>
+      <a href={href} aria-current={event.opened_in === chosen ? "page" : undefined}>
+        <span class="session-line">
+          <strong class="clipped">{event.contact_name ?? event.reach_at ?? "Follow-up"}</strong>
+          <Time seconds={event.created_at} />
+        </span>
+        <span class="session-excerpt">{event.summary}</span>
+        <span class="row muted small">
+          {event.agent} {event.reach_at && <Badge tone="accent">Left an address</Badge>}
+        </span>
+      </a>
+    </li>
+  );
+}

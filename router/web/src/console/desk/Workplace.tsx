@@ -1,0 +1,117 @@
+// One session on the desk: its conversation, who holds it, and what is known of the contact.
+
+import { useMemo, useState } from "preact/hooks";
+import { Chat, useConversation } from "../../chat/Chat";
+import { deskTransport } from "../../chat/team";
+import { api, ask, path, useLoad } from "../api";
+import { useMe } from "../me";
+import { OutgoingLine } from "../sessions/Receipt";
+import { channelTitle, contactTitle, type Session } from "../sessions/session";
+import { Button } from "../ui/Button";
+import { Loaded } from "../ui/blocks";
+import { Confirm } from "../ui/Dialog";
+import { ICONS, Icon } from "../ui/Icon";
+import { REFRESH_SECONDS, type Standing } from "./board";
+import { Details } from "./Details";
+
+interface Props {
+  id: string;
+  /** Tells the queue that something has changed. */
+  changed(): unknown;
+}
+
+export function Workplace({ id, changed }: Props) {
+  const session = useLoad<Session>(path`/api/sessions/${id}`);
+  return <Loaded from={session}>{(found) => <Open session={found} changed={changed} />}</Loaded>;
+}
+
+function Open({ session, changed }: { session: Session } & Pick<Props, "changed">) {
+  const url = path`/api/sessions/${session.id}`;
+  const conversation = useConversation(
+    useMemo(() => deskTransport(session.id, ask), [session.id]),
+    "staff",
+  );
+  const { data: standing, reload } = useLoad<Standing>(`${url}/desk`, REFRESH_SECONDS);
+  const [showsDetails, setShowsDetails] = useState(false);
+  const act = (action: string, body?: unknown) =>
+    api.post(`${url}/${action}`, body).finally(() => Promise.all([reload(), changed()]));
+  const isOthers = ![undefined, null, useMe().id].includes(standing?.handoff?.holder_id);
+  return (
+    <div class={`workplace ${showsDetails ? "with-details" : ""}`}>
+      <div class="session-head">
+        <a class="button quiet square" href="#/desk" aria-label="Back to the desk">
+          <Icon path={ICONS.back} />
+        </a>
+        <div>
+          <h2 class="clipped">{contactTitle(session)}</h2>
+          <p class="muted small clipped">
+            {session.agent} · {channelTitle(session.channel)}
+          </p>
+        </div>
+        <span class="details-switch">
+          <Button onClick={() => setShowsDetails(!showsDetails)}>{showsDetails ? "Conversation" : "Details"}</Button>
+        </span>
+      </div>
+      <div class={`desk-chat ${isOthers ? "others" : ""}`}>
+        {standing && <Holding standing={standing} isOthers={isOthers} act={act} />}
+        <Chat
+          conversation={conversation}
+          placeholder={standing?.handoff?.holder ? "Answer the contact" : "Answer, and so claim it"}
+          details={(message) =>
+            !message.receipt && (
+              <OutgoingLine
+                url={url}
+                message={message}
+                isNew={!message.created_at || message.created_at > session.updated_at}
+              />
+            )
+          }
+        />
+      </div>
+      <Details session={session.id} notes={standing?.notes ?? []} noted={reload} />
+    </div>
+  );
+}
+
+interface HoldingProps {
+  standing: Standing;
+  isOthers: boolean;
+  act(action: string, body?: unknown): Promise<unknown>;
+}
+
+function Holding({ standing: { with_staff, handoff, has_follow_up }, isOthers, act }: HoldingProps) {
+  const holder = handoff?.holder;
+  const button = (action: string, text: string, kind?: "primary" | "quiet") => (
+    <Button key={text} kind={kind} onClick={() => act(action)}>
+      {text}
+    </Button>
+  );
+  const [state, ...buttons] = isOthers
+    ? [
+        `${holder} is answering.`,
+        <Confirm
+          plain="Take it"
+          action="Take"
+          subject={`it from ${holder}`}
+          onConfirm={() => act("takeover", { force: true })}
+        >
+          {holder} can then no longer answer here.
+        </Confirm>,
+      ]
+    : holder
+      ? [
+          "It is yours.",
+          button("resolve", "Resolve", "primary"),
+          button("handback", "Hand back"),
+          button("release", "Release", "quiet"), // Where "Claim" was, so that a double click ends nothing.
+        ]
+      : with_staff
+        ? ["Waiting for a person.", button("handback", "Hand back"), button("takeover", "Claim", "primary")]
+        : ["The agent is answering.", has_follow_up && button("resolve", "Resolve"), button("takeover", "Take over")];
+  return (
+    <div class="holding row apart">
+      <span role="status">{state}</span>
+      <span class="row">{buttons}</span>
+    </div>
+  );
+}

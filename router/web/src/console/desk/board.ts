@@ -1,0 +1,38 @@
+// The shapes of engine/desk/board.py.
+
+import type { KeyEvent } from "../contacts/contact";
+
+export const REFRESH_SECONDS = 2;
+
+export interface Handoff {
+  asked_at: number;
+  deadline: number | null;
+  holder_id: string | null;
+  holder: string | null;
+}
+
+export interface Waiting {
+  id: string;
+  agent: string;
+  channel: string;
+  key: string;
+  user_id: string | null;
+  user_name: string | null;
+  updated_at: number;
+  transferred: boolean;
+  last_role: string | null;
+  last_text: string | null;
+  handoff: Handoff;
+}
+
+export interface Board {
+  sessions: Waiting[];
+  follow_ups: KeyEvent[];
+}
+
+export interface Standing {
+  with_staff: boolean;
+  handoff: Handoff | null;
+  notes: { id: string; author: string | null; text: string; created_at: number }[];
+  has_follow_up: boolean;
+}

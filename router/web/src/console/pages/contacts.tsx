@@ -1,0 +1,126 @@
+import { useState } from "preact/hooks";
+import { api, useLoad, usePages, useSettled, withQuery } from "../api";
+import { ContactPage } from "../contacts/ContactPage";
+import { type KeyEvent, type Listed, nameOf, PERSON, whereabouts } from "../contacts/contact";
+import { KeyEventText } from "../contacts/KeyEvents";
+import type { Page } from "../plugin";
+import { go } from "../route";
+import { channelTitle } from "../sessions/session";
+import { Button } from "../ui/Button";
+import { Card, Empty, Item, Loaded, Sheet } from "../ui/blocks";
+import { Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { Select, Text } from "../ui/fields";
+import "../contacts/contacts.css";
+
+export default {
+  path: "contacts",
+  title: "Contacts",
+  right: "desk",
+  menu: { group: "Work", order: 25, icon: PERSON },
+  View: ({ rest: [id] }) => (id ? <ContactPage key={id} id={id} /> : <Directory />),
+} satisfies Page;
+
+function Directory() {
+  const [q, setQ] = useState("");
+  const [finding, setFinding] = useState(false);
+  const found = usePages<Listed>(withQuery("/api/contacts", { q: useSettled(q.trim()) }), "contacts");
+  return (
+    <Sheet
+      title="Contacts"
+      lead="The people of whom something is kept beyond their sessions. Changes take effect at once."
+      actions={<Button onClick={() => setFinding(true)}>Find by ID</Button>}
+    >
+      <div class="cards halves">
+        <div class="stack">
+          <search class="unlabelled">
+            <Text
+              label="Search"
+              placeholder="Search names, IDs and attributes"
+              maxLength={200}
+              value={q}
+              onChange={setQ}
+            />
+          </search>
+          <Loaded from={found}>
+            {(contacts) => (
+              <>
+                {!contacts.length && (
+                  <Empty
+                    icon={PERSON}
+                    title={q ? "Nobody fits this search" : "No contacts yet"}
+                    lead="A person appears here with their first attribute, key event or link, or when you open their session on the desk."
+                  />
+                )}
+                <ul class="list">
+                  {contacts.map((contact) => (
+                    <Item
+                      key={contact.id}
+                      title={<a href={`#/contacts/${contact.id}`}>{nameOf(contact)}</a>}
+                      lead={whereabouts(contact)}
+                    />
+                  ))}
+                </ul>
+                {found.more && <Button onClick={found.more}>Show more</Button>}
+              </>
+            )}
+          </Loaded>
+        </div>
+        {!q && <Unresolved />}
+      </div>
+      {finding && <Find close={() => setFinding(false)} />}
+    </Sheet>
+  );
+}
+
+function Unresolved() {
+  const events = usePages<KeyEvent>("/api/key-events?limit=20", "key_events");
+  if (!events.data?.length) return null;
+  return (
+    <Card title="Unresolved key events">
+      {events.data.map((event) => (
+        <KeyEventText key={event.id} event={event}>
+          <a href={`#/contacts/${event.contact_id}`}>{event.contact_name ?? "Open the contact"}</a>
+        </KeyEventText>
+      ))}
+      {events.more && <Button onClick={events.more}>Show older</Button>}
+    </Card>
+  );
+}
+
+function Find({ close }: { close(): void }) {
+  const choices = useLoad<{ agents: string[]; channels: string[] }>("/api/search/choices");
+  const [chosen, setChosen] = useState<{ agent?: string; channel?: string; user_id?: string }>({});
+  const channels = [...(choices.data?.channels.filter((name) => !name.startsWith("@")) ?? []), "@api"];
+  const { channel = channels[0] ?? "", agent = choices.data?.agents[0] ?? "", user_id = "" } = chosen;
+  const set = (name: keyof typeof chosen) => (value: string) => setChosen({ ...chosen, [name]: value });
+  const find = async () => {
+    const whom = { channel, user_id: user_id.trim(), agent: channel === "@api" ? agent : undefined };
+    go(`/contacts/${(await api.post<Listed>("/api/contacts", whom)).id}`);
+  };
+  return (
+    <Dialog title="Find a person by ID" onClose={close}>
+      <Loaded from={choices}>
+        {({ agents }) => (
+          <Form submit="Open" onSubmit={find}>
+            <Select
+              label="Channel"
+              options={channels.map((name) => [name, channelTitle(name)])}
+              value={channel}
+              onChange={set("channel")}
+            />
+            {channel === "@api" && <Select label="Agent" options={agents} value={agent} onChange={set("agent")} />}
+            <Text
+              label="User ID"
+              hint="What the channel calls the person. For the widget and the API, it is your own ID for them."
+              required
+              maxLength={200}
+              value={user_id}
+              onChange={set("user_id")}
+            />
+          </Form>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
