@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from engine.errors import Problem
+from engine.errors import Problem, Unavailable
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change, LockLost, Work
-from engine.tools import NOT_RUN, Result, Tool
+from engine.tools import NOT_RUN, Result, Tool, unknown_outcome
 
 if TYPE_CHECKING:
     from engine.engine import Engine
@@ -34,6 +34,8 @@ def fenced_tool(
             await engine.transact(transaction)
         except LockLost:
             return Result(NOT_RUN, error=True)
+        except Unavailable:
+            return unknown_outcome("the database could not be reached")
         except Problem as problem:
             return Result(f"Not done. {problem.message}", error=True)
         return Result(told[0])

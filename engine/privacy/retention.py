@@ -67,5 +67,12 @@ def expire_contacts(conn: Connection, ids: list[str], agent: str, cutoff: float)
         erasure.ask_for_scrub(conn)
 
 
+def drop_orphans(conn: Connection) -> None:
+    """Contacts whose identities all went with a deleted agent."""
+    is_known = exists().where(tables.identities.c.contact_id == contacts.c.id)
+    if conn.execute(delete(contacts).where(contacts.c.session_id.is_(None), ~is_known)).rowcount:
+        erasure.ask_for_scrub(conn)
+
+
 def _old(table: Table, contact: str, agent: str, cutoff: float) -> ColumnElement[bool]:
     return (table.c.contact_id == contact) & (table.c.agent == agent) & (table.c.updated_at < cutoff)

@@ -54,6 +54,7 @@ class Privacy(Service):
                 await store.write(erasure.delete_archives, ids, archives.c.updated_at < cutoff)
             async for ids in self._batches(retention.next_contacts, agent):
                 await store.write(retention.expire_contacts, ids, agent, cutoff)
+        await store.write(retention.drop_orphans)
         await self.scrub()
 
     async def scrub(self) -> None:
