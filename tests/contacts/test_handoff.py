@@ -1,0 +1,159 @@
+"""The agent fetches a person; the staff claim, answer and hand back; and when nobody can, a follow-up stays."""
+
+import asyncio
+import time
+from datetime import datetime
+
+import pytest
+
+from engine.desk.settings import HandoffSettings
+from engine.notices import notice
+from router.services.desk import Desk
+from tests.accounts import member
+from tests.contacts.people import call, desk, latest_session, on_desk, visitor_asks
+from tests.site import Site, ok, refused
+from tests.web.visitors import Visitor, widget
+
+FETCH = call("hand_off", note="Wants a refund")
+PROMISE = f"{notice('follow_up', 'en')} {notice('leave_address', 'en')}"
+
+
+async def notices(site):
+    return [m["text"] for m in await site.messages(await latest_session(site)) if m["role"] == "notice"]
+
+
+async def counts(site):
+    found = ok(await site.admin.get("/api/handoffs"))["counts"]
+    return [(c["agent"], c["version"], c["channel"], c["reason"], c["outcome"], c["handoffs"]) for c in found]
+
+
+@pytest.mark.both_stores
+async def test_the_tool_ends_the_turn_one_person_answers_and_the_model_learns_what_was_said(site, model):
+    agent = await site.agent(handoff={})
+    staff = {"Kim": await member(site, "staff", "kim"), "Lee": await member(site, "staff", "lee")}
+    result = ok(await agent.post(FETCH, user="ada"))
+    assert (result["receipt"]["status"], result["reply"], len(model.exchanges)) == ("with_staff", None, 1)
+    [waiting] = (await desk(site))["sessions"]
+    assert (waiting["user_id"], waiting["last_text"], waiting["handoff"]["holder"]) == ("ada", FETCH, None)
+    path = f"/api/sessions/{waiting['id']}"
+
+    answers = await asyncio.gather(*(each.post(f"{path}/messages", json={"text": "Hi"}) for each in staff.values()))
+    assert sorted(answer.status_code for answer in answers) == [200, 409]
+    first, second = staff.pop((await desk(site))["sessions"][0]["handoff"]["holder"]), staff.popitem()[1]
+    for action in ("takeover", "handback", "resolve", "release"):
+        assert "has claimed" in refused(await second.post(f"{path}/{action}"), 409, "claimed")
+    ok(await second.post(f"{path}/notes", json={"text": "Private remark"}))
+    ok(await second.post(f"{path}/takeover", json={"force": True}))
+    refused(await first.post(f"{path}/messages", json={"text": "Late"}), 409, "claimed")
+    ok(await second.post(f"{path}/release"))
+    assert (await desk(site))["sessions"][0]["handoff"]["deadline"] > time.time()
+    ok(await first.post(f"{path}/messages", json={"text": "Refunded"}))
+    ok(await first.post(f"{path}/resolve"))
+
+    await agent.ask("thanks")
+    assert model.exchanges[-1].texts("assistant")[-1].endswith("Refunded")
+    assert "Private remark" not in str(model.exchanges[-1].body) + str(await site.messages(waiting["id"]))
+    assert [note["text"] for note in ok(await first.get(f"{path}/desk"))["notes"]] == [
+        "Wants a refund",
+        "Private remark",
+    ]
+    assert await notices(site) == [notice("handed_over", "en"), notice("resolved", "en")]
+    assert (await desk(site))["sessions"] == []
+    assert await counts(site) == [("shop", 1, "@api", "agent", "resolved", 1)]
+    assert ok(await site.admin.get("/api/handoffs"))["counts"][0]["day"] == time.time() // 86_400
+
+
+@pytest.mark.both_stores
+async def test_when_nobody_comes_the_contact_is_told_once_and_can_leave_an_address(site, model, settings, store_kind):
+    agent = await site.agent(handoff={"wait_minutes": 0.001}, key_events={})
+    ok(await agent.post(FETCH))
+    await site.restart()
+    if store_kind == "postgres":
+        async with Site(model, **settings).running() as replica:
+            await asyncio.gather(*(each.app.service(Desk).sweep() for each in (site, replica) * 3))
+    [follow_up] = await on_desk(site, "follow_ups")
+    assert (follow_up["reason"], follow_up["summary"][-14:]) == ("nobody_came", "Wants a refund")
+    assert (await notices(site))[1:] == [f"{notice('nobody_came', 'en')} {PROMISE}"]
+
+    assert await agent.ask("My order is 4711081523") == "You said: My order is 4711081523"
+    assert ok(await agent.post("It's ada.o'neil@example.co.uk."))["receipt"]["status"] == "with_staff"
+    assert (await notices(site))[-1] == notice("address_saved", "en")
+    assert "only they" in await agent.ask(call("update_key_event", id=follow_up["id"], status="resolved"))
+    assert (await desk(site))["follow_ups"][0]["reach_at"] == "ada.o'neil@example.co.uk"
+
+    ok(await site.admin.post(f"/api/sessions/{follow_up['opened_in']}/resolve"))
+    assert (await desk(site))["follow_ups"] == []
+    assert await counts(site) == [("shop", 1, "@api", "agent", "follow_up", 1)]
+
+
+async def test_outside_service_hours_the_reply_says_so_and_the_agent_stays(site):
+    agent = await site.agent(handoff={"hours": {}})
+    assert (await agent.ask(FETCH)).endswith(f"\n\n{notice('outside_hours', 'en')} {PROMISE}")
+    await agent.ask(FETCH)
+    assert await agent.ask("hello") == "You said: hello"
+    ok(await agent.post("+49 (30) 1234-5678"))
+    board = await desk(site)
+    assert (board["sessions"], [each["reach_at"] for each in board["follow_ups"]]) == ([], ["+49 (30) 1234-5678"])
+    assert await counts(site) == [("shop", 1, "@api", "outside_hours", "follow_up", 1)]
+
+
+async def test_while_the_model_is_down_an_address_can_still_be_left(site, model, telegram):
+    await site.publish(greeting=False, handoff={})
+    await telegram.connect(site)
+    model.script = lambda exchange: exchange.fail(401)
+    for text, count in (("hello", 2), ("anyone?", 3), ("ada@example.com", 4)):
+        await telegram.say(1, text)
+        await telegram.read(1, count)
+    failed = notice("failed", "en")
+    assert telegram.texts(1) == [failed, PROMISE, failed, notice("address_saved", "en")]
+    assert [(f["reason"], f["reach_at"]) for f in (await desk(site))["follow_ups"]] == [("failed", "ada@example.com")]
+
+
+@pytest.mark.both_stores
+async def test_past_the_budget_a_visitor_is_kept_for_the_staff_and_a_program_gets_its_error(site):
+    await site.publish(handoff={})
+    visitor = Visitor(site, await widget(site, daily_tokens=1))
+    await visitor_asks(visitor, "one")
+    for text in ("two", "three", "ada@example.com"):
+        ok(await visitor.post(text))
+    told = [notice("budget_spent", "en"), PROMISE, notice("address_saved", "en")]
+    assert [m["text"] for m in await visitor.history()][2:] == ["two", *told[:2], "three", "ada@example.com", told[2]]
+    assert (await desk(site))["follow_ups"][0]["reach_at"] == "ada@example.com"
+
+    agent = await site.key(daily_tokens=1)
+    await agent.ask("one")
+    refused(await agent.post("two"), 429, "budget_spent")
+
+
+@pytest.mark.parametrize(
+    ("moment", "is_open"),
+    [
+        ("2027-03-26T08:00Z", True),  # Friday, 09:00 in winter.
+        ("2027-03-26T07:59Z", False),
+        ("2027-03-26T16:00Z", False),
+        ("2027-03-27T00:30Z", True),  # Friday's night shift.
+        ("2027-03-27T01:00Z", False),
+        ("2027-04-02T07:00Z", True),  # 09:00 in summer.
+        ("2027-04-09T10:00Z", False),  # The holiday, and its night.
+        ("2027-04-09T23:00Z", False),
+    ],
+)
+def test_service_hours_follow_the_local_clock(moment, is_open):
+    settings = (
+        '{"timezone": "Europe/Berlin", "hours": {"fri": ["9:00 - 17:00", "22:00-02:00"]}, "closed_on": ["2027-04-09"]}'
+    )
+    assert HandoffSettings.model_validate_json(settings).is_open(datetime.fromisoformat(moment).timestamp()) == is_open
+
+
+@pytest.mark.parametrize(
+    ("handoff", "cause"),
+    [
+        ({"timezone": "Berlin"}, "such as Europe/Berlin"),
+        ({"timezone": "Europe"}, "such as Europe/Berlin"),
+        ({"hours": {"mon": ["9am-5pm"]}}, "24-hour clock"),
+        ({"hours": {"mon": ["09:00-25:00"]}}, "24-hour clock"),
+    ],
+)
+async def test_wrong_service_hours_are_refused_with_the_cause(site, handoff, cause):
+    response = await site.admin.put("/api/agents/shop/draft", json={"profile": "p", "persona": "", "handoff": handoff})
+    assert cause in refused(response, 422, "invalid_request")
