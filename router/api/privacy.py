@@ -54,6 +54,7 @@ async def erase_session(call: Call, id: str) -> None:
     """Delete one session for good, with the key events that were opened in it."""
     await agent_session(call, id)
     await call.engine.transact(erasure.delete_on_request, id)
+    call.engine.forget(id)
     await call.app.service(Privacy).scrub()
 
 

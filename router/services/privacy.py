@@ -38,6 +38,7 @@ class Privacy(Service):
             for session_id in await store.read(erasure.sessions_with, contact):
                 with suppress(NotFound):
                     await self.engine.transact(erasure.delete_session, session_id)
+                    self.engine.forget(session_id)
                     count += 1
             if await store.write(erasure.delete_contact, contact):
                 await self.scrub()
