@@ -13,7 +13,7 @@ from engine.abilities import Ability, Freezer, Offer
 from engine.abilities.mcp import Mcp, ToolName
 from engine.config import Config, Name
 from engine.errors import NotFound, Upstream
-from engine.http_apis import HttpApi
+from engine.http_apis import HttpApi, HttpTool
 from engine.sessions.work import Work
 from engine.tools import Tool, fits
 
@@ -64,6 +64,7 @@ class Pins(Ability):
                     freezer.problems.append(f"pins: {name!r} is not among the agent's tools of {source!r}")
                 elif api and name in over_http and name in api.tools:
                     freezer.problems += _problems(source, name, api.tools[name].parameters(), pins)
+                    freezer.problems += _unpinned_twins(name, api.tools[name], pins)
 
     async def inspect(self, draft: Any) -> list[str]:
         """A server that is down stops no publish. Each turn checks again, and withholds a tool that fails."""
@@ -129,8 +130,17 @@ def _fitted(schema: dict[str, Any], argument: str, value: Any) -> Any:
 
 def _unknown_attributes(draft: Any, pins: dict[str, Pin]) -> Iterator[str]:
     for pin in pins.values():
-        if (name := (pin.verified or "").partition(".")[2]) and name not in getattr(draft, "attributes", ()):
+        if (name := (pin.verified or "").partition(".")[2]) and name not in draft.attributes:
             yield f"pins: the agent has no attribute named {name!r}"
+
+
+def _unpinned_twins(name: str, tool: HttpTool, pins: dict[str, Pin]) -> Iterator[str]:
+    """Many servers merge path, query and body, so a namesake in another place could replace the pinned value."""
+    sent_as = {own: argument.sent_as or own for own, argument in tool.all_arguments().items()}
+    pinned = {sent_as.get(own) for own in pins}
+    for own, sent in sent_as.items():
+        if sent in pinned and own not in pins:
+            yield f"pins: {own!r} of the tool {name!r} is sent as {sent!r} too; pin it as well, or take it out"
 
 
 def _problems(source: str, tool: str, schema: dict[str, Any], pins: dict[str, Pin]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from tests.console.pages import button, dialog, field, publish, shows, signed_in, unfold
+from tests.console.pages import button, dialog, field, publish, say, shows, signed_in, unfold
 from tests.console.test_every_page import inspect
 from tests.site import ROOT, ok
 from tests.skill_files import skill_md, zipped
@@ -65,6 +65,9 @@ async def test_an_order_api_is_connected_tested_pinned_and_published(site, model
         await field(page, "customer").select_option("The verified user")
         await field(page, "ids").select_option("A constant")
         await field(page, "Value of ids").press_sequentially("[1, 2]")
+        await field(page, "Verified user").fill("17")
+        await say(page, call("listOrders"))
+        await shows(page, "GET /customers/17/orders")
         await inspect(page, "tools-pins")
         await publish(page)
         assert await agent.ask(call("listOrders", customer=666), user="42") == "GET /customers/42/orders?ids=1%2C2"

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from aiohttp import web
 
-from engine.abilities.mcp import connection, link
+from engine.abilities.mcp import Mcp, connection, link
 from tests.programs import free_port
 from tests.site import ok, refused, until
 from tests.standins.base import StandIn
@@ -37,6 +37,14 @@ async def test_an_agent_gets_and_runs_only_the_tools_that_it_names(site, model, 
     [tool] = model.exchanges[0].tools.values()
     assert (tool["description"], tool["parameters"]["required"]) == ("Look an order up.", ["order"])
     assert till.runs == [("look", 1)]
+
+
+async def test_a_tool_that_is_only_for_the_servers_app_is_not_offered(site, till, tool_server):
+    await tool_server.register(site, till)
+    agent = await site.agent(tools={"till": ["look", "pay"]})
+    listed = await (await site.app.engine.ability(Mcp).connection("till")).tools()
+    listed["pay"].meta = {"ui": {"visibility": ["app"]}}
+    assert await agent.ask('pay {"order": 1}') == "There is no such tool. The tools are: look."
 
 
 async def test_publishing_names_a_tool_that_the_server_lacks(site, till, tool_server):

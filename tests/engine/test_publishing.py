@@ -5,7 +5,9 @@ import base64
 
 import pytest
 
+from engine.tools import REPEAT_REFUSED
 from tests.site import ok, refused
+from tests.web.visitors import Visitor, share
 
 both_stores = pytest.mark.both_stores
 
@@ -95,6 +97,51 @@ async def test_tools_and_inputs_wait_for_a_publish(site, model, cashier):
     assert await offered("before") == ({"pay", "look"}, True)
     ok(await publish(site))
     assert await offered("after") == ({"look"}, False)
+
+
+async def test_loop_limits_wait_for_a_publish(site, model):
+    async def steps(session):
+        model.exchanges.clear()
+        await agent.ask("hi", session)
+        return len(model.exchanges)
+
+    model.script = lambda exchange: exchange.reply_with_call("unknown_tool")
+    agent = await site.agent(limits={"steps": 2})
+    await site.save(limits={"steps": 3})
+    assert await steps("before") == 2
+    ok(await publish(site))
+    assert await steps("after") == 3
+
+
+async def test_marking_a_tool_as_safe_waits_for_a_publish(site, model, cashier, till):
+    async def is_retried(session):
+        await agent.ask("hi", session)
+        return model.exchanges[-1].texts("tool")[1] != REPEAT_REFUSED
+
+    limits = {"tool_seconds": 0.1, "steps": 3}
+    model.script = lambda exchange: exchange.reply_with_call("look", {"order": 1})
+    agent = await cashier(limits=limits)
+    till.hold()
+    await site.save(limits=limits, tools={"till": ["look"]}, safe_tools={"till": ["look"]})
+    assert not await is_retried("before")
+    ok(await publish(site))
+    assert await is_retried("after")
+    till.release()
+
+
+@both_stores
+async def test_a_channel_and_its_budget_need_no_publish(site, model):
+    await site.publish(persona="Shop.")
+    await site.publish("bank", persona="Bank.")
+    channel = await share(site, daily_tokens=10)
+    await Visitor(site, channel).ask("one")
+    refused(await Visitor(site, channel).post("two"), 429, "budget_spent")
+    await Visitor(site, await share(site, daily_tokens=1000)).ask("three")
+    ok(await site.admin.delete("/api/channels/link"))
+    assert (await Visitor(site, channel).post("four")).status_code == 404
+    await Visitor(site, await share(site, agent="bank")).ask("five")
+    seen = [(exchange.system[:5], *exchange.texts()) for exchange in model.exchanges]
+    assert seen == [("Shop.", "one"), ("Shop.", "three"), ("Bank.", "five")]
 
 
 @both_stores

@@ -1,5 +1,6 @@
 """Tools that call the team's own REST APIs. A snapshot holds their definitions; only the credentials are live."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,7 @@ class HttpTools(Ability):
         today = await self.engine.store.lookup(resources.find, self.engine.vault, HttpApi, name)
         if not today or today.value.url != url:
             return not_run(UNREACHABLE)
-        return await sending.send(self.engine.guard, today.value, tool, arguments)
+        return replace(await sending.send(self.engine.guard, today.value, tool, arguments), data=None)
 
 
 ABILITY = HttpTools

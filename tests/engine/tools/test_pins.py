@@ -53,6 +53,26 @@ async def test_a_group_gets_constants_but_no_identity(site, model, shop):
     assert (list(model.exchanges[0].tools), shop.lines) == (["cancel"], ["DELETE /api/orders/9"])
 
 
+async def test_an_attribute_counts_only_while_it_is_verified(site, shop):
+    pins = {"orders": {"get_order": {"customer": {"verified": "attributes.number"}}}}
+    agent = await site.agent(http_tools=ALL, pins=pins, attributes={"number": {"access": "write", "default": "1"}})
+    asked = call("get_order", customer="666", order="7")
+    assert (await agent.ask(asked, user="ada")).startswith("There is no such tool.")
+    ok(await agent.http.put("/v1/users/ada/attributes", json={"number": "42"}))
+    assert await agent.ask(asked) == "GET /api/customers/42/orders/7"
+    await agent.ask(call("set_attributes", number="666"))
+    await agent.ask(asked)
+    assert "666" not in str(shop.lines)
+
+
+async def test_a_namesake_in_another_place_must_be_pinned_too(site, shop):
+    tool = {"method": "PUT", "path": "/customers/{id}", "arguments": {"id_2": {"place": "field", "sent_as": "id"}}}
+    await shop.register(site, tools={"change": tool})
+    for pins, count in (({"id": USER}, 1), ({"id": USER, "id_2": USER}, 0)):
+        saved = await site.save(http_tools={"orders": ["change"]}, pins={"orders": {"change": pins}})
+        assert ["'id_2'" in problem for problem in saved["problems"]] == [True] * count
+
+
 async def test_pins_wait_for_a_publish(site, shop):
     def pinned(order):
         return {"http_tools": ALL, "pins": {"orders": {"cancel": {"order": {"constant": order}}}}}

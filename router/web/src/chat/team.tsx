@@ -48,8 +48,12 @@ export function deskTransport(sessionId: string, ask: Request = request): TeamTr
   };
 }
 
-/** A new debug session on an agent's draft. `history` says whether the model is to see the earlier turns. */
-export function debugTransport(agent: string, history: () => boolean, ask: Request = request): TeamTransport {
+/** A new debug session on an agent's draft. `fields` gives each message's `history` and `user`. */
+export function debugTransport(
+  agent: string,
+  fields: () => { history: boolean; user?: string },
+  ask: Request = request,
+): TeamTransport {
   const path = `/api/agents/${encodeURIComponent(agent)}`;
   const name = randomId();
   let session = deskTransport("", ask);
@@ -66,7 +70,7 @@ export function debugTransport(agent: string, history: () => boolean, ask: Reque
         text,
         attachments: attachments.map(({ id }) => ({ id })),
         session: name,
-        history: history(),
+        ...fields(),
         response_mode: "streaming",
       };
       const response = await ask(`${path}/debug`, { method: "POST", json, headers: { "Idempotency-Key": key } });

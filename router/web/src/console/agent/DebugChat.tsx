@@ -16,11 +16,12 @@ interface Props {
 
 export function DebugChat({ agent, save }: Props) {
   const [history, setHistory] = useState(false);
+  const [user, setUser] = useState(""); // A session's user is fixed, so another one starts a new session.
   const [round, setRound] = useState(0);
   const latest = useRef({ history, save });
   latest.current = { history, save };
   const transport = useMemo((): TeamTransport => {
-    const plain = debugTransport(agent, () => latest.current.history, ask);
+    const plain = debugTransport(agent, () => ({ history: latest.current.history, user: user || undefined }), ask);
     return {
       ...plain,
       async send(message, emit) {
@@ -30,13 +31,21 @@ export function DebugChat({ agent, save }: Props) {
         return plain.send(message, emit);
       },
     };
-  }, [agent, round]);
+  }, [agent, round, user]);
   return (
     <section class="debug" aria-label="Debug chat">
       <div class="row debug-head">
         <h2>Debug chat</h2>
         <Check label="Remember earlier turns" value={history} onChange={setHistory} />
         <Button kind="quiet" icon={ICONS.again} label="Start over" onClick={() => setRound(round + 1)} />
+        <input
+          class="input"
+          aria-label="Verified user"
+          placeholder="As the verified user… (optional)"
+          maxLength={200}
+          value={user}
+          onInput={({ currentTarget }) => setUser(currentTarget.value.trim())}
+        />
       </div>
       <Chat
         conversation={useConversation(transport)}
