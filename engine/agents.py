@@ -182,9 +182,18 @@ def _comparable(body: Body) -> dict[str, Any]:
 
 
 def _differences(path: str, live: Any, draft: Any) -> Iterator[Difference]:
-    if isinstance(live or {}, dict) and isinstance(draft or {}, dict) and (live or draft):
+    if _is_one_addition(path, live, draft):
+        yield Difference(path, live, draft)
+    elif isinstance(live or {}, dict) and isinstance(draft or {}, dict) and (live or draft):
         live, draft = live or {}, draft or {}
         for key in {**draft, **live}:
             yield from _differences(f"{path}.{key}" if path else key, live.get(key), draft.get(key))
     elif live != draft and not (live in (None, [], {}) and draft in (None, [], {})):
         yield Difference(path, live, draft)
+
+
+def _is_one_addition(path: str, live: Any, draft: Any) -> bool:
+    """A nested thing that an ability copies, such as a tool, comes or goes as one change and not as dozens."""
+    only = draft if live is None else live if draft is None else None
+    is_nested = isinstance(only, dict) and any(isinstance(value, dict) for value in only.values())
+    return is_nested and path.startswith("frozen.") and path.count(".") > 1

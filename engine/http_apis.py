@@ -53,6 +53,11 @@ class Argument(Config):
     separator: Literal[",", " ", "|"] | None = None
     """Joins a list in the query or a form. Without one, the name is repeated."""
 
+    def for_model(self) -> dict[str, Any]:
+        """Its JSON schema. Some providers refuse a whole request over a list without `items`."""
+        items: dict[str, Any] = {"items": {}} if self.accepts.get("type") == "array" else {}
+        return items | self.accepts | ({"description": self.description} if self.description else {})
+
 
 class HttpTool(Config):
     description: str = Field("", max_length=LONGEST_DESCRIPTION)
@@ -110,12 +115,7 @@ class HttpTool(Config):
     def parameters(self) -> dict[str, Any]:
         """The JSON schema of a call."""
         arguments = self.all_arguments()
-        properties = {
-            name: {**argument.accepts, "description": argument.description}
-            if argument.description
-            else argument.accepts
-            for name, argument in arguments.items()
-        }
+        properties = {name: argument.for_model() for name, argument in arguments.items()}
         required = [name for name, argument in arguments.items() if argument.required or argument.place == "path"]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 

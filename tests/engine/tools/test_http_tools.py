@@ -42,7 +42,14 @@ async def test_each_argument_arrives_in_its_place_with_the_credential(site, mode
     assert (looked.headers["Authorization"], looked.headers["X-Locale"]) == (TOKEN, "de")
     assert json.loads(refunded.body) == {"customer": 5, "reason": '"broken"'}
     assert refunded.headers["Content-Type"] == "application/json"
-    assert model.exchanges[0].tools["get_order"]["parameters"]["required"] == ["customer", "order"]
+    parameters = model.exchanges[0].tools["get_order"]["parameters"]
+    assert (parameters["required"], parameters["properties"]["expand"]["items"]) == (["customer", "order"], {})
+
+
+async def test_a_new_tool_shows_as_one_change(site, shop):
+    await site.publish(http_tools={"orders": ["cancel"]})
+    changes = (await site.save(http_tools={"orders": ["cancel", "refund"]}))["changes"]
+    assert [change["path"] for change in changes] == ["http_tools.orders", "frozen.http_tools.orders.tools.refund"]
 
 
 async def test_arguments_that_do_not_fit_send_nothing(site, shop):

@@ -38,14 +38,16 @@ export function DebugChat({ agent, save }: Props) {
         <h2>Debug chat</h2>
         <Check label="Remember earlier turns" value={history} onChange={setHistory} />
         <Button kind="quiet" icon={ICONS.again} label="Start over" onClick={() => setRound(round + 1)} />
-        <input
-          class="input"
-          aria-label="Verified user"
-          placeholder="As the verified user… (optional)"
-          maxLength={200}
-          value={user}
-          onInput={({ currentTarget }) => setUser(currentTarget.value.trim())}
-        />
+        <label class="debug-user">
+          Verified user{" "}
+          <input
+            class="input"
+            placeholder="None"
+            maxLength={200}
+            value={user}
+            onInput={({ currentTarget }) => setUser(currentTarget.value.trim())}
+          />
+        </label>
       </div>
       <Chat
         conversation={useConversation(transport)}

@@ -143,10 +143,10 @@ function PinFields({ label, accepts, attributes, pin, onChange }: PinProps) {
   const choose = (value: string) =>
     onChange(value === "constant" ? constant(text) : value ? { constant: null, verified: value } : undefined);
   return (
-    <div class="fields">
+    <div class="columns">
       <Select
         label={label}
-        hint={pin?.verified && "Without this, and in groups, the agent does not have the tool."}
+        hint={pin?.verified && "Where that is not known, and in groups, the agent does not have the tool."}
         value={pin ? (pin.verified ?? "constant") : ""}
         onChange={choose}
         options={[
