@@ -71,6 +71,9 @@ class Ability:
     Settings: ClassVar[type[Config]]
     """The fields that it adds to a draft. The `draft` that its methods get has them."""
 
+    has_last_word: ClassVar[bool] = False
+    """Its `adjust` comes after all others."""
+
     def __init__(self, engine: "Engine") -> None:
         self.engine = engine
 
@@ -112,4 +115,5 @@ class Ability:
 
 @cache
 def installed() -> tuple[type[Ability], ...]:
-    return tuple(module.ABILITY for module in plugins.modules(__name__))
+    found = [module.ABILITY for module in plugins.modules(__name__)]
+    return tuple(sorted(found, key=lambda ability: ability.has_last_word))
