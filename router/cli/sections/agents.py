@@ -4,7 +4,7 @@ from typing import Any
 
 from router.cli.output import Failed
 from router.cli.plan import Plan, Step
-from router.cli.sections import fields, http_apis, mcp_servers, profiles
+from router.cli.sections import fields, http_apis, knowledge, mcp_servers, profiles
 
 ORDER = 50
 
@@ -25,6 +25,8 @@ def plan(plan: Plan, name: str, values: Any) -> Step:
         plan.require("mcp_servers", mcp_servers.PATH, server)
     for api in draft["http_tools"] if isinstance(draft.get("http_tools"), dict) else ():
         plan.require("http_apis", http_apis.PATH, api)
+    for base in draft["knowledge"] if isinstance(draft.get("knowledge"), list) else ():
+        plan.require("knowledge", knowledge.PATH, base)
 
     def save() -> str:
         plan.admin.put(f"/api/agents/{name}/draft", draft)
