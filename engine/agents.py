@@ -12,6 +12,7 @@ from engine.canaries import Canary
 from engine.draft import Draft, draft_model
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
+from engine.replay import gate
 from engine.resources import Use
 from engine.snapshots import Body
 from engine.tables import NOW
@@ -89,12 +90,14 @@ def publish(
     expected_revision: int | None = None,
     known_problems: tuple[str, ...] = (),
     canary_percent: float | None = None,
+    override_checks: str | None = None,
 ) -> int:
     """`known_problems` are those that were found outside the database, to be named with the rest."""
     row = require(conn, name)
     _expect(row.revision, expected_revision)
     body, problems = snapshots.freeze(conn, name, _draft(row))
     snapshots.refuse_problems([*problems, *known_problems], "The draft cannot be published")
+    note = gate.admit(conn, row, body, note, override_checks)
     return _go_live(conn, name, body, note, author, canary_percent)
 
 

@@ -67,6 +67,8 @@ class Tool:
     """What the model is to call it, if not by its name."""
     pinned: Mapping[str, Any] = field(default_factory=dict)
     """Arguments that `parameters` leaves out. `run` gets these values, whatever the model gives for them."""
+    pure: bool = False
+    """It is built in, and only reads the organisation's own documents. No other tool runs in a replay."""
 
     @cached_property
     def validator(self) -> Any:

@@ -99,8 +99,8 @@ class Skills(Ability):
         listing = "".join(f"\n- {name}: {skill.description}" for name, skill in skills.items())
         # Less than the model gets of one result, or the middle of a part would be cut out.
         part_bytes = min(work.snapshot.input_tokens // 5, 20_000) * BYTES_PER_TOKEN
-        load = Tool("load_skill", _DESCRIPTION, _PARAMETERS, partial(self._load, skills, part_bytes), safe=True)
-        return Offer(_PROMPT + listing, [load])
+        load = partial(self._load, skills, part_bytes)
+        return Offer(_PROMPT + listing, [Tool("load_skill", _DESCRIPTION, _PARAMETERS, load, safe=True, pure=True)])
 
     async def _load(self, skills: dict[str, Skill], part_bytes: int, arguments: dict[str, Any]) -> Result:
         if not (skill := skills.get(arguments["name"])):
