@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 CONSTRAINTS := $(wildcard constraints.txt)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(addprefix -c ,$(CONSTRAINTS))
 
-.PHONY: run test lint docs bench
+.PHONY: run test lint docs bench chaos
 
 # Serve the sample agent. Options of `stellwerk serve` go in ARGS: make run ARGS="--port 8080"
 run: $(INSTALLED)
@@ -28,6 +28,10 @@ docs: $(INSTALLED)-dev
 # All benchmarks, or some: make bench ONLY=turns,idle ARGS="--rounds 1"
 bench: $(INSTALLED)-dev
 	$(BIN)/python -m tests.bench $(addprefix --only ,$(ONLY)) $(ARGS)
+
+# Messages on every channel while things break, for about six minutes: make chaos ARGS="--sqlite --seed 2"
+chaos: $(INSTALLED)-dev
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -156,6 +156,7 @@ class Outbox(Service):
         attempt.resent = found is None
         async with asyncio.timeout(ATTEMPT_SECONDS):
             attempt.outcome = await adapter.send(envelope, part)
+        attempt.late = time.monotonic() > sure_until and isinstance(attempt.outcome, Sent | Unknown)
 
 
 async def _insist(use: Callable[[], Awaitable[T]]) -> T:

@@ -25,8 +25,11 @@ async def side_by_side(bench, model, sessions, turns):
     return medians.values()
 
 
-async def stellwerk(bench, model, sessions, turns):
-    async with Stellwerk(bench, model).running() as site, streaming(site.url, (await site.agent()).key) as ask:
+async def stellwerk(bench, model, sessions, turns, **settings):
+    async with (
+        Stellwerk(bench, model, **settings).running() as site,
+        streaming(site.url, (await site.agent()).key) as ask,
+    ):
         return await warmed_up(site.program, ask, sessions, turns)
 
 

@@ -1,0 +1,58 @@
+"""Short runs of `make chaos`, and that its checker sees what it is meant to see."""
+
+import pytest
+
+from tests.chaos.checker import check
+from tests.chaos.run import ON_REPLICAS, Plan, Run
+from tests.postgres import Postgres
+from tests.redis_server import Redis
+
+
+def kinds(verdict):
+    return {line.partition(":")[0] for line in verdict.wrong}
+
+
+async def test_replicas_keep_every_promise_through_each_kind_of_fault(tmp_path):
+    plan = Plan(320, ["pause", *(kind for kind in ON_REPLICAS if kind != "pause")], seconds=8, per_chat=10)
+    with Postgres() as postgres, Redis() as redis:
+        verdict = await Run(plan, tmp_path, postgres, redis).judge()
+    assert (verdict.wrong, verdict.counts["tracebacks"], verdict.counts["acknowledged"]) == ([], 0, 320)
+
+
+async def test_one_process_on_sqlite_keeps_every_promise(tmp_path):
+    plan = Plan(160, ["model", "platform", "kill"], seconds=3, replicas=1, per_chat=10, tools=False)
+    verdict = await Run(plan, tmp_path).judge()
+    assert (verdict.wrong, verdict.counts["tracebacks"], verdict.counts["acknowledged"]) == ([], 0, 160)
+
+
+async def test_a_rolling_restart_interrupts_no_one(tmp_path, postgres, redis):
+    plan = Plan(320, ["restart"] * 2, seconds=6, replicas=2, per_chat=10, tools=False)
+    verdict = await Run(plan, tmp_path, postgres, redis).judge()
+    harm = {label: verdict.counts[label] for label in ("failed with a notice", "streams cut off", "flagged resends")}
+    assert (verdict.wrong, verdict.counts["tracebacks"], harm) == ([], 0, dict.fromkeys(harm, 0))
+
+
+async def test_the_check_fails_without_dedupe(tmp_path):
+    plan = Plan(160, [], seconds=1, replicas=1, per_chat=10, tools=False, without="dedupe")
+    assert "answered twice" in kinds(await Run(plan, tmp_path).judge())
+
+
+async def test_the_check_fails_without_fencing(tmp_path, postgres, redis):
+    plan = Plan(640, ["pause"] * 2, seconds=8, replicas=2, tools=False, without="fencing", patience=5)
+    assert kinds(await Run(plan, tmp_path, postgres, redis).judge()) & {"answered twice", "lost"}
+
+
+@pytest.mark.parametrize(
+    ("texts", "tool_runs", "found"),
+    [
+        (["m1n0", "a notice", "m1n1 m1n2"], [1, 2], set()),
+        (["m1n0", "m1n1 m1n2", "m1n1 m1n2"], [], set()),
+        (["m1n0", "m1n0", "m1n1 m1n2"], [], {"answered twice"}),
+        (["m1n0", "m1n0 m1n1 m1n2"], [], {"answered twice"}),
+        (["m1n0", "m1n2"], [], {"lost"}),
+        (["m1n1 m1n2", "m1n0"], [], {"out of order"}),
+        (["m1n0 m1n1 m1n2"], [1, 1], {"tool repeated"}),
+    ],
+)
+def test_the_checker_names_each_broken_promise(texts, tool_runs, found):
+    assert kinds(check([(["m1n0", "m1n1", "m1n2"], texts)], tool_runs, {"m1n1 m1n2"}, set())) == found
