@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 CONSTRAINTS := $(wildcard constraints.txt)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(addprefix -c ,$(CONSTRAINTS))
 
-.PHONY: run test lint docs bench chaos
+.PHONY: run test lint docs bench chaos soak
 
 # Serve the sample agent. Options of `stellwerk serve` go in ARGS: make run ARGS="--port 8080"
 run: $(INSTALLED)
@@ -32,6 +32,10 @@ bench: $(INSTALLED)-dev
 # Messages on every channel while things break, for about six minutes: make chaos ARGS="--sqlite --seed 2"
 chaos: $(INSTALLED)-dev
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+# Twenty minutes of mixed load, or another length: make soak ARGS="--minutes 5"
+soak: $(INSTALLED)-dev
+	$(BIN)/python -m tests.soak $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -57,8 +57,12 @@ class Settings(BaseSettings, EngineSettings):
     """An owner's bearer token, for scripts. Without it, `stellwerk token` prints one."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
     """No level logs a secret."""
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(_lower)] = "text"
+    """With `json`, each line of the log is one object."""
+    metrics_token: str | None = Field(None, repr=False)
+    """A bearer token that opens `/metrics` and nothing else."""
     drain_seconds: float = Field(20, ge=0)
-    """How long running turns may go on after SIGTERM. The next process carries on with the rest."""
+    """How long running turns may go on after SIGTERM. Another replica or the next process carries on with the rest."""
 
     @field_validator("public_url")
     @classmethod
