@@ -188,7 +188,10 @@ class PostgresStore(Store):
             if not self._drivers[conn := self._idle.pop()].is_closed():
                 return conn
             self._discard(conn)
-        conn = self._engine.connect()
+        try:
+            conn = self._engine.connect()
+        except Exception as error:  # Whatever the server's reason, it may take connections again.
+            raise outage(error) from error
         self._drivers[conn] = conn.connection.driver_connection
         return conn
 
