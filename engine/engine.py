@@ -167,11 +167,14 @@ class Engine:
         author: str = "",
         revision: int | None = None,
         canary_percent: float | None = None,
+        override_checks: str | None = None,
     ) -> int:
         draft = await self.store.read(agents.load_draft, agent)
         found = await asyncio.gather(*(ability.inspect(draft) for ability in self.abilities if ability.is_on(draft)))
         problems = tuple(problem for some in found for problem in some)
-        return await self.store.configure(agents.publish, agent, note, author, revision, problems, canary_percent)
+        return await self.store.configure(
+            agents.publish, agent, note, author, revision, problems, canary_percent, override_checks
+        )
 
     def ability(self, kind: type[A]) -> A:
         return next(ability for ability in self.abilities if isinstance(ability, kind))
@@ -181,7 +184,7 @@ class Engine:
         draft = work.snapshot.draft
         on = [ability for ability in self.abilities if ability.serves(work.snapshot)]
         offer = Offer.merged(draft.persona, [await ability.offer(work) for ability in on])
-        for ability in on:
+        for ability in sorted(on, key=lambda each: each.has_last_word):
             offer = await ability.adjust(work, offer)
         return offer
 
