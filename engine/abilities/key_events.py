@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from engine.abilities import Ability, Offer
 from engine.config import Config
 from engine.contacts import identities, key_events
-from engine.contacts.key_events import IS_UNRESOLVED, LONGEST_SUMMARY, KeyEvent, Priority, Status, Type
+from engine.contacts.key_events import LONGEST_SUMMARY, MOST_UNRESOLVED, KeyEvent, Priority, Status, Type
 from engine.contacts.tools import fenced_tool
 from engine.errors import Conflict, NotFound
 from engine.sessions.locked import Locked
@@ -17,7 +17,6 @@ from engine.sessions.work import Session, Work
 from engine.tables.contacts import key_events as table
 from engine.text import BYTES_PER_TOKEN, shorten, storable
 
-MOST_UNRESOLVED = 20
 SHARE_OF_CONTEXT = 0.1
 
 _HEAD = (
@@ -70,10 +69,8 @@ class KeyEvents(Ability):
 
 
 def _unresolved(conn: Connection, session: Session) -> list[KeyEvent]:
-    if not (contact := identities.find(conn, session)):
-        return []
-    theirs = (table.c.contact_id == contact, table.c.agent == session.agent)
-    return key_events.where(conn, *theirs, IS_UNRESOLVED, limit=MOST_UNRESOLVED)
+    contact = identities.find(conn, session)
+    return key_events.unresolved(conn, contact, session.agent) if contact else []
 
 
 def _line(event: KeyEvent, summary_tokens: int) -> str:

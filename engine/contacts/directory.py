@@ -72,4 +72,5 @@ def search(conn: Connection, text: str | None, limit: int, before: str | None) -
         ]
         query = query.where(or_(contacts.c.name.icontains(text, autoescape=True), *matches))
     rows = conn.execute(query.order_by(contacts.c.id.desc()).limit(limit)).all()
-    return [Listed(*row, identities.of_contact(conn, row.id)) for row in rows]
+    known = identities.of_contacts(conn, [row.id for row in rows])
+    return [Listed(row.id, row.name, row.created_at, known[row.id]) for row in rows]

@@ -91,9 +91,15 @@ def create(conn: Connection, name: str | None) -> str:
 
 
 def of_contact(conn: Connection, contact: str) -> list[Identity]:
-    return [
-        Identity(*row) for row in conn.execute(select(*_KEY).where(identities.c.contact_id == contact).order_by(*_KEY))
-    ]
+    return of_contacts(conn, [contact])[contact]
+
+
+def of_contacts(conn: Connection, ids: Sequence[str]) -> dict[str, list[Identity]]:
+    found: dict[str, list[Identity]] = {contact: [] for contact in ids}
+    query = select(identities.c.contact_id, *_KEY).where(identities.c.contact_id.in_(ids)).order_by(*_KEY)
+    for contact, *identity in conn.execute(query):
+        found[contact].append(Identity(*identity))
+    return found
 
 
 def is_row(identity: Identity) -> ColumnElement[bool]:

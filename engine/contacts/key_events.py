@@ -4,10 +4,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 from pydantic import StringConstraints
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal_column, select, update
 
 from engine.errors import NotFound
 from engine.ids import new_id
+from engine.store.query import Query
 from engine.tables import NOW
 from engine.tables.contacts import contacts, key_events
 
@@ -18,7 +19,11 @@ Status = Literal["open", "pending", "resolved"]
 Type = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 Summary = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_SUMMARY)]
 
-IS_UNRESOLVED = key_events.c.status.in_(("open", "pending"))
+MOST_UNRESOLVED = 20
+"""What the agent is shown, and may open."""
+
+IS_UNRESOLVED = key_events.c.status.in_([literal_column("'open'"), literal_column("'pending'")])
+IS_FOLLOW_UP = key_events.c.reason.is_not(None)
 
 
 class KeyEvent(Struct):
@@ -40,12 +45,21 @@ class KeyEvent(Struct):
     contact_name: str | None
 
 
-_ALL = select(*key_events.c, contacts.c.name.label("contact_name")).join(contacts).order_by(key_events.c.id.desc())
+EVERY = select(*key_events.c, contacts.c.name.label("contact_name")).join(contacts).order_by(key_events.c.id.desc())
+_OF_CONTACT = Query(
+    EVERY.where(
+        key_events.c.contact_id == bindparam("contact"), key_events.c.agent == bindparam("agent"), IS_UNRESOLVED
+    )
+)
+
+
+def unresolved(conn: Connection, contact: str, agent: str | None) -> list[KeyEvent]:
+    return [KeyEvent(*row) for row in _OF_CONTACT(conn, {"contact": contact, "agent": agent})[:MOST_UNRESOLVED]]
 
 
 def where(conn: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[KeyEvent]:
     """Newest first."""
-    return [KeyEvent(**row) for row in conn.execute(_ALL.where(*conditions).limit(limit)).mappings()]
+    return [KeyEvent(**row) for row in conn.execute(EVERY.where(*conditions).limit(limit)).mappings()]
 
 
 def get(conn: Connection, event_id: str) -> KeyEvent:

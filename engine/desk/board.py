@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, se
 
 from engine.budgets import DAY
 from engine.contacts import key_events
-from engine.contacts.key_events import IS_UNRESOLVED, KeyEvent
+from engine.contacts.key_events import IS_FOLLOW_UP, IS_UNRESOLVED, KeyEvent
 from engine.desk import follow_ups, notes, records
 from engine.desk.notes import Note
 from engine.desk.records import Handoff, Outcome, Reason
@@ -81,7 +81,7 @@ def board(conn: Connection) -> Board:
         .limit(MOST_SHOWN)
     )
     waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
-    is_follow_up = tables.key_events.c.reason.is_not(None), IS_UNRESOLVED, ~tables.contacts.c.is_trial
+    is_follow_up = IS_FOLLOW_UP, IS_UNRESOLVED, ~tables.contacts.c.is_trial
     return Board(waiting, key_events.where(conn, *is_follow_up, limit=MOST_SHOWN))
 
 

@@ -3,10 +3,10 @@
 import re
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, update
+from sqlalchemy import Connection, bindparam
 
 from engine.contacts import identities, key_events
-from engine.contacts.key_events import IS_UNRESOLVED, LONGEST_SUMMARY, KeyEvent
+from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, LONGEST_SUMMARY, KeyEvent
 from engine.desk import alerts, records
 from engine.desk.alerts import Alert
 from engine.desk.settings import HandoffSettings
@@ -15,6 +15,7 @@ from engine.messages import Origin
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
 from engine.snapshots import Snapshot
+from engine.store.query import Query
 from engine.tables.contacts import key_events as table
 
 Why = Literal["nobody_came", "outside_hours", "failed", "budget_spent"]
@@ -33,6 +34,9 @@ _EMAIL = re.compile(r"(?<![\w.%+'-])\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W
 _PHONE = re.compile(r"(?<![\w#/.-])\(?[+0]\d(?:[ ()/-]{0,2}\d){7,14}(?![\w-])")
 _LONGEST_SEARCHED = 2000
 _LONGEST_REMARK = 40
+_CORRECTION_SECONDS = 300
+
+_UNRESOLVED = Query(EVERY.where(table.c.opened_in == bindparam("session"), IS_FOLLOW_UP, IS_UNRESOLVED))
 
 
 def settings_of(snapshot: Snapshot | None) -> HandoffSettings | None:
@@ -90,22 +94,17 @@ def take_address(locked: Locked, snapshot: Snapshot | None, text: str) -> bool:
     ):
         return False
     is_all = len(text) - len(found[0]) <= _LONGEST_REMARK and "?" not in text
-    if found.re is _PHONE and follow_up.reach_at:
-        return False  # A number may be anything, and must not replace an address.
-    if is_all or not follow_up.reach_at:
-        key_events.change(locked.conn, follow_up.id, reach_at=found[0])
+    is_correction = is_all and found.re is _EMAIL and locked.now - follow_up.updated_at < _CORRECTION_SECONDS
+    if follow_up.reach_at and (found[0] == follow_up.reach_at or not is_correction):
+        return False  # It is meant for the agent, which may have asked for it to look up an order.
+    key_events.change(locked.conn, follow_up.id, reach_at=found[0])
     return is_all and not locked.session.reply_id  # Nothing may enter the history in the middle of a turn.
 
 
 def resolve(locked: Locked) -> None:
-    locked.conn.execute(
-        update(table).where(*_in_session(locked.session.id)).values(status="resolved", updated_at=locked.now)
-    )
+    while follow_up := unresolved(locked.conn, locked.session.id):
+        key_events.change(locked.conn, follow_up.id, status="resolved")
 
 
 def unresolved(conn: Connection, session_id: str) -> KeyEvent | None:
-    return next(iter(key_events.where(conn, *_in_session(session_id), limit=1)), None)
-
-
-def _in_session(session_id: str) -> tuple[ColumnElement[bool], ...]:
-    return table.c.opened_in == session_id, table.c.reason.is_not(None), IS_UNRESOLVED
+    return next((KeyEvent(*row) for row in _UNRESOLVED(conn, {"session": session_id})), None)

@@ -78,6 +78,7 @@ async def test_when_nobody_comes_the_contact_is_told_once_and_can_leave_an_addre
     assert await agent.ask("My order is 4711081523") == "You said: My order is 4711081523"
     assert ok(await agent.post("It's ada.o'neil@example.co.uk."))["receipt"]["status"] == "with_staff"
     assert (await notices(site))[-1] == notice("address_saved", "en")
+    assert (await agent.ask("ada.o'neil@example.co.uk")).endswith(" | ada.o'neil@example.co.uk")
     assert "only they" in await agent.ask(call("update_key_event", id=follow_up["id"], status="resolved"))
     assert (await desk(site))["follow_ups"][0]["reach_at"] == "ada.o'neil@example.co.uk"
 
