@@ -4,6 +4,7 @@ from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
 
+from engine import replay
 from engine.config import Config, Name
 from engine.desk import staff
 from engine.desk.staff import Person
@@ -163,8 +164,8 @@ def person(call: Call) -> Person | None:
 
 
 async def agent_session(call: Call, session_id: str) -> Session:
-    """A session without an agent is an account's own chat, and is not the team's to see."""
+    """A session without an agent is an account's own chat, and is not the team's to see. Nor is a replay's."""
     session = await call.engine.store.read(transcript.session, session_id)
-    if session.agent is None:
+    if session.agent is None or session.channel == replay.CHANNEL:
         raise NotFound("not_found", "There is no such session.")
     return session
