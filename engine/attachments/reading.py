@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from engine import files
 from engine.attachments import audio
+from engine.errors import Invalid
 from engine.files import File
 from engine.history import AUDIO_FORMATS, Entry, Media
 from engine.messages import BACKGROUND, Attachment
@@ -159,6 +160,9 @@ class Reader:
 
 
 def _decode(content: bytes) -> str:
-    import charset_normalizer
+    from engine.documents.document import decode
 
-    return storable(str(charset_normalizer.from_bytes(content).best() or ""))
+    try:
+        return storable(decode(content))
+    except Invalid:
+        raise _Unread("it is not text in a known encoding") from None

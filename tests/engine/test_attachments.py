@@ -139,7 +139,7 @@ async def test_a_text_file_reaches_the_model_as_text(site, model, encoding):
     agent = await site.agent()
     table = "Artikel;Größe;Bemerkung\r\nSchuhe für Jörg;42;Rückgabe möglich, bitte prüfen\r\n"
     await agent.ask("Hier", attachments=[inline(table.encode(encoding), "LISTE.CSV", "application/vnd.ms-excel")])
-    assert model.exchanges[0].texts() == [f"Hier\n\n[Attached file 'LISTE.CSV']\n{table}"]
+    assert model.exchanges[0].texts() == ["Hier\n\n[Attached file 'LISTE.CSV']\n" + table.replace("\r", "")]
 
 
 async def test_a_voice_note_is_converted_for_a_model_that_can_hear(site, model):
