@@ -2,6 +2,7 @@
 
 import base64
 import os
+import secrets
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
@@ -12,57 +13,98 @@ from engine.store import Store, upsert
 from engine.tables.config import installation
 from engine.vault import KEY_FILE, Vault
 
+KEY_CHECK = "key_check"
+"""The row of `installation` that only the right key opens. It holds the lasting secret."""
+
+NEXT_KEY_FILE = f"{KEY_FILE}.next"
+"""A rotation's new key, from before the commit until it has taken the old one's place."""
+
 
 async def open_vault(store: Store, key: str | None, data_dir: Path) -> Vault:
     """Use the given key or the key file, which only a store without secrets may create."""
-    check = await store.read(_key_check)
-    path = data_dir / KEY_FILE
-    if key:
-        vault = Vault(key)
-    elif store.shared:
+    check, path = await store.read(key_check), data_dir / KEY_FILE
+    if not key and store.shared:
         raise StartError("PostgreSQL needs STELLWERK_ENCRYPTION_KEY: 32 random bytes in URL-safe base64.")
-    else:
-        vault = Vault(_read_key_file(path, may_create=check is None), str(path))
     try:
-        vault.unseal(check or await store.write(_set_key_check, vault.seal({}, "key_check")), "key_check")
-    except InvalidTag:
-        source = "STELLWERK_ENCRYPTION_KEY" if key else path
-        raise StartError(f"{source} is not the encryption key that this database was set up with.") from None
+        if check is None:
+            if not (key or path.exists()):
+                write_key_file(path, new_key())
+            first = Vault(key) if key else Vault(read_key_file(path), str(path))
+            lasting = {"lasting_secret": secrets.token_hex(32)}
+            check = await store.write(_set_key_check, first.seal(lasting, KEY_CHECK))
+        key, file = find_key(check, key, data_dir)
+        if file and file != path:
+            put_in_place(file, path)
+    except OSError as error:
+        raise StartError(f"The encryption key {path} cannot be used: {error.strerror}.") from None
+    vault = Vault(key)
+    vault.lasting_secret = vault.unseal(check, KEY_CHECK).get("lasting_secret")
     return vault
 
 
-def _read_key_file(path: Path, *, may_create: bool) -> str:
+def find_key(check: bytes, given: str | None, data_dir: Path) -> tuple[str, Path | None]:
+    """The key that opens `check`, and its file unless it was given."""
+    path, following = data_dir / KEY_FILE, data_dir / NEXT_KEY_FILE
+    if given:
+        if fits(check, given):
+            return given, None
+    elif following.exists() and fits(check, key := read_key_file(following), str(following)):
+        return key, following
+    elif fits(check, key := read_key_file(path), str(path)):
+        return key, path
+    source = "STELLWERK_ENCRYPTION_KEY" if given else path
+    raise StartError(f"{source} is not the encryption key that this database was set up with.")
+
+
+def fits(check: bytes, key: str, source: str = "STELLWERK_ENCRYPTION_KEY") -> bool:
     try:
-        if not path.exists():
-            if not may_create:
-                raise StartError(
-                    f"The encryption key {path} is missing, and the stored secrets need it. "
-                    "Restore the file, or set STELLWERK_ENCRYPTION_KEY."
-                )
-            _create_key_file(path)
-        return path.read_text("utf-8-sig", "replace")
-    except OSError as error:
-        raise StartError(f"The encryption key {path} cannot be used: {error.strerror}.") from None
+        Vault(key, source).unseal(check, KEY_CHECK)
+    except InvalidTag:
+        return False
+    return True
 
 
-def _create_key_file(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_suffix(".new")
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(base64.urlsafe_b64encode(os.urandom(32)) + b"\n")
-        file.flush()
-        os.fsync(file.fileno())
-    draft.rename(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
-
-
-def _key_check(conn: Connection) -> bytes | None:
-    check: bytes | None = conn.scalar(select(installation.c.value).where(installation.c.name == "key_check"))
+def key_check(conn: Connection) -> bytes | None:
+    check: bytes | None = conn.scalar(select(installation.c.value).where(installation.c.name == KEY_CHECK))
     return check
 
 
+def new_key() -> str:
+    return base64.urlsafe_b64encode(os.urandom(32)).decode()
+
+
+def read_key_file(path: Path) -> str:
+    if not path.exists():
+        raise StartError(
+            f"The encryption key {path} is missing, and the stored secrets need it. "
+            "Restore the file, or set STELLWERK_ENCRYPTION_KEY."
+        )
+    return path.read_text("utf-8-sig", "replace")
+
+
+def write_key_file(path: Path, key: str) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_suffix(".new")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        file.write(key.strip() + "\n")
+    put_in_place(draft, path)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Rename, so that after a power cut `path` is either as it was or whole."""
+    _sync(draft)
+    draft.replace(path)
+    _sync(path.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def _set_key_check(conn: Connection, check: bytes) -> bytes:
-    conn.execute(upsert(conn, installation).values(name="key_check", value=check).on_conflict_do_nothing())
-    return _key_check(conn) or check
+    conn.execute(upsert(conn, installation).values(name=KEY_CHECK, value=check).on_conflict_do_nothing())
+    return key_check(conn) or check

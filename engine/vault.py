@@ -26,6 +26,8 @@ class Vault:
         if len(self._key) != 32:
             raise StartError(f"{source} must hold 32 bytes in URL-safe base64.")
         self._cipher = AESGCM(self._key)
+        self.lasting_secret: str | None = None
+        """The installation's own, which is stored sealed and stays the same when the key is rotated."""
 
     def seal(self, secrets: dict[str, Any], *binding: str) -> bytes:
         redaction.remember(secrets)
@@ -40,5 +42,10 @@ class Vault:
         return secrets
 
     def derive(self, purpose: str) -> str:
-        """A secret that follows from the key, and so needs no storage."""
+        """A secret that follows from the key, and so needs no storage. It changes when the key is rotated."""
         return hmac.new(self._key, purpose.encode(), "sha256").hexdigest()
+
+    def derive_lasting(self, purpose: str) -> str:
+        """One that outlives a rotation, for what outsiders hold and for what is stored."""
+        assert self.lasting_secret
+        return hmac.new(self.lasting_secret.encode(), purpose.encode(), "sha256").hexdigest()

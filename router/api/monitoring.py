@@ -1,16 +1,49 @@
 """For the programs that watch the server."""
 
+import asyncio
+import hmac
+
+from sqlalchemy import Connection
 from starlette.responses import Response
 
-from router.access import Access
+from engine.errors import Unavailable
+from engine.ids import digest
+from router.access import Access, authorise
 from router.endpoints import Call, Endpoints
+
+READY_SECONDS = 2
 
 endpoints = Endpoints()
 
 
-@endpoints.get("/metrics", Access.READ)
+@endpoints.get("/livez", Access.PUBLIC)
+async def liveness(call: Call) -> dict[str, str]:
+    """Answers 200 while the process runs, even without its database."""
+    return {"status": "ok"}
+
+
+@endpoints.get("/healthz", Access.PUBLIC)
+async def health(call: Call) -> dict[str, str]:
+    """Answers 200 when the server is ready: it reaches its database, and is not shutting down."""
+    if call.engine.runner.leaving:
+        raise Unavailable("shutting_down", "The server is shutting down.")
+    try:  # A lookup asks PostgreSQL once for all who wait, and not through the pool, which may just be busy.
+        await asyncio.wait_for(call.engine.store.lookup(_nothing), READY_SECONDS)
+    except (Unavailable, TimeoutError):
+        raise Unavailable("store_unavailable", "The database does not answer.") from None
+    return {"status": "ok"}
+
+
+@endpoints.get("/metrics", Access.PUBLIC)
 async def get_metrics(call: Call) -> Response:
-    """This process's figures, for Prometheus."""
+    """This process's figures, for Prometheus. It takes `STELLWERK_METRICS_TOKEN`, or a token with the right `read`."""
     from router.metrics import scrape
 
+    token, given = call.app.settings.metrics_token, call.request.headers.get("authorization", "").partition(" ")[2]
+    if not (token and hmac.compare_digest(digest(given.strip()), digest(token))):
+        await authorise(call.app, call.request, Access.READ)
     return Response(await scrape(call.app), media_type="text/plain; version=0.0.4")
+
+
+def _nothing(conn: Connection) -> None:
+    return None

@@ -13,7 +13,8 @@ ERASE_EVERY_SECONDS = 600
 class Search(Service):
     async def start(self) -> None:
         self.engine.tasks.every(INDEX_EVERY_SECONDS, self.catch_up)
-        self.engine.tasks.every(ERASE_EVERY_SECONDS, self.erase_deleted_words)
+        if not self.engine.store.shared:
+            self.engine.tasks.every(ERASE_EVERY_SECONDS, self.erase_deleted_words)
 
     async def catch_up(self) -> None:
         with suppress(Unavailable):

@@ -86,7 +86,7 @@ def network(call: Call) -> str:
         host = str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
     except ValueError:
         pass
-    return call.engine.vault.derive(f"address {host}")[:32]
+    return call.engine.vault.derive_lasting(f"address {host}")[:32]
 
 
 def no_session() -> NotFound:

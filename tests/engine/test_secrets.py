@@ -87,7 +87,7 @@ async def test_no_secret_is_in_a_response_or_the_debug_log(model, settings):
             responses.append(await site.admin.get(f"/api/{path}"))
             ok(responses[-1])
     shown = site.log + "".join(response.text for response in responses)
-    assert "Incorrect API key" in site.log
+    assert "HTTP 401" in site.log and "Incorrect API key" in shown
     assert [secret for secret in secrets if secret in shown] == []
 
 
