@@ -1,10 +1,12 @@
 """Files and calls that the tests of knowledge bases share."""
 
+import asyncio
 import io
 import json
 import zipfile
 
-from tests.site import ok, until
+from tests.site import ok
+from tests.standins.base import WAIT_SECONDS
 
 
 async def upload(site, filename, content, base="help", **query):
@@ -34,14 +36,14 @@ async def documents(site, base="help"):
     return [each["name"] for each in ok(await site.admin.get(f"/api/knowledge/{base}/documents"))["documents"]]
 
 
-async def settled(site, base="help"):
+async def settled(site, base="help", seconds=WAIT_SECONDS):
     """The base's only web source, once its refresh is over."""
-
-    async def over():
-        [source] = ok(await site.admin.get(f"/api/knowledge/{base}/sources"))["sources"]
-        return source["state"] in ("ready", "failed") and source
-
-    return await until(over)
+    async with asyncio.timeout(seconds):
+        while True:
+            [source] = ok(await site.admin.get(f"/api/knowledge/{base}/sources"))["sources"]
+            if source["state"] in ("ready", "failed"):
+                return source
+            await asyncio.sleep(seconds / 1000)
 
 
 def searching(query):

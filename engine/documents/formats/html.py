@@ -1,15 +1,26 @@
 """Web pages: their main text, and the links that a crawl may follow."""
 
+import re
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urljoin
 
 import trafilatura
+from lxml.html import tostring
+from markdownify import markdownify
 
 from engine.documents.document import Document, decode
 from engine.documents.formats import Report, markdown
 from engine.documents.jobs import Read
 
 MOST_LINKS = 5000
+
+_AROUND_THE_TEXT = """//head | //script | //style | //noscript | //template | //svg | //button | //select | //dialog | //nav
+    | //footer | (//header | //aside)[not(ancestor::main or ancestor::article or ancestor::*[@role='main'] or .//h1)]
+    | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='dialog' or @role='search']
+    | //div[contains(concat(@id, @class), 'cookie') and not(.//h1 or .//main or ancestor::main)][string-length() < 1000]"""
+_OPENERS = """//details/summary | (//h2 | //h3 | //h4)//button
+    | //*[@aria-expanded][contains(., '?') or contains(., '？')][string-length() < 300]"""
 
 
 def read(job: Read, progress: Report) -> Document:
@@ -23,17 +34,49 @@ def read(job: Read, progress: Report) -> Document:
         anchor.set("href", _absolute(base, anchor.get("href")))
     links = list(dict.fromkeys(map(str, tree.xpath("//a[not(contains(@rel, 'nofollow'))]/@href"))))
     title = " ".join(tree.findtext(".//title", "").split())
-    for menu in tree.xpath("//nav"):  # On a page with little text, the library would keep it.
-        menu.drop_tree()
-    for question in tree.xpath("//details/summary | //button[@aria-expanded][contains(., '?')]"):
-        question.tag = "span" if question.xpath("ancestor::h2 | ancestor::h3 | ancestor::h4") else "h4"
-        question.attrib.clear()
-    text = trafilatura.extract(
-        tree, output_format="markdown", include_links=True, include_comments=False, favor_recall=True
-    )
-    document = Document([]) if "noindex" in robots or "none" in robots.split() else markdown.sections(text or "", title)
-    document.links = [] if "nofollow" in robots or not job.url else links[:MOST_LINKS]
+    document = Document([]) if re.search("noindex|none$", robots) else markdown.sections(_main_text(tree), title)
+    document.links = [] if re.search("nofollow|none$", robots) or not job.url else links[:MOST_LINKS]
     return document
+
+
+def to_markdown(html: str) -> str:
+    options: dict[str, Any] = {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True}
+    return markdownify(html, heading_style="ATX", bullets="-", strip=["img"], wrap=True, wrap_width=10**9, **options)
+
+
+def _main_text(tree: Any) -> str:
+    _unfold(tree)
+    for element in tree.xpath(_AROUND_THE_TEXT):
+        element.drop_tree()
+    marked = [each for each in tree.xpath("//main | //*[@role='main']") if _text(each)]
+    content = max(marked, key=lambda each: len(_text(each))) if marked else _found_content(tree)
+    for block in content.xpath(".//ul | .//ol | .//dl | .//table"):
+        links = block.xpath(".//a[contains(@href, '#')]" if marked else ".//a[@href]")
+        if len(links) > 2 and sum(len(_text(link)) for link in links) > len(_text(block)) * 0.8:  # A menu.
+            block.drop_tree()
+    return to_markdown(tostring(content, encoding="unicode", with_tail=False))
+
+
+def _found_content(tree: Any) -> Any:
+    """The element around the paragraphs that trafilatura keeps. Its own output lacks many headings and tables."""
+    kept = " ".join((trafilatura.extract(tree, include_comments=False, favor_recall=True, fast=True) or "").split())
+    paragraphs = [p for p in tree.iter("p") if len(text := _text(p)) > 40 and text[:40] in kept]
+    if sum(len(_text(p)) for p in paragraphs) * 2 > len(kept):
+        around_the_last = set(paragraphs[-1].iterancestors())
+        for element in paragraphs[0].iterancestors():
+            if element in around_the_last and element.xpath(".//h1" if tree.xpath("//h1") else ".//h2 | .//h3"):
+                return element
+    return next(tree.iter("body"), tree)
+
+
+def _unfold(tree: Any) -> None:
+    """The buttons of an accordion are a help page's questions, so they become headings."""
+    for opener in tree.xpath(_OPENERS):
+        opener.tag = "span" if opener.xpath("ancestor::h2 | ancestor::h3 | ancestor::h4 | .//h2 | .//h3") else "h4"
+
+
+def _text(element: Any) -> str:
+    return " ".join(element.text_content().split())
 
 
 def _absolute(base: str, link: str) -> str:
