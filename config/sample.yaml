@@ -1,10 +1,17 @@
 # The sample agent. Edit this file, and save it to the server with `stellwerk apply FILE`.
 # Of the agent, that changes only the draft: try it with `stellwerk chat sample`, then `stellwerk publish sample`.
 
+knowledge:
+  bicycle-shop:
+    description: Opening hours, shipping, returns and repairs
+    # Files, folders or patterns: PDF, DOCX, Markdown, text, HTML, CSV and XLSX.
+    files: [sample-faq.csv]
+
 agents:
   sample:
-    # "rehearsal" is built in. It is no language model, and only repeats what it was given.
+    # "rehearsal" is built in. It is no language model, and only repeats what it was given or has found.
     profile: rehearsal
+    knowledge: [bicycle-shop]
     # QUEUE answers messages that arrive during a reply together, after it. APPEND takes them into it.
     message_mode: QUEUE
     persona: |

@@ -1,5 +1,6 @@
 """What every reader of a format gives."""
 
+import re
 from dataclasses import dataclass, field
 
 import charset_normalizer
@@ -7,8 +8,8 @@ import charset_normalizer
 from engine.documents.jobs import Passage
 from engine.errors import Invalid
 
-# What Windows, Excel and editors save. Among all that exist, a short text would often fit a wrong one better.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp950", "cp949"]
+_OTHER_SCRIPTS = ["utf_16", "utf_32", "cp1251", "cp932", "gb18030", "cp950", "cp949", "cp1252"]
+_NOT_WESTERN = re.compile(rb"\A(\xff\xfe|\xfe\xff)|[\x81-\x9f\xa1-\xff]{4}")
 
 
 @dataclass
@@ -26,9 +27,12 @@ def unreadable(message: str) -> Invalid:
 
 
 def decode(content: bytes, charset: str | None = None) -> str:
-    best = charset_normalizer.from_bytes(
-        content, cp_isolation=[charset] if charset else _ENCODINGS, threshold=1 if charset else 0.5
-    ).best()
-    if best is None or "\x00" in (text := str(best)):
+    """Left to itself, the detector takes short UTF-8 or Western text for Korean. So it chooses only among the rest."""
+    try:
+        text = content.decode()
+    except UnicodeDecodeError:
+        likely = [charset] if charset else _OTHER_SCRIPTS if _NOT_WESTERN.search(content) else ["cp1252"]
+        text = str(charset_normalizer.from_bytes(content, cp_isolation=likely, threshold=1).best() or "\x00")
+    if "\x00" in text:
         raise unreadable("The file is not text in a known encoding. Save it as UTF-8.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

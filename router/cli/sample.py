@@ -27,9 +27,10 @@ async def set_up(app: Application, url: str) -> None:
 def _set_up(app: Application, url: str) -> str:
     """What the user has changed since an earlier run stays as it is, on the server and in their copy of the file."""
     original, copy = CONFIG / "sample.yaml", app.settings.data_dir / "sample.yaml"
-    if not copy.exists():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(original, copy)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    for name in (original.name, "sample-faq.csv"):
+        if not copy.with_name(name).exists():
+            shutil.copyfile(CONFIG / name, copy.with_name(name))
     with Admin(url, app.owner_token) as admin:
         if admin.find(f"/api/agents/{AGENT}") is None:
             list(Plan(admin, original).carry_out())
@@ -43,7 +44,8 @@ def _instructions(url: str, page: str | None, file: str) -> str:
     export = "" if url == local_url(usual.host, usual.port) else f"\n    export STELLWERK_URL={url}"
     browser = f"\nTalk to it in the browser:\n    {page}\n" if page else ""
     return f"""
-The agent "{AGENT}" is published. Until you connect a model, it only repeats what it is given.
+The agent "{AGENT}" is published. Until you connect a model, it only repeats what it is given,
+and quotes its knowledge base: ask it what shipping costs.
 {browser}
 Talk to it from a second terminal, in this folder:{export}
     {command} chat {AGENT} --live

@@ -23,6 +23,8 @@ async def test_following_its_advice_connects_a_model_and_a_second_run_keeps_that
     file = tmp_path / "data/sample.yaml"
     async with serving_the_sample(cli) as advice:
         assert "chat sample --live" in advice and "apply data/sample.yaml" in advice
+        quoting = await cli.ok("chat", "sample", "--live", typed="Warranty?")
+        assert "Frames have a warranty of ten years" in quoting and "Sources:" in quoting
         edited = re.sub(r"(?m)^# (?=profiles:|  )", "", file.read_text())
         edited = edited.replace("profile: rehearsal", "profile: main").replace("https://api.openai.com", model.url)
         assert "base_url: " + model.base_url in edited

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from engine.abilities import Ability, Freezer, Offer
 from engine.abilities.knowledge import bases, citations, contents, importing, tools
 from engine.abilities.knowledge.bases import Base, KnowledgeBase
+from engine.abilities.knowledge.bulk import Bulk
 from engine.abilities.knowledge.contents import Document, Hit
 from engine.abilities.knowledge.importing import File
 from engine.abilities.knowledge.upkeep import Upkeep
@@ -53,6 +54,7 @@ class Knowledge(Ability):
         self.readers = Workers(2, niceness=5, idle_seconds=20)
         self._for_passages = Workers(1, niceness=5, idle_seconds=20)
         self._for_queries = Workers(1, niceness=0, idle_seconds=3600)
+        self.bulk = Bulk(engine.store)
         self.upkeep = Upkeep(self)
 
     @staticmethod
@@ -81,6 +83,7 @@ class Knowledge(Ability):
         return Offer(prompt, offered, footers=[footer] if draft.cite_sources else [])
 
     async def start(self) -> None:
+        self.engine.observers.append(self.bulk.note_activity)
         await self.upkeep.start()
 
     async def close(self) -> None:
@@ -117,7 +120,7 @@ class Knowledge(Ability):
 
     async def take_in(self, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None) -> jobs.Found:
         store = self.engine.store
-        found = await importing.take_in(store, self.readers, base, file, fence)
+        found = await importing.take_in(self.bulk, self.readers, base, file, fence)
         await self.upkeep.sweep(base)
         if (space := self.space(base)) and (document := await store.read(contents.find, base, file.source, file.name)):
             await self.embedding.fill(base, space, document.id)
@@ -135,7 +138,7 @@ class Knowledge(Ability):
     def embedding(self) -> "Embedding":
         from engine.abilities.knowledge.embedding import Embedding  # NumPy takes 0.1 s and 15 MB to load.
 
-        return Embedding(self.engine, self._for_passages, self._for_queries)
+        return Embedding(self.engine, self.bulk, self._for_passages, self._for_queries)
 
     @cached_property
     def searching(self) -> "Searching":

@@ -69,7 +69,7 @@ class Citations:
         """The sources that the reply marks. If it marks none, those of this turn whose words it takes up."""
         marks = (int(each) for mark in _MARK.findall(_CODE.sub("", reply)) for each in mark.split(","))
         if marked := sorted(self.by_number.keys() & set(marks)):
-            lines = [f"\\[{number}\\] {_linked(self.by_number[number])}" for number in marked]
+            lines = [f"[{number}] {_linked(self.by_number[number])}" for number in marked]
         else:
             lines = [_linked(self.by_number[number]) for number in self._echoed(reply)]
         return "\n".join([label, *(f"- {line}" for line in lines)]) if lines else ""

@@ -60,7 +60,7 @@ class Crawl:
         except (Unreachable, Excluded, Invalid, TooLarge) as error:
             if isinstance(error, Excluded) and error.status == 410:  # A 404 here is as likely a broken site.
                 return Outcome(problems=[f"{self._start}: {error}"], kept=set())
-            return Outcome(storable(f"{self._start} cannot be read: {error}"))
+            return Outcome(storable(f"{self._start} cannot be read: {str(error).rstrip('.')}."))
         fetched = 1
         while self._queue and len(self._kept) < limit and fetched < limit * 2 + MOST_SITEMAPS:
             await self._store.write(sources.hold, self._run, fetched=fetched)

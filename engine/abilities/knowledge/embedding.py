@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.abilities.knowledge import bases, vectors
 from engine.abilities.knowledge.bases import Base
+from engine.abilities.knowledge.bulk import Bulk
 from engine.abilities.knowledge.vectors import Floats
 from engine.documents import jobs
 from engine.documents.workers import Workers
@@ -40,8 +41,9 @@ class _Answer(msgspec.Struct):
 
 
 class Embedding:
-    def __init__(self, engine: "Engine", for_passages: Workers, for_queries: Workers) -> None:
+    def __init__(self, engine: "Engine", bulk: Bulk, for_passages: Workers, for_queries: Workers) -> None:
         self._engine = engine
+        self._bulk = bulk
         self._for_passages = for_passages
         self._for_queries = for_queries
 
@@ -64,7 +66,7 @@ class Embedding:
             while rows := await store.read(vectors.lacking, document, space, after):
                 texts = ["\n".join(filter(None, (row.heading or row.title, row.text))) for row in rows]
                 values = await insist(partial(self._embed, base, texts, self._for_passages))
-                await store.write(vectors.add, base, document, space, [row.id for row in rows], values)
+                await self._bulk.write(vectors.add, base, document, space, [row.id for row in rows], values)
                 after = rows[-1].position
         except ModelError as error:
             log.warning("Embedding failed in the knowledge base %s: %s", base.name, error)

@@ -10,10 +10,10 @@ from sqlalchemy import Connection
 
 from engine.abilities.knowledge import contents, versions
 from engine.abilities.knowledge.bases import Base
+from engine.abilities.knowledge.bulk import Bulk
 from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid
-from engine.store import Store
 
 _READING = 0.4
 """The share of an import's progress that lies before its first write."""
@@ -40,9 +40,10 @@ class File:
 
 
 async def take_in(
-    store: Store, workers: Workers, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None
+    bulk: Bulk, workers: Workers, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None
 ) -> jobs.Found:
     """Unless this returns, the earlier version stays. `fence` may refuse the swap, by raising."""
+    store = bulk.store
     old = await store.read(contents.find, base, file.source, file.name)
     known = old.digest if old and old.link == file.link else None
     url = file.link if file.source else None
@@ -64,7 +65,7 @@ async def take_in(
                         found = answer
                     case jobs.Passages(batch):
                         progress = _READING + (1 - _READING) * written / found.passages
-                        await store.write(versions.add, version, progress, written, batch)
+                        await bulk.write(versions.add, version, progress, written, batch)
                         written += len(batch)
         await (store.write(swap) if written else store.write(versions.abandon, version))
     except BaseException:

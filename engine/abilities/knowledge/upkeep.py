@@ -44,7 +44,7 @@ class Upkeep:
     async def sweep(self, base: bases.Base | None = None) -> None:
         more = await self._store.read(versions.any_not_live)
         while more:
-            more = await self._store.write(versions.sweep_some, base)
+            more = await self._knowledge.bulk.write(versions.sweep_some, base)
 
     async def _look(self) -> None:
         with suppress(TimeoutError):

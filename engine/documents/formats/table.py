@@ -37,6 +37,8 @@ def read_rows(rows: list[Row], sheet: str = "") -> Document:
     place = header_place(rows)
     above = " ".join(cell for row in rows[:place] for cell in row if cell)
     header, body = rows[place], rows[place + 1 :]
+    if not body and len(header) > 1 and _column(header, _ANSWER) is not None:
+        return Document([])
     names = [cell for cell in header if cell]
     if len(names) == 2 and names[0].endswith(("?", "？")):
         header, body = ["Question" if cell == names[0] else cell and "Answer" for cell in header], rows[place:]

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from engine.abilities.knowledge import Knowledge
+from engine.documents.document import decode
 from engine.documents.jobs import LARGEST_FILE
 from engine.documents.reading import PASSAGE_BYTES
 from tests.knowledge import archive, documents, passages, pdf, saved, search, texts, upload
@@ -79,6 +80,21 @@ async def test_a_table_reads_the_same_however_it_was_saved(site):
             "What does shipping cost?\n4,90 € within Österreich",
             "Can I pay by card?\nYes; any card",
         ], name
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Öffnungszeiten, Montag bis Freitag 👩 ✅", "utf-8"),
+        ("Our name is Tuë Sälé-Buçlüré", "utf-8"),
+        ("„Größe“ à 5 €", "cp1252"),
+        ("Доставка бесплатна при заказе от ста рублей.", "cp1251"),
+        ("営業時間は午前九時から午後六時までです。", "cp932"),
+        ("订单满五十元免运费，退货请在三十天内申请。", "gb18030"),
+    ],
+)
+def test_short_texts_are_decoded_as_they_were_saved(text, encoding):
+    assert decode(text.encode(encoding)) == text
 
 
 async def test_a_row_names_its_columns_and_shows_values_as_excel_does(site):

@@ -2,6 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from engine.abilities.knowledge import citations
+from tests.channels.platforms import drivers
 from tests.knowledge import searching, texts, upload
 from tests.site import ok, refused
 from tests.standins.model import calling
@@ -72,8 +73,8 @@ async def test_a_reply_cites_what_it_used_and_nothing_else(site, model):
     await stock(site)
     agent = await site.agent(knowledge=["help"])
     cases = {
-        "You have 30 days [1]. See [7] and `x[2]`.": f"\n\nSources:\n- \\[1\\] {SOURCE}",
-        "Both apply [1, 2].": f"\n\nSources:\n- \\[1\\] {SOURCE}\n- \\[2\\] repairs",
+        "You have 30 days [1]. See [7] and `x[2]`.": f"\n\nSources:\n- [1] {SOURCE}",
+        "Both apply [1, 2].": f"\n\nSources:\n- [1] {SOURCE}\n- [2] repairs",
         "Unused things go back within 30 days.": f"\n\nSources:\n- {SOURCE}",
         "Sorry, I found nothing on a refund for goods.": "",
     }
@@ -82,7 +83,23 @@ async def test_a_reply_cites_what_it_used_and_nothing_else(site, model):
     answer = await agent.send("And the repair?", "0")
     await (await model.next()).reply("Two days [2].")
     await agent.final(answer, "0")
-    assert (await agent.history("0"))[-1]["text"] == "Two days [2].\n\nSources:\n- \\[2\\] repairs"
+    assert (await agent.history("0"))[-1]["text"] == "Two days [2].\n\nSources:\n- [2] repairs"
+
+
+@pytest.mark.parametrize("driver", drivers(), ids=lambda driver: driver.label())
+async def test_the_sources_arrive_readable_on_every_platform(site, model, driver):
+    async def script(exchange):
+        await (calling(exchange) if exchange.new_input else exchange.reply("You have 30 days [1]."))
+
+    model.script, platform = script, driver()
+    ok(await upload(site, "returns.md", f"# Returns\n{RETURNS}", link="https://shop.example/returns"))
+    await site.publish(knowledge=["help"], greeting=False)
+    async with platform.server:
+        await platform.connect(site)
+        await platform.say(1, searching("refund"))
+        await platform.delivery("sent")
+        [text] = await platform.read(1)
+    assert "30 days [1]." in text and "Sources:" in text and "Returns" in text and "\\" not in text
 
 
 def test_a_title_or_link_cannot_add_markup_to_the_sources():
@@ -105,7 +122,7 @@ async def test_a_resumed_turn_cites_what_it_found_before_the_crash(process, mode
     await process.start()
     await (await model.next()).reply("30 Tage [1].")
     await agent.final(receipt)
-    assert (await agent.history())[-1]["text"] == f"30 Tage [1].\n\nQuellen:\n- \\[1\\] {SOURCE}"
+    assert (await agent.history())[-1]["text"] == f"30 Tage [1].\n\nQuellen:\n- [1] {SOURCE}"
 
 
 async def test_the_model_reads_on_and_each_call_is_recorded(site, model):
@@ -133,6 +150,6 @@ async def test_an_added_answer_is_found_and_the_rehearsal_profile_quotes_it(site
     assert await texts(site, "dog") == ["Are dogs allowed?\n\nYes, on a lead."]
     agent = await site.agent(profile="rehearsal", knowledge=["help"])
     assert (await agent.ask("May I bring my dog?")).endswith(
-        "> Are dogs allowed? Yes, on a lead. [1]\n\nSources:\n- \\[1\\] [Are dogs allowed?](https://shop.example/dogs)"
+        "> Are dogs allowed? Yes, on a lead. [1]\n\nSources:\n- [1] [Are dogs allowed?](https://shop.example/dogs)"
     )
     assert (await agent.ask("Hello")).endswith("1. Hello")

@@ -1,0 +1,54 @@
+import { useLoad } from "../../api";
+import { count } from "../../format";
+import type { Base } from "../../knowledge/base";
+import type { Section, SectionProps } from "../../plugin";
+import { Loaded } from "../../ui/blocks";
+import { Check, toggled } from "../../ui/fields";
+
+interface Own {
+  knowledge: string[];
+  cite_sources: boolean;
+}
+
+export default {
+  title: "Knowledge",
+  order: 25,
+  fields: ["knowledge", "cite_sources"],
+  effect: "publish",
+  View,
+} satisfies Section<Own>;
+
+function View({ draft, change }: SectionProps<Own>) {
+  return (
+    <Loaded from={useLoad<{ bases: Base[] }>("/api/knowledge")}>
+      {({ bases }) => {
+        const sizes = new Map(bases.map(({ name, documents }) => [name, count(documents, "document")]));
+        return (
+          <>
+            {[...new Set([...sizes.keys(), ...draft.knowledge])].map((name) => (
+              <Check
+                key={name}
+                label={name}
+                hint={sizes.get(name) ?? "There is no such base."}
+                value={draft.knowledge.includes(name)}
+                onChange={(on) => change({ knowledge: toggled(draft.knowledge, name, on).sort() })}
+              />
+            ))}
+            {draft.knowledge.length > 0 && (
+              <Check
+                label="List the sources below a reply"
+                hint="Customers see the titles and links of the documents that it used."
+                value={draft.cite_sources}
+                onChange={(cite_sources) => change({ cite_sources })}
+              />
+            )}
+            <p class="muted">
+              The agent searches the bases that you choose here. <a href="#/knowledge">What is in them</a> takes effect
+              at once.
+            </p>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

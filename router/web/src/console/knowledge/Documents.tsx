@@ -1,0 +1,132 @@
+import { useState } from "preact/hooks";
+import { api, path, useLoad, useSettled, withQuery } from "../api";
+import { count } from "../format";
+import { Button } from "../ui/Button";
+import { Card, Item, Loaded, Note, Time } from "../ui/blocks";
+import { Confirm, Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { Text } from "../ui/fields";
+import { ICONS } from "../ui/Icon";
+import { type Base, type Document, type Hit, urlOf } from "./base";
+import { Passages } from "./Passages";
+import { Uploads } from "./Uploads";
+
+const PAGE = 20;
+
+export function Documents({ base, changed }: { base: Base; changed(): unknown }) {
+  const [filter, setFilter] = useState("");
+  const [offset, setOffset] = useState(0);
+  const [reading, read] = useState<Document>();
+  const [answering, setAnswering] = useState(false);
+  const url = withQuery(`${urlOf(base.name)}/documents`, { q: useSettled(filter), offset, limit: PAGE + 1 });
+  const list = useLoad<{ documents: Document[]; imports: { name: string; progress: number }[] }>(url, 2);
+  const reload = () => Promise.all([list.reload(), changed()]);
+  const narrow = (text: string) => {
+    setFilter(text);
+    setOffset(0);
+  };
+  const add = (
+    <Button icon={ICONS.plus} onClick={() => setAnswering(true)}>
+      Question and answer
+    </Button>
+  );
+  return (
+    <Card title="Documents" actions={add}>
+      <Uploads base={base.name} changed={reload} />
+      {(base.documents > PAGE || filter) && <Text label="Filter by name" value={filter} onChange={narrow} />}
+      <Loaded from={list}>
+        {({ documents, imports }) => (
+          <>
+            <ul class="list">
+              {imports.map(({ name, progress }) => (
+                <Item title={name} actions={<progress aria-label={`Importing ${name}`} value={progress} />} />
+              ))}
+              {documents.slice(0, PAGE).map((document) => (
+                <Row key={document.id} base={base.name} document={document} read={read} deleted={reload} />
+              ))}
+            </ul>
+            <Pager offset={offset} more={documents.length > PAGE} go={setOffset} />
+          </>
+        )}
+      </Loaded>
+      {reading && <Reader base={base.name} document={reading} close={() => read(undefined)} />}
+      {answering && <NewAnswer base={base.name} saved={reload} close={() => setAnswering(false)} />}
+    </Card>
+  );
+}
+
+function Row(props: { base: string; document: Document; read(document: Document): void; deleted(): unknown }) {
+  const { name, title, source, passages, note, updated_at } = props.document;
+  const remove = () => api.delete(path`/api/knowledge/${props.base}/documents/${name}`).then(props.deleted);
+  return (
+    <Item
+      title={title}
+      lead={
+        <>
+          {name} · {count(passages, "passage")} · <Time seconds={updated_at} />
+        </>
+      }
+      actions={
+        <>
+          <Button label={`Read ${name}`} onClick={() => props.read(props.document)}>
+            Read
+          </Button>
+          {!source && (
+            <Confirm action="Delete" subject={name} onConfirm={remove}>
+              Agents stop finding it at once.
+            </Confirm>
+          )}
+        </>
+      }
+    >
+      {note && <Note tone="warn">{note}</Note>}
+    </Item>
+  );
+}
+
+function Pager({ offset, more, go }: { offset: number; more: boolean; go(offset: number): void }) {
+  if (!(offset || more)) return null;
+  return (
+    <div class="row end">
+      <Button disabled={!offset} onClick={() => go(offset - PAGE)}>
+        Previous
+      </Button>
+      <Button disabled={!more} onClick={() => go(offset + PAGE)}>
+        Next
+      </Button>
+    </div>
+  );
+}
+
+function Reader({ base, document, close }: { base: string; document: Document; close(): void }) {
+  const [offset, setOffset] = useState(0);
+  const query = { document: document.name, source: document.source, offset, limit: PAGE };
+  return (
+    <Dialog title={document.title} wide onClose={close}>
+      <Loaded from={useLoad<{ passages: Hit[] }>(withQuery(`${urlOf(base)}/passages`, query))}>
+        {({ passages }) => <Passages hits={passages} />}
+      </Loaded>
+      <Pager offset={offset} more={offset + PAGE < document.passages} go={setOffset} />
+    </Dialog>
+  );
+}
+
+function NewAnswer({ base, saved, close }: { base: string; saved(): unknown; close(): void }) {
+  const [question, setQuestion] = useState("");
+  const [answer, setAnswer] = useState("");
+  const [link, setLink] = useState("");
+  const save = async () => {
+    await api.post(`${urlOf(base)}/answers`, { question, answer, link: link.trim() || null });
+    await saved();
+    close();
+  };
+  return (
+    <Dialog title="New question and answer" onClose={close}>
+      <Form submit="Add" onSubmit={save}>
+        <Text label="Question" required maxLength={1000} value={question} onChange={setQuestion} />
+        <Text label="Answer" required rows={5} value={answer} onChange={setAnswer} />
+        <Text label="Link" hint="Optional. A reply that uses the answer links to it." value={link} onChange={setLink} />
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,49 @@
+import { useState } from "preact/hooks";
+import { api } from "../api";
+import { REHEARSAL, useProfileOptions } from "../profiles/profile";
+import { known, useBodySchema } from "../schema";
+import { Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { NewName, refuseTaken, Select, Text } from "../ui/fields";
+import { type Base, urlOf } from "./base";
+
+const LOCAL = "@local";
+
+/** Without `base`, it makes a new one. */
+export function Settings(props: { base?: Base; taken?: string[]; saved(name: string): unknown; close(): void }) {
+  const { base } = props;
+  const schema = useBodySchema("put", "/api/knowledge/{name}");
+  const profiles = useProfileOptions().filter(([name]) => name !== REHEARSAL);
+  const [name, setName] = useState(base?.name ?? "");
+  const [description, setDescription] = useState(base?.description ?? "");
+  const [model, setModel] = useState(base?.local_embeddings ? LOCAL : (base?.embedding_profile ?? ""));
+  const save = async () => {
+    refuseTaken(name, props.taken ?? []);
+    const embedding = { local_embeddings: model === LOCAL, embedding_profile: (model !== LOCAL && model) || null };
+    await api.put(urlOf(name), { ...known(schema, base ?? {}), description, ...embedding });
+    await props.saved(name);
+    props.close();
+  };
+  return (
+    <Dialog title={base ? `Settings of ${name}` : "New knowledge base"} onClose={props.close}>
+      <Form submit={base ? "Save" : "Create"} onSubmit={save}>
+        {!base && <NewName value={name} onChange={setName} />}
+        <Text
+          label="Description"
+          hint="Optional. It tells the model what it can look up here."
+          rows={2}
+          maxLength={500}
+          value={description}
+          onChange={setDescription}
+        />
+        <Select
+          label="Search by meaning"
+          hint="Also finds answers that use other words than the question. A profile must be that of an embedding model."
+          options={[["", "Off: keywords only"], [LOCAL, "With the server's own model"], ...profiles]}
+          value={model}
+          onChange={setModel}
+        />
+      </Form>
+    </Dialog>
+  );
+}

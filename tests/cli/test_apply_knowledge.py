@@ -1,0 +1,39 @@
+import asyncio
+import re
+
+import pytest
+
+from router.cli.admin import Admin
+from router.cli.output import Failed
+from router.cli.plan import Plan
+from tests.knowledge import documents, search
+from tests.site import ADMIN_TOKEN, ROOT, ok
+
+
+def apply(site, file):
+    with Admin(site.url, ADMIN_TOKEN) as admin:
+        return list(Plan(admin, file).carry_out())
+
+
+async def test_the_example_in_the_docs_is_applied_and_a_wrong_one_changes_nothing(site, model, tmp_path):
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/knowledge.md").read_text(), re.DOTALL)[1]
+    example, file = example.replace("https://shop.example/help/", model.url), tmp_path / "shop.yaml"
+    (tmp_path / "manuals/old").mkdir(parents=True)
+    for name in ("faq.csv", "terms.md", "manuals/old/Größen #1.TXT", "manuals/~$open.docx", "manuals/photo.png"):
+        (tmp_path / name).write_text(f"About {name[:3]}")
+    for wrong, cause in {
+        ("faq.csv", "fag.csv"): "fag.csv names no file",
+        ("max_pages", "pages"): "pages: unknown field",
+        ("description", "about"): "about: unknown field",
+    }.items():
+        file.write_text(example.replace(*wrong))
+        with pytest.raises(Failed, match=cause):
+            await asyncio.to_thread(apply, site, file)
+        assert ok(await site.admin.get("/api/knowledge"))["bases"] == []
+
+    file.write_text(example)
+    await asyncio.to_thread(apply, site, file)
+    assert sorted(await documents(site)) == ["Größen #1.TXT", "faq.csv", "terms.md"]
+    assert (await search(site, "ter"))[0]["link"] == "https://shop.example/terms"
+    assert ok(await site.admin.get("/api/knowledge/help/sources"))["sources"][0]["settings"]["max_pages"] == 500
+    assert ok(await site.admin.get("/api/agents/shop"))["problems"] == []
