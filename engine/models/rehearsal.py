@@ -8,6 +8,7 @@ from itertools import takewhile
 from engine.history import Call, Entry
 from engine.ids import new_id
 from engine.models.answers import Answer, Prompt
+from engine.text import opening
 
 SECONDS_PER_WORD = 0.06
 SEARCH = "search_knowledge"
@@ -24,18 +25,13 @@ async def ask(prompt: Prompt, answer: Answer) -> Entry:
         return Entry("assistant", calls=(Call(new_id("call"), SEARCH, json.dumps({"query": query})),))
     lines = [
         "**Rehearsal: no language model is connected.** I only repeat what I was given.",
-        f"My persona begins: “{_opening(prompt.system, 160)}”",
+        f"My persona begins: “{opening(prompt.system, 160)}”",
         "You wrote:" if len(new) == 1 else f"You wrote {len(new)} messages, which I got together:",
-        "\n".join(f"{number}. {_opening(entry.text, 300)}" for number, entry in enumerate(new, 1)),
+        "\n".join(f"{number}. {opening(entry.text, 300)}" for number, entry in enumerate(new, 1)),
     ]
     if best := re.match(r"(\[\d+\]) .*\n((?s:.*?))(\n\n---\n\n|$)", found or ""):
-        lines += ["The best passage in my knowledge base says:", f"> {_opening(best[2], 300)} {best[1]}"]
+        lines += ["The best passage in my knowledge base says:", f"> {opening(best[2], 300)} {best[1]}"]
     for word in re.findall(r"\s*\S+", "\n\n".join(lines)):
         answer.write(word)
         await asyncio.sleep(SECONDS_PER_WORD)
     return Entry("assistant", answer.text)
-
-
-def _opening(text: str, length: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= length else line[:length] + "…"

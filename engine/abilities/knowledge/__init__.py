@@ -123,7 +123,7 @@ class Knowledge(Ability):
         found = await importing.take_in(self.bulk, self.readers, base, file, fence)
         await self.upkeep.sweep(base)
         if (space := self.space(base)) and (document := await store.read(contents.find, base, file.source, file.name)):
-            await self.embedding.fill(base, space, document.id)
+            await self.upkeep.embed_soon(base, space, document.id)
         return found
 
     def space(self, base: Base) -> str | None:

@@ -65,14 +65,20 @@ class Citations:
         self._of_this_turn.append(record)
         return record
 
-    def footer(self, label: str, reply: str) -> str:
+    def used(self, reply: str) -> list[Shown]:
         """The sources that the reply marks. If it marks none, those of this turn whose words it takes up."""
-        marks = (int(each) for mark in _MARK.findall(_CODE.sub("", reply)) for each in mark.split(","))
-        if marked := sorted(self.by_number.keys() & set(marks)):
+        return [self.by_number[number] for number in self._marked(reply) or self._echoed(reply)]
+
+    def footer(self, label: str, reply: str) -> str:
+        if marked := self._marked(reply):
             lines = [f"[{number}] {_linked(self.by_number[number])}" for number in marked]
         else:
             lines = [_linked(self.by_number[number]) for number in self._echoed(reply)]
         return "\n".join([label, *(f"- {line}" for line in lines)]) if lines else ""
+
+    def _marked(self, reply: str) -> list[int]:
+        marks = (int(each) for mark in _MARK.findall(_CODE.sub("", reply)) for each in mark.split(","))
+        return sorted(self.by_number.keys() & set(marks))
 
     def _numbered(self, hit: Hit) -> Shown:
         key = (hit.base, hit.source, hit.document, hit.link)

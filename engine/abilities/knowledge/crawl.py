@@ -83,7 +83,7 @@ class Crawl:
         """A first page that has lost all its links may be a notice of maintenance. Then only a 404 counts."""
         for name in await self._store.read(sources.page_names, self._run) - self._kept:
             try:
-                if not name.startswith(self._folder or ""):
+                if self._is_outside(name):
                     raise Excluded("it is outside the folder")
                 await self._fetcher.fetch(URL(name))
             except Excluded:
@@ -110,7 +110,7 @@ class Crawl:
             more = sitemap.sitemaps[: MOST_SITEMAPS - self._sitemaps]
             self._sitemaps += len(more)
             return self._enqueue([*sitemap.pages, *more])
-        if name in self._kept or len(name) > LONGEST_URL or (self._folder and not name.startswith(self._folder)):
+        if name in self._kept or len(name) > LONGEST_URL or self._is_outside(name):
             return None
         if not (kind := self._format(page)):
             raise Excluded(f"{page.media_type} is not a format that can be read")
@@ -122,8 +122,10 @@ class Crawl:
             self._digests.add(found.digest)
         elif found.passages:
             self._outcome.gone.add(name)
-        folder = self._folder
-        return self._enqueue(link for link in found.links if folder and link.startswith(folder) and _is_readable(link))
+        return self._enqueue(filter(_is_readable, found.links if self._folder else ()))
+
+    def _is_outside(self, url: str) -> bool:
+        return self._folder is not None and not f"{url.partition('?')[0]}/".startswith(self._folder)
 
     def _enqueue(self, links: Iterable[str]) -> None:
         for link in links:
@@ -132,7 +134,7 @@ class Crawl:
             with suppress(ValueError):
                 url = URL(link).with_fragment(None)
                 url = url.without_query_params(*filter(_TRACKING.fullmatch, url.query))
-                if url not in self._seen:
+                if url not in self._seen and not self._is_outside(str(url)):
                     self._seen.add(url)
                     self._queue.append(url)
 
@@ -145,9 +147,9 @@ class Crawl:
 
 
 def _folder(url: URL) -> str:
-    """`/help` counts as `/help/`, and `/help/index.html` too. The first keeps its own page within."""
+    """`/help` counts as `/help/`, and `/help/index.html` too."""
     plain = str(url.with_query(None))
-    return plain.rpartition("/")[0] + "/" if url.suffix else plain
+    return (plain.rpartition("/")[0] if url.suffix else plain.rstrip("/")) + "/"
 
 
 def _is_readable(link: str) -> bool:

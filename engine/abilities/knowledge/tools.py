@@ -1,6 +1,7 @@
 """The two tools of a turn: search the agent's bases, and read on in what was found."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -34,16 +35,11 @@ class KnowledgeTools:
         query = {"type": "string", "minLength": 1, "description": "A question or keywords that stand on their own."}
         source = {"type": "integer", "description": "The number in square brackets."}
         start = {"type": "integer", "minimum": 1, "maximum": 10**6, "description": "The passage to begin with."}
+        tool = partial(Tool, safe=True, pure=True, source="knowledge")
+        place = _taking(source=source, passage=start)
         return [
-            Tool(SEARCH, "Search the organisation's documents.", _taking(query=query), self._search, True, "knowledge"),
-            Tool(
-                READ,
-                "Read on in a document that a search has found.",
-                _taking(source=source, passage=start),
-                self._read,
-                True,
-                "knowledge",
-            ),
+            tool(SEARCH, "Search the organisation's documents.", _taking(query=query), self._search),
+            tool(READ, "Read on in a document that a search has found.", place, self._read),
         ]
 
     async def _search(self, arguments: dict[str, Any]) -> Result:

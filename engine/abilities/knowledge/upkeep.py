@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 LOOK_EVERY_SECONDS = 30
 REFRESHES_AT_ONCE = 2
+EMBEDDING_WAIT_SECONDS = 20
 
 
 class Upkeep:
@@ -45,6 +46,15 @@ class Upkeep:
         more = await self._store.read(versions.any_not_live)
         while more:
             more = await self._knowledge.bulk.write(versions.sweep_some, base)
+
+    async def embed_soon(self, base: bases.Base, space: str, document: int) -> None:
+        """Waits for a while. A long document or a slow model goes on in the background."""
+
+        async def fill() -> None:
+            with suppress(NotFound, Unavailable):
+                await self._knowledge.embedding.fill(base, space, document)
+
+        await asyncio.wait([self._tasks.start(fill())], timeout=EMBEDDING_WAIT_SECONDS)
 
     async def _look(self) -> None:
         with suppress(TimeoutError):

@@ -15,10 +15,11 @@ from engine.documents.jobs import Read
 
 MOST_LINKS = 5000
 
-_AROUND_THE_TEXT = """//head | //script | //style | //noscript | //template | //svg | //button | //select | //dialog | //nav
-    | //footer | (//header | //aside)[not(ancestor::main or ancestor::article or ancestor::*[@role='main'] or .//h1)]
+_AROUND_THE_TEXT = """//head | //script | //style | //noscript | //template | //svg | //button | //select
+    | //dialog | //nav | //footer
+    | (//header | //aside)[not(ancestor::main or ancestor::article or ancestor::*[@role='main'] or .//h1)]
     | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='dialog' or @role='search']
-    | //div[contains(concat(@id, @class), 'cookie') and not(.//h1 or .//main or ancestor::main)][string-length() < 1000]"""
+    | //div[contains(concat(@id, @class), 'cookie')][not(.//h1 or .//main or ancestor::main)][string-length() < 999]"""
 _OPENERS = """//details/summary | (//h2 | //h3 | //h4)//button
     | //*[@aria-expanded][contains(., '?') or contains(., '？')][string-length() < 300]"""
 

@@ -47,7 +47,7 @@ async def test_each_format_is_read_with_its_headings(site):
             f"""<html><body><div class="cookie-bar">We use cookies</div><div><a href="/">Shop</a></div><div><h1>FAQ</h1>
             <ul>{'<li><a href="#a">Contents</a></li>' * 3}</ul>
             <div><div><h2><button aria-expanded="false">Is it free?</button></h2></div>
-            <div hidden><p>{"It is free of charge. " * 20}</p></div></div></div><footer>Imprint</footer></body></html>""",
+            <div hidden><p>{"It is free of charge. " * 20}</p></div></div></div><footer>Imprint</footer>""",
             [("Is it free?", ("It is free of charge. " * 20).strip())],
         ),
         "b.html": ("<p>Just a fragment.</p>", [("", "Just a fragment.")]),

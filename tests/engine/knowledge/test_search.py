@@ -1,4 +1,5 @@
 import asyncio
+from importlib.util import find_spec
 
 import pytest
 from aiohttp import web
@@ -138,3 +139,13 @@ async def test_uploads_of_one_name_at_once_leave_one_version(site):
     for answer in await asyncio.gather(*(upload(site, "a.txt", f"Edition {number}") for number in range(4))):
         ok(answer)
     assert len(await texts(site, "edition")) == ok(await site.admin.get("/api/knowledge/help"))["passages"] == 1
+
+
+async def test_a_local_model_that_cannot_be_loaded_is_named(site, tmp_path):
+    site.settings["embedding_model"] = str(tmp_path)
+    await site.restart()
+    ok(await site.admin.put("/api/knowledge/help", json={"local_embeddings": True}))
+    ok(await upload(site, "a.txt", "We refund the price."))
+    problem = ok(await site.admin.get("/api/knowledge/help"))["embedding_problem"]
+    assert ("has no tokenizer.json" if find_spec("onnxruntime") else "stellwerk[embeddings]") in problem
+    assert await texts(site, "refund") == ["We refund the price."]

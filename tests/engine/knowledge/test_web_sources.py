@@ -83,7 +83,7 @@ async def test_links_are_followed_within_the_folder_as_far_as_robots_txt_allows(
     centre.pages = {
         "/robots.txt": b"User-agent: *\nDisallow: /help/staff/\nCrawl-delay: 0.05",
         "/help": answering(301, Location="/help/"),
-        "/help/": page("help", *links, "/blog/", "mailto:a@shop.example", "http://[broken"),
+        "/help/": page("help", *links, "/helpers/", "mailto:a@shop.example", "http://[broken"),
         "/help/index.html": page("help"),
         "/help/tyres": page("tyres", "./"),
         "/help/old": answering(302, Location="tyres"),
