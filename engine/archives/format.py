@@ -53,7 +53,7 @@ def write(lines: Iterable[dict[str, Any]]) -> bytes:
     import zstandard
 
     packed, separator = io.BytesIO(), b"\n"
-    with zstandard.ZstdCompressor(level=6, write_checksum=True).stream_writer(packed, closefd=False) as out:
+    with zstandard.ZstdCompressor(write_checksum=True).stream_writer(packed, closefd=False) as out:
         out.write(b'{"format":"%b","version":%d,"rows":[' % (NAME.encode(), VERSION))
         for line in lines:
             out.write(separator)

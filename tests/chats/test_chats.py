@@ -1,4 +1,5 @@
 import base64
+import json
 
 import pytest
 
@@ -207,3 +208,21 @@ async def test_the_setting_removes_hosted_chat_and_keeps_its_data(chat, site):
     site.settings["hosted_chat"] = True
     await site.restart()
     ok(await chat.get())
+
+
+async def test_a_thousand_turns_stay_inside_a_small_window_with_their_history_whole(site, model):
+    chat = await Chat.start(site, profile={"context_window": 8192})
+    model.script = lambda exchange: exchange.reply("So far. " * 200) if exchange.is_summary else echo(exchange)
+    asked = [f"Question {number}, " + "größer " * (number % 40) for number in range(1000)]
+    for text in asked:
+        await chat.ask(text)
+    assert max(len(json.dumps(it.messages, ensure_ascii=False).encode()) / 3 for it in model.exchanges) < 8192
+    assert (await chat.view())["context"]["tokens"] < 8192
+
+    ok(await chat.post("/archive"))
+    ok(await chat.post("/restore"))
+    pages = [await chat.page(limit=200)]
+    while before := pages[0].get("before"):
+        pages.insert(0, await chat.page(limit=200, before=before))
+    said = [message["text"] for page in pages for message in page["messages"]]
+    assert said == [text for question in asked for text in (question, f"You said: {question}")]
