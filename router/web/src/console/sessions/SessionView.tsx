@@ -36,6 +36,14 @@ function Open({ session, url }: { session: Session; url: string }) {
             {session.agent} · {channelTitle(session.channel)} {withStaff && <Badge tone="accent">With staff</Badge>}
           </p>
         </div>
+        <a
+          class="button quiet square"
+          href={`#/desk/${session.id}`}
+          aria-label="Open on the desk"
+          title="Open on the desk"
+        >
+          <Icon path={ICONS.headset} />
+        </a>
         {mayEdit && <Button kind="quiet" icon={BOX} label="Archive" onClick={archive} />}
         <Button onClick={() => api.post(`${url}/${withStaff ? "handback" : "takeover"}`)}>
           {withStaff ? "Hand back" : "Take over"}
