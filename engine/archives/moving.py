@@ -11,7 +11,7 @@ from engine.archives import format, rows
 from engine.archives.format import Line
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
-from engine.ids import digest, new_id
+from engine.ids import new_id
 from engine.sessions import transcript
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
@@ -21,6 +21,8 @@ from engine.tables.chats import chats
 from engine.tables.files import files
 from engine.tables.sessions import IS_RUNNING, IS_UNSENT, messages, outbox, sessions, turns
 from engine.text import opening
+
+_SHA256 = func.encode(func.sha256(archives.c.content), "hex")
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ def put_away(conn: Connection, packed: Packed, checksum: str, *, in_file: bool) 
     row = {"owner": owner, "title": title, "title_words": title.casefold(), "archived_at": locked.now}
     row |= {"size": len(packed.content), "digest": checksum}
     conn.execute(insert(archives).values(**copied.one()._asdict(), **row, content=None if in_file else packed.content))
-    if not in_file and conn.scalar(select(archives.c.content).where(archives.c.id == session_id)) != packed.content:
-        raise format.damaged("the database gave back something else")
+    if not in_file:
+        verify(conn.execute(select(_SHA256).where(archives.c.id == session_id)).scalar_one(), checksum)
     for table, its_rows in rows.carried().items():
         if "dedupe" in table.c:
             _keep(conn, session_id, archived_deliveries, table.c.dedupe, its_rows)
@@ -84,8 +86,8 @@ def forget_file(conn: Connection, session_id: str) -> None:
     conn.execute(delete(archive_files).where(archive_files.c.id == session_id))
 
 
-def verify(content: bytes, checksum: str) -> None:
-    if digest(content) != checksum:
+def verify(found: str, checksum: str) -> None:
+    if found != checksum:
         raise format.damaged("it differs from what was written")
 
 

@@ -4,6 +4,7 @@ An archive exists once its row does. A file is on disk before that row, and stay
 """
 
 import asyncio
+import hashlib
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -89,7 +90,7 @@ class Shelf:
             content = await asyncio.to_thread(self._path(session_id).read_bytes) if row.content is None else row.content
         except OSError as error:
             raise format.damaged(f"its file archives/{session_id}{SUFFIX} cannot be read ({error.strerror})") from None
-        await asyncio.to_thread(moving.verify, content, row.digest)
+        moving.verify(await asyncio.to_thread(digest, content), row.digest)
         return content, row.digest
 
     def _path(self, session_id: str) -> Path:
@@ -115,7 +116,8 @@ def _write_durably(path: Path, content: bytes, checksum: str) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-    moving.verify(path.read_bytes(), checksum)
+    with path.open("rb") as written:
+        moving.verify(hashlib.file_digest(written, "sha256").hexdigest(), checksum)
 
 
 def _read_unpacked(session_id: str, content: bytes, work: Callable[[Connection], T], file_id: str | None) -> T:

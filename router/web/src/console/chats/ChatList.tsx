@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { usePages, useRepeat, useSettled, withQuery } from "../api";
-import { Button } from "../ui/Button";
-import { Loaded, Time } from "../ui/blocks";
+import { Results } from "../sessions/Results";
+import { Time } from "../ui/blocks";
 import { Text } from "../ui/fields";
 import { ICONS, Icon } from "../ui/Icon";
 
@@ -52,33 +52,17 @@ export function ChatList({ chosen, changes }: { chosen?: string; changes: number
           {tab("Archived", true)}
         </div>
       </search>
-      <div class="session-results">
-        <Loaded from={found}>
-          {(chats) => (
-            <>
-              {!chats.length && (
-                <p class="empty muted" role="status">
-                  {wanted ? "No chat fits this search." : none}
-                </p>
-              )}
-              <ul>
-                {chats.map(({ id, title, updated_at, excerpt }) => (
-                  <li key={id}>
-                    <a href={`#/chats/${id}`} aria-current={id === chosen ? "page" : undefined}>
-                      <strong class="clipped">{title || "New chat"}</strong>
-                      {excerpt && <span class="session-excerpt small">{excerpt}</span>}
-                      <span class="muted small">
-                        <Time seconds={updated_at} />
-                      </span>
-                    </a>
-                  </li>
-                ))}
-              </ul>
-              {found.more && <Button onClick={found.more}>Show older</Button>}
-            </>
-          )}
-        </Loaded>
-      </div>
+      <Results found={found} none={wanted ? "No chat fits this search." : none} page="chats" chosen={chosen}>
+        {({ title, updated_at, excerpt }) => (
+          <>
+            <strong class="clipped">{title || "New chat"}</strong>
+            {excerpt && <span class="session-excerpt small">{excerpt}</span>}
+            <span class="muted small">
+              <Time seconds={updated_at} />
+            </span>
+          </>
+        )}
+      </Results>
     </div>
   );
 }

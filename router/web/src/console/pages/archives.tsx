@@ -8,9 +8,9 @@ import { ArchivedBar, BOX } from "../archives/ArchivedBar";
 import { useMe } from "../me";
 import type { Page } from "../plugin";
 import { go, useTitle } from "../route";
+import { Results } from "../sessions/Results";
 import { channelTitle } from "../sessions/session";
-import { Button } from "../ui/Button";
-import { Empty, Loaded, Time } from "../ui/blocks";
+import { Empty, Time } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { Text } from "../ui/fields";
 import { ICONS, Icon } from "../ui/Icon";
@@ -44,28 +44,16 @@ function View({ rest: [id] }: { rest: string[] }) {
             <Text label="Search" placeholder="Search titles" maxLength={200} value={q} onChange={setQ} />
           </div>
         </search>
-        <div class="session-results">
-          <Loaded from={found}>
-            {(archives) => (
-              <>
-                {!archives.length && <p class="empty muted">{q ? "No title fits this search." : "None yet."}</p>}
-                <ul>
-                  {archives.map((it) => (
-                    <li key={it.id}>
-                      <a href={`#/archives/${it.id}`} aria-current={it.id === id ? "page" : undefined}>
-                        <span class="session-excerpt">{it.title}</span>
-                        <span class="muted small">
-                          {it.agent} · {channelTitle(it.channel)} · <Time seconds={it.updated_at} />
-                        </span>
-                      </a>
-                    </li>
-                  ))}
-                </ul>
-                {found.more && <Button onClick={found.more}>Show older</Button>}
-              </>
-            )}
-          </Loaded>
-        </div>
+        <Results found={found} none={q ? "No title fits this search." : "None yet."} page="archives" chosen={id}>
+          {({ title, agent, channel, updated_at }) => (
+            <>
+              <span class="session-excerpt">{title}</span>
+              <span class="muted small">
+                {agent} · {channelTitle(channel)} · <Time seconds={updated_at} />
+              </span>
+            </>
+          )}
+        </Results>
       </div>
       <section class="session" aria-label="Archived session">
         {id ? (

@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
 import { useLoad, usePages, useRepeat, useSettled, withQuery } from "../api";
 import { Button } from "../ui/Button";
-import { Badge, Loaded, Time } from "../ui/blocks";
+import { Badge, Time } from "../ui/blocks";
 import { Select, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
+import { Results } from "./Results";
 import { channelTitle, contactTitle, type Session } from "./session";
 
 const STATES = { with_staff: "With staff", unanswered: "Unanswered", undelivered: "Undelivered" };
@@ -27,7 +28,9 @@ export function SessionList({ chosen }: { chosen?: string }) {
     onChange: (value: string) => setFilter({ ...filter, [name]: value }),
   });
   const channels = choices?.channels.map((name) => [name, channelTitle(name)] as const) ?? [];
-  const isNarrowed = Object.values(query).some(Boolean);
+  const none = Object.values(query).some(Boolean)
+    ? "No session fits this search."
+    : "No sessions yet. They appear here when someone writes to a published agent.";
   return (
     <div class="session-list">
       <search class="stack">
@@ -49,50 +52,28 @@ export function SessionList({ chosen }: { chosen?: string }) {
           <Select label="State" options={[["", "Any state"], ...Object.entries(STATES)]} {...narrow("state")} />
         </div>
       </search>
-      <div class="session-results">
-        <Loaded from={found}>
-          {(sessions) => (
-            <>
-              {!sessions.length && (
-                <p class="empty muted" role="status">
-                  {isNarrowed
-                    ? "No session fits this search."
-                    : "No sessions yet. They appear here when someone writes to a published agent."}
-                </p>
-              )}
-              <ul>
-                {sessions
-                  .filter(({ id }, place) => sessions.findIndex((other) => other.id === id) === place)
-                  .map((session) => (
-                    <Row key={session.id} session={session} isChosen={session.id === chosen} />
-                  ))}
-              </ul>
-              {found.more && <Button onClick={found.more}>Show older</Button>}
-            </>
-          )}
-        </Loaded>
-      </div>
+      <Results found={found} none={none} page="sessions" chosen={chosen}>
+        {(session) => <Row session={session} />}
+      </Results>
     </div>
   );
 }
 
-function Row({ session, isChosen }: { session: Found; isChosen: boolean }) {
+function Row({ session }: { session: Found }) {
   return (
-    <li>
-      <a href={`#/sessions/${session.id}`} aria-current={isChosen ? "page" : undefined}>
-        <span class="session-line">
-          <strong class="clipped">{contactTitle(session)}</strong>
-          <Time seconds={session.updated_at} />
-        </span>
-        <span class="session-excerpt">{session.message && excerpt(session.message)}</span>
-        <span class="row muted small">
-          {session.agent} · {channelTitle(session.channel)}
-          {session.states.map((state) => (
-            <Badge tone={state === "with_staff" ? "accent" : "bad"}>{STATES[state]}</Badge>
-          ))}
-        </span>
-      </a>
-    </li>
+    <>
+      <span class="session-line">
+        <strong class="clipped">{contactTitle(session)}</strong>
+        <Time seconds={session.updated_at} />
+      </span>
+      <span class="session-excerpt">{session.message && excerpt(session.message)}</span>
+      <span class="row muted small">
+        {session.agent} · {channelTitle(session.channel)}
+        {session.states.map((state) => (
+          <Badge tone={state === "with_staff" ? "accent" : "bad"}>{STATES[state]}</Badge>
+        ))}
+      </span>
+    </>
   );
 }
 
