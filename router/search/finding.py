@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, Connection, Select, column, func, literal_
 
 from engine.config import Config, Name
 from engine.errors import Invalid
+from engine.insight.tallies import TRIALS
 from engine.messages import Role
-from engine.sessions import debug
 from engine.tables.search import IS_UNANSWERED, IS_UNDELIVERED, IS_WITH_STAFF, message_words
 from engine.tables.sessions import messages, outbox, sessions
 from router.search.words import tag, words
@@ -37,7 +37,7 @@ class Filter(Config):
     """Words that one message and its contact must all hold. The last may be the beginning of a word."""
     agent: Name | None = None
     channel: str | None = Field(None, max_length=64)
-    """A channel's name, or `@api`, `@completions` or `@debug`. Debug sessions are found only this way."""
+    """A channel's name, or `@api`, `@completions`, `@team` or `@debug`. Debug sessions are found only this way."""
     state: State | None = None
     """`unanswered`: a message failed or was refused. `undelivered`: a delivery failed or is unconfirmed."""
     limit: int = Field(50, ge=1, le=200)
@@ -84,7 +84,7 @@ def _list(conn: Connection, wanted: Filter) -> tuple[dict[str, int | None], str 
     its_messages = select(messages.c.number).where(messages.c.session_id == sessions.c.id, messages.c.role == "user")
     query = select(sessions.c.id, its_messages.order_by(messages.c.seq.desc()).limit(1).scalar_subquery())
     query = query.where(sessions.c.agent == wanted.agent if wanted.agent else sessions.c.agent.is_not(None))
-    query = query.where(sessions.c.channel == wanted.channel if wanted.channel else sessions.c.channel != debug.CHANNEL)
+    query = query.where(sessions.c.channel == wanted.channel if wanted.channel else sessions.c.channel.not_in(TRIALS))
     if wanted.state:
         query = query.where(sessions.c.id.in_(_IN_STATE[wanted.state]))
     if wanted.before:
@@ -100,7 +100,7 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
     number, matches = matching(conn, [*tags, *terms])
     query = select(number, messages.c.session_id).join(messages, messages.c.number == number)
     if not wanted.channel:
-        query = query.join(sessions).where(sessions.c.channel != debug.CHANNEL)
+        query = query.join(sessions).where(sessions.c.channel.not_in(TRIALS))
     if wanted.state:
         in_state: ColumnElement[bool] = messages.c.session_id.in_(_IN_STATE[wanted.state])
         if conn.dialect.name == "sqlite":  # Spares it a look at each match's row. Without the sum it searches anew.
