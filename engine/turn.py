@@ -12,6 +12,7 @@ from engine.context import Context, ContextTooSmall
 from engine.events import Activity
 from engine.history import Call, Entry, unanswered_calls
 from engine.holder import Holder, Interrupted
+from engine.log_context import working_for
 from engine.models.answers import ModelError, Prompt
 from engine.redaction import redact
 from engine.sessions import endings, pauses, turns
@@ -40,6 +41,7 @@ class Turn:
         self._compaction_failed = False
 
     async def run(self) -> None:
+        working_for.set((self.work.session.id, self.work.reply_id))
         try:
             try:
                 await (self._reply() if self.work.kind == "reply" else self._compact_by_hand())
@@ -50,7 +52,7 @@ class Turn:
             except Exception as error:
                 await self._end_early(error)
         except LockLost:
-            log.info("Turn %s in %s lost its lock", self.work.reply_id, self.work.session.id)
+            log.info("The turn has lost its lock")
 
     async def _reply(self) -> None:
         work, holder = self.work, self.holder
@@ -96,7 +98,7 @@ class Turn:
             try:
                 await self._compact(compaction.foldable(self.context))
             except ModelError as error:
-                log.warning("Compaction failed in %s: %s", self.work.session.id, error)
+                log.warning("Compaction failed: %s", error)
                 self._compaction_failed = True
             used = self.context.used()
         return self.context.prompt(used)
@@ -166,9 +168,9 @@ class Turn:
         elif kind:
             ending = Ending("failed", "model_failed", cause, withdraw=kind == "rejected")
         else:
-            log.exception("Turn %s in %s broke", work.reply_id, work.session.id, exc_info=error)
+            log.exception("The turn broke", exc_info=error)
             ending = Ending("failed", "turn_failed", f"{type(error).__name__}: {cause}", self._cut_off)
-        log.warning("Turn %s in %s %s: %s", work.reply_id, work.session.id, ending.status, ending.cause)
+        log.warning("The turn has ended as %s (%s): %s", ending.status, ending.code, error)
         return await self._end(ending)
 
     async def _end(self, ending: Ending, step: Entry | None = None) -> None:

@@ -43,7 +43,7 @@ class Downloads:
             file.problem = TOO_LARGE if content is None else None
         except Exception as error:
             expected = isinstance(error, Problem | TimeoutError)
-            log.warning("%s could not be downloaded: %s", file.id, str(error) or "timeout", exc_info=not expected)
+            log.warning("%s could not be downloaded: %s", file.id, error, exc_info=not expected)
             file.problem = NOT_FETCHED
         if content is not None and file.media_type != BACKGROUND:
             file.size, file.media_type = len(content), files.media_type_of(file.name, file.media_type, content)
