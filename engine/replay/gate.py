@@ -58,11 +58,11 @@ def admit(conn: Connection, agent: Row[Any], body: Body, note: str, override: st
         message = f"The draft cannot be published, because these checks fail on it: {_named(failed)}."
     else:
         message = f"The draft cannot be published until these checks have run on it: {_named(not_run)}."
-    message += f" Run them in the console or with `stellwerk check {agent.name}`."
+        message += f" Run them in the console or with `stellwerk check {agent.name}`."
     raise Conflict("checks_failed" if failed else "checks_not_run", message, failed=failed, not_run=not_run)
 
 
-def _check(row: Row[Any], draft: str) -> Check:
+def _check(row: Row[*tuple[Any, ...]], draft: str) -> Check:
     if row.checked_draft != draft:
         return Check(row.name, "not_run", [], None)
     unmet = [verdict.expectation for verdict in row.verdicts if not verdict.passed]

@@ -47,7 +47,7 @@ class ToolUse(Struct):
     tool: str
     arguments: str
     result: str
-    outcome: Literal["ran", "failed", "recorded", "diverged", "handed_off"]
+    outcome: Literal["ran", "failed", "recorded", "diverged"]
     """In a replay only built-in reads run. Any other call is `recorded` or, without a recording, `diverged`."""
 
 

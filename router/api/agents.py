@@ -32,6 +32,8 @@ class Publication(Config):
     note: str = Field("", max_length=2000)
     canary_percent: float | None = Field(None, gt=0, le=100)
     """Give the new version to this share of the sessions only, until it is promoted or withdrawn."""
+    override_checks: str | None = Field(None, pattern=r"\S", max_length=500)
+    """Your reason to publish although required checks have not passed. The audit log and the version keep it."""
 
 
 class Rollback(Config):
@@ -85,7 +87,9 @@ async def publish(call: Call, name: str, body: Publication) -> Published:
     revision, percent = _expected_revision(call), body.canary_percent
     if percent:
         call.noted["canary_percent"] = percent
-    return Published(await call.engine.publish(name, body.note, call.member.name, revision, percent))
+    if override := body.override_checks:
+        call.noted["override_checks"] = override
+    return Published(await call.engine.publish(name, body.note, call.member.name, revision, percent, override))
 
 
 @endpoints.post("/api/agents/{name}/rollback", Access.PUBLISH)

@@ -20,6 +20,7 @@ from router.services.search import Search
 from tests.channels.platforms import File
 from tests.contacts.people import call, contact, latest_session, visitor_asks
 from tests.contacts.traces import holds, traces
+from tests.replay.replays import replayed, save_case
 from tests.site import ok, refused, until
 from tests.standins.model import calling
 from tests.standins.telegram import BOT
@@ -56,6 +57,8 @@ async def ada(site, model, telegram):
     await say(7, "/new")
     await say(7, f"Archived {MARKER}")
     archived = await latest_session(site)
+    await save_case(site, (await site.messages(archived))[0]["id"])
+    await replayed(site, recent_sessions=2, cases="all")
     await say(7, "/new")
     await until(lambda: archive(site, archived))
     telegram.block(7)
@@ -72,7 +75,7 @@ async def ada(site, model, telegram):
     ok(await site.admin.post(f"/api/sessions/{await latest_session(site)}/messages", json={"text": MARKER}))
     await site.app.service(Search).catch_up()
     expected = {"messages", "history", "summaries", "outbox", "files", "message_words", "notes", "sessions"}
-    assert await traces(site, MARKER) >= expected | {"key_events", "attribute_values"}
+    assert await traces(site, MARKER) >= expected | {"key_events", "attribute_values", "cases", "replay_turns"}
     assert [name for name in await traces(site, f"Archived {MARKER}") if name == "archives" or ".zst" in name]
     return (await contact(site, channel="line", user_id="7"))["id"]
 

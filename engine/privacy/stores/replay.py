@@ -1,9 +1,11 @@
 """The cases that were saved from the session, and what replays made of its turns."""
 
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete
 
+from engine.errors import NotFound
 from engine.privacy import erasure
 from engine.sessions import debug
 from engine.tables.replay import cases, replay_turns
@@ -16,4 +18,5 @@ def forget(conn: Connection, session: Row[Any]) -> None:
     its_turns = delete(replay_turns).where(replay_turns.c.source_session == session.id)
     for running_in in conn.scalars(its_turns.returning(replay_turns.c.running_in)).all():
         if running_in:
-            erasure.delete_session(conn, running_in)
+            with suppress(NotFound):  # Retention may have been there first.
+                erasure.delete_session(conn, running_in)

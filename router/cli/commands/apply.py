@@ -22,6 +22,7 @@ def apply(
 
     The whole file is checked before anything changes. What the file does not name stays as it is.
     """
+    from router.cli import checks
     from router.cli.plan import Plan
 
     admin = connect(url)
@@ -36,7 +37,7 @@ def apply(
         if not (agent["changes"] or agent["problems"]):
             print(f"Version {agent['live_version']} of {name} is live, and the same as the draft.")
         elif publish:
-            version = admin.post(f"/api/agents/{name}/publish", {"note": f"From {file.name}"})["version"]
+            version = checks.publish(admin, name, {"note": f"From {file.name}"})
             print(f"Version {version} of {name} is live.")
         elif agent["problems"]:
             print(one_line(f"The draft of {name} cannot be published yet: {'; '.join(agent['problems'])}."))

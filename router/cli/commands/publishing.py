@@ -36,10 +36,16 @@ def publish(
     agent: Agent,
     note: Annotated[str, typer.Option(help="What changed, for the list of versions.", show_default=False)] = "",
     canary: Annotated[float | None, typer.Option(metavar="PERCENT", help="Only for this share of sessions.")] = None,
+    override_checks: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Publish although required checks have not passed.")
+    ] = None,
     url: Url = None,
 ) -> None:
-    """Make the draft the live version."""
-    version = connect(url).post(f"/api/agents/{agent}/publish", {"note": note, "canary_percent": canary})["version"]
+    """Make the draft the live version. Required checks that have not run on it are run first."""
+    from router.cli import checks
+
+    body = {"note": note, "canary_percent": canary, "override_checks": override_checks}
+    version = checks.publish(connect(url), agent, body)
     if canary is None:
         print(f"Version {version} of {agent} is live.")
     else:

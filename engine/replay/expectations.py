@@ -1,0 +1,73 @@
+"""What a case expects of the draft's turn, and whether that was met."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from engine.config import Config, Name
+from engine.replay.shapes import Side, Verdict
+
+_MARKUP = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*`\\")
+
+
+def _listed(value: Any) -> Any:
+    """In YAML, one value needs no list, and a whole number no quotes."""
+    values = value if isinstance(value, list) else [value]
+    return [str(each) if type(each) is int else each for each in values]
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Texts = Annotated[list[Text], Field(max_length=50), BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+
+
+class Expectations(Config):
+    contains: Texts = Field([])
+    """Each must be in the reply. Case, spacing and Markdown's asterisks and backticks do not count."""
+    does_not_contain: Texts = Field([])
+    """None may be in the reply."""
+    calls: Texts = Field([])
+    """Tools that must be called, by the names that the model knows."""
+    avoids: Texts = Field([])
+    """Tools that must not be called."""
+    cites: Texts = Field([])
+    """Documents that the reply must cite, each by its file name, title or link."""
+    hands_off: bool | None = None
+    """Whether the agent must fetch a person, or must not."""
+    rubric: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)] | None = None
+    """What a good reply is like, for a model to judge."""
+    judge: Name | None = None
+    """The profile that judges the rubric. By default the draft's own."""
+
+    @model_validator(mode="after")
+    def _can_be_checked(self) -> Self:
+        if self.judge and not self.rubric:
+            raise ValueError("judge: there is no rubric to judge")
+        if not all(map(_plain, [*self.contains, *self.does_not_contain])):
+            raise ValueError("a text must have more than asterisks, backticks and backslashes, which do not count")
+        return self
+
+
+def verdicts(expected: Expectations, side: Side) -> Iterator[Verdict]:
+    """All but the rubric's. A turn that broke off would meet every "not", so it fails by itself."""
+    if side.status not in ("answered", "with_staff"):
+        yield Verdict("Finishes its reply", False, reason=side.cause)
+    text = _plain(side.text)
+    for wanted in expected.contains:
+        yield Verdict(f"Contains “{wanted}”", _plain(wanted) in text)
+    for unwanted in expected.does_not_contain:
+        yield Verdict(f"Does not contain “{unwanted}”", _plain(unwanted) not in text)
+    for tool in expected.calls:
+        yield Verdict(f"Calls {tool}", any(use.tool == tool and use.outcome != "failed" for use in side.calls))
+    for tool in expected.avoids:
+        yield Verdict(f"Avoids {tool}", all(use.tool != tool for use in side.calls))
+    cited = {_plain(name) for each in side.cites for name in (each.document, each.title, each.link) if name}
+    for document in expected.cites:
+        yield Verdict(f"Cites {document}", _plain(document) in cited)
+    if expected.hands_off is not None:
+        yield Verdict("Hands off" if expected.hands_off else "Does not hand off", side.handed_off == expected.hands_off)
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_MARKUP).casefold().split())

@@ -1,0 +1,82 @@
+"""An agent's cases, and how they have fared on its draft."""
+
+import re
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from engine import agents, snapshots
+from engine.config import NAME_PATTERN, NAME_RULE, Config, Name
+from engine.errors import Invalid
+from engine.replay import cases, gate
+from engine.replay.cases import Case, CaseSettings
+from engine.replay.expectations import Expectations
+from engine.replay.gate import Checks
+from router.access import Access
+from router.endpoints import Call, Endpoints
+
+endpoints = Endpoints()
+
+
+class SavedTurn(Config):
+    session_id: str = Field(max_length=200)
+    message_id: str = Field(max_length=200)
+    """The id of the turn's reply, or of one of the contact's messages."""
+    name: Name | None = None
+    """By default `case-` and a number."""
+    expect: Expectations = Field(default_factory=Expectations)
+
+
+@endpoints.get("/api/agents/{name}/cases", Access.READ)
+async def list_cases(call: Call, name: str) -> dict[str, list[Case]]:
+    """By name. Cases from sessions also need the right `desk`, here and below."""
+    return {"cases": [_allowed(call, case) for case in await call.engine.store.read(cases.of_agent, name)]}
+
+
+@endpoints.post("/api/agents/{name}/cases", Access.EDIT)
+async def save_turn_as_case(call: Call, name: str, body: SavedTurn) -> Case:
+    """Copy a turn of a session or of the debug chat, with its history and tool results."""
+    call.member.require(Access.DESK)
+    turn = body.session_id, body.message_id
+    case = await call.engine.store.configure(cases.save_turn, name, *turn, body.name, body.expect)
+    call.noted["case"] = case.name
+    return case
+
+
+@endpoints.get("/api/agents/{name}/cases/{case}", Access.READ)
+async def get_case(call: Call, name: str, case: str) -> Case:
+    """One case."""
+    return _allowed(call, await call.engine.store.read(cases.get, name, case))
+
+
+@endpoints.put("/api/agents/{name}/cases/{case}", Access.EDIT)
+async def save_case(call: Call, name: str, case: str, body: CaseSettings) -> Case:
+    """Write a case, or change one. It needs no publishing."""
+    if not re.fullmatch(NAME_PATTERN, case):
+        raise Invalid("invalid_request", f"A name has {NAME_RULE}.")
+    if body.message is None:
+        call.member.require(Access.DESK)
+    return await call.engine.store.configure(cases.put, name, case, body)
+
+
+@endpoints.delete("/api/agents/{name}/cases/{case}", Access.EDIT)
+async def delete_case(call: Call, name: str, case: str) -> None:
+    """Its results in past replays stay."""
+    await call.engine.store.configure(cases.remove, name, case)
+
+
+@endpoints.get("/api/agents/{name}/checks", Access.READ)
+async def get_checks(call: Call, name: str) -> Checks:
+    """Each case's latest verdict on the draft as it is now. A replay of cases brings it up to date."""
+    return await call.engine.store.read(_checks, name)
+
+
+def _checks(conn: Connection, name: str) -> Checks:
+    body, _ = snapshots.freeze(conn, name, agents.load_draft(conn, name))
+    return gate.status(conn, agents.require(conn, name), body)
+
+
+def _allowed(call: Call, case: Case) -> Case:
+    if case.source_session:
+        call.member.require(Access.DESK)
+    return case

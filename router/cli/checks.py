@@ -1,0 +1,84 @@
+"""Running an agent's checks from the command line, by themselves or for a publish."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from router.cli.admin import Admin, Refused
+from router.cli.output import Failed, one_line
+
+_LOOK_SECONDS = 0.2
+_PAGE = 200
+
+
+def run(admin: Admin, agent: str, names: list[str] | None = None) -> None:
+    """Print each verdict. Raises `Failed` unless all have passed on the draft as it is at the end."""
+    try:
+        job = admin.post(f"/api/agents/{agent}/replays", {"cases": names or "all"})
+    except Refused as error:
+        if error.code != "nothing_to_replay":
+            raise
+        raise Failed(f"{agent} has no cases. Save some in the console, or write them in a file for `apply`.") from None
+    path = f"/api/replays/{job['id']}"
+    try:
+        while (job := admin.get(path))["state"] == "running":
+            time.sleep(_LOOK_SECONDS)
+    except KeyboardInterrupt:
+        with suppress(Failed):
+            admin.post(f"{path}/cancel")
+        raise
+    if job["state"] != "done":
+        raise Failed(f"The checks were not finished. {job['cause'] or 'Someone cancelled them.'}")
+    details = _details(admin, path, job["done"])
+    checks = [
+        each for each in admin.get(f"/api/agents/{agent}/checks")["checks"] if each["case"] in (names or [each["case"]])
+    ]
+    for check in checks:
+        _print(check, details.get(check["case"]))
+    states = [check["state"] for check in checks]
+    if "not_run" in states:
+        raise Failed("The draft or a case was changed while the checks ran. Run them again.")
+    if failed := states.count("failed"):
+        raise Failed(f"{failed} of {len(states)} checks failed on the draft of {agent}.")
+    print(f"{len(states)} of {len(states)} checks passed on the draft of {agent}.")
+
+
+def publish(admin: Admin, agent: str, body: dict[str, Any]) -> int:
+    """Required checks that have not run on this draft are run first. Gives the version."""
+    path = f"/api/agents/{agent}/publish"
+    try:
+        return int(admin.post(path, body)["version"])
+    except Refused as error:
+        if error.code != "checks_not_run":
+            raise
+    checks = admin.get(f"/api/agents/{agent}/checks")["checks"]
+    run(admin, agent, [check["case"] for check in checks if check["state"] == "not_run"])
+    return int(admin.post(path, body)["version"])
+
+
+def _details(admin: Admin, path: str, count: int) -> dict[str, Any]:
+    """A token that may not read contacts' text still gets the verdicts."""
+    try:
+        pages = [admin.get(f"{path}/turns", offset=offset, limit=_PAGE) for offset in range(0, count, _PAGE)]
+    except Refused as error:
+        if error.code != "forbidden":
+            raise
+        return {}
+    return {turn["case_name"]: turn for page in pages for turn in page["turns"]}
+
+
+def _print(check: dict[str, Any], turn: dict[str, Any] | None) -> None:
+    print(f"{check['state'].replace('_', ' ').upper():<8}{check['case']}")
+    lines = [] if turn else [f"Not met: {unmet}" for unmet in check["unmet"]]
+    for verdict in turn["verdicts"] if turn else ():
+        if verdict["judge"] or not verdict["passed"]:
+            judged = f" (model-judged by {verdict['judge']})" if verdict["judge"] else ""
+            reason = f": {verdict['reason']}" if verdict["reason"] else ""
+            lines.append(f"{'Met' if verdict['passed'] else 'Not met'}: {verdict['expectation']}{judged}{reason}")
+    if turn:
+        lines += [
+            f"No recording: {c['tool']} {c['arguments']}" for c in turn["new"]["calls"] if c["outcome"] == "diverged"
+        ]
+        lines += [f"Reply: {turn['new']['text'][:500]}"] if turn["failed"] else []
+    for line in lines:
+        print(" " * 8 + one_line(line))
