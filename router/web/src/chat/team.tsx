@@ -18,6 +18,7 @@ export interface Turn {
 }
 
 export interface TeamTransport extends Transport {
+  sessionId(): string;
   stop(): Promise<unknown>;
   download(attachment: Attachment): Promise<Blob>;
   /** The turns that made a reply. There are several if a crash cut one off. */
@@ -31,6 +32,7 @@ export function deskTransport(sessionId: string, ask: Request = request): TeamTr
   let turns: Promise<{ turns: Turn[] }> | undefined;
   const find = async (id: string) => (await turns)?.turns.filter((turn) => turn.reply_id === id) ?? [];
   return {
+    sessionId: () => sessionId,
     async open() {
       const { last_event, with_staff } = await get("");
       return { ...(await get("/messages")), last_event, with_staff };
@@ -58,6 +60,7 @@ export function debugTransport(
   const name = randomId();
   let session = deskTransport("", ask);
   return {
+    sessionId: () => session.sessionId(),
     open: async () => null,
     earlier: (before) => session.earlier(before),
     watch: (after, signal) => session.watch(after, signal),

@@ -3,6 +3,7 @@ import { Chat, useConversation } from "../../chat/Chat";
 import { debugTransport, type TeamTransport, ToolCall, TurnDetails } from "../../chat/team";
 import { Refusal } from "../../chat/transport";
 import { ask, explain } from "../api";
+import { SaveTurn } from "../replay/SaveAsCase";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/blocks";
 import { Check } from "../ui/fields";
@@ -52,7 +53,12 @@ export function DebugChat({ agent, save }: Props) {
       <Chat
         conversation={useConversation(transport)}
         activity={(activity) => <ToolCall activity={activity} />}
-        details={(message) => <TurnDetails message={message} transport={transport} />}
+        details={(message) => (
+          <>
+            <TurnDetails message={message} transport={transport} />
+            <SaveTurn agent={agent} session={transport.sessionId()} message={message} />
+          </>
+        )}
         empty={
           <Empty
             icon={ICONS.chat}

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { Refusal } from "../../chat/transport";
 import { api } from "../api";
 import { Rollout } from "../insight/Rollout";
+import { Gate } from "../replay/Gate";
 import { go } from "../route";
 import { Button } from "../ui/Button";
 import { Note } from "../ui/blocks";
@@ -19,7 +20,11 @@ export function Publish({ editor }: { editor: Editor }) {
   const [shown, setShown] = useState<Agent>();
   const [note, setNote] = useState("");
   const [percent, setPercent] = useState<string>();
-  const close = () => setShown(undefined);
+  const [override, setOverride] = useState<string>();
+  const close = () => {
+    setShown(undefined);
+    setOverride(undefined);
+  };
   const review = async () => {
     await editor.save();
     await editor.refresh();
@@ -29,7 +34,7 @@ export function Publish({ editor }: { editor: Editor }) {
     try {
       const { version } = await api.post<{ version: number }>(
         `${editor.url}/publish`,
-        { note, canary_percent: percent && Number(percent) },
+        { note, canary_percent: percent && Number(percent), override_checks: override },
         { "If-Match": `${revision}` },
       );
       await editor.refresh();
@@ -60,6 +65,9 @@ export function Publish({ editor }: { editor: Editor }) {
           {shown.changes.length > 0 && (
             <Form submit="Publish now" onSubmit={() => publish(shown)} beside={<Button onClick={close}>Cancel</Button>}>
               <Changes agent={shown} />
+              {!shown.problems.length && (
+                <Gate key={shown.revision} agent={shown.name} override={override} onOverride={setOverride} />
+              )}
               <Rollout agent={shown} percent={percent} onChange={setPercent} />
               <Text
                 label="Note"
