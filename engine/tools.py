@@ -18,6 +18,9 @@ from engine.text import storable, tokens
 log = logging.getLogger(__name__)
 
 MOST_TOOLS = 128
+"""What providers take in one request."""
+MOST_CHOSEN_TOOLS = MOST_TOOLS - 8
+"""What a draft may name. The rest is kept for the built-in ones."""
 LARGEST_RESULT = 8_000_000
 """In characters."""
 

@@ -13,7 +13,7 @@ from engine.abilities.http_tools import sending
 from engine.config import Config, Name
 from engine.http_apis import HttpApi, HttpTool
 from engine.sessions.work import Work
-from engine.tools import MOST_TOOLS, UNREACHABLE, Result, Tool, not_run
+from engine.tools import MOST_CHOSEN_TOOLS, UNREACHABLE, Result, Tool, not_run
 
 if TYPE_CHECKING:
     from engine.engine import Engine
@@ -45,8 +45,10 @@ class HttpTools(Ability):
                 freezer.problems += [f"http_tools: {api_name!r} has no tool named {name!r}" for name in lacking]
                 tools = {name: api.tools[name].model_dump(mode="json") for name in names if name in api.tools}
                 frozen[api_name] = {"url": api.url, "tools": tools}
-        if sum(map(len, [*draft.http_tools.values(), *draft.tools.values()])) > MOST_TOOLS:
-            freezer.problems.append(f"http_tools: an agent can have at most {MOST_TOOLS} tools, MCP tools included")
+        if (chosen := sum(map(len, [*draft.http_tools.values(), *draft.tools.values()]))) > MOST_CHOSEN_TOOLS:
+            freezer.problems.append(
+                f"tools: an agent can have at most {MOST_CHOSEN_TOOLS} MCP and HTTP tools together, not {chosen}"
+            )
         return frozen
 
     async def offer(self, work: Work) -> Offer:

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints
 
 from engine import resources
 from engine.abilities import Ability, Freezer, Offer
@@ -16,7 +16,7 @@ from engine.mcp_servers import McpServer, declare_commands, declared_commands
 from engine.resources import ORGANISATION
 from engine.sessions.work import Work
 from engine.tasks import Tasks
-from engine.tools import MOST_TOOLS, Tool
+from engine.tools import Tool
 
 if TYPE_CHECKING:
     from engine.abilities.mcp.connection import Connection
@@ -32,12 +32,6 @@ class McpSettings(Config):
     """The tools that the agent may call, by MCP server."""
     safe_tools: dict[Name, list[ToolName]] = Field(default_factory=dict)
     """Those of them that do no harm when run twice. The model may retry one whose outcome is unknown."""
-
-    @model_validator(mode="after")
-    def _within_bounds(self) -> Self:
-        if sum(map(len, self.tools.values())) > MOST_TOOLS:
-            raise ValueError(f"tools: an agent can have at most {MOST_TOOLS}")
-        return self
 
 
 class Mcp(Ability):
