@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from channels.recent import Recent
 from channels.slack.web_api import Fault, WebApi
 from engine.tasks import Tasks
 
 FRESH_SECONDS = 3_600
-MOST_PEOPLE = 10_000
 
 
 @dataclass
@@ -24,7 +24,7 @@ class People:
     def __init__(self, api: WebApi, tasks: Tasks) -> None:
         self._api = api
         self._tasks = tasks
-        self._known: dict[str, _Person] = {}
+        self._known = Recent[str, _Person]()
 
     async def names(self, users: Iterable[str], patience: float) -> dict[str, str]:
         """Those that are known within so many seconds. A slower lookup goes on, for the next time."""
@@ -34,15 +34,12 @@ class People:
         return {user: person.name for user, person in people.items() if person.name}
 
     def language(self, user: str) -> str | None:
-        return self._known[user].language if user in self._known else None
+        return person.language if (person := self._known.get(user)) else None
 
     def _person(self, user: str) -> _Person:
         now = time.monotonic()
-        if user not in self._known:
-            if len(self._known) >= MOST_PEOPLE:
-                del self._known[next(iter(self._known))]
-            self._known[user] = _Person(now - FRESH_SECONDS - 1)
-        person = self._known[user]
+        person = self._known.get(user) or _Person(now - FRESH_SECONDS - 1)
+        self._known.put(user, person)
         if now - person.asked_at > FRESH_SECONDS and self._api.offers("users.info"):
             person.asked_at, person.lookup = now, self._tasks.start(self._look_up(user, person))
         return person

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 
 from channels.contract import Envelope, Frame, Json, Shown
+from channels.recent import Recent
 from channels.slack.history import messages, metadata
 from channels.slack.render import LIMIT, render
 from channels.slack.web_api import Fault, WebApi
@@ -16,6 +17,7 @@ from engine.outcomes import Retry
 APPEND_SECONDS = 1
 EDIT_SECONDS = 3
 MOST_STREAMS = 1_000
+"""Another replica may finish a stream, so the oldest notes are dropped."""
 REACTION = "eyes"
 
 _PINGS = re.compile(
@@ -40,9 +42,9 @@ def defuse(markdown: str) -> str:
 class Previews:
     def __init__(self, api: WebApi) -> None:
         self._api = api
-        self._streams: dict[tuple[str, str], str] = {}
+        self._streams = Recent[tuple[str, str], str](MOST_STREAMS)
         """The exact text of each open stream. It is not stored, since after a crash an append may have got through."""
-        self._edits: dict[tuple[str, str], str] = {}
+        self._edits = Recent[tuple[str, str], str](MOST_STREAMS)
         """The same for streams that were closed, and go on by edits."""
 
     async def show(self, frame: Frame) -> Shown:
@@ -66,14 +68,14 @@ class Previews:
         if not (ts := (envelope.preview or {}).get("ts")):
             return False
         channel, text = envelope.address["channel"], envelope.outgoing.text
-        shown = self._streams.pop((channel, ts), None)
+        shown = self._streams.pop((channel, ts))
         is_whole = len(text) <= LIMIT and text == defuse(text) and render(text) == [part]
         try:
             if is_whole and shown is not None and text.startswith(shown):
                 rest = text.removeprefix(shown) or None
                 if await self._stop(channel, ts, markdown_text=rest, metadata=metadata(envelope)):
                     return True
-            elif (channel, ts) not in self._edits:
+            elif self._edits.get((channel, ts)) is None:
                 await self._stop(channel, ts)
             await self._edit(channel, ts, part, metadata=metadata(envelope))
         except Fault as fault:
@@ -82,14 +84,14 @@ class Previews:
             await self._delete(channel, ts)
             return False
         finally:
-            self._edits.pop((channel, ts), None)
+            self._edits.pop((channel, ts))
         return True
 
     async def end(self, frame: Frame, *, replaced: bool) -> None:
         address, state = frame.address, frame.state or {}
         if "ts" in state and not replaced:
-            self._streams.pop((address["channel"], state["ts"]), None)
-            self._edits.pop((address["channel"], state["ts"]), None)
+            self._streams.pop((address["channel"], state["ts"]))
+            self._edits.pop((address["channel"], state["ts"]))
             with suppress(Fault):
                 await self._stop(address["channel"], state["ts"])
             await self._delete(address["channel"], state["ts"])
@@ -138,7 +140,7 @@ class Previews:
             return {"plain": "unknown" if fault.may_have_worked else "refused"}
         if not isinstance(ts := started["ts"], str):
             return {"plain": "refused"}
-        _note(self._streams, (address["channel"], ts), text)
+        self._streams.put((address["channel"], ts), text)
         return {"ts": ts}
 
     async def _remove_stray(self, address: Address) -> None:
@@ -152,25 +154,25 @@ class Previews:
     async def _continue(self, stream: tuple[str, str], markdown: str) -> float:
         """Append if that gives the right text. A stream that was reset, has died or is in doubt is edited instead."""
         (channel, ts), text = stream, defuse(markdown)
-        shown = self._streams.pop(stream, None)
+        shown = self._streams.pop(stream)
         if shown is not None and text.startswith(shown):
             try:
                 if text != shown and self._api.offers("chat.appendStream"):
                     await self._api.chat_appendStream(channel=channel, ts=ts, markdown_text=text.removeprefix(shown))
                     shown = text
-                self._streams[stream] = shown
+                self._streams.put(stream, shown)
                 return APPEND_SECONDS
             except Fault as fault:
                 if fault.error == "ratelimited":
-                    self._streams[stream] = shown
+                    self._streams.put(stream, shown)
                     raise
-        if stream not in self._edits:
+        if self._edits.get(stream) is None:
             await self._stop(channel, ts)
-            _note(self._edits, stream, "")
+            self._edits.put(stream, "")
         part = next(iter(render(markdown)), "…")
         if part != self._edits.get(stream) and self._api.offers("chat.update"):
             await self._edit(channel, ts, part)
-            self._edits[stream] = part
+            self._edits.put(stream, part)
         return EDIT_SECONDS
 
     async def _stop(
@@ -191,10 +193,3 @@ class Previews:
     async def _delete(self, channel: str, ts: str) -> None:
         with suppress(Fault):
             await self._api.chat_delete(channel=channel, ts=ts)
-
-
-def _note(texts: dict[tuple[str, str], str], stream: tuple[str, str], text: str) -> None:
-    """Another replica may finish a stream, so the oldest notes are dropped."""
-    texts[stream] = text
-    if len(texts) > MOST_STREAMS:
-        del texts[next(iter(texts))]
