@@ -5,16 +5,17 @@ import hmac
 import time
 
 import pytest
+from aiohttp import web
 
 from tests.site import Agent, ok, refused, until
-from tests.standins.recorder import Recorder
+from tests.standins.receiver import Receiver
 
 AT_ONCE = {"Retry-After": "0"}
 
 
 @pytest.fixture
 async def hook():
-    async with Recorder() as server:
+    async with Receiver() as server:
         yield server
 
 
@@ -58,7 +59,7 @@ async def test_only_an_async_reply_is_posted_and_it_is_signed(agent, hook):
 
 @pytest.mark.both_stores
 async def test_a_failed_post_is_repeated_with_its_id_before_the_next_reply(agent, hook):
-    hook.answers = [None, (500, AT_ONCE), (429, AT_ONCE)]
+    hook.plans = ["drop", *(web.Response(status=status, headers=AT_ONCE) for status in (500, 429))]
     await agent.final(await agent.send("one"))
     await agent.send("two")
     requests = await hook.received(5)
@@ -69,7 +70,7 @@ async def test_a_failed_post_is_repeated_with_its_id_before_the_next_reply(agent
 
 @pytest.mark.parametrize("status", [410, 307])
 async def test_a_refusal_or_redirect_fails_that_reply_visibly_and_the_next_goes_on(agent, hook, status):
-    hook.answers = [(status, {"Location": f"{hook.url}/elsewhere"})]
+    hook.plans = [web.Response(status=status, headers={"Location": f"{hook.url}/elsewhere"})]
     await agent.send("one")
     assert str(status) in (await delivery(agent, "failed"))["error"]
     await agent.send("two")

@@ -6,13 +6,14 @@ import aiohttp
 import httpx
 import httpx2
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import Invalid, StartError
 from engine.guard import Guard, is_public, never_sent
 from tests.site import ok, refused
-from tests.standins.recorder import Recorder
+from tests.standins.receiver import Receiver
 
 NOT_PUBLIC = """
     0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.0.0.1 127.255.255.254 169.254.169.254 168.63.129.16 172.16.0.1 192.0.0.9
@@ -47,13 +48,13 @@ WRONG_URLS = {
 
 @pytest.fixture
 async def server():
-    async with Recorder() as server:
+    async with Receiver() as server:
         yield server
 
 
 @pytest.fixture
 async def other():
-    async with Recorder() as server:
+    async with Receiver() as server:
         yield server
 
 
@@ -128,7 +129,7 @@ async def test_an_open_connection_does_not_serve_an_untrusted_url(new_client, se
 
 
 async def test_each_redirect_is_checked(new_client, guard, server, other):
-    server.answers = [(307, {"Location": other.url})] * 2
+    server.plans = [web.Response(status=307, headers={"Location": other.url}) for _ in range(2)]
     async with new_client(follow_redirects=True) as client:
         with pytest.raises(Invalid, match="STELLWERK_PRIVATE_HOSTS"):
             await client.get(server.url)
@@ -138,7 +139,8 @@ async def test_each_redirect_is_checked(new_client, guard, server, other):
 
 
 async def test_clients_share_neither_cookies_nor_their_end(new_client, guard, server, names_lead_to_loopback):
-    url, server.answers = f"http://ollama:{server.port}/", [(200, {"Set-Cookie": "who=first"})] * 4
+    url = f"http://ollama:{server.port}/"
+    server.plans = [web.Response(headers={"Set-Cookie": "who=first"}) for _ in range(4)]
     async with new_client() as second:
         async with new_client() as first:
             await first.get(url)
@@ -149,7 +151,7 @@ async def test_clients_share_neither_cookies_nor_their_end(new_client, guard, se
 
 
 async def test_a_request_that_was_read_and_dropped_may_have_been_sent(guard, server):
-    server.answers = [None]
+    server.plans = ["drop"]
     async with guard.client() as client:
         with pytest.raises(httpx.TransportError) as caught:
             await client.post(server.url, content=b"order")
