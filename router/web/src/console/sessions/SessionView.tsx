@@ -5,6 +5,7 @@ import type { Rating } from "../../chat/transport";
 import { api, ask, path, useLoad } from "../api";
 import { BOX } from "../archives/ArchivedBar";
 import { useMe } from "../me";
+import { SaveTurn } from "../replay/SaveAsCase";
 import { go } from "../route";
 import { Button } from "../ui/Button";
 import { Badge, Loaded } from "../ui/blocks";
@@ -65,6 +66,7 @@ function Open({ session, url }: { session: Session; url: string }) {
                 isNew={!message.created_at || message.created_at > session.updated_at}
               />
             )}
+            <SaveTurn agent={session.agent} session={session.id} message={message} />
           </>
         )}
       />
