@@ -90,8 +90,8 @@ class Host(Protocol):
 
     async def keep(self, state: Json) -> None: ...
 
-    async def exclusively(self, listen: Callable[[], Awaitable[None]]) -> None:
-        """Run `listen` on one replica at a time, where the platform allows only one listener."""
+    async def exclusively(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Run `work` on one replica at a time, such as polling, or creating something on the platform."""
 
     async def pile(self, name: str, piece: bytes) -> list[bytes]:
         """Add to a list that all replicas share for a minute, and give the whole of it. It may be lost."""
@@ -103,6 +103,8 @@ class Host(Protocol):
 class Adapter(ABC, Generic[Part]):
     idempotent: ClassVar[bool] = False
     """The receiver drops a marker that it has seen, so a part can be sent as often as it takes."""
+    busy_status: ClassVar[int] = 503
+    """For a webhook that cannot be stored now. It must make the platform try again."""
 
     async def receive(self, webhook: Webhook) -> Received:
         """Verify, raising `Unauthorized` for a forgery, and normalise."""

@@ -42,7 +42,7 @@ class Following:
         self.receipt = receipt
         self.outcome: Reply | Failure | None = None
         self.done = False
-        self._shown = False
+        self._shown: list[str] = []
 
     async def batches(self) -> AsyncIterator[list[Event]]:
         """The events that concern the message. Ends early only if the server shuts down."""
@@ -70,13 +70,16 @@ class Following:
         data, reply_id = event.data, self.receipt.reply_id
         if isinstance(data, Text):
             if data.reply_id == reply_id and (data.text or self._shown):
-                self._shown = bool(data.text)
+                if event.name == "reset":
+                    self._shown = []
+                if data.text:
+                    self._shown.append(data.text)
                 return (event,)
         elif isinstance(data, Receipt) and data.id == self.receipt.id:
             self.receipt = data
             self.done = data.status not in OPEN_STATUSES and not data.reply_id
             if self._shown and reply_id and data.reply_id != reply_id:  # The text so far answers others.
-                self._shown = False
+                self._shown = []
                 return Event("reset", Text(reply_id, "")), event
             return (event,)
         elif isinstance(data, Activity | Pause | Resumed) and data.reply_id == reply_id:
@@ -84,5 +87,13 @@ class Following:
             return (event,)
         elif reply_id and ended_reply(event) == reply_id and self.receipt.status not in OPEN_STATUSES:
             self.outcome, self.done = data, True
-            return (event,)
+            return (*self._rest_of(data), event) if isinstance(data, Reply) else (event,)
         return ()
+
+    def _rest_of(self, reply: Reply) -> tuple[Event, ...]:
+        """What makes the pieces add up to the reply: a footer, a notice, or text that was missed."""
+        shown = "".join(self._shown)
+        if not reply.text.startswith(shown):
+            return (Event("reset", Text(reply.id, reply.text)),)
+        rest = reply.text[len(shown) :]
+        return (Event("delta", Text(reply.id, rest)),) if rest else ()

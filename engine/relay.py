@@ -38,7 +38,7 @@ class Relay:
             pool = BlockingConnectionPool.from_url(url, max_connections=8, retry=Retry(NoBackoff(), 0))
         except ValueError:  # Its text can quote a part of the password.
             raise StartError("STELLWERK_REDIS_URL is not a valid redis://, rediss:// or unix:// URL.") from None
-        self._redis = Redis.from_pool(pool)
+        self._redis: Any = Redis.from_pool(pool)
         self._prefix = prefix
         self._me = os.urandom(8)
         self._notes: list[Note] = []
@@ -49,7 +49,7 @@ class Relay:
 
     async def start(self, hear: Callable[[Note], None]) -> None:
         self._tasks.start(self._listen(hear))
-        self._tasks.start(self._send())
+        self._tasks.every(BEAT_SECONDS, self._send)
         await self._tried.wait()
 
     async def close(self) -> None:
@@ -80,13 +80,11 @@ class Relay:
 
     async def _send(self) -> None:
         """It sends even with nothing to say, since its own echo shows that the subscription lives."""
-        while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(IDLE_SECONDS):
-                    await self._news.wait()
-            self._news.clear()
-            await self._publish()
-            await asyncio.sleep(BEAT_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(IDLE_SECONDS):
+                await self._news.wait()
+        self._news.clear()
+        await self._publish()
 
     async def _listen(self, hear: Callable[[Note], None]) -> None:
         while True:
@@ -95,6 +93,8 @@ class Relay:
             except _FAULTS as error:
                 if self.connected or not self._tried.is_set():
                     log.warning("Redis cannot be reached, so live text stays on its own replica: %r", error)
+            except Exception:
+                log.exception("A note from another replica could not be acted on")
             self.connected = False
             self._tried.set()
             await asyncio.sleep(RETRY_SECONDS)

@@ -56,7 +56,7 @@ class LiveChat(Adapter[str]):
 
     async def check(self) -> str:
         async with self._setting_up:
-            await self._bot.set_up()
+            await self._host.exclusively(self._bot.set_up)
         groups = ", ".join(map(str, self._config.groups))
         works = f"The bot {self._config.bot_name!r} accepts chats in group {groups}, and its webhooks are registered."
         if self._config.transfer_group in (None, *self._config.groups):

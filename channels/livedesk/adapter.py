@@ -31,6 +31,8 @@ class _Event(Struct):
 
 
 class HelpDesk(Adapter[str]):
+    busy_status = 500  # Chatwoot would not try again after 503.
+
     def __init__(self, config: DeskChannel, host: Host, desk: Desk) -> None:
         self._config = config
         self._host = host

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import partial
 from typing import Protocol
 
 import msgspec
@@ -68,8 +69,11 @@ class AgentBot:
     async def set_up(self) -> None:
         if not self._host.webhook_url:
             raise Upstream("no_public_url", "Chatwoot needs an address to call. Set STELLWERK_PUBLIC_URL.")
+        await self._host.exclusively(partial(self._set_up, self._host.webhook_url))
+
+    async def _set_up(self, webhook_url: str) -> None:
         async with self._changing:
-            await self._keep(await self._create_or_update(self._host.webhook_url))
+            await self._keep(await self._create_or_update(webhook_url))
             wanted = [str(inbox) for inbox in self._config.inboxes]
             await self._detach([inbox for inbox in self._credentials.inboxes if inbox not in wanted])
             since = {inbox: self._credentials.inboxes.get(inbox, time.time() // 1) for inbox in wanted}

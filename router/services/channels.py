@@ -44,11 +44,12 @@ class RunningChannel:
         self.rates = Rates(name, app.engine.relay)
         self._piles = Piles(name, app.engine.relay)
         self.adapter = config.adapter(self)
-        if not app.engine.runner.leaving:
-            self._tasks.start(self._run())
+        self._listener = None if app.engine.runner.leaving else self._tasks.start(self._run())
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Sessions go side by side, so that a batch shares its commits, unless one of them moves."""
+        if items and self._engine.store.shared and self._listener and not self._listener.done():
+            await self._require_current()
         if len(items) < 2 or any(isinstance(item, Signal) and item.new_key for item in items):
             return await self._accept_in_order(items)
         by_session: dict[str, list[Inbound | Signal]] = {}
@@ -68,8 +69,8 @@ class RunningChannel:
         kept = ChannelState(url=self.config.endpoint, state=state)
         await self._engine.store.write(resources.put, self._engine.vault, self.name, kept)
 
-    async def exclusively(self, listen: Callable[[], Awaitable[None]]) -> None:
-        await self._engine.store.exclusively(f"channel:{self.name}", listen, waiting=lambda: self.report(None))
+    async def exclusively(self, work: Callable[[], Awaitable[None]]) -> None:
+        await self._engine.store.exclusively(f"channel:{self.name}", work, waiting=lambda: self.report(None))
 
     async def pile(self, name: str, piece: bytes) -> list[bytes]:
         return await self._piles.add(name, piece)
@@ -96,6 +97,12 @@ class RunningChannel:
     async def close(self) -> None:
         await self._tasks.cancel()
         await self.adapter.close()
+
+    async def _require_current(self) -> None:
+        """What a listener brings comes by no request, which would have found a change made on another replica."""
+        stored = await self._engine.store.lookup(resources.find, self._engine.vault, Channel, self.name)
+        if not stored or stored.value != self.config:
+            raise Unavailable("channel_changed", "The channel has just been changed, and is about to start anew.")
 
     async def _accept_in_order(self, items: Sequence[Inbound | Signal]) -> None:
         for item in items:

@@ -1,7 +1,6 @@
 """A turn runs on one replica, and everything else happens on another."""
 
 import asyncio
-import json
 
 import pytest
 
@@ -47,7 +46,8 @@ async def test_an_appended_message_supersedes_the_step_and_both_callers_get_the_
     second = await through(other, agent).stream("sorry, 124")
     await step.reply("About 123.")
     await (await model.next()).reply("About 124.")
-    assert [(await each.rest()).data["text"] for each in (first, second)] == ["About 124."] * 2
+    for stream in (first, second):
+        assert (await stream.rest()).data["text"] == stream.text == "About 124."
 
 
 @either_way
@@ -98,6 +98,28 @@ async def test_one_replica_polls_a_bot_and_another_takes_over(site, other, teleg
     await site.stop()
     api.queue(telegram.update(1, "two"))
     assert await telegram.read(1, 2) == ["You said: one", "You said: two"]
+
+
+async def test_a_poller_takes_nothing_under_settings_that_another_replica_has_changed(site, other, telegram):
+    await site.publish(greeting=False)
+    await site.publish("second", greeting=False)
+    await telegram.connect(site, mode="polling")
+    await telegram.server.until(lambda: len(telegram.server.calls["getUpdates"]) > 1)
+    await telegram.connect(other, mode="polling", agent="second")
+    telegram.server.queue(telegram.update(1, "hi"))
+    await telegram.read(1)
+    assert (len(await site.sessions()), len(await site.sessions("second"))) == (0, 1)
+
+
+async def test_a_takeover_removes_the_preview_on_another_replica(site, other, model, telegram):
+    await site.publish(greeting=False)
+    await telegram.connect(site, previews=True)
+    model.hold()
+    await telegram.write(-5, "@Shop_Bot hi")
+    await (await model.next()).say("A first thought that is long enough to be shown.")
+    await telegram.read(-5)
+    ok(await other.admin.post(f"/api/sessions/{(await site.sessions())[0]['id']}/takeover", json={}))
+    await telegram.server.until(lambda: not any("thought" in text for text in telegram.texts(-5)))
 
 
 async def test_a_groups_album_is_one_turn_whichever_replicas_get_its_photos(site, other, model, telegram):
@@ -162,4 +184,4 @@ async def test_a_bad_redis_url_is_named_and_not_quoted(model, settings):
     with pytest.raises(StartError, match="STELLWERK_REDIS_URL") as error:
         async with Site(model, **{**settings, "redis_url": "http://:hunter2@127.0.0.1"}).running():
             pass
-    assert "hunter2" not in json.dumps(error.value.args)
+    assert "hunter2" not in str(error.value)
