@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 import uvicorn
 import uvloop
 
-from engine.errors import StartError
+from engine.errors import StartError, Unavailable
 from router import http, logs
 from router.accounts import links
 from router.application import Application, open_application
@@ -73,8 +73,11 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
             log.info("Stellwerk is listening on %s", url)
             if on_ready:
                 await on_ready(app, url)
-            if link := await app.engine.store.read(links.first_owner_url, app.engine.vault, settings.public_url or url):
-                print(f"Create the owner's account, to use the console: {link}", flush=True)
+            with suppress(Unavailable):  # It serves already, and must not end for an outage.
+                if link := await app.engine.store.read(
+                    links.first_owner_url, app.engine.vault, settings.public_url or url
+                ):
+                    print(f"Create the owner's account, to use the console: {link}", flush=True)
             await stop.wait()
             log.info("Shutting down. Running turns have %g seconds to finish.", settings.drain_seconds)
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends it at once, and loses nothing.

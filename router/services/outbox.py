@@ -13,7 +13,7 @@ from channels.api.webhooks import Webhooks
 from channels.contract import Adapter, Envelope
 from engine.errors import Unavailable
 from engine.grace import Grace
-from engine.outcomes import Rejected, Sent, Unknown
+from engine.outcomes import Rejected, Retry, Sent, Unknown
 from engine.sessions import outbox
 from engine.sessions.outbox import Attempt, Parcel
 from engine.sessions.work import LEASE_SECONDS, Change
@@ -121,6 +121,8 @@ class Outbox(Service):
             elif outgoing.transfer:
                 async with asyncio.timeout(ATTEMPT_SECONDS):
                     attempt.outcome = await adapter.transfer(parcel.address, to_staff=outgoing.transfer == "staff")
+        except Unavailable as error:  # The adapter needed the database.
+            attempt.outcome = Retry(error.message, maybe_sent=True)
         except Exception as error:
             log.warning("Sending %s broke off", outgoing.id, exc_info=not isinstance(error, TimeoutError))
             attempt.outcome = Unknown(f"The attempt broke off ({type(error).__name__}).")

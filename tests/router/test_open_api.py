@@ -201,16 +201,16 @@ async def test_a_closed_connection_stops_nothing_and_leaves_nothing_behind(site,
     await until(no_readers)
 
 
-async def test_a_stream_ends_with_an_error_when_the_server_or_its_store_goes(site, agent, model, monkeypatch):
+async def test_a_stream_outlasts_an_outage_and_ends_with_an_error_when_the_server_goes(site, agent, model, monkeypatch):
     def fail(*_):
+        monkeypatch.undo()
         raise unavailable(OSError())
 
     model.hold()
     stream = await agent.stream("hi", headers=ONCE)
-    with monkeypatch.context() as patch:
-        patch.setattr(transcript, "events_after", fail)
-        repeat = await agent.stream("hi", headers=ONCE)
-        assert (await repeat.rest()).data["error"]["code"] == "store_unavailable"
+    monkeypatch.setattr(transcript, "events_after", fail)
+    repeat = await agent.stream("hi", headers=ONCE)
+    assert (await repeat.next()).name == "receipt"
     await site.stop()
     last = await stream.rest()
     assert (last.name, last.data["error"]["code"], last.data["receipt"]["status"]) == ("error", "restarting", "running")
