@@ -82,7 +82,7 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
             log.info("Shutting down. Running turns have %g seconds to finish.", settings.drain_seconds)
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends it at once, and loses nothing.
 
-    logs.configure(settings.log_level)
+    logs.configure(settings.log_level, settings.log_format)
     with suppress(ValueError, OSError):  # Each turn and each stream holds a socket, and the usual soft limit is 1,024.
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     uvloop.run(main())

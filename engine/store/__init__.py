@@ -85,18 +85,25 @@ class Store(ABC):
         self._lookups = {}
 
 
-async def open_store(data_dir: Path, url: str | None = None) -> Store:
-    """Open the database and bring its schema up to date."""
+def locate(data_dir: Path, url: str | None = None) -> Path | str:
+    """SQLite's file, or PostgreSQL's URL."""
     scheme, _, rest = (url or "").partition("://")
     if scheme.partition("+")[0] in ("postgres", "postgresql"):
-        from engine.store.postgres import PostgresStore
-
-        return await PostgresStore.open(f"postgresql://{rest}")
+        return f"postgresql://{rest}"
     if url and not (scheme.partition("+")[0] == "sqlite" and rest[1:]):
         raise StartError("STELLWERK_DATABASE_URL must begin with postgresql:// or sqlite:///.")
+    return Path(rest[1:]) if url else data_dir / "stellwerk.db"
+
+
+async def open_store(data_dir: Path, url: str | None = None) -> Store:
+    """Open the database and bring its schema up to date."""
+    if isinstance(place := locate(data_dir, url), str):
+        from engine.store.postgres import PostgresStore
+
+        return await PostgresStore.open(place)
     from engine.store.sqlite import SqliteStore
 
-    return SqliteStore(Path(rest[1:]) if url else data_dir / "stellwerk.db")
+    return SqliteStore(place)
 
 
 def upsert(conn: Connection, table: Table) -> Insert:

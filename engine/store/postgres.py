@@ -59,14 +59,7 @@ class PostgresStore(Store):
         # A paused process would otherwise keep its row locks for ever.
         settings = {"idle_in_transaction_session_timeout": "5s", "application_name": "stellwerk"}
         connect = partial(asyncpg.connect, url, server_settings=settings, timeout=10)
-        try:
-            probe = await connect()
-        except (ValueError, OverflowError):  # Its text can quote a part of the password.
-            raise StartError(
-                "STELLWERK_DATABASE_URL is not a valid PostgreSQL URL. Percent-encode / ? # and @ in a password."
-            ) from None
-        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            raise _start_error("reached", error) from None
+        probe = await reach(url)
         version = probe.get_server_version().major
         await probe.close()
         store = cls(connect)
@@ -204,6 +197,18 @@ class PostgresStore(Store):
         """The server has fallen silent, as after a failover. A statement would wait until TCP gives up."""
         for driver in self._drivers.values():
             driver.terminate()
+
+
+async def reach(url: str) -> asyncpg.Connection:
+    """A connection of its own, or a `StartError` that says why there is none."""
+    try:
+        return await asyncpg.connect(url, timeout=10)
+    except (ValueError, OverflowError):  # Its text can quote a part of the password.
+        raise StartError(
+            "STELLWERK_DATABASE_URL is not a valid PostgreSQL URL. Percent-encode / ? # and @ in a password."
+        ) from None
+    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise _start_error("reached", error) from None
 
 
 def _prepare(conn: Connection) -> None:

@@ -17,12 +17,12 @@ SILENT_SECONDS = 10
 ANSWER_SECONDS = 5
 ROUND_SECONDS = 1
 
-_PRESENCE = 0x5374_656C_0002
+PRESENCE = 0x5374_656C_0002
 _FAULTS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 
 # A process that has just lost its connection to a restart needs a moment to show itself again.
 _ALONE = f"""
-    SELECT CASE WHEN pg_try_advisory_lock({_PRESENCE}) THEN pg_advisory_unlock({_PRESENCE}) ELSE false END,
+    SELECT CASE WHEN pg_try_advisory_lock({PRESENCE}) THEN pg_advisory_unlock({PRESENCE}) ELSE false END,
            now() - pg_postmaster_start_time() > interval '{SILENT_SECONDS} seconds'
 """
 
@@ -48,7 +48,7 @@ class Presence:
     async def leave(self) -> bool:
         """Tells whether no other process stays. Of several that leave at once, the last is told so."""
         if not self._leaving:
-            await self.ask(f"SELECT pg_advisory_unlock_shared({_PRESENCE})")
+            await self.ask(f"SELECT pg_advisory_unlock_shared({PRESENCE})")
             self._leaving = True
         return bool((await self.ask(_ALONE))[0])
 
@@ -106,7 +106,7 @@ class Presence:
         conn.add_termination_listener(lambda _: lost.set())
         await conn.execute(f"SET idle_session_timeout = '{SILENT_SECONDS}s'")
         if not self._leaving:
-            await conn.execute(f"SELECT pg_advisory_lock_shared({_PRESENCE})")
+            await conn.execute(f"SELECT pg_advisory_lock_shared({PRESENCE})")
 
     async def _ping(self) -> None:
         with suppress(Unavailable):

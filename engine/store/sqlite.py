@@ -40,7 +40,7 @@ class SqliteStore(Store):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self._file_lock = _claim(path)
+        self._file_lock = claim(path)
         url = URL.create("sqlite", database=str(path.absolute()))
         # The driver must not begin or commit by itself: a released savepoint would outlive a rollback.
         self._engine = create_engine(url, isolation_level="AUTOCOMMIT", pool_size=READERS + 1, hide_parameters=True)
@@ -119,7 +119,7 @@ class SqliteStore(Store):
                     return
 
 
-def _claim(path: Path) -> filelock.BaseFileLock:
+def claim(path: Path) -> filelock.BaseFileLock:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = filelock.FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)

@@ -13,6 +13,7 @@ from channels.api.webhooks import Webhooks
 from channels.contract import Adapter, Envelope
 from engine.errors import Unavailable
 from engine.grace import Grace
+from engine.log_context import working_for
 from engine.outcomes import Rejected, Retry, Sent, Unknown
 from engine.sessions import outbox
 from engine.sessions.outbox import Attempt, Parcel
@@ -85,6 +86,7 @@ class Outbox(Service):
     async def _deliver(self, session_id: str, news: asyncio.Event) -> None:
         """One task for each session, so that a blocked chat holds up no other. Long waits are the sweep's."""
         last = None
+        working_for.set((session_id, None))
         try:
             while last or not self._closing:
                 news.clear()
@@ -104,6 +106,7 @@ class Outbox(Service):
         """Past `sure_until`, as after a pause of this process, another may have claimed the parcel."""
         outgoing = parcel.outgoing
         assert outgoing
+        working_for.set((parcel.session_id, outgoing.id if outgoing.reply else None))
         built_in = self.built_in.get(parcel.channel)
         channel = None if built_in else await _insist(partial(self.app.service(Channels).current, parcel.channel))
         if not (adapter := channel.adapter if channel else built_in):
@@ -129,8 +132,8 @@ class Outbox(Service):
         finally:
             del self._sending[parcel.session_id]
         attempt.resent &= isinstance(attempt.outcome, Sent | Unknown)
-        if not isinstance(attempt.outcome, Sent):
-            log.warning("%s was not delivered on %s: %s", outgoing.id, parcel.channel, attempt.outcome.reason)
+        if not isinstance(attempt.outcome, Sent):  # The platform's reason may quote the text. The receipt has it.
+            log.warning("%s was not delivered on %s: %s", outgoing.id, parcel.channel, type(attempt.outcome).__name__)
         if channel and isinstance(attempt.outcome, Rejected) and attempt.outcome.by_credentials:
             channel.report(attempt.outcome.reason)
         return attempt
