@@ -20,7 +20,7 @@ from engine.resources import Stored
 from engine.sessions import outbox
 from router.access import Access
 from router.endpoints import Call, Endpoints, invalid, parse_body
-from router.responses import error_body, json_response
+from router.responses import error_response
 from router.services.channels import Channels, RunningChannel
 from router.services.outbox import Outbox
 
@@ -94,13 +94,16 @@ async def delete_channel(call: Call, name: str) -> None:
 @endpoints.post("/hooks/{name}", Access.PUBLIC)
 async def receive_webhook(call: Call, name: str, body: bytes) -> Any:
     """For platforms. It is answered only once the message is on disk."""
+    channel = None
     try:
         channel = await _running(call, name)
         received = await channel.adapter.receive(Webhook(call.request.headers, call.request.query_params, body))
         await channel.accept(received.items)
     except Unavailable as error:
-        log.error("A webhook of %s could not be stored: %s", name, error.__cause__)
-        return json_response(error_body(error), 500)  # Chatwoot would not try again after 503.
+        log.error("A webhook of %s could not be stored: %s", name, error.__cause__ or error)
+        response = error_response(error)
+        response.status_code = channel.adapter.busy_status if channel else 500  # Every platform repeats after 500.
+        return response
     return received.answer
 
 
