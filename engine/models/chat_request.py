@@ -7,8 +7,8 @@ from yarl import URL
 
 from engine.history import AUDIO_FORMATS, Call, Entry, Media
 from engine.ids import digest
-from engine.models.answers import Prompt
-from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters
+from engine.models.answers import Kind, Prompt
+from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
 from engine.profiles import Profile
 
 _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -19,12 +19,13 @@ def api_url(profile: Profile, route: str) -> URL:
     return base.with_path(f"{base.raw_path.rstrip('/')}/{route}", encoded=True, keep_query=True)
 
 
-def request_body(profile: Profile, prompt: Prompt, strict: bool = False) -> Json:
+def request_body(profile: Profile, prompt: Prompt, refused: Kind | None = None) -> Json:
+    """`refused` is what the provider has objected to."""
     messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
-    messages += _conversation(profile, prompt.entries)
+    messages += _conversation(profile, prompt.entries, thinks=refused == "reasoning")
     body: Json = {
         "model": profile.model,
-        "messages": _alternating(messages) if strict else messages,
+        "messages": _alternating(messages) if refused == "roles" else messages,
         "stream": True,
         "stream_options": {"include_usage": True},
     }
@@ -35,11 +36,11 @@ def request_body(profile: Profile, prompt: Prompt, strict: bool = False) -> Json
     return with_parameters(profile, body)
 
 
-def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
+def _conversation(profile: Profile, entries: list[Entry], *, thinks: bool) -> list[Json]:
     ours = profile.provider
-    thinks = any(e.provider == ours and "reasoning_content" in e.reasoning for e in entries if e.reasoning)
+    thinks |= any(e.provider == ours and "reasoning_content" in e.reasoning for e in entries if e.reasoning)
     messages = []
-    for entry in entries:
+    for entry in with_tool_images(entries):
         message: Json
         if entry.role == "user":
             message = {"role": "user", "content": _user_content(profile, entry)}

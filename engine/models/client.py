@@ -11,7 +11,7 @@ from engine.errors import Invalid
 from engine.guard import Guard
 from engine.history import Entry
 from engine.models import chat_request, faults, responses_request
-from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.answers import Answer, Kind, ModelError, Prompt
 from engine.models.chat_request import api_url
 from engine.models.chat_stream import StreamParser
 from engine.models.pacing import Pacer
@@ -22,7 +22,7 @@ from engine.profiles import Profile
 CONNECT_SECONDS = 10
 _ERROR_BYTES = 16_384
 
-_PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any]], type[Stream]]] = {
+_PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, Kind | None], dict[str, Any]], type[Stream]]] = {
     "chat_completions": ("chat/completions", chat_request.request_body, StreamParser),
     "responses": ("responses", responses_request.request_body, ResponsesParser),
 }
@@ -38,18 +38,19 @@ class Client:
         """Whether a model's last text began with thinking that had no opening tag."""
 
     async def ask(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool) -> Entry:
-        strict = profile.provider in self._strict
+        refused: Kind | None = "roles" if profile.provider in self._strict else None
         try:
-            return await self._request(profile, key, prompt, answer, trusted, strict)
+            return await self._request(profile, key, prompt, answer, trusted, refused)
         except ModelError as error:
-            if error.kind not in ("roles", "reasoning") or strict:
+            if error.kind not in ("roles", "reasoning") or refused:
                 raise
-            if error.kind == "roles":
+            refused = error.kind
+            if refused == "roles":
                 self._strict.add(profile.provider)
-        return await self._request(profile, key, prompt, answer, trusted, strict=True)
+        return await self._request(profile, key, prompt, answer, trusted, refused)
 
     async def _request(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, strict: bool
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, refused: Kind | None
     ) -> Entry:
         route, request_body, parser = _PROTOCOLS[profile.protocol]
         url = api_url(profile, route)
@@ -60,7 +61,7 @@ class Client:
         }
         if key:
             headers["Authorization"] = f"Bearer {key}"
-        body = msgspec.json.encode(request_body(profile, prompt, strict))
+        body = msgspec.json.encode(request_body(profile, prompt, refused))
         timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=profile.timeout_seconds)
         thinks = self._opens_with_thinking.get(profile.provider, False)
         self._pacer.streams += 1

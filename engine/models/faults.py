@@ -21,6 +21,8 @@ _ROLES = re.compile(
     "unexpected role|expected last role|roles must alternate|invalid_request_message_order|tool call id was",
     re.IGNORECASE,
 )
+_REASONING = re.compile("invalid_encrypted_content|reasoning_content.{0,80}(missing|passed back)|Missing .reasoning_c")
+"""It was written under a key of another organisation, or is wanted on calls that another provider made."""
 _NO_MEDIA = re.compile("(image|audio) input is not supported")
 """llama.cpp says so with HTTP 500."""
 _CONTENT = re.compile(
@@ -36,7 +38,7 @@ def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -
         kind = "overflow"
     elif _ROLES.search(body):
         kind = "roles"
-    elif "invalid_encrypted_content" in body:  # It was written under a key of another organisation.
+    elif _REASONING.search(body):
         kind = "reasoning"
     elif _NO_MEDIA.search(body):
         kind = "rejected"

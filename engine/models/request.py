@@ -1,6 +1,8 @@
 """What the requests of all protocols share."""
 
 import base64
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from engine.history import Entry, Media
@@ -9,12 +11,22 @@ from engine.profiles import Profile
 Json = dict[str, Any]
 
 STAFF = "[A member of staff wrote this to the person.]\n"
+_TOOL_IMAGES = "[The images of the tool results above, in order. They are not from the person.]"
 
 
 def with_parameters(profile: Profile, body: Json) -> Json:
     if not profile.parameters:
         return body
     return {name: value for name, value in (body | profile.parameters).items() if value is not None}
+
+
+def with_tool_images(entries: list[Entry]) -> Iterator[Entry]:
+    """A result can hold only text, so its images follow the whole group of results, as a message."""
+    for are_results, run in groupby(entries, lambda entry: entry.role == "tool"):
+        group = list(run)
+        yield from group
+        if are_results and (media := tuple(each for entry in group for each in entry.media)):
+            yield Entry("user", _TOOL_IMAGES, media=media)
 
 
 def user_text(entry: Entry) -> str:

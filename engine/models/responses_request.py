@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from engine.history import Entry, Media
-from engine.models.answers import Prompt
-from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters
+from engine.models.answers import Kind, Prompt
+from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
 from engine.profiles import Profile
 
 
-def request_body(profile: Profile, prompt: Prompt, strict: bool = False) -> Json:
-    """With `strict`, no reasoning is sent back."""
-    items = [item for entry in prompt.entries for item in _items(profile, entry, strict)]
+def request_body(profile: Profile, prompt: Prompt, refused: Kind | None = None) -> Json:
+    """Once the provider has `refused` the request, no reasoning is sent back."""
+    items = [item for entry in with_tool_images(prompt.entries) for item in _items(profile, entry, bool(refused))]
     body: Json = {"model": profile.model, "input": items, "stream": True, "store": False}
     if prompt.system:
         body["instructions"] = prompt.system

@@ -175,6 +175,20 @@ async def test_content_that_the_provider_rejects_does_not_spoil_the_session(mode
     assert await agent.ask("hello") == "You said: hello"
 
 
+async def test_a_fallback_that_wants_reasoning_on_each_call_takes_over_in_mid_loop(site, model, cashier):
+    async def two_providers(exchange):
+        if exchange.body["model"] != "thinker":
+            await (exchange.fail(401) if exchange.texts("tool") else exchange.reply_with_call("look", {"order": 1}))
+        elif any("tool_calls" in message and "reasoning_content" not in message for message in exchange.messages):
+            await exchange.fail(400, "reasoning_content is missing in assistant tool call message at index 2")
+        else:
+            await exchange.reply("Done.")
+
+    model.script = two_providers
+    await site.profile("spare", model="thinker")
+    assert await (await cashier(fallback_profile="spare")).ask("look") == "Done."
+
+
 async def test_a_model_that_leaves_out_the_opening_think_tag_is_learnt(site, model):
     agent = await site.agent()
     model.script = lambda exchange: exchange.reply("Secret.</think>One.")
