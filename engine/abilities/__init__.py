@@ -115,5 +115,4 @@ class Ability:
 
 @cache
 def installed() -> tuple[type[Ability], ...]:
-    found = [module.ABILITY for module in plugins.modules(__name__)]
-    return tuple(sorted(found, key=lambda ability: ability.has_last_word))
+    return tuple(module.ABILITY for module in plugins.modules(__name__))
