@@ -6,6 +6,8 @@ from engine.messages import Origin
 CHANNEL = "@api"
 ONE_OFF_CHANNEL = "@completions"
 """Holds the sessions that an OpenAI client starts without naming one. No session id reaches them."""
+TEAM_CHANNEL = "@team"
+"""Holds the questions that members of the team put to a live version, as through `/mcp`."""
 
 
 def origin(key: Key, channel: str = CHANNEL) -> Origin:

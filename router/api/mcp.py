@@ -4,6 +4,7 @@ from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
 
+from channels.api import TEAM_CHANNEL
 from engine.config import Config, Name
 from engine.errors import Unauthorized
 from engine.ids import new_id
@@ -17,8 +18,6 @@ from router.mcp_server import grants
 from router.responses import error_response
 
 endpoints = Endpoints()
-
-CHANNEL = "@team"
 
 
 class Question(Config):
@@ -54,7 +53,7 @@ async def ask_agent(call: Call, name: str, body: Question) -> Answer:
     """Ask the live version, and wait for its reply. The team can read the session, on the channel `@team`."""
     member, conversation = call.member, body.conversation or new_id("ask")
     inbound = Inbound(f"{member.id}:{conversation}", body.text, user_id=member.id, user_name=member.name)
-    following = await call.engine.follow(Origin(name, CHANNEL, can_refuse=True), inbound)
+    following = await call.engine.follow(Origin(name, TEAM_CHANNEL, can_refuse=True), inbound)
     reply = await replies.wait_for_reply(following)
     return Answer(conversation, following.receipt, reply)
 

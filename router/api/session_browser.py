@@ -66,7 +66,7 @@ async def get_delivery(call: Call, id: str, message_id: str) -> dict[str, Delive
 
 def _choices(conn: Connection) -> Choices:
     channels = conn.scalars(select(resources.c.name).where(resources.c.kind == Channel.resource_kind))
-    built_in = [api.CHANNEL, api.ONE_OFF_CHANNEL, debug.CHANNEL]
+    built_in = [api.CHANNEL, api.ONE_OFF_CHANNEL, api.TEAM_CHANNEL, debug.CHANNEL]
     return Choices(sorted(conn.scalars(select(agents.c.name))), [*sorted(channels), *built_in])
 
 

@@ -1,6 +1,7 @@
 """Gives a chat's turn the tools of its account's servers."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import msgspec
 
 from engine.abilities import Ability, Offer
-from engine.errors import Problem
+from engine.errors import NotFound, Problem
 from engine.history import Call, unanswered_calls
 from engine.ids import new_id
 from engine.sessions.work import Work
@@ -122,7 +123,8 @@ class _Turn:
         except Problem as refusal:
             return Result(f"Not run. {refusal.message}", error=True)
         if use.tool.app and result.data:
-            await self.store.write(views.save, use, result, new_id("view"), self.work.reply_id, call_id)
+            with suppress(NotFound):  # The chat was deleted meanwhile.
+                await self.store.write(views.save, use, result, new_id("view"), self.work.reply_id, call_id)
         return replace(result, data=None)
 
     async def _use(self, server: str, tool: str, arguments: Json) -> Use:

@@ -35,7 +35,7 @@ class Attached:
     def schema(self, server: Server, tool: Listed) -> dict[str, Any]:
         """The tool's parameters, of which the session is then optional."""
         name, required = session_parameter(tool), tool.parameters.get("required")
-        if not (self.belongs_to(server) and isinstance(required, list)):
+        if not (self.belongs_to(server) and required):
             return tool.parameters
         return {**tool.parameters, "required": [other for other in required if other != name]}
 
@@ -47,4 +47,4 @@ class Attached:
 
 
 def session_parameter(tool: Listed) -> str | None:
-    return next((name for name in _PARAMETERS if name in (tool.parameters["properties"] or ())), None)
+    return next((name for name in _PARAMETERS if name in tool.parameters["properties"]), None)

@@ -56,11 +56,19 @@ class Listed(Struct, frozen=True):
         return cls(
             tool["name"],
             tool.get("description", ""),
-            {"type": "object", "properties": {}, **tool["inputSchema"]},
+            _parameters(tool["inputSchema"]),
             [who for who in ("model", "app") if isinstance(visibility, list) and who in visibility],
             bool(hints.get("readOnlyHint") and not hints.get("openWorldHint")),
             app if isinstance(app, str) and app.startswith("ui://") else None,
         )
+
+
+def _parameters(schema: Json) -> Json:
+    """A provider refuses the whole request over one tool whose `properties` or `required` has the wrong type."""
+    shapes = {"properties": dict, "required": list}
+    return {"type": "object", "properties": {}} | {
+        n: v for n, v in schema.items() if isinstance(v, shapes.get(n, object))
+    }
 
 
 def ui_of(described: Json) -> Json:

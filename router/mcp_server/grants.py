@@ -76,7 +76,7 @@ def find(conn: Connection, kind: Kind, value: str) -> Grant | None:
 
 
 def exchange(conn: Connection, kind: Kind, value: str, scopes: list[str]) -> Issued | None:
-    issued = Issued(new_token("swo"), new_token("swr"))
+    issued = Issued(new_token("swa"), new_token("swr"))
     fresh = {"access_digest": digest(issued.access_token), "refresh_digest": digest(issued.refresh_token)}
     change = update(grants).values(**fresh, code_digest=None, access_scopes=scopes, issued_at=NOW)
     token_id = conn.scalar(change.where(grants.c[f"{kind}_digest"] == digest(value)).returning(grants.c.token_id))

@@ -14,6 +14,7 @@ from mcp.server.auth.routes import build_metadata
 from mcp.server.auth.settings import ClientRegistrationOptions, RevocationOptions
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import AnyHttpUrl, AnyUrl
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message
@@ -21,6 +22,7 @@ from starlette.types import Message
 from engine.engine import Engine
 from router.mcp_server import grants
 from router.mcp_server.consent import Asking
+from router.responses import json_response
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _RUN_BY_BROWSERS = ("javascript", "vbscript", "data", "blob", "file", "filesystem", "about")
@@ -56,7 +58,10 @@ class Provider(sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.R
             "token": TokenHandler(self, ClientAuthenticator(self)),
             "revoke": RevocationHandler(self, ClientAuthenticator(self)),
         }
-        response: Response = await handlers[step].handle(Request(request.scope, receive))
+        try:
+            response: Response = await handlers[step].handle(Request(request.scope, receive))
+        except HTTPException as error:  # The form cannot be read.
+            return json_response({"error": "invalid_request", "error_description": error.detail}, 400)
         return response
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.browser import WEB, assert_accessible
 from tests.chat_tools.browsing import app_in, chat_page
-from tests.console.pages import button, dialog, field, say, shows, signed_in
+from tests.console.pages import button, dialog, field, link, say, shows, signed_in
 from tests.programs import need
 from tests.site import ok
 from tests.standins.base import StandIn
@@ -115,6 +115,10 @@ async def test_an_app_speaks_to_the_chat_changes_its_mode_and_is_told_before_it_
     await expect(field(page, "Message")).to_have_value("Unasked")
     assert await rpc(app, "ui/request-display-mode", mode="fullscreen") == {"mode": "inline"}
     assert (await rpc(app, "ui/open-link", url="javascript:alert(1)"))["isError"]
+    await app.evaluate("(url) => void rpc('ui/open-link', { url })", f"{site.url}/healthz")
+    async with page.context.expect_page() as opened:
+        await link(page, "Open in a new tab").click()
+    await (await opened.value).close()
 
     await rpc(app, "ui/update-model-context", structuredContent={"basket": "two apples"})
     await button(app, "Ask").click()
@@ -155,6 +159,22 @@ async def test_our_workspace_shows_a_session_live_and_takes_it_over(site, browse
     while (await events.next("message")).data["text"] != "It left today.":
         pass
     assert ok(await site.admin.get(f"/api/sessions/{session['id']}"))["with_staff"]
+
+    await link(desk, "On the desk").click()
+    await shows(desk, "It is yours.")
+
+
+async def test_the_model_opens_the_workspace_and_the_person_chooses_a_session_in_it(site, browser, model):
+    await (await site.agent()).ask("Where is my order?")
+    [session] = await site.sessions()
+    chat, page = await chat_page(browser, site)
+    await say(page, "workspace_open {}")
+    desk = await app_in(page.get_by_role("complementary", name="Live Workspace"))
+    async with page.expect_response(lambda it: it.url.endswith("/context") and session["id"] in it.request.post_data):
+        await desk.get_by_role("link", name="Where is my order?").click()
+    await shows(desk, "Answered by version 1")
+    await chat.call("list_agents")
+    assert session["id"] in model.exchanges[-1].system
 
 
 async def test_a_person_adds_a_server_with_oauth_and_consents_to_a_client(site, browser):

@@ -4,6 +4,7 @@ import json
 from urllib.parse import unquote
 
 import pytest
+from mcp.client.oauth import issuer_hash
 from sqlalchemy import select, update
 
 from engine.tables.config import resources
@@ -81,13 +82,34 @@ async def test_an_account_signs_in_to_a_server_across_a_restart_and_its_token_is
     an_hour_ago = update(oauth_grants).values(issued_at=oauth_grants.c.issued_at - ACCESS_SECONDS)
     await store.write(lambda conn: conn.execute(an_hour_ago))
     assert "shop" in await chat.call("far_list_agents")
-    assert "swo_" not in str(await store.read(lambda conn: conn.execute(select(resources)).all()))
+    assert "swa_" not in str(await store.read(lambda conn: conn.execute(select(resources)).all()))
 
     ok(await person.delete(f"{path}/sign-in"))
     assert not ok(await person.get("/api/me/tokens"))["tokens"]
     assert "no such tool" in await chat.call("far_list_agents")
     ok(await person.delete(path))
     assert set(await store.read(lambda conn: conn.scalars(select(resources.c.name)).all())) == {"main", "mine"}
+
+
+async def test_a_client_that_was_registered_by_hand_is_kept_secret_and_used(site):
+    person, path = await member(site, "editor"), "/api/me/mcp-servers/far"
+    back = f"{site.url}/mcp-sign-in/{issuer_hash(site.url)}"
+    made = ok(await site.client().post("/oauth/register", json={"redirect_uris": [back]}), 201)
+    client = {"issuer": site.url, "client_id": made["client_id"], "client_secret": made["client_secret"]}
+    server = {"url": f"{site.url}/mcp", "oauth": True}
+    ok(await person.put(path, json=server | {"oauth_client": client}))
+    saved = await person.put(path, json=server)
+    assert ok(saved)["secrets"] == ["oauth_client"] and made["client_secret"] not in saved.text
+    url = ok(await person.post(f"{path}/sign-in"))["url"]
+    assert made["client_id"] in url
+    ok(await person.put(f"{path}/sign-in", json={"url": await consent(person, url, "desk")}))
+    assert ok(await person.get(f"{path}/tools"))["tools"]
+
+
+async def test_a_server_without_oauth_gets_a_clear_refusal(shop, site):
+    person = await member(site, "editor")
+    ok(await person.put("/api/me/mcp-servers/shop", json={"url": shop.url, "oauth": True}))
+    assert "metadata" in refused(await person.post("/api/me/mcp-servers/shop/sign-in"), 502, "sign_in_failed")
 
 
 @pytest.mark.parametrize(("window", "more"), [(8192, 30), (1_000_000, 300)])

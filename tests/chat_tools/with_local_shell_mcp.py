@@ -52,6 +52,12 @@ async def test_a_chat_attaches_a_logical_session_runs_a_tool_and_opens_the_works
 
     await button(page, "Live Workspace").click()
     workspace = await app_in(page.get_by_role("complementary", name="Live Workspace"))
-    await shows(workspace, "From Stellwerk")
+    await shows(workspace, "Logical session started")
     await shows(workspace, "echo $((6 * 7))")
+    await expect(workspace.get_by_text("Live", exact=True)).to_be_visible()
+
+    renewal = {"tool": "live_workspace_reconnect", "arguments": {"session_id": session_id}}
+    renewed = ok(await chat.http.post(f"{chat.url}/views/workspace.shell/tool-calls", json=renewal))["result"]
+    token = renewed["_meta"]["local-shell-mcp/live"]["token"]
     assert "no such tool" in await chat.call("live_workspace_reconnect")
+    assert token not in str([exchange.body for exchange in site.model.exchanges])

@@ -17,8 +17,10 @@ BACK = "http://127.0.0.1:1/back/{issuer_hash}"
 """Never dialled: the tests read the redirect."""
 
 
-def new_auth(site):
-    app = OAuthApp("Desktop app", store=InMemoryOAuthStore(), redirect_uri=BACK, http_client_factory=http_client)
+def new_auth(site, **options):
+    app = OAuthApp(
+        "Desktop app", store=InMemoryOAuthStore(), redirect_uri=BACK, http_client_factory=http_client, **options
+    )
     return app.auth(f"{site.url}/mcp", user_id="me")
 
 
@@ -52,6 +54,16 @@ async def test_the_official_client_signs_in_renews_and_is_refused_what_its_scope
     assert ok(await site.client().post("/oauth/token", data=again), 400)["error"] == "invalid_grant"
     refused(await site.client((await auth.get_tokens()).access_token).get("/api/agents"), 401, "unauthorized")
     assert ok(await site.admin.get("/api/audit"))["records"][0]["token"] == "Desktop app (127.0.0.1)"
+
+
+async def test_a_client_that_knows_only_the_address_finds_its_way_in(site):
+    person = await member(site, "staff")
+
+    async def in_browser(auth, challenge):
+        await auth.finish_authorization(await consent(person, (await auth.start_authorization(challenge)).url, "desk"))
+
+    async with connected(site, auth=new_auth(site, authorization_handler=in_browser)) as client:
+        assert await use(client, "list_sessions") == {"sessions": []}
 
 
 async def test_a_grant_follows_todays_role_and_either_side_can_end_it(site):

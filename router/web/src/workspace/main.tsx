@@ -3,10 +3,13 @@
 import "../theme/theme.css";
 import "../console/ui/ui.css";
 import "../console/sessions/sessions.css";
+import "../console/contacts/contacts.css";
+import "../console/desk/desk.css";
 import "./workspace.css";
 import { App } from "@modelcontextprotocol/ext-apps";
 import { render } from "preact";
 import { useLoad } from "../console/api";
+import { Workplace } from "../console/desk/Workplace";
 import { type Me, MeContext } from "../console/me";
 import { SessionList } from "../console/sessions/SessionList";
 import { SessionView } from "../console/sessions/SessionView";
@@ -39,7 +42,7 @@ function textOf({ content }: { content: { type: string; text?: string }[] }): st
   return content.map((block) => block.text ?? "").join("\n");
 }
 
-function Workspace({ id }: { id?: string }) {
+function Workspace({ id, onDesk }: { id?: string; onDesk: boolean }) {
   const me = useLoad<Me>("/api/me");
   return (
     <Loaded from={me}>
@@ -47,7 +50,7 @@ function Workspace({ id }: { id?: string }) {
         <MeContext.Provider value={{ ...known, reload: me.reload }}>
           {id ? (
             <main class="session">
-              <SessionView key={id} id={id} />
+              {onDesk ? <Workplace key={id} id={id} changed={() => {}} /> : <SessionView key={id} id={id} />}
             </main>
           ) : (
             <SessionList />
@@ -59,8 +62,8 @@ function Workspace({ id }: { id?: string }) {
   );
 }
 
-function show(id?: string) {
-  render(<Workspace id={id} />, root);
+function show(id?: string, onDesk = false) {
+  render(<Workspace id={id} onDesk={onDesk} />, root);
   const text = id ? `The person has the session ${id} open.` : "The person has the list of sessions open.";
   app.updateModelContext({ content: [{ type: "text", text }] }).catch(() => {});
 }
@@ -72,7 +75,7 @@ addEventListener("click", (event) => {
   event.preventDefault();
   const [, page, id] = href.split("/");
   if (href.startsWith("http")) app.openLink({ url: href });
-  else if (page === "sessions" || page === "desk") show(id);
+  else if (page === "sessions" || page === "desk") show(id, page === "desk");
 });
 
 app.addEventListener("toolresult", (result) => {

@@ -65,6 +65,10 @@ export function AppFrame({ chatId, view, conversation, modes, title, onClose }: 
     return () => void starting.then((host) => host?.teardown());
   }, [drawing.data]);
   useEffect(() => void hosted.current?.then((host) => host?.update()), [mode]);
+  useEffect(() => {
+    const isInUse = document.activeElement === frame.current;
+    if (isInUse) frame.current?.parentElement?.querySelector(".approval")?.scrollIntoView({ block: "nearest" });
+  }, [wish]);
 
   const isHome = mode === modes[0];
   return (

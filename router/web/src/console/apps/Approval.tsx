@@ -1,3 +1,4 @@
+import { useEffect, useState } from "preact/hooks";
 import { Button } from "../ui/Button";
 import type { Decision, Question } from "./app";
 
@@ -8,7 +9,15 @@ interface Props {
   decide(decision: Decision): unknown;
 }
 
+/** A question can appear under the pointer. A click that was meant for what stood there must not answer it. */
+const ARMING_MS = 500;
+
 export function Approval({ question: { server, tool, description, arguments: given }, asker, decide }: Props) {
+  const [isArmed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), ARMING_MS);
+    return () => clearTimeout(timer);
+  }, []);
   return (
     <section class="approval" aria-label="Approval">
       <p role="status">
@@ -29,8 +38,10 @@ export function Approval({ question: { server, tool, description, arguments: giv
         <Button kind="quiet" onClick={() => decide("decline")}>
           Decline
         </Button>
-        <Button onClick={() => decide("always")}>Always allow</Button>
-        <Button kind="primary" onClick={() => decide("once")}>
+        <Button disabled={!isArmed} onClick={() => decide("always")}>
+          Always allow
+        </Button>
+        <Button kind="primary" disabled={!isArmed} onClick={() => decide("once")}>
           Allow once
         </Button>
       </div>

@@ -8,7 +8,12 @@ export interface Session {
   updated_at: number;
 }
 
-const BUILT_IN: Record<string, string> = { "@api": "API", "@completions": "OpenAI clients", "@debug": "Debug chat" };
+const BUILT_IN: Record<string, string> = {
+  "@api": "API",
+  "@completions": "OpenAI clients",
+  "@team": "Asked by the team",
+  "@debug": "Debug chat",
+};
 
 export function channelTitle(channel: string): string {
   return BUILT_IN[channel] ?? channel;
