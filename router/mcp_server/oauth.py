@@ -127,7 +127,7 @@ class Provider(sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.R
     def _secret(self, registration: dict[str, Any]) -> str | None:
         """The SDK compares a secret as it is, so it cannot be stored hashed. It is derived instead."""
         is_public = registration["token_endpoint_auth_method"] == "none"
-        return None if is_public else self.vault.derive(f"OAuth client {registration['client_id']}")
+        return None if is_public else self.vault.derive_lasting(f"OAuth client {registration['client_id']}")
 
 
 def _is_safe(uri: AnyUrl) -> bool:

@@ -160,7 +160,7 @@ async def test_our_workspace_shows_a_session_live_and_takes_it_over(site, browse
         pass
     assert ok(await site.admin.get(f"/api/sessions/{session['id']}"))["with_staff"]
 
-    await link(desk, "On the desk").click()
+    await link(desk, "Open on the desk").click()
     await shows(desk, "It is yours.")
 
 
