@@ -4,7 +4,7 @@ from playwright.async_api import expect
 
 from tests.console.pages import button, dialog, field, link, say, shows, signed_in, unfold
 from tests.console.test_every_page import inspect
-from tests.replay.replays import SHOP, says_its_persona, write_case
+from tests.replay.replays import SHOP, says_its_persona
 from tests.site import ok
 from tests.standins.model import calling
 from tests.standins.shop_api import ShopApi, call
@@ -20,6 +20,7 @@ async def test_an_editor_spoils_the_persona_is_refused_mends_it_and_rolls_it_out
     agent = await site.agent(persona="Bikes can go back within 30 days.")
     page = await signed_in(browser, site, "editor", "/agents/shop/checks")
     await shows(page, "No cases yet")
+    await inspect(page, "checks-empty")
     await say(page, "How long can I return a bike?")
     await button(page, "Save as a case").click()
     await shows(page, "Expects nothing yet")
@@ -56,8 +57,18 @@ async def test_an_editor_spoils_the_persona_is_refused_mends_it_and_rolls_it_out
 
 async def test_an_override_takes_a_reason_into_the_version_history(site, browser):
     await site.save(require_checks=True)
-    await write_case(site, "never", expect={"contains": "never"})
-    page = await signed_in(browser, site, "editor", "/agents/shop/versions")
+    page = await signed_in(browser, site, "editor", "/agents/shop/replay")
+    await shows(page, "There is no turn to replay yet.")
+    await inspect(page, "replay-empty")
+    await tab(page, "Checks").click()
+    await button(page, "Write a case").click()
+    for label, text in {"Name": "never", "The contact writes": "Hello " * 40, "Contains": "never"}.items():
+        await field(page, label).fill(text)
+    await button(page, "Save the case").click()
+    await button(page, "Run the checks").click()
+    await shows(page, "Not met: Contains “never”")
+    await inspect(page, "checks-written")
+    await tab(page, "Versions").click()
     await button(page, "Publish").click()
     await shows(dialog(page), "1 of 1 check failed")
     await field(page, "Override the checks").check()
@@ -83,11 +94,15 @@ async def test_a_replay_shows_both_sides_and_turns_become_cases(site, model, bro
 
     model.script = refunds_another
     page = await signed_in(browser, site, "editor", "/agents/shop/replay")
+    await field(page, "Sessions").select_option("picked")
+    await page.get_by_role("checkbox", name="API").check()
+    await shows(page, "1 turn, about")
+    await field(page, "Sessions").select_option("5")
     await shows(page, "2 turns, about")
     await button(page, "Start the replay").click()
     await shows(page, "2 of 2 turns")
     await shows(page, "No recording")
-    await page.locator(".replay-turn").first.scroll_into_view_if_needed()
+    await page.locator(".replay-turn").last.scroll_into_view_if_needed()
     await inspect(page, "replay")
     await field(page, "Show").select_option("diverged")
     await expect(page.locator(".replay-turn")).to_have_count(1)

@@ -102,7 +102,7 @@ function Row({ item, check, edit, remove }: { item: Case; check?: Check; edit():
           {!item.settings.expect && <Badge tone="warn">Expects nothing yet</Badge>}
         </>
       }
-      lead={<span class="clamped">{item.question}</span>}
+      lead={<p class="clipped">{item.question}</p>}
       actions={
         <>
           <Button kind="quiet" label={`Edit ${item.name}`} onClick={edit}>
