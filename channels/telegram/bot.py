@@ -82,7 +82,10 @@ def explain(error: TelegramError) -> str:
     """For the operator."""
     match error:
         case InvalidToken():
-            return "Telegram does not accept the bot token. Get a new one from @BotFather and save the channel with it."
+            return (  # A wrong path gets the same 404 as a malformed token.
+                "Telegram does not accept the bot token. Get a new one from @BotFather and save the channel with it. "
+                "If you have set api_url, check that too."
+            )
         case Conflict():
             return "Another program or channel uses this bot token. Stop it, or give this channel a bot of its own."
         case Broken():
