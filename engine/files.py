@@ -30,6 +30,18 @@ class File(Struct):
     transcript: str | None
 
 
+class Inline(Attachment, frozen=True):
+    """It brings its content along, to be stored in one transaction with what it belongs to."""
+
+    content: bytes = b""
+    uploader: str | None = None
+
+
+def inline(name: str, declared: str | None, content: bytes, uploader: str | None = None) -> Inline:
+    name = clean_name(name)
+    return Inline(name, media_type_of(name, declared, content), len(content), content=content, uploader=uploader)
+
+
 def category(media_type: str) -> Category:
     return "image" if media_type.startswith("image/") else "audio" if media_type.startswith("audio/") else "file"
 
@@ -54,14 +66,19 @@ def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
     return declared
 
 
-def upload(conn: Connection, uploader: str, name: str, media_type: str, content: bytes, allowance: int) -> Attachment:
+def upload(conn: Connection, file: Inline, allowance: int) -> Attachment:
     """Keep a file for a message to come. An uploader's unsent files may have `allowance` bytes in all."""
-    unsent = files.c.session_id.is_(None) & (files.c.uploader == uploader)
-    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + len(content) > allowance:
+    unsent = files.c.session_id.is_(None) & (files.c.uploader == file.uploader)
+    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + len(file.content) > allowance:
         raise TooMany("too_many_uploads", "Too many files were uploaded and not sent.", retry_after=60)
-    attachment = Attachment(name, media_type, len(content), new_id("file"))
-    row = {"id": attachment.id, "name": name, "media_type": media_type, "size": len(content), "content": content}
-    conn.execute(insert(files).values(**row, uploader=uploader, created_at=NOW))
+    return _insert(conn, file, None)
+
+
+def _insert(conn: Connection, file: Inline, session_id: str | None) -> Attachment:
+    attachment = Attachment(file.name, file.media_type, file.size, new_id("file"))
+    row = {"id": attachment.id, "name": file.name, "media_type": file.media_type, "size": file.size}
+    row |= {"session_id": session_id, "uploader": file.uploader}
+    conn.execute(insert(files).values(**row, content=file.content, created_at=NOW))
     return attachment
 
 
@@ -73,13 +90,18 @@ def uploaded(conn: Connection, uploader: str, file_id: str) -> Attachment:
 
 
 def attach(conn: Connection, session_id: str, attachments: Collection[Attachment]) -> tuple[Attachment, ...]:
-    """Tie uploads to the session, and give the others the id under which they will be downloaded."""
+    """Store inline ones, tie uploads to the session, and give the rest the id under which they will be downloaded."""
     for attachment in attachments:
         free = files.c.session_id.is_(None) | (files.c.session_id == session_id)
         tie = update(files).where(files.c.id == attachment.id, free).values(session_id=session_id)
         if attachment.id and not conn.execute(tie).rowcount:
             raise Invalid("invalid_request", f"attachments: {attachment.id!r} was sent in another session")
-    return tuple(replace(each, id=each.id or new_id("file"), name=clean_name(each.name)) for each in attachments)
+    return tuple(
+        _insert(conn, each, session_id)
+        if isinstance(each, Inline)
+        else replace(each, id=each.id or new_id("file"), name=clean_name(each.name))
+        for each in attachments
+    )
 
 
 def keep(conn: Connection, session_id: str, file: File, content: bytes | None) -> None:

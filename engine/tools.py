@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from engine.files import Inline
 from engine.history import Call
 from engine.ids import digest
 from engine.redaction import redact
@@ -45,6 +46,7 @@ class Result:
     """The call may have taken effect, or not."""
     data: Any = None
     """Stored with the result, and never shown to the model."""
+    images: tuple[Inline, ...] = ()
 
 
 def not_run(why: str) -> Result:
@@ -123,7 +125,7 @@ async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
     except Exception:
         log.exception("The tool %s failed", tool.name)
         return unknown_outcome("it broke off")
-    if len(result.text) > LARGEST_RESULT:
+    if len(result.text) + sum(len(image.content) for image in result.images) > LARGEST_RESULT:
         return Result(TOO_LARGE, error=True)
     return replace(result, text=redact(storable(result.text), shortest=12))
 

@@ -78,19 +78,29 @@ class Turn:
 
     async def _ask(self) -> Entry:
         try:
-            step = await self._request(await self._fit())
+            return await self._request(await self._fit())
         except ModelError as error:
             if error.kind == "overflow":  # The real window is smaller than the profile says, or than we estimate.
                 self.context.budget = min(self.context.budget, self.context.used()) * 2 // 3
+            elif error.kind == "final" and (suspects := self.context.unanswered()):
+                return await self._ask_without(suspects)
             elif not (error.kind == "rejected" and await self.reader.give_up_media()):
                 raise
-            step = await self._request(await self._fit())
-        self.work.progress.steps += 1
-        step.reply_id = self.work.reply_id
+            return await self._request(await self._fit())
+
+    async def _ask_without(self, suspects: set[int]) -> Entry:
+        """A provider may refuse a message in words that we do not know. If all goes well without it, it stays out."""
+        self.work.history = [entry for entry in self.work.history if entry.seq not in suspects]
+        step = await self._request(await self._fit())
+        await self.holder.commit(turns.set_aside, suspects)
         return step
 
     async def _request(self, prompt: Prompt) -> Entry:
-        return await self.engine.models.ask(self.work.snapshot, prompt, self.holder.answer(), self.work.progress)
+        work = self.work
+        step = await self.engine.models.ask(work.snapshot, prompt, self.holder.answer(), work.progress)
+        work.progress.steps += 1
+        step.reply_id = work.reply_id
+        return step
 
     async def _fit(self) -> Prompt:
         used = self.context.used()
@@ -138,7 +148,7 @@ class Turn:
         progress.tool_calls += 1
         progress.tool_errors = progress.tool_errors + 1 if result.error else 0
         text = shorten(result.text, self.context.result_limit)
-        entry = Entry("tool", text, work.reply_id, call_id=call.id, error=result.error)
+        entry = Entry("tool", text, work.reply_id, attachments=result.images, call_id=call.id, error=result.error)
         whole = {"text": result.text, "data": result.data} if result.data or text != result.text else None
         await self.holder.commit(turns.checkpoint, entry, whole, call.name if result.unknown else None)
         self._cut_off = None

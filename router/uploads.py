@@ -57,11 +57,13 @@ async def store(
     allowance: int = 40 * LARGEST_UPLOAD,
 ) -> Attachment:
     """Keep a file for an hour, for a message of the same `uploader`, whose unsent ones may have `allowance` bytes."""
+    return await engine.store.write(files.upload, _inline(uploader, name, media_type, content), allowance)
+
+
+def _inline(uploader: str, name: str, media_type: str | None, content: bytes | None) -> files.Inline:
     if not content:
         raise Invalid("invalid_request", "The file is empty.")
-    name = files.clean_name(name)
-    media_type = files.media_type_of(name, media_type, content)
-    return await engine.store.write(files.upload, uploader, name, media_type, content, allowance)
+    return files.inline(name, media_type, content, uploader)
 
 
 async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment]) -> tuple[Attachment, ...]:
@@ -74,7 +76,7 @@ async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment])
             name = each.name or URL(each.url).name
             found.append(Attachment(name, files.media_type_of(name, each.media_type), source=each.url))
         else:
-            found.append(await store(engine, uploader, each.name or "file", each.media_type, each.data or b""))
+            found.append(_inline(uploader, each.name or "file", each.media_type, each.data))
     return tuple(found)
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 EARLIER_IN_VIEW = 4
-"""How many attachments of earlier turns the model is sent again."""
+"""How many of the person's attachments of earlier turns the model is sent again."""
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _TEXTS = ("text/", "application/json", "application/xml", "application/yaml", "application/x-yaml", "message/")
@@ -52,7 +52,7 @@ class Reader:
         ids = {each.id or "": entry for entry in waiting for each in entry.attachments}
         stored = await self._engine.store.read(files.of_session, work.session.id, ids)
         earlier = [file_id for file_id, entry in ids.items() if entry.seq <= work.first_seq]
-        hidden = set(earlier[:-EARLIER_IN_VIEW])
+        hidden = set(earlier) - set([each for each in earlier if ids[each].role == "user"][-EARLIER_IN_VIEW:])
         async with asyncio.TaskGroup() as group:
             done = {entry.seq: group.create_task(self._entry(entry, stored, hidden)) for entry in waiting}
         work.history = [done[entry.seq].result() if entry.seq in done else entry for entry in work.history]
@@ -154,7 +154,7 @@ class Reader:
         raise _Unread("it is empty")
 
     def _not_read(self, entry: Entry, name: str, reason: str) -> str:
-        if entry.seq > self._work.first_seq:
+        if entry.role == "user" and entry.seq > self._work.first_seq:
             self._work.unread.append(name)
         return f"[The attachment {name!r} was not read: {reason}. Do not guess at its content.]"
 

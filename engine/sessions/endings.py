@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
 from engine import budgets
 from engine.desk import follow_ups
@@ -17,7 +17,6 @@ from engine.messages import Failure, Outgoing, Reply
 from engine.sessions import turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Work
-from engine.tables.sessions import history
 from engine.tools import NOT_RUN, Result
 
 
@@ -142,7 +141,6 @@ def _withdraw(locked: Locked, work: Work) -> None:
     """Take back what followed the turn's last step. A call keeps a result, so that the history stays valid."""
     latest_first = reversed(turns.entries_after(locked, work.first_seq))
     for entry in reversed(list(takewhile(lambda entry: entry.role != "assistant", latest_first))):
-        place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
-        locked.conn.execute(update(history).where(place).values(entry=replace(entry, role="superseded")))
+        turns.supersede(locked, entry)
         if entry.role == "tool":
             locked.add_entry(replace(entry, text="The tool ran, but the model's provider refused its result."))

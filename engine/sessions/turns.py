@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from engine import snapshots
+from engine import files, snapshots
 from engine.errors import Conflict
 from engine.history import Entry, entry_tokens
 from engine.ids import new_id
@@ -125,13 +125,28 @@ def take(locked: Locked, work: Work, waiting: list[Open]) -> None:
 def checkpoint(conn: Connection, work: Work, entry: Entry, whole: Any = None, unsure_tool: str | None = None) -> Change:
     """Store a step before its tools run, or one tool's result."""
     locked = Locked.for_turn(conn, work)
-    locked.add_entry(replace(entry), whole)
+    attachments = files.attach(conn, work.session.id, entry.attachments)
+    locked.add_entry(replace(entry, attachments=attachments), whole)
     if whole and isinstance(data := whole["data"], dict) and isinstance(query := data.get("found_nothing"), str):
         unanswered.note(conn, locked.session, "empty_search", work.snapshot.version, work.reply_id, query)
     if unsure_tool:
         locked.session.unsure_tools[unsure_tool] = None
     record(locked, work, "running")
     return locked.save()
+
+
+def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
+    locked = Locked.for_turn(conn, work)
+    for entry in entries_after(locked, min(places) - 1):
+        if entry.seq in places:
+            supersede(locked, entry)
+    return locked.save()
+
+
+def supersede(locked: Locked, entry: Entry) -> None:
+    """It stays stored, and leaves the context."""
+    place = (history.c.session_id == locked.session.id) & (history.c.seq == entry.seq)
+    locked.conn.execute(update(history).where(place).values(entry=replace(entry, role="superseded")))
 
 
 def save_summary(conn: Connection, work: Work, summary: str, cursor: int) -> Change:

@@ -11,6 +11,7 @@ import soundfile
 from aiohttp import web
 from openai import AsyncOpenAI
 
+from engine.tables.files import files
 from tests.site import ok, refused
 from tests.standins.base import StandIn
 
@@ -227,3 +228,13 @@ async def test_the_quiet_window_gathers_fragments_into_one_request(site, model, 
     receipts = [await agent.send(text) for text in ("Hi", "my order", "is late")]
     assert len({(await agent.final(receipt))["reply_id"] for receipt in receipts}) == 1
     assert [exchange.texts() for exchange in model.exchanges] == [["Hi", "my order", "is late"]]
+
+
+@pytest.mark.both_stores
+async def test_inline_files_of_a_refused_or_repeated_message_are_not_stored(site):
+    agent = await site.agent(limits={"attachments": 2})
+    three, once = [inline(PNG, "shoe.png")] * 3, {"Idempotency-Key": "once"}
+    refused(await agent.post("look", attachments=three), 413, "too_many_attachments")
+    for _ in range(2):
+        ok(await agent.post("look", headers=once, attachments=three[:1]))
+    assert len(await site.app.engine.store.read(lambda conn: conn.execute(files.select()).all())) == 1

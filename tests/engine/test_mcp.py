@@ -215,7 +215,7 @@ async def mixed_content(server, request, about):
         (gateway_error, "outcome of this call is unknown"),
         (gone_before_resuming, "outcome of this call is unknown"),
         (invalid_parameters, "refused the call: No such order"),
-        (mixed_content, "a\ufffdb\n[image of type image/png, which cannot be shown here]\nA note"),
+        (mixed_content, "a\ufffdb\n[image 1]\nA note\n\n[The attachment 'image 1' was not read"),
     ],
 )
 async def test_a_call_that_arrived_is_never_reported_as_not_run(site, answer, told):
@@ -240,3 +240,26 @@ async def test_a_server_that_failed_and_now_hangs_holds_up_no_turn(site, monkeyp
         for writer in await until(is_waiting):
             assert not writer.is_closing()
             writer.close()
+
+
+@pytest.mark.both_stores
+async def test_a_model_that_can_see_gets_a_tools_images_after_all_results_and_as_far_as_they_fit(site, model):
+    async def looking(exchange):
+        if exchange.new_input == ["look"]:
+            for _ in range(9):
+                await exchange.call("pay")
+            await exchange.end()
+        else:
+            await exchange.reply("Seen.")
+
+    model.script = looking
+    await site.profile(inputs=["image"], context_window=8192)
+    async with Faulty(mixed_content) as server:
+        ok(await site.admin.put("/api/mcp-servers/faulty", json={"url": f"{server.url}/mcp"}))
+        agent = await site.agent(tools={"faulty": ["pay"]})
+        assert [await agent.ask("look"), await agent.ask("thanks")] == ["Seen.", "Seen."]
+    seeing = model.exchanges[1]
+    images = [part["image_url"]["url"] for part in seeing.messages[-1]["content"] if "image_url" in part]
+    left_out = [text for text in seeing.texts("tool") if "left out for lack of room" in text]
+    assert set(images) == {"data:image/png;base64,AAAA"} and len(images) == 9 - len(left_out) < 9
+    assert "base64" not in str(model.exchanges[-1].messages)

@@ -175,6 +175,19 @@ async def test_content_that_the_provider_rejects_does_not_spoil_the_session(mode
     assert await agent.ask("hello") == "You said: hello"
 
 
+@pytest.mark.both_stores
+async def test_a_message_that_is_refused_in_unknown_words_does_not_spoil_the_session(site, model):
+    agent = await site.agent()
+    model.script = lambda exchange: exchange.fail(401)
+    for text in ("one", "two"):
+        refused(await agent.post(text), 502, "model_failed")
+    model.script = lambda each: each.fail(400, "Content Exists Risk") if "risky" in each.texts() else echo(each)
+    assert await agent.ask("three") == "You said: one | two | three"  # They were not the trouble.
+    refused(await agent.post("risky"), 502, "model_failed")
+    assert [await agent.ask("four"), await agent.ask("five")] == ["You said: four", "You said: five"]
+    assert sum("risky" in exchange.texts() for exchange in model.exchanges) == 2
+
+
 async def test_a_fallback_that_wants_reasoning_on_each_call_takes_over_in_mid_loop(site, model, cashier):
     async def two_providers(exchange):
         if exchange.body["model"] != "thinker":
