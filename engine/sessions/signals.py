@@ -1,6 +1,6 @@
 """Acting on what happened on a platform: commands, a chat that moved, a person who took over there."""
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from engine.contacts import linking
 from engine.desk import records
@@ -12,7 +12,7 @@ from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Session
 from engine.store import upsert
 from engine.tables.archives import archived_deliveries
-from engine.tables.sessions import IS_OPEN, IS_UNSENT, messages, outbox, sessions, signals
+from engine.tables.sessions import IS_OPEN, IS_UNSENT, history, messages, outbox, sessions, signals
 from engine.text import storable
 
 
@@ -30,8 +30,25 @@ def receive(conn: Connection, origin: Origin, signal: Signal) -> Change:
         return nothing
     locked.session.address = signal.address or locked.session.address
     locked.session.language = signal.language or locked.session.language
-    _act(locked, signal)
+    if not _is_flood(locked, origin, signal):
+        _act(locked, signal)
     return locked.save()
+
+
+def _is_flood(locked: Locked, origin: Origin, signal: Signal) -> bool:
+    """Each of these commands brings a notice, and a long run of them would hold up the chat's replies."""
+    if signal.action not in ("greet", "new", "link") or not origin.messages_per_minute:
+        return False
+    if signal.action == "new" and _has_history(locked):
+        return False
+    recent = select(func.count()).where(
+        messages.c.session_id == locked.session.id, messages.c.role == "notice", messages.c.created_at > locked.now - 60
+    )
+    return (locked.conn.scalar(recent) or 0) >= origin.messages_per_minute
+
+
+def _has_history(locked: Locked) -> bool:
+    return bool(locked.conn.scalar(select(history.c.seq).filter_by(session_id=locked.session.id).limit(1)))
 
 
 def _act(locked: Locked, signal: Signal) -> None:
@@ -46,7 +63,8 @@ def _act(locked: Locked, signal: Signal) -> None:
         case "new":
             session.stopping = bool(session.reply_id)
             locked.notify("new_session")
-            _rename(locked, f"{session.key}#{new_id('closed')}")
+            if _has_history(locked):
+                _rename(locked, f"{session.key}#{new_id('closed')}")
         case "link":
             locked.notify("linked" if linking.redeem(locked.conn, session, signal.text or "") else "link_refused")
         case "stop":

@@ -45,6 +45,16 @@ async def test_new_forgets_what_was_said_and_its_redelivery_does_not(bot, model)
     assert model.exchanges[-1].texts() == ["two", "/price three"]
 
 
+@pytest.mark.both_stores
+async def test_a_run_of_commands_keeps_to_the_contacts_limit_and_makes_one_session(bot, site):
+    await bot.connect(site, messages_per_minute=2)
+    for text in ("/new", "/start") * 3:
+        await bot.say(1, text)
+    await bot.say(1, "hello")
+    assert await bot.read(1, 3) == [notice("new_session", "en"), notice("greeting", "en"), "You said: hello"]
+    assert len(await site.sessions()) == 1
+
+
 @pytest.mark.parametrize("how", ["command", "button"])
 async def test_stop_ends_the_turn_and_delivers_its_text(bot, api, site, model, how):
     await bot.connect(site, previews=True)
