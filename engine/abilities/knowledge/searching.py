@@ -57,7 +57,7 @@ class Searching:
                     )
                 except ModelError as error:
                     problem = redact(str(error))
-                    log.warning("A search of %s goes by keywords alone: %s", base.name, problem)
+                    log.warning("A search of %s goes by keywords alone: %s", base.name, error)
         return await self._store.read(self._find, [base for base, _ in spaces], query, near, limit), problem
 
     def forget(self, base: Base) -> None:
