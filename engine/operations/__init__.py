@@ -1,0 +1,1 @@
+"""Work on a whole installation: backup, restore, the move to PostgreSQL, and changing the encryption key."""

@@ -1,0 +1,138 @@
+"""Copies every table between SQLite and PostgreSQL, value by value as it is stored.
+
+Each database builds its own full-text indexes from the rows, by a trigger or a generated column.
+"""
+
+import sqlite3
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import Any
+
+import asyncpg
+from sqlalchemy import Boolean, Table
+
+from engine.errors import StartError
+from engine.operations import data_folder
+from engine.store import open_store
+from engine.store.migrate import revisions
+from engine.store.postgres import reach
+from engine.store.presence import PRESENCE
+from engine.tables import whole_schema
+from engine.tables.archives import archive_files, archives
+from engine.tables.config import installation
+from engine.tables.replicas import configuration
+
+STILL_SERVING = "A Stellwerk process is using the PostgreSQL database. Stop all of them first."
+ROWS_AT_ONCE = 1000
+FILES_AT_ONCE = 4
+
+# On PostgreSQL a message can be indexed after one with a higher number. The index goes on from its highest.
+_FORGET_INDEX_AFTER_A_GAP = """
+    DELETE FROM message_words
+    WHERE number > (SELECT min(number) FROM messages WHERE number NOT IN (SELECT number FROM message_words))
+"""
+
+
+def tables() -> list[Table]:
+    """Parents first. Those left out describe one database's own state."""
+    return [table for table in whole_schema().sorted_tables if table not in (configuration, archive_files)]
+
+
+async def to_postgres(database: Path, data_dir: Path, url: str, *, replace: bool = False) -> int:
+    """All or nothing, with the archives' files. Gives the number of rows."""
+    await (await open_store(data_dir, url)).close()
+    with closing(data_folder.read_only(database)) as source:
+        async with _connected(url) as target:
+            async with target.transaction():
+                await _clear(target, replace)
+                rows = sum([await _push(source, target, table, data_dir) for table in tables()])
+            await target.execute(f"ANALYZE {_listed(tables())}")
+    return rows
+
+
+async def to_sqlite(url: str, database: Path) -> None:
+    """One moment of a database that may be in use, into a new file."""
+    await (await open_store(database.parent, f"sqlite:///{database}")).close()
+    with closing(sqlite3.connect(database)) as target, target:
+        async with _connected(url) as source, source.transaction(isolation="repeatable_read", readonly=True):
+            if not await source.fetchval("SELECT to_regclass('alembic_version')"):
+                raise StartError("No server has run on the database of STELLWERK_DATABASE_URL yet.")
+            if await source.fetchval("SELECT version_num FROM alembic_version") != revisions()[-1]:
+                raise StartError("Another release of Stellwerk runs on this database. Make the backup with that one.")
+            for table in tables():
+                await _pull(source, target, table)
+        target.execute(_FORGET_INDEX_AFTER_A_GAP)
+
+
+@asynccontextmanager
+async def _connected(url: str) -> AsyncIterator[asyncpg.Connection]:
+    conn = await reach(url)
+    try:
+        yield conn
+    except (asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise StartError(f"PostgreSQL has refused or broken off: {str(error).partition(chr(10))[0]}") from None
+    finally:
+        conn.terminate()
+
+
+async def _clear(target: asyncpg.Connection, replace: bool) -> None:
+    await target.execute("SET LOCAL lock_timeout = '2s'")
+    try:
+        await target.execute(f"SELECT pg_advisory_xact_lock({PRESENCE})")
+    except asyncpg.LockNotAvailableError:
+        raise StartError(STILL_SERVING) from None
+    for table in () if replace else tables():
+        if table is not installation and await target.fetchval(f'SELECT true FROM "{table.name}" LIMIT 1'):
+            raise StartError(
+                f"The PostgreSQL database holds data already, in {table.name}. Give an empty one, or --replace."
+            )
+    await target.execute(f"TRUNCATE {_listed(whole_schema().sorted_tables)}")
+
+
+async def _push(source: sqlite3.Connection, target: asyncpg.Connection, table: Table, data_dir: Path) -> int:
+    name, counted = table.name, table.autoincrement_column
+    try:
+        await target.copy_records_to_table(name, records=_rows(source, table, data_dir), columns=table.c.keys())
+    except (OverflowError, TypeError) as error:
+        raise StartError(f"A value in the table {name} does not fit PostgreSQL ({type(error).__name__}).") from None
+    expected: int = source.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0]
+    if (found := await target.fetchval(f'SELECT count(*) FROM "{name}"')) != expected:
+        raise StartError(f"The table {name} has {expected:,} rows, but {found:,} arrived.")
+    if counted is not None:  # Some tables must never give out the number of a deleted row again.
+        ever = f'SELECT max("{counted.name}") AS n FROM "{name}" UNION SELECT seq FROM sqlite_sequence WHERE name = ?'
+        if highest := source.execute(f"SELECT max(n) FROM ({ever})", [name]).fetchone()[0]:
+            await target.execute("SELECT setval(pg_get_serial_sequence($1, $2), $3)", name, counted.name, highest)
+    return expected
+
+
+def _rows(source: sqlite3.Connection, table: Table, data_dir: Path) -> Iterator[list[Any]]:
+    names = table.c.keys()
+    truths = [place for place, column in enumerate(table.c) if isinstance(column.type, Boolean)]
+    for row in map(list, source.execute(_select(table))):
+        for place in truths:
+            row[place] = None if row[place] is None else bool(row[place])
+        if table is archives and row[content := names.index("content")] is None:
+            row[content] = data_folder.archive(data_dir, row[names.index("id")], row[names.index("digest")])
+        yield row
+
+
+async def _pull(source: asyncpg.Connection, target: sqlite3.Connection, table: Table) -> None:
+    name, counted = table.name, table.autoincrement_column
+    insert = f'INSERT INTO "{name}" ({_listed(table.c)}) VALUES ({", ".join("?" * len(table.c))})'
+    cursor = await source.cursor(_select(table))
+    while rows := await cursor.fetch(FILES_AT_ONCE if "content" in table.c else ROWS_AT_ONCE):
+        target.executemany(insert, map(tuple, rows))
+    if counted is not None and table.dialect_options["sqlite"]["autoincrement"]:
+        last = "SELECT pg_sequence_last_value(pg_get_serial_sequence($1, $2)::regclass)"
+        target.execute("DELETE FROM sqlite_sequence WHERE name = ?", [name])
+        highest = await source.fetchval(last, name, counted.name)
+        target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [name, highest or 0])
+
+
+def _select(table: Table) -> str:
+    return f'SELECT {_listed(table.c)} FROM "{table.name}"'
+
+
+def _listed(named: Any) -> str:
+    return ", ".join(f'"{each.name}"' for each in named)

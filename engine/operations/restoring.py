@@ -1,0 +1,94 @@
+"""Filling a store: from a backup, or PostgreSQL from SQLite. No server may run on it meanwhile."""
+
+import shutil
+import tempfile
+import time
+from contextlib import aclosing
+from pathlib import Path
+
+from engine import key_file
+from engine.errors import StartError
+from engine.key_file import NEXT_KEY_FILE
+from engine.operations import backup, copying, data_folder
+from engine.operations.backup import Contents
+from engine.operations.data_folder import ARCHIVES, DATABASE
+from engine.store import locate, open_store
+from engine.store.sqlite import claim
+from engine.vault import KEY_FILE
+
+
+async def restore(
+    path: Path, data_dir: Path, url: str | None, given_key: str | None, *, replace: bool
+) -> tuple[Contents, Path | None]:
+    """Also gives the folder to which a replaced SQLite database has gone."""
+    place = locate(data_dir, url)
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with backup.scratch(data_dir) as folder:
+        contents = backup.unpack(path, folder)
+        key = _key(folder, data_dir, given_key)
+        await (await open_store(folder)).close()
+        if isinstance(place, str):
+            _require_setting(given_key, f"the key in the backup, which `tar -xOf {path} {KEY_FILE}` prints")
+            await copying.to_postgres(folder / DATABASE, folder, place, replace=replace)
+            return contents, None
+        lock = claim(place)
+        try:
+            if place.stat().st_size and not replace:
+                raise StartError(f"{place} holds data already. With --replace it is set aside.")
+            aside = _set_aside(place, data_dir, key)
+            if not given_key:
+                key_file.write_key_file(data_dir / KEY_FILE, key)
+            (data_dir / ARCHIVES).mkdir(mode=0o700, exist_ok=True)
+            for file in (folder / ARCHIVES).iterdir():
+                key_file.put_in_place(file, data_dir / ARCHIVES / file.name)
+            # Last, and through a rename on its own disk: the restore has happened once it is there.
+            key_file.put_in_place(Path(shutil.move(folder / DATABASE, f"{place}.new")), place)
+        finally:
+            lock.release()
+    return contents, aside
+
+
+async def move(database: Path, data_dir: Path, url: str | None, given_key: str | None, *, replace: bool) -> int:
+    """Gives the number of rows. The SQLite database stays as it is."""
+    if not isinstance(target := locate(data_dir, url), str):
+        raise StartError("Set STELLWERK_DATABASE_URL to the PostgreSQL database that is to take the data.")
+    check = data_folder.key_check(database)
+    _require_setting(given_key, f"the content of {data_dir / KEY_FILE}")
+    if given_key and not key_file.fits(check, given_key):
+        raise StartError(f"STELLWERK_ENCRYPTION_KEY is not the key of {database}. Its data keeps its key in the move.")
+    async with aclosing(await open_store(data_dir, f"sqlite:///{database}")):
+        return await copying.to_postgres(database, data_dir, target, replace=replace)
+
+
+def _key(unpacked: Path, data_dir: Path, given: str | None) -> str:
+    """The one with which the server will start."""
+    check, has_key = data_folder.key_check(unpacked / DATABASE), (unpacked / KEY_FILE).exists()
+    try:
+        return key_file.find_key(check, given, unpacked if has_key else data_dir)[0]
+    except StartError:
+        if has_key:
+            raise StartError("STELLWERK_ENCRYPTION_KEY is not the key that is in the backup.") from None
+        raise StartError(
+            "The backup needs the encryption key from when it was made. "
+            f"Give that as STELLWERK_ENCRYPTION_KEY or, for SQLite, put it into {data_dir / KEY_FILE}."
+        ) from None
+
+
+def _require_setting(given_key: str | None, value: str) -> None:
+    if not given_key:
+        raise StartError(f"PostgreSQL needs STELLWERK_ENCRYPTION_KEY. Set it to {value}.")
+
+
+def _set_aside(database: Path, data_dir: Path, key: str) -> Path | None:
+    """The old data folder stays whole, with its key, in a folder of its own."""
+    keys = [path for path in (data_dir / KEY_FILE, data_dir / NEXT_KEY_FILE) if path.exists()]
+    files = [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm")]
+    old = [path for path in (*files, data_dir / ARCHIVES) if path.exists() and path.stat().st_size]
+    if not old and all(key_file.read_key_file(path).strip() == key.strip() for path in keys):
+        return None
+    aside = Path(tempfile.mkdtemp(prefix=time.strftime("replaced-%Y-%m-%d-"), dir=data_dir))
+    for path in keys:
+        shutil.copy(path, aside)
+    for path in old:
+        shutil.move(path, aside)
+    return aside
