@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import time
-from contextlib import aclosing
 from pathlib import Path
 
 from engine import key_file
@@ -56,8 +55,11 @@ async def move(database: Path, data_dir: Path, url: str | None, given_key: str |
     _require_setting(given_key, f"the content of {data_dir / KEY_FILE}")
     if given_key and not key_file.fits(check, given_key):
         raise StartError(f"STELLWERK_ENCRYPTION_KEY is not the key of {database}. Its data keeps its key in the move.")
-    async with aclosing(await open_store(data_dir, f"sqlite:///{database}")):
+    source = await open_store(data_dir, f"sqlite:///{database}")  # It migrates, and keeps a server out.
+    try:
         return await copying.to_postgres(database, data_dir, target, replace=replace)
+    finally:
+        await source.close()
 
 
 def _key(unpacked: Path, data_dir: Path, given: str | None) -> str:

@@ -1,7 +1,7 @@
 """Changing the encryption key. One transaction seals everything anew, so the database always has exactly one key."""
 
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,9 @@ async def rotate(data_dir: Path, url: str | None, given: str | None, new: str | 
         raise StartError(f"There is no database at {place}.")
     if given and not new:  # A key that was only printed could be lost, and with it every secret.
         raise StartError(f"Make a new key, keep it in a safe place, and give it as {NEW_KEY}.")
-    async with aclosing(await open_store(data_dir, url)) as store:
+    async with AsyncExitStack() as stack:
+        store = await open_store(data_dir, url)
+        stack.push_async_callback(store.close)
         if not (check := await store.read(key_file.key_check)):
             raise StartError("No server has run on this database yet, so it has no key.")
         new = new or key_file.new_key()

@@ -6,6 +6,7 @@ import sys
 from asyncio.subprocess import PIPE, create_subprocess_exec
 
 import pytest
+from aiohttp import web
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import select, text
 
@@ -16,7 +17,7 @@ from router.owner_token import owner_token
 from router.settings import Settings
 from tests.programs import free_port
 from tests.site import ADMIN_TOKEN, ENCRYPTION_KEY, Process, Site, ok, refused
-from tests.standins.recorder import Recorder
+from tests.standins.receiver import Receiver
 
 both_stores = pytest.mark.both_stores
 
@@ -108,8 +109,8 @@ async def test_a_key_stays_when_left_out_but_never_follows_to_another_url(site, 
 
 
 async def test_credentials_do_not_follow_a_redirect(site):
-    async with Recorder() as first, Recorder() as second:
-        first.answers = [(307, {"Location": f"{second.url}/moved"})] * 10
+    async with Receiver() as first, Receiver() as second:
+        first.plans = [web.Response(status=307, headers={"Location": f"{second.url}/moved"}) for _ in range(10)]
         await site.profile(base_url=first.url, api_key=MODEL_KEY)
         assert "307" in ok(await site.admin.post("/api/profiles/main/test"))["detail"]
         ok(await site.admin.put("/api/mcp-servers/crm", json={"url": first.url, "headers": {"X-Key": TOOL_TOKEN}}))

@@ -13,9 +13,9 @@ async def outside():
 
 @pytest.fixture
 def data_dir(tmp_path):
-    """The latest release's shop, where a command in `tmp_path` finds it."""
-    releases.unpack(releases.versions()[-1], tmp_path / "data")
-    return tmp_path / "data"
+    """The latest release's shop, where `cli` finds it."""
+    releases.unpack(releases.versions()[-1], tmp_path / "shop/data")
+    return tmp_path / "shop/data"
 
 
 @pytest.fixture
@@ -29,5 +29,5 @@ def key(data_dir):
 
 
 @pytest.fixture
-def cli(tmp_path):
-    return CommandLine(tmp_path)
+def cli(data_dir):
+    return CommandLine(data_dir.parent)

@@ -67,7 +67,7 @@ async def test_a_backup_under_load_holds_all_that_was_answered_before_it(site, m
     await restore(file, tmp_path / "new", None, None, replace=False)
     with closing(sqlite3.connect(tmp_path / "new/stellwerk.db")) as conn:
         assert conn.execute("PRAGMA foreign_key_check").fetchall() == []
-        torn = "SELECT id FROM sessions WHERE last_seq != (SELECT max(seq) FROM messages WHERE session_id = sessions.id)"
+        torn = "SELECT id FROM sessions WHERE last_event != (SELECT max(id) FROM events WHERE session_id = sessions.id)"
         assert conn.execute(torn).fetchall() == []
     async with Site(model, data_dir=tmp_path / "new").running() as restored:
         agent.http = restored.client(agent.key)
