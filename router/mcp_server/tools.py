@@ -1,5 +1,6 @@
 """The tools of our MCP server. Each calls routes of the admin API as its caller, and has no rules of its own."""
 
+import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from router.mcp_server import workspace
 from router.responses import encode
 
 NAME = "stellwerk"
+CHECK_SECONDS = 45
+"""Less than clients wait for a result."""
 
 Json = dict[str, Any]
 Run = Callable[[Api, Any], Awaitable[Json]]
@@ -214,6 +217,23 @@ async def edit_draft(api: Api, given: DraftEdit) -> Json:
     revision = agent["revision"] if given.revision is None else given.revision
     saved = await api.json("PUT", f"/api/agents/{given.agent}/draft", draft, revision)
     return {name: saved[name] for name in ("revision", "changes", "problems")}
+
+
+@tool(Access.READ, Access.EDIT)
+async def run_checks(api: Api, given: OfAgent) -> Json:
+    """Run an agent's cases that have not passed on its draft yet. While the answer says `running`, call it again."""
+    path = f"/api/agents/{given.agent}"
+    found = (await api.get(f"{path}/replays"))["replays"]
+    job = next((each for each in found if each["state"] == "running" and each["is_current"] and each["cases"]), None)
+    left = [check["case"] for check in (await api.get(f"{path}/checks"))["checks"] if check["state"] != "passed"]
+    if left and not job:
+        job = await api.json("POST", f"{path}/replays", {"cases": left})
+    for _ in range(CHECK_SECONDS * 4):
+        if not job or (job := await api.get(f"/api/replays/{job['id']}"))["state"] != "running":
+            break
+        await asyncio.sleep(0.25)
+    state = {"running": job["state"] == "running", "cause": job["cause"]} if job else {"running": False}
+    return {**state, **await api.get(f"{path}/checks")}
 
 
 @tool(Access.PUBLISH)

@@ -39,6 +39,15 @@ async def test_a_client_edits_publishes_and_asks_an_agent_and_the_audit_log_name
     assert [r["action"] for r in records if r["token"] == "laptop"] == ["save_draft", "publish", "save_draft"]
 
 
+async def test_a_client_can_publish_only_once_required_checks_have_passed(site):
+    await site.save(require_checks=True)
+    ok(await site.admin.put("/api/agents/shop/cases/hello", json={"message": "hi", "expect": {"contains": "hi"}}))
+    async with connected(site, token=ADMIN_TOKEN) as client:
+        assert "checks_not_run" in await refusal(client, "publish", agent="shop")
+        assert (await use(client, "run_checks", agent="shop"))["passed"]
+        assert (await use(client, "publish", agent="shop"))["version"] == 1
+
+
 async def test_a_client_reads_a_session_with_its_receipts_and_answers_as_staff(site):
     agent = await site.agent()
     await agent.ask("Where is my order?")
