@@ -1,6 +1,8 @@
 """Deleting sessions and contacts for good. Each session is a transaction of its own, so that no turn waits long."""
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, select, true
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, true
 
 from engine import plugins
 from engine.contacts import identities
@@ -47,10 +49,10 @@ def archived_groups(conn: Connection, contact: str) -> dict[str, str]:
     return found
 
 
-def sessions_with(conn: Connection, contact: str) -> list[str]:
-    """A group's replies and summary may repeat what the contact wrote, so its session goes whole."""
+def sessions_with(conn: Connection, contact: str) -> dict[str, str | None]:
+    """The contact's own sessions, and their groups with their `sender`."""
     identities.require(conn, contact, lock=False)
-    return sorted({*own_sessions(conn, contact), *groups(conn, contact)})
+    return {**dict.fromkeys(own_sessions(conn, contact)), **groups(conn, contact)}
 
 
 def delete_session(conn: Connection, session_id: str, idle_since: float | None = None) -> Change:
@@ -81,7 +83,10 @@ def delete_archives(conn: Connection, ids: list[str], condition: ColumnElement[b
 
 
 def delete_contact(conn: Connection, contact: str) -> bool:
-    """The last step. Does nothing, and says so, if the contact has written again meanwhile."""
+    """The last step. Does nothing, and says so, if the contact has written again meanwhile.
+
+    A group's archive that still names the contact could not be opened, and goes whole.
+    """
     if identities.hold(conn, contact):
         if sessions_with(conn, contact):
             return False
@@ -110,11 +115,15 @@ def mark_scrubbed(conn: Connection, due: bytes) -> None:
     conn.execute(delete(installation).where(_SCRUB_DUE, installation.c.value == due))
 
 
+def forget_elsewhere(conn: Connection, session: Row[Any]) -> None:
+    """What no foreign key reaches: other stores at once, and the files with the next scrub."""
+    for store in plugins.modules("engine.privacy.stores"):
+        store.forget(conn, session)
+    ask_for_scrub(conn)
+
+
 def _delete(conn: Connection, table: Table, condition: ColumnElement[bool]) -> None:
     rows = conn.execute(select(table.c.id, table.c.agent, table.c.channel, table.c.key).where(condition)).all()
     for row in rows:
-        for store in plugins.modules("engine.privacy.stores"):
-            store.forget(conn, row)
+        forget_elsewhere(conn, row)
         conn.execute(delete(table).where(table.c.id == row.id))
-    if rows:
-        ask_for_scrub(conn)

@@ -16,11 +16,12 @@ from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from engine.errors import StartError
-from engine.store import P, Store, T, unavailable
+from engine.store import P, Store, T, residue, unavailable
 from engine.store.migrate import migrate
 
 READERS = 4
 LARGEST_BATCH = 256
+SCRUB_PATIENCE_SECONDS = 30
 
 _PASSING_FAULTS = (OperationalError, sqlite3.OperationalError)
 
@@ -32,6 +33,8 @@ class _Job:
     future: asyncio.Future[Any]
     result: Any = None
     error: Exception | None = None
+    bare: bool = False
+    """It cannot run inside a transaction."""
 
 
 class SqliteStore(Store):
@@ -41,6 +44,8 @@ class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._file_lock = claim(path)
+        # Open to the end: closing any descriptor of the file would drop all of SQLite's locks on it.
+        self._file = path.resolve().open("r+b", buffering=0)
         url = URL.create("sqlite", database=str(path.absolute()))
         # The driver must not begin or commit by itself: a released savepoint would outlive a rollback.
         self._engine = create_engine(url, isolation_level="AUTOCOMMIT", pool_size=READERS + 1, hide_parameters=True)
@@ -64,7 +69,9 @@ class SqliteStore(Store):
         self._writer.start()
 
     def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> asyncio.Future[T]:
-        job = _Job(work, then, self._loop.create_future())
+        return self._queue(_Job(work, then, self._loop.create_future()))
+
+    def _queue(self, job: _Job) -> asyncio.Future[Any]:
         if self._closed:
             job.future.set_exception(unavailable(RuntimeError("The store is closed.")))
         else:
@@ -90,7 +97,17 @@ class SqliteStore(Store):
         return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
 
     async def scrub(self) -> None:
-        await self.submit(_scrub)
+        def wipe(conn: Connection) -> int | None:
+            return residue.wipe(_driver(conn), self._file, start)
+
+        start, moved_at = 0, self._loop.time()
+        while (reached := await self._queue(_Job(wipe, None, self._loop.create_future(), bare=True))) is not None:
+            if reached > start:
+                start, moved_at = reached, self._loop.time()
+            elif self._loop.time() - moved_at > SCRUB_PATIENCE_SECONDS:
+                raise unavailable(TimeoutError("A reader kept the write-ahead log from being emptied."))
+            else:
+                await asyncio.sleep(0.25)
 
     async def close(self) -> None:
         self._closed = True
@@ -101,6 +118,7 @@ class SqliteStore(Store):
 
     def _release(self) -> None:
         self._engine.dispose()
+        self._file.close()
         self._file_lock.release()
 
     def _write_forever(self) -> None:
@@ -110,9 +128,9 @@ class SqliteStore(Store):
                 while not self._jobs.empty() and len(taken) < LARGEST_BATCH:
                     taken.append(self._jobs.get())
                 if batch := [job for job in taken if job]:
-                    _commit(conn, [job for job in batch if job.work is not _scrub])
+                    _commit(conn, [job for job in batch if not job.bare])
                     for job in batch:
-                        if job.work is _scrub:  # It cannot run inside a transaction.
+                        if job.bare:
                             _run_bare(conn, job)
                     self._loop.call_soon_threadsafe(_settle, batch)
                 if len(batch) < len(taken):
@@ -168,17 +186,10 @@ def _commit(conn: Connection, batch: list[_Job]) -> None:
             job.error = unavailable(error)
 
 
-def _scrub(conn: Connection) -> None:
-    """`secure_delete` leaves stale copies of rows in pages that were rebalanced."""
-    _driver(conn).execute("VACUUM")
-    if _driver(conn).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        raise sqlite3.OperationalError("A reader kept the write-ahead log from being emptied.")
-
-
 def _run_bare(conn: Connection, job: _Job) -> None:
     try:
         job.result = job.work(conn)
-    except sqlite3.Error as error:
+    except (sqlite3.Error, OSError) as error:
         job.error = unavailable(error)
 
 

@@ -45,8 +45,8 @@ async def export_contact(call: Call, id: str) -> Response:
 
 @endpoints.delete("/api/contacts/{id}", Access.EDIT)
 async def erase_contact(call: Call, id: str) -> Erased:
-    """Delete the contact for good, with its sessions and the group sessions that it wrote in."""
-    return Erased(await call.app.service(Privacy).erase(id))
+    """Delete the contact for good, with its sessions and what it wrote in groups."""
+    return Erased(await call.app.service(Privacy).erase(id, shelf(call)))
 
 
 @endpoints.delete("/api/sessions/{id}", Access.EDIT)

@@ -6,9 +6,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from engine.archives.shelf import Shelf
 from engine.budgets import DAY
-from engine.errors import NotFound, Unavailable
-from engine.privacy import erasure, retention
+from engine.errors import Conflict, NotFound, Unavailable
+from engine.privacy import erasure, groups, retention
 from engine.tables.archives import archives
 from engine.tables.sessions import sessions
 from router.search import index
@@ -31,15 +32,23 @@ class Privacy(Service):
     async def start(self) -> None:
         self.engine.tasks.every(LOOK_SECONDS, self._look)
 
-    async def erase(self, contact: str) -> int:
-        """Gives the number of sessions deleted. If it is cut off, the contact is still there, to be erased again."""
+    async def erase(self, contact: str, shelf: Shelf) -> int:
+        """Gives the number of sessions. If it is cut off, the contact is still there, to be erased again."""
         store, count = self.engine.store, 0
         while True:
-            for session_id in await store.read(erasure.sessions_with, contact):
+            for session_id, sender in (await store.read(erasure.sessions_with, contact)).items():
                 with suppress(NotFound):
-                    await self.engine.transact(erasure.delete_session, session_id)
-                    self.engine.forget(session_id)
+                    if sender:
+                        await self.engine.transact(groups.erase_sender, session_id, sender)
+                    else:
+                        await self.engine.transact(erasure.delete_session, session_id)
+                        self.engine.forget(session_id)
                     count += 1
+            for session_id, sender in (await store.read(erasure.archived_groups, contact)).items():
+                with suppress(NotFound, Conflict):  # It may be gone by now, or in use again.
+                    await shelf.restore(session_id)
+                    await self.engine.transact(groups.erase_sender, session_id, sender)
+                    await shelf.archive(session_id)
             if await store.write(erasure.delete_contact, contact):
                 await self.scrub()
                 return count
@@ -72,7 +81,7 @@ class Privacy(Service):
                 await store.write(erasure.mark_scrubbed, due)
 
     async def _look(self) -> None:
-        """Retention runs once a day, since each scrub rewrites SQLite's file."""
+        """Retention runs once a day, since each scrub reads all of SQLite's file."""
         with suppress(Unavailable):
             if (today := time.time() // DAY) != self._expired_on:
                 await self.expire()
