@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
 from cryptography.exceptions import InvalidTag
-from sqlalchemy import ColumnElement, Connection, Row, delete, select
+from sqlalchemy import ColumnElement, Connection, Row, case, delete, select
 
 from engine.config import Config
 from engine.errors import Conflict, NotFound
@@ -16,6 +16,9 @@ from engine.vault import Vault
 
 ORGANISATION = ""
 """The owner of all that is not an account's own."""
+
+_TICK = 0.001
+"""Two saves within one tick of the clock must still differ in `updated_at`."""
 
 
 class Resource(Config):
@@ -84,7 +87,7 @@ def put(conn: Connection, vault: Vault, name: str, value: R, owner: str = ORGANI
         "url": url,
         "config": value.public(),
         "secrets": vault.seal(secrets, kind, owner, name, url),
-        "updated_at": NOW,
+        "updated_at": case((old.updated_at < NOW, NOW), else_=old.updated_at + _TICK) if old else NOW,
     }
     updated_at = conn.execute(
         upsert(conn, resources)
@@ -121,6 +124,13 @@ def remove(conn: Connection, kind: str, name: str, owner: str = ORGANISATION) ->
         refuse_if_used(conn, kind, name, "deleted")
     if not conn.execute(delete(resources).where(_is(kind, owner, name))).rowcount:
         raise _missing(kind, name)
+
+
+def refuse_if_changed(conn: Connection, kind: str, name: str, seen: float, owner: str = ORGANISATION) -> None:
+    """`seen` is its `updated_at`, or 0 for one that is not there yet."""
+    if (conn.scalar(select(resources.c.updated_at).where(_is(kind, owner, name))) or 0) != seen:
+        message = f"Someone else has saved or deleted the {kind} {name!r} meanwhile, so nothing was saved."
+        raise Conflict("changed_meanwhile", f"{message} Open it again to see how it stands.")
 
 
 def refuse_if_used(conn: Connection, kind: str, name: str, action: str) -> None:

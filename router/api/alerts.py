@@ -8,6 +8,7 @@ from engine import resources
 from engine.desk.alerts import Alert
 from engine.errors import Invalid
 from engine.resources import Stored
+from router import saving
 from router.access import Access
 from router.alerts import posting
 from router.alerts.posting import Recipient
@@ -41,7 +42,7 @@ async def put_alert_target(call: Call, name: str, body: AlertTarget) -> dict[str
 
     def save(conn: Connection) -> tuple[Stored[AlertTarget], bool]:
         old = resources.find(conn, call.engine.vault, AlertTarget, name)
-        new = resources.put(conn, call.engine.vault, name, body)
+        new = saving.put(conn, call, name, body)
         if old and any(getattr(old.value, field) != getattr(new.value, field) for field in ("channel", "chat", "url")):
             posting.forget(conn, name)
         return new, new.value.secret not in (None, body.secret, old and old.value.secret)

@@ -15,6 +15,7 @@ from engine.errors import NotFound
 from engine.http_apis import HttpApi
 from engine.openapi_files import Described
 from engine.text import shorten
+from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
@@ -59,7 +60,7 @@ async def put_http_api(call: Call, name: str, body: HttpApi) -> dict[str, Any]:
     """Create or replace an API. Its credentials take effect at once, and its tools with each agent's next publish."""
     call.engine.guard.check(body.url)
     await asyncio.to_thread(body.check_schemas)
-    return (await call.engine.store.configure(resources.put, call.engine.vault, name, body)).view()
+    return (await call.engine.store.configure(saving.put, call, name, body)).view()
 
 
 @endpoints.delete("/api/http-apis/{name}", Access.EDIT)

@@ -8,6 +8,7 @@ from engine import resources
 from engine.abilities.mcp import Mcp
 from engine.errors import Conflict
 from engine.mcp_servers import McpServer
+from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
@@ -43,7 +44,7 @@ async def put_mcp_server(call: Call, name: str, body: McpServer) -> dict[str, An
     """Create or replace a server. One that runs a command can only be declared in the settings file."""
     _refuse_command(call, name)
     call.engine.guard.check(body.url)
-    return (await call.engine.store.configure(resources.put, call.engine.vault, name, body)).view()
+    return (await call.engine.store.configure(saving.put, call, name, body)).view()
 
 
 @endpoints.delete("/api/mcp-servers/{name}", Access.EDIT)

@@ -13,6 +13,7 @@ from engine.profiles import REHEARSAL_NAME, Profile
 from engine.redaction import redact
 from engine.resources import ORGANISATION
 from engine.sessions.work import Progress
+from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
@@ -100,7 +101,7 @@ async def _put(call: Call, name: str, profile: Profile, owner: str) -> dict[str,
         raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
     engine = call.engine
     engine.guard.check(profile.base_url, trusted=await engine.store.lookup(trust.is_trusted, owner))
-    return (await engine.store.configure(resources.put, engine.vault, name, profile, owner)).view()
+    return (await engine.store.configure(saving.put, call, name, profile, owner)).view()
 
 
 async def _test(call: Call, name: str, owner: str) -> Trial:

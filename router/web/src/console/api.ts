@@ -4,13 +4,15 @@ import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { Refusal, request } from "../chat/transport";
 
 export const SIGNED_OUT = "stellwerk:signed-out";
+const STALE = "stellwerk:stale";
 
-/** `request`, which also tells the console when the sign-in has ended. */
+/** `request`, which also tells the console when the sign-in has ended, or what it shows is out of date. */
 export const ask: typeof request = async (url, init) => {
   try {
     return await request(url, init);
   } catch (error) {
     if (error instanceof Refusal && error.code === "unauthorized") dispatchEvent(new Event(SIGNED_OUT));
+    if (error instanceof Refusal && error.code === "changed_meanwhile") dispatchEvent(new Event(STALE));
     throw error;
   }
 };
@@ -21,6 +23,16 @@ function method(name: string) {
 }
 
 export const api = { get: method("GET"), post: method("POST"), put: method("PUT"), delete: method("DELETE") };
+
+/** A profile, server, channel or the like, as it was last read. */
+export interface Seen {
+  updated_at?: number;
+}
+
+/** Refused if someone else has saved it since it was seen or, for a new one, has taken the name. */
+export function saveResource<T = unknown>(url: string, values: unknown, seen?: Seen): Promise<T> {
+  return api.put<T>(url, values, { "If-Match": `${seen?.updated_at ?? 0}` });
+}
 
 /** A template tag that encodes each value: path`/api/agents/${name}`. */
 export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
@@ -56,7 +68,11 @@ export function useLoad<T>(url: string, seconds?: number): Loading<T> {
       if (mine === latest.current) setState((old) => ({ ...(old.url === url && old), url, error: explain(error) }));
     }
   }, [url]);
-  useEffect(() => void reload(), [reload]);
+  useEffect(() => {
+    reload();
+    addEventListener(STALE, reload);
+    return () => removeEventListener(STALE, reload);
+  }, [reload]);
   useRepeat(reload, seconds);
   return { ...(state.url === url && state), reload };
 }

@@ -50,7 +50,7 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
 
   const save = async () => {
     if (!channel) refuseTaken(name, taken);
-    const answer = await saveChannel(name, values);
+    const answer = await saveChannel(name, values, channel);
     setChannel({ webhook_url: channel?.webhook_url, ...answer });
     setValues(known(schema, answer));
     setChecked(undefined);

@@ -1,8 +1,8 @@
-import { api, path } from "../api";
+import { path, type Seen, saveResource } from "../api";
 import { known, type Schema, useBodySchema, type Values } from "../schema";
 
 /** Its kind adds fields. */
-export interface Channel extends Values {
+export interface Channel extends Values, Seen {
   name: string;
   kind: string;
   agent: string;
@@ -22,14 +22,14 @@ export function useKinds(): Map<string, Schema> {
   );
 }
 
-export function saveChannel(name: string, values: Values): Promise<Channel> {
-  return api.put<Channel>(path`/api/channels/${name}`, values);
+export function saveChannel(name: string, values: Values, seen?: Channel): Promise<Channel> {
+  return saveResource<Channel>(path`/api/channels/${name}`, values, seen);
 }
 
 /** Gives a function that saves the channel with some fields changed. */
 export function useChange(channel: Channel): (changed: Values) => Promise<Channel> {
   const schema = useKinds().get(channel.kind) ?? {};
-  return (changed) => saveChannel(channel.name, { ...known(schema, channel), ...changed });
+  return (changed) => saveChannel(channel.name, { ...known(schema, channel), ...changed }, channel);
 }
 
 /** For the sharing page and the widget. */

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, path } from "../api";
+import { path, saveResource } from "../api";
 import { Note } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
@@ -39,9 +39,9 @@ export function EditApi({ saved, taken, done, close }: Props) {
   const save = async () => {
     if (!saved) refuseTaken(name, taken);
     const route = path`/api/http-apis/${name}`;
-    const tools = { ...(saved && (await api.get<HttpApi>(route)).tools), ...picked };
+    const tools = { ...saved?.tools, ...picked };
     const entered = { headers: null, query: null, [key.place]: key.value ? { [key.name.trim()]: key.value } : null };
-    await api.put(route, { url, tools, ...(!(canKeep && keep) && entered) });
+    await saveResource(route, { url, tools, ...(!(canKeep && keep) && entered) }, saved);
     await done();
   };
   const example = key.name === "Authorization" && scheme ? `The whole value, such as “${scheme}…”. ` : "";

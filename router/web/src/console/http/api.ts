@@ -1,6 +1,6 @@
 // The shapes of engine/http_apis.py, and changing an API's tools.
 
-import { api, path } from "../api";
+import { api, path, type Seen, saveResource } from "../api";
 
 export const ICON = "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14";
 
@@ -27,7 +27,7 @@ export interface HttpTool {
 
 export type Tools = Record<string, HttpTool>;
 
-export interface HttpApi {
+export interface HttpApi extends Seen {
   name: string;
   url: string;
   tools: Tools;
@@ -60,6 +60,6 @@ export function typed(text: string, accepts?: Accepts): unknown {
 
 /** Reads the API first, so that a tool which a colleague has just added stays. */
 export async function changeTools(name: string, change: (tools: Tools) => Tools): Promise<void> {
-  const { url, tools } = await api.get<HttpApi>(path`/api/http-apis/${name}`);
-  await api.put(path`/api/http-apis/${name}`, { url, tools: change(tools) });
+  const latest = await api.get<HttpApi>(path`/api/http-apis/${name}`);
+  await saveResource(path`/api/http-apis/${name}`, { url: latest.url, tools: change(latest.tools) }, latest);
 }

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Delivery } from "../../chat/transport";
-import { api, path, useLoad } from "../api";
+import { api, path, type Seen, saveResource, useLoad } from "../api";
 import type { Page } from "../plugin";
 import { Button } from "../ui/Button";
 import { Badge, Empty, Item, Loaded, Note, Sheet } from "../ui/blocks";
@@ -20,7 +20,7 @@ const KINDS = {
   canary: "A canary has withdrawn itself",
 };
 
-interface Target {
+interface Target extends Seen {
   name: string;
   channel: string | null;
   chat: string | null;
@@ -147,7 +147,7 @@ function Edit({ target, taken, saved, close }: EditProps) {
     if (!kinds.length) throw new Error("Choose at least one kind of alert.");
     const place = channel ? { channel, chat } : { url: url.trim() || undefined };
     const body = { ...place, kinds, agents: target?.agents };
-    await saved((await api.put<{ secret?: string }>(path`/api/alerts/${name}`, body)).secret);
+    await saved((await saveResource<{ secret?: string }>(path`/api/alerts/${name}`, body, target)).secret);
   };
   return (
     <Dialog title={target ? `Edit ${name}` : "New alert target"} onClose={close}>

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, path, useLoad } from "../api";
+import { api, path, saveResource, useLoad } from "../api";
 import { count } from "../format";
 import type { Page } from "../plugin";
 import { known, useBodySchema } from "../schema";
@@ -147,7 +147,8 @@ function Edit({
   const save = async () => {
     if (!server) refuseTaken(name, taken);
     const headers = canKeep && keep ? undefined : parseHeaders(lines);
-    await api.put(path`/api/mcp-servers/${name}`, { ...known(schema, server ?? {}), url: url.trim(), headers });
+    const values = { ...known(schema, server ?? {}), url: url.trim(), headers };
+    await saveResource(path`/api/mcp-servers/${name}`, values, server);
     await saved(name);
   };
   return (

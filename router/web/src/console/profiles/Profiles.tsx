@@ -1,7 +1,7 @@
 // The organisation's profiles, or an account's own.
 
 import { useState } from "preact/hooks";
-import { api, path, useLoad } from "../api";
+import { api, path, saveResource, useLoad } from "../api";
 import { compact, freeName } from "../format";
 import { known, useBodySchema, type Values } from "../schema";
 import { Button } from "../ui/Button";
@@ -136,7 +136,7 @@ function Edit({
   };
   const save = async () => {
     if (!profile) refuseTaken(name, taken);
-    await api.put(root + path`/${name}`, values);
+    await saveResource(root + path`/${name}`, values, profile);
     await reload();
     toast("Profile saved.");
     close();

@@ -1,7 +1,7 @@
-import { api, path, useLoad } from "../api";
+import { api, path, type Seen, useLoad } from "../api";
 import type { Values } from "../schema";
 
-export interface Profile extends Values {
+export interface Profile extends Values, Seen {
   name: string;
   base_url: string;
   model: string;

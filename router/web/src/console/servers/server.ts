@@ -1,4 +1,6 @@
-export interface Server {
+import type { Seen } from "../api";
+
+export interface Server extends Seen {
   name: string;
   url?: string;
   /** It is declared in the settings file. */

@@ -1,0 +1,46 @@
+"""Two editors and one profile, server or channel."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.console.pages import button, dialog, field, shows, signed_in
+from tests.site import ok, refused
+
+
+@pytest.mark.both_stores
+async def test_a_save_over_one_that_was_not_seen_is_refused(site, model):
+    await site.save()
+    bodies = {
+        "/api/profiles/one": {"base_url": model.base_url, "model": "m"},
+        "/api/mcp-servers/one": {"url": model.url},
+        "/api/http-apis/one": {"url": model.url},
+        "/api/alerts/one": {"url": model.url},
+        "/api/channels/one": {"kind": "share", "agent": "shop"},
+    }
+
+    def save(path, seen):
+        return site.admin.put(path, json=bodies[path], headers={"If-Match": str(seen)})
+
+    for path in bodies:
+        first = ok(await save(path, 0))["updated_at"]
+        refused(await save(path, 0), 409, "changed_meanwhile")
+        second = ok(await save(path, first))["updated_at"]
+        refused(await save(path, first), 409, "changed_meanwhile")
+        refused(await save(path, "yesterday"), 422, "invalid_request")
+        ok(await site.admin.delete(path))
+        refused(await save(path, second), 409, "changed_meanwhile")
+
+
+async def test_the_console_says_so_and_then_shows_the_colleagues_change(site, model, browser):
+    ok(await site.admin.put("/api/profiles/one", json={"base_url": model.base_url, "model": "first"}))
+    page = await signed_in(browser, site, "editor", "/profiles")
+    await page.get_by_role("button", name="Edit").click()
+    ok(await site.admin.put("/api/profiles/one", json={"base_url": model.base_url, "model": "theirs"}))
+    await button(page, "Save").click()
+    await shows(page, "Someone else has saved")
+    await shows(page, "theirs")
+    await page.keyboard.press("Escape")
+    await page.get_by_role("button", name="Edit").click()
+    await expect(field(page, "Model")).to_have_value("theirs")
+    await button(page, "Save").click()
+    await expect(dialog(page)).to_be_hidden()
