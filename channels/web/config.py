@@ -56,6 +56,8 @@ class WebChannel(Channel):
     address_messages_per_minute: int = Field(60, ge=1, le=1_000_000)
     """How many messages all the visitors at one network address may send."""
     address_messages_per_day: int = Field(500, ge=1, le=10**9)
+    address_streams: int = Field(200, ge=1, le=1_000_000)
+    """How many chats the visitors at one network address may have open at once, on each replica."""
     address_upload_megabytes_per_day: int = Field(250, ge=1, le=10**6)
     upload_megabytes_per_day: int = Field(2000, ge=1, le=10**6)
     """Of all visitors together."""

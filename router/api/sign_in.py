@@ -14,6 +14,7 @@ from router.accounts.links import Link
 from router.accounts.team import Account
 from router.endpoints import Call, Endpoints
 from router.responses import json_response
+from router.visitors.visit import network
 
 endpoints = Endpoints()
 
@@ -98,8 +99,8 @@ async def change_password(call: Call, body: PasswordChange) -> Response:
 
 async def _check_password(call: Call, email: str, password: str) -> str | None:
     """The stored hash, if the password fits it."""
-    store, client = call.engine.store, call.request.client
-    await store.configure(attempts.count, email, client.host if client else "")
+    store = call.engine.store
+    await store.configure(attempts.count, email, network(call))
     stored = await store.read(team.password_hash, email)
     return stored if await passwords.matches(password, stored) else None
 

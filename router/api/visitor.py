@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from channels.web.config import Language
+from channels.web.config import Language, WebChannel
 from engine import allowances, files, ratings
 from engine.config import Config
 from engine.contacts import definitions
 from engine.errors import Problem
+from engine.events import Text
 from engine.messages import Attachment, Inbound, Signal
 from engine.sessions import inbox, signals
 from engine.sessions.work import Change, Session
@@ -24,10 +25,11 @@ from router.api.sessions import agent_session
 from router.endpoints import Call, Endpoints, read_body
 from router.replies import PageQuery, Stopped
 from router.responses import HEARTBEAT, EventStream
+from router.services.streams import Streams
 from router.uploads import UploadQuery
 from router.visitors import views
 from router.visitors.views import History, VisitorReceipt
-from router.visitors.visit import Visit, no_session
+from router.visitors.visit import Visit, find_channel, network, no_session
 
 endpoints = Endpoints()
 
@@ -126,7 +128,13 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
             raise no_session()
         return session
 
-    feed = call.engine.watch(await current_session(), query.after)
+    session, channel = await current_session(), await find_channel(call, name, WebChannel)
+    leave = call.app.service(Streams).admit(f"{name}:{network(call)}", channel.address_streams)
+    feed = call.engine.watch(session, query.after)
+
+    def close() -> None:
+        leave()
+        feed.close()
 
     async def frames() -> AsyncIterator[bytes]:
         yield HEARTBEAT
@@ -134,9 +142,10 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
             async for batch in feed.batches():
                 if not batch or any(event.name == "message" for event in batch):
                     await current_session()
-                yield b"".join(map(views.event_frame, batch)) or HEARTBEAT
+                shown = (event for event in batch if channel.previews or not isinstance(event.data, Text))
+                yield b"".join(map(views.event_frame, shown)) or HEARTBEAT
 
-    return EventStream(frames(), feed.close)
+    return EventStream(frames(), close)
 
 
 @endpoints.post("/visitor/{name}/stop", Access.PUBLIC)

@@ -8,7 +8,7 @@ from sqlalchemy import func, select, update
 from engine import allowances
 from engine.sessions import transcript
 from engine.tables.visitors import allowances as allowance_rows
-from tests.site import ok, refused
+from tests.site import ok, refused, until
 from tests.web.visitors import PIXEL, SECRET, Visitor, identity, share, widget
 
 
@@ -259,3 +259,30 @@ async def test_another_kind_of_channel_has_no_widget(site):
     await share(site)
     for path in ("/widget/link", "/widget/link/look", "/visitor/missing/welcome"):
         refused(await site.client().get(path), 404, "no_such_chat")
+
+
+async def test_an_address_holds_only_so_many_streams_and_a_closed_one_frees_its_place(site):
+    visitor = Visitor(site, await share(site, address_streams=1))
+    events = {"url": "/events", "params": {"session": ok(await visitor.post("hello"))["session"]}}
+
+    async def is_admitted():
+        async with visitor.http.stream("GET", **events) as answer:
+            return answer.is_success
+
+    async with visitor.http.stream("GET", **events):
+        refused(await visitor.http.get(**events), 429, "too_many_streams")
+    await until(is_admitted)
+
+
+async def test_without_previews_a_visitor_gets_the_reply_only_when_it_is_whole(site, model):
+    model.hold()
+    visitor = Visitor(site, await share(site, previews=False))
+    events = {"url": "/events", "params": {"session": ok(await visitor.post("hello"))["session"]}}
+    names = []
+    async with visitor.http.stream("GET", **events) as answer:
+        await (await model.next()).reply("A whole answer")
+        async for line in answer.aiter_lines():
+            names += line.split()[1:] if line.startswith("event:") else []
+            if "reply" in names:
+                break
+    assert set(names) == {"message", "receipt", "reply"}

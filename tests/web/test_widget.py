@@ -158,3 +158,23 @@ async def test_a_repeated_tag_gives_one_bubble_and_an_inline_chat_beside_it_shar
     await expect(page.locator("stellwerk-chat")).to_have_count(2)
     await say(inline := page.frame_locator("#help iframe"), "again")
     await expect(bubbles(inline)).to_have_text(["hello", "You said: hello", "again", "You said: again"])
+
+
+async def test_the_closed_bubble_counts_answers_on_later_pages_until_they_are_seen(site, browser, website):
+    page = await browser.page(website.origin)
+    await launcher(page).click()
+    await say(chat(page), "hello")
+    await expect(bubbles(chat(page))).to_have_count(2)
+    await launcher(page).click()
+    await page.goto("about:blank")
+    path = f"/api/sessions/{(await site.sessions())[0]['id']}/messages"
+    ok(await site.admin.post(path, json={"text": "While you were away"}))
+    await page.goto(website.origin)
+    await expect(page.locator(".badge")).to_have_text("1")
+    ok(await site.admin.post(path, json={"text": "And now"}))
+    await expect(page.locator(".badge")).to_have_text("2")
+    await launcher(page).click()
+    await launcher(page).click()
+    await page.reload()
+    await expect(bubbles(chat(page))).to_have_count(4)
+    await expect(page.locator(".badge")).to_have_text("")

@@ -6,6 +6,9 @@ import { chooseLanguage, type Look, type ToFrame, type ToSite } from "./protocol
 import { recall, remember } from "./storage";
 import { createView, type View } from "./view";
 
+/** For so long after the visitor last saw a message, the closed chat listens for an answer on every page. */
+const LISTENING_MS = 3 * 86_400_000;
+
 const script = document.currentScript as HTMLScriptElement;
 const { channel = "", target, language } = script.dataset;
 const server = new URL(script.src).origin;
@@ -18,6 +21,8 @@ let identity = script.dataset.identity || undefined;
 // On a phone the chat covers the page, so it does not follow the visitor to the next one.
 let open = inline || (recall(`${channel}:open`, "sessionStorage") !== undefined && innerWidth > 480);
 let unread = 0;
+let latest: string | undefined;
+let { seen, seenAt = 0 } = recallSeen();
 let refusedAt = 0;
 let look: Look | undefined;
 let view: View | undefined;
@@ -30,16 +35,25 @@ function update(...commands: ToFrame[]): void {
   waiting.push(...commands);
   if (!view) return;
   const chosen = chooseLanguage(language, look?.language, document.documentElement.lang);
+  if (open && latest && latest !== seen) {
+    seen = latest;
+    remember(`${channel}:seen`, `${Date.now()} ${seen}`);
+  }
   if (open) unread = 0;
   view.show(open, unread, chosen);
-  if (open && !frame) {
+  if (!frame && (open || Date.now() - seenAt < LISTENING_MS)) {
     frame = Object.assign(document.createElement("iframe"), { title: "Chat", allow: "clipboard-write", src: address });
     if (inline) frame.loading = "lazy";
     view.panel.append(frame);
   }
   if (!ready) return;
-  const state = { visitor, identity, open, inline, language: chosen };
+  const state = { visitor, identity, open, inline, language: chosen, seen };
   for (const message of [{ state }, ...waiting.splice(0)]) frame?.contentWindow?.postMessage(message, server);
+}
+
+function recallSeen(): { seen?: string; seenAt?: number } {
+  const [time, seen] = recall(`${channel}:seen`)?.split(" ") ?? [];
+  return seen ? { seen, seenAt: Number(time) } : {};
 }
 
 function setOpen(wanted: boolean): void {
@@ -60,6 +74,7 @@ function forget(): void {
   visitor = randomId();
   identity = undefined;
   unread = 0;
+  seen = latest = undefined;
   waiting = [];
   update();
 }
@@ -74,8 +89,8 @@ function hear({ source, origin, data }: MessageEvent<ToSite>): void {
     case "ready":
       ready = true;
       break;
-    case "arrived":
-      unread++;
+    case "messages":
+      ({ latest, unread } = data);
       break;
     case "close":
       setOpen(false);
@@ -136,6 +151,7 @@ const Stellwerk: Commands = {
   reset(): void {
     earlier?.reset();
     remember(channel);
+    remember(`${channel}:seen`);
     otherTabs.postMessage(null);
     forget();
   },

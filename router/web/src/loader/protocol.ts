@@ -21,11 +21,16 @@ export interface SiteState {
   language: Language;
   open: boolean;
   inline: boolean;
+  /** The id of the last message that was there while the chat was open. */
+  seen?: string;
 }
 
 export type ToFrame = { state: SiteState } | { send: string } | { focus: true };
 
-export type ToSite = { name: "ready" | "close" | "used" | "arrived" } | { name: "identity-refused"; reason: string };
+export type ToSite =
+  | { name: "ready" | "close" | "used" }
+  | { name: "messages"; latest?: string; unread: number }
+  | { name: "identity-refused"; reason: string };
 
 export function chooseLanguage(...wishes: (string | null | undefined)[]): Language {
   const known = [...wishes, ...navigator.languages].find((wish) => /^(en|de)\b/i.test(wish ?? ""));

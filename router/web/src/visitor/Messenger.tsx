@@ -15,7 +15,9 @@ interface Props {
   look: Look;
   visit: Visit;
   onClose?(): void;
-  onArrival?(): void;
+  /** The id of the last message that the visitor has seen. */
+  seen?: string;
+  onMessages?(latest: string | undefined, unread: number): void;
   /** Called whenever a conversation has begun to be shown. */
   onConversation?(conversation: Conversation): void;
 }
@@ -59,11 +61,13 @@ function Entered({ welcome, latest, ...props }: Props & { welcome: Welcome; late
   const [confirming, setConfirming] = useState(false);
   const replace = () => setRound(round + 1);
   const conversation = useConversation(useMemo(() => visitorTransport(latest, welcome.takes_files, replace), [round]));
-  const { messages, withStaff, arrived } = useConversationState(conversation);
+  const { messages, withStaff } = useConversationState(conversation);
 
   useLayoutEffect(() => props.onConversation?.(conversation), [conversation]);
   useEffect(() => conversation.resume(), [headers.Authorization]);
-  useEffect(() => arrived && props.onArrival?.(), [arrived]);
+  const last = messages.at(-1)?.id;
+  const unread = messages.length - 1 - messages.findLastIndex(({ id, role }) => id === props.seen || role === "user");
+  useEffect(() => props.onMessages?.(last, unread), [last, unread]);
 
   function decide(startAfresh: boolean) {
     setConfirming(false);

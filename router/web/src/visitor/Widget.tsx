@@ -54,7 +54,8 @@ export function Widget({ channel, look }: { channel: string; look: Look }) {
       look={look}
       visit={visit}
       onClose={site.inline ? undefined : () => tell({ name: "close" })}
-      onArrival={() => tell({ name: "arrived" })}
+      seen={site.seen}
+      onMessages={(latest, unread) => tell({ name: "messages", latest, unread })}
       onConversation={(conversation) => {
         inside.conversation = conversation;
         obey();

@@ -51,7 +51,8 @@ export function visitorTransport(visit: () => Visit, takesFiles: boolean, onRepl
     watch: (after, signal) =>
       ask(`/events?session=${session}&after=${after}`, { signal }).catch((error) => {
         if (error.code === "no_session") onReplaced();
-        throw error;
+        // A place may come free, so this counts as a lost connection and is tried again.
+        throw error.code === "too_many_streams" ? new Error(error.message) : error;
       }),
     async send({ key, text, attachments }) {
       const { language, onUse } = visit();
