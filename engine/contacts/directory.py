@@ -1,7 +1,7 @@
 """Reading contacts, for the staff."""
 
 from msgspec import Struct
-from sqlalchemy import Connection, Text, or_, select
+from sqlalchemy import ColumnElement, Connection, Text, or_, select
 
 from engine.contacts import attributes, identities, key_events
 from engine.contacts.attributes import Stored
@@ -67,10 +67,18 @@ def search(conn: Connection, text: str | None, limit: int, before: str | None) -
         )
         owners = (tables.identities, tables.attribute_values, tables.key_events)
         matches = [
-            contacts.c.id.in_(select(table.c.contact_id).where(column.icontains(text, autoescape=True)))
+            contacts.c.id.in_(select(table.c.contact_id).where(_holds(conn, column, text)))
             for table, column in zip(owners, elsewhere, strict=True)
         ]
-        query = query.where(or_(contacts.c.name.icontains(text, autoescape=True), *matches))
+        query = query.where(or_(_holds(conn, contacts.c.name, text), *matches))
     rows = conn.execute(query.order_by(contacts.c.id.desc()).limit(limit)).all()
     known = identities.of_contacts(conn, [row.id for row in rows])
     return [Listed(row.id, row.name, row.created_at, known[row.id]) for row in rows]
+
+
+def _holds(conn: Connection, column: ColumnElement[str], text: str) -> ColumnElement[bool]:
+    """SQLite's LIKE ignores case by itself, but only in ASCII. Other texts are tried as they are commonly written."""
+    if conn.dialect.name != "sqlite":
+        return column.icontains(text, autoescape=True)
+    spellings = [text] if text.isascii() else sorted({text, text.lower(), text.title(), text.upper()})
+    return or_(*(column.contains(spelling, autoescape=True) for spelling in spellings))

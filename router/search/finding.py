@@ -80,18 +80,32 @@ def find(conn: Connection, wanted: Filter) -> Results:
 
 
 def _list(conn: Connection, wanted: Filter) -> tuple[dict[str, int | None], str | None]:
-    """The newest sessions, each with the number of the contact's last message."""
-    its_messages = select(messages.c.number).where(messages.c.session_id == sessions.c.id, messages.c.role == "user")
-    query = select(sessions.c.id, its_messages.order_by(messages.c.seq.desc()).limit(1).scalar_subquery())
+    """The sessions with the latest messages, each with the number of the contact's last one."""
+    latest = select(messages.c.number).where(messages.c.session_id == sessions.c.id).order_by(messages.c.seq.desc())
+    last = latest.limit(1).scalar_subquery()
+    query = select(sessions.c.id, last.label("last"))
     query = query.where(sessions.c.agent == wanted.agent if wanted.agent else sessions.c.agent.is_not(None))
     query = query.where(sessions.c.channel == wanted.channel if wanted.channel else sessions.c.channel.not_in(TRIALS))
     if wanted.state:
         query = query.where(sessions.c.id.in_(_IN_STATE[wanted.state]))
-    if wanted.before:
-        query = query.where(sessions.c.id < wanted.before)
-    rows = conn.execute(query.order_by(sessions.c.id.desc()).limit(wanted.limit + 1)).all()
-    shown = {row.id: row[1] for row in rows[: wanted.limit]}
-    return shown, next(reversed(shown)) if len(rows) > wanted.limit else None
+    end = _cursor(wanted.before) if wanted.before else (conn.scalar(select(func.max(messages.c.number))) or 0) + 1
+    query = query.where(last < end).order_by(text("last DESC")).limit(wanted.limit + 1)
+    # An index on a session's latest activity would cost every turn, so the newest messages are read first.
+    start = end - NEWEST_MESSAGES
+    recent = select(messages.c.session_id).where(messages.c.number.between(start, end)).correlate(None)
+    rows = conn.execute(query.where(sessions.c.id.in_(recent), last >= start)).all()
+    if len(rows) <= wanted.limit and start > 0:
+        rows = conn.execute(query).all()
+    shown: dict[str, int | None] = dict.fromkeys(row.id for row in rows[: wanted.limit])
+    asked = latest.where(messages.c.role == "user").limit(1).scalar_subquery()
+    shown.update(conn.execute(select(sessions.c.id, asked).where(sessions.c.id.in_(shown))).all())
+    return shown, str(rows[-2].last) if len(rows) > wanted.limit else None
+
+
+def _cursor(before: str) -> int:
+    if not (before.isascii() and before.isdecimal() and len(before) < 19):
+        raise Invalid("invalid_request", "before: must come from an answer to the same search")
+    return int(before)
 
 
 def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[str, int | None], str | None]:
@@ -107,9 +121,7 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
             in_state = (number + 0).in_(select(messages.c.number).where(in_state).correlate(None))
         query = query.where(in_state)
     if wanted.before:
-        if not (wanted.before.isascii() and wanted.before.isdecimal() and len(wanted.before) < 19):
-            raise Invalid("invalid_request", "before: must come from an answer to the same search")
-        query = query.where(number < int(wanted.before))
+        query = query.where(number < _cursor(wanted.before))
     most = wanted.limit * HITS_PER_SESSION
     query = query.order_by(number.desc()).limit(most)
     hits: Sequence[Any] = ()

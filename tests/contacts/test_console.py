@@ -41,6 +41,8 @@ async def test_a_visitor_and_two_staff_members(site, model, browser):
         await shows(visitor, "A member of our team is taking over")
 
         await expect(kim).to_have_title("(1) Desk · Stellwerk")
+        await link(lee, "Contacts").click()
+        await link(lee, "Desk 1 waiting").click()
         for staff in (kim, lee):
             await staff.get_by_role("region", name="Waiting").get_by_role("link", name="Mia Berg").click()
             for text in (MARKUP, "Bent wheel", "gold Verified", "54 Their word"):

@@ -127,3 +127,15 @@ async def test_a_receipt_names_the_messages_that_were_merged_with_it(site, model
     assert ok(await site.admin.get(f"{path}/{first['id']}/receipt"))["merged_with"] == []
     assert ok(await site.admin.get(f"{path}/{whole['receipt']['reply_id']}/delivery")) == {"delivery": None}
     refused(await site.admin.get(f"{path}/none/receipt"), 404, "not_found")
+
+
+@pytest.mark.parametrize("newest", [1, 5, 5000])
+async def test_the_list_is_in_the_order_of_the_latest_messages(site, monkeypatch, newest):
+    monkeypatch.setattr("router.search.finding.NEWEST_MESSAGES", newest)
+    shop = await site.agent()
+    for key in "abcab":
+        await shop.ask("hello", key)
+    pages = [await search(site, limit=1)]
+    while before := pages[-1].get("before"):
+        pages.append(await search(site, limit=1, before=before))
+    assert [session["key"] for page in pages for session in page["sessions"]] == await keys(site) == ["b", "a", "c"]

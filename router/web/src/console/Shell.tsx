@@ -59,7 +59,7 @@ export function Shell({ route }: { route: string[] }) {
                   {place > 0 && <p>{name}</p>}
                   {pages.map(({ path, title, menu }) => (
                     <a {...link(path)}>
-                      <Icon path={menu?.icon ?? ""} /> {title}
+                      <Icon path={menu?.icon ?? ""} /> {title} {menu?.Count && <menu.Count />}
                     </a>
                   ))}
                 </div>

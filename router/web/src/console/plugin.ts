@@ -13,8 +13,8 @@ export interface Page {
   title: string;
   /** Who sees it. The server checks again. */
   right: Right;
-  /** Its place in the menu. `icon` is an SVG path in a box of 24. */
-  menu?: { group: "Work" | "Resources" | "Organisation"; order: number; icon: string };
+  /** Its place in the menu. `icon` is an SVG path in a box of 24, and `Count` follows the title. */
+  menu?: { group: "Work" | "Resources" | "Organisation"; order: number; icon: string; Count?: ComponentType };
   /** `rest` holds the later parts of the address. */
   View: ComponentType<{ rest: string[] }>;
 }

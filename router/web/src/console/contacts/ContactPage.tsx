@@ -77,8 +77,8 @@ function Privacy({ contact }: { contact: Contact }) {
     <>
       <Button onClick={download}>Export</Button>
       <Confirm plain="Erase" action="Erase" subject={nameOf(contact)} onConfirm={erase}>
-        Their sessions, files, attributes and key events are deleted for good, and so is each group session that they
-        wrote in. Backups, the chat platform and the model's provider keep their own copies.
+        Their sessions, files, attributes and key events are deleted for good, and so is what they wrote in groups.
+        Backups, the chat platform and the model's provider keep their own copies.
       </Confirm>
     </>
   );

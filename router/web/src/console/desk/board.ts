@@ -30,6 +30,10 @@ export interface Board {
   follow_ups: KeyEvent[];
 }
 
+export function unclaimed(board?: Board): number {
+  return board?.sessions.filter(({ handoff }) => !handoff.holder).length ?? 0;
+}
+
 export interface Standing {
   with_staff: boolean;
   handoff: Handoff | null;

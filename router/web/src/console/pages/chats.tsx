@@ -11,7 +11,7 @@ export default {
   path: "chats",
   title: "Chat",
   right: "chat",
-  menu: { group: "Work", order: 25, icon: SPARK },
+  menu: { group: "Work", order: 50, icon: SPARK },
   View,
 } satisfies Page;
 

@@ -1,7 +1,8 @@
 import { useEffect } from "preact/hooks";
 import { useLoad } from "../api";
-import { type Board, REFRESH_SECONDS } from "../desk/board";
+import { type Board, REFRESH_SECONDS, unclaimed } from "../desk/board";
 import { Queue } from "../desk/Queue";
+import { WaitingCount } from "../desk/WaitingCount";
 import { Workplace } from "../desk/Workplace";
 import { count } from "../format";
 import type { Page } from "../plugin";
@@ -16,7 +17,7 @@ export default {
   path: "desk",
   title: "Desk",
   right: "desk",
-  menu: { group: "Work", order: 21, icon: ICONS.headset },
+  menu: { group: "Work", order: 21, icon: ICONS.headset, Count: WaitingCount },
   View,
 } satisfies Page;
 
@@ -27,7 +28,7 @@ function View({ rest: [id] }: { rest: string[] }) {
     const timer = setInterval(board.reload, REFRESH_SECONDS * 1000);
     return () => clearInterval(timer);
   }, [board.reload]);
-  const waiting = board.data?.sessions.filter(({ handoff }) => !handoff.holder).length;
+  const waiting = unclaimed(board.data);
   useTitle(waiting ? `(${waiting}) Desk` : "Desk");
   return (
     <div class={`sessions desk ${id ? "chosen" : ""}`}>

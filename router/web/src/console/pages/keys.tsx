@@ -8,7 +8,7 @@ export default {
   path: "keys",
   title: "API keys",
   right: "read",
-  menu: { group: "Resources", order: 90, icon: ICONS.key },
+  menu: { group: "Resources", order: 80, icon: ICONS.key },
   View: () => (
     <Sheet title="API keys" lead="Each key lets a program talk to one agent's live version.">
       <ForAgents>
