@@ -82,7 +82,7 @@ class Turn:
         except ModelError as error:
             if error.kind == "overflow":  # The real window is smaller than the profile says, or than we estimate.
                 self.context.budget = min(self.context.budget, self.context.used()) * 2 // 3
-            elif error.kind == "final" and (suspects := self.context.unanswered()):
+            elif error.kind == "invalid" and (suspects := self.context.unanswered()):
                 return await self._ask_without(suspects)
             elif not (error.kind == "rejected" and await self.reader.give_up_media()):
                 raise

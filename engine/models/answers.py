@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from engine.history import Entry
 
-Kind = Literal["passing", "final", "rejected", "overflow", "roles", "reasoning"]
-"""Worth a retry; not worth one; refused for its content; too long; refused for its order of roles, or its reasoning."""
+Kind = Literal["passing", "final", "invalid", "rejected", "overflow", "roles", "reasoning"]
+"""Worth a retry; not worth one; refused for something in the request, or for its content; too long;
+refused for its order of roles, or its reasoning."""
 
 
 class ModelError(Exception):

@@ -44,8 +44,10 @@ def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -
         kind = "rejected"
     elif (status in (408, 409, 429) or status >= 500) and not _NO_CREDIT.search(body):
         kind = "passing"
+    elif status in (400, 403, 422) and _CONTENT.search(body):
+        kind = "rejected"
     else:
-        kind = "rejected" if status in (400, 403, 422) and _CONTENT.search(body) else "final"
+        kind = "invalid" if status in (400, 422) else "final"
     advice = " Set the profile's base_url to where it redirects." if 300 <= status < 400 else ""
     message = f"HTTP {status}: {' '.join(redact(body).split())[:400]}{advice}"
     return ModelError(kind, message, retry_after(headers or {}))

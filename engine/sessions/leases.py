@@ -72,7 +72,8 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
     if locked.session.stopping or work.kind == "compaction":
         endings.end(locked, work, Ending("stopped", cut_off=cut_off))
     elif crashes >= MOST_CRASHES:
-        endings.end(locked, work, Ending("failed", "turn_failed", f"Interrupted {crashes} times.", cut_off))
+        cause = f"Interrupted {crashes} times."
+        endings.end(locked, work, Ending("failed", "turn_failed", cause, cut_off, withdraw=not work.progress.steps))
     else:
         endings.answer_open_calls(locked, work, cut_off)
         spent = work.progress

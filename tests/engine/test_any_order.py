@@ -177,7 +177,10 @@ def check_session(conn, session_id, sent):
 
     entries = conn.scalars(select(history.c.entry).where(history.c.session_id == session_id).order_by(history.c.seq))
     entries = entries.all()
-    assert [entry.text for entry in entries if entry.role == "user"] == [inbound.text for inbound, _ in sent]
+    texts = [inbound.text for inbound, _ in sent]
+    said = [entry for entry in entries if entry.text in texts]
+    assert [entry.text for entry in said] == texts
+    assert all(entry.role == "user" or causes[entry.reply_id] == "Interrupted 4 times." for entry in said)
     calls = [call.id for entry in entries for call in entry.calls]
     assert calls == [entry.call_id for entry in entries if entry.role == "tool"]
     replies = [reply_id for reply_id, _ in groupby(entry.reply_id for entry in entries)]

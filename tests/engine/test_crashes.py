@@ -86,7 +86,9 @@ async def test_the_fourth_crash_fails_the_turn_and_the_person_is_told(process, m
         assert (await model.next()).texts() == ["one"]
         await process.kill()
         await process.start()
-    await (await model.next()).reply("Second.")
+    second = await model.next()
+    assert second.texts() == ["two"]  # "one" may have been the cause.
+    await second.reply("Second.")
     assert await receiver.has(2) == ["turn_failed", "Second."]
     assert [(await agent.final(receipt))["status"] for receipt in (doomed, behind)] == ["failed", "answered"]
     assert await statuses(process) == [*["interrupted"] * 3, "failed", "answered"]

@@ -19,7 +19,8 @@ SIGNATURE = {"google": {"thought_signature": "c2ln"}}
     ("status", "body", "kind"),
     [
         *((status, "", "passing") for status in (408, 409, 429, 500, 503)),
-        *((status, "", "final") for status in (301, 400, 401, 402, 404, 422)),
+        *((status, "", "final") for status in (301, 401, 402, 404)),
+        *((status, "", "invalid") for status in (400, 422)),
         (429, '{"error": {"code": "insufficient_quota"}}', "final"),
         (429, '{"error": {"code": "project_spend_limit_exceeded"}}', "final"),
         (429, '{"error": {"type": "exceeded_current_quota_error"}}', "final"),
@@ -178,7 +179,7 @@ async def test_content_that_the_provider_rejects_does_not_spoil_the_session(mode
 @pytest.mark.both_stores
 async def test_a_message_that_is_refused_in_unknown_words_does_not_spoil_the_session(site, model):
     agent = await site.agent()
-    model.script = lambda exchange: exchange.fail(401)
+    model.script = lambda exchange: exchange.fail(400, "No such model")
     for text in ("one", "two"):
         refused(await agent.post(text), 502, "model_failed")
     model.script = lambda each: each.fail(400, "Content Exists Risk") if "risky" in each.texts() else echo(each)
