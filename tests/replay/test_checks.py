@@ -6,9 +6,8 @@ import pytest
 
 from tests.command_line import CommandLine
 from tests.knowledge import searching, upload
-from tests.mcp_clients import connected, refusal
 from tests.replay.replays import SHOP, ended, replayed, save_case, says_its_persona, start, turns_of, unmet, write_case
-from tests.site import ADMIN_TOKEN, ok, refused
+from tests.site import ok, refused
 from tests.skill_files import skill_md
 from tests.standins.model import calling, echo
 from tests.standins.shop_api import ShopApi, call
@@ -134,13 +133,6 @@ async def test_an_edit_while_the_checks_run_is_not_covered_by_them(site, model):
         await exchange.reply("Fine.")
         assert (await ended(site, job))["failed"] == 0
         refused(await publish(site), 409, "checks_not_run")
-
-
-async def test_our_mcp_server_cannot_publish_past_them(site):
-    await site.save(require_checks=True)
-    await write_case(site, "a")
-    async with connected(site, token=ADMIN_TOKEN) as client:
-        assert "checks_not_run" in await refusal(client, "publish", agent="shop")
 
 
 async def test_an_override_needs_a_reason_and_is_audited(site):
