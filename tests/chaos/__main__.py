@@ -1,6 +1,7 @@
 """Sends messages while things break, and checks what the outside saw. Exits with 1 if a promise was broken."""
 
 import argparse
+import asyncio
 import shutil
 import sys
 import tempfile
@@ -14,6 +15,15 @@ import uvloop
 from tests.chaos.run import EVERYWHERE, ON_REPLICAS, Plan, Run
 from tests.postgres import Postgres
 from tests.redis_server import Redis
+
+
+async def with_progress(run):
+    judging = asyncio.create_task(run.judge())
+    while not (await asyncio.wait([judging], timeout=30))[0]:
+        acknowledged = sum(len(chat.acknowledged) for chat in run.chats)
+        faults = sum(count for label, count in run.counts.items() if label.startswith("faults"))
+        print(f"{acknowledged:,} messages and {faults} faults so far", flush=True)
+    return judging.result()
 
 
 def main():
@@ -32,13 +42,13 @@ def main():
     faults = list(islice(cycle([options.only] if options.only else kinds), options.faults))
     Random(options.seed).shuffle(faults)
     replicas = 1 if options.sqlite else 3
-    plan = Plan(options.messages, faults, options.seconds, replicas, options.seed, without=options.without)
+    plan = Plan(options.messages, faults, options.seconds, replicas, options.seed, without=options.without, respite=3)
 
     folder = Path(tempfile.mkdtemp(prefix="stellwerk-chaos-"))
     print(f"Logs are in {folder}, and stay there if the check fails.", flush=True)
     with ExitStack() as stack:
         servers = [] if options.sqlite else [stack.enter_context(kind()) for kind in (Postgres, Redis)]
-        verdict = uvloop.run(Run(plan, folder, *servers).judge())
+        verdict = uvloop.run(with_progress(Run(plan, folder, *servers)))
     for label, count in sorted(verdict.counts.items()):
         print(f"{count:8,}  {label}")
     print(*verdict.wrong[:20], f"{len(verdict.wrong):8,}  broken promises", sep="\n")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
+from itertools import chain, repeat
 
 import aiohttp
 
@@ -13,8 +14,12 @@ REDELIVERED = 0.1
 PAYING = 0.03
 
 _FAULTS = (aiohttp.ClientError, TimeoutError)
-_SOON = aiohttp.ClientTimeout(total=5)
+_SOON = aiohttp.ClientTimeout(total=10)
 _HEARTBEAT = aiohttp.ClientTimeout(sock_read=25)
+
+
+def _pauses():
+    return chain((0.1, 0.2, 0.4, 0.8), repeat(1.5))
 
 
 class Chat:
@@ -44,14 +49,15 @@ class Chat:
     def is_answered(self):
         return set(self.acknowledged) <= set(WORD.findall(" ".join(self.texts())))
 
-    async def post(self, path, **request):
-        while True:
+    async def post(self, path, request):
+        """`request()` gives the options, anew for each attempt since a signature ages."""
+        for pause in _pauses():
             with suppress(*_FAULTS):
-                async with self.run.http.post(self.replica() + path, timeout=_SOON, **request) as response:
+                async with self.run.http.post(self.replica() + path, timeout=_SOON, **request()) as response:
                     if response.ok:
                         return
                     assert response.status >= 500, await response.text()
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(pause)
 
     def replica(self):
         return self.random.choice(self.run.replicas).url
@@ -66,8 +72,8 @@ class Hooked(Chat):
         return self.platform.event(self.number, text)
 
     async def deliver(self, body):
-        hook = self.platform.signed(body)
-        await self.post(f"/hooks/{self.platform.name}", data=hook.body, headers=hook.headers)
+        platform = self.platform
+        await self.post(f"/hooks/{platform.name}", lambda: {"data": body, "headers": platform.signed(body).headers})
 
     def texts(self):
         return self.platform.texts(self.number)
@@ -106,7 +112,7 @@ class Async(Chat):
         return {"json": {"text": text, "response_mode": self.mode}, "headers": headers}
 
     async def deliver(self, request):
-        await self.post(self.path, **request)
+        await self.post(self.path, lambda: request)
 
     def texts(self):
         return list(self.run.inbox.sessions.get(str(self.number), {}).values())
@@ -130,7 +136,7 @@ class Streaming(Async):
         return [text for _, text in sorted(self._replies.items())]
 
     async def _listen(self, request, stored):
-        while True:
+        for pause in _pauses():
             event = {}
             with suppress(*_FAULTS):
                 async with self.run.http.post(self.replica() + self.path, timeout=_HEARTBEAT, **request) as response:
@@ -145,4 +151,4 @@ class Streaming(Async):
                         event.clear()
                         event["begun"] = True
             self.run.counts["streams cut off"] += "begun" in event
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(pause)

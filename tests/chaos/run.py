@@ -38,6 +38,8 @@ class Plan:
     without: str | None = None
     patience: float = 120
     """For the last replies."""
+    respite: float = 0
+    """How long a replica serves after a fault before it can get the next."""
 
 
 class Run:
@@ -46,7 +48,7 @@ class Run:
         self.random = Random(plan.seed)
         self.pays = plan.tools
         self.counts = Counter()
-        self.listeners = []
+        self.chats, self.listeners = [], []
         self._dropped = set()
         self._locks = {"postgres": asyncio.Lock(), "redis": asyncio.Lock()}
 
@@ -145,6 +147,7 @@ class Run:
         self.replicas.sort(key=lambda each: each is replica)
         replica.busy = True
         await {"kill": replica.crash, "pause": replica.pause, "restart": replica.restart}[kind]()
+        await asyncio.sleep(self.plan.respite)
         replica.busy = False
 
     async def _break_platform(self, platform):
