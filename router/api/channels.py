@@ -18,6 +18,7 @@ from engine.errors import NotFound, Problem, Unavailable
 from engine.redaction import redact
 from engine.resources import Stored
 from engine.sessions import outbox
+from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints, invalid, parse_body
 from router.responses import error_response
@@ -61,10 +62,10 @@ async def put_channel(call: Call, name: str, body: bytes) -> dict[str, Any]:
         raise invalid(error) from None
     if channel.endpoint:
         call.engine.guard.check(channel.endpoint)
-    stored = await call.engine.store.configure(resources.put, call.engine.vault, name, channel)
+    stored = await call.engine.store.configure(saving.put, call, name, channel)
     await call.engine.store.write(outbox.retry_channel, name)
     await call.app.service(Outbox).sweep()
-    return await _view(call, stored) | stored.value.shown_once(f"{_base_url(call)}/hooks/{name}")
+    return await _view(call, stored) | stored.value.shown_once(f"{call.base_url}/hooks/{name}")
 
 
 @endpoints.post("/api/channels/{name}/check", Access.EDIT)
@@ -111,11 +112,7 @@ async def _view(call: Call, stored: Stored[Channel]) -> dict[str, Any]:
     running = await call.app.service(Channels).current(stored.name)
     spent = await call.engine.store.read(budgets.spent, stored.value.origin(stored.name).budget or "", time.time())
     health = {"problem": running and running.problem, "tokens_today": spent}
-    return stored.view() | health | stored.value.details(stored.name, _base_url(call))
-
-
-def _base_url(call: Call) -> str:
-    return call.app.settings.public_url or str(call.request.base_url).rstrip("/")
+    return stored.view() | health | stored.value.details(stored.name, call.base_url)
 
 
 async def _running(call: Call, name: str) -> RunningChannel:
