@@ -45,6 +45,7 @@ class Replica(Process):
         try:
             await asyncio.sleep(self._lease * 1.4 + 0.5)
         finally:
+            assert self.process.returncode is None, f"It ended with {self.process.returncode}."
             self.process.send_signal(signal.SIGCONT)
 
     async def close(self):
