@@ -2,29 +2,48 @@
 
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from urllib.parse import quote
 
+acting_for: ContextVar[str | None] = ContextVar("acting_for", default=None)
+"""The account of the current request or chat turn, or "" for an agent's turn.
+
+Only its secrets and the organisation's are then looked for. Otherwise anyone could blank a phrase for all the others
+by saving it as their key.
+"""
+
 _SECRET_NAME = re.compile("auth|key|token|secret|password|cookie|credential", re.IGNORECASE)
-_known: frozenset[str] = frozenset()
+_known: dict[str, frozenset[str]] = {}
+"""By owner, of which the organisation is the empty one."""
 _adding = threading.Lock()  # The store's threads open secrets too.
 
 
-def remember(secrets: Mapping[str, object]) -> None:
+def remember(secrets: Mapping[str, object], owner: str = "") -> None:
     """Note the credentials among `secrets`. A stored header such as `Accept` is not one."""
-    global _known
     for name, value in secrets.items():
         if isinstance(value, Mapping):
-            remember(value)
-        elif isinstance(value, str) and value not in _known and _SECRET_NAME.search(name):
+            remember(value, owner)
+        elif isinstance(value, str) and value not in _known.get(owner, ()) and _SECRET_NAME.search(name):
             without_scheme = value.rpartition(" ")[2]
+            forms = {value, without_scheme, quote(without_scheme), quote(without_scheme, safe="")}
             with _adding:
-                _known |= {value, without_scheme, quote(without_scheme), quote(without_scheme, safe="")}
+                _known[owner] = _known.get(owner, frozenset()) | forms
 
 
 def redact(text: str, shortest: int = 6) -> str:
     """Values under `shortest` characters stay, since they would be found in ordinary words."""
-    found = [secret for secret in _known if len(secret) >= shortest and secret in text]
+    account = acting_for.get()
+    return _blanked(text, list(_known) if account is None else {"", account}, shortest)
+
+
+def redact_all(text: str) -> str:
+    """For the log, which holds everyone's work."""
+    return _blanked(text, list(_known), 6)
+
+
+def _blanked(text: str, owners: Iterable[str], shortest: int) -> str:
+    found = [s for owner in owners for s in _known.get(owner, ()) if len(s) >= shortest and s in text]
     for secret in sorted(found, key=len, reverse=True):
         text = text.replace(secret, "[secret]")
     return text

@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
+from engine import redaction
 from engine.config import NAME_PATTERN, NAME_RULE, explain
 from engine.engine import Engine
 from engine.errors import Forbidden, Invalid, Malformed, TooLarge, Unauthorized, Unavailable
@@ -96,6 +97,8 @@ class Endpoint:
     async def answer(self, call: Call) -> Any:
         """Check the request, run the handler and write the audit record, for a caller who has the right."""
         request, scope = call.request, call.request.scope
+        if isinstance(call.caller, Member):
+            redaction.acting_for.set(call.caller.id)
         arguments = {name: _path_value(name, value) for name, value in scope["path_params"].items()}
         if model := self.types.get("query"):
             arguments["query"] = _parse_query(model, request)

@@ -32,7 +32,7 @@ class Values:
         if not (found and found.value.value) or found.value.url != self._url or _has_expired(found.value):
             return None
         if "/tokens/" in name and (tokens := msgspec.json.decode(found.value.value).get("tokens")):
-            redaction.remember({"token": tokens["access_token"]})
+            redaction.remember({"token": tokens["access_token"]}, self._owner)
         return found.value.value
 
     def _swap(self, conn: Connection, name: str, expected: str | None, value: str | None, ttl: int | None) -> bool:
