@@ -1,24 +1,39 @@
-"""Runs the benchmarks. Exits with 1 if a target is missed."""
+"""Runs the benchmarks. Exits with 1 if a target is missed or a benchmark breaks."""
 
 import argparse
+import asyncio
+import gc
 import os
 import platform
+import resource
 import sys
 import tempfile
+import time
+import traceback
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import uvloop
 
 from engine import plugins
 from tests.bench.bench import Bench
+from tests.bench.report import Report
 from tests.site import ROOT
+
+FOLDER = ROOT / ".bench"
+FIRST = ["turns", "idle", "interfaces", "sizes", "crowd", "growth", "replicas", "search", "channels"]
+"""The main targets, so that a run which is cut short has them."""
+SECONDS_A_ROUND = 600
+"""A benchmark that takes longer counts as broken."""
 
 
 def main():
-    known = {module.__name__.rpartition(".")[2]: module for module in plugins.modules("tests.bench.benchmarks")}
+    found = {module.__name__.rpartition(".")[2]: module for module in plugins.modules("tests.bench.benchmarks")}
+    known = {name: found[name] for name in [*FIRST, *found]}
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("--only", default=",".join(known), help="some of: %(default)s")
-    parser.add_argument("--rounds", type=int, default=5, help="how often each figure is measured (%(default)s)")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each figure is measured (%(default)s)")
+    parser.add_argument("--results", type=Path, default=FOLDER / "results.md", help="the file to write (%(default)s)")
     options = parser.parse_args()
     names = options.only.split(",")
     if unknown := set(names) - known.keys():
@@ -30,18 +45,32 @@ def main():
         parser.error("the benchmarks need Linux and two cores: one for the server, one for the load")
 
     os.sched_setaffinity(0, cores[:-1])
-    print(
-        f"Python {platform.python_version()} on {platform.machine()}, {len(cores)} cores, "
-        f"load average {os.getloadavg()[0]:.1f}. Medians of {options.rounds} rounds, with their ranges."
-    )
-    (ROOT / ".bench").mkdir(exist_ok=True)
-    # Not in the system's temporary folder: where that is in memory, a commit would cost nothing.
-    with tempfile.TemporaryDirectory(dir=ROOT / ".bench") as scratch:
-        bench = Bench(options.rounds, cores[-1], Path(scratch))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    FOLDER.mkdir(exist_ok=True)
+    with redirect_stdout(report := Report(options.results)):
+        print(
+            f"Python {platform.python_version()} on {platform.machine()}, {len(cores)} cores, "
+            f"load average {os.getloadavg()[0]:.1f}. Medians of {options.rounds} rounds, with their ranges."
+        )
         for name in names:
-            print(f"\n{name}: {known[name].__doc__.splitlines()[0]}", flush=True)
-            uvloop.run(known[name].run(bench))
-    sys.exit(bench.missed > 0)
+            print(f"\n{name}: {known[name].__doc__.splitlines()[0]}")
+            # Not in the system's temporary folder: where that is in memory, a commit would cost nothing.
+            with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+                measure(known[name], Bench(name, options.rounds, cores[-1], Path(scratch), report))
+    print(f"\n{report.summary()}. The results are in {options.results}.")
+    sys.exit(not report.all_met)
+
+
+def measure(benchmark, bench):
+    gc.collect()
+    gc.freeze()  # A collection in this process would count as the server's delay.
+    began = time.perf_counter()
+    try:
+        uvloop.run(asyncio.wait_for(benchmark.run(bench), SECONDS_A_ROUND * bench.rounds))
+    except Exception as error:
+        traceback.print_exception(error, limit=-4, file=sys.stdout)
+        bench.report.add(bench.name, "the benchmark itself", type(error).__name__, "", "BROKE")
+    print(f"  ({time.perf_counter() - began:.0f} s)")
 
 
 if __name__ == "__main__":

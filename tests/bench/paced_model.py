@@ -1,10 +1,13 @@
-"""A model that streams 100 chunks, 10 ms apart. Its reply counts the user messages that it was sent."""
+"""A model that streams at a steady pace. Its reply counts the questions that it was sent."""
 
 import asyncio
 import json
+import re
 import sys
+import uuid
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import uvloop
 from aiohttp import web
@@ -12,17 +15,29 @@ from aiohttp import web
 from tests.bench.programs import running
 from tests.programs import free_port
 
-CHUNKS = 100
-SECONDS_APART = 0.01
 OPENING = "Question"
 """How each reply begins."""
 
-_REST = [" text"] * (CHUNKS - 2) + [" over."]
+_QUESTION = re.compile(r"Has parcel \d+ been sent\? \[(\d+), (\d+), (\d+)\]")
 
 
-def reply_to(questions):
-    """The whole reply to a history with so many user messages."""
-    return f"{OPENING} {questions}:" + "".join(_REST)
+class Script(NamedTuple):
+    """What the model does. It reads that from the last question, so one model serves all loads."""
+
+    chunks: int = 100
+    ms_apart: int = 10
+    tool_calls: int = 0
+    """Of the tool `export`, one in each step, before the text."""
+
+    def question(self, number):
+        return f"Has parcel {number} been sent? {list(self)}"
+
+    def reply(self, questions):
+        """The whole reply to a history with so many questions."""
+        return f"{OPENING} {questions}:" + " text" * (self.chunks - 2) + " over."
+
+
+USUAL = Script()
 
 
 @asynccontextmanager
@@ -43,22 +58,43 @@ def _delta(finish_reason=None, **delta):
     return _event(choices=[{"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}])
 
 
-_USAGE = {"prompt_tokens": 100, "completion_tokens": CHUNKS, "total_tokens": 100 + CHUNKS}
-_LATER = [_delta(content=piece) for piece in _REST]
-_LATER[-1] += _delta("stop") + _event(choices=[], usage=_USAGE) + b"data: [DONE]\n\n"
+def _end(reason, tokens):
+    usage = {"prompt_tokens": 100, "completion_tokens": tokens, "total_tokens": 100 + tokens}
+    return _delta(reason) + _event(choices=[], usage=usage) + b"data: [DONE]\n\n"
+
+
+_TEXT = _delta(content=" text")
 
 
 async def _complete(request):
-    questions = [message["role"] for message in (await request.json())["messages"]].count("user")
+    body = await request.json()
+    questions, results = [], []
+    for message in body["messages"]:
+        if message["role"] == "user":
+            questions, results = questions + _QUESTION.findall(str(message["content"])), []
+        elif message["role"] == "tool":
+            results.append(str(message["content"]))
+    assert all("line 9" in result for result in results), results
+    script = Script(*map(int, questions[-1])) if questions else USUAL
     stream = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await stream.prepare(request)
-    await stream.write(_delta(role="assistant", content=f"{OPENING} {questions}:"))
-    for chunk in _LATER[:-1]:
-        await asyncio.sleep(SECONDS_APART)
-        await stream.write(chunk)
-    await asyncio.sleep(SECONDS_APART)
-    await stream.write_eof(_LATER[-1])
+    if len(results) < script.tool_calls:
+        await stream.write_eof(_tool_call(body["tools"]) + _end("tool_calls", 10))
+        return stream
+    await stream.write(_delta(role="assistant", content=f"{OPENING} {len(questions)}:"))
+    for _ in range(script.chunks - 2):
+        await asyncio.sleep(script.ms_apart / 1000)
+        await stream.write(_TEXT)
+    await asyncio.sleep(script.ms_apart / 1000)
+    await stream.write_eof(_delta(content=" over.") + _end("stop", script.chunks))
     return stream
+
+
+def _tool_call(tools):
+    (name,) = (name for tool in tools if (name := tool["function"]["name"]).endswith("export"))
+    function = {"name": name, "arguments": '{"lines": 10}'}
+    call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+    return _delta(role="assistant", tool_calls=[call])
 
 
 async def _health(request):

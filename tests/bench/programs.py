@@ -1,10 +1,12 @@
 """A server in a process of its own, and what it costs."""
 
 import asyncio
+import ctypes
 import os
 import subprocess
 import time
 from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
 
 import aiohttp
 import psutil
@@ -22,11 +24,17 @@ class Program:
         self.seconds_to_ready = seconds_to_ready
 
     def cpu_seconds(self):
-        times = [process.cpu_times() for process in self._family()]
-        return sum(t.user + t.system + t.children_user + t.children_system for t in times)
+        family = self._family()
+        ended = sum(t.children_user + t.children_system for t in map(psutil.Process.cpu_times, family))
+        return ended + sum(time.clock_gettime(_cpu_clock(process.pid)) for process in family)
 
     def rss_mb(self):
         return sum(process.memory_info().rss for process in self._family()) / 2**20
+
+    def most_rss_mb(self):
+        """Since its start, and without its children."""
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 2**10
 
     def _family(self):
         return [self._process, *self._process.children(recursive=True)]
@@ -59,6 +67,13 @@ def on_core(core):
         yield
     finally:
         os.sched_setaffinity(0, before)
+
+
+def _cpu_clock(pid):
+    """It counts nanoseconds, where psutil counts ticks of 10 ms."""
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0, f"Process {pid} has ended"
+    return clock.value
 
 
 async def _is_healthy(http, url):

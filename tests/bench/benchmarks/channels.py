@@ -6,8 +6,8 @@ from collections import defaultdict
 from functools import partial
 from itertools import count
 
-from tests.bench.benchmarks.turns import stellwerk, warmed_up
-from tests.bench.load import CPU, FIRST_TOKEN
+from tests.bench.benchmarks.turns import stellwerk
+from tests.bench.load import CPU, FIRST_TOKEN, SLOW_FIRST_TOKEN, Answer, warmed_up
 from tests.bench.paced_model import paced_model
 from tests.bench.stellwerk import Stellwerk
 from tests.channels.platforms import drivers
@@ -23,7 +23,8 @@ async def run(bench):
     print(f"\n  {CHATS} at once, {TURNS} turns in each chat. A platform's own rate limits are kept.")
     async with paced_model() as model:
         platforms = {driver.label(): partial(through, driver, bench, model) for driver in drivers()}
-        medians = await bench.compare({"Open API": partial(stellwerk, bench, model, CHATS, TURNS), **platforms})
+        contenders = {"Open API": partial(stellwerk, bench, model, CHATS, TURNS), **platforms}
+        medians = await bench.compare(contenders, once=True)
     for kind in platforms:
         ratio = medians[kind][CPU] / medians["Open API"][CPU]
         bench.target(f"{kind}: CPU per turn, as a multiple of the Open API's", ratio, at_most=1.5)
@@ -43,11 +44,11 @@ async def through(driver, bench, model):
         async with asyncio.timeout(WAIT_SECONDS):
             while len(texts := platform.texts(chat)) == earlier:
                 await asyncio.sleep(LOOK_SECONDS)
-        return texts[earlier], acknowledged
+        return Answer(texts[earlier], acknowledged)
 
     async with platform.server, Stellwerk(bench, model).running() as site:
         await site.publish(greeting=False)
         await platform.connect(site)
         figures = await warmed_up(site.program, ask, CHATS, TURNS)
-    figures["acknowledged, ms"], figures[ACKNOWLEDGED] = figures.pop(FIRST_TOKEN), figures.pop("first token at p99, ms")
+    figures["acknowledged, ms"], figures[ACKNOWLEDGED] = figures.pop(FIRST_TOKEN), figures.pop(SLOW_FIRST_TOKEN)
     return figures

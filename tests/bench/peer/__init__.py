@@ -25,10 +25,11 @@ def install():
 
 
 @asynccontextmanager
-async def serving(bench, model):
+async def serving(bench, model, *mcp_urls):
     """Gives its URL and its `Program`."""
+    install()
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [PYTHON, HERE / "server.py", port, model.base_url, bench.folder() / "sessions.db"]
+    command = [PYTHON, HERE / "server.py", port, model.base_url, bench.folder() / "sessions.db", *mcp_urls]
     async with running(command, url, core=bench.server_core) as program:
         yield url, program

@@ -1,10 +1,13 @@
-"""The least that streams an agent of the OpenAI Agents SDK with stored history: server.py PORT MODEL_URL DATABASE
+"""The least that streams an agent of the OpenAI Agents SDK with stored history.
 
-It has the SDK's fastest documented set-up: the aiohttp client, no tracing, uvloop and httptools.
+    server.py PORT MODEL_URL DATABASE [MCP_URL...]
+
+It has the SDK's fastest documented set-up: the aiohttp client, no tracing, uvloop, httptools and cached tool lists.
 """
 
 import json
 import sys
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import agents
 import openai
@@ -13,7 +16,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-PORT, MODEL_URL, DATABASE = sys.argv[1:]
+PORT, MODEL_URL, DATABASE, *MCP_URLS = sys.argv[1:]
 
 agents.set_tracing_disabled(True)
 provider = openai.AsyncOpenAI(base_url=MODEL_URL, api_key="none", http_client=openai.DefaultAioHttpClient())
@@ -21,6 +24,17 @@ shop = agents.Agent(
     "shop", instructions="You help in a shop.", model=agents.OpenAIChatCompletionsModel("paced", provider)
 )
 histories = {}
+
+
+@asynccontextmanager
+async def lifespan(app):
+    async with AsyncExitStack() as stack:
+        for url in MCP_URLS:
+            from agents.mcp import MCPServerStreamableHttp
+
+            server = MCPServerStreamableHttp({"url": url}, cache_tools_list=True, client_session_timeout_seconds=60)
+            shop.mcp_servers.append(await stack.enter_async_context(server))
+        yield
 
 
 async def deltas(session_id, text):
@@ -37,6 +51,7 @@ async def send_message(request):
 
 
 app = Starlette(
-    routes=[Route("/v1/sessions/{id}/messages", send_message, methods=["POST"]), Route("/healthz", Response())]
+    routes=[Route("/v1/sessions/{id}/messages", send_message, methods=["POST"]), Route("/healthz", Response())],
+    lifespan=lifespan,
 )
 uvicorn.run(app, port=int(PORT), loop="uvloop", http="httptools", log_level="warning", access_log=False)
