@@ -105,5 +105,11 @@ if __name__ == "__main__":
     app = web.Application(client_max_size=64 << 20)
     app.router.add_post("/v1/chat/completions", _complete)
     app.router.add_get("/healthz", _health)
-    options = {"backlog": 4096, "access_log": None, "print": None, "loop": uvloop.new_event_loop()}
+    options = {
+        "backlog": 4096,
+        "access_log": None,
+        "handler_cancellation": True,
+        "print": None,
+        "loop": uvloop.new_event_loop(),
+    }
     web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), **options)

@@ -54,4 +54,6 @@ app = Starlette(
     routes=[Route("/v1/sessions/{id}/messages", send_message, methods=["POST"]), Route("/healthz", Response())],
     lifespan=lifespan,
 )
-uvicorn.run(app, port=int(PORT), loop="uvloop", http="httptools", log_level="warning", access_log=False)
+uvicorn.run(
+    app, port=int(PORT), loop="uvloop", http="httptools", log_level="warning", access_log=False, timeout_keep_alive=75
+)
