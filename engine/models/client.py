@@ -84,15 +84,17 @@ class Client:
             self._pacer.streams -= 1
 
     async def _read(self, response: aiohttp.ClientResponse, profile: Profile, parser: Stream) -> Entry:
+        reads = 0
         try:
             while data := await response.content.readany():
+                reads += 1
                 parser.feed(data)
                 if parser.done:
                     if not response.content.is_eof():  # Only a connection that was read to its end is reused.
                         await asyncio.wait_for(response.content.wait_eof(), 0.2)
                     break
                 if parser.flowing and response.connection:
-                    self._pacer.pause(response.connection.transport)
+                    self._pacer.pause(response.connection.transport, reads)
         except (aiohttp.ClientError, TimeoutError):
             if not (parser.finish_reason or parser.done):  # After that, only the usage is lost.
                 raise

@@ -6,8 +6,13 @@ Waking for each token is most of what a turn costs. While a socket is paused, th
 import asyncio
 
 BEAT_PER_STREAM = 0.002
-LONGEST_BEAT = 0.08
-"""A few streams cost little and are not slowed. Many share one beat, which keeps live text under 100 ms apart."""
+SHORTEST_BEAT = 0.02
+LONGEST_BEAT = 0.06
+"""All streams share one beat. With the work of a beat on top, live text must stay under 100 ms apart."""
+
+FEW_STREAMS = 4
+FEW_READS = 200
+"""A few short streams cost little, and are not slowed."""
 
 
 class Pacer:
@@ -15,12 +20,13 @@ class Pacer:
         self.streams = 0
         self._paused: list[asyncio.Transport] = []
 
-    def pause(self, transport: asyncio.Transport | None) -> None:
-        """Read nothing more from `transport` until the next beat."""
-        if self.streams < 5 or transport is None or transport.is_closing():
+    def pause(self, transport: asyncio.Transport | None, reads: int) -> None:
+        """Read nothing more from `transport` until the next beat. Its stream has been read so many times."""
+        if (self.streams <= FEW_STREAMS and reads <= FEW_READS) or transport is None or transport.is_closing():
             return
         if not self._paused:
-            asyncio.get_running_loop().call_later(min(self.streams * BEAT_PER_STREAM, LONGEST_BEAT), self._resume)
+            beat = min(max(self.streams * BEAT_PER_STREAM, SHORTEST_BEAT), LONGEST_BEAT)
+            asyncio.get_running_loop().call_later(beat, self._resume)
         transport.pause_reading()
         self._paused.append(transport)
 
