@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from engine import abilities, canaries, resources, snapshots
 from engine.canaries import Canary
@@ -141,8 +141,11 @@ def remove(conn: Connection, name: str) -> None:
     conn.execute(delete(agents).where(agents.c.name == name))
 
 
+_BY_NAME = select(agents).where(agents.c.name == bindparam("name"))
+
+
 def require(conn: Connection, name: str) -> Row[Any]:
-    if row := conn.execute(select(agents).where(agents.c.name == name)).first():
+    if row := conn.execute(_BY_NAME, {"name": name}).first():
         return row
     raise NotFound("not_found", f"There is no agent named {name!r}.")
 

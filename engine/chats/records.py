@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from engine import resources, trust
 from engine.errors import Conflict, Forbidden, NotFound
@@ -12,6 +12,7 @@ from engine.ids import new_id
 from engine.profiles import REHEARSAL, REHEARSAL_NAME, Profile
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Session
+from engine.store.query import Query
 from engine.tables.archives import archives
 from engine.tables.chats import chats
 from engine.tables.config import snapshots
@@ -44,13 +45,14 @@ class Archived(Conflict):
         super().__init__("archived", "This chat is archived. Restore it first.")
 
 
-_CHAT = select(*(chats.c[name] for name in Chat.__struct_fields__))
+_COLUMNS = select(*(chats.c[name] for name in Chat.__struct_fields__))
+_CHAT = Query(_COLUMNS.where(chats.c.session_id == bindparam("chat"), chats.c.owner == bindparam("owner")))
 
 
 def get(conn: Connection, owner: str, chat_id: str) -> Chat:
     """Another account's chat is no more there than one that never was."""
-    if row := conn.execute(_CHAT.where(chats.c.session_id == chat_id, chats.c.owner == owner)).first():
-        return Chat(*row)
+    if rows := _CHAT(conn, {"chat": chat_id, "owner": owner}):
+        return Chat(*rows[0])
     if conn.scalar(select(archives.c.id).where(archives.c.id == chat_id, archives.c.owner == owner)):
         raise Archived
     raise NotFound("not_found", "There is no such chat.")

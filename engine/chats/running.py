@@ -1,7 +1,10 @@
 """The transactions that start, stop and carry on a chat's turns."""
 
+from functools import lru_cache
+from typing import Any
+
 from msgspec import Struct
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from engine import snapshots
 from engine.chats import records
@@ -13,6 +16,7 @@ from engine.sessions import inbox, pauses
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change
 from engine.snapshots import Body
+from engine.store.query import Query
 from engine.tables.chats import chats
 from engine.tables.sessions import messages, turns
 from engine.text import opening
@@ -22,6 +26,7 @@ GO_ON = "Continue."
 TITLE_CHARACTERS = 60
 
 _ORIGIN = Origin("", records.CHANNEL, can_refuse=True)
+_NAME = Query(update(chats).where(chats.c.session_id == bindparam("chat")))
 _NOTICES = {"limit_reached": {"en": "I reached the limit of one turn, and had to pause before I was finished."}}
 
 
@@ -37,14 +42,15 @@ def receive(conn: Connection, writer: Writer, inbound: Inbound) -> Change:
     locked, chat = records.lock(conn, writer.owner, inbound.key)
     dedupe = inbox.dedupe_digest(_ORIGIN, inbound.dedupe)
     if not (dedupe and conn.scalar(select(messages.c.seq).where(messages.c.dedupe == dedupe))):
-        if locked.session.waiting or not pauses.find(conn, chat.session_id):
+        paused = locked.session.reply_id and pauses.find(conn, chat.session_id)
+        if locked.session.waiting or not paused:
             _refuse_other_rights(locked, writer)
         _pin(locked, chat, writer)
-        pauses.abandon(locked)
+        if paused:
+            pauses.abandon(locked)
         if not chat.title:
             text = inbound.text.strip() or ", ".join(attachment.name for attachment in inbound.attachments)
-            named = update(chats).values(title=opening(text, TITLE_CHARACTERS))
-            conn.execute(named.where(chats.c.session_id == chat.session_id))
+            _NAME(conn, {"chat": chat.session_id, "title": opening(text, TITLE_CHARACTERS)})
     return inbox.accept(locked, _ORIGIN, inbound)
 
 
@@ -86,11 +92,16 @@ def _refuse_other_rights(locked: Locked, writer: Writer) -> None:
         raise Conflict("turn_running", "The running turn was started with other rights. Wait for it, or stop it.")
 
 
+@lru_cache
+def _draft(profile: str, message_mode: str) -> dict[str, Any]:
+    draft = draft_model()(profile=profile, persona=PERSONA, message_mode=message_mode, notices=_NOTICES)
+    return draft.model_dump(mode="json")
+
+
 def _pin(locked: Locked, chat: Chat, writer: Writer) -> None:
     """A chat is never published: its next turn runs its settings and its profile as they are now."""
-    draft = draft_model()(profile=chat.profile, persona=PERSONA, message_mode=chat.message_mode, notices=_NOTICES)
     body = Body(
-        draft=draft.model_dump(mode="json"),
+        draft=_draft(chat.profile, chat.message_mode),
         profiles={chat.profile: records.profile_of(locked.conn, chat)},
         uses=[],
         frozen={},

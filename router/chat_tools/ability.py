@@ -68,7 +68,7 @@ class _Turn:
         attached = await calls.attached_to(self.servers, member, chat_id)
         reached = await self.servers.reachable(member)
         self._name([(s, tool) for s, tools in reached for tool in tools or () if "model" in tool.visibility], attached)
-        tools = [replace(tool, name=name) for name, tool in self.toolbox.tools.items()]
+        tools = [tool if tool.name == name else replace(tool, name=name) for name, tool in self.toolbox.tools.items()]
         if search.crowds(self.toolbox, room):
             tools = search.stand_ins(self.toolbox, room, self._run_found)
         missing = ", ".join(server.name for server, listed in reached if listed is None)

@@ -86,8 +86,12 @@ class Server:
     choices: Choices
     api: Api
 
-    async def tools(self, *, fresh: bool = False) -> list[Listed]:
+    @cached_property
+    def _own_tools(self) -> list[Listed]:
         return [Listed.of(tool) for tool in tools.definitions(self.api.member)]
+
+    async def tools(self, *, fresh: bool = False) -> list[Listed]:
+        return self._own_tools
 
     async def tool(self, name: str) -> Listed | None:
         return next((tool for tool in await self.tools() if tool.name == name), None)

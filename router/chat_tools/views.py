@@ -3,11 +3,12 @@
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from engine.chats import records
 from engine.errors import NotFound
 from engine.store import upsert
+from engine.store.query import Query
 from engine.tables import NOW
 from engine.tables.apps import app_views as views
 from engine.tools import Result
@@ -69,7 +70,13 @@ def set_context(conn: Connection, owner: str, chat_id: str, view_id: str, text: 
     conn.execute(change.where(views.c.session_id == chat_id, views.c.id == view_id))
 
 
+_CONTEXTS = Query(
+    select(views.c.server, views.c.tool, views.c.model_context)
+    .where(views.c.session_id == bindparam("chat"), views.c.model_context != "")
+    .order_by(views.c.updated_at.desc())
+    .limit(MOST_CONTEXTS)
+)
+
+
 def contexts(conn: Connection, chat_id: str) -> list[dict[str, str]]:
-    query = select(views.c.server, views.c.tool, views.c.model_context).order_by(views.c.updated_at.desc())
-    query = query.where(views.c.session_id == chat_id, views.c.model_context != "").limit(MOST_CONTEXTS)
-    return [{"server": server, "app": tool, "says": text} for server, tool, text in conn.execute(query)]
+    return [{"server": server, "app": tool, "says": text} for server, tool, text in _CONTEXTS(conn, {"chat": chat_id})]
