@@ -32,6 +32,8 @@ class Replays(Service):
         self._endings: dict[str, asyncio.Event] = {}
         self._look = asyncio.Event()
         self._last_ended = 0.0
+        self._may_have_work = True
+        """Without a call of `look`."""
 
     async def start(self) -> None:
         self.engine.observers.append(self._notice_ending)
@@ -47,8 +49,10 @@ class Replays(Service):
     async def _run(self) -> None:
         tasks = Tasks()
         try:
+            self.look()
             while True:
-                await _wait(self._look)
+                await (_wait(self._look) if self._may_have_work else self._look.wait())
+                self._look.clear()
                 with suppress(Unavailable):
                     await self._start_some(tasks)
         finally:
@@ -56,8 +60,10 @@ class Replays(Service):
             self._playing.clear()
 
     async def _start_some(self, tasks: Tasks) -> None:
+        self._may_have_work = True  # If the read fails.
         playing = set(self._playing)  # One of these may end during the read, which then is out of date about it.
         found = await self.engine.store.read(stage.next_up, 2 * AT_ONCE)
+        self._may_have_work = bool(found) or self.engine.store.shared
         allowed = await self._allowed() if found else 0
         for place, session_id in found:
             if place not in playing and (session_id or len(self._playing) < allowed):
