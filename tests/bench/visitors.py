@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from tests.bench.load import client, read_answer
 from tests.web.visitors import widget
 
-ONE_ADDRESS = {"address_messages_per_minute": 1_000_000, "address_messages_per_day": 1_000_000}
+ONE_ADDRESS = dict.fromkeys(["address_messages_per_minute", "address_messages_per_day", "address_streams"], 1_000_000)
 """All come from loopback. They are still counted."""
 
 

@@ -18,8 +18,8 @@ BURSTS = "a burst of 50 messages", "a burst of 100 messages"
 LOADS = {  # Sessions at once, turns in each, and the script.
     TOOLS[0]: (50, 2, Script(tool_calls=3)),
     TOOLS[1]: (50, 2, Script(tool_calls=12)),
-    REPLIES[0]: (10, 1, Script(5000, ms_apart=1)),
-    REPLIES[1]: (10, 1, Script(10_000, ms_apart=1)),
+    REPLIES[0]: (1, 1, Script(5000, ms_apart=1)),
+    REPLIES[1]: (1, 1, Script(10_000, ms_apart=1)),
 }
 BURSTS_AT_ONCE = 10
 
