@@ -14,7 +14,7 @@ from engine.history import Call, Entry, unanswered_calls
 from engine.holder import Holder, Interrupted
 from engine.log_context import working_for
 from engine.models.answers import ModelError, Prompt
-from engine.redaction import redact
+from engine.redaction import acting_for, redact
 from engine.sessions import endings, pauses, turns
 from engine.sessions.endings import Ending
 from engine.sessions.work import LockLost, Work
@@ -42,6 +42,7 @@ class Turn:
 
     async def run(self) -> None:
         working_for.set((self.work.session.id, self.work.reply_id))
+        acting_for.set(self.work.snapshot.body.account or "")
         try:
             try:
                 await (self._reply() if self.work.kind == "reply" else self._compact_by_hand())
@@ -150,7 +151,7 @@ class Turn:
         text = shorten(result.text, self.context.result_limit)
         entry = Entry("tool", text, work.reply_id, attachments=result.images, call_id=call.id, error=result.error)
         whole = {"text": result.text, "data": result.data} if result.data or text != result.text else None
-        await self.holder.commit(turns.checkpoint, entry, whole, call.name if result.unknown else None)
+        await self.holder.commit(turns.checkpoint, entry, whole, work.tool_of(call) if result.unknown else None)
         self._cut_off = None
         self.holder.show(replace(activity, state="error" if result.error else "done", result=text))
 

@@ -65,7 +65,7 @@ def answer_open_calls(locked: Locked, work: Work, cut_off: Result | None) -> Non
         result = cut_off or Result(NOT_RUN, error=True)
         locked.add_entry(Entry("tool", result.text, work.reply_id, call_id=call.id, error=result.error))
         if result.unknown:
-            locked.session.unsure_tools[call.name] = None
+            locked.session.unsure_tools[work.tool_of(call)] = None
         cut_off = None
 
 

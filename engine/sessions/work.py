@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from engine.events import Event
-from engine.history import Entry
+from engine.history import Call, Entry
 from engine.messages import Address, Receipt, Usage
 from engine.snapshots import Snapshot
 
 LEASE_SECONDS = 10
+
+RELAY = "call_tool"
+"""In a chat with too many tools to offer, it runs the one that its argument `name` says."""
 
 
 class LockLost(Exception):
@@ -99,6 +102,11 @@ class Work:
     @property
     def appends(self) -> bool:
         return self.kind == "reply" and self.snapshot.draft.message_mode == "APPEND"
+
+    def tool_of(self, call: Call) -> str:
+        """The tool that a call runs, and that its unknown outcome holds back."""
+        named = self.snapshot.body.account and call.name == RELAY and json.decode(call.arguments).get("name")
+        return named if named and isinstance(named, str) else call.name
 
 
 @dataclass(slots=True)
