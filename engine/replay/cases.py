@@ -18,7 +18,7 @@ from engine.ids import new_id
 from engine.profiles import Profile
 from engine.replay import reading
 from engine.replay.expectations import Expectations
-from engine.replay.shapes import Recording, Scene, Side
+from engine.replay.shapes import ERASED, WHY_ERASED, Recording, Scene, Side
 from engine.tables.replay import cases
 from engine.tables.sessions import sessions
 from engine.text import shorten
@@ -75,7 +75,7 @@ class Case(Struct):
     settings: dict[str, Any]
     """As `PUT` takes them."""
     source_session: str | None
-    """The case is deleted when this session is erased, unless it is one of the debug chat."""
+    """The case is emptied when this session is erased, unless it is one of the debug chat."""
 
 
 _CASE = select(*(cases.c[name] for name in Case.__struct_fields__))
@@ -137,6 +137,13 @@ def save_turn(
 def remove(conn: Connection, agent: str, name: str) -> None:
     if not conn.execute(delete(cases).filter_by(agent=agent, name=name)).rowcount:
         raise missing(agent, name)
+
+
+def erase(conn: Connection, session_id: str) -> None:
+    """The expectations go too, since they may quote the contact."""
+    blank = dict.fromkeys(("source_session", "source_message", "scene", "old", "checked_draft", "verdicts"))
+    its_cases = update(cases).filter_by(source_session=session_id)
+    conn.execute(its_cases.values(**blank, revision=ERASED, question=WHY_ERASED, settings={}))
 
 
 def require_sessions(conn: Connection, agent: str, ids: list[str]) -> None:

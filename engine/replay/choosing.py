@@ -14,6 +14,7 @@ from engine.errors import Invalid
 from engine.insight.tallies import TRIALS
 from engine.replay import cases
 from engine.replay.cases import MOST_CASES
+from engine.replay.shapes import ERASED
 from engine.snapshots import Body
 from engine.tables import replay as tables
 from engine.tables.sessions import sessions, turns
@@ -88,6 +89,8 @@ def _cases(conn: Connection, agent: str, choice: Choice, persona: int) -> Iterat
     unknown = set() if choice.cases == "all" else set(choice.cases)
     for row in conn.execute(query if choice.cases == "all" else query.where(tables.cases.c.name.in_(unknown))):
         unknown.discard(row.name)
+        if row.revision == ERASED:
+            continue
         scene, _ = cases.scene_of(row)
         steps, context = 1 + len(scene.recordings), size([*scene.earlier, *scene.input]) + tokens(scene.summary)
         prompt = steps * (persona + context) + sum(tokens(each.result) for each in scene.recordings)

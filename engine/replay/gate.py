@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, select
 from engine import snapshots
 from engine.errors import Conflict
 from engine.ids import digest
+from engine.replay.shapes import ERASED, WHY_ERASED
 from engine.snapshots import Body
 from engine.tables.replay import cases
 
@@ -27,6 +28,7 @@ class Checks(Struct):
     required: bool
     """The draft or a version that customers get has `require_checks`."""
     passed: bool
+    """There is a case, and each has passed."""
     checks: list[Check]
 
 
@@ -40,10 +42,10 @@ def status(conn: Connection, agent: Row[Any], body: Body) -> Checks:
     # The published versions count, or switching the setting off would be an override that nobody sees.
     published = [snapshots.load(conn, each).body for each in (agent.live_snapshot_id, agent.canary_snapshot_id) if each]
     required = any(each.draft.get("require_checks") for each in (body, *published))
-    query = select(cases.c.name, cases.c.checked_draft, cases.c.checked_in, cases.c.verdicts)
+    query = select(cases.c.name, cases.c.revision, cases.c.checked_draft, cases.c.checked_in, cases.c.verdicts)
     draft = fingerprint(body)
     checks = [_check(row, draft) for row in conn.execute(query.filter_by(agent=agent.name).order_by(cases.c.name))]
-    return Checks(required, all(check.state == "passed" for check in checks), checks)
+    return Checks(required, {check.state for check in checks} == {"passed"}, checks)
 
 
 def admit(conn: Connection, agent: Row[Any], body: Body, note: str, override: str | None) -> str:
@@ -53,6 +55,9 @@ def admit(conn: Connection, agent: Row[Any], body: Body, note: str, override: st
         return note
     if override:
         return f"{note} (Checks overridden: {override})".strip()
+    if not found.checks:
+        message = f"The draft cannot be published, because checks are required and {agent.name!r} has no case."
+        raise Conflict("no_cases", f"{message} Add one, or override the checks.")
     failed, not_run = ([each.case for each in found.checks if each.state == state] for state in ("failed", "not_run"))
     if failed:
         message = f"The draft cannot be published, because these checks fail on it: {_named(failed)}."
@@ -63,6 +68,8 @@ def admit(conn: Connection, agent: Row[Any], body: Body, note: str, override: st
 
 
 def _check(row: Row[*tuple[Any, ...]], draft: str) -> Check:
+    if row.revision == ERASED:
+        return Check(row.name, "failed", [WHY_ERASED], None)
     if row.checked_draft != draft:
         return Check(row.name, "not_run", [], None)
     unmet = [verdict.expectation for verdict in row.verdicts if not verdict.passed]

@@ -60,7 +60,7 @@ class Compared(Struct):
 
 def create(conn: Connection, agent: str, chosen: list[Chosen], author: str) -> Replay:
     if not chosen:
-        raise Conflict("nothing_to_replay", f"The agent {agent!r} has no such turns or cases yet.")
+        raise Conflict("nothing_to_replay", f"The agent {agent!r} has no such turns or cases that can be run.")
     body = choosing.frozen_draft(conn, agent)
     running = exists().where(replay_turns.c.replay_id == replays.c.id, IS_UNFINISHED)
     ids = select(replays.c.id).filter_by(agent=agent).order_by(replays.c.id.desc())
@@ -126,6 +126,7 @@ def _describe(conn: Connection, row: Row[Any], current: str) -> Replay:
     conditions += [columns.changed, columns.diverged, columns.failed]
     sums = func.coalesce(func.sum(columns.tokens), 0), func.coalesce(func.sum(columns.cost), 0.0)
     counts = (func.count().filter(each) for each in (columns.state.in_(("waiting", "running")), *conditions))
-    unfinished, *figures = conn.execute(select(*counts, *sums).where(columns.replay_id == row.id)).one()
+    unfinished, *figures, cost = conn.execute(select(*counts, *sums).where(columns.replay_id == row.id)).one()
     state: Any = row.stopped or ("running" if unfinished else "done")
+    figures.append(round(cost, 9))
     return Replay(row.id, row.agent, row.author, row.created_at, state, row.cause, row.draft == current, *figures)

@@ -9,6 +9,10 @@ from engine.messages import Usage
 
 HAND_OFF = "hand_off"
 
+ERASED = "erased"
+"""The revision of a case that has gone with its session. Its name stays, or the checks would grow fewer unnoticed."""
+WHY_ERASED = "Its session was erased or has expired. Write the case anew, or delete it."
+
 
 class Recording(Struct):
     """What a tool gave."""

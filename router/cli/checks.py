@@ -13,26 +13,12 @@ _PAGE = 200
 
 def run(admin: Admin, agent: str, names: list[str] | None = None) -> None:
     """Print each verdict. Raises `Failed` unless all have passed on the draft as it is at the end."""
-    try:
-        job = admin.post(f"/api/agents/{agent}/replays", {"cases": names or "all"})
-    except Refused as error:
-        if error.code != "nothing_to_replay":
-            raise
-        raise Failed(f"{agent} has no cases. Save some in the console, or write them in a file for `apply`.") from None
-    path = f"/api/replays/{job['id']}"
-    try:
-        while (job := admin.get(path))["state"] == "running":
-            time.sleep(_LOOK_SECONDS)
-    except KeyboardInterrupt:
-        with suppress(Failed):
-            admin.post(f"{path}/cancel")
-        raise
-    if job["state"] != "done":
-        raise Failed(f"The checks were not finished. {job['cause'] or 'Someone cancelled them.'}")
-    details = _details(admin, path, job["done"])
+    details = _replay(admin, agent, names)
     checks = [
         each for each in admin.get(f"/api/agents/{agent}/checks")["checks"] if each["case"] in (names or [each["case"]])
     ]
+    if not checks:
+        raise Failed(f"{agent} has no cases. Save some in the console, or write them in a file for `apply`.")
     for check in checks:
         _print(check, details.get(check["case"]))
     states = [check["state"] for check in checks]
@@ -54,6 +40,27 @@ def publish(admin: Admin, agent: str, body: dict[str, Any]) -> int:
     checks = admin.get(f"/api/agents/{agent}/checks")["checks"]
     run(admin, agent, [check["case"] for check in checks if check["state"] == "not_run"])
     return int(admin.post(path, body)["version"])
+
+
+def _replay(admin: Admin, agent: str, names: list[str] | None) -> dict[str, Any]:
+    """Gives the turns by their cases."""
+    try:
+        job = admin.post(f"/api/agents/{agent}/replays", {"cases": names or "all"})
+    except Refused as error:
+        if error.code != "nothing_to_replay":
+            raise
+        return {}
+    path = f"/api/replays/{job['id']}"
+    try:
+        while (job := admin.get(path))["state"] == "running":
+            time.sleep(_LOOK_SECONDS)
+    except KeyboardInterrupt:
+        with suppress(Failed):
+            admin.post(f"{path}/cancel")
+        raise
+    if job["state"] != "done":
+        raise Failed(f"The checks were not finished. {job['cause'] or 'Someone cancelled them.'}")
+    return _details(admin, path, job["done"])
 
 
 def _details(admin: Admin, path: str, count: int) -> dict[str, Any]:

@@ -97,7 +97,9 @@ async def test_a_rubric_is_judged_by_the_chosen_profile_and_only_a_clear_pass_co
 async def test_required_checks_hold_on_exactly_the_draft_being_published(site, model):
     model.script = says_its_persona
     good = {"persona": "30 days", "require_checks": True}
-    await site.publish(**good)
+    await site.save(**good)
+    refused(await publish(site), 409, "no_cases")
+    ok(await publish(site, override_checks="The first version"))
     await write_case(site, "returns", expect={"contains": "30 days"})
     assert "returns" in refused(await publish(site), 409, "checks_not_run")
 

@@ -49,14 +49,14 @@ export function EditCase({ agent, old, taken = [], onClose }: Props) {
     <Dialog title={old ? `Edit ${old.name}` : "New case"} wide onClose={onClose}>
       <Form submit="Save the case" onSubmit={save} beside={<Button onClick={onClose}>Cancel</Button>}>
         {!old && <NewName value={name} onChange={setName} />}
-        {settings.message === undefined ? (
-          <p class="replay-question">{old?.question}</p>
+        {old?.source_session ? (
+          <p class="replay-question">{old.question}</p>
         ) : (
           <Text
             label="The contact writes"
             rows={2}
             required
-            value={settings.message}
+            value={settings.message ?? ""}
             onChange={(message) => change({ message })}
           />
         )}

@@ -28,7 +28,15 @@ export function Gate({ agent, override, onOverride }: Props) {
     if (required && notRun.length && !running) run(notRun).catch((error) => toast(explain(error), "bad"));
   });
   useEffect(() => void (passed && onOverride(undefined)), [passed]);
-  if (!all.length) return required ? <Note tone="warn">Checks are required, but there is no case.</Note> : null;
+  const overriding = required && <Override override={override} onOverride={onOverride} />;
+  if (!all.length) {
+    return (
+      <>
+        {required && <Note tone="bad">Checks are required, but there is no case. Add one under Checks.</Note>}
+        {overriding}
+      </>
+    );
+  }
   if (passed) return <Note tone="good">{count(all.length, "check")} passed on this draft.</Note>;
   return (
     <>
@@ -58,13 +66,19 @@ export function Gate({ agent, override, onOverride }: Props) {
           )}
         </div>
       </Note>
-      {required && (
-        <Check
-          label="Override the checks"
-          value={override !== undefined}
-          onChange={(on) => onOverride(on ? "" : undefined)}
-        />
-      )}
+      {overriding}
+    </>
+  );
+}
+
+function Override({ override, onOverride }: Omit<Props, "agent">) {
+  return (
+    <>
+      <Check
+        label="Override the checks"
+        value={override !== undefined}
+        onChange={(on) => onOverride(on ? "" : undefined)}
+      />
       {override !== undefined && (
         <Text
           label="Reason"
