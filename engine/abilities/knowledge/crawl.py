@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from yarl import URL
 
@@ -48,6 +49,8 @@ class Crawl:
         """Links that begin with this are followed."""
         self._sitemaps = 0
         self._failures = 0
+        self._repeats = 0
+        """Pages that led to another, or had its text."""
         self._whole = True
 
     async def refresh(self) -> Outcome:
@@ -73,6 +76,8 @@ class Crawl:
             outcome.problems.insert(0, f"The limit of {limit:,} pages was reached; more were found.")
         if not self._kept:
             return Outcome("No page with text was found. Pages that scripts fill cannot be read.", outcome.problems)
+        if len(self._kept) == 1 < self._repeats and len(await self._store.read(sources.page_names, self._run)) > 2:
+            return Outcome("All pages give the same text, such as a sign-in form or a notice.", outcome.problems)
         if self._folder and fetched == 1 and not self._queue:
             await self._ask_for_known_pages()
         elif self._whole:
@@ -110,17 +115,20 @@ class Crawl:
             more = sitemap.sitemaps[: MOST_SITEMAPS - self._sitemaps]
             self._sitemaps += len(more)
             return self._enqueue([*sitemap.pages, *more])
+        self._repeats += name in self._kept
         if name in self._kept or len(name) > LONGEST_URL or self._is_outside(name):
             return None
         if not (kind := self._format(page)):
             raise Excluded(f"{page.media_type} is not a format that can be read")
         self._seen.add(page.url)
         file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
+        file = replace(file, repeats=self._digests)
         found = await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))
         if found.passages and found.digest not in self._digests:  # Such as `/` and `/index.html`.
             self._kept.add(name)
             self._digests.add(found.digest)
         elif found.passages:
+            self._repeats += 1
             self._outcome.gone.add(name)
         return self._enqueue(filter(_is_readable, found.links if self._folder else ()))
 

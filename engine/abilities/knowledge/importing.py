@@ -1,7 +1,7 @@
 """From a file's bytes to a live document."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -28,6 +28,8 @@ class File:
     link: str | None = None
     source: str = ""
     charset: str | None = None
+    repeats: Container[str] = ()
+    """The digests of other documents. If it has one of them, it replaces nothing."""
 
     @classmethod
     def uploaded(cls, name: str, content: bytes, link: str | None) -> "File":
@@ -67,7 +69,8 @@ async def take_in(
                         progress = _READING + (1 - _READING) * written / found.passages
                         await bulk.write(versions.add, version, progress, written, batch)
                         written += len(batch)
-        await (store.write(swap) if written else store.write(versions.abandon, version))
+        is_new = written and found.digest not in file.repeats
+        await (store.write(swap) if is_new else store.write(versions.abandon, version))
     except BaseException:
         abandoned = store.submit(lambda conn: versions.abandon(conn, version))
         await asyncio.gather(abandoned, return_exceptions=True)
