@@ -14,6 +14,7 @@ from engine.abilities.knowledge.sources import Source, WebSource
 from engine.abilities.knowledge.tools import LONGEST_QUERY
 from engine.config import Config
 from engine.documents.jobs import LARGEST_FILE
+from engine.errors import Invalid
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
@@ -106,6 +107,8 @@ async def list_documents(call: Call, name: str, query: Listing) -> Documents:
 @endpoints.put("/api/knowledge/{name}/documents/{filename}", Access.EDIT, largest_body=LARGEST_FILE)
 async def put_document(call: Call, name: str, filename: str, query: Upload, body: bytes) -> Document:
     """Add or replace a document, sent as the raw body, and create the base. It is searchable once this answers."""
+    if call.request.headers.get("content-type", "").startswith("multipart/"):
+        raise Invalid("invalid_request", "Send the file itself as the body, not a form: with curl, `--data-binary`.")
     return await _knowledge(call).put_document(name, File.uploaded(filename, body, query.link))
 
 

@@ -1,7 +1,9 @@
 """Excel workbooks: the visible sheets, with values much as Excel shows them."""
 
 import datetime
+import io
 import re
+import zipfile
 from collections import defaultdict
 from typing import Any
 
@@ -12,6 +14,7 @@ from engine.documents.formats import Report, office, table
 from engine.documents.jobs import Read
 
 _CURRENCY = re.compile(r'\[\$([^-\]]+)|"([^"]+)"|(?<!\[)([€$£¥])')
+_NO_RESULT = re.compile(rb'(?<!t="str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 def read(job: Read, progress: Report) -> Document:
@@ -19,8 +22,19 @@ def read(job: Read, progress: Report) -> Document:
     progress(0.7)
     sheets = {s.title: rows for s in workbook.worksheets if s.sheet_state == "visible" and (rows := _rows(s))}
     if len(sheets) == 1:
-        return table.read_rows(sheets.popitem()[1])
-    return Document([section for name, rows in sheets.items() for section in table.read_rows(rows, name).sections])
+        document = table.read_rows(sheets.popitem()[1])
+    else:
+        document = Document([part for name, rows in sheets.items() for part in table.read_rows(rows, name).sections])
+    if _lacks_results(job.content):
+        document.note = "Formulas without a stored result were not read. Open the file in Excel, and save it again."
+    return document
+
+
+def _lacks_results(content: bytes) -> bool:
+    """A program that writes formulas does not work them out. openpyxl shows such a cell as an empty one."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        return any(_NO_RESULT.search(archive.read(name)) for name in sheets)
 
 
 def _rows(sheet: Any) -> list[table.Row]:

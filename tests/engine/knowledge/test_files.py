@@ -194,3 +194,18 @@ async def test_a_crash_during_an_import_leaves_the_earlier_version(process):
     await process.start()
     assert await texts(process, "second edition") == ["The first edition."]
     assert ok(await process.admin.get("/api/knowledge/help/documents"))["imports"] == []
+
+
+async def test_formulas_that_were_never_worked_out_are_named(site):
+    book = openpyxl.Workbook()
+    for row in (["Item", "Net", "Gross"], ["Jug", 10, 11.9]):
+        book.active.append(row)
+    assert ok(await upload(site, "prices.xlsx", saved(book)))["note"] is None
+    book.active["C2"] = "=B2*1.19"
+    book.active.append(["Cup", 5, "=B3*1.19"])
+    assert "Formulas" in ok(await upload(site, "prices.xlsx", saved(book)))["note"]
+
+
+async def test_a_form_is_not_taken_for_the_file_in_it(site):
+    form = await site.admin.put("/api/knowledge/help/documents/a.txt", files={"file": ("a.txt", b"Open daily.")})
+    assert "not a form" in refused(form, 422, "invalid_request")
