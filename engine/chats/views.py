@@ -6,27 +6,20 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, select
 
-from engine.chats import records, running
-from engine.chats.records import Chat, MessageMode
-from engine.context import size
-from engine.errors import NotFound, Problem
+from engine.chats import fill, records, running
+from engine.chats.fill import Fill
+from engine.chats.records import MessageMode
+from engine.errors import NotFound
 from engine.events import Activity, Pause
 from engine.history import Entry
 from engine.messages import Message
 from engine.sessions import pauses, transcript
 from engine.sessions.transcript import TurnRecord
 from engine.sessions.work import Session
-from engine.tables.sessions import history, summaries, turns
-from engine.text import shorten, tokens
+from engine.tables.sessions import history, turns
+from engine.text import shorten
 
 SHOWN_RESULT_TOKENS = 700
-
-
-class Fill(Struct):
-    tokens: int
-    """An estimate for the summary and the messages after it, without the tools' definitions."""
-    window: int
-    summarised: bool
 
 
 class ChatView(Struct):
@@ -80,7 +73,7 @@ def describe(conn: Connection, owner: str, chat_id: str) -> ChatView:
         view.state = pause.reason if pause else "running"
     elif running.ended_at_limit(conn, chat_id):
         view.state = "limit"
-    view.context = _fill(conn, chat, its.cursor)
+    view.context = fill.measure(conn, chat, its.cursor)
     return view
 
 
@@ -141,14 +134,3 @@ def _calls(entries: Iterable[tuple[Entry, Any]]) -> list[WholeCall]:
             call.result, call.error = whole["text"] if whole else entry.text, entry.error
             call.data = whole and whole["data"]
     return calls
-
-
-def _fill(conn: Connection, chat: Chat, cursor: int) -> Fill | None:
-    try:
-        window = records.profile_of(conn, chat).context_window
-    except Problem:
-        return None
-    summary = conn.scalar(select(summaries.c.text).where(summaries.c.session_id == chat.session_id)) or ""
-    recent = _entries(conn, chat.session_id, history.c.seq > cursor)
-    used = tokens(running.PERSONA + summary) + size([entry for entry, _ in recent if entry.role != "superseded"])
-    return Fill(used, window, bool(summary))

@@ -1,6 +1,6 @@
 """Hosted chat. A chat is a session without an agent, and has its session's id."""
 
-from sqlalchemy import Boolean, Column, Index, Table, Text
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text
 
 from engine.events import Pause
 from engine.tables import Json, metadata
@@ -16,6 +16,7 @@ chats = Table(
     Column("personal", Boolean, nullable=False),  # Whether the profile is the owner's, or the organisation's.
     Column("message_mode", Text, nullable=False),
     Column("attached_session_id", Text),  # No foreign key: it may be another server's.
+    Column("tool_tokens", Integer, nullable=False, server_default="0"),  # What its latest turn was offered.
     Index(None, "owner"),
 )
 

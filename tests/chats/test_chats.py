@@ -5,9 +5,11 @@ import pytest
 
 from router.api import all_endpoints
 from router.services.archives import Archiving
+from router.services.privacy import Privacy
 from router.services.search import Search
 from tests.accounts import member, with_token
 from tests.chats.chats import Chat, Notebook, titles
+from tests.contacts.traces import traces
 from tests.site import ok, refused
 from tests.standins.model import calling, echo
 
@@ -195,7 +197,7 @@ async def test_compacting_by_hand_empties_the_context_and_keeps_the_history(chat
     model.script = lambda exchange: exchange.reply("A short summary.")
     assert ok(await chat.post("/compact")) == {"compacted": True}
     after = (await chat.view())["context"]
-    assert after["summarised"] and after["tokens"] < before["tokens"] / 2
+    assert after["summarised"] and after["tokens"] < before["tokens"] - 2000
     assert len(await chat.said()) == 8
 
 
@@ -226,3 +228,10 @@ async def test_a_thousand_turns_stay_inside_a_small_window_with_their_history_wh
         pages.insert(0, await chat.page(limit=200, before=before))
     said = [message["text"] for page in pages for message in page["messages"]]
     assert said == [text for question in asked for text in (question, f"You said: {question}")]
+
+
+async def test_a_deleted_chat_is_wiped_from_the_files(chat, site):
+    await chat.ask("my diagnosis is zanzibarquux")
+    ok(await site.admin.delete(chat.path))
+    await site.app.service(Privacy).scrub()
+    assert not await traces(site, "zanzibarquux")
