@@ -12,7 +12,7 @@ from tests.bench.visitors import visiting
 TURNS = 2000
 VISITORS = 5000
 ARRIVING_AT_ONCE = 100
-SLOW = Script(chunks=75, ms_apart=200)
+SLOW = Script(chunks=100, ms_apart=200)
 BRIEF = Script(chunks=5, ms_apart=50)
 
 PEAK = "most RSS, MB"
