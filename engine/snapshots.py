@@ -17,6 +17,7 @@ from engine.ids import digest
 from engine.profiles import REHEARSAL, REHEARSAL_NAME, Profile
 from engine.resources import Use
 from engine.store import upsert
+from engine.store.query import Query
 from engine.tables import NOW
 from engine.tables.config import snapshots
 from engine.text import tokens
@@ -112,12 +113,14 @@ def refuse_problems(problems: list[str], what: str) -> None:
         raise Invalid("invalid_draft", f"{what}: {'; '.join(problems)}.", problems=problems)
 
 
+_ADD_UNPUBLISHED = Query(lambda conn: upsert(conn, snapshots).values(created_at=NOW).on_conflict_do_nothing())
+
+
 def save_unpublished(conn: Connection, agent: str | None, body: Body) -> str:
     """Store a snapshot without a version, for a session to be pinned to. Equal ones share a row."""
     text = body.model_dump_json()
     snapshot_id = f"draft_{digest(f'{agent}/{text}')[:32]}"
-    row = {"id": snapshot_id, "agent": agent, "body": text, "note": "", "author": body.account or "", "created_at": NOW}
-    conn.execute(upsert(conn, snapshots).values(row).on_conflict_do_nothing())
+    _ADD_UNPUBLISHED(conn, {"id": snapshot_id, "agent": agent, "body": text, "note": "", "author": body.account or ""})
     return snapshot_id
 
 

@@ -5,16 +5,18 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from engine import replay
 from engine.errors import NotFound
 from engine.events import COMMITTED, Event
 from engine.messages import Delivery, Message, Receipt, Usage, shown
 from engine.sessions.work import Session
+from engine.store.query import Query
 from engine.tables.sessions import events, messages, outbox, sessions, turns
 
 _SESSION = select(*(sessions.c[name] for name in Session.__struct_fields__))
+_BY_KEY = Query(_SESSION.where(*(sessions.c[name] == bindparam(name) for name in ("agent", "channel", "key"))))
 
 
 class Page(Struct, omit_defaults=True):
@@ -45,9 +47,8 @@ def session(conn: Connection, session_id: str) -> Session:
 
 
 def find_session(conn: Connection, agent: str, channel: str, key: str) -> Session | None:
-    query = _SESSION.where(sessions.c.agent == agent, sessions.c.channel == channel, sessions.c.key == key)
-    row = conn.execute(query).first()
-    return Session(*row) if row else None
+    rows = _BY_KEY(conn, {"agent": agent, "channel": channel, "key": key})
+    return Session(*rows[0]) if rows else None
 
 
 def sessions_of(conn: Connection, agent: str | None, limit: int, before: str | None = None) -> list[Session]:
