@@ -51,6 +51,11 @@ def unsettled(conn: Connection, session_id: str) -> Handoff | None:
     return Handoff(*row) if row else None
 
 
+def held_by(conn: Connection, account_id: str) -> list[str]:
+    """The sessions that this account has claimed. It needs no lock."""
+    return list(conn.scalars(select(handoffs.c.asked_in).where(handoffs.c.holder_id == account_id, IS_UNSETTLED)))
+
+
 def change(locked: Locked, **fields: Any) -> None:
     locked.conn.execute(update(handoffs).where(handoffs.c.asked_in == locked.session.id, IS_UNSETTLED).values(fields))
 

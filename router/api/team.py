@@ -1,9 +1,14 @@
 """What owners do: accounts, invitations, reset links and the audit log."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 from pydantic import Field
 
 from engine.config import Config
+from engine.desk import records, staff
+from engine.desk.staff import Person
+from engine.errors import Conflict, NotFound
 from router.access import Access
 from router.accounts import audit, links, team
 from router.accounts.audit import Record
@@ -54,8 +59,12 @@ async def set_role(call: Call, id: str, body: RoleChange) -> Account:
 
 @endpoints.delete("/api/accounts/{id}", Access.OWN)
 async def remove_account(call: Call, id: str) -> None:
-    """Refused for the last owner. `id` may be an email address."""
-    call.noted["email"] = (await call.engine.store.configure(team.remove, id)).email
+    """The sessions that it has claimed wait for a colleague. Refused for the last owner. `id` may be an address."""
+    account = await call.engine.store.configure(team.remove, id)
+    call.noted["email"] = account.email
+    for session_id in await call.engine.store.read(records.held_by, account.id):
+        with suppress(NotFound, Conflict):  # It has been deleted or taken over meanwhile.
+            await call.engine.transact(staff.release, session_id, Person(account.id, account.name))
 
 
 @endpoints.post("/api/accounts/{id}/reset-link", Access.OWN)

@@ -158,3 +158,11 @@ def test_service_hours_follow_the_local_clock(moment, is_open):
 async def test_wrong_service_hours_are_refused_with_the_cause(site, handoff, cause):
     response = await site.admin.put("/api/agents/shop/draft", json={"profile": "p", "persona": "", "handoff": handoff})
     assert cause in refused(response, 422, "invalid_request")
+
+
+async def test_the_sessions_of_a_removed_account_wait_for_a_colleague(site):
+    ok(await (await site.agent(handoff={})).post(FETCH, user="ada"))
+    ok(await (await member(site, "staff", "kim")).post(f"/api/sessions/{await latest_session(site)}/takeover"))
+    ok(await site.admin.delete(f"/api/accounts/{(await desk(site))['sessions'][0]['handoff']['holder_id']}"))
+    [waiting] = (await desk(site))["sessions"]
+    assert waiting["handoff"]["holder"] is None and waiting["handoff"]["deadline"] > time.time()
