@@ -123,7 +123,7 @@ def forget_elsewhere(conn: Connection, session: Row[Any]) -> None:
 
 
 def _delete(conn: Connection, table: Table, condition: ColumnElement[bool]) -> None:
-    rows = conn.execute(select(table.c.id, table.c.agent, table.c.channel, table.c.key).where(condition)).all()
+    rows = conn.execute(select(*table.c["id", "agent", "channel", "key"]).where(condition)).all()
     for row in rows:
         forget_elsewhere(conn, row)
         conn.execute(delete(table).where(table.c.id == row.id))

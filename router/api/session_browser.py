@@ -37,7 +37,7 @@ class WholeReceipt(Struct):
 
 @endpoints.get("/api/search/sessions", Access.DESK)
 async def search_sessions(call: Call, query: Filter) -> Results:
-    """Newest first: by the session's start or, with `q`, by the matching message.
+    """Newest first: by the session's latest message or, with `q`, by the matching message.
 
     A message can be found about two seconds after it arrived. With `q`, a session may come again on a later page.
     """

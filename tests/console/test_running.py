@@ -25,7 +25,7 @@ async def test_an_invited_person_is_held_to_each_role_and_then_removed(site, bro
     await field(bob, "Password").fill(PASSWORD)
     await button(bob, "Create account").click()
 
-    await expect(bob.get_by_role("heading", name="Sessions")).to_be_visible()
+    await expect(bob.get_by_role("heading", name="Desk")).to_be_visible()
     await expect(link(bob, "Agents")).to_be_hidden()
     await bob.goto(f"{site.url}/#/agents/shop")
     await shows(bob, "not open to the role “staff”")

@@ -25,6 +25,7 @@ export function label(path: string): string {
 
 function marked(before: unknown, after: unknown) {
   const [a, b] = [written(before), written(after)];
+  if (!a && !b) return before == null ? <ins>added, empty</ins> : <del>removed</del>;
   const isProse = typeof before === "string" && typeof after === "string" && /\s/.test(a + b);
   const parts = isProse && diffWordsWithSpace(a, b, { timeout: PATIENCE_MILLISECONDS });
   if (!parts) return [a && <del>{a}</del>, a && b && " → ", b && <ins>{b}</ins>];

@@ -58,7 +58,7 @@ function View() {
           <Form submit="Save name" onSubmit={rename}>
             <Text
               label="Your name"
-              hint="Contacts see it when you answer as staff."
+              hint="Your colleagues see it. Contacts do not."
               autocomplete="name"
               required
               maxLength={100}

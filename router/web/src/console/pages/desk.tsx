@@ -17,7 +17,7 @@ export default {
   path: "desk",
   title: "Desk",
   right: "desk",
-  menu: { group: "Work", order: 21, icon: ICONS.headset, Count: WaitingCount },
+  menu: { group: "Work", order: 15, icon: ICONS.headset, Count: WaitingCount },
   View,
 } satisfies Page;
 

@@ -18,7 +18,7 @@ export default {
   path: "tools",
   title: "My tools",
   right: "chat",
-  menu: { group: "Resources", order: 90, icon: WRENCH },
+  menu: { group: "Resources", order: 96, icon: WRENCH },
   View,
 } satisfies Page;
 
