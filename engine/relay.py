@@ -104,6 +104,8 @@ class Relay:
         async with self._redis.pubsub() as subscription, asyncio.timeout(ANSWER_SECONDS) as silence:
             await subscription.subscribe(self._prefix)
             async for message in subscription.listen():
+                if silence.expired():  # The client can swallow a cancellation that comes together with an answer.
+                    raise TimeoutError
                 silence.reschedule(clock() + IDLE_SECONDS + 2 * ANSWER_SECONDS)
                 if not self.connected:
                     log.info("Redis is connected.")

@@ -41,7 +41,7 @@ class Tasks:
         while self._tasks:
             for task in self._tasks:
                 task.cancel()
-            await asyncio.wait(self._tasks)
+            await asyncio.wait(self._tasks, timeout=5)  # A library may swallow a cancellation.
 
     def _done(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 WORD = re.compile(r"m\d+n\d+")
+MOST_FAILED = 0.01
+"""The share of messages that may end with a notice. A server that failed them all would otherwise pass."""
 
 
 @dataclass
@@ -23,23 +25,27 @@ def check(chats, tool_runs, resent, failed):
     """
     verdict = Verdict()
     for acknowledged, texts in chats:
-        answered, replies = [], set()
+        answered, replies = [], Counter()
         for text in texts:
             words = WORD.findall(text)
-            if words and text in replies and text in resent:
+            if words and replies[text] == 1 and text in resent:
                 verdict.counts["flagged resends"] += 1
             elif again := set(words) & set(answered) or len(set(words)) < len(words):
                 verdict.blame("answered twice", f"{again} in {texts}")
             else:
                 verdict.counts["replies"] += bool(words)
             answered += [word for word in dict.fromkeys(words) if word not in answered]
-            replies.add(text)
+            replies[text] += 1
         verdict.counts["acknowledged"] += len(acknowledged)
-        verdict.counts["failed with a notice"] += len(failed & set(acknowledged))
-        if lost := [word for word in acknowledged if word not in answered and word not in failed]:
-            verdict.blame("lost", f"{lost} in {texts}")
+        told = failed & set(acknowledged) if not all(map(WORD.search, texts)) else set()
+        verdict.counts["failed with a notice"] += len(told)
+        if lost := [word for word in acknowledged if word not in answered and word not in told]:
+            passed_over = not set(acknowledged[acknowledged.index(lost[0]) :]).isdisjoint(answered)
+            verdict.blame("lost" if passed_over else "still unanswered", f"{lost} in {texts}")
         if answered != [word for word in acknowledged if word in answered]:
             verdict.blame("out of order", f"{acknowledged} got {texts}")
+    if (count := verdict.counts["failed with a notice"]) > MOST_FAILED * verdict.counts["acknowledged"]:
+        verdict.blame("failed too often", f"{count} messages")
     verdict.counts["tool runs"] = len(tool_runs)
     for run, times in Counter(tool_runs).items():
         if times > 1:

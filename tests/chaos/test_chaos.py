@@ -17,6 +17,7 @@ async def test_replicas_keep_every_promise_through_each_kind_of_fault(tmp_path):
     with Postgres() as postgres, Redis() as redis:
         verdict = await Run(plan, tmp_path, postgres, redis).judge()
     assert (verdict.wrong, verdict.counts["tracebacks"], verdict.counts["acknowledged"]) == ([], 0, 320)
+    assert verdict.counts["tool runs"]
 
 
 async def test_one_process_on_sqlite_keeps_every_promise(tmp_path):
@@ -47,12 +48,22 @@ async def test_the_check_fails_without_fencing(tmp_path, postgres, redis):
     [
         (["m1n0", "a notice", "m1n1 m1n2"], [1, 2], set()),
         (["m1n0", "m1n1 m1n2", "m1n1 m1n2"], [], set()),
+        (["m1n0", *["m1n1 m1n2"] * 3], [], {"answered twice"}),
         (["m1n0", "m1n0", "m1n1 m1n2"], [], {"answered twice"}),
         (["m1n0", "m1n0 m1n1 m1n2"], [], {"answered twice"}),
         (["m1n0", "m1n2"], [], {"lost"}),
+        (["m1n0"], [], {"still unanswered"}),
         (["m1n1 m1n2", "m1n0"], [], {"out of order"}),
         (["m1n0 m1n1 m1n2"], [1, 1], {"tool repeated"}),
     ],
 )
 def test_the_checker_names_each_broken_promise(texts, tool_runs, found):
     assert kinds(check([(["m1n0", "m1n1", "m1n2"], texts)], tool_runs, {"m1n1 m1n2"}, set())) == found
+
+
+@pytest.mark.parametrize(
+    ("failed", "notices", "found"), [(1, ["Sorry."], set()), (1, [], {"lost"}), (2, ["Sorry."], {"failed too often"})]
+)
+def test_a_failure_counts_only_if_it_is_rare_and_the_contact_was_told(failed, notices, found):
+    words = [f"m1n{place}" for place in range(100)]
+    assert kinds(check([(words, [*notices, *words[failed:]])], [], set(), set(words[:failed]))) == found
