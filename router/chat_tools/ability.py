@@ -9,13 +9,14 @@ from typing import Any
 import msgspec
 
 from engine.abilities import Ability, Offer
+from engine.chats import fill
 from engine.errors import NotFound, Problem
 from engine.history import Call, unanswered_calls
 from engine.ids import new_id
 from engine.sessions.work import Work
 from engine.snapshots import Snapshot
-from engine.text import shorten
-from engine.tools import Result, Tool, Toolbox
+from engine.text import shorten, tokens
+from engine.tools import REPEAT_REFUSED, Result, Tool, Toolbox
 from router.access import OWNER, Member
 from router.accounts import team
 from router.chat_tools import calls, search, views
@@ -46,6 +47,7 @@ class ChatTools(Ability):
 
     async def adjust(self, work: Work, offer: Offer) -> Offer:
         own = await _Turn(self.servers, work).offer()
+        await fill.note_tools(self.engine.store, work.session.id, Toolbox(own.tools).tokens + tokens(own.prompt))
         prompt = "\n\n".join(filter(None, (offer.prompt, own.prompt)))
         return replace(offer, prompt=prompt, tools=[*offer.tools, *own.tools], question=own.question)
 
@@ -101,8 +103,7 @@ class _Turn:
         name, arguments = call.name, msgspec.json.decode(call.arguments)
         if name == search.CALL:
             name, arguments = str(arguments.get("name")), arguments.get("arguments", {})
-        is_unsure = call.name in self.work.session.unsure_tools
-        if call.fault or is_unsure or name not in self.named or not isinstance(arguments, dict):
+        if call.fault or name not in self.named or self._is_held_back(name) or not isinstance(arguments, dict):
             return None
         try:
             return (await self._use(*self.named[name], arguments)).question
@@ -112,7 +113,12 @@ class _Turn:
     async def _run_found(self, given: Json) -> Result:
         if given["name"] not in self.named:
             return Result("There is no such tool. Find one with search_tools.", error=True)
+        if self._is_held_back(given["name"]):
+            return Result(REPEAT_REFUSED, error=True)
         return await self._run(*self.named[given["name"]], given.get("arguments", {}))
+
+    def _is_held_back(self, name: str) -> bool:
+        return name in self.work.session.unsure_tools and not self.toolbox.tools[name].safe
 
     async def _run(self, server: str, tool: str, arguments: Json) -> Result:
         call_id = unanswered_calls(self.work.history)[0].id

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from engine.sessions.work import RELAY
 from engine.text import shorten, tokens
 from engine.tools import MOST_TOOLS, Result, Tool, Toolbox
 
@@ -16,7 +17,7 @@ SHARE = 0.25
 MOST_TOKENS = 30_000
 MOST_FOUND = 5
 
-CALL = "call_tool"
+CALL = RELAY
 
 _QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
 _CALL = {

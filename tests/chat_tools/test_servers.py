@@ -1,5 +1,6 @@
 """An account's own servers, the organisation's, tool search, and the attached session."""
 
+import asyncio
 import json
 from urllib.parse import unquote
 
@@ -9,6 +10,7 @@ from sqlalchemy import select, update
 
 from engine.tables.config import resources
 from engine.tables.oauth import oauth_grants
+from router.chat_tools import calls
 from router.mcp_server.grants import ACCESS_SECONDS
 from tests.accounts import PASSWORD, browser, member
 from tests.mcp_clients import consent
@@ -155,3 +157,27 @@ async def test_our_session_is_the_default_of_our_tools_and_outlives_the_chat(sho
     assert shop.runs == [("workspace_open", {"session_id": None})]
     ok(await chat.http.delete(chat.url))
     assert await site.sessions() == [session]
+
+
+async def test_the_context_bar_counts_the_tools_definitions(chat, model):
+    await chat.call("look")
+    shown = ok(await chat.http.get(chat.url))["context"]["tokens"]
+    sent = len(json.dumps(list(model.exchanges[-1].tools.values()), separators=(",", ":"))) // 3
+    assert sent < shown < sent + 200
+
+
+async def test_an_unknown_outcome_behind_call_tool_holds_back_that_tool_alone(shop, site, model, monkeypatch):
+    shop.tools += [tool(f"report{n}", hints=READS) for n in range(130)]
+    chat = await ToolChat.start(site, server=shop)
+    model.hold()
+    asked = asyncio.create_task(chat.call("anything"))
+    exchange, usual = await model.next(), calls.SECONDS
+    for name, seconds, said in [("hang", 0.5, "is unknown"), ("hang", usual, "Not run"), ("look", usual, "done")]:
+        monkeypatch.setattr(calls, "SECONDS", seconds)
+        await exchange.call("call_tool", {"name": name})
+        await exchange.end()
+        exchange = await model.next()
+        assert said in exchange.texts("tool")[-1]
+    await exchange.reply("Done.")
+    await asked
+    assert shop.names.count("hang") <= 1
