@@ -8,12 +8,15 @@
 A row has the columns of its table by name. JSON stands in place, and binary data is base64.
 """
 
+import asyncio
 import io
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
+from sqlalchemy.util.concurrency import await_, in_greenlet
 
 from engine.errors import Conflict, TooLarge
 
@@ -23,6 +26,10 @@ LARGEST = 500_000_000
 """In bytes. An archive is held in memory while it is written or read."""
 
 _END = b"]}"
+_MUCH = 1 << 20
+"""Packing so many bytes would hold up other work."""
+
+T = TypeVar("T")
 
 
 class Line(Struct):
@@ -57,7 +64,11 @@ def write(lines: Iterable[dict[str, Any]]) -> bytes:
         out.write(b'{"format":"%b","version":%d,"rows":[' % (NAME.encode(), VERSION))
         for line in lines:
             out.write(separator)
-            out.write(msgspec.json.encode(line))
+            if len(text := msgspec.json.encode(line)) > _MUCH:
+                _aside(out.write, text)
+            else:
+                out.write(text)
+            del text
             separator = b",\n"
             if packed.tell() > LARGEST:
                 raise too_large()
@@ -77,11 +88,11 @@ def read(packed: bytes) -> Iterator[Line]:
             raise damaged("it is another kind of file")
         if head.version > VERSION:
             raise Conflict("archive_too_new", "A later release wrote this archive. Upgrade Stellwerk to open it.")
-        for text in lines:
+        for text in chain.from_iterable(iter(lambda: _aside(lines.readlines, _MUCH), [])):
             if text.startswith(_END):
                 lines.read()  # The checksum comes last.
                 return
-            line: Line | None = decode(text.rstrip(b",\n"))
+            line: Line | None = decode(memoryview(text)[: text.rfind(b"}") + 1])
             for version in range(head.version, VERSION):
                 line = line and UPGRADES[version](line)
             if line:
@@ -89,3 +100,8 @@ def read(packed: bytes) -> Iterator[Line]:
     except (zstandard.ZstdError, msgspec.DecodeError, UnicodeDecodeError):
         raise damaged("it cannot be unpacked") from None
     raise damaged("its end is missing")
+
+
+def _aside(work: Callable[[Any], T], argument: Any) -> T:
+    """On PostgreSQL a transaction runs on the event loop, so its heavy work goes to a thread."""
+    return await_(asyncio.to_thread(work, argument)) if in_greenlet() else work(argument)

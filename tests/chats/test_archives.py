@@ -3,6 +3,7 @@ import base64
 import io
 import json
 import os
+import random
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -302,3 +303,14 @@ async def test_export_and_erasure_of_a_contact_reach_their_archives_and_groups(s
     ok(await site.admin.delete(f"/api/contacts/{contact}"))
     assert await titles(site.admin, "/api/archives") == ["bob: unrelated"]
     assert {path.name for path in site.settings["data_dir"].glob("archives/*")} <= {f"{ids['other']}.json.zst"}
+
+
+@pytest.mark.both_stores
+async def test_an_attachment_of_a_megabyte_comes_back_whole(chat, site):
+    content = random.Random(1).randbytes(1_000_000)
+    file = ok(await site.admin.post("/api/me/files", params={"name": "a.bin"}, content=content))
+    await chat.ask("Keep this", attachments=[{"id": file["id"]}])
+    [kept] = next(message for message in (await chat.page())["messages"] if message["role"] == "user")["attachments"]
+    ok(await chat.post("/archive"))
+    ok(await chat.post("/restore"))
+    assert (await chat.get(f"/files/{kept['id']}")).content == content
