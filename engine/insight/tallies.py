@@ -31,9 +31,9 @@ def count_turn(conn: Connection, work: Work, at: float, *, failed: bool, message
     _add(conn, session.agent, session.channel, work.snapshot.version, at, progress.cost, counts)
 
 
-def spend(conn: Connection, agent: str, channel: str, progress: Progress, turns: int = 0) -> None:
+def spend(conn: Connection, agent: str, channel: str, progress: Progress) -> None:
     """Meter requests to a model that were made for an agent outside any session's turn."""
-    _add(conn, agent, channel, None, time(), progress.cost, {**_spent(progress), "turns": turns})
+    _add(conn, agent, channel, None, time(), progress.cost, _spent(progress))
 
 
 def _spent(progress: Progress) -> dict[str, int]:
