@@ -11,6 +11,7 @@ from engine.desk import notes
 from engine.files import File
 from engine.messages import Attachment, shown
 from engine.sessions import transcript
+from engine.tables.replay import cases, replay_turns
 from engine.tables.sessions import history, messages, summaries
 
 
@@ -41,6 +42,17 @@ def session(conn: Connection, session_id: str, sender: str | None = None) -> tup
         record["notes"] = notes.of_session(conn, session_id)
         record["ratings"] = ratings.of_session(conn, session_id)
     return _json(record), {_path(file): file.id for file in stored.values()}
+
+
+def replays(conn: Connection, session_ids: list[str]) -> bytes | None:
+    """The cases that were saved from these sessions, and what drafts have answered to their turns."""
+    saved = select(cases.c.source_session, cases.c.name, cases.c.question, cases.c.settings)
+    tried = select(replay_turns.c.source_session, replay_turns.c.question, replay_turns.c.new, replay_turns.c.verdicts)
+    found = {
+        name: [row._asdict() for each in session_ids for row in conn.execute(query.filter_by(source_session=each))]
+        for name, query in (("cases", saved), ("replayed", tried.filter_by(state="done")))
+    }
+    return _json(found) if any(found.values()) else None
 
 
 def _attachment(attachment: Attachment, file: File | None) -> dict[str, str | None]:

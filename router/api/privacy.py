@@ -65,15 +65,16 @@ async def run_retention(call: Call) -> None:
 
 
 async def _entries(store: Store, archives: Shelf, contact: str) -> AsyncIterator[tuple[str, bytes]]:
-    own = dict.fromkeys(await store.read(erasure.own_sessions, contact))
-    for session_id, sender in (own | await store.read(erasure.groups, contact)).items():
+    own, archived = await store.read(erasure.own_sessions, contact), await store.read(erasure.own_archives, contact)
+    if replays := await store.read(export.replays, [*own, *archived]):
+        yield "replays.json", replays
+    for session_id, sender in (dict.fromkeys(own) | await store.read(erasure.groups, contact)).items():
         record, attached = await store.read(export.session, session_id, sender)
         yield f"sessions/{session_id}.json", record
         for path, file_id in attached.items():
             if (content := await store.read(files.content, file_id)) is not None:
                 yield path, content
-    own = dict.fromkeys(await store.read(erasure.own_archives, contact))
-    for session_id, sender in (own | await store.read(erasure.archived_groups, contact)).items():
+    for session_id, sender in (dict.fromkeys(archived) | await store.read(erasure.archived_groups, contact)).items():
         read = partial(export.session, session_id=session_id, sender=sender)
         record, attached = await archives.read(session_id, read)
         yield f"sessions/{session_id}.json", record

@@ -26,7 +26,7 @@ from tests.standins.model import calling
 from tests.standins.telegram import BOT
 from tests.web.visitors import SECRET, Visitor, identity, widget
 
-MARKER, BYSTANDER = "Zq7marker4xk", "Wv3bystander9"
+MARKER, BYSTANDER = "Zq7marker4xk", "Xv3bystander9"
 ABILITIES = {"greeting": False, "attributes": {"pet": {"access": "write"}}, "key_events": {}, "handoff": {"hours": {}}}
 
 
@@ -107,7 +107,7 @@ async def test_after_erasure_the_marker_is_nowhere_and_others_lose_nothing(site,
     ok(await site.admin.delete(f"/api/contacts/{ada}"))
     assert await traces(site, MARKER) == set()
     assert await traces(site, BYSTANDER) >= kept
-    assert [each["user_id"] for each in await site.sessions()] == ["bob"]
+    assert [each["user_id"] for each in await site.sessions()] == ["bob", None]  # The group stays.
     assert len(ok(await site.admin.get("/api/handoffs"))["counts"]) == len(counted) == 2
     refused(await site.admin.delete(f"/api/contacts/{ada}"), 404, "not_found")
 
@@ -141,6 +141,9 @@ async def test_an_export_has_all_of_the_contact_and_nothing_of_others(site, ada)
     [attachment] = [each for message in first["messages"] for each in message["attachments"]]
     assert entries[attachment["file"]] == first["notes"][0]["text"] == MARKER
     assert (first["summary"], first["tools"][0]["tool"]) == (f"They spoke of {MARKER}.", "set_attributes")
+    replays = json.loads(entries["replays.json"])
+    assert [case["question"] for case in replays["cases"]] == [f"Archived {MARKER}"]
+    assert any(MARKER in turn["new"]["text"] for turn in replays["replayed"])
     assert sum('"is_group": true' in entry and MARKER in entry for entry in entries.values()) == 1
     assert not [name for name, entry in entries.items() if BYSTANDER in entry or "neighbour" in entry]
 

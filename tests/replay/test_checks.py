@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from engine.replay.shapes import WHY_ERASED
 from tests.command_line import CommandLine
 from tests.knowledge import searching, upload
 from tests.replay.replays import SHOP, ended, replayed, save_case, says_its_persona, start, turns_of, unmet, write_case
@@ -166,10 +167,29 @@ async def test_a_saved_case_outlives_archiving_but_not_erasure(site, model):
     running = await start(site, cases="all")
     await model.next()
     ok(await site.admin.delete(f"/api/contacts/{contact['id']}"))
-    assert ok(await site.admin.get(f"{SHOP}/cases"))["cases"] == []
+    [left] = ok(await site.admin.get(f"{SHOP}/cases"))["cases"]
+    assert left == {"name": "case-1", "question": WHY_ERASED, "settings": {}, "source_session": None}
     assert await turns_of(site, past) == [] and (await ended(site, running))["turns"] == 0
     for file in site.settings["data_dir"].glob("stellwerk.db*"):
         assert b"I am Ada" not in file.read_bytes()
+
+
+@pytest.mark.both_stores
+async def test_a_case_that_went_with_its_session_fails_until_it_is_written_anew(site, tmp_path):
+    agent = await site.agent()
+    await save_case(site, ok(await agent.post("hi"))["reply"]["id"], name="saved")
+    await write_case(site, "written")
+    await site.save(require_checks=True)
+    assert await unmet(site) == {"saved": [], "written": []}
+    ok(await site.admin.delete(f"/api/sessions/{(await site.sessions())[0]['id']}"))
+
+    assert await unmet(site) == {"saved": [WHY_ERASED], "written": []}
+    assert "saved" in refused(await publish(site), 409, "checks_failed")
+    outcome = await CommandLine(tmp_path, site).run("check", "shop", "--case", "saved")
+    assert outcome.status == 1 and WHY_ERASED in outcome.out
+    await write_case(site, "saved")
+    await unmet(site)
+    ok(await publish(site))
 
 
 async def test_a_case_from_the_debug_chat_has_the_history_that_the_model_had(site, model):

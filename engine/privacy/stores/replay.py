@@ -7,14 +7,15 @@ from sqlalchemy import Connection, Row, delete
 
 from engine.errors import NotFound
 from engine.privacy import erasure
+from engine.replay import cases
 from engine.sessions import debug
-from engine.tables.replay import cases, replay_turns
+from engine.tables.replay import replay_turns
 
 
 def forget(conn: Connection, session: Row[Any]) -> None:
     if session.channel == debug.CHANNEL:  # The team's own words. Its cases must outlive the retention period.
         return
-    conn.execute(delete(cases).where(cases.c.source_session == session.id))
+    cases.erase(conn, session.id)
     its_turns = delete(replay_turns).where(replay_turns.c.source_session == session.id)
     for running_in in conn.scalars(its_turns.returning(replay_turns.c.running_in)).all():
         if running_in:
