@@ -63,6 +63,8 @@ def _state(app: Application, unsent: list[Row[Any]] | None) -> Iterator[Metric]:
         ("database_up", "Whether the database answered for this scrape.", unsent is not None),
     ]:
         yield GaugeMetricFamily(f"stellwerk_{name}", meaning, value)
+    if engine.relay:
+        yield GaugeMetricFamily("stellwerk_redis_up", "Whether Redis is connected.", engine.relay.connected)
     rows = unsent or []
     yield _by_channel("outbox_waiting", "Messages not yet delivered.", {row.channel: row.waiting for row in rows})
     yield _by_channel("outbox_oldest_seconds", "The age of the oldest.", {row.channel: row.seconds for row in rows})

@@ -28,10 +28,23 @@ from tests.standins.base import WAIT_SECONDS
 EXAMPLES = int(os.environ.get("EXAMPLES", "3"))
 """For each route."""
 
+IS_LONG = "EXAMPLES" in os.environ
+
+FITTING = {
+    "agent": "shop",
+    "profile": "main",
+    "base_url": "http://model.test/v1",
+    "api_url": "http://telegram.test",
+    "url": "http://shop.test/api/",
+    "webhook_url": "http://receiver.test",
+}
+"""Fields for which chance would never find a value that is accepted."""
+
 LAST = ("/api/sign-out", "/api/me/password", "/api/accounts/{id}/role")
 
 
-@pytest.mark.parametrize("store_kind", ["sqlite", "postgres"] if "EXAMPLES" in os.environ else ["sqlite"])
+@pytest.mark.parametrize("store_kind", ["sqlite", "postgres"] if IS_LONG else ["sqlite"])
+@pytest.mark.usefixtures("bundles")
 async def test_no_request_gets_a_500(store_kind, request, outside, data_dir, key, held, tmp_path, caplog):
     # `outside` leaves no other host to dial, and a folder as the embedding model leaves nothing to download.
     settings = {"data_dir": data_dir, "encryption_key": key, "embedding_model": str(tmp_path)}
@@ -93,7 +106,10 @@ class Caller:
     def try_all(self, document):
         operations = [result.ok() for result in schemathesis.openapi.from_dict(document).get_all_operations()]
         with self.http:
-            for operation in sorted(operations, key=_destructiveness):
+            operations.sort(key=_destructiveness)
+            # A long run makes a round before, so that the next meets what was configured by chance.
+            harmless = [each for each in operations if IS_LONG and each.method.lower() in ("put", "post")]
+            for operation in [each for each in harmless if each.path not in LAST] + operations:
                 if "stellwerk_sign_in" not in self.http.cookies:
                     self.http.post(f"{self.url}/api/sign-in", json={"email": "owner@example.com", "password": PASSWORD})
                 self._try(operation)
@@ -106,6 +122,8 @@ class Caller:
             def send(case, dice):
                 if dice < 3:
                     case.path_parameters = {**(case.path_parameters or {}), **self._existing(operation.path)}
+                    if isinstance(case.body, dict) and mode is GenerationMode.POSITIVE:
+                        case.body = {name: FITTING.get(name, value) for name, value in case.body.items()}
                 self._send(case)
 
             with suppress(Unsatisfiable):  # Nothing about this route can be wrong.

@@ -5,7 +5,9 @@ import pytest
 from router.access import COOKIE, Access
 from router.api import all_endpoints
 from tests.accounts import PASSWORD, browser, member, with_token
+from tests.channels.platforms.telegram import Telegram
 from tests.site import ok, refused
+from tests.web.visitors import share, widget
 
 ROLES = {
     "staff": {"desk", "chat"},
@@ -13,6 +15,13 @@ ROLES = {
     "owner": {"desk", "chat", "read", "edit", "publish", "own"},
 }
 GUARDED = [endpoint for endpoint in all_endpoints() if endpoint.access is not Access.PUBLIC]
+FOR_ANYONE = {
+    *("/", "/assets/{filename}", "/app-sandbox", "/openapi.json", "/healthz", "/livez"),
+    *("/api/sign-in", "/api/sign-out", "/api/join", "/api/join/check", "/mcp-sign-in/{issuer_hash}"),
+    *("/.well-known/oauth-protected-resource/mcp", "/.well-known/oauth-authorization-server"),
+    *("/oauth/register", "/oauth/authorize", "/s/{code}", "/s/{code}/unlock"),
+    *("/widget.js", "/widget/{name}", "/widget/{name}/look"),
+}
 
 
 async def walk(client, rights, refusal=403):
@@ -44,6 +53,23 @@ async def test_strangers_agent_keys_and_the_owner_token_are_held_to_their_rights
     await walk(site.client("swp_guessed"), set(), 401)
     await walk((await site.agent()).http, {"key"})
     await walk(site.admin, ROLES["owner"] | {"member"})
+
+
+async def test_each_other_route_checks_for_itself_and_refuses_a_stranger(site):
+    telegram, stranger = Telegram(), site.client()
+    bodies = {"messages": {"text": "hi"}, "404": {"rating": "up"}}
+    await site.publish()
+    async with telegram.server:
+        await telegram.connect(site), await share(site), await widget(site)
+        for endpoint in all_endpoints():
+            if endpoint.access is Access.PUBLIC and endpoint.path not in FOR_ANYONE:
+                for name in ["link", "site"] if endpoint.path.startswith("/visitor/") else ["line"]:
+                    path = re.sub(r"\{\w+\}", "404", endpoint.path.replace("{name}", name))
+                    query = {"events": {"session": "s"}, "files": {"name": "a.png"}}.get(last := path.split("/")[-1])
+                    body = bodies.get(last, {}) if endpoint.method != "GET" else None
+                    response = await stranger.request(endpoint.method, path, params=query, json=body)
+                    assert response.status_code in (401, 403, 404), (path, response.text)
+                    assert response.status_code != 404 or name == "link"  # A link without its code does not exist.
 
 
 def test_the_admin_api_is_open_only_for_signing_in_and_reading_changes_nothing():
