@@ -29,16 +29,16 @@ class Vault:
         self.lasting_secret: str | None = None
         """The installation's own, which is stored sealed and stays the same when the key is rotated."""
 
-    def seal(self, secrets: dict[str, Any], *binding: str) -> bytes:
-        redaction.remember(secrets)
+    def seal(self, secrets: dict[str, Any], *binding: str, owner: str = "") -> bytes:
+        redaction.remember(secrets, owner)
         nonce = os.urandom(_NONCE_BYTES)
         return nonce + self._cipher.encrypt(nonce, msgspec.json.encode(secrets), msgspec.json.encode(binding))
 
-    def unseal(self, sealed: bytes, *binding: str) -> dict[str, Any]:
+    def unseal(self, sealed: bytes, *binding: str, owner: str = "") -> dict[str, Any]:
         nonce, body = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
         plain = self._cipher.decrypt(nonce, body, msgspec.json.encode(binding))
         secrets = msgspec.json.decode(plain, type=dict[str, Any])
-        redaction.remember(secrets)
+        redaction.remember(secrets, owner)
         return secrets
 
     def derive(self, purpose: str) -> str:

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from engine.errors import Problem, StartError
 from engine.log_context import working_for
 from engine.models.answers import ModelError
-from engine.redaction import redact
+from engine.redaction import redact_all
 
 _OURS = ("router", "channels", "engine")
 
@@ -76,18 +76,18 @@ def _ids() -> dict[str, str]:
 
 def _message(record: logging.LogRecord) -> str:
     if record.name.partition(".")[0] not in _OURS:  # Libraries append the payload that they could not handle.
-        clause = _FIRST_CLAUSE.match(redact(record.getMessage()))
+        clause = _FIRST_CLAUSE.match(redact_all(record.getMessage()))
         return f"{clause[0].strip() if clause else ''} ({record.filename}, line {record.lineno})"
     values = record.args
     if isinstance(values, tuple):
         values = tuple(described(value) if isinstance(value, BaseException) else value for value in values)
     text = str(record.msg) % values if values else str(record.msg)
-    return " ".join(redact(text).encode(errors="backslashreplace").decode().split())
+    return " ".join(redact_all(text).encode(errors="backslashreplace").decode().split())
 
 
 def _traceback(record: logging.LogRecord) -> dict[str, str]:
     error = record.exc_info[1] if record.exc_info else None
-    return {"traceback": redact("\n".join(_with_causes(error, set())))} if error else {}
+    return {"traceback": redact_all("\n".join(_with_causes(error, set())))} if error else {}
 
 
 def _with_causes(error: BaseException, seen: set[int]) -> Iterator[str]:

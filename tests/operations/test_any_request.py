@@ -112,22 +112,21 @@ class Caller:
             for operation in [each for each in harmless if each.path not in LAST] + operations:
                 if "stellwerk_sign_in" not in self.http.cookies:
                     self.http.post(f"{self.url}/api/sign-in", json={"email": "owner@example.com", "password": PASSWORD})
-                self._try(operation)
+                self._try(operation, GenerationMode.POSITIVE, EXAMPLES)
+                self._try(operation, GenerationMode.NEGATIVE, EXAMPLES // 2)
 
-    def _try(self, operation):
-        for mode, examples in ((GenerationMode.POSITIVE, EXAMPLES), (GenerationMode.NEGATIVE, EXAMPLES // 2)):
+    def _try(self, operation, mode, examples):
+        @hypothesis.settings(max_examples=examples, phases=[hypothesis.Phase.generate])
+        @hypothesis.given(operation.as_strategy(mode), st.integers(0, 3))
+        def send(case, dice):
+            if dice < 3:
+                case.path_parameters = {**(case.path_parameters or {}), **self._existing(operation.path)}
+                if isinstance(case.body, dict) and mode is GenerationMode.POSITIVE:
+                    case.body = {name: FITTING.get(name, value) for name, value in case.body.items()}
+            self._send(case)
 
-            @hypothesis.settings(max_examples=examples, phases=[hypothesis.Phase.generate])
-            @hypothesis.given(operation.as_strategy(mode), st.integers(0, 3))
-            def send(case, dice):
-                if dice < 3:
-                    case.path_parameters = {**(case.path_parameters or {}), **self._existing(operation.path)}
-                    if isinstance(case.body, dict) and mode is GenerationMode.POSITIVE:
-                        case.body = {name: FITTING.get(name, value) for name, value in case.body.items()}
-                self._send(case)
-
-            with suppress(Unsatisfiable):  # Nothing about this route can be wrong.
-                send()
+        with suppress(Unsatisfiable):  # Nothing about this route can be wrong.
+            send()
 
     def _existing(self, path):
         found = {}

@@ -66,13 +66,15 @@ def restore(
         raise Failed(f"There is no file {file}.")
     if check:
         with backup.scratch(Path(gettempdir())) as folder:
-            return print(f"{file} is whole. {_described(backup.unpack(file, folder))}")
+            print(f"{file} is whole. {_described(backup.unpack(file, folder))}")
+        return
     settings = load_settings()
     contents, aside = asyncio.run(
         restoring.restore(file, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
     )
     print(f"Restored {file}. {_counted(contents)}")
-    return print(f"What was in the data folder is now in {aside}.") if aside else None
+    if aside:
+        print(f"What was in the data folder is now in {aside}. Delete it once all is well: no erasure reaches it.")
 
 
 @commands.command()
@@ -94,7 +96,7 @@ def move(
         restoring.move(source, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
     )
     print(f"Copied {rows:,} rows to PostgreSQL. Start the server with these settings.")
-    print(f"Delete {source} and the folder of archives once all is well: erasing a contact no longer reaches them.")
+    print(f"Once all is well, delete {source}, the archives and the key file: no erasure reaches them.")
 
 
 @commands.command()
