@@ -154,6 +154,9 @@ class PostgresStore(Store):
             await_(driver.execute(begin))
             result = work(conn)
         except BaseException as error:
+            if isinstance(error, Exception) and driver.is_closed():  # Cut off in mid-call, it may raise anything.
+                self._discard(conn)
+                raise outage(error) from error
             if isinstance(error, Exception) and not isinstance(_passing(error), Outage):
                 with suppress(Outage):
                     self._end(conn, "ROLLBACK")
