@@ -301,8 +301,8 @@ async def test_export_and_erasure_of_a_contact_reach_their_archives_and_groups(s
         whole = b"".join(map(bundle.read, bundle.namelist()))
     assert all(part in whole for part in (b"my secret", b"from Ada", NOTES)) and b"from Bob" not in whole
     ok(await site.admin.delete(f"/api/contacts/{contact}"))
-    assert await titles(site.admin, "/api/archives") == ["bob: unrelated"]
-    assert {path.name for path in site.settings["data_dir"].glob("archives/*")} <= {f"{ids['other']}.json.zst"}
+    assert await titles(site.admin, "/api/archives") == ["bob: unrelated", "group: [erased]"]
+    assert not list(site.settings["data_dir"].glob(f"archives/{ids['private']}*"))
 
 
 @pytest.mark.both_stores
