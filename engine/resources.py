@@ -86,7 +86,7 @@ def put(conn: Connection, vault: Vault, name: str, value: R, owner: str = ORGANI
     row = {
         "url": url,
         "config": value.public(),
-        "secrets": vault.seal(secrets, kind, owner, name, url),
+        "secrets": vault.seal(secrets, kind, owner, name, url, owner=owner),
         "updated_at": case((old.updated_at < NOW, NOW), else_=old.updated_at + _TICK) if old else NOW,
     }
     updated_at = conn.execute(
@@ -165,7 +165,7 @@ def _open(vault: Vault, model: type[R], row: Row[Any]) -> Stored[R]:
 
 def _secrets(vault: Vault, row: Row[Any]) -> dict[str, Any]:
     try:
-        return vault.unseal(row.secrets, row.kind, row.owner, row.name, row.url)
+        return vault.unseal(row.secrets, row.kind, row.owner, row.name, row.url, owner=row.owner)
     except InvalidTag:
         raise _altered(row) from None
 

@@ -13,6 +13,7 @@ from engine.tables.oauth import oauth_grants
 from router.chat_tools import calls
 from router.mcp_server.grants import ACCESS_SECONDS
 from tests.accounts import PASSWORD, browser, member
+from tests.knowledge import searching, upload
 from tests.mcp_clients import consent
 from tests.site import ok, refused
 from tests.standins.app_server import READS, tool
@@ -181,3 +182,15 @@ async def test_an_unknown_outcome_behind_call_tool_holds_back_that_tool_alone(sh
     await exchange.reply("Done.")
     await asked
     assert shop.names.count("hang") <= 1
+
+
+async def test_an_accounts_secret_is_blanked_in_its_own_results_alone(site):
+    phrase, editor = "within thirty-calendar-days", await member(site, "editor")
+    ok(await upload(site, "returns.txt", f"Return it {phrase}."))
+    ours, theirs = await ToolChat.start(site), await ToolChat.start(site, editor)
+    profile = {"base_url": site.model.base_url, "model": "m", "api_key": phrase.split()[-1]}
+    ok(await editor.put("/api/me/profiles/other", json=profile))
+    agent = await site.agent(knowledge=["help"])
+    assert phrase in await agent.ask(searching("return"))
+    assert phrase in await ours.call("search_knowledge", base="help", query="return")
+    assert "within [secret]" in await theirs.call("search_knowledge", base="help", query="return")
