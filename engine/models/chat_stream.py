@@ -89,7 +89,8 @@ class StreamParser(Stream):
                 return
         if chunk.error:
             code = chunk.error.get("code") if isinstance(chunk.error, dict) else None
-            raise faults.classify(code if isinstance(code, int) else 502, json.dumps(chunk.error))
+            text = json.dumps(chunk.error)
+            raise faults.classify(code, text) if isinstance(code, int) else faults.in_stream(text)
         if usage := chunk.usage:
             prompt = usage.prompt_tokens or 0  # Gemini counts its reasoning in the total only.
             self._answer.usage = prompt, max(usage.completion_tokens or 0, (usage.total_tokens or 0) - prompt)

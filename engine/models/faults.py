@@ -32,6 +32,25 @@ _CONTENT = re.compile(
 
 
 def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -> ModelError:
+    advice = " Set the profile's base_url to where it redirects." if 300 <= status < 400 else ""
+    return ModelError(_kind(status, body), f"HTTP {status}: {_quoted(body)}{advice}", retry_after(headers or {}))
+
+
+def in_stream(body: str) -> ModelError:
+    """An error that came after HTTP 200, with no status of its own."""
+    return ModelError(_kind(502, body), f"The model's stream ended with an error: {_quoted(body)}")
+
+
+def unreadable(body: str) -> ModelError:
+    what = "a web page. Check the profile's base_url" if body.lstrip().startswith("<") else "something unreadable"
+    return ModelError(_kind(502, body), f"The model's server answered with {what}. It began: {_quoted(body)}")
+
+
+def _quoted(body: str) -> str:
+    return " ".join(redact(body).split())[:400]
+
+
+def _kind(status: int, body: str) -> Kind:
     """Bodies differ too much between providers to be parsed, so their text is searched."""
     kind: Kind
     if status == 413 or (status != 429 and _OVERFLOW.search(body)):  # A rate limit speaks of token counts too.
@@ -48,9 +67,7 @@ def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -
         kind = "rejected"
     else:
         kind = "invalid" if status in (400, 422) else "final"
-    advice = " Set the profile's base_url to where it redirects." if 300 <= status < 400 else ""
-    message = f"HTTP {status}: {' '.join(redact(body).split())[:400]}{advice}"
-    return ModelError(kind, message, retry_after(headers or {}))
+    return kind
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -118,4 +118,4 @@ class ResponsesParser(Stream):
 def _failure(text: str) -> ModelError:
     """The stream's status was 200, so only the error's code tells whose fault it is."""
     refused = faults.classify(400, text)
-    return refused if refused.kind == "rejected" and "server_error" not in text else faults.classify(502, text)
+    return refused if refused.kind == "rejected" and "server_error" not in text else faults.in_stream(text)
