@@ -43,5 +43,10 @@ def use(conn: Connection, limits: list[Allowance], amount: int = 1) -> None:
             raise TooMany(allowance.code, "A limit has been reached.", retry_after=math.ceil(wait or 86_400))
 
 
+def is_first_use(conn: Connection, name: str, seconds: float) -> bool:
+    [(used, _)] = _USE(conn, {"name": name, "used": 1, "seconds": seconds})
+    return bool(used == 1)
+
+
 def drop_renewed(conn: Connection) -> None:
     conn.execute(delete(allowances).where(allowances.c.renews_at <= NOW))

@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 
 from channels.config import Channel
 from channels.contract import Adapter, Envelope, Host
+from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
 from engine.ids import digest
 from engine.messages import Origin
@@ -27,8 +28,7 @@ class Visitor(Struct, frozen=True):
     """Names the visitor's session. An anonymous visitor's can never be a verified one's."""
     verified_user: str | None = None
     name: str | None = None
-    attributes: dict[str, Any] = {}
-    """From the signed identity, and not yet checked against the agent's definitions."""
+    signed: Signed | None = None
 
 
 class Look(Struct):

@@ -11,7 +11,9 @@ from pydantic import AfterValidator, Field
 from yarl import URL
 
 from channels.web.config import Look, Visitor, WebChannel, bearer_token
+from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
+from engine.ids import digest
 
 CLOCK_SKEW_SECONDS = 30
 
@@ -65,7 +67,10 @@ class Widget(WebChannel):
             raise _refused("sub must have 1 to 200 printable characters")
         if not isinstance(attributes := claims.get("attributes") or {}, dict):
             raise _refused("attributes must be an object")
-        return Visitor(f"user:{user}", user, name[:200] if isinstance(name, str) else None, attributes)
+        issued_at = max(int(claims["iat"]), 0) if "iat" in claims else None
+        expires_at = min(int(claims["exp"]), 2**40) + CLOCK_SKEW_SECONDS
+        signed = Signed(attributes, digest(token), issued_at, expires_at) if attributes else None
+        return Visitor(f"user:{user}", user, name[:200] if isinstance(name, str) else None, signed)
 
 
 def _refused(cause: str) -> Unauthorized:

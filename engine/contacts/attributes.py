@@ -81,6 +81,15 @@ class Stored(Struct):
     """The organisation vouches for it. What the agent wrote, it has only from the contact."""
 
 
+class Signed(Struct, frozen=True):
+    """What a signed identity claims, not yet checked against the agent's definitions."""
+
+    values: dict[str, Any]
+    digest: str
+    issued_at: int | None
+    expires_at: int
+
+
 _VALUES = Query(
     select(*(attribute_values.c[name] for name in ("name", "value", "source", "updated_at")))
     .where(attribute_values.c.contact_id == bindparam("contact"))
@@ -94,7 +103,12 @@ def stored(conn: Connection, contact: str) -> dict[str, Stored]:
 
 
 def write(
-    conn: Connection, contact: str, values: Mapping[str, Value | None], source: Source, agent: str | None = None
+    conn: Connection,
+    contact: str,
+    values: Mapping[str, Value | None],
+    source: Source,
+    agent: str | None = None,
+    as_of: float | None = None,
 ) -> None:
     """None removes a value. The caller has checked the values, and holds the contact."""
     known = stored(conn, contact)
@@ -103,6 +117,6 @@ def write(
         if value is None:
             conn.execute(delete(attribute_values).filter_by(contact_id=contact, name=name))
         elif not (old and old.value == value and (old.source == source or source == "agent")):
-            row = {"value": value, "source": source, "agent": agent, "updated_at": NOW}
+            row = {"value": value, "source": source, "agent": agent, "updated_at": NOW if as_of is None else as_of}
             statement = upsert(conn, attribute_values).values(contact_id=contact, name=name, **row)
             conn.execute(statement.on_conflict_do_update(index_elements=attribute_values.primary_key, set_=row))

@@ -1,13 +1,13 @@
 """Checking the values that come from outside against the agents' definitions of attributes."""
 
+import time
 from collections.abc import Mapping
-from typing import Any
 
 from sqlalchemy import Connection, select
 
-from engine import snapshots
+from engine import allowances, snapshots
 from engine.contacts import attributes, identities
-from engine.contacts.attributes import Definition, Source, Value
+from engine.contacts.attributes import Definition, Signed, Source, Value
 from engine.errors import Invalid
 from engine.sessions.work import Session
 from engine.tables.config import agents
@@ -40,13 +40,22 @@ def set_values(
     attributes.write(conn, contact, values, source)
 
 
-def take_signed(conn: Connection, session: Session, claimed: Mapping[str, Any]) -> None:
-    """From a signed identity. The visitor cannot mend a wrong one, so what does not fit is passed over."""
+def take_signed(conn: Connection, session: Session, signed: Signed) -> None:
+    """From a signed identity. The visitor cannot mend a wrong one, so what does not fit is passed over.
+
+    The token comes with every message, but is news only once, and only for values that are older than itself.
+    """
     known = defined(conn, session.agent)
     fitting = {
         name: value
-        for name, value in claimed.items()
+        for name, value in signed.values.items()
         if any(value is None or definition.fits(value) for definition in known.get(name, ()))
     }
-    if fitting:
-        attributes.write(conn, identities.ensure(conn, session), fitting, "identity")
+    if not fitting:
+        return
+    contact = identities.ensure(conn, session)
+    if allowances.is_first_use(conn, f"identity:{contact}:{signed.digest}", signed.expires_at - time.time()):
+        issued_at, stored = signed.issued_at, attributes.stored(conn, contact)
+        newer = {name for name, each in stored.items() if issued_at is not None and int(each.updated_at) > issued_at}
+        news = {name: value for name, value in fitting.items() if name not in newer}
+        attributes.write(conn, contact, news, "identity", as_of=issued_at)

@@ -106,8 +106,8 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Acc
         change = inbox.receive(conn, origin, inbound)
         if not change.duplicate:
             allowances.use(conn, limits)
-            if visitor.attributes:
-                definitions.take_signed(conn, change.session, visitor.attributes)
+            if visitor.signed:
+                definitions.take_signed(conn, change.session, visitor.signed)
         return change
 
     try:

@@ -1,5 +1,7 @@
 """Typed values that the agent knows of a contact, and which of them the organisation vouches for."""
 
+import time
+
 import pytest
 from sqlalchemy import event
 
@@ -71,6 +73,24 @@ async def test_a_signed_identity_brings_verified_values(site, agent):
     claims = {"plan": "gold", "customer": "not a number", "unknown": 1, "nickname": "\x00"}
     await visitor_asks(Visitor(site, channel, identity("u-1", attributes=claims)), "hello")
     assert await verified(site) == {"user": "u-1", "attributes.plan": "gold"}
+
+
+@pytest.mark.both_stores
+async def test_a_signed_identity_leaves_newer_values_alone(site, agent):
+    channel, now = await widget(site, identity_secret=SECRET), int(time.time())
+
+    async def plan_after(token):
+        await visitor_asks(Visitor(site, channel, token), "hello")
+        return (await verified(site)).get("attributes.plan")
+
+    gold = identity(attributes={"plan": "gold"})
+    assert await plan_after(gold) == "gold"
+    route = f"/api/contacts/{(await contact(site, channel=channel['name'], user_id='u-1'))['id']}/attributes"
+    for plan in (None, "free"):
+        ok(await site.admin.put(route, json={"plan": plan}))
+        assert await plan_after(gold) == plan
+    assert await plan_after(identity(attributes={"plan": "gold"}, iat=now - 60)) == "free"
+    assert await plan_after(identity(attributes={"plan": "gold"}, iat=int(time.time()))) == "gold"
 
 
 @pytest.mark.parametrize(
