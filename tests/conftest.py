@@ -24,14 +24,24 @@ def pytest_asyncio_loop_factories(config, item):
     return {"uvloop": uvloop.new_event_loop}
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run on PostgreSQL the tests that else use SQLite alone")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--postgres"):
+        on_a_store = [item for item in items if "store_kind" in item.fixturenames]
+        items[:] = [item for item in on_a_store if not item.get_closest_marker("both_stores")]
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_stores") and "store_kind" in metafunc.fixturenames:
         metafunc.parametrize("store_kind", ["sqlite", "postgres"])
 
 
 @pytest.fixture
-def store_kind():
-    return "sqlite"
+def store_kind(request):
+    return "postgres" if request.config.getoption("--postgres") else "sqlite"
 
 
 @pytest.fixture(scope="session")
