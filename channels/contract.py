@@ -145,7 +145,10 @@ class Adapter(ABC, Generic[Part]):
         return None
 
     def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
-        """The content of an attachment's `source`. Raises `Upstream`. The caller bounds size and time."""
+        """The content of an attachment's `source`. The caller bounds size and time.
+
+        Raises `Unavailable` for a failure that may pass, and otherwise `Upstream`.
+        """
         raise NotImplementedError
 
     async def preview(self, frame: Frame) -> Shown:

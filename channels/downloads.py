@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection, Mapping
 import aiohttp
 from yarl import URL
 
-from engine.errors import Invalid, Upstream
+from engine.errors import Invalid, Unavailable, Upstream
 from engine.guard import Guard
 
 MOST_REDIRECTS = 5
@@ -33,13 +33,16 @@ async def fetch(
                     url = url.join(URL(response.headers["Location"], encoded=True))
                     continue
                 if response.status != 200:
-                    raise Upstream("download_failed", f"The file's server answered HTTP {response.status}.")
+                    kind = Unavailable if response.status in (408, 429) or response.status >= 500 else Upstream
+                    raise kind("download_failed", f"The file's server answered HTTP {response.status}.")
                 async for chunk in response.content.iter_any():
                     yield chunk
                 return
     except (aiohttp.ClientError, Invalid, ValueError) as error:
         cause = error.message if isinstance(error, Invalid) else type(error).__name__  # The URL may hold a token.
-        raise Upstream("download_failed", f"The file could not be fetched: {cause}") from None
+        broke = isinstance(error, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError)
+        kind = Unavailable if broke else Upstream
+        raise kind("download_failed", f"The file could not be fetched: {cause}") from None
     raise Upstream("download_failed", "The file's server redirects too often.")
 
 

@@ -9,6 +9,7 @@ from starlette.responses import Response
 from yarl import URL
 
 from engine import files
+from engine.attachments.downloads import NOT_FETCHED_YET
 from engine.config import Config
 from engine.draft import MOST_ATTACHMENT_BYTES, Limits
 from engine.engine import Engine
@@ -82,7 +83,8 @@ async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment])
 
 async def serve(engine: Engine, session: Session, file_id: str) -> Response:
     file = (await engine.store.read(files.of_session, session.id, [file_id])).get(file_id)
-    if not file and (attachment := await engine.store.read(files.announced, session.id, file_id)):
+    wanted = not file or file.problem == NOT_FETCHED_YET
+    if wanted and (attachment := await engine.store.read(files.announced, session.id, file_id)):
         file = await engine.downloads.fetch(session, attachment, Limits().attachment_bytes)
     return file_response(file, await engine.store.read(files.content, file_id) if file else None)
 

@@ -18,9 +18,9 @@ from channels.telegram.hook import Hook
 from channels.telegram.inbound import Reader, is_shared, migration, place
 from channels.telegram.parts import Part, render
 from channels.telegram.updates import WANTED_UPDATES
-from engine.errors import Upstream
+from engine.errors import Unavailable, Upstream
 from engine.messages import Address, Attachment, Inbound, Signal
-from engine.outcomes import Outcome, Retry, Sent
+from engine.outcomes import Outcome, Rejected, Retry, Sent
 
 SHORTEST_EMPTY_POLL = 0.25
 
@@ -91,8 +91,11 @@ class Telegram(Adapter[Part]):
             await previews.remove(self._chats, frame)
 
     async def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
-        with _explained():
+        try:
             file = await self._bot.call("getFile", file_id=attachment.source)
+        except TelegramError as error:
+            kind = Upstream if isinstance(outcome(error), Rejected) else Unavailable
+            raise kind("download_failed", explain(error)) from None
         url = f"{self._bot.base_file_url}/{file.get('file_path')}"
         async for chunk in downloads.fetch(self._host.guard, url, configured=self._config.api_url):
             yield chunk

@@ -3,11 +3,11 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Any
 
 from engine import files
-from engine.errors import Problem
+from engine.errors import Problem, Unavailable
 from engine.files import File
 from engine.messages import BACKGROUND, Attachment
 from engine.sessions.work import Session
@@ -19,12 +19,15 @@ log = logging.getLogger(__name__)
 
 DOWNLOAD_SECONDS = 60
 DOWNLOADS_AT_ONCE = 8
+PAUSES = (0.5, 1.5)
+"""In seconds, between attempts."""
 
 TOO_LARGE = "it is too large"
 NOT_FETCHED = "it could not be downloaded"
+NOT_FETCHED_YET = "it could not be downloaded just now"
 
 Downloader = Callable[[str, Attachment], Awaitable[AsyncIterator[bytes]]]
-"""Takes a channel's name and one of its attachments."""
+"""Takes a channel's name and one of its attachments. A failure that may pass is `Unavailable`."""
 
 
 class Downloads:
@@ -39,12 +42,12 @@ class Downloads:
         content = None
         try:
             if file.size <= largest:
-                content = await self._content(session.channel, attachment, largest)
+                content = await self._insist(session.channel, attachment, largest)
             file.problem = TOO_LARGE if content is None else None
         except Exception as error:
             expected = isinstance(error, Problem | TimeoutError)
             log.warning("%s could not be downloaded: %s", file.id, error, exc_info=not expected)
-            file.problem = NOT_FETCHED
+            file.problem = NOT_FETCHED_YET if isinstance(error, Unavailable | TimeoutError) else NOT_FETCHED
         if content is not None and file.media_type != BACKGROUND:
             file.size, file.media_type = len(content), files.media_type_of(file.name, file.media_type, content)
         await self._store.write(files.keep, session.id, file, content)
@@ -53,6 +56,13 @@ class Downloads:
     async def drop_unsent_uploads(self) -> None:
         for file_id in await self._store.read(files.unsent_too_long):
             await self._store.write(files.drop_unsent, file_id)
+
+    async def _insist(self, channel: str, attachment: Attachment, largest: int) -> bytes | None:
+        for pause in PAUSES:
+            with suppress(Unavailable):
+                return await self._content(channel, attachment, largest)
+            await asyncio.sleep(pause)
+        return await self._content(channel, attachment, largest)
 
     async def _content(self, channel: str, attachment: Attachment, largest: int) -> bytes | None:
         assert self.downloader

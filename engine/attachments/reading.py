@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from engine import files
 from engine.attachments import audio
+from engine.attachments.downloads import NOT_FETCHED_YET
 from engine.errors import Invalid
 from engine.files import File
 from engine.history import AUDIO_FORMATS, Entry, Media
@@ -26,6 +28,10 @@ log = logging.getLogger(__name__)
 EARLIER_IN_VIEW = 4
 """How many of the person's attachments of earlier turns the model is sent again."""
 
+RETRY_SECONDS = 10
+"""How long a turn waits for an attachment that failed in an earlier one."""
+
+_NOT_TRANSCRIBED_YET = "the transcription service failed"
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _TEXTS = ("text/", "application/json", "application/xml", "application/yaml", "application/x-yaml", "message/")
 _UNSUPPORTED = "attachments of this kind cannot be read here"
@@ -94,6 +100,15 @@ class Reader:
             self._check(attachment.media_type)
             if not in_view:
                 return f"[The attachment {attachment.name!r} is no longer in view.]"
+        if not (in_view and file and file.problem in (NOT_FETCHED_YET, _NOT_TRANSCRIBED_YET)):
+            return await self._open(attachment, file)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(RETRY_SECONDS):
+                downloaded = None if file.problem == NOT_FETCHED_YET else replace(file, problem=None)
+                return await self._open(attachment, downloaded)
+        raise _Unread(file.problem)
+
+    async def _open(self, attachment: Attachment, file: File | None) -> Media | str:
         largest = self._draft.limits.attachment_bytes
         file = file or await self._engine.downloads.fetch(self._work.session, attachment, largest)
         if file.problem:
@@ -127,10 +142,15 @@ class Reader:
             if mp3 := await asyncio.to_thread(audio.to_mp3, await self._content(file)):
                 await store.write(files.note, file.id, converted=mp3)
                 return Media(file.id, file.name, "audio", "audio/mpeg", mp3)
-        if transcript := await self._transcript(file):
-            await store.write(files.note, file.id, transcript=transcript)
-            return f"[Voice message, transcribed]\n{transcript}"
-        reason = "no speech could be made out in it"
+        try:
+            if transcript := await self._transcript(file):
+                await store.write(files.note, file.id, transcript=transcript, problem=None)
+                return f"[Voice message, transcribed]\n{transcript}"
+            reason = "no speech could be made out in it"
+        except ModelError as error:
+            log.warning("%s could not be transcribed: %s", file.id, error)
+            is_the_service = error.kind in ("passing", "final")
+            reason = _NOT_TRANSCRIBED_YET if is_the_service else "the transcription service refused it"
         await store.write(files.note, file.id, problem=reason)
         raise _Unread(reason)
 
@@ -140,13 +160,9 @@ class Reader:
             return ""
         key = await engine.models.key(self._draft.transcription_profile, snapshot.transcriber, snapshot.body.owner)
         content = await self._content(file)
-        try:
-            return await insist(
-                partial(audio.transcribe, engine.guard, snapshot.transcriber, key, content, file.media_type)
-            )
-        except ModelError as error:
-            log.warning("%s could not be transcribed: %s", file.id, error)
-            return ""
+        return await insist(
+            partial(audio.transcribe, engine.guard, snapshot.transcriber, key, content, file.media_type)
+        )
 
     async def _content(self, file: File) -> bytes:
         if content := await self._engine.store.read(files.content, file.id):

@@ -11,6 +11,8 @@ import soundfile
 from aiohttp import web
 from openai import AsyncOpenAI
 
+from channels.downloads import fetch
+from engine.attachments import downloads
 from engine.tables.files import files
 from tests.site import ok, refused
 from tests.standins.base import StandIn
@@ -164,10 +166,34 @@ async def test_a_voice_note_is_transcribed_once_for_a_model_that_cannot(site, mo
     refused(await site.admin.delete("/api/profiles/ears"), 409, "in_use")
 
 
-async def test_a_failed_transcription_is_said_plainly(site, transcriber):
+async def test_a_failed_transcription_is_said_plainly_and_made_up_for(site, model, transcriber):
     transcriber.status = 401
     agent = await site.agent(transcription_profile="ears")
     assert (await agent.ask("", attachments=[inline(tone(), "a.wav")])).endswith("I could not read this: `a.wav`")
+    assert "the transcription service failed" in model.exchanges[-1].texts()[0]
+    transcriber.status = 200
+    await agent.ask("Well?")
+    assert model.exchanges[-1].texts()[0].endswith("Where is my parcel?")
+
+
+@pytest.mark.parametrize(("statuses", "read_in"), [([503], [1, 1]), ([503] * 3, [0, 1]), ([404], [0, 0])])
+async def test_a_download_is_tried_again_only_if_its_failure_may_pass(site, model, monkeypatch, statuses, read_in):
+    async def serve(request):
+        return web.Response(text="Order 4711", status=next(planned, 200))
+
+    async def downloader(channel, attachment):
+        return fetch(engine.guard, f"{server.url}/a", configured=server.url)
+
+    engine, server, planned = site.app.engine, StandIn(), iter(statuses)
+    server.app.router.add_get("/a", serve)
+    monkeypatch.setattr(downloads, "PAUSES", (0, 0))
+    monkeypatch.setattr(engine.downloads, "downloader", downloader)
+    await site.profile(inputs=ALL)
+    agent = await site.agent()
+    async with server:
+        await agent.ask("Look", attachments=[{"url": "https://files.example/a.txt"}])
+        await agent.ask("Well?")
+    assert [exchange.texts()[0].count("4711") for exchange in model.exchanges] == read_in
 
 
 @pytest.mark.both_stores
