@@ -163,10 +163,11 @@ def expire_leases(conn: Connection) -> None:
     conn.execute(update(outbox).where(IS_UNSENT, outbox.c.status == "sending").values(due_at=0))
 
 
-def due_sessions(conn: Connection) -> list[str]:
-    """Those whose first unsent message may be tried now."""
+def due_sessions(conn: Connection, within: float = 0) -> list[str]:
+    """Those whose first unsent message may be tried now, or ends its pause `within` these seconds."""
     heads = select(func.min(outbox.c.number)).where(IS_UNSENT).group_by(outbox.c.session_id)
-    return list(conn.scalars(select(outbox.c.session_id).where(outbox.c.number.in_(heads), outbox.c.due_at <= NOW)))
+    due = or_(outbox.c.due_at <= NOW, (outbox.c.status == "pending") & (outbox.c.due_at < NOW + within))
+    return list(conn.scalars(select(outbox.c.session_id).where(outbox.c.number.in_(heads), due)))
 
 
 def cancel_replies(locked: Locked) -> None:

@@ -72,7 +72,7 @@ class Outbox(Service):
         with self._grace.round() as may_take_over:
             if self._sending:
                 await self.engine.store.write(outbox.renew, list(self._sending.values()))
-            due = await self.engine.store.read(outbox.due_sessions)
+            due = await self.engine.store.read(outbox.due_sessions, SWEEP_SECONDS)
         for session_id in due if may_take_over else ():
             self._wake(session_id)
 
@@ -84,7 +84,7 @@ class Outbox(Service):
             self._couriers[session_id] = news, self._tasks.start(self._deliver(session_id, news))
 
     async def _deliver(self, session_id: str, news: asyncio.Event) -> None:
-        """One task for each session, so that a blocked chat holds up no other. Long waits are the sweep's."""
+        """One task for each session, so that a blocked chat holds up no other. The sweep ends long waits."""
         last = None
         working_for.set((session_id, None))
         try:

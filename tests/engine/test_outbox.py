@@ -4,7 +4,7 @@ import time
 
 import pytest
 from aiohttp import web
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from engine.messages import Inbound, Origin
 from engine.outcomes import Retry, Sent, Unknown
@@ -123,3 +123,16 @@ async def test_a_wait_that_ends_after_the_24_hours_fails_at_once(site, receiver)
     receiver.plans = [busy(90_000)]
     ok(await agent.post("one", response_mode="async"), 202)
     assert "429" in (await delivery(agent, "failed"))["error"]
+
+
+async def test_a_wait_that_ends_before_the_next_sweep_does_not_need_it(site, receiver, monkeypatch):
+    monkeypatch.setattr("router.services.outbox.SWEEP_SECONDS", 600)
+    await site.publish()
+    agent = await receiver.agent(site)
+    receiver.plans = [busy(3600)]
+    await agent.send("one")
+    await receiver.until(lambda: receiver.attempts)
+    await until(lambda: site.app.engine.store.read(lambda conn: conn.scalar(select(tables.outbox.c.error))))
+    await site.app.engine.store.write(shift, "due_at", -3598)
+    await site.restart()
+    assert await receiver.has(1) == ["You said: one"]
