@@ -22,6 +22,8 @@ T = TypeVar("T")
 LARGEST_STREAM = 64_000_000
 """In bytes. It ends a model that never stops."""
 
+_HALF_AT_AN_EDGE = re.compile('[\ud800-\udbff](?=")|(?<=")[\udc00-\udfff]')
+
 
 class Stream(ABC):
     def __init__(self, profile: Profile, answer: Answer, thinking: bool = False) -> None:
@@ -33,6 +35,7 @@ class Stream(ABC):
         self._data: list[bytes] = []
         self._text: list[str] = []
         self._unframed: list[bytes] = []
+        self._first_half = ""
         self.flowing = False
         """The first text has arrived."""
         self.finish_reason: str | None = None
@@ -86,9 +89,17 @@ class Stream(ABC):
         if self.done or not data.strip():
             return None
         try:
-            return decode(storable(json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)))
+            text = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)
+            return decode(storable(_HALF_AT_AN_EDGE.sub(self._rejoin, text)))
         except (ValueError, msgspec.DecodeError):
-            raise faults.classify(502, f"unreadable answer: {data[:300].decode(errors='replace')}") from None
+            raise faults.unreadable(data[:300].decode(errors="replace")) from None
+
+    def _rejoin(self, half: re.Match[str]) -> str:
+        """The first surrogate of a pair ends one chunk's string, and waits for the second to begin the next."""
+        if half[0] < "\udc00":
+            self._first_half = half[0]
+            return ""
+        return (self._first_half + half[0]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
     def _lines(self, lines: list[bytes]) -> None:
         for line in lines:

@@ -62,7 +62,7 @@ def test_only_text_becomes_text(noise):
         ([delta("stop", content="No DONE")], "No DONE"),
         ([delta("stop", content="Cut usage"), b'data: {"usage": {"pro'], "Cut usage"),
         ([delta("length", content="Cut te")], "Cut te"),
-        ([delta(content="a\x00"), b'data: {"choices":[{"delta":{"content":"\\ud83d"}}]}\n\n', DONE], "a\ufffd\ufffd"),
+        ([delta(content="a\x00"), b'data: {"choices":[{"delta":{"content":"\\ude00"}}]}\n\n', DONE], "a\ufffd\ufffd"),
         ([b'{\n"choices": [{"message": {"content": "Whole"}, "finish_reason": "stop"}]\n}'], "Whole"),
         ([delta(content="a < b <thin"), DONE], "a < b <thin"),
         ([delta(content="aloud"), delta(content="</think>\n\nHi"), DONE], "Hi"),
@@ -175,3 +175,23 @@ def test_a_model_that_never_stops_is_cut_off(monkeypatch):
     monkeypatch.setattr(streams, "LARGEST_STREAM", 1000)
     with pytest.raises(ModelError, match="passed"):
         parse(*[delta(content="more")] * 100, DONE)
+
+
+def test_an_emoji_that_is_split_between_chunks_stays_whole():
+    def escaped(**fields):
+        return f"data: {json.dumps({'choices': [{'delta': fields}]})}\n\n".encode()
+
+    shown, texts = [], [escaped(content=part) for part in ("Hi \ud83d", "\ude00\ud83c", "\udf89!")]
+    calls = [escaped(tool_calls=[{"function": {"arguments": part}}]) for part in ('{"a":"\ud83d', '\ude00"}')]
+    step = parse(*texts, piece("f"), *calls, DONE, answer=Answer(shown.append))
+    assert ("".join(shown), step.text, step.calls[0].arguments) == ("Hi 😀🎉!", "Hi 😀🎉!", '{"a":"😀"}')
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [(b"<!doctype html>\n<p>Sign in", "web page.*base_url"), (b"OK", "unreadable"), (event(error="busy"), "busy")],
+)
+def test_a_bad_answer_under_http_200_is_given_no_other_status(body, cause):
+    with pytest.raises(ModelError, match=cause) as raised:
+        parse(body)
+    assert "HTTP" not in str(raised.value)
