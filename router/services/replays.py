@@ -131,7 +131,8 @@ class Replays(Service):
 
 async def _wait(event: asyncio.Event) -> None:
     with suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), LOOK_SECONDS)
+        async with asyncio.timeout(LOOK_SECONDS):  # `wait_for` can swallow a cancellation.
+            await event.wait()
     event.clear()
 
 
