@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from engine import snapshots
 from engine.chats import records
-from engine.chats.records import Chat
+from engine.chats.records import Chat, MessageMode
 from engine.draft import draft_model
 from engine.errors import Conflict
 from engine.messages import Inbound, Origin
@@ -93,7 +93,7 @@ def _refuse_other_rights(locked: Locked, writer: Writer) -> None:
 
 
 @lru_cache
-def _draft(profile: str, message_mode: str) -> dict[str, Any]:
+def _draft(profile: str, message_mode: MessageMode) -> dict[str, Any]:
     draft = draft_model()(profile=profile, persona=PERSONA, message_mode=message_mode, notices=_NOTICES)
     return draft.model_dump(mode="json")
 
