@@ -2,9 +2,11 @@
 
 import argparse
 import asyncio
+import compileall
 import gc
 import os
 import platform
+import re
 import resource
 import sys
 import tempfile
@@ -47,6 +49,8 @@ def main():
     os.sched_setaffinity(0, cores[:-1])
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     FOLDER.mkdir(exist_ok=True)
+    for package in ("router", "channels", "engine", "migrations"):  # As pip does, and has done for the peer.
+        compileall.compile_dir(ROOT / package, quiet=2, rx=re.compile("node_modules"))
     with redirect_stdout(report := Report(options.results)):
         print(
             f"Python {platform.python_version()} on {platform.machine()}, {len(cores)} cores, "
