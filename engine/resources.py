@@ -89,13 +89,13 @@ def put(conn: Connection, vault: Vault, name: str, value: R, owner: str = ORGANI
         "secrets": vault.seal(secrets, kind, owner, name, url, owner=owner),
         "updated_at": case((old.updated_at < NOW, NOW), else_=old.updated_at + _TICK) if old else NOW,
     }
-    updated_at = conn.execute(
+    saved_at = conn.execute(
         upsert(conn, resources)
         .values(kind=kind, owner=owner, name=name, **row)
         .on_conflict_do_update(index_elements=resources.primary_key, set_=row)
         .returning(resources.c.updated_at)
     ).scalar_one()
-    return Stored(name, value, updated_at)
+    return Stored(name, value, saved_at)
 
 
 def find(conn: Connection, vault: Vault, model: type[R], name: str, owner: str = ORGANISATION) -> Stored[R] | None:
@@ -126,11 +126,9 @@ def remove(conn: Connection, kind: str, name: str, owner: str = ORGANISATION) ->
         raise _missing(kind, name)
 
 
-def refuse_if_changed(conn: Connection, kind: str, name: str, seen: float, owner: str = ORGANISATION) -> None:
-    """`seen` is its `updated_at`, or 0 for one that is not there yet."""
-    if (conn.scalar(select(resources.c.updated_at).where(_is(kind, owner, name))) or 0) != seen:
-        message = f"Someone else has saved or deleted the {kind} {name!r} meanwhile, so nothing was saved."
-        raise Conflict("changed_meanwhile", f"{message} Open it again to see how it stands.")
+def updated_at(conn: Connection, kind: str, name: str, owner: str = ORGANISATION) -> float:
+    """0 for one that is not there."""
+    return conn.scalar(select(resources.c.updated_at).where(_is(kind, owner, name))) or 0
 
 
 def refuse_if_used(conn: Connection, kind: str, name: str, action: str) -> None:

@@ -3,17 +3,23 @@
 from sqlalchemy import Connection
 
 from engine import resources
-from engine.errors import Invalid
+from engine.errors import Conflict, Invalid
 from engine.resources import ORGANISATION, R, Stored
 from router.endpoints import Call
 
 
 def put(conn: Connection, call: Call, name: str, value: R, owner: str = ORGANISATION) -> Stored[R]:
     """`resources.put`, which obeys the header `If-Match: <updated_at>`."""
-    if seen := call.request.headers.get("if-match", "").strip('" '):
-        try:
-            updated_at = float(seen)
-        except ValueError:
-            raise Invalid("invalid_request", "If-Match: must be the `updated_at` that you last saw, or 0") from None
-        resources.refuse_if_changed(conn, value.resource_kind, name, updated_at, owner)
+    refuse_if_changed(call, value.resource_kind, name, resources.updated_at(conn, value.resource_kind, name, owner))
     return resources.put(conn, call.engine.vault, name, value, owner)
+
+
+def refuse_if_changed(call: Call, kind: str, name: str, updated_at: float) -> None:
+    """Call it in the transaction that saves. `updated_at` is 0 for what is not there."""
+    try:
+        seen = float(call.request.headers.get("if-match", "").strip('" ') or updated_at)
+    except ValueError:
+        raise Invalid("invalid_request", "If-Match: must be the `updated_at` that you last saw, or 0") from None
+    if seen != updated_at:
+        message = f"Someone else has saved or deleted the {kind} {name!r} meanwhile, so nothing was saved."
+        raise Conflict("changed_meanwhile", f"{message} Open it again to see how it stands.")

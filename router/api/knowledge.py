@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 from pydantic import Field, StringConstraints
+from sqlalchemy import Connection
 
+from engine import resources
 from engine.abilities.knowledge import Knowledge, bases, contents, sources, versions
 from engine.abilities.knowledge.bases import Base, KnowledgeBase
 from engine.abilities.knowledge.contents import Document, Hit, Import
@@ -15,6 +17,7 @@ from engine.abilities.knowledge.tools import LONGEST_QUERY
 from engine.config import Config
 from engine.documents.jobs import LARGEST_FILE
 from engine.errors import Invalid
+from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
@@ -82,7 +85,7 @@ async def get_knowledge_base(call: Call, name: str) -> dict[str, Any]:
 @endpoints.put("/api/knowledge/{name}", Access.EDIT)
 async def put_knowledge_base(call: Call, name: str, body: KnowledgeBase) -> dict[str, Any]:
     """Create a base or replace its settings. With another embedding model, it is embedded anew in the background."""
-    base = await call.engine.store.configure(bases.put, call.engine.vault, name, body)
+    base = await call.engine.store.configure(_put, call, name, body)
     _knowledge(call).upkeep.wake()
     return await _view(call, base)
 
@@ -180,6 +183,12 @@ async def _base(call: Call, name: str) -> Base:
     return await call.engine.store.lookup(bases.get, name)
 
 
+def _put(conn: Connection, call: Call, name: str, settings: KnowledgeBase) -> Base:
+    kind = KnowledgeBase.resource_kind
+    saving.refuse_if_changed(call, kind, name, resources.updated_at(conn, kind, name))
+    return bases.put(conn, call.engine.vault, name, settings)
+
+
 async def _view(call: Call, base: Base) -> dict[str, Any]:
     size = await call.engine.store.read(bases.size, base, _knowledge(call).space(base))
-    return {"name": base.name, **base.settings.public(), **asdict(size)}
+    return {"name": base.name, **base.settings.public(), **asdict(size), "updated_at": base.updated_at}

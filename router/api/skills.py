@@ -11,6 +11,7 @@ from engine.errors import Conflict
 from engine.skills import library, package
 from engine.skills.library import Skill
 from engine.skills.package import Package
+from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
@@ -41,7 +42,9 @@ async def get_skill(call: Call, name: str) -> Skill:
 @endpoints.put("/api/skills/{name}", Access.EDIT, largest_body=package.LARGEST)
 async def put_skill(call: Call, name: str, body: bytes) -> Skill:
     """Create or replace an organisation skill, at once for every agent. The raw body is a `SKILL.md` or a zip."""
-    return await call.engine.store.configure(_put_shared, name, await asyncio.to_thread(package.from_upload, body))
+    return await call.engine.store.configure(
+        _put_shared, call, name, await asyncio.to_thread(package.from_upload, body)
+    )
 
 
 @endpoints.delete("/api/skills/{name}", Access.EDIT)
@@ -61,7 +64,7 @@ async def list_private_skills(call: Call, agent: str) -> dict[str, list[Skill]]:
 async def put_private_skill(call: Call, agent: str, name: str, body: bytes) -> Skill:
     """The same for a private skill. Customers get it once it is among the draft's `skills`, and that is published."""
     contents = await asyncio.to_thread(package.from_upload, body)
-    return await call.engine.store.configure(_put_private, agent, name, contents)
+    return await call.engine.store.configure(_put_private, call, agent, name, contents)
 
 
 @endpoints.delete("/api/agents/{agent}/skills/{name}", Access.EDIT)
@@ -70,8 +73,9 @@ async def delete_private_skill(call: Call, agent: str, name: str) -> None:
     await call.engine.store.configure(library.remove, name, agent)
 
 
-def _put_shared(conn: Connection, name: str, contents: Package) -> Skill:
+def _put_shared(conn: Connection, call: Call, name: str, contents: Package) -> Skill:
     _refuse_platform(conn, name)
+    _refuse_if_changed(conn, call, name)
     return library.put(conn, "organisation", name, contents)
 
 
@@ -80,9 +84,15 @@ def _remove_shared(conn: Connection, name: str) -> None:
     library.remove(conn, name)
 
 
-def _put_private(conn: Connection, agent: str, name: str, contents: Package) -> Skill:
+def _put_private(conn: Connection, call: Call, agent: str, name: str, contents: Package) -> Skill:
     agents.require(conn, agent)
+    _refuse_if_changed(conn, call, name, agent)
     return library.put(conn, "private", name, contents, agent)
+
+
+def _refuse_if_changed(conn: Connection, call: Call, name: str, agent: str | None = None) -> None:
+    skill = library.find(conn, name, agent)
+    saving.refuse_if_changed(call, "skill", name, skill.updated_at if skill else 0)
 
 
 def _refuse_platform(conn: Connection, name: str) -> None:

@@ -5,6 +5,8 @@ from playwright.async_api import expect
 
 from tests.console.pages import button, dialog, field, shows, signed_in
 from tests.site import ok, refused
+from tests.skill_files import skill_md
+from tests.standins.shop_api import ShopApi
 
 
 @pytest.mark.both_stores
@@ -16,6 +18,7 @@ async def test_a_save_over_one_that_was_not_seen_is_refused(site, model):
         "/api/http-apis/one": {"url": model.url},
         "/api/alerts/one": {"url": model.url},
         "/api/channels/one": {"kind": "share", "agent": "shop"},
+        "/api/knowledge/one": {},
     }
 
     def save(path, seen):
@@ -44,3 +47,44 @@ async def test_the_console_says_so_and_then_shows_the_colleagues_change(site, mo
     await expect(field(page, "Model")).to_have_value("theirs")
     await button(page, "Save").click()
     await expect(dialog(page)).to_be_hidden()
+
+
+@pytest.mark.both_stores
+async def test_a_skill_that_was_not_seen_is_not_replaced(site):
+    await site.save()
+
+    def save(path, text, seen):
+        return site.admin.put(path, content=skill_md(text), headers={"If-Match": str(seen)})
+
+    for path in ("/api/skills/one", "/api/agents/shop/skills/two"):
+        first = ok(await save(path, "First.", 0))["updated_at"]
+        refused(await save(path, "Mine.", 0), 409, "changed_meanwhile")
+        ok(await save(path, "Theirs.", first))
+        refused(await save(path, "Mine.", first), 409, "changed_meanwhile")
+
+
+async def test_the_console_keeps_a_colleagues_tool_base_and_skill(site, browser):
+    async def change_tool(text):
+        api = ok(await site.admin.get("/api/http-apis/orders"))
+        api["tools"]["refund"]["description"] = text
+        return await site.admin.put("/api/http-apis/orders", json={"url": api["url"], "tools": api["tools"]})
+
+    editors = [
+        ("/http-apis", "Edit the tool refund", change_tool),
+        ("/knowledge/one", "Settings", lambda text: site.admin.put("/api/knowledge/one", json={"description": text})),
+        ("/skills", "Open one", lambda text: site.admin.put("/api/skills/one", content=skill_md(text))),
+    ]
+    async with ShopApi() as shop:
+        await shop.register(site)
+        page = await signed_in(browser, site, "editor", "/profiles")
+        for place, opener, change in editors:
+            ok(await change("First."))
+            await page.evaluate("place => { location.hash = place }", place)
+            await page.get_by_role("button", name=opener).click()
+            await button(page, "Save").click()
+            await expect(dialog(page)).to_be_hidden()
+            await page.get_by_role("button", name=opener).click()
+            ok(await change("Theirs."))
+            await button(page, "Save").click()
+            await shows(page, "Someone else has saved")
+            await page.keyboard.press("Escape")

@@ -52,6 +52,8 @@ class Base(Struct, frozen=True):
     settings: KnowledgeBase
     profile: Profile | None
     """The embedding profile as it is today."""
+    updated_at: float
+    """When its settings were saved."""
 
 
 class Size(Struct):
@@ -75,11 +77,16 @@ def ensure(conn: Connection, vault: Vault, name: str) -> Base:
 
 
 def find(conn: Connection, name: str) -> Base | None:
+    updated_at = resources.updated_at(conn, KnowledgeBase.resource_kind, name)  # First, so it is never the newer.
     if not (settings := resources.without_secrets(conn, KnowledgeBase, name)):
         return None
     profile = settings.embedding_profile and resources.without_secrets(conn, Profile, settings.embedding_profile)
     return Base(
-        conn.execute(select(bases.c.id).where(bases.c.name == name)).scalar_one(), name, settings, profile or None
+        conn.execute(select(bases.c.id).where(bases.c.name == name)).scalar_one(),
+        name,
+        settings,
+        profile or None,
+        updated_at,
     )
 
 

@@ -31,7 +31,17 @@ export interface Seen {
 
 /** Refused if someone else has saved it since it was seen or, for a new one, has taken the name. */
 export function saveResource<T = unknown>(url: string, values: unknown, seen?: Seen): Promise<T> {
-  return api.put<T>(url, values, { "If-Match": `${seen?.updated_at ?? 0}` });
+  return api.put<T>(url, values, ifUnchanged(seen));
+}
+
+export function ifUnchanged(seen?: Seen): HeadersInit {
+  return { "If-Match": `${seen?.updated_at ?? 0}` };
+}
+
+/** For a change that only the console can see. */
+export function changedMeanwhile(what: string): Error {
+  dispatchEvent(new Event(STALE));
+  return new Error(`Someone else has saved or deleted ${what} meanwhile, so nothing was saved. Open it again.`);
 }
 
 /** A template tag that encodes each value: path`/api/agents/${name}`. */

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { changedMeanwhile } from "../api";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
@@ -52,6 +53,7 @@ export function EditTool({ of, saved = "", done, close }: Props) {
     if (twice) throw new Error(`Two arguments are named “${twice[0]}”.`);
     await changeTools(of.name, (tools) => {
       if (!saved) refuseTaken(name, Object.keys(tools));
+      else if (JSON.stringify(tools[saved]) !== JSON.stringify(of.tools[saved])) throw changedMeanwhile("this tool");
       return { ...tools, [name]: { ...tool, arguments: Object.fromEntries(all) } };
     });
     await done();

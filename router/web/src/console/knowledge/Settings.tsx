@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api } from "../api";
+import { saveResource } from "../api";
 import { REHEARSAL, useProfileOptions } from "../profiles/profile";
 import { known, useBodySchema } from "../schema";
 import { Dialog } from "../ui/Dialog";
@@ -11,7 +11,7 @@ const LOCAL = "@local";
 
 /** Without `base`, it makes a new one. */
 export function Settings(props: { base?: Base; taken?: string[]; saved(name: string): unknown; close(): void }) {
-  const { base } = props;
+  const [base] = useState(props.base); // As it was when the dialog opened.
   const schema = useBodySchema("put", "/api/knowledge/{name}");
   const profiles = useProfileOptions().filter(([name]) => name !== REHEARSAL);
   const [name, setName] = useState(base?.name ?? "");
@@ -20,7 +20,7 @@ export function Settings(props: { base?: Base; taken?: string[]; saved(name: str
   const save = async () => {
     refuseTaken(name, props.taken ?? []);
     const embedding = { local_embeddings: model === LOCAL, embedding_profile: (model !== LOCAL && model) || null };
-    await api.put(urlOf(name), { ...known(schema, base ?? {}), description, ...embedding });
+    await saveResource(urlOf(name), { ...known(schema, base ?? {}), description, ...embedding }, base);
     await props.saved(name);
     props.close();
   };

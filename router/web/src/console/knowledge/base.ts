@@ -14,6 +14,7 @@ export interface Base extends Values {
   passages: number;
   without_vectors: number;
   embedding_problem: string | null;
+  updated_at: number;
 }
 
 export interface Document {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { ask, path } from "../api";
+import { ask, ifUnchanged, path } from "../api";
 import { Note } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { FileButton } from "../ui/FileButton";
@@ -33,7 +33,8 @@ export function EditSkill({ route, saved, taken, done, close }: Props) {
     if (!saved) refuseTaken(name, taken);
     if (readOnly && !file) return close();
     const written = `---\nname: ${name}\ndescription: ${JSON.stringify(description)}\n---\n\n${instructions}\n`;
-    await done(await (await ask(route + path`/${name}`, { method: "PUT", body: file ?? written })).json());
+    const request = { method: "PUT", body: file ?? written, headers: ifUnchanged(saved) };
+    await done(await (await ask(route + path`/${name}`, request)).json());
   };
   return (
     <Dialog title={saved ? `The skill ${name}` : "New skill"} wide onClose={close}>

@@ -9,6 +9,7 @@ export interface Skill {
   instructions: string;
   files: string[];
   left_out: string[];
+  updated_at: number;
 }
 
 export interface Skills {
