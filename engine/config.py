@@ -7,6 +7,14 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 NAME_RULE = "1 to 64 letters, digits, dots, hyphens or underscores, beginning with a letter or digit"
 
+_RULES = {
+    NAME_PATTERN: f"a name has {NAME_RULE}",
+    r"\S": "must not be blank",
+    r"^https?://[^\s<>]+$": "must be a URL that begins with https:// or http://, without spaces",
+    r"^https?://[^/\s]+": "must be a URL that begins with https:// or http://",
+    r"^[a-z]{2,3}$": "must be a language code in lower case, such as en",
+}
+
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 Url = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
@@ -27,6 +35,12 @@ class Config(BaseModel):
     )
 
 
+def worded(pattern: str, rule: str) -> str:
+    """Gives the pattern back. A value that misses it is refused with the rule's words."""
+    _RULES[pattern] = rule
+    return pattern
+
+
 def explain(error: ValidationError) -> str:
     """Name the wrong fields on one line. Values are left out, since they may be secrets."""
     lines = []
@@ -34,8 +48,8 @@ def explain(error: ValidationError) -> str:
         reason = item["msg"].removeprefix("Value error, ")
         if item["type"] == "extra_forbidden":
             reason = "unknown field"
-        elif item.get("ctx", {}).get("pattern") == NAME_PATTERN:
-            reason = f"a name has {NAME_RULE}"
+        elif item["type"] == "string_pattern_mismatch":
+            reason = _RULES.get(item["ctx"]["pattern"], reason)
         place = ".".join(" ".join(str(part)[:80].split()) for part in item["loc"])
         lines.append(f"{place}: {reason}" if place else reason)
     return "; ".join(lines)

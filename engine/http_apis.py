@@ -8,7 +8,7 @@ import msgspec
 from pydantic import Field, StringConstraints, field_validator, model_validator
 from sqlalchemy import Connection
 
-from engine.config import Config, Name, Url
+from engine.config import Config, Name, Url, worded
 from engine.errors import Invalid
 from engine.mcp_servers import HeaderName
 from engine.profiles import HeaderValue
@@ -29,7 +29,9 @@ _RESERVED_HEADER = re.compile(
     re.IGNORECASE,
 )
 
-ArgumentName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+ArgumentName = Annotated[
+    str, StringConstraints(pattern=worded(r"^[A-Za-z0-9_.-]{1,64}$", "a name has 1 to 64 letters, digits, ., - or _"))
+]
 FieldName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 

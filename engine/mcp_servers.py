@@ -5,13 +5,18 @@ from typing import Annotated, ClassVar
 from pydantic import StringConstraints
 from sqlalchemy import Connection, select
 
-from engine.config import Url
+from engine.config import Url, worded
 from engine.profiles import HeaderValue
 from engine.resources import Resource
 from engine.store import upsert
 from engine.tables.config import installation
 
-HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}$")]
+HeaderName = Annotated[
+    str,
+    StringConstraints(
+        pattern=worded(r"^[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}$", "must be a header's name, without a colon or spaces")
+    ),
+]
 
 
 class McpServer(Resource):

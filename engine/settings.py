@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.config import Name
+from engine.config import Name, worded
 from engine.mcp_command import Command
 
 
@@ -19,7 +19,7 @@ class EngineSettings(BaseModel):
     """The ONNX model for knowledge bases with `local_embeddings`: a name at Hugging Face, or a folder."""
     hosted_chat: bool = True
     """Whether accounts can have chats of their own."""
-    currency: str = Field("USD", pattern=r"^[A-Z]{3}$")
+    currency: str = Field("USD", pattern=worded(r"^[A-Z]{3}$", "must be three capital letters, such as EUR"))
     """What the profiles' prices and the agents' budgets are in, as a code such as `EUR`. Nothing is converted."""
     mcp_servers: dict[Name, Command] = Field(default_factory=dict)
     """MCP servers that run a command."""

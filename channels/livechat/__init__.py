@@ -8,9 +8,10 @@ from sqlalchemy import Connection
 
 from channels.config import Channel
 from channels.contract import Adapter, Host
+from engine.config import worded
 from engine.errors import Invalid
 
-Id = Annotated[str, Field(pattern=r"^[\w-]{1,100}$")]
+Id = Annotated[str, Field(pattern=worded(r"^[\w-]{1,100}$", "must have 1 to 100 letters, digits, - or _"))]
 GroupId = Annotated[int, Field(ge=0, le=2**31)]
 
 
@@ -20,7 +21,13 @@ class LiveChatChannel(Channel):
     kind: Literal["livechat"]
     account_id: Id
     """The account that made the personal access token."""
-    access_token: Annotated[str, Field(pattern=r"^[!-~]{1,500}$")] | None = None
+    access_token: (
+        Annotated[
+            str,
+            Field(pattern=worded(r"^[!-~]{1,500}$", "must have 1 to 500 printable ASCII characters without spaces")),
+        ]
+        | None
+    ) = None
     """A personal access token with the scopes agents-bot--all:rw, webhooks.configuration:rw and chats--all:rw."""
     organization_id: Id
     """Your organization's id in LiveChat, a UUID."""
@@ -36,13 +43,19 @@ class LiveChatChannel(Channel):
     """How many chats the bot takes at once."""
     transfer_group: GroupId | None = None
     """The group that gets a chat on a handoff. Without one, the chat stays in its group."""
-    webhook_secret: Annotated[str, Field(pattern=r"^[!-~]{16,200}$")] | None = None
+    webhook_secret: (
+        Annotated[
+            str,
+            Field(pattern=worded(r"^[!-~]{16,200}$", "must have 16 to 200 printable ASCII characters without spaces")),
+        ]
+        | None
+    ) = None
     """What LiveChat proves its webhooks with. Generated if left out."""
     previews: bool = False
     """Whether the contact sees typing. LiveChat bills each call."""
     api_url: str = "https://api.livechatinc.com"
     """The root of LiveChat's API."""
-    api_version: str = Field("3.6", pattern=r"^3\.([6-9]|[1-9]\d)$")
+    api_version: str = Field("3.6", pattern=worded(r"^3\.([6-9]|[1-9]\d)$", "must be 3.6 or a later 3.x"))
     """Raise it when LiveChat retires this one."""
 
     @property

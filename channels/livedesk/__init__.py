@@ -8,15 +8,21 @@ from sqlalchemy import Connection
 
 from channels.config import Channel
 from channels.contract import Adapter, Host
+from engine.config import worded
 from engine.errors import Invalid
 
 Number = Annotated[int, Field(ge=1, lt=2**63)]
-Token = Annotated[str, Field(pattern=r"^[!-~]{1,500}$")]
+Token = Annotated[
+    str, Field(pattern=worded(r"^[!-~]{1,500}$", "must have 1 to 500 printable ASCII characters without spaces"))
+]
 
 
 class DeskChannel(Channel):
     api_url: str
-    webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{16,200}$")] | None = None
+    webhook_secret: (
+        Annotated[str, Field(pattern=worded(r"^[A-Za-z0-9_-]{16,200}$", "must have 16 to 200 letters, digits, - or _"))]
+        | None
+    ) = None
     """Part of the webhook's URL. If generated, only that save's answer shows it. Send null for a new one."""
     message_characters: int = Field(4_000, ge=500, le=150_000)
     """A longer reply is split. Lower it for an inbox whose platform takes less, such as Instagram."""

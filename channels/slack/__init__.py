@@ -7,9 +7,17 @@ from sqlalchemy import Connection
 
 from channels.config import Channel
 from channels.contract import Adapter, Host
+from engine.config import worded
 from engine.errors import Invalid
 
-Secret = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]*$", max_length=1000)]
+Secret = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True,
+        pattern=worded(r"^[!-~]*$", "must have only printable ASCII characters without spaces"),
+        max_length=1000,
+    ),
+]
 
 
 class SlackChannel(Channel):

@@ -8,13 +8,20 @@ from sqlalchemy import Connection
 
 from channels.config import Channel
 from channels.contract import Adapter, Host
+from engine.config import worded
 from engine.errors import Invalid
 
 GENERATED = "generated_"
 """Begins a webhook secret that the operator has never seen."""
 
-_TOKEN = StringConstraints(strip_whitespace=True, max_length=256, pattern=r"^[0-9]+:[A-Za-z0-9_-]+$")
-_SECRET = StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9_-]{1,256}$")
+_TOKEN = StringConstraints(
+    strip_whitespace=True,
+    max_length=256,
+    pattern=worded(r"^[0-9]+:[A-Za-z0-9_-]+$", "must be the whole token from @BotFather, such as 123456:ABC-def"),
+)
+_SECRET = StringConstraints(
+    strip_whitespace=True, pattern=worded(r"^[A-Za-z0-9_-]{1,256}$", "must have 1 to 256 letters, digits, - or _")
+)
 
 
 class TelegramChannel(Channel):

@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 
 from channels.config import Channel
 from channels.contract import Adapter, Envelope, Host
+from engine.config import worded
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
 from engine.ids import digest
@@ -49,7 +50,7 @@ class WebChannel(Channel):
     """Markdown that opens the chat. The model does not see it. An empty text shows none."""
     suggestions: Suggestions | dict[Language, Suggestions] = Field(default_factory=list)
     """Questions that a new visitor can send with a click."""
-    color: str = Field("#2f54eb", pattern=r"^#([0-9a-fA-F]{3}){1,2}$")
+    color: str = Field("#2f54eb", pattern=worded(r"^#([0-9a-fA-F]{3}){1,2}$", "must be a hex colour, such as #2f54eb"))
     theme: Literal["auto", "light", "dark"] = "auto"
     language: Language | None = None
     """Of the chat's own words. By default it follows the page or the browser."""

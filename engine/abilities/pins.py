@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from engine import resources
 from engine.abilities import Ability, Freezer, Offer
 from engine.abilities.mcp import Mcp, ToolName
-from engine.config import Config, Name
+from engine.config import Config, Name, worded
 from engine.errors import NotFound, Upstream
 from engine.http_apis import HttpApi, HttpTool
 from engine.sessions.work import Work
@@ -30,7 +30,9 @@ Scalar = str | int | float | bool
 class Pin(Config):
     constant: Scalar | list[Scalar] | dict[str, Scalar] | None = None
     """The same value for everyone."""
-    verified: str | None = Field(None, pattern=r"^(user|attributes\..{1,100})$")
+    verified: str | None = Field(
+        None, pattern=worded(r"^(user|attributes\..{1,100})$", "must be user or attributes.NAME")
+    )
     """`user` for the contact's verified id, or `attributes.<name>` for a verified attribute."""
 
     @model_validator(mode="after")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection, bindparam, delete, select
 
-from engine.config import Config
+from engine.config import Config, worded
 from engine.store import upsert
 from engine.store.query import Query
 from engine.tables import NOW
@@ -18,7 +18,14 @@ from engine.text import storable
 
 LONGEST_TEXT = 1000
 
-AttributeName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
+AttributeName = Annotated[
+    str,
+    StringConstraints(
+        pattern=worded(
+            r"^[A-Za-z][A-Za-z0-9_]{0,63}$", "a name has up to 64 letters, digits or _, and begins with a letter"
+        )
+    ),
+]
 Value = str | bool | int | float
 Source = Literal["api", "staff", "identity", "agent"]
 

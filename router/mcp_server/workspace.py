@@ -10,7 +10,7 @@ from pydantic import Field
 from starlette.responses import Response
 from starlette.types import Message
 
-from engine.config import Config
+from engine.config import Config, worded
 from engine.errors import NotFound, Problem, TooLarge
 from router import pages
 from router.access import Access
@@ -25,7 +25,10 @@ WAIT_SECONDS = 20
 """For the next event of a session."""
 LARGEST_ANSWER = 5_000_000
 
-_DESK = r"^/api/(sessions|search|desk|contacts|key-events|attributes|me$)"
+_DESK = worded(
+    r"^/api/(sessions|search|desk|contacts|key-events|attributes|me$)",
+    "must be /api/me, or begin with /api/ and sessions, search, desk, contacts, key-events or attributes",
+)
 
 
 class Reading(Config):
