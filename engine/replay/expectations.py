@@ -1,13 +1,25 @@
 """What a case expects of the draft's turn, and whether that was met."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from engine.config import Config, Name
 from engine.replay.shapes import Side, Verdict
+
+BUILT_IN_TOOLS = (
+    "hand_off",
+    "load_skill",
+    "open_key_event",
+    "read_document",
+    "search_knowledge",
+    "set_attributes",
+    "update_key_event",
+)
 
 _MARKUP = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*`\\")
 
@@ -30,7 +42,7 @@ class Expectations(Config):
     calls: Texts = Field([])
     """Tools that must be called, by the names that the model knows."""
     avoids: Texts = Field([])
-    """Tools that must not be called."""
+    """Tools that must not be called. A name that is neither built in nor among the draft's tools fails."""
     cites: Texts = Field([])
     """Documents that the reply must cite, each by its file name, title or link."""
     hands_off: bool | None = None
@@ -49,7 +61,15 @@ class Expectations(Config):
         return self
 
 
-def verdicts(expected: Expectations, side: Side) -> Iterator[Verdict]:
+def tool_names(draft: Any) -> set[str]:
+    """All that the model may get, though one turn may lack some. Where a name repeats, its source may go first."""
+    chosen = [(source, name) for source, names in (*draft.http_tools.items(), *draft.tools.items()) for name in names]
+    counts = Counter([*BUILT_IN_TOOLS, *(name for _, name in chosen)])
+    prefixed = [f"{source}_{name}" for source, name in chosen if counts[name] > 1]
+    return {re.sub(r"[^A-Za-z0-9_-]", "_", name) for name in (*counts, *prefixed)}
+
+
+def verdicts(expected: Expectations, side: Side, tools: Collection[str]) -> Iterator[Verdict]:
     """All but the rubric's. A turn that broke off would meet every "not", so it fails by itself."""
     if side.status not in ("answered", "with_staff"):
         yield Verdict("Finishes its reply", False, reason=side.cause)
@@ -61,7 +81,11 @@ def verdicts(expected: Expectations, side: Side) -> Iterator[Verdict]:
     for tool in expected.calls:
         yield Verdict(f"Calls {tool}", any(use.tool == tool and use.outcome != "failed" for use in side.calls))
     for tool in expected.avoids:
-        yield Verdict(f"Avoids {tool}", all(use.tool != tool for use in side.calls))
+        if tool in tools:
+            yield Verdict(f"Avoids {tool}", all(use.tool != tool for use in side.calls))
+        else:
+            reason = f"The draft has no tool of this name. There are: {', '.join(sorted(tools))}."
+            yield Verdict(f"Avoids {tool}", False, reason=reason)
     cited = {_plain(name) for each in side.cites for name in (each.document, each.title, each.link) if name}
     for document in expected.cites:
         yield Verdict(f"Cites {document}", _plain(document) in cited)

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from engine import snapshots
 from engine.errors import Conflict, NotFound, TooMany, Unavailable
 from engine.replay import expectations, jobs, reading, stage
 from engine.replay.judge import judge
@@ -112,7 +113,8 @@ class Replays(Service):
             return
         script = script or await store.read(stage.script, place)
         expect, scene = script.expect, script.scene
-        verdicts = list(expectations.verdicts(expect, new))
+        draft = (await store.read(snapshots.load, script.snapshot_id)).draft
+        verdicts = list(expectations.verdicts(expect, new, expectations.tool_names(draft)))
         if expect.rubric and new.status not in ("failed", "refused"):
             said = [*scene.earlier, *scene.input]
             verdicts.append(await judge(engine, script.agent, expect.judge or script.profile, expect.rubric, said, new))

@@ -63,6 +63,14 @@ async def test_each_kind_of_expectation_can_pass_and_fail(site, model):
         assert not shop.seen
 
 
+async def test_avoiding_a_tool_that_the_draft_lacks_fails(site):
+    async with ShopApi() as shop:
+        await shop.register(site)
+        await site.save(http_tools={"orders": ["refund"]})
+        await write_case(site, "typo", expect={"avoids": ["refund", "refnud", "hand_off", "handoff", "orders_refund"]})
+        assert await unmet(site) == {"typo": ["Avoids refnud", "Avoids handoff", "Avoids orders_refund"]}
+
+
 async def test_a_failed_turn_passes_nothing_and_leaves_no_follow_up(site, model):
     await site.save(handoff={})
     await write_case(site, "polite", expect={"does_not_contain": "idiot"})
