@@ -5,11 +5,12 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
 from cryptography.exceptions import InvalidTag
-from sqlalchemy import ColumnElement, Connection, Row, case, delete, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, delete, select
 
 from engine.config import Config
 from engine.errors import Conflict, NotFound
 from engine.store import upsert
+from engine.store.query import Query
 from engine.tables import NOW
 from engine.tables.config import agents, resources, snapshots
 from engine.vault import Vault
@@ -114,9 +115,12 @@ def find_all(conn: Connection, vault: Vault, model: type[R], owner: str = ORGANI
     return [_open(vault, model, row) for row in conn.execute(query.order_by(resources.c.name))]
 
 
+_CONFIG = Query(select(resources.c.config).where(*(resources.c[n] == bindparam(n) for n in ("kind", "owner", "name"))))
+
+
 def without_secrets(conn: Connection, model: type[R], name: str, owner: str = ORGANISATION) -> R | None:
-    config = conn.scalar(select(resources.c.config).where(_is(model.resource_kind, owner, name)))
-    return None if config is None else model.parse(config)
+    rows = _CONFIG(conn, {"kind": model.resource_kind, "owner": owner, "name": name})
+    return model.parse(rows[0][0]) if rows else None
 
 
 def remove(conn: Connection, kind: str, name: str, owner: str = ORGANISATION) -> None:
