@@ -73,7 +73,15 @@ def _typed(field: FieldInfo, text: str) -> Any:
     """The text as the field's type: as JSON, as it is, or split at commas. The server explains what fits none."""
     adapter: TypeAdapter[Any] = TypeAdapter(field.rebuild_annotation())
     first = json.loads if text == "null" or text.startswith(("[", "{")) else str
-    for reading in (first, str, lambda text: [item.strip() for item in text.split(",")]):
+    for reading in (first, str, _items):
         with suppress(ValueError):
             return adapter.dump_python(adapter.validate_python(reading(text)), mode="json")
+    if first is str and adapter.json_schema().get("type") == "array":
+        return _items(text)
+    with suppress(ValueError):
+        return first(text)
     return text
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]

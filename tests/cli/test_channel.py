@@ -58,3 +58,10 @@ async def test_a_channel_from_a_file_is_listed_kept_from_a_second_add_and_remove
     assert (await cli.ok("channel", "list")).splitlines()[1].split()[:3] == ["bot", "telegram", "shop"]
     await cli.ok("channel", "remove", "bot")
     assert ok(await site.admin.get("/api/channels"))["channels"] == []
+
+
+@pytest.mark.parametrize("origins", ["localhost:3000", '["localhost:3000"]'])
+async def test_a_wrong_item_of_a_list_is_named_as_the_cause(cli, site, origins):
+    await site.publish()
+    error = await cli.refused("channel", "add", "widget", "site", "--agent", "shop", f"allowed_origins={origins}")
+    assert "allowed_origins.0" in error
