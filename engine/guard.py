@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import httpx
     import httpx2
 
-_ADVICE = "List it in STELLWERK_PRIVATE_HOSTS to allow it."
+_ADVICE = "To allow it, start the server with it listed in STELLWERK_PRIVATE_HOSTS."
 _NUMERIC_LABEL = re.compile(r"\d+|0x[0-9a-f]*")
 _DNS_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}\.?")
 _GLOBAL_UNICAST_V6 = ipaddress.ip_network("2000::/3")  # Leaves out NAT64 and IPv4-mapped addresses.
