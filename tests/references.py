@@ -23,6 +23,11 @@ def pages():
     return sorted((ROOT / "docs").rglob("*.md"))
 
 
+def blocks(page, language):
+    """The page's fenced examples in this language."""
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
 def refreshed(text):
     def block(match):
         kind, *arguments = match[2].split()
