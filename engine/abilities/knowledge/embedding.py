@@ -5,7 +5,6 @@ import logging
 from functools import partial
 from typing import TYPE_CHECKING
 
-import aiohttp
 import msgspec
 import numpy as np
 
@@ -16,9 +15,9 @@ from engine.abilities.knowledge.vectors import Floats
 from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
-from engine.models import faults, insist
+from engine.models import insist
 from engine.models.answers import ModelError
-from engine.models.chat_request import api_url
+from engine.models.posting import post
 from engine.redaction import redact
 from engine.text import storable
 
@@ -83,25 +82,15 @@ class Embedding:
             return await self._request(base, texts)
         except (Invalid, TooLarge) as error:
             raise ModelError("final", error.message) from None
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise ModelError("passing", f"The connection failed: {str(error) or 'timeout'}") from None
 
     async def _request(self, base: Base, texts: list[str]) -> Floats:
         name, profile = base.settings.embedding_profile, base.profile
         if not (name and profile):
             raise ModelError("final", f"There is no profile named {name!r}.")
-        key, url = await self._engine.models.key(name, profile), api_url(profile, "embeddings")
+        key = await self._engine.models.key(name, profile)
         parameters = {field: value for field, value in profile.parameters.items() if value is not None}
-        async with self._engine.guard.session(url).post(
-            url,
-            json={**parameters, "model": profile.model, "input": texts},
-            headers={"Authorization": f"Bearer {key}"} if key else None,
-            timeout=aiohttp.ClientTimeout(total=profile.timeout_seconds),
-            allow_redirects=False,
-        ) as response:
-            if response.status != 200:
-                raise faults.classify(response.status, await response.text(errors="replace"), response.headers)
-            body = await response.read()
+        request = {**parameters, "model": profile.model, "input": texts}
+        body = await post(self._engine.guard, profile, key, "embeddings", json=request)
         try:
             items = sorted(msgspec.json.decode(body, type=_Answer).data, key=lambda item: item.index)
             values = np.array([item.embedding for item in items], np.float32)
