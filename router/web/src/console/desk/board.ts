@@ -1,6 +1,7 @@
 // The shapes of engine/desk/board.py.
 
 import type { KeyEvent } from "../contacts/contact";
+import type { Session } from "../sessions/session";
 
 export const REFRESH_SECONDS = 2;
 
@@ -11,14 +12,7 @@ export interface Handoff {
   holder: string | null;
 }
 
-export interface Waiting {
-  id: string;
-  agent: string;
-  channel: string;
-  key: string;
-  user_id: string | null;
-  user_name: string | null;
-  updated_at: number;
+export interface Waiting extends Session {
   transferred: boolean;
   last_role: string | null;
   last_text: string | null;
