@@ -72,7 +72,10 @@ def describe(conn: Connection, name: str) -> Agent:
     row = require(conn, name)
     body, problems = snapshots.freeze(conn, name, _draft(row))
     live = snapshots.load(conn, row.live_snapshot_id) if row.live_snapshot_id else None
-    changes = _differences("", _comparable(live.body) if live else {}, _comparable(body))
+    before = _comparable(live.body) if live else {}
+    # A profile that is no longer used shows in the setting that named it, and not field by field.
+    before["profiles"] = {key: was for key, was in before.get("profiles", {}).items() if key in body.profiles}
+    changes = _differences("", before, _comparable(body))
     version = live.version if live else None
     canary = canaries.latest(conn, name)
     return Agent(name, body.draft, row.revision, version, list(changes), problems, row.updated_at, canary)

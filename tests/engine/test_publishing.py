@@ -275,3 +275,12 @@ async def test_an_agent_cannot_be_deleted_in_mid_reply(site, model):
     await exchange.reply("Bye.")
     await stream.rest()
     ok(await site.admin.delete(SHOP))
+
+
+async def test_changing_the_profile_lists_the_new_ones_fields_but_not_the_old_ones(site):
+    await site.publish(profile="rehearsal")
+    await site.save(profile="main")
+    found = await changes(site)
+    assert found["profile"] == ("rehearsal", "main")
+    assert found["profiles.main.model"] == (None, "stand-in")
+    assert not [path for path in found if path.startswith("profiles.rehearsal")]
