@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -19,7 +20,13 @@ def installed(tmp_path):
     venv.create(home)
     libraries = Path(sysconfig.get_path("purelib", "venv", vars={"base": home}))
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    source = tmp_path / "source"  # The build replaces the bundles, which other tests are serving.
+    shutil.copytree(
+        ROOT,
+        source,
+        ignore=shutil.ignore_patterns(".*cache", ".bench", ".git", ".venv", "data", "dist", "node_modules"),
+    )
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source], check=True)
     (wheel,) = tmp_path.glob("stellwerk-*.whl")
     subprocess.run([*pip, "--python", home / "bin/python", "install", "--no-deps", wheel], check=True)
     (libraries / "borrowed.pth").write_text(sysconfig.get_path("purelib"))

@@ -154,7 +154,9 @@ class Outbox(Service):
         if found:
             return
         waited |= bool(channel and await channel.rates.wait(adapter.rates(parcel.address)))
-        while waited or time.monotonic() > sure_until:
+        news = self._couriers[parcel.session_id][0]  # A takeover may have been committed along with the claim.
+        while waited or news.is_set() or time.monotonic() > sure_until:
+            news.clear()
             waited, sure_until = False, time.monotonic() + LEASE_SECONDS / 2
             if not await _insist(partial(self.engine.store.write, outbox.still_claimed, parcel)):
                 return  # The staff or another replica have taken over. The outcome of a lost claim is not recorded.

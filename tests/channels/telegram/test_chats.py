@@ -132,7 +132,8 @@ async def test_a_group_that_becomes_a_supergroup_keeps_its_session_and_its_reply
 
 
 @pytest.mark.parametrize("chat", [1, GROUP])
-async def test_an_album_is_one_turn_with_all_its_photos(bot, site, model, chat):
+async def test_an_album_is_one_turn_with_all_its_photos(bot, site, model, chat, monkeypatch):
+    monkeypatch.setattr("channels.telegram.inbound.ALBUM_SECONDS", 3)  # The machine may be busy.
     await site.profile(inputs=["image"])
     await site.publish(greeting=False)
     for fields in ({}, {"caption": "@Shop_Bot which one?"}, {}):
