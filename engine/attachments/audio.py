@@ -6,12 +6,10 @@ import mimetypes
 import aiohttp
 import msgspec
 
-from engine.errors import Invalid
 from engine.guard import Guard
 from engine.history import AUDIO_FORMATS
-from engine.models import faults
 from engine.models.answers import ModelError
-from engine.models.chat_request import api_url
+from engine.models.posting import post
 from engine.profiles import Profile
 from engine.text import storable
 
@@ -53,19 +51,8 @@ async def transcribe(guard: Guard, profile: Profile, key: str | None, content: b
     ending = _ENDINGS.get(media_type) or (mimetypes.guess_extension(media_type) or ".m4a")[1:]
     form = aiohttp.FormData({"model": profile.model})
     form.add_field("file", io.BytesIO(content), filename=f"voice.{ending}", content_type=media_type)
-    url = api_url(profile, "audio/transcriptions")
+    answer = await post(guard, profile, key, "audio/transcriptions", data=form)
     try:
-        async with guard.session(url).post(
-            url,
-            data=form,
-            headers={"Authorization": f"Bearer {key}"} if key else None,
-            timeout=aiohttp.ClientTimeout(total=profile.timeout_seconds),
-            allow_redirects=False,
-        ) as response:
-            if response.status != 200:
-                raise faults.classify(response.status, await response.text(errors="replace"), response.headers)
-            return storable(msgspec.json.decode(await response.read(), type=_Transcript).text).strip()
-    except (Invalid, msgspec.DecodeError) as error:
+        return storable(msgspec.json.decode(answer, type=_Transcript).text).strip()
+    except msgspec.DecodeError as error:
         raise ModelError("final", str(error)) from None
-    except (aiohttp.ClientError, TimeoutError) as error:
-        raise ModelError("passing", f"The connection failed: {str(error) or 'timeout'}") from None
