@@ -22,7 +22,7 @@ from engine.tables import NOW
 from engine.tables.config import snapshots
 from engine.text import tokens
 
-_CACHED = 256
+_CACHED = 64
 
 
 class Body(Config):
@@ -133,7 +133,7 @@ def load(conn: Connection, snapshot_id: str) -> Snapshot:
     if (snapshot := _loaded.get(snapshot_id)) is None:
         row = conn.execute(_BY_ID, {"id": snapshot_id}).one()
         snapshot = Snapshot(row.id, row.agent, row.version, Body.model_validate_json(row.body))
-        if len(_loaded) >= _CACHED:
-            _loaded.clear()
+        for oldest in list(_loaded)[: 1 - _CACHED]:
+            _loaded.pop(oldest, None)
         _loaded[snapshot_id] = snapshot
     return snapshot
