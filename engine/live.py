@@ -81,7 +81,8 @@ class Live:
         running = self._running.get(session_id)
         if not running or running.fence < note.fence:
             running = self._running[session_id] = _Running(note.reply_id, note.fence, own=False)
-        if running.fence == note.fence and running.writes < note.number:
+        # An answer to `Asked` may repeat the last write's number. Whoever asked is still owed that `reset`.
+        if running.fence == note.fence and running.writes < note.number + note.whole:
             if note.whole or note.number == running.writes + 1:
                 self._add(session_id, running, note.text, note.whole)
                 running.writes = note.number

@@ -3,8 +3,10 @@
 import asyncio
 import os
 import pty
+import termios
 from contextlib import asynccontextmanager, suppress
 
+from tests.site import until
 from tests.standins.base import WAIT_SECONDS
 
 
@@ -17,6 +19,15 @@ class Terminal:
 
     def type(self, keys):
         os.write(self._descriptor, keys.encode())
+
+    async def type_unseen(self, keys):
+        """What is typed before the echo goes off is thrown away, and the prompt comes before that."""
+
+        async def echo_is_off():
+            return not termios.tcgetattr(self._descriptor)[3] & termios.ECHO
+
+        await until(echo_is_off)
+        self.type(keys)
 
     async def sees(self, text):
         """Wait for it after the text that was last waited for."""

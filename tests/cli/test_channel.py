@@ -25,9 +25,9 @@ async def test_it_asks_for_secrets_unseen_and_registers_the_webhook(cli, site, t
     await site.save()
     async with at_a_terminal(cli, *add, "daily_tokens=20000", "previews=no") as terminal:
         await terminal.sees("bot_token (not shown")
-        terminal.type(f"{telegram.token}\n")
+        await terminal.type_unseen(f"{telegram.token}\n")
         await terminal.sees("webhook_secret (not shown")
-        terminal.type("\n")
+        await terminal.type_unseen("\n")
         await terminal.sees("stellwerk publish shop")
 
     assert "20,000 tokens a day" in terminal.shown and telegram.token not in terminal.shown

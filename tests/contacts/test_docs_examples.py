@@ -8,9 +8,9 @@ async def test_the_files_in_the_docs_can_be_applied_and_published(site, slack, t
     await site.publish()
     await slack.connect(site, "team-slack")
     for page in ("contacts", "desk"):
-        (tmp_path / "shop.yaml").write_text(
-            re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)[0]
-        )
+        example = re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)[0]
+        # The channel is there already, on the stand-in.
+        (tmp_path / "shop.yaml").write_text(re.sub(r"(?m)^channels:\n(  .*\n)+", "", example))
         await CommandLine(tmp_path, site).ok("apply", "shop.yaml", "--publish")
     agent = ok(await site.admin.get("/api/agents/shop"))
     assert (agent["live_version"], agent["draft"]["handoff"]["closed_on"]) == (3, ["2030-12-25"])
