@@ -12,7 +12,7 @@ run: $(INSTALLED)
 
 # Options of pytest go in ARGS: make test ARGS="tests/cli -n 0"
 test: $(INSTALLED)-dev
-	$(BIN)/python -m pytest -n 4 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n 4 --dist worksteal --max-worker-restart 0 $(ARGS)
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

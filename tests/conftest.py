@@ -31,7 +31,9 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--postgres"):
         on_a_store = [item for item in items if "store_kind" in item.fixturenames]
-        items[:] = [item for item in on_a_store if not item.get_closest_marker("both_stores")]
+        items[:] = [
+            item for item in on_a_store if not any(map(item.get_closest_marker, ("both_stores", "sqlite_only")))
+        ]
 
 
 def pytest_generate_tests(metafunc):

@@ -137,6 +137,7 @@ async def test_a_row_that_was_edited_in_the_database_gives_up_no_secret(site, mo
     assert ok(await site.admin.post("/api/profiles/main/test"))["ok"]
 
 
+@pytest.mark.sqlite_only
 async def test_the_key_file_is_private_and_never_replaced(site, model, settings):
     agent, _ = await with_secrets(site)
     await site.stop()
@@ -176,6 +177,7 @@ async def test_postgres_needs_the_key_it_was_set_up_with(site):
             await site.start()
 
 
+@pytest.mark.sqlite_only
 async def test_without_an_admin_token_the_owners_token_follows_from_the_key(model, settings):
     async with Site(model, **settings, admin_token=None).running() as site:
         token = owner_token(Settings(**site.settings))
@@ -201,6 +203,7 @@ async def test_without_an_admin_token_the_owners_token_follows_from_the_key(mode
         ("data_dir", os.devnull, "cannot be used"),
     ],
 )
+@pytest.mark.sqlite_only
 async def test_a_wrong_setting_stops_the_start_with_one_line(model, settings, name, value, fault):
     with pytest.raises(StartError, match=fault) as caught:
         async with Site(model, **{**settings, name: value.format(port=free_port())}).running():
@@ -208,6 +211,7 @@ async def test_a_wrong_setting_stops_the_start_with_one_line(model, settings, na
     assert "\n" not in str(caught.value) and "pass-word" not in str(caught.value)
 
 
+@pytest.mark.sqlite_only
 async def test_a_second_process_on_one_data_folder_exits_with_one_line(site, model, settings):
     environment = Process(model, **settings).environment()
     second = await create_subprocess_exec(sys.executable, "-m", "router", "serve", env=environment, stderr=PIPE)

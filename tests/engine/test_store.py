@@ -89,6 +89,7 @@ async def test_a_failure_takes_back_its_own_writes_and_no_others(store):
     assert await store.read(names) == ["a", "b"]
 
 
+@pytest.mark.sqlite_only
 async def test_waiting_transactions_share_one_commit_and_show_nothing_before_it(store):
     first, last, told = await Pause().begin(store), Pause(), []
     waiting = [store.submit(lambda conn, n=n: put(conn, f"{n:02}"), told.append) for n in range(20)]
@@ -103,6 +104,7 @@ async def test_waiting_transactions_share_one_commit_and_show_nothing_before_it(
 
 
 @both_stores
+@pytest.mark.sqlite_only
 async def test_a_commit_that_fails_releases_no_result(store):
     def orphan(conn):
         if store.shared:
@@ -134,6 +136,7 @@ async def test_a_lookup_sees_a_change_of_configuration_at_once(store):
     assert await store.lookup(names) == ["new"]
 
 
+@pytest.mark.sqlite_only
 async def test_sqlite_syncs_every_commit_and_keeps_its_files_private(store, tmp_path):
     def pragmas(conn):
         return [conn.scalar(text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous", "foreign_keys")]
@@ -146,6 +149,7 @@ async def test_sqlite_syncs_every_commit_and_keeps_its_files_private(store, tmp_
     assert (folder / "stellwerk.db").stat().st_size
 
 
+@pytest.mark.sqlite_only
 async def test_a_second_opener_of_sqlite_is_refused_until_the_first_has_closed(settings):
     async with opened(settings) as first:
         with pytest.raises(StartError, match="Another Stellwerk process"):
@@ -157,6 +161,7 @@ async def test_a_second_opener_of_sqlite_is_refused_until_the_first_has_closed(s
         assert await second.read(names) == ["mine"]
 
 
+@pytest.mark.sqlite_only
 async def test_a_full_disk_gives_503_stores_nothing_and_passes(site, model):
     agent, store = await site.agent(), site.app.engine.store
     await agent.ask("before")
@@ -240,6 +245,7 @@ def add_migration(tmp_path, monkeypatch):
     return add
 
 
+@pytest.mark.sqlite_only
 async def test_a_migration_that_copies_a_table_keeps_the_rows_that_hang_on_it(site, add_migration):
     agent = await site.agent()
     await agent.ask("remember this")
@@ -268,6 +274,7 @@ async def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     assert (tmp_path / "stellwerk.db").read_text() == "notes " * 100
 
 
+@pytest.mark.sqlite_only
 async def test_scrubbing_leaves_nothing_deleted_in_the_files(store, settings):
     await asyncio.gather(*(store.write(put, f"private-{n}", b"x" * n) for n in range(300)))
     await asyncio.gather(store.write(run, "DELETE FROM installation"), store.scrub(), store.write(put, "kept"))
