@@ -1,5 +1,7 @@
 """Short runs of `make chaos`, and that its checker sees what it is meant to see."""
 
+from contextlib import suppress
+
 import pytest
 
 from tests.chaos.checker import check
@@ -38,9 +40,16 @@ async def test_the_check_fails_without_dedupe(tmp_path):
     assert "answered twice" in kinds(await Run(plan, tmp_path).judge())
 
 
-async def test_the_check_fails_without_fencing(tmp_path, postgres, redis):
-    plan = Plan(640, ["pause"] * 2, seconds=8, replicas=2, tools=False, without="fencing", patience=5)
-    assert kinds(await Run(plan, tmp_path, postgres, redis).judge()) & {"answered twice", "lost"}
+@pytest.mark.timeout(600)
+async def test_the_check_fails_without_fencing(tmp_path_factory, postgres, redis):
+    """Harm is done only if a pause catches a turn that another replica then finishes, so it may take a few runs."""
+    for seed in range(1, 9):
+        plan = Plan(640, ["pause"] * 2, seconds=8, replicas=2, seed=seed, tools=False, without="fencing", patience=5)
+        with suppress(TimeoutError):  # Without fencing, a run may also never come to rest.
+            verdict = await Run(plan, tmp_path_factory.mktemp("chaos"), postgres, redis).judge()
+            if kinds(verdict) & {"answered twice", "lost"}:
+                return
+    pytest.fail("In eight runs without fencing, no message was lost or answered twice.")
 
 
 @pytest.mark.parametrize(
