@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
@@ -158,7 +157,7 @@ def _is_intact(conn: Connection, use: Use) -> bool:
 
 
 def _draft(row: Row[Any]) -> Draft:
-    return draft_model().model_validate_json(msgspec.json.encode(row.draft))
+    return draft_model().parse(row.draft)
 
 
 def _expect(revision: int, expected: int | None) -> None:
@@ -181,7 +180,7 @@ def _go_live(
 
 def _comparable(body: Body) -> dict[str, Any]:
     # Through the model, so that a setting which an old snapshot lacks compares as its default.
-    draft = draft_model().model_validate_json(msgspec.json.encode(body.draft)).model_dump(mode="json")
+    draft = draft_model().parse(body.draft).model_dump(mode="json")
     profiles = {name: profile.public() for name, profile in body.profiles.items()}
     for profile in profiles.values():
         profile.update(input_price=None, output_price=None)  # They need no publishing.

@@ -1,7 +1,8 @@
 """What all configuration models share."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
+import msgspec
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
@@ -33,6 +34,11 @@ class Config(BaseModel):
         hide_input_in_errors=True,
         defer_build=True,
     )
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        """From JSON values. Strict mode takes a list for a tuple, or a string for a date, only from JSON's text."""
+        return cls.model_validate_json(msgspec.json.encode(values))
 
 
 def worded(pattern: str, rule: str) -> str:

@@ -25,12 +25,12 @@ from engine.settings import EngineSettings
 from engine.store import P, Store
 from engine.tasks import Tasks
 from engine.vault import Vault
+from engine.waiting import LOOK_SECONDS, wait_while
 
 if TYPE_CHECKING:
     from engine.relay import Relay
 
 HEARTBEAT_SECONDS = 15
-_LOOK_SECONDS = 0.05
 
 A = TypeVar("A", bound=Ability)
 
@@ -78,10 +78,10 @@ class Engine:
         runner = self.runner
         runner.leaving = True
         runner.others_stay = not await self.store.leave()
-        await _wait_while(lambda: bool(runner.held) or (runner.others_stay and self.live.has_callers()), seconds)
+        await wait_while(lambda: bool(runner.held) or (runner.others_stay and self.live.has_callers()), seconds)
         runner.others_stay = not await self.store.leave()
         await runner.hand_on()
-        await _wait_while(lambda: runner.others_stay and self.live.has_callers(), seconds)
+        await wait_while(lambda: runner.others_stay and self.live.has_callers(), seconds)
         self._closing = True
         await self.tasks.cancel()
         self.live.close()
@@ -213,7 +213,7 @@ class Engine:
 
     async def _stopped_elsewhere(self, session: Session) -> None:
         while any(p.stopping and p.fence == session.fence for p in await self.store.read(leases.pulses, [session.id])):
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(LOOK_SECONDS)
 
     def _apply(self, change: Change) -> None:
         session = change.session
@@ -225,10 +225,3 @@ class Engine:
             self.runner.launch(change.begun, follows=bool(change.ended))
         for observer in self.observers:
             observer(change)
-
-
-async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while condition():
-                await asyncio.sleep(_LOOK_SECONDS)

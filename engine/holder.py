@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Concatenate
 
 from sqlalchemy import Connection
@@ -16,12 +17,12 @@ from engine.notes import Pulse
 from engine.sessions import leases
 from engine.sessions.work import Change, LockLost, Session, Work
 from engine.store import Outage, P
+from engine.waiting import RETRY_SECONDS, insist
 
 if TYPE_CHECKING:
     from engine.engine import Engine
 
 LONGEST_QUIET = 30
-RETRY_SECONDS = 0.5
 PATIENCE_SECONDS = 60
 """With a database that answers, but cannot write. One that cannot be reached is waited for as long as it takes."""
 
@@ -83,7 +84,8 @@ class Holder:
     ) -> Change:
         work = self._work
         work.progress.seconds = self._clock() - self._began
-        change = await self._insist(lambda conn: transaction(conn, work, *args, **kwargs))
+        attempt = partial(self._engine.transact, transaction, work, *args, **kwargs)
+        change = await insist(attempt, partial(self._pause_after, self._clock() + PATIENCE_SECONDS))
         if not change.ended:
             work.session = change.session
             work.history = work.history + [entry for entry in change.entries if entry.role != "superseded"]
@@ -132,18 +134,15 @@ class Holder:
     def show(self, activity: Activity) -> None:
         self._engine.live.show(self._work.session.id, Event("activity", activity))
 
-    async def _insist(self, transaction: Callable[[Connection], Change]) -> Change:
-        give_up = self._clock() + PATIENCE_SECONDS
-        while True:
-            try:
-                return await self._engine.transact(transaction)
-            except Outage as outage:
-                if outage.may_have_committed:  # Only a new turn, made from what is stored, can know.
-                    raise
-            except Unavailable as error:
-                if self._clock() > give_up:
-                    raise LockLost from error  # The lease will run out, and the turn go on from its last checkpoint.
-            await asyncio.sleep(RETRY_SECONDS)
+    def _pause_after(self, give_up: float, error: Exception, _: int) -> float | None:
+        if isinstance(error, Outage):
+            # Only a new turn, made from what is stored, can know whether a broken commit went through.
+            return None if error.may_have_committed else RETRY_SECONDS
+        if not isinstance(error, Unavailable):
+            return None
+        if self._clock() > give_up:
+            raise LockLost from error  # The lease will run out, and the turn go on from its last checkpoint.
+        return RETRY_SECONDS
 
     def _write(self, text: str) -> None:
         work = self._work

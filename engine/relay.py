@@ -16,6 +16,7 @@ from redis.exceptions import RedisError
 from engine.errors import StartError
 from engine.notes import Note
 from engine.tasks import Tasks
+from engine.waiting import wait_for_news
 
 log = logging.getLogger(__name__)
 
@@ -80,10 +81,7 @@ class Relay:
 
     async def _send(self) -> None:
         """It sends even with nothing to say, since its own echo shows that the subscription lives."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(IDLE_SECONDS):
-                await self._news.wait()
-        self._news.clear()
+        await wait_for_news(self._news, IDLE_SECONDS)
         await self._publish()
 
     async def _listen(self, hear: Callable[[Note], None]) -> None:

@@ -34,10 +34,6 @@ class Resource(Config):
         """The URL that the secrets are sent to, and are bound to."""
         raise NotImplementedError
 
-    @classmethod
-    def parse(cls, values: dict[str, Any]) -> Self:
-        return cls.model_validate_json(msgspec.json.encode(values))
-
     def completed(self, conn: Connection) -> Self:
         """Check or add what depends on the kept secrets or on other rows, just before saving."""
         return self

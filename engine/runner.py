@@ -16,6 +16,7 @@ from engine.sessions.work import LEASE_SECONDS, Session, Work
 from engine.slots import Slots
 from engine.store import Outage
 from engine.turn import Turn
+from engine.waiting import wait_for_news
 
 if TYPE_CHECKING:
     from engine.engine import Engine
@@ -125,10 +126,7 @@ class Runner:
         await self.release()
 
     async def _take_over(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(ROUND_SECONDS):
-                await self._look.wait()
-        self._look.clear()
+        await wait_for_news(self._look, ROUND_SECONDS)
         with suppress(Unavailable), self._grace.round() as may_take_over:
             found = await self._engine.store.read(leases.expired if may_take_over else leases.released)
             await self._reclaim(found, at_once=False)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
-import msgspec
+from cachetools import LRUCache, cached
 from pydantic import Field
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from engine import abilities, notices, resources
 from engine.abilities import Freezer
@@ -21,8 +22,6 @@ from engine.store.query import Query
 from engine.tables import NOW
 from engine.tables.config import snapshots
 from engine.text import tokens
-
-_CACHED = 64
 
 
 class Body(Config):
@@ -53,7 +52,7 @@ class Snapshot:
 
     @cached_property
     def draft(self) -> Draft:
-        return draft_model().model_validate_json(msgspec.json.encode(self.body.draft))
+        return draft_model().parse(self.body.draft)
 
     @cached_property
     def context_window(self) -> int:
@@ -124,16 +123,8 @@ def save_unpublished(conn: Connection, agent: str | None, body: Body) -> str:
     return snapshot_id
 
 
-_BY_ID = select(snapshots).where(snapshots.c.id == bindparam("id"))
-_loaded: dict[str, Snapshot] = {}
-
-
+@cached(LRUCache(64), key=lambda conn, snapshot_id: snapshot_id, lock=Lock())
 def load(conn: Connection, snapshot_id: str) -> Snapshot:
-    """An id never names other content, so each process reads a snapshot once."""
-    if (snapshot := _loaded.get(snapshot_id)) is None:
-        row = conn.execute(_BY_ID, {"id": snapshot_id}).one()
-        snapshot = Snapshot(row.id, row.agent, row.version, Body.model_validate_json(row.body))
-        for oldest in list(_loaded)[: 1 - _CACHED]:
-            _loaded.pop(oldest, None)
-        _loaded[snapshot_id] = snapshot
-    return snapshot
+    """An id never names other content, so it can be kept."""
+    row = conn.execute(select(snapshots).where(snapshots.c.id == snapshot_id)).one()
+    return Snapshot(row.id, row.agent, row.version, Body.model_validate_json(row.body))

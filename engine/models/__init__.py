@@ -1,11 +1,7 @@
 """Asking a model: with retries, then the fallback profile, and with every attempt metered."""
 
-import asyncio
 import logging
-import random
-from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
 
 from engine import resources, trust
 from engine.guard import Guard
@@ -13,6 +9,7 @@ from engine.history import Entry, reply_text
 from engine.models import rehearsal
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.client import Client
+from engine.models.faults import with_retries
 from engine.profiles import Profile
 from engine.sessions.work import Progress
 from engine.snapshots import Snapshot
@@ -22,11 +19,7 @@ from engine.vault import Vault
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
-ATTEMPTS = 3
-LONGEST_WAIT = 30
-"""A provider that asks for a longer pause counts as failed: someone is waiting for the answer."""
+insist = with_retries
 
 
 class Models:
@@ -44,7 +37,9 @@ class Models:
             today = await self._today(name, frozen, body.owner)
             profile, key = frozen.at_prices_of(today), today.api_key if today else None
             try:
-                return await insist(partial(self.attempt, profile, key, prompt, answer, progress, trusted=trusted))
+                return await with_retries(
+                    partial(self.attempt, profile, key, prompt, answer, progress, trusted=trusted)
+                )
             except ModelError as error:
                 log.warning("The profile %s failed: %s", name, error)
                 errors[name] = error
@@ -80,18 +75,6 @@ class Models:
             raise
         _meter(profile, prompt, answer, progress)
         return step
-
-
-async def insist(request: Callable[[], Awaitable[T]]) -> T:
-    """Repeat a request to a model's server while its failure may pass."""
-    for attempt in range(ATTEMPTS - 1):
-        try:
-            return await request()
-        except ModelError as error:
-            if error.kind != "passing" or (error.wait or 0) > LONGEST_WAIT:
-                raise
-            await asyncio.sleep(0.4 * 2**attempt * random.uniform(1, 1.5) if error.wait is None else error.wait)
-    return await request()
 
 
 def _has_spoken(prompt: Prompt) -> bool:

@@ -3,8 +3,6 @@
 import base64
 from typing import Any
 
-from yarl import URL
-
 from engine.history import AUDIO_FORMATS, Call, Entry, Media
 from engine.ids import digest
 from engine.models.answers import Kind, Prompt
@@ -12,11 +10,6 @@ from engine.models.request import STAFF, Json, data_uri, not_read, user_text, wi
 from engine.profiles import Profile
 
 _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-
-
-def api_url(profile: Profile, route: str) -> URL:
-    base = URL(profile.base_url)
-    return base.with_path(f"{base.raw_path.rstrip('/')}/{route}", encoded=True, keep_query=True)
 
 
 def request_body(profile: Profile, prompt: Prompt, refused: Kind | None = None) -> Json:

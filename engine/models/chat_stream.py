@@ -73,7 +73,7 @@ class _Collected:
         return not self.name or (name == self.name and not is_object("".join(self.arguments)))
 
 
-class StreamParser(Stream):
+class ChatParser(Stream):
     def __init__(self, profile: Profile, answer: Answer, thinking: bool = False) -> None:
         super().__init__(profile, answer, thinking)
         self._calls: list[_Collected] = []

@@ -7,23 +7,18 @@ from typing import Any
 import aiohttp
 import msgspec
 
-from engine.errors import Invalid
 from engine.guard import Guard
 from engine.history import Entry
-from engine.models import chat_request, faults, responses_request
+from engine.models import chat_request, posting, responses_request
 from engine.models.answers import Answer, Kind, ModelError, Prompt
-from engine.models.chat_request import api_url
-from engine.models.chat_stream import StreamParser
+from engine.models.chat_stream import ChatParser
 from engine.models.pacing import Pacer
 from engine.models.responses_stream import ResponsesParser
 from engine.models.stream import Stream
 from engine.profiles import Profile
 
-CONNECT_SECONDS = 10
-_ERROR_BYTES = 16_384
-
 _PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, Kind | None], dict[str, Any]], type[Stream]]] = {
-    "chat_completions": ("chat/completions", chat_request.request_body, StreamParser),
+    "chat_completions": ("chat/completions", chat_request.request_body, ChatParser),
     "responses": ("responses", responses_request.request_body, ResponsesParser),
 }
 
@@ -53,33 +48,13 @@ class Client:
         self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, refused: Kind | None
     ) -> Entry:
         route, request_body, parser = _PROTOCOLS[profile.protocol]
-        url = api_url(profile, route)
-        headers = {
-            "Content-Type": "application/json",
-            "Accept": "text/event-stream",
-            "User-Agent": "Stellwerk",
-        }
-        if key:
-            headers["Authorization"] = f"Bearer {key}"
         body = msgspec.json.encode(request_body(profile, prompt, refused))
-        timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=profile.timeout_seconds)
         thinks = self._opens_with_thinking.get(profile.provider, False)
         self._pacer.streams += 1
         try:
-            post = self._guard.session(url, trusted=trusted).post(
-                url, data=body, headers=headers, timeout=timeout, allow_redirects=False
-            )
-            async with post as response:
-                if response.status != 200:
-                    raise faults.classify(response.status, await _error_text(response), response.headers)
+            async with posting.stream(self._guard, profile, key, route, body, trusted=trusted) as response:
                 answer.accepted = True
                 return await self._read(response, profile, parser(profile, answer, thinks))
-        except Invalid as error:
-            raise ModelError("final", error.message) from None
-        except aiohttp.SocketTimeoutError:
-            raise ModelError("passing", f"The model was silent for {profile.timeout_seconds:g} seconds.") from None
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise ModelError("passing", f"The connection failed: {str(error) or type(error).__name__}") from None
         finally:
             self._pacer.streams -= 1
 
@@ -101,11 +76,3 @@ class Client:
         if parser.flowing and parser.finish_reason != "length":
             self._opens_with_thinking[profile.provider] = parser.think_filter.opener_was_missing
         return parser.close()
-
-
-async def _error_text(response: aiohttp.ClientResponse) -> str:
-    try:
-        body = await response.content.readexactly(_ERROR_BYTES)
-    except asyncio.IncompleteReadError as shorter:
-        body = shorter.partial
-    return body.decode(errors="replace")

@@ -1,12 +1,21 @@
 """Reading a provider's error: is it worth a retry, and what should the operator be told?"""
 
+import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from email.utils import parsedate_to_datetime
+from typing import TypeVar
 
 from engine.models.answers import Kind, ModelError
 from engine.redaction import redact
+from engine.waiting import insist
+
+T = TypeVar("T")
+
+ATTEMPTS = 3
+LONGEST_WAIT = 30
+"""A provider that asks for a longer pause counts as failed: someone is waiting for the answer."""
 
 _OVERFLOW = re.compile(
     "context_length_exceeded|maximum context length|reduce the length of the messages|exceeded max context length"
@@ -29,6 +38,19 @@ _CONTENT = re.compile(
     r"content_filter|content.policy|content management|moderation|flagged|invalid_prompt|image|audio|\b(file|pdf)\b",
     re.IGNORECASE,
 )
+
+
+def with_retries(request: Callable[[], Awaitable[T]]) -> Awaitable[T]:
+    """Repeat a request to a model's server while its failure may pass."""
+    return insist(request, _pause_after)
+
+
+def _pause_after(error: Exception, failures: int) -> float | None:
+    if not isinstance(error, ModelError) or error.kind != "passing" or failures >= ATTEMPTS:
+        return None
+    if error.wait is None:
+        return 0.2 * 2.0**failures * random.uniform(1, 1.5)
+    return error.wait if error.wait <= LONGEST_WAIT else None
 
 
 def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -> ModelError:

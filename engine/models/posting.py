@@ -1,32 +1,71 @@
-"""A request to a profile's API that is answered in one piece, as embeddings and transcripts are."""
+"""One HTTP request to a profile's API. Every way in which it fails becomes a `ModelError`."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 import aiohttp
+from yarl import URL
 
 from engine.errors import Invalid
 from engine.guard import Guard
 from engine.models import faults
 from engine.models.answers import ModelError
-from engine.models.chat_request import api_url
 from engine.profiles import Profile
+
+CONNECT_SECONDS = 10
+_ERROR_BYTES = 16_384
 
 
 async def post(guard: Guard, profile: Profile, key: str | None, path: str, **body: Any) -> bytes:
-    """One attempt, which gives the answer or raises `ModelError`. `body` is aiohttp's `json` or `data`."""
-    url = api_url(profile, path)
+    """For an answer in one piece, as embeddings and transcripts are. `body` is aiohttp's `json` or `data`."""
+    async with _request(guard, profile, key, path, aiohttp.ClientTimeout(profile.timeout_seconds), **body) as response:
+        return await response.read()
+
+
+def stream(
+    guard: Guard, profile: Profile, key: str | None, path: str, body: bytes, *, trusted: bool
+) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+    """For server-sent events, which may take any time as long as they keep coming."""
+    timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=profile.timeout_seconds)
+    headers = {"Content-Type": "application/json", "Accept": "text/event-stream"}
+    return _request(guard, profile, key, path, timeout, headers, trusted, data=body)
+
+
+@asynccontextmanager
+async def _request(
+    guard: Guard,
+    profile: Profile,
+    key: str | None,
+    path: str,
+    timeout: aiohttp.ClientTimeout,
+    headers: dict[str, str] | None = None,
+    trusted: bool = True,
+    **body: Any,
+) -> AsyncIterator[aiohttp.ClientResponse]:
+    base = URL(profile.base_url)
+    url = base.with_path(f"{base.raw_path.rstrip('/')}/{path}", encoded=True, keep_query=True)
+    headers = {"User-Agent": "Stellwerk", **(headers or {})}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
     try:
-        async with guard.session(url).post(
-            url,
-            headers={"Authorization": f"Bearer {key}"} if key else None,
-            timeout=aiohttp.ClientTimeout(total=profile.timeout_seconds),
-            allow_redirects=False,
-            **body,
-        ) as response:
+        session = guard.session(url, trusted=trusted)
+        async with session.post(url, headers=headers, timeout=timeout, allow_redirects=False, **body) as response:
             if response.status != 200:
-                raise faults.classify(response.status, await response.text(errors="replace"), response.headers)
-            return await response.read()
+                raise faults.classify(response.status, await _error_text(response), response.headers)
+            yield response
     except Invalid as error:
         raise ModelError("final", error.message) from None
+    except aiohttp.SocketTimeoutError:
+        raise ModelError("passing", f"The model was silent for {profile.timeout_seconds:g} seconds.") from None
     except (aiohttp.ClientError, TimeoutError) as error:
-        raise ModelError("passing", f"The connection failed: {str(error) or 'timeout'}") from None
+        raise ModelError("passing", f"The connection failed: {str(error) or type(error).__name__}") from None
+
+
+async def _error_text(response: aiohttp.ClientResponse) -> str:
+    try:
+        body = await response.content.readexactly(_ERROR_BYTES)
+    except asyncio.IncompleteReadError as shorter:
+        body = shorter.partial
+    return body.decode(errors="replace")

@@ -12,6 +12,7 @@ from engine.errors import NotFound, Unavailable
 from engine.sessions import outbox, previews, transcript
 from engine.sessions.work import Change, Work
 from engine.tasks import Tasks
+from engine.waiting import wait_until_set
 from router.services import Service
 from router.services.channels import Channels, RunningChannel
 
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 0.25
 REFRESH_SECONDS = 4
 FRAME_SECONDS = 10
+FOR_GOOD = 86_400.0
+"""A pause that no turn outlasts."""
 
 
 class _Preview:
@@ -36,8 +39,7 @@ class _Preview:
         """No frame is in flight, and none will follow."""
 
     async def pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.over.wait(), seconds)
+        await wait_until_set(self.over, seconds)
 
 
 class Previews(Service):
@@ -127,7 +129,7 @@ class Previews(Service):
                 shown = await channel.adapter.preview(frame)
         except Exception as error:
             log.info("The preview of %s is given up: %r", frame.reply_id, error)
-            return float(86_400)
+            return FOR_GOOD
         preview.frame = replace(frame, state=shown.state)
         if shown.state != frame.state:
             await self.engine.store.write(previews.keep, preview.session_id, frame.reply_id, shown.state)

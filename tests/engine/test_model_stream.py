@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from engine.models import stream as streams
 from engine.models.answers import Answer, ModelError
-from engine.models.chat_stream import StreamParser
+from engine.models.chat_stream import ChatParser
 from engine.profiles import Profile
 
 DONE = b"data: [DONE]\n\n"
@@ -28,7 +28,7 @@ def piece(name=None, arguments=None, **fields):
 
 
 def parse(*chunks, answer=None, **profile):
-    parser = StreamParser(Profile(base_url="https://model.example/v1", model="m", **profile), answer or Answer())
+    parser = ChatParser(Profile(base_url="https://model.example/v1", model="m", **profile), answer or Answer())
     for chunk in chunks:
         parser.feed(chunk)
     return parser.close()
