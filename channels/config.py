@@ -1,9 +1,8 @@
 """A channel's settings. They take effect at once."""
 
 from functools import cache
-from typing import Any, Self, get_args
+from typing import Any, Self, cast, get_args
 
-import msgspec
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -30,13 +29,12 @@ class Channel(Resource):
     """Whether the contact sees typing, and the reply as it is written."""
 
     @classmethod
-    def parse(cls, values: dict[str, Any]) -> Self:
+    def parse(cls, values: Any) -> Self:
         kind = values.get("kind")
         model: Any = kinds().get(kind) if isinstance(kind, str) else None
         if model is None:
             raise Invalid("invalid_request", f"kind: must be one of {', '.join(kinds())}")
-        channel: Self = model.model_validate_json(msgspec.json.encode(values))
-        return channel
+        return cast(Self, super(Channel, model).parse(values))
 
     def completed(self, conn: Connection) -> Self:
         agents.require(conn, self.agent)

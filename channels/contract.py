@@ -36,10 +36,15 @@ class Received:
 class Envelope:
     outgoing: Outgoing
     address: Address
-    marker: str
-    """The same for each attempt at one part, and different for all other parts."""
+    part: int
+    """Its place among the message's parts, from 0."""
     preview: Json | None = None
     """For a reply's first part: the last `Shown.state` of its preview, whose place the part takes."""
+
+    @property
+    def marker(self) -> str:
+        """The same for each attempt at one part, and different for all other parts."""
+        return f"{self.outgoing.id}-{self.part}"
 
 
 @dataclass(frozen=True)

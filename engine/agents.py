@@ -1,13 +1,13 @@
 """Saving, publishing and rolling back. Each function is one transaction."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
-from engine import abilities, canaries, resources, snapshots
+from engine import abilities, canaries, differences, resources, snapshots
 from engine.canaries import Canary
+from engine.differences import Difference
 from engine.draft import Draft, draft_model
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
@@ -18,12 +18,6 @@ from engine.tables import NOW
 from engine.tables import config as tables
 from engine.tables.config import agents
 from engine.tables.sessions import sessions
-
-
-class Difference(Struct):
-    path: str
-    live: Any
-    draft: Any
 
 
 class Agent(Struct):
@@ -71,13 +65,10 @@ def describe(conn: Connection, name: str) -> Agent:
     row = require(conn, name)
     body, problems = snapshots.freeze(conn, name, _draft(row))
     live = snapshots.load(conn, row.live_snapshot_id) if row.live_snapshot_id else None
-    before = _comparable(live.body) if live else {}
-    # A profile that is no longer used shows in the setting that named it, and not field by field.
-    before["profiles"] = {key: was for key, was in before.get("profiles", {}).items() if key in body.profiles}
-    changes = _differences("", before, _comparable(body))
+    changes = differences.between(live.body if live else None, body)
     version = live.version if live else None
     canary = canaries.latest(conn, name)
-    return Agent(name, body.draft, row.revision, version, list(changes), problems, row.updated_at, canary)
+    return Agent(name, body.draft, row.revision, version, changes, problems, row.updated_at, canary)
 
 
 def describe_all(conn: Connection) -> list[Agent]:
@@ -176,32 +167,3 @@ def _go_live(
     conn.execute(insert(table).values(**row, body=body.model_dump_json(), created_at=NOW))
     canaries.release(conn, name, snapshot_id, version, canary_percent)
     return version
-
-
-def _comparable(body: Body) -> dict[str, Any]:
-    # Through the model, so that a setting which an old snapshot lacks compares as its default.
-    draft = draft_model().parse(body.draft).model_dump(mode="json")
-    profiles = {name: profile.public() for name, profile in body.profiles.items()}
-    for profile in profiles.values():
-        profile.update(input_price=None, output_price=None)  # They need no publishing.
-        # Here null is not the same as leaving it out.
-        profile["parameters"] = {key: "(not sent)" if v is None else v for key, v in profile["parameters"].items()}
-    return {**draft, "profiles": profiles, "frozen": body.frozen}
-
-
-def _differences(path: str, live: Any, draft: Any) -> Iterator[Difference]:
-    if _is_one_addition(path, live, draft):
-        yield Difference(path, live, draft)
-    elif isinstance(live or {}, dict) and isinstance(draft or {}, dict) and (live or draft):
-        live, draft = live or {}, draft or {}
-        for key in {**draft, **live}:
-            yield from _differences(f"{path}.{key}" if path else key, live.get(key), draft.get(key))
-    elif live != draft and not (live in (None, [], {}) and draft in (None, [], {})):
-        yield Difference(path, live, draft)
-
-
-def _is_one_addition(path: str, live: Any, draft: Any) -> bool:
-    """A nested thing that an ability copies, such as a tool, comes or goes as one change and not as dozens."""
-    only = draft if live is None else live if draft is None else None
-    is_nested = isinstance(only, dict) and any(isinstance(value, dict) for value in only.values())
-    return is_nested and path.startswith("frozen.") and path.count(".") > 1

@@ -11,9 +11,10 @@ from engine import abilities, agents, notes
 from engine.abilities import Ability, Offer
 from engine.attachments.downloads import Downloads
 from engine.errors import Unavailable, Upstream
+from engine.feed import Feed
 from engine.following import Following
 from engine.guard import Guard
-from engine.live import Feed, Live
+from engine.live import Live
 from engine.messages import Inbound, Origin, Signal
 from engine.models import Models
 from engine.notes import Happened, Pulse

@@ -52,6 +52,12 @@ class Event(Struct, frozen=True):
     """Counts a session's committed events. Live ones have none."""
 
 
+def ended_reply(event: Event) -> str | None:
+    """The id of the reply that this event ends."""
+    data = event.data
+    return data.id if isinstance(data, Reply) else data.reply_id if isinstance(data, Failure) else None
+
+
 COMMITTED: dict[str, type[Struct]] = {
     "message": Message,
     "receipt": Receipt,

@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 
 from engine.errors import Unavailable
-from engine.events import Activity, Event, Pause, Resumed, Text
-from engine.live import Feed, ended_reply
+from engine.events import Activity, Event, Pause, Resumed, Text, ended_reply
+from engine.feed import Feed
 from engine.messages import OPEN_STATUSES, Failure, Receipt, Reply
 
 

@@ -30,6 +30,7 @@ def signing_key(secret: str) -> bytes:
 
 class KeySettings(Config):
     label: str = Field("", max_length=200)
+    """For your own use."""
     webhook_url: Url | None = None
     """Receives the replies to messages that are sent with `response_mode: "async"`."""
     webhook_secret: str | None = Field(None, min_length=16, max_length=200)

@@ -59,7 +59,7 @@ class Telegram(Adapter[Part]):
                 with suppress(BadRequest):  # Someone has deleted it.
                     await self._chats.edit(address["chat"], preview, part)
                     return Sent()
-            await self._chats.post(address, part, first=envelope.marker.endswith("-0"))
+            await self._chats.post(address, part, first=envelope.part == 0)
         except ChatMigrated as moved:
             await self._host.accept([migration(address["chat"], moved.new_chat_id)])
             return Retry("The group has become a supergroup.", 0, address=place(moved.new_chat_id))

@@ -8,7 +8,7 @@ import msgspec
 
 from channels.telegram.updates import Content, Entity, File, Message
 from engine.messages import Attachment
-from engine.sessions.inbox import WAITING_CHARACTERS
+from engine.sessions.refusals import WAITING_CHARACTERS
 
 Files = list[Attachment]
 

@@ -18,8 +18,7 @@ def hand_over(locked: Locked, reason: Reason, notify: bool = True, cut_off: Resu
     if session.with_staff:
         return
     if session.reply_id:
-        work = turns.running(locked)
-        work.history = turns.entries_after(locked, work.first_seq)
+        work = turns.running_with_entries(locked)
         endings.answer_open_calls(locked, work, cut_off or unknown_outcome("the staff took over while it ran"))
         endings.unlock(locked, work, "with_staff")
     session.fence += 1

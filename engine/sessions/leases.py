@@ -8,7 +8,7 @@ from engine.notes import Pulse
 from engine.sessions import endings, pauses, turns
 from engine.sessions.endings import Ending
 from engine.sessions.locked import Locked
-from engine.sessions.work import LEASE_SECONDS, Change, Progress
+from engine.sessions.work import LEASE_SECONDS, Change
 from engine.tables import NOW
 from engine.tables import sessions as tables
 from engine.tables.sessions import IS_RUNNING
@@ -65,8 +65,7 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
     lease = conn.scalar(select(_turns.c.lease_until).where(this_turn, IS_RUNNING))
     if lease is None or (lease >= locked.now and not at_once):
         return locked.change
-    work = turns.running(locked)
-    work.history = turns.entries_after(locked, work.first_seq)
+    work = turns.running_with_entries(locked)
     crashes = work.crashes + (lease > _RELEASED)
     cut_off = unknown_outcome("the server was restarted while it ran")
     if locked.session.stopping or work.kind == "compaction":
@@ -76,12 +75,7 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
         endings.end(locked, work, Ending("failed", "turn_failed", cause, cut_off, withdraw=not work.progress.steps))
     else:
         endings.answer_open_calls(locked, work, cut_off)
-        spent = work.progress
-        work.progress = Progress()  # The new turn holds the sums, so that nothing counts twice.
-        turns.record(locked, work, "interrupted")
-        successor = turns.take_lock(locked, work.snapshot, "reply", work.reply_id, work.first_seq, spent, crashes)
-        successor.resumed = True
-        successor.gather_up_to = 0 if spent.steps else work.first_seq
+        successor = turns.carry_on(locked, work, "interrupted", crashes)
         if work.snapshot.body.account and lease != _HANDED_ON:  # A chat waits for its person.
             pauses.pause(locked, successor, "interrupted")
     return locked.save()

@@ -76,22 +76,24 @@ class Attempt(Struct):
 
 def advance(conn: Connection, session_id: str, last: Attempt | None = None) -> Parcel | float | None:
     """Record the last attempt and claim the next: gives its parcel, the seconds until it is due, or nothing."""
-    for (now,) in _LOCK(conn, {"session": session_id}):
-        if last and last.late:
-            _OVERTAKEN(conn, {"row": last.parcel.number, "claim": last.parcel.attempt, "resent": True})
-        for parcel in (Parcel(*row) for row in _HEADS(conn, {"session": session_id})):
-            if last and (parcel.number, parcel.attempt) == (last.parcel.number, last.parcel.attempt):
-                _record(parcel, last, now)
-                _save(conn, parcel)
-                if parcel.status != "pending":
-                    continue
-            if parcel.due_at > now:
-                return float(parcel.due_at - now)
-            if parcel.status == "sending":  # Its lease ran out.
-                parcel.unsure, parcel.unknowns = True, parcel.unknowns + 1
-            parcel.status, parcel.attempt, parcel.due_at = "sending", parcel.attempt + 1, now + LEASE_SECONDS
+    if not (locked := _LOCK(conn, {"session": session_id})):
+        return None  # It has been deleted.
+    [(now,)] = locked
+    if last and last.late:
+        _OVERTAKEN(conn, {"row": last.parcel.number, "claim": last.parcel.attempt, "resent": True})
+    for parcel in (Parcel(*row) for row in _HEADS(conn, {"session": session_id})):
+        if last and (parcel.number, parcel.attempt) == (last.parcel.number, last.parcel.attempt):
+            _record(parcel, last, now)
             _save(conn, parcel)
-            return parcel
+            if parcel.status != "pending":
+                continue
+        if parcel.due_at > now:
+            return float(parcel.due_at - now)
+        if parcel.status == "sending":  # Its lease ran out.
+            parcel.unsure, parcel.unknowns = True, parcel.unknowns + 1
+        parcel.status, parcel.attempt, parcel.due_at = "sending", parcel.attempt + 1, now + LEASE_SECONDS
+        _save(conn, parcel)
+        return parcel
     return None
 
 

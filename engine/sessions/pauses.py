@@ -10,7 +10,7 @@ from engine.history import Entry, reply_text
 from engine.sessions import endings, turns
 from engine.sessions.endings import Ending
 from engine.sessions.locked import Locked
-from engine.sessions.work import Change, Progress, Work
+from engine.sessions.work import Change, Work
 from engine.tables.chats import pauses
 
 
@@ -61,21 +61,15 @@ def resume(locked: Locked, call_id: str | None = None, instead: str | None = Non
     work = turns.running(locked)
     if instead is not None:
         locked.add_entry(Entry("tool", instead, work.reply_id, call_id=call_id, error=True))
-    spent, work.progress = work.progress, Progress()  # The new turn holds the sums, so that nothing counts twice.
-    turns.record(locked, work, "resumed")
     locked.emit("resume", Resumed(work.reply_id))
-    successor = turns.take_lock(locked, work.snapshot, "reply", work.reply_id, work.first_seq, spent)
-    successor.resumed = True
+    successor = turns.carry_on(locked, work, "resumed")
     successor.approved = call_id if instead is None else None
-    successor.gather_up_to = 0 if spent.steps else work.first_seq
 
 
 def abandon(locked: Locked) -> None:
     """End a paused turn as stopped, if there is one."""
     if _lift(locked):
-        work = turns.running(locked)
-        work.history = turns.entries_after(locked, work.first_seq)
-        endings.end(locked, work, Ending("stopped"))
+        endings.end(locked, turns.running_with_entries(locked), Ending("stopped"))
 
 
 def _lift(locked: Locked) -> Pause | None:

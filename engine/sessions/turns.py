@@ -89,6 +89,23 @@ def running(locked: Locked) -> Work:
     return Work(session, snapshot, kind, session.fence, session.reply_id, first_seq, Progress(*spent), crashes)
 
 
+def running_with_entries(locked: Locked) -> Work:
+    """The same with its own entries, for whoever ends it in its holder's place."""
+    work = running(locked)
+    work.history = entries_after(locked, work.first_seq)
+    return work
+
+
+def carry_on(locked: Locked, work: Work, status: Literal["interrupted", "resumed"], crashes: int = 0) -> Work:
+    """Close the turn with `status`, and begin one that has its snapshot, reply id and spent limits."""
+    spent, work.progress = work.progress, Progress()  # The new turn holds the sums, so that nothing counts twice.
+    record(locked, work, status)
+    successor = take_lock(locked, work.snapshot, "reply", work.reply_id, work.first_seq, spent, crashes)
+    successor.resumed = True
+    successor.gather_up_to = 0 if spent.steps else work.first_seq
+    return successor
+
+
 def entries_after(locked: Locked, seq: int) -> list[Entry]:
     locked.flush("history")
     rows = _HISTORY(locked.conn, {"session": locked.session.id, "after": seq})

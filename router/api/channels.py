@@ -1,7 +1,6 @@
-"""Channels, and the webhooks through which platforms reach them."""
+"""Setting up an agent's channels."""
 
 import asyncio
-import logging
 import operator
 import time
 from contextlib import suppress
@@ -12,20 +11,16 @@ from msgspec import Struct
 from pydantic import RootModel, ValidationError
 
 from channels.config import Channel, ChannelState, kinds
-from channels.contract import Webhook
 from engine import budgets, resources
-from engine.errors import NotFound, Problem, Unavailable
+from engine.errors import NotFound, Problem
 from engine.redaction import redact
 from engine.resources import Stored
 from engine.sessions import outbox
 from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints, invalid, parse_body
-from router.responses import error_response
-from router.services.channels import Channels, RunningChannel
+from router.services.channels import Channels
 from router.services.outbox import Outbox
-
-log = logging.getLogger(__name__)
 
 endpoints = Endpoints()
 
@@ -71,7 +66,7 @@ async def put_channel(call: Call, name: str, body: bytes) -> dict[str, Any]:
 @endpoints.post("/api/channels/{name}/check", Access.EDIT)
 async def check_channel(call: Call, name: str) -> Check:
     """Try the channel's credentials and its set-up on the platform."""
-    channel = await _running(call, name)
+    channel = await call.app.service(Channels).require(name)
     try:
         async with asyncio.timeout(CHECK_SECONDS):
             return Check(True, redact(await channel.adapter.check()))
@@ -84,7 +79,7 @@ async def check_channel(call: Call, name: str) -> Check:
 @endpoints.delete("/api/channels/{name}", Access.EDIT)
 async def delete_channel(call: Call, name: str) -> None:
     """Stop and delete the channel. Its sessions stay."""
-    channel = await _running(call, name)
+    channel = await call.app.service(Channels).require(name)
     await channel.sign_off(channel.adapter.remove)
     await call.engine.store.configure(resources.remove, Channel.resource_kind, name)
     await call.app.service(Channels).current(name)
@@ -92,30 +87,8 @@ async def delete_channel(call: Call, name: str) -> None:
         await call.engine.store.write(resources.remove, ChannelState.resource_kind, name)
 
 
-@endpoints.post("/hooks/{name}", Access.PUBLIC)
-async def receive_webhook(call: Call, name: str, body: bytes) -> Any:
-    """For platforms. It is answered only once the message is on disk."""
-    channel = None
-    try:
-        channel = await _running(call, name)
-        received = await channel.adapter.receive(Webhook(call.request.headers, call.request.query_params, body))
-        await channel.accept(received.items)
-    except Unavailable as error:
-        log.error("A webhook of %s could not be stored: %s", name, error.__cause__ or error)
-        response = error_response(error)
-        response.status_code = channel.adapter.busy_status if channel else 500  # Every platform repeats after 500.
-        return response
-    return received.answer
-
-
 async def _view(call: Call, stored: Stored[Channel]) -> dict[str, Any]:
     running = await call.app.service(Channels).current(stored.name)
     spent = await call.engine.store.read(budgets.spent, stored.value.origin(stored.name).budget or "", time.time())
     health = {"problem": running and running.problem, "tokens_today": spent}
     return stored.view() | health | stored.value.details(stored.name, call.base_url)
-
-
-async def _running(call: Call, name: str) -> RunningChannel:
-    if channel := await call.app.service(Channels).current(name):
-        return channel
-    raise NotFound("not_found", f"There is no channel named {name!r}.")

@@ -28,11 +28,13 @@ class NewMessage(Config):
     text: str = ""
     """May be empty if there are attachments."""
     attachments: list[NewAttachment] = Field(default_factory=list, max_length=50)
+    """Images, audio and files."""
     user: str | None = Field(None, min_length=1, max_length=200)
     """Your name for the person, taken as verified. The session's first message fixes it."""
     language: str | None = Field(None, max_length=35)
     """The person's language, such as `de`, for notices."""
     response_mode: ResponseMode = "blocking"
+    """Whether the call waits for the reply, streams it, or returns at once."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

@@ -13,8 +13,9 @@ from engine.sessions import outbox, previews, transcript
 from engine.sessions.work import Change, Work
 from engine.tasks import Tasks
 from engine.waiting import wait_until_set
+from router.running_channel import RunningChannel
 from router.services import Service
-from router.services.channels import Channels, RunningChannel
+from router.services.channels import Channels
 
 if TYPE_CHECKING:
     from router.application import Application

@@ -3,8 +3,8 @@
 import pytest
 
 from engine.events import Event, Text
+from engine.feed import MOST_WAITING_EVENTS
 from engine.following import AppendOnly
-from engine.live import MOST_WAITING_EVENTS
 from engine.sessions import transcript
 
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from engine.live import MOST_WAITING_EVENTS
+from engine.feed import MOST_WAITING_EVENTS
 from engine.sessions import transcript
 from engine.store import unavailable
 from tests.site import ok, refused, until

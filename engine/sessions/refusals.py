@@ -1,0 +1,95 @@
+"""Why a message cannot be taken. The checks come in the order in which they decide."""
+
+from sqlalchemy import bindparam, func, select
+
+from engine import budgets, monthly_budgets
+from engine.draft import Limits
+from engine.errors import Conflict, Problem, TooLarge, TooMany
+from engine.messages import Inbound, Origin
+from engine.sessions.locked import Locked
+from engine.sessions.work import Session
+from engine.snapshots import Snapshot
+from engine.store import one_at_a_time
+from engine.store.query import Query
+from engine.tables.sessions import messages
+from engine.text import tokens
+
+WAITING_CHARACTERS = 8_192
+
+REPEATING = ("rate_limited", "queue_full", "budget_spent", "monthly_budget_spent")
+"""Refusals that come in runs. Only the first of a run gets a notice."""
+
+_RECENT = Query(
+    select(func.count(), func.min(messages.c.created_at)).where(
+        messages.c.sender == bindparam("sender"),
+        messages.c.created_at > bindparam("since"),
+        messages.c.status != "refused",
+    )
+)
+
+
+def sender(origin: Origin, inbound: Inbound) -> str | None:
+    """Whom the rate limit counts."""
+    if origin.messages_per_minute is None:
+        return None
+    return origin.caller or f"{origin.channel}:{inbound.user_id or inbound.key}"
+
+
+def find(locked: Locked, origin: Origin, inbound: Inbound, snapshot: Snapshot | None) -> Problem | None:
+    if not snapshot:
+        return Conflict("agent_not_published", f"The agent {origin.agent!r} has not been published yet.")
+    session, limits = locked.session, snapshot.draft.limits
+    refusal = _too_often(locked, origin, inbound) or _too_long(session, inbound, limits)
+    if not refusal and origin.can_refuse:  # On a platform it is taken, and the person is told what was not read.
+        refusal = _oversized(inbound, limits)
+    if refusal or session.with_staff:
+        return refusal
+    return _budget_spent(locked, origin) or _no_room(session, inbound, snapshot)
+
+
+def _too_often(locked: Locked, origin: Origin, inbound: Inbound) -> Problem | None:
+    if not origin.messages_per_minute:
+        return None
+    who = sender(origin, inbound)
+    one_at_a_time(locked.conn, f"sender:{who}")  # Its other sessions count too.
+    [(count, oldest)] = _RECENT(locked.conn, {"sender": who, "since": locked.now - 60})
+    if count < origin.messages_per_minute:
+        return None
+    message = f"The limit is {origin.messages_per_minute} messages a minute."
+    return TooMany("rate_limited", message, retry_after=int(oldest + 61 - locked.now))
+
+
+def _too_long(session: Session, inbound: Inbound, limits: Limits) -> Problem | None:
+    length = len(inbound.text)
+    longest = min(WAITING_CHARACTERS, limits.message_characters) if session.reply_id else limits.message_characters
+    if length <= longest:
+        return None
+    when = " while a reply is being written" if session.reply_id else ""
+    return TooLarge("message_too_long", f"The text has {length:,} characters; the limit{when} is {longest:,}.")
+
+
+def _oversized(inbound: Inbound, limits: Limits) -> Problem | None:
+    if len(inbound.attachments) > limits.attachments:
+        return TooLarge("too_many_attachments", f"A message may have {limits.attachments} attachments.")
+    for each in inbound.attachments:
+        if (each.size or 0) > limits.attachment_bytes:
+            return TooLarge("attachment_too_large", f"{each.name!r} has over {limits.attachment_bytes:,} bytes.")
+    return None
+
+
+def _budget_spent(locked: Locked, origin: Origin) -> Problem | None:
+    conn, now = locked.conn, locked.now
+    if origin.daily_tokens and origin.budget and budgets.spent(conn, origin.budget, now) >= origin.daily_tokens:
+        wait = budgets.seconds_until_renewal(now)
+        return TooMany("budget_spent", "The token budget for today is spent.", retry_after=wait)
+    return monthly_budgets.refusal(conn, origin.agent, locked.monthly_budget, now)
+
+
+def _no_room(session: Session, inbound: Inbound, snapshot: Snapshot) -> Problem | None:
+    """In the queue, or else in the model's context."""
+    if session.reply_id and session.waiting >= snapshot.draft.limits.waiting_messages:
+        return TooMany("queue_full", f"{session.waiting} messages are already waiting.", retry_after=5)
+    if not session.reply_id and tokens(inbound.text) > snapshot.room:
+        message = f"The text has about {tokens(inbound.text):,} tokens; the model has room for {snapshot.room:,}."
+        return TooLarge("context_too_small", message)
+    return None

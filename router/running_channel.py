@@ -1,0 +1,118 @@
+"""One channel at work: its adapter, and all that the adapter may ask of the server."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
+
+from channels.config import Channel, ChannelState
+from channels.contract import Json
+from channels.piles import Piles
+from channels.rates import Rates
+from engine import resources
+from engine.errors import Unavailable
+from engine.messages import Inbound, Signal
+from engine.redaction import redact
+from engine.sessions import transcript
+from engine.tasks import Tasks
+
+if TYPE_CHECKING:
+    from router.application import Application
+
+log = logging.getLogger(__name__)
+
+LONGEST_PAUSE = 60
+FAREWELL_SECONDS = 5
+
+
+class RunningChannel:
+    """The `Host` of its adapter."""
+
+    def __init__(self, app: "Application", name: str, config: Channel) -> None:
+        self.name = name
+        self.config = config
+        self.guard = app.engine.guard
+        self.webhook_url = app.settings.public_url and f"{app.settings.public_url}/hooks/{name}"
+        self.problem: str | None = None
+        self._engine = app.engine
+        self._origin = config.origin(name)
+        self._tasks = Tasks()
+        self._pause = 0
+        self.rates = Rates(name, app.engine.relay)
+        self._piles = Piles(name, app.engine.relay)
+        self.adapter = config.adapter(self)
+        self._listener = None if app.engine.runner.leaving else self._tasks.start(self._run())
+
+    async def accept(self, items: Sequence[Inbound | Signal]) -> None:
+        """Sessions go side by side, so that a batch shares its commits, unless one of them moves."""
+        if items and self._engine.store.shared and self._listener and not self._listener.done():
+            await self._require_current()
+        if len(items) < 2 or any(isinstance(item, Signal) and item.new_key for item in items):
+            return await self._accept_in_order(items)
+        by_session: dict[str, list[Inbound | Signal]] = {}
+        for item in items:
+            by_session.setdefault(item.key, []).append(item)
+        await asyncio.gather(*map(self._accept_in_order, by_session.values()))
+        return None
+
+    async def knows(self, key: str) -> bool:
+        return bool(await self._engine.store.read(transcript.find_session, self.config.agent, self.name, key))
+
+    async def recall(self) -> Json:
+        stored = await self._engine.store.read(resources.find, self._engine.vault, ChannelState, self.name)
+        return (stored.value.state or {}) if stored and stored.value.url == self.config.endpoint else {}
+
+    async def keep(self, state: Json) -> None:
+        kept = ChannelState(url=self.config.endpoint, state=state)
+        await self._engine.store.write(resources.put, self._engine.vault, self.name, kept)
+
+    async def exclusively(self, work: Callable[[], Awaitable[None]]) -> None:
+        await self._engine.store.exclusively(f"channel:{self.name}", work, waiting=lambda: self.report(None))
+
+    async def pile(self, name: str, piece: bytes) -> list[bytes]:
+        return await self._piles.add(name, piece)
+
+    def report(self, problem: str | None) -> None:
+        problem = problem and redact(problem)
+        if problem and problem != self.problem:
+            log.warning("The channel %s has a problem: %s", self.name, problem)
+        self.problem = problem
+        if not problem:
+            self._pause = 0
+
+    async def stop_listening(self) -> None:
+        await self._tasks.cancel()
+
+    async def sign_off(self, farewell: Callable[[], Awaitable[None]]) -> None:
+        """Stop listening, and tell the platform so if it can be reached."""
+        await self._tasks.cancel()
+        try:
+            await asyncio.wait_for(farewell(), FAREWELL_SECONDS)
+        except Exception as error:
+            log.warning("The channel %s could not sign off: %r", self.name, error)
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+        await self.adapter.close()
+
+    async def _require_current(self) -> None:
+        """What a listener brings comes by no request, which would have found a change made on another replica."""
+        stored = await self._engine.store.lookup(resources.find, self._engine.vault, Channel, self.name)
+        if not stored or stored.value != self.config:
+            raise Unavailable("channel_changed", "The channel has just been changed, and is about to start anew.")
+
+    async def _accept_in_order(self, items: Sequence[Inbound | Signal]) -> None:
+        for item in items:
+            await self._engine.receive(self._origin, item)
+
+    async def _run(self) -> None:
+        while True:
+            try:
+                return await self.adapter.run()
+            except Unavailable as error:  # The fault is ours, and must cost no long pause once it has passed.
+                self.report(error.message)
+                await asyncio.sleep(1)
+            except Exception as error:
+                self.report(str(error) or type(error).__name__)
+                self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
+                await asyncio.sleep(self._pause)
