@@ -1,40 +1,22 @@
 """Markdown as plain text, since LiveChat shows a message's characters as they are."""
 
-import re
 from typing import Any
 
-import pyromark
-
+from channels.markdown import parse
 from channels.splitting import split
 
 MOST_BYTES = 16_000
 WIDEST_MARGIN = 8
 
-_OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
-_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
-_NO_DEFINITION = "]\ufdd0:"
-"""A parser drops a line such as "[Note]: urgent". With a noncharacter in it, it stays text."""
-
 
 def render(markdown: str) -> list[str]:
     page = _Page()
-    event: Any
-    for event in pyromark.events(markdown.replace("]:", _NO_DEFINITION), options=_OPTIONS):
-        name, value = _named(event)
-        if name == "Start":
-            page.start(*_named(value))
-        elif name == "End":
-            page.end(_named(value)[0])
-        elif name == "Rule":
-            page.write("———")
-            page.end("Paragraph")
+    for name, value in parse(markdown):
+        if name.startswith("/"):
+            page.end(name[1:])
         else:
-            page.write("\n" if value is None or (name == "InlineHtml" and _BREAK.fullmatch(value)) else value)
-    return split("".join(page.pieces).replace(_NO_DEFINITION, "]:"), MOST_BYTES, lambda part: len(part.encode()))
-
-
-def _named(item: str | dict[str, Any]) -> tuple[str, Any]:
-    return (item, None) if isinstance(item, str) else next(iter(item.items()))
+            page.start(name, value)
+    return split("".join(page.pieces), MOST_BYTES, lambda part: len(part.encode()))
 
 
 class _Page:
@@ -50,6 +32,15 @@ class _Page:
 
     def start(self, tag: str, value: Any) -> None:
         match tag:
+            case "Text" | "Code":
+                self.write(value)
+            case "Break":
+                self.write("\n")
+            case "Task":
+                self.write("☑ " if value else "☐ ")
+            case "Rule":
+                self.write("———")
+                self.end("Paragraph")
             case "List":
                 self._numbers.append(value)
             case "Item":
@@ -58,16 +49,16 @@ class _Page:
                 self._margins.append("• " if number is None else f"{number}. ")
             case "BlockQuote":
                 self._margins.append("> ")
-            case "TableHead" | "TableRow":
+            case "TableRow":
                 self._cells = 0
             case "TableCell":
                 self.write(" | " if self._cells else "")
                 self._cells += 1
-            case "Link" | "Image":
-                self._links.append((len(self.pieces), value["dest_url"]))
+            case "Link":
+                self._links.append((len(self.pieces), value.url))
             case "Strikethrough":
                 self.write("~")  # Without a mark, a struck price would read as valid.
-        if tag in ("Item", "BlockQuote", "Paragraph", "Heading", "CodeBlock", "HtmlBlock", "TableHead", "TableRow"):
+        if tag in ("Item", "BlockQuote", "Paragraph", "Heading", "CodeBlock", "TableRow"):
             self._newlines = max(self._newlines, 1)
 
     def end(self, tag: str) -> None:
@@ -80,14 +71,14 @@ class _Page:
                 self._margins.pop()
             case "List":
                 self._numbers.pop()
-            case "Link" | "Image":
+            case "Link":
                 start, address = self._links.pop()
                 label = "".join(self.pieces[start:]).strip()
                 if address and not label.endswith(address.removeprefix("mailto:").removeprefix("tel:")):
                     self.write(f" ({address})" if label else address)
             case "Strikethrough":
                 self.write("~")
-        if tag in ("List", "BlockQuote", "Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Table"):
+        if tag in ("List", "BlockQuote", "Paragraph", "Heading", "CodeBlock", "Table"):
             self._newlines = 1 if self._margins else 2
 
     def write(self, text: str) -> None:

@@ -11,7 +11,7 @@ from itertools import zip_longest
 from typing import Any
 from urllib.parse import quote
 
-import pyromark
+from channels.markdown import parse
 
 LIMIT = 4_000
 """What chat.update takes. Beyond it chat.postMessage would split a text by itself, at any place."""
@@ -23,9 +23,9 @@ _DEEPEST_INDENT = 40
 _WORDS = re.compile(r".{1,300}\Z|.{1,299}\s|.{1,300}", re.DOTALL)  # Escaped, 300 characters fit a piece.
 _LINKABLE = re.compile(r"https?://|mailto:|tel:", re.IGNORECASE)  # <!here|label> is a link in form, and pings.
 _MARKS = {"Strong": "*", "Heading": "*", "Emphasis": "_", "Strikethrough": "~"}
-_BLOCKS = {"Paragraph", "Heading", "BlockQuote", "CodeBlock", "HtmlBlock", "List", "Table", "Rule"}
+_BLOCKS = {"Paragraph", "Heading", "BlockQuote", "CodeBlock", "List", "Table", "Rule"}
+_LEAVES = {"Text", "Code", "Break", "Rule"}
 _DEEPEST_NESTING = 50
-_OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 
 Line = list[str]
 """Its pieces. A code block is one line with one piece for each part that it needs."""
@@ -40,45 +40,26 @@ class _Node:
 
 @lru_cache(maxsize=32)  # The outbox asks again for each part.
 def render(markdown: str) -> list[str]:
-    lines = _lines(_parse(markdown), "", "")
+    lines = _lines(_tree(markdown), "", "")
     if not any(piece.strip() for line in lines for piece in line):
         lines = [_text(markdown)]  # Nothing but syntax, such as a lone "#".
     runs = (run for line in lines for run in _pack([*line, "\n"], LIMIT))
     return [part.strip("\n") for part in _pack(runs, LIMIT) if part.strip()]
 
 
-def _parse(markdown: str) -> list[_Node]:
-    """The tree, with what a parser would drop: cells beyond a table's width, and sources that nothing cites."""
-    source = markdown.encode()
+def _tree(markdown: str) -> list[_Node]:
     stack = [_Node("Document")]
-    cited, cell_end = set(), 0
-    event: Any
-    for event, span in pyromark.events_with_range(markdown, options=_OPTIONS, merge_text=True):
-        kind, value = _unpack(event)
-        if kind == "Start":
-            node = _Node(*_unpack(value))
-            if len(stack) > _DEEPEST_NESTING:
-                return [_Node("Text", markdown)]
-            if node.kind in ("Link", "Image"):
-                cited.add(node.value["dest_url"])
-            stack[-1].children.append(node)
+    for name, value in parse(markdown):
+        if name.startswith("/"):
+            stack.pop()
+            continue
+        if len(stack) > _DEEPEST_NESTING:
+            return [_Node("Text", markdown)]
+        node = _Node("Text", "☑ " if value else "☐ ") if name == "Task" else _Node(name, value)
+        stack[-1].children.append(node)
+        if node.kind not in _LEAVES:
             stack.append(node)
-        elif kind != "End":
-            stack[-1].children.append(_Node(kind, value))
-        elif (node := stack.pop()).kind == "TableCell":
-            cell_end = span["end"]
-        elif node.kind == "TableRow" and (rest := source[cell_end : span["end"]].decode().strip("| \t\r\n")):
-            node.children.append(_Node("Text", rest))
-    if "]:" in markdown:
-        for label, link in pyromark.reference_definitions(markdown, options=_OPTIONS).items():
-            if link["dest"] not in cited:
-                text = f"[{label}]: {link['dest']} {link['title'] or ''}".rstrip()
-                stack[0].children.append(_Node("Paragraph", None, [_Node("Text", text)]))
     return stack[0].children
-
-
-def _unpack(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def _lines(nodes: list[_Node], first: str, indent: str, *, tight: bool = False) -> list[Line]:
@@ -129,13 +110,13 @@ def _block(node: _Node, first: str, indent: str) -> list[Line]:
 def _inline(node: _Node, marks: str) -> list[str]:
     """A line break is a piece of its own, since no style may span one."""
     match node.kind:
-        case "Text" | "Html" | "InlineHtml":
+        case "Text":
             return _text(node.value)
-        case "SoftBreak" | "HardBreak":
+        case "Break":
             return ["\n"]
         case "Code":
             return _text(node.value) if "`" in node.value else _wrap(_text(node.value), "`", "`")
-        case "Link" | "Image":
+        case "Link":
             return _link(node)
     mark = _MARKS.get(node.kind, "")
     pieces = [piece for child in node.children for piece in _inline(child, marks + mark)]
@@ -143,7 +124,7 @@ def _inline(node: _Node, marks: str) -> list[str]:
 
 
 def _link(node: _Node) -> list[str]:
-    address = ("mailto:" if node.value["link_type"] == "Email" else "") + node.value["dest_url"]
+    address = node.value.url
     url = _escape(re.sub(r"[\s|<>`]", lambda found: quote(found[0]), address))
     if not _LINKABLE.match(url) or len(url) > _LONGEST_URL:
         return _text(_plain(node))
@@ -153,22 +134,22 @@ def _link(node: _Node) -> list[str]:
 
 
 def _plain(node: _Node) -> str:
-    if node.kind in ("Text", "Code", "Html", "InlineHtml"):
-        return " " if node.kind == "InlineHtml" and node.value in ("<br>", "<br/>", "<br />") else str(node.value)
-    text = " " if node.kind in ("SoftBreak", "HardBreak") else "".join(map(_plain, node.children))
-    if node.kind in ("Link", "Image"):
-        url = node.value["dest_url"]
+    if node.kind in ("Text", "Code"):
+        return str(node.value)
+    text = " " if node.kind == "Break" else "".join(map(_plain, node.children))
+    if node.kind == "Link":
+        url = node.value.url
         return (text if url in ("", text) else f"{text} ({url})") + _title(node)
     return text
 
 
 def _title(link: _Node) -> str:
-    return f" ({link.value['title']})" if link.value["title"] else ""
+    return f" ({link.value.title})" if link.value.title else ""
 
 
 def _code(node: _Node) -> str:
     """Slack has no use for a language's name, but other text after the fence was meant to be read."""
-    info = _unpack(node.value)[1] or ""
+    info = node.value
     return _plain(node) if re.fullmatch(r"[\w+#.-]*", info) else f"{info}\n{_plain(node)}"
 
 

@@ -3,25 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 from unicodedata import east_asian_width
 
-import pyromark
+from channels.markdown import Event, parse, until
 
 PHONE_COLUMNS = 40
 """A wider table in a fixed-width font would wrap on a phone."""
 
 DEEPEST_INDENT = 6
 
-_OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
 _STYLES = {"Strong": "bold", "Emphasis": "italic", "Strikethrough": "strikethrough"}
-_LEAVES = {"Text", "Code", "Html", "InlineHtml", "SoftBreak", "HardBreak", "Rule", "TaskListMarker"}
 _LINKABLE = re.compile(r"https?://([\w-]+\.)+[\w-]+(:[1-9][0-9]{0,3})?([/?#]\S{0,2000})?", re.IGNORECASE)
-_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[\w+#.-]{1,32}", re.ASCII)
-
-Event = tuple[str, Any, int, int]
-"""Its name (an end's begins with "/"), its value, and its range in the source's bytes."""
 
 
 @dataclass(slots=True)
@@ -42,54 +35,34 @@ class _Style:
 
 def styled(markdown: str) -> tuple[str, list[Span]]:
     """Spans count code points, come in the order of their starts, and nest as Telegram allows."""
-    page = _Page(markdown)
+    page = _Page()
+    page.add(parse(markdown))
     return "".join(page.pieces), page.spans
 
 
-def _events(markdown: str) -> Iterator[Event]:
-    event: Any
-    for event, place in pyromark.events_with_range(markdown, options=_OPTIONS):
-        name, value = _named(event)
-        if name in ("Start", "End"):
-            tag, value = _named(value)
-            name = tag if name == "Start" else f"/{tag}"
-        yield name, value, place["start"], place["end"]
-
-
-def _named(item: str | dict[str, Any]) -> tuple[str, Any]:
-    return (item, None) if isinstance(item, str) else next(iter(item.items()))
-
-
 class _Page:
-    def __init__(self, markdown: str) -> None:
+    def __init__(self) -> None:
         self.pieces: list[str] = []
         self.spans: list[Span] = []
-        self._source = markdown.encode()
         self._length = 0
         self._newlines = 0
         self._marker = ""
         self._styles: dict[str, _Style] = {}
         self._lists: list[int | None] = []
         self._links: list[tuple[str, int]] = []
-        events = list(_events(markdown))
-        self._add(_with_definitions(events, self._source) if "]:" in markdown else events)
 
-    def _add(self, source: Iterable[Event]) -> None:
+    def add(self, source: Iterable[Event]) -> None:
         events = iter(source)
-        for name, value, start, _ in events:
+        for name, value in events:
             match name:
                 case "Text":
                     self._write(value)
-                case "Html" | "InlineHtml":
-                    self._write(_BREAK.sub("\n", value))  # Anything else may well be text, as in List<String>.
                 case "Code":
                     self._write(value, None if "text_link" in self._styles else "code")
-                case "SoftBreak" | "HardBreak":
+                case "Break":
                     self._write("\n" + self._indent())
-                case "Paragraph" | "/Paragraph" | "HtmlBlock" | "/HtmlBlock":
+                case "Paragraph" | "/Paragraph":
                     self._gap()
-                case "Strikethrough" | "/Strikethrough" if self._source[start : start + 2] != b"~~":
-                    self._write("~")  # It means "about".
                 case "Strong" | "Emphasis" | "Strikethrough":
                     self._open(_STYLES[name])
                 case "/Strong" | "/Emphasis" | "/Strikethrough":
@@ -100,9 +73,9 @@ class _Page:
                 case "/Heading" | "/BlockQuote":
                     self._close("bold" if name == "/Heading" else "blockquote")
                     self._gap()
-                case "Link" | "Image":
-                    self._open_link(value["dest_url"])
-                case "/Link" | "/Image":
+                case "Link":
+                    self._open_link(value.url)
+                case "/Link":
                     self._close_link()
                 case "List":
                     self._gap()
@@ -114,14 +87,14 @@ class _Page:
                     self._item()
                 case "/Item":
                     self._end_marker()
-                case "TaskListMarker":
+                case "Task":
                     self._marker = self._marker.removesuffix("• ") + ("☑ " if value else "☐ ")
                 case "Rule":
                     self._block("———")
                 case "CodeBlock":
-                    self._code(_named(value)[1] or "", "".join(event[1] for event in _until(events, "/CodeBlock")))
+                    self._code(value, "".join(event.value for event in until(events, "/CodeBlock")))
                 case "Table":
-                    self._table(_rows(_until(events, "/Table"), self._source))
+                    self._table(_rows(until(events, "/Table")))
 
     def _write(self, text: str, fixed: str | None = None, language: str | None = None) -> None:
         """`fixed` is "code" or "pre", which no style but a quotation may hold."""
@@ -215,7 +188,7 @@ class _Page:
             self._open("bold")
             for column, cell in enumerate(row):
                 self._write(" | " if column else "")
-                self._add(cell)
+                self.add(cell)
                 if number and not column:
                     self._close("bold")
             if not number:
@@ -223,34 +196,23 @@ class _Page:
         self._gap()
 
 
-def _until(events: Iterator[Event], end: str) -> Iterator[Event]:
-    for event in events:
-        if event[0] == end:
-            return
-        yield event
-
-
-def _rows(events: Iterator[Event], source: bytes) -> list[list[list[Event]]]:
-    """The events of each cell. Cells beyond the header's, which the parser leaves out, are kept as one."""
+def _rows(events: Iterator[Event]) -> list[list[list[Event]]]:
+    """The events of each cell."""
     rows: list[list[list[Event]]] = []
-    read = 0
-    for name, _, _, end in events:
-        if name in ("TableHead", "TableRow"):
+    for event in events:
+        if event.name == "TableRow":
             rows.append([])
-        elif name == "TableCell":
-            rows[-1].append(list(_until(events, "/TableCell")))
-            read = end
-        elif surplus := source[read:end].decode().strip("| \t\r\n"):
-            rows[-1].append([("Text", surplus, read, end)])
+        elif event.name == "TableCell":
+            rows[-1].append(list(until(events, "/TableCell")))
     return rows
 
 
 def _grid(rows: list[list[list[Event]]]) -> str | None:
     """The table in columns, if it is narrow and nothing but emphasis is lost by that."""
-    names = {event[0].lstrip("/") for row in rows for cell in row for event in cell}
+    names = {event.name.lstrip("/") for row in rows for cell in row for event in cell}
     if not names <= {"Text", "Code", "Strong", "Emphasis"} or len({len(row) for row in rows}) > 1:
         return None
-    texts = [["".join(event[1] or "" for event in cell) for cell in row] for row in rows]
+    texts = [["".join(event.value or "" for event in cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
     if sum(widths) + 2 * (len(widths) - 1) > PHONE_COLUMNS:
         return None
@@ -261,18 +223,3 @@ def _grid(rows: list[list[list[Event]]]) -> str | None:
 
 def _width(text: str) -> int:
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
-
-
-def _with_definitions(events: list[Event], source: bytes) -> Iterator[Event]:
-    """Keep a line such as "[1]: https://example.com" that no link uses. The parser has no event for it."""
-    used = {event[1]["dest_url"] for event in events if event[0] in ("Link", "Image")}
-    read = depth = 0
-    for event in (*events, ("Paragraph", None, len(source), len(source))):
-        name, _, start, end = event
-        if not depth:
-            lines = [line.strip() for line in source[read:start].decode().splitlines()]
-            if unused := [line for line in lines if line and used.isdisjoint(line.split())]:
-                yield from (("Paragraph", None, 0, 0), ("Text", "\n".join(unused), read, start))
-            read = end
-        depth += -1 if name[0] == "/" else name not in _LEAVES
-        yield event
