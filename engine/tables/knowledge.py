@@ -86,4 +86,5 @@ sources = Table(
     Column("refreshed_at", Double),
     Column("error", Text),
     Column("problems", Json(), nullable=False),
+    Column("updated_at", Double, nullable=False, server_default="0"),  # Of its settings.
 )

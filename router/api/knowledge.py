@@ -152,10 +152,12 @@ async def list_web_sources(call: Call, name: str) -> dict[str, list[Source]]:
 
 @endpoints.put("/api/knowledge/{name}/sources/{source}", Access.EDIT)
 async def put_web_source(call: Call, name: str, source: str, body: WebSource) -> Source:
-    """Add or change a web source, and create the base. Its pages are fetched in the background."""
+    """Add or change a web source, and create the base. Its pages are fetched in the background.
+
+    With the header `If-Match: <updated_at>`, it is refused if someone else has saved it since.
+    """
     call.engine.guard.check(body.url)
-    base = await call.engine.store.configure(bases.ensure, call.engine.vault, name)
-    saved = await call.engine.store.write(sources.put, base, source, body)
+    saved = await call.engine.store.configure(_put_source, call, name, source, body)
     _knowledge(call).upkeep.wake()
     return saved
 
@@ -187,6 +189,12 @@ def _put(conn: Connection, call: Call, name: str, settings: KnowledgeBase) -> Ba
     kind = KnowledgeBase.resource_kind
     saving.refuse_if_changed(call, kind, name, resources.updated_at(conn, kind, name))
     return bases.put(conn, call.engine.vault, name, settings)
+
+
+def _put_source(conn: Connection, call: Call, name: str, source: str, settings: WebSource) -> Source:
+    base = bases.ensure(conn, call.engine.vault, name)
+    saving.refuse_if_changed(call, "web source", source, sources.updated_at(conn, base, source))
+    return sources.put(conn, base, source, settings)
 
 
 async def _view(call: Call, base: Base) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Select, func, select
 from engine.abilities.knowledge.bases import Base
 from engine.abilities.knowledge.versions import named
 from engine.errors import NotFound
+from engine.tables import NOW
 from engine.tables.knowledge import IS_LIVE, IS_NOT_LIVE, documents, passages
 
 
@@ -93,8 +94,9 @@ def listed(conn: Connection, base: Base, containing: str, offset: int, limit: in
 
 
 def imports(conn: Connection, base: Base) -> list[Import]:
-    running = select(documents.c.name, documents.c.progress).where(IS_NOT_LIVE, documents.c.state == "importing")
-    return [Import(*row) for row in conn.execute(running.where(documents.c.base_id == base.id))]
+    query = select(documents.c.name, documents.c.progress).where(documents.c.base_id == base.id, IS_NOT_LIVE)
+    running = query.where(documents.c.state == "importing", documents.c.lease_until >= NOW)
+    return [Import(*row) for row in conn.execute(running)]
 
 
 def read(conn: Connection, base: Base, source: str, name: str, start: int, limit: int) -> list[Hit]:

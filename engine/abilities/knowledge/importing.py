@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from sqlalchemy import Connection
 
-from engine.abilities.knowledge import contents, versions
+from engine.abilities.knowledge import contents, leases, versions
 from engine.abilities.knowledge.bases import Base
 from engine.abilities.knowledge.bulk import Bulk
 from engine.documents import jobs
@@ -57,22 +57,28 @@ async def take_in(
         versions.swap(conn, base, version, found)
 
     try:
-        written = 0
-        async with aclosing(workers.run(job)) as answers:
-            async for answer in answers:
-                match answer:
-                    case jobs.Progress(done):
-                        await store.write(versions.add, version, done * _READING)
-                    case jobs.Found():
-                        found = answer
-                    case jobs.Passages(batch):
-                        progress = _READING + (1 - _READING) * written / found.passages
-                        await bulk.write(versions.add, version, progress, written, batch)
-                        written += len(batch)
-        is_new = written and found.digest not in file.repeats
+        with leases.renewing(store, lambda conn: versions.hold(conn, version)):
+            found = await _write_passages(bulk, workers, job, version)
+        is_new = found.passages and found.digest != known and found.digest not in file.repeats
         await (store.write(swap) if is_new else store.write(versions.abandon, version))
     except BaseException:
         abandoned = store.submit(lambda conn: versions.abandon(conn, version))
         await asyncio.gather(abandoned, return_exceptions=True)
         raise
+    return found
+
+
+async def _write_passages(bulk: Bulk, workers: Workers, job: jobs.Read, version: int) -> jobs.Found:
+    written = 0
+    async with aclosing(workers.run(job)) as answers:
+        async for answer in answers:
+            match answer:
+                case jobs.Progress(done):
+                    await bulk.store.write(versions.add, version, done * _READING)
+                case jobs.Found():
+                    found = answer
+                case jobs.Passages(batch):
+                    progress = _READING + (1 - _READING) * written / found.passages
+                    await bulk.write(versions.add, version, progress, written, batch)
+                    written += len(batch)
     return found

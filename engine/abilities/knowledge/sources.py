@@ -6,7 +6,7 @@ from msgspec import Struct
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
-from engine.abilities.knowledge import bases, versions
+from engine.abilities.knowledge import bases, leases, versions
 from engine.abilities.knowledge.bases import Base
 from engine.config import Config, Url
 from engine.errors import Conflict, NotFound
@@ -16,7 +16,6 @@ from engine.tables import NOW
 from engine.tables import knowledge as tables
 from engine.tables.knowledge import IS_LIVE, documents, sources
 
-LEASE_SECONDS = 60
 RETRY_SECONDS = 3600
 
 
@@ -26,6 +25,7 @@ class WebSource(Config):
     follow_links: bool = True
     """Also read the pages that a page links to, as far as they lie in its folder or below."""
     max_pages: int = Field(200, ge=1, le=10_000)
+    """The most pages that it may add to the base."""
     refresh_hours: float | None = Field(24, gt=0, le=8760)
     """Null refreshes only on request."""
     pause_seconds: float = Field(0.5, ge=0, le=60)
@@ -45,6 +45,8 @@ class Source(Struct):
     error: str | None
     problems: list[str]
     """Of single pages."""
+    updated_at: float
+    """When its settings were saved."""
 
 
 class Run(Struct, frozen=True):
@@ -74,10 +76,16 @@ def put(conn: Connection, base: Base, name: str, settings: WebSource) -> Source:
             "fetched": 0,
             "error": None,
             "problems": [],
+            "updated_at": NOW,
         }
         statement = upsert(conn, sources).values(base_id=base.id, name=name, **row)
         conn.execute(statement.on_conflict_do_update(index_elements=sources.primary_key, set_=row))
     return get(conn, base, name)
+
+
+def updated_at(conn: Connection, base: Base, name: str) -> float:
+    """0 if there is no such source."""
+    return conn.scalar(select(sources.c.updated_at).where(_is(base, name))) or 0
 
 
 def find_all(conn: Connection, base: Base) -> list[Source]:
@@ -94,6 +102,7 @@ def find_all(conn: Connection, base: Base) -> list[Source]:
             row.refreshed_at,
             row.error,
             row.problems,
+            row.updated_at,
         )
         for row in conn.execute(query.order_by(sources.c.name))
     ]
@@ -128,9 +137,7 @@ def claim(conn: Connection) -> Run | None:
         return None
     name = conn.execute(select(tables.bases.c.name).where(tables.bases.c.id == row.base_id)).scalar_one()
     run = Run(new_id("run"), bases.get(conn, name), row.name, WebSource.model_validate(row.settings))
-    conn.execute(
-        update(sources).where(_is(run.base, run.name)).values(run=run.id, fetched=0, due_at=NOW + LEASE_SECONDS)
-    )
+    conn.execute(update(sources).where(_is(run.base, run.name)).values(run=run.id, fetched=0, due_at=leases.new_end()))
     return run
 
 
@@ -138,7 +145,7 @@ def hold(conn: Connection, run: Run, /, **values: Any) -> None:
     """Renew the lease. It is also the fence of each write that a refresh makes."""
     bases.lock(conn, run.base)
     statement = update(sources).where(_is(run.base, run.name), sources.c.run == run.id)
-    if not conn.execute(statement.values({"due_at": NOW + LEASE_SECONDS, **values})).rowcount:
+    if not conn.execute(statement.values({"due_at": leases.new_end(), **values})).rowcount:
         raise Conflict("refresh_ended", "The source was changed, deleted or taken over.")
 
 

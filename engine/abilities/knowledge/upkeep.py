@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from engine.abilities.knowledge import bases, sources, versions
+from engine.abilities.knowledge import bases, leases, sources, versions
 from engine.abilities.knowledge.sources import Outcome, Run
 from engine.errors import Conflict, NotFound, Unavailable
 from engine.tasks import Tasks
@@ -31,7 +31,7 @@ class Upkeep:
 
     async def start(self) -> None:
         if self._store.alone:
-            await self._store.write(versions.abandon_stale, True)
+            await self._store.write(versions.abandon_stale, at_once=True)
             await self._store.write(sources.release_all)
         self._tasks.every(0, self._look)
         self.wake()
@@ -70,7 +70,7 @@ class Upkeep:
             if not self._embedding or self._embedding.done():
                 self._embedding = self._tasks.start(self._embed())
             if await self._store.read(versions.any_not_live):
-                await self._store.write(versions.abandon_stale, False)
+                await self._store.write(versions.abandon_stale)
                 await self.sweep()
 
     def _refreshed(self, task: "asyncio.Task[None]") -> None:
@@ -80,22 +80,17 @@ class Upkeep:
     async def _refresh(self, run: Run) -> None:
         from engine.abilities.knowledge.crawl import Crawl
 
-        async def renew() -> None:
-            with suppress(Conflict, NotFound, Unavailable):
-                await self._store.write(sources.hold, run)
-
-        knowledge, renewing = self._knowledge, self._tasks.every(sources.LEASE_SECONDS / 4, renew)
+        knowledge = self._knowledge
         with suppress(Conflict, NotFound, Unavailable):  # It is not ours any more, or falls due with its lease.
             try:
                 crawl = Crawl(run, self._store, knowledge.engine.guard, knowledge.readers, knowledge.take_in)
-                outcome = await crawl.refresh()
+                with leases.renewing(self._store, lambda conn: sources.hold(conn, run)):
+                    outcome = await crawl.refresh()
             except (Conflict, NotFound, Unavailable):
                 raise
             except Exception:
                 log.exception("The refresh of %s in %s broke", run.name, run.base.name)
                 outcome = Outcome("The refresh broke off. The server's log has the cause.")
-            finally:
-                renewing.cancel()
             await self._store.write(sources.finish, run, outcome)
 
     async def _embed(self) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
 
-from engine.abilities.knowledge import bases
+from engine.abilities.knowledge import bases, leases
 from engine.abilities.knowledge.bases import Base
 from engine.documents.jobs import Found, Passage
 from engine.errors import Conflict
@@ -12,8 +12,6 @@ from engine.tables import NOW
 from engine.tables import knowledge as tables
 from engine.tables.knowledge import IS_LIVE, IS_NOT_LIVE, documents, passages
 
-LEASE_SECONDS = 900
-"""An import that makes no progress for so long has lost its process."""
 SWEPT_AT_ONCE = 64
 
 _ADD = insert(passages).returning(passages.c.id)  # RETURNING makes it one statement, and FTS5 flushes after each.
@@ -26,13 +24,17 @@ def named(base: Base, source: str, name: str) -> ColumnElement[bool]:
 def begin(conn: Connection, base: Base, source: str, name: str, link: str | None, size: int) -> int:
     row = {"base_id": base.id, "source": source, "name": name, "link": link, "size": size, "state": "importing"}
     empty = {"title": "", "digest": "", "passages": 0, "progress": 0, "space": ""}
-    statement = insert(documents).values(**row, **empty, lease_until=NOW + LEASE_SECONDS, updated_at=NOW)
+    statement = insert(documents).values(**row, **empty, lease_until=leases.new_end(), updated_at=NOW)
     version: int = conn.execute(statement.returning(documents.c.id)).scalar_one()
     return version
 
 
+def hold(conn: Connection, version: int) -> None:
+    _change_import(conn, version, lease_until=leases.new_end())
+
+
 def add(conn: Connection, version: int, progress: float, first: int = 0, batch: list[Passage] | None = None) -> None:
-    _change_import(conn, version, progress=progress, lease_until=NOW + LEASE_SECONDS)
+    _change_import(conn, version, progress=progress)
     rows = [
         {"document_id": version, "position": at, "heading": p.heading, "text": p.text, "link": p.link, "terms": p.terms}
         for at, p in enumerate(batch or (), first)
@@ -57,7 +59,7 @@ def abandon(conn: Connection, version: int) -> None:
     conn.execute(update(documents).where(documents.c.id == version, IS_NOT_LIVE).values(state="dropped"))
 
 
-def abandon_stale(conn: Connection, at_once: bool) -> None:
+def abandon_stale(conn: Connection, *, at_once: bool = False) -> None:
     stale = true() if at_once else documents.c.lease_until < NOW
     conn.execute(update(documents).where(IS_NOT_LIVE, stale).values(state="dropped"))
 
@@ -93,7 +95,7 @@ def _change_import(conn: Connection, version: int, **values: Any) -> Any:
     statement = update(documents).where(documents.c.id == version, documents.c.state == "importing").values(values)
     if row := conn.execute(statement.returning(documents.c.source, documents.c.name)).first():
         return row
-    raise Conflict("import_abandoned", "The import took too long, and was given up. Try again.")
+    raise Conflict("import_abandoned", "The import was interrupted, and has been given up. Try again.")
 
 
 def _count(conn: Connection, base: Base, more: int, **values: Any) -> None:

@@ -1,20 +1,23 @@
-import asyncio
 import datetime
 
 import docx
 import openpyxl
 import pytest
+from sqlalchemy import update
 
-from engine.abilities.knowledge import Knowledge
+from engine.abilities.knowledge import Knowledge, leases, versions
+from engine.abilities.knowledge.bulk import Bulk
 from engine.documents.document import decode
 from engine.documents.jobs import LARGEST_FILE
 from engine.documents.reading import PASSAGE_BYTES
+from engine.errors import Unavailable
+from engine.tables import knowledge as tables
 from tests.knowledge import archive, documents, passages, pdf, saved, search, texts, upload
 from tests.site import ok, refused, until
 
 FAQ = 'Question,Answer\nWhat does shipping cost?,"4,90 € within Österreich"\nCan I pay by card?,"Yes; any card"\n'
 SEMICOLONS = 'Question;Answer\nWhat does shipping cost?;4,90 € within Österreich\nCan I pay by card?;"Yes; any card"\n'
-LONG = "".join(f"Paragraph {number} is about the {{0}} edition. " * 20 + "\n\n" for number in range(3000))
+SECOND_EDITION = "".join(f"Paragraph {number} is about the second edition. " * 20 + "\n\n" for number in range(100))
 
 
 async def test_each_format_is_read_with_its_headings(site):
@@ -164,36 +167,74 @@ async def test_long_text_is_cut_into_passages_that_lose_nothing(site):
         assert all(PASSAGE_BYTES / 8 < len(part.encode()) <= PASSAGE_BYTES * 4 / 3 for part in parts)
 
 
+async def imports(site):
+    return ok(await site.admin.get("/api/knowledge/help/documents"))["imports"]
+
+
+def after_each_batch(monkeypatch, look):
+    """An import waits for `look` whenever it has written some passages."""
+    write = Bulk.write
+
+    async def write_and_look(bulk, transaction, *arguments):
+        result = await write(bulk, transaction, *arguments)
+        if transaction is versions.add:
+            await look()
+        return result
+
+    monkeypatch.setattr(Bulk, "write", write_and_look)
+
+
 @pytest.mark.both_stores
-async def test_replacing_shows_progress_and_searches_see_one_whole_version(site):
-    ok(await upload(site, "a.txt", "Paragraph 7 is about the first edition."))
-    replacing = asyncio.create_task(upload(site, "a.txt", LONG[:600_000].format("second")))
-    progress = []
-    while not replacing.done():
-        progress += [each["progress"] for each in ok(await site.admin.get("/api/knowledge/help/documents"))["imports"]]
-        found = await texts(site, "edition", limit=50)
-        assert (len(found), {"first" in text for text in found}) in [(1, {True}), (50, {False})]
-    count = ok(await replacing)["passages"]
-    assert progress == sorted(progress) and 0 < progress[-1] < 1
+async def test_replacing_shows_progress_and_searches_see_one_whole_version(site, monkeypatch):
+    async def look():
+        progress.extend(each["progress"] for each in await imports(site))
+        found.append(await texts(site, "edition"))
+
+    progress, found = [], []
+    ok(await upload(site, "a.txt", "The first edition."))
+    after_each_batch(monkeypatch, look)
+    count = ok(await upload(site, "a.txt", SECOND_EDITION))["passages"]
+    assert found == [["The first edition."]] * 4
+    assert 0 < progress[0] < progress[1] < progress[2] < progress[3] < 1
     assert await texts(site, "first") == []
     assert ok(await site.admin.get("/api/knowledge/help"))["passages"] == count
     ok(await site.admin.delete("/api/knowledge/help/documents/a.txt"))
     assert (await texts(site, "edition"), await documents(site)) == ([], [])
 
 
-async def test_a_crash_during_an_import_leaves_the_earlier_version(process):
-    async def writing():
-        imports = ok(await process.admin.get("/api/knowledge/help/documents"))["imports"]
-        return imports and imports[0]["progress"] > 0.4
+@pytest.mark.both_stores
+async def test_an_import_that_died_half_way_ends_with_its_lease_and_leaves_the_earlier_version(site, monkeypatch):
+    async def die():
+        raise Unavailable("died", "Nothing more is written.")
 
-    ok(await upload(process, "a.txt", "The first edition."))
-    replacing = asyncio.create_task(upload(process, "a.txt", LONG.format("second")))
-    await until(writing)
-    await process.kill()
-    await asyncio.gather(replacing, return_exceptions=True)
-    await process.start()
-    assert await texts(process, "second edition") == ["The first edition."]
-    assert ok(await process.admin.get("/api/knowledge/help/documents"))["imports"] == []
+    async def swept():
+        return not await site.app.engine.store.read(versions.any_not_live)
+
+    ok(await upload(site, "a.txt", "The first edition."))
+    upkeep = site.app.engine.ability(Knowledge).upkeep
+    await upkeep.close()
+    after_each_batch(monkeypatch, die)
+    monkeypatch.setattr(versions, "abandon", lambda *_: None)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", -1)
+    refused(await upload(site, "a.txt", SECOND_EDITION), 503, "died")
+    assert not await swept() and await imports(site) == []
+    assert await texts(site, "second edition") == ["The first edition."]
+    site.app.engine.store.alone = False  # As on a replica, which cannot take every import for dead.
+    await upkeep.start()
+    await until(swept)
+    assert await texts(site, "second edition") == ["The first edition."]
+
+
+@pytest.mark.both_stores
+async def test_an_import_that_has_to_wait_renews_its_lease(site, monkeypatch):
+    async def outlast_the_lease():
+        await site.app.engine.store.write(lambda conn: conn.execute(update(tables.documents).values(lease_until=0)))
+        await until(lambda: imports(site))
+
+    await site.app.engine.ability(Knowledge).upkeep.close()
+    after_each_batch(monkeypatch, outlast_the_lease)
+    monkeypatch.setattr(leases, "RENEW_SECONDS", 0.02)
+    assert ok(await upload(site, "a.txt", "The first edition."))["passages"] == 1
 
 
 async def test_formulas_that_were_never_worked_out_are_named(site):

@@ -205,3 +205,17 @@ async def test_one_replica_refreshes_and_a_deleted_source_gets_no_more_pages(sit
         release.set()
         await running
         assert (centre.paths, await documents(other)) == (["/robots.txt", "/"], [])
+
+
+@pytest.mark.both_stores
+async def test_two_editors_do_not_overwrite_each_others_source(site, centre):
+    async def save(seen, max_pages):
+        source = {"url": centre.url, "pause_seconds": 0, "max_pages": max_pages}
+        return await site.admin.put("/api/knowledge/help/sources/web", json=source, headers={"If-Match": str(seen)})
+
+    seen = ok(await save(0, 1))["updated_at"]
+    refused(await save(0, 2), 409, "changed_meanwhile")
+    await settled(site)  # A refresh is no edit.
+    ok(await save(seen, 3))
+    assert "web source 'web'" in refused(await save(seen, 4), 409, "changed_meanwhile")
+    assert (await settled(site))["settings"]["max_pages"] == 3

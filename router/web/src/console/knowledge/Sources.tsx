@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, path, useLoad } from "../api";
+import { api, path, saveResource, useLoad } from "../api";
 import { count, freeName } from "../format";
 import { useBodySchema, type Values } from "../schema";
 import { Button } from "../ui/Button";
@@ -40,7 +40,7 @@ export function Sources({ base }: { base: string }) {
         <Edit
           base={base}
           name={editing.source?.name ?? freeName("web", list.data?.sources.map(({ name }) => name) ?? [])}
-          settings={editing.source?.settings}
+          source={editing.source}
           saved={list.reload}
           close={() => edit(undefined)}
         />
@@ -98,17 +98,17 @@ function Row({ base, source, edit, changed }: { base: string; source: Source; ed
   );
 }
 
-function Edit(props: { base: string; name: string; settings?: Values; saved(): unknown; close(): void }) {
+function Edit(props: { base: string; name: string; source?: Source; saved(): unknown; close(): void }) {
   const schema = useBodySchema("put", "/api/knowledge/{name}/sources/{source}");
-  const [values, setValues] = useState<Values>(props.settings ?? {});
+  const [values, setValues] = useState<Values>(props.source?.settings ?? {});
   const save = async () => {
-    await api.put(path`/api/knowledge/${props.base}/sources/${props.name}`, values);
+    await saveResource(path`/api/knowledge/${props.base}/sources/${props.name}`, values, props.source);
     await props.saved();
     props.close();
   };
   const hints = { refresh_hours: "How often its pages are fetched anew." };
   return (
-    <Dialog title={props.settings ? "Edit the web source" : "New web source"} onClose={props.close}>
+    <Dialog title={props.source ? "Edit the web source" : "New web source"} onClose={props.close}>
       <Form submit="Save and fetch" onSubmit={save}>
         <SchemaFields
           schema={schema}

@@ -46,6 +46,7 @@ export interface Source {
   refreshed_at: number | null;
   error: string | null;
   problems: string[];
+  updated_at: number;
 }
 
 export function urlOf(base: string): string {
