@@ -1,61 +1,118 @@
 """Wipes the copies of rows that SQLite leaves in its file, a slice at a time, so that no write waits long.
 
 `secure_delete` zeroes deleted rows and free pages. But a rebalanced page keeps copies of the rows that moved, in the
-unallocated space between its cell pointers and its cells, and they outlive their row. SQLite never reads that space,
-so a crash in the middle of wiping it harms nothing. Its own remedy, VACUUM, holds all writes while it copies the file.
-See "B-tree Pages" in https://www.sqlite.org/fileformat.html.
+unallocated region between its cell pointers and its cells, and they outlive their row. SQLite's own remedy, VACUUM,
+holds all writes while it copies the whole file, attachments and all.
+
+Why it is safe to write to the file, by https://www.sqlite.org/fileformat.html, psow.html and howtocorrupt.html:
+
+- With the write lock held and the log empty, the file is the whole database, and no process can change it.
+- Only unallocated regions are written. Nothing reads them, so a reader or a backup sees the same rows throughout,
+  and a page is as good after a kill halfway as before.
+- A power cut changes no byte outside the range being written. SQLite relies on that too ("powersafe overwrite").
+- Closing any descriptor of the file would drop SQLite's locks, so the store keeps ours open to its end.
 """
 
 import os
 import sqlite3
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-SLICE_BYTES = 4 * 2**20
+SLICE_PAGES = 1024
 READER_WAIT_MS = 50
 
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
-"""By the first byte of a b-tree page. Every other page begins with a page number."""
+"""By the first byte of a b-tree page. Every other page in use begins with a page number."""
 _MOST_PAGES = 2 << 24
 """From here on, a page number can begin with one of those bytes."""
+_LOG_HEADER_BYTES = 32
+_FRAME_HEADER_BYTES = 24
 
 
-def wipe(raw: sqlite3.Connection, file: BinaryIO, start: int) -> int | None:
-    """Wipe from this byte on. Gives the next slice's start, `start` if a reader was in the way, or None at the end."""
-    if _pragma(raw, "auto_vacuum") or _pragma(raw, "page_count") >= _MOST_PAGES:  # The first adds a kind of page.
-        raw.execute("VACUUM")
-        if _pragma(raw, "wal_checkpoint(TRUNCATE)"):
-            raise sqlite3.OperationalError("A reader kept the write-ahead log from being emptied.")
-        return None
+class Wipe:
+    """One pass over the file. Its methods are for the store's only writing connection, between transactions."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.pages_done = 0
+        self._descriptor = file.fileno()
+        self._log = Path(f"{file.name}-wal")
+        self._rewritten: set[int] = set()
+        """SQLite swaps whole pages when it rebalances, so residue can move to a page that the pass has left behind."""
+        self._usual_checkpoint: int | None = None
+
+    def step(self, raw: sqlite3.Connection) -> bool:
+        """Wipe the next slice, unless a reader is in the way. Tells whether the whole file is done."""
+        if _pragma(raw, "auto_vacuum") or _pragma(raw, "page_count") >= _MOST_PAGES:  # The first adds a kind of page.
+            _vacuum(raw)
+            return True
+        if self._usual_checkpoint is None:  # Until `end`, the log must keep every page that is written.
+            self._usual_checkpoint = _pragma(raw, "wal_autocheckpoint")
+            _pragma(raw, "wal_autocheckpoint=0")
+        page_size = _pragma(raw, "page_size")
+        self._rewritten.update(page for page in self._logged_pages(page_size) if 0 < page <= self.pages_done)
+        _try_to_empty_log(raw)
+        with _write_lock(raw):
+            if self._log.stat().st_size:
+                return False
+            page_count = _pragma(raw, "page_count")
+            last = min(self.pages_done + SLICE_PAGES, page_count)
+            for page in self._rewritten:
+                self._wipe_pages(page, page, page_size)
+            self._wipe_pages(self.pages_done + 1, last, page_size)
+            os.fsync(self._descriptor)
+        self._rewritten.clear()
+        self.pages_done = last
+        return last == page_count
+
+    def end(self, raw: sqlite3.Connection) -> None:
+        if self._usual_checkpoint is not None:
+            _pragma(raw, f"wal_autocheckpoint={self._usual_checkpoint}")
+
+    def _logged_pages(self, page_size: int) -> Iterator[int]:
+        """Each frame of the log begins with its page's number. SQLite holds no lock on this file."""
+        with self._log.open("rb", buffering=2**20) as log:
+            log.seek(_LOG_HEADER_BYTES)
+            while frame := log.read(_FRAME_HEADER_BYTES + page_size):
+                yield int.from_bytes(frame[:4])
+
+    def _wipe_pages(self, first: int, last: int, page_size: int) -> None:
+        """Pages are counted from 1."""
+        start = (first - 1) * page_size
+        pages = os.pread(self._descriptor, max(last * page_size - start, 0), start)
+        for page in range(0, len(pages), page_size):
+            if header := _HEADER_BYTES.get(pages[page]):
+                cells, content = struct.unpack_from(">HH", pages, page + 3)
+                begin, end = page + header + 2 * cells, page + (content or 65536)
+                if begin < end <= page + page_size and pages[begin:end] != (blank := bytes(end - begin)):
+                    os.pwrite(self._descriptor, blank, start + begin)
+
+
+@contextmanager
+def _write_lock(raw: sqlite3.Connection) -> Iterator[None]:
+    raw.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+    finally:
+        raw.rollback()
+        raw.execute("PRAGMA shrink_memory")  # Or a page in the cache would be written back as it was.
+
+
+def _try_to_empty_log(raw: sqlite3.Connection) -> None:
     usual_wait = _pragma(raw, "busy_timeout")
     _pragma(raw, f"busy_timeout={READER_WAIT_MS}")
     try:
         _pragma(raw, "wal_checkpoint(TRUNCATE)")
     finally:
         _pragma(raw, f"busy_timeout={usual_wait}")
-    raw.execute("BEGIN IMMEDIATE")
-    try:
-        # With the write lock held and the log empty, the file is the whole database, and no process can change it.
-        if Path(f"{file.name}-wal").stat().st_size:
-            return start
-        is_whole = _wipe_slice(file.fileno(), start, _pragma(raw, "page_size"))
-    finally:
-        raw.rollback()
-        raw.execute("PRAGMA shrink_memory")  # Or a page in the cache would be written back as it was.
-    return start + SLICE_BYTES if is_whole else None
 
 
-def _wipe_slice(descriptor: int, start: int, page_size: int) -> bool:
-    pages, blank = os.pread(descriptor, SLICE_BYTES, start), memoryview(bytes(page_size))
-    for page in range(0, len(pages), page_size):
-        if header := _HEADER_BYTES.get(pages[page]):
-            cells, content = struct.unpack_from(">HH", pages, page + 3)
-            begin, end = page + header + 2 * cells, page + (content or 65536)
-            if begin < end <= page + page_size and not pages.startswith(blank[: end - begin], begin):
-                os.pwrite(descriptor, blank[: end - begin], start + begin)
-    os.fsync(descriptor)
-    return len(pages) == SLICE_BYTES
+def _vacuum(raw: sqlite3.Connection) -> None:
+    raw.execute("VACUUM")
+    if _pragma(raw, "wal_checkpoint(TRUNCATE)"):
+        raise sqlite3.OperationalError("A reader kept the write-ahead log from being emptied.")
 
 
 def _pragma(raw: sqlite3.Connection, pragma: str) -> int:

@@ -63,6 +63,7 @@ class SqliteStore(Store):
             raise StartError(f"The database {path} cannot be opened: {getattr(error, 'orig', error)}") from None
         self._loop = asyncio.get_running_loop()
         self._closed = False
+        self._scrubbing = asyncio.Lock()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
@@ -97,17 +98,22 @@ class SqliteStore(Store):
         return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
 
     async def scrub(self) -> None:
-        def wipe(conn: Connection) -> int | None:
-            return residue.wipe(_driver(conn), self._file, start)
+        async with self._scrubbing:
+            wipe = residue.Wipe(self._file)
+            try:
+                reached, moved_at = 0, self._loop.time()
+                while not await self._between_transactions(wipe.step):
+                    if wipe.pages_done > reached:
+                        reached, moved_at = wipe.pages_done, self._loop.time()
+                    elif self._loop.time() - moved_at > SCRUB_PATIENCE_SECONDS:
+                        raise unavailable(TimeoutError("A reader kept the write-ahead log from being emptied."))
+                    else:
+                        await asyncio.sleep(0.25)
+            finally:
+                await self._between_transactions(wipe.end)
 
-        start, moved_at = 0, self._loop.time()
-        while (reached := await self._queue(_Job(wipe, None, self._loop.create_future(), bare=True))) is not None:
-            if reached > start:
-                start, moved_at = reached, self._loop.time()
-            elif self._loop.time() - moved_at > SCRUB_PATIENCE_SECONDS:
-                raise unavailable(TimeoutError("A reader kept the write-ahead log from being emptied."))
-            else:
-                await asyncio.sleep(0.25)
+    def _between_transactions(self, work: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
+        return self._queue(_Job(lambda conn: work(_driver(conn)), None, self._loop.create_future(), bare=True))
 
     async def close(self) -> None:
         self._closed = True
