@@ -65,6 +65,10 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "Our team has closed this conversation. If you write again, the AI assistant will answer.",
         "de": "Unser Team hat dieses Gespräch abgeschlossen. Wenn Sie erneut schreiben, antwortet der KI-Assistent.",
     },
+    "still_waiting": {
+        "en": "Sorry to keep you waiting. Our team has been reminded of your message.",
+        "de": "Entschuldigen Sie die Wartezeit. Unser Team wurde an Ihre Nachricht erinnert.",
+    },
     "nobody_came": {
         "en": "Sorry, nobody from our team is free at the moment.",
         "de": "Leider ist gerade niemand aus unserem Team frei.",

@@ -21,6 +21,7 @@ class Person(Struct, frozen=True):
 
 def take_over(conn: Connection, session_id: str, person: Person | None, transfer: bool, force: bool) -> Change:
     locked = _unless_held(conn, session_id, person, force)
+    before = records.unsettled(conn, session_id)
     handoff.hand_over(locked, "staff", notify=not transfer)
     if transfer:
         records.change(locked, holder_id=None, holder=None)
@@ -28,6 +29,8 @@ def take_over(conn: Connection, session_id: str, person: Person | None, transfer
             handoff.transfer_to_staff(locked)
     elif person:
         _claim(locked, person)
+        if not before or before.deadline is not None:  # A claim is no answer yet.
+            waiting.expect_answer(locked)
     return locked.save()
 
 

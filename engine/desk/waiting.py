@@ -4,6 +4,7 @@ from sqlalchemy import Connection, select
 
 from engine.desk import alerts, follow_ups, notes, records
 from engine.desk.alerts import Alert
+from engine.desk.records import Handoff
 from engine.desk.settings import HandoffSettings
 from engine.sessions import handoff
 from engine.sessions.locked import Locked
@@ -16,12 +17,19 @@ from engine.tables.sessions import outbox
 _LATE_BATCH = 200
 
 
-def wait_for_staff(locked: Locked, snapshot: Snapshot | None) -> None:
-    session, settings = locked.session, follow_ups.settings_of(snapshot) or HandoffSettings()
-    records.change(locked, deadline=locked.now + settings.wait_minutes * 60, holder_id=None, holder=None)
-    text = f"A contact of {session.agent} on {session.channel} is waiting for a person."
+def wait_for_staff(locked: Locked, snapshot: Snapshot | None, why: str = "") -> None:
+    session = locked.session
+    records.change(locked, deadline=_deadline(locked, snapshot), holder_id=None, holder=None)
+    text = f"A contact of {session.agent} on {session.channel} is waiting for a person. {why}".strip()
     alert = Alert("waiting", text, f"/desk/{session.id}", session.agent, session.channel, session.id)
     alerts.sound(locked.conn, f"waiting:{session.id}", alert)
+
+
+def expect_answer(locked: Locked) -> None:
+    """The staff owe an answer from now, unless they did already. A platform looks after its own staff."""
+    record = records.unsettled(locked.conn, locked.session.id)
+    if record and record.deadline is None and (record.holder_id or not locked.session.transferred):
+        records.change(locked, deadline=_deadline(locked, locked.snapshot()))
 
 
 def late(conn: Connection) -> list[str]:
@@ -29,12 +37,24 @@ def late(conn: Connection) -> list[str]:
     return list(conn.scalars(select(handoffs.c.asked_in).where(*overdue).limit(_LATE_BATCH)))
 
 
-def give_up(conn: Connection, session_id: str) -> Change:
-    """Nobody came. The agent carries on, unless the conversation has its place in a help desk's own queue."""
+def act_on_deadline(conn: Connection, session_id: str) -> Change:
+    """A claim lapses, so that colleagues get their turn if any are in. If nobody came, a follow-up stays."""
     locked = Locked.by_id(conn, session_id)
     record = records.unsettled(conn, session_id)
     if not record or record.deadline is None or record.deadline > locked.now:
         return locked.change
+    snapshot = locked.snapshot()
+    if record.holder_id and _settings(snapshot).is_open(locked.now):
+        wait_for_staff(locked, snapshot, "Whoever claimed the session has not answered.")
+        locked.notify("still_waiting")
+    else:
+        _give_up(locked, record)
+    return locked.save()
+
+
+def _give_up(locked: Locked, record: Handoff) -> None:
+    """The agent carries on, unless the conversation has its place in a help desk's own queue."""
+    conn, session_id = locked.conn, locked.session.id
     agents_notes = [note.text for note in notes.of_session(conn, session_id) if note.author is None]
     follow_ups.leave(locked, "nobody_came", agents_notes[-1] if agents_notes else "")
     text = " ".join(map(locked.notice, ["nobody_came", *follow_ups.promise(locked.session)]))
@@ -43,7 +63,15 @@ def give_up(conn: Connection, session_id: str) -> Change:
         records.settle(locked, "follow_up")
     else:
         handoff.give_back(locked, "follow_up")
-    return locked.save()
+
+
+def _settings(snapshot: Snapshot | None) -> HandoffSettings:
+    """The staff can take over the sessions of an agent that cannot call them."""
+    return follow_ups.settings_of(snapshot) or HandoffSettings()
+
+
+def _deadline(locked: Locked, snapshot: Snapshot | None) -> float:
+    return locked.now + _settings(snapshot).wait_minutes * 60
 
 
 def _transfer_failed(conn: Connection, session_id: str, since: float) -> bool:

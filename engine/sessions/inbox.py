@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, bindparam, delete, null, select
 
 from engine import agents, files
-from engine.desk import follow_ups
+from engine.desk import follow_ups, waiting
 from engine.errors import Conflict
 from engine.history import Entry
 from engine.ids import digest, new_id
@@ -98,6 +98,7 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
 def _keep_for_staff(locked: Locked, origin: Origin, inbound: Inbound) -> None:
     message = _store(locked, origin, inbound, Receipt(new_id("msg"), "with_staff"))
     locked.add_entry(message.entry(None))
+    waiting.expect_answer(locked)
 
 
 def _give_to_agent(locked: Locked, origin: Origin, inbound: Inbound, snapshot: Snapshot) -> None:

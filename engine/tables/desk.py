@@ -19,7 +19,7 @@ handoffs = Table(
     Column("reason", Text, nullable=False),
     Column("reply_id", Text),  # Of the turn that was running.
     Column("asked_at", Double, nullable=False),
-    Column("deadline", Double),  # Null once somebody has come.
+    Column("deadline", Double),  # Set while the contact waits for an answer.
     Column("came_at", Double),
     Column("holder_id", Text),  # The account that has claimed it.
     Column("holder", Text),

@@ -28,7 +28,7 @@ class Desk(Service):
         with suppress(Unavailable):
             for session_id in await self.engine.store.read(waiting.late):
                 with suppress(NotFound):
-                    await self.engine.transact(waiting.give_up, session_id)
+                    await self.engine.transact(waiting.act_on_deadline, session_id)
 
     async def _has_own_staff(self, name: str) -> bool:
         channel = None if name.startswith("@") else await self.app.service(Channels).current(name)

@@ -2,6 +2,10 @@
 
 import json
 
+from sqlalchemy import update
+
+from engine.tables.desk import handoffs
+from router.services.desk import Desk
 from tests.site import ok, until
 
 
@@ -27,6 +31,13 @@ async def on_desk(site, part):
         return (await desk(site))[part]
 
     return await until(probe)
+
+
+async def time_passes(site):
+    """Until just after the deadline of each contact who waits for an answer."""
+    due = update(handoffs).where(handoffs.c.deadline.is_not(None)).values(deadline=0)
+    await site.app.engine.store.write(lambda conn: conn.execute(due))
+    await site.app.service(Desk).sweep()
 
 
 async def visitor_asks(visitor, text):

@@ -8,7 +8,8 @@ from aiohttp import web
 
 from channels.api.webhooks import signature
 from router.services.alerts import Alerts
-from tests.contacts.people import call, latest_session
+from tests.accounts import member
+from tests.contacts.people import call, latest_session, time_passes
 from tests.site import Site, ok, refused, until
 from tests.standins.base import StandIn
 
@@ -67,6 +68,15 @@ async def test_a_waiting_contact_is_one_signed_alert_across_a_restart_and_replic
     listed = (await site.admin.get("/api/alerts")).text
     assert secret not in listed + str(await hook.target(site))
     assert "token-in-path" not in listed
+
+
+async def test_a_claim_without_an_answer_raises_an_alert(site, hook):
+    await hook.target(site)
+    await (await site.agent()).ask("hello")
+    ok(await (await member(site, "staff")).post(f"/api/sessions/{await latest_session(site)}/takeover"))
+    await time_passes(site)
+    [alert] = await hook.all_so_far(site)
+    assert alert["kind"] == "waiting" and "has not answered" in alert["text"]
 
 
 async def test_alerts_reach_the_chats_that_want_them(site, telegram, slack):

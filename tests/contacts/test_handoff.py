@@ -10,7 +10,7 @@ from engine.desk.settings import HandoffSettings
 from engine.notices import notice
 from router.services.desk import Desk
 from tests.accounts import member
-from tests.contacts.people import call, desk, latest_session, on_desk, visitor_asks
+from tests.contacts.people import call, desk, latest_session, on_desk, time_passes, visitor_asks
 from tests.site import Site, ok, refused
 from tests.web.visitors import Visitor, widget
 
@@ -85,6 +85,43 @@ async def test_when_nobody_comes_the_contact_is_told_once_and_can_leave_an_addre
     ok(await site.admin.post(f"/api/sessions/{follow_up['opened_in']}/resolve"))
     assert (await desk(site))["follow_ups"] == []
     assert await counts(site) == [("shop", 1, "@api", "agent", "follow_up", 1)]
+
+
+@pytest.mark.both_stores
+async def test_a_claim_lapses_when_the_contact_gets_no_answer(site):
+    agent, kim = await site.agent(handoff={}), await member(site, "staff", "kim")
+    await agent.ask("hello")
+    ok(await kim.post(f"/api/sessions/{await latest_session(site)}/messages", json={"text": "Kim here"}))
+    await time_passes(site)
+    assert (await desk(site))["sessions"][0]["handoff"]["holder"] == "Kim"
+
+    ok(await agent.post("Are you still there?"))
+    deadline = (await desk(site))["sessions"][0]["handoff"]["deadline"]
+    ok(await agent.post("Hello?"))
+    assert (await desk(site))["sessions"][0]["handoff"]["deadline"] == deadline
+    await time_passes(site)
+    assert (await desk(site))["sessions"][0]["handoff"]["holder"] is None
+    assert await notices(site) == [notice("still_waiting", "en")]
+
+    ok(await kim.post(f"/api/sessions/{await latest_session(site)}/takeover"))
+    await time_passes(site)
+    assert (await desk(site))["sessions"][0]["handoff"]["holder"] is None
+    await time_passes(site)
+    assert (await notices(site))[-1] == f"{notice('nobody_came', 'en')} {PROMISE}"
+    assert [each["reason"] for each in (await desk(site))["follow_ups"]] == ["nobody_came"]
+    await agent.ask("Anyone?")
+
+
+@pytest.mark.parametrize("who", ["a person after hours", "the owner token"])
+async def test_with_no_colleague_to_wait_for_an_unanswered_contact_gets_a_follow_up_at_once(site, who):
+    agent = await site.agent(handoff={"hours": {}})
+    staff = site.admin if who == "the owner token" else await member(site, "staff")
+    await agent.ask("hello")
+    ok(await staff.post(f"/api/sessions/{await latest_session(site)}/messages", json={"text": "Hi"}))
+    ok(await agent.post("Are you still there?"))
+    await time_passes(site)
+    assert await notices(site) == [f"{notice('nobody_came', 'en')} {PROMISE}"]
+    assert len((await desk(site))["follow_ups"]) == 1
 
 
 async def test_outside_service_hours_the_reply_says_so_and_the_agent_stays(site):
