@@ -4,6 +4,7 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, select
 
 from engine.archives.moving import missing
+from engine.paging import cut
 from engine.tables.archives import archives
 
 OF_AGENTS = archives.c.agent.is_not(None)
@@ -44,4 +45,4 @@ def find(conn: Connection, whose: ColumnElement[bool], text: str, limit: int, be
     if before:
         query = query.where(archives.c.id < before)
     found = [Archive(*row) for row in conn.execute(query.order_by(archives.c.id.desc()).limit(limit + 1))]
-    return Archives(found[:limit], found[limit - 1].id if len(found) > limit else None)
+    return Archives(*cut(found, limit))

@@ -60,15 +60,14 @@ def search(conn: Connection, text: str | None, limit: int, before: str | None) -
     if before:
         query = query.where(contacts.c.id < before)
     if text:
-        elsewhere = (
-            tables.identities.c.user_id,
-            tables.attribute_values.c.value.cast(Text),
-            tables.key_events.c.reach_at,
-        )
-        owners = (tables.identities, tables.attribute_values, tables.key_events)
+        elsewhere = {
+            tables.identities: tables.identities.c.user_id,
+            tables.attribute_values: tables.attribute_values.c.value.cast(Text),
+            tables.key_events: tables.key_events.c.reach_at,
+        }
         matches = [
             contacts.c.id.in_(select(table.c.contact_id).where(_holds(conn, column, text)))
-            for table, column in zip(owners, elsewhere, strict=True)
+            for table, column in elsewhere.items()
         ]
         query = query.where(or_(_holds(conn, contacts.c.name, text), *matches))
     rows = conn.execute(query.order_by(contacts.c.id.desc()).limit(limit)).all()

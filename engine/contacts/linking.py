@@ -6,6 +6,7 @@ import secrets
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from engine.contacts import attributes, identities
+from engine.contacts.attributes import Stored
 from engine.contacts.identities import Identity
 from engine.errors import Conflict, NotFound
 from engine.ids import digest
@@ -54,9 +55,7 @@ def link(conn: Connection, contact: str, other: str) -> None:
         _require_person(conn, each)
     ours, theirs = attributes.stored(conn, contact), attributes.stored(conn, other)
     for name in ours.keys() & theirs.keys():
-        _, loser = min(
-            ((side[name].verified, side[name].updated_at), id) for id, side in ((contact, ours), (other, theirs))
-        )
+        loser = other if _weight(theirs[name]) < _weight(ours[name]) else contact
         conn.execute(delete(attribute_values).filter_by(contact_id=loser, name=name))
     for table in whole_schema().tables.values():
         if "contact_id" in table.c:
@@ -80,6 +79,10 @@ def unlink(conn: Connection, contact: str, identity: Identity) -> str:
         update(events).filter_by(contact_id=contact).where(events.c.opened_in.in_(theirs)).values(contact_id=new)
     )
     return new
+
+
+def _weight(value: Stored) -> tuple[bool, float]:
+    return value.verified, value.updated_at
 
 
 def _require_person(conn: Connection, contact: str) -> None:

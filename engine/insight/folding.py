@@ -7,15 +7,14 @@ from typing import Any
 from sqlalchemy import ClauseElement, Connection, bindparam, delete, func, select
 
 from engine.budgets import DAY
-from engine.insight.tallies import TRIALS
-from engine.store import upsert
+from engine.insight.tallies import TRIALS, Tally
+from engine.store import one_at_a_time, upsert
 from engine.store.query import Query
 from engine.tables.config import agents
 from engine.tables.insight import COUNTS, canaries, figures, tallies
 
 BATCH = 2000
 
-_FOLDING = 0x5374_656C_0010  # An advisory lock.
 _SUMS = ("cost", *COUNTS)
 _KEY = ("agent", "day", "channel", "version", "canary")
 
@@ -27,7 +26,7 @@ def _adding(conn: Connection) -> ClauseElement:
 
 
 _OLDEST = select(tallies.c.number).order_by(tallies.c.number).limit(bindparam("most"))
-_TAKE = Query(delete(tallies).where(tallies.c.number.in_(_OLDEST)).returning(*list(tallies.c)[1:]))
+_TAKE = Query(delete(tallies).where(tallies.c.number.in_(_OLDEST)).returning(*tallies.c[Tally._fields]))
 _ADD = Query(_adding)
 
 
@@ -37,13 +36,12 @@ def waiting(conn: Connection) -> int:
 
 def fold(conn: Connection) -> list[str]:
     """Take a batch. Gives the agents whose figures have changed. Replicas take turns, until their commits."""
-    if conn.dialect.name != "sqlite":
-        conn.execute(select(func.pg_advisory_xact_lock(_FOLDING)))
-    if not (taken := _TAKE(conn, {"most": BATCH})):
+    one_at_a_time(conn, "folding")
+    if not (taken := [Tally(*row) for row in _TAKE(conn, {"most": BATCH})]):
         return []
-    named = select(agents.c.name).where(agents.c.name.in_({row[0] for row in taken})).order_by(agents.c.name)
+    named = select(agents.c.name).where(agents.c.name.in_({tally.agent for tally in taken})).order_by(agents.c.name)
     existing = list(conn.scalars(named.with_for_update(read=True, key_share=True)))
-    periods = _canary_periods(conn, existing, since=min(row[3] for row in taken))
+    periods = _canary_periods(conn, existing, since=min(tally.at for tally in taken))
     sums: defaultdict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
     for agent, channel, version, at, cost, counts in taken:
         if agent in periods:

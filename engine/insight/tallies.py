@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from time import time
+from typing import NamedTuple
 
 from sqlalchemy import Connection, insert
 
@@ -15,9 +16,18 @@ TRIALS = ("@debug", "@replay")
 _ADD = Query(insert(tallies))
 
 
+class Tally(NamedTuple):
+    agent: str | None
+    channel: str
+    version: int | None
+    at: float
+    cost: float
+    counts: dict[str, int]
+
+
 def count(conn: Connection, session: Session, version: int | None, at: float, counts: dict[str, int]) -> None:
     """`counts` has columns of `figures`."""
-    _add(conn, session.agent, session.channel, version, at, 0, counts)
+    _add(conn, Tally(session.agent, session.channel, version, at, 0, counts))
 
 
 def count_turn(conn: Connection, work: Work, at: float, *, failed: bool, messages: int) -> None:
@@ -28,12 +38,12 @@ def count_turn(conn: Connection, work: Work, at: float, *, failed: bool, message
     if (waited := progress.first_token_ms) is not None:
         counts["first_token_ms"] = waited
         counts[FIRST_TOKEN_CLASSES[bisect_left(FIRST_TOKEN_BOUNDS, waited, hi=len(FIRST_TOKEN_BOUNDS) - 1)]] = 1
-    _add(conn, session.agent, session.channel, work.snapshot.version, at, progress.cost, counts)
+    _add(conn, Tally(session.agent, session.channel, work.snapshot.version, at, progress.cost, counts))
 
 
 def spend(conn: Connection, agent: str, channel: str, progress: Progress) -> None:
     """Meter requests to a model that were made for an agent outside any session's turn."""
-    _add(conn, agent, channel, None, time(), progress.cost, _spent(progress))
+    _add(conn, Tally(agent, channel, None, time(), progress.cost, _spent(progress)))
 
 
 def _spent(progress: Progress) -> dict[str, int]:
@@ -45,14 +55,6 @@ def _spent(progress: Progress) -> dict[str, int]:
     }
 
 
-def _add(
-    conn: Connection,
-    agent: str | None,
-    channel: str,
-    version: int | None,
-    at: float,
-    cost: float,
-    counts: dict[str, int],
-) -> None:
-    if agent:  # An account's own chat is nobody else's business.
-        _ADD(conn, {"agent": agent, "channel": channel, "version": version, "at": at, "cost": cost, "counts": counts})
+def _add(conn: Connection, tally: Tally) -> None:
+    if tally.agent:  # An account's own chat is nobody else's business.
+        _ADD(conn, tally._asdict())

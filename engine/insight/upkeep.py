@@ -1,6 +1,7 @@
 """Bringing the figures up to date, and acting on them."""
 
 import logging
+import math
 
 from sqlalchemy import Connection
 
@@ -13,7 +14,7 @@ log = logging.getLogger(__name__)
 
 async def catch_up(store: Store, currency: str) -> None:
     """All that was counted before this call is in the figures when it returns."""
-    for _ in range(-(-await store.read(folding.waiting) // folding.BATCH)):
+    for _ in range(math.ceil(await store.read(folding.waiting) / folding.BATCH)):
         await store.write(step, currency)
 
 

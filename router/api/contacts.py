@@ -14,6 +14,7 @@ from engine.contacts.attributes import AttributeName, Definition, Stored, Value
 from engine.contacts.directory import Contact, Listed
 from engine.contacts.identities import API, Identity
 from engine.errors import NotFound
+from engine.paging import Paged, cut
 from engine.sessions.locked import Locked
 from router.access import Access
 from router.api.sessions import agent_session
@@ -29,11 +30,9 @@ class Values(RootModel[dict[AttributeName, Value | None]]):
     model_config = ConfigDict(strict=True, allow_inf_nan=False, hide_input_in_errors=True, defer_build=True)
 
 
-class ContactQuery(Config):
+class ContactQuery(Paged):
     q: str | None = Field(None, max_length=200)
     """Part of a name, a channel's id for the person, an attribute's value or an address that was left."""
-    limit: int = Field(50, ge=1, le=200)
-    before: str | None = None
 
 
 class Whom(Config):
@@ -74,7 +73,7 @@ class Contacts(Struct, omit_defaults=True):
 async def list_contacts(call: Call, query: ContactQuery) -> Contacts:
     """Those of whom something is kept beyond their sessions, newest first."""
     found = await call.engine.store.read(directory.search, query.q, query.limit + 1, query.before)
-    return Contacts(found[: query.limit], found[query.limit - 1].id if len(found) > query.limit else None)
+    return Contacts(*cut(found, query.limit))
 
 
 @endpoints.post("/api/contacts", Access.DESK)

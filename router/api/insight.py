@@ -16,6 +16,7 @@ from engine.insight import budget, figures, unanswered, upkeep
 from engine.insight.budget import Budget, BudgetSettings
 from engine.insight.figures import Dimension, Figures, Group, Selection
 from engine.insight.unanswered import Kind, Unanswered
+from engine.paging import cut
 from router.access import Access
 from router.endpoints import Call, Endpoints
 from router.spreadsheets import csv_response
@@ -111,7 +112,7 @@ async def save_budget(call: Call, name: str, body: BudgetSettings) -> Budget:
 async def list_unanswered(call: Call, query: UnansweredQuery) -> UnansweredPage:
     """Empty searches, thumbs down and handoffs, newest first."""
     found = await call.engine.store.read(unanswered.page, query.agent, query.kind, query.limit + 1, query.before)
-    return UnansweredPage(found[: query.limit], found[query.limit - 1].id if len(found) > query.limit else None)
+    return UnansweredPage(*cut(found, query.limit))
 
 
 @endpoints.get("/api/unanswered.csv", Access.DESK)

@@ -1,13 +1,13 @@
 """Contacts' key events, for the staff."""
 
 from msgspec import Struct
-from pydantic import Field
 from sqlalchemy import Connection
 
 from engine import agents
 from engine.config import Config, Name
 from engine.contacts import identities, key_events
 from engine.contacts.key_events import IS_UNRESOLVED, KeyEvent, Priority, Status, Summary, Type
+from engine.paging import Paged, cut
 from engine.tables import contacts as tables
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -33,12 +33,10 @@ class Changes(Config):
     status: Status | None = None
 
 
-class KeyEventQuery(Config):
+class KeyEventQuery(Paged):
     agent: Name | None = None
     status: Status | None = None
     """By default, all but the resolved."""
-    limit: int = Field(50, ge=1, le=200)
-    before: str | None = None
 
 
 class KeyEvents(Struct, omit_defaults=True):
@@ -56,7 +54,7 @@ async def list_key_events(call: Call, query: KeyEventQuery) -> KeyEvents:
     if query.before:
         conditions.append(columns.id < query.before)
     found = await call.engine.store.read(key_events.where, *conditions, limit=query.limit + 1)
-    return KeyEvents(found[: query.limit], found[query.limit - 1].id if len(found) > query.limit else None)
+    return KeyEvents(*cut(found, query.limit))
 
 
 @endpoints.post("/api/contacts/{id}/key-events", Access.DESK)

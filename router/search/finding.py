@@ -7,10 +7,11 @@ from msgspec import Struct
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Select, column, func, literal_column, select, table, text
 
-from engine.config import Config, Name
+from engine.config import Name
 from engine.errors import Invalid
 from engine.insight.tallies import TRIALS
 from engine.messages import Role
+from engine.paging import Paged
 from engine.tables.search import IS_UNANSWERED, IS_UNDELIVERED, IS_WITH_STAFF, message_words
 from engine.tables.sessions import messages, outbox, sessions
 from router.search.words import tag, words
@@ -32,7 +33,7 @@ _IN_STATE: dict[State, Select[Any]] = {
 }
 
 
-class Filter(Config):
+class Filter(Paged):
     q: str = Field("", max_length=200)
     """Words that one message and its contact must all hold. The last may be the beginning of a word."""
     agent: Name | None = None
@@ -40,9 +41,6 @@ class Filter(Config):
     """A channel's name, or `@api`, `@completions`, `@team` or `@debug`. Debug sessions are found only this way."""
     state: State | None = None
     """`unanswered`: a message failed or was refused. `undelivered`: a delivery failed or is unconfirmed."""
-    limit: int = Field(50, ge=1, le=200)
-    before: str | None = Field(None, max_length=64)
-    """The `before` of the previous answer."""
 
 
 class Excerpt(Struct):

@@ -64,13 +64,14 @@ class Alerts(Service):
         """Only a problem that is seen twice running is worth waking somebody for."""
         channel = await self.app.service(Channels).current(name)
         if not (channel and channel.problem):
-            return self._troubled.discard(name)
+            self._troubled.discard(name)
+            return
         if name in self._troubled:
             alert = Alert(
                 "channel", f"The channel {name} is broken: {channel.problem}", "/channels", config.agent, name
             )
             await self.engine.store.write(alerts.sound, f"channel:{name}", alert, REMIND_SECONDS)
-        return self._troubled.add(name)
+        self._troubled.add(name)
 
     async def _look_at_budget(self, name: str, config: Channel) -> None:
         now, limit = time.time(), config.daily_tokens
