@@ -28,6 +28,7 @@ _JSON_TYPES = {"text": "string", "date": "string", "number": "number", "boolean"
 
 class Attributes(Ability):
     name = "attributes"
+    tool_names = ("set_attributes",)
 
     class Settings(Config):
         attributes: dict[AttributeName, Definition] = Field(default_factory=dict, max_length=100)

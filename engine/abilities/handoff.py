@@ -41,6 +41,7 @@ async def _never(channel: str) -> bool:
 
 class Handoff(Ability):
     name = "handoff"
+    tool_names = ("hand_off",)
 
     class Settings(Config):
         handoff: HandoffSettings | None = None

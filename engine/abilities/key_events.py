@@ -35,6 +35,7 @@ class KeyEventSettings(Config):
 
 class KeyEvents(Ability):
     name = "key_events"
+    tool_names = ("open_key_event", "update_key_event")
 
     class Settings(Config):
         key_events: KeyEventSettings | None = None
