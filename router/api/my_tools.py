@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 from pydantic import Field
+from sqlalchemy import Connection
 from starlette.responses import RedirectResponse, Response
 
 from engine import resources
@@ -15,6 +16,7 @@ from engine.errors import Conflict, Invalid, Upstream
 from engine.ids import digest
 from engine.redaction import redact
 from engine.resources import Stored
+from router import saving
 from router.access import COOKIE, Access
 from router.chat_tools import settings
 from router.chat_tools.servers import Kind, Listed, Servers, is_trusted
@@ -65,11 +67,8 @@ async def put_my_server(call: Call, name: str, body: PersonalServer) -> dict[str
     """Create or replace a server for your chats. PRIVATE_HOSTS applies only if you are an owner or editor."""
     if name == tools.NAME:
         raise Conflict("name_taken", f"The server {name!r} is built in. Choose another name.")
-    engine = call.engine
-    engine.guard.check(body.url, trusted=is_trusted(call.member))
-    return await _view(
-        call, await engine.store.configure(settings.put_server, engine.vault, call.member.id, name, body)
-    )
+    call.engine.guard.check(body.url, trusted=is_trusted(call.member))
+    return await _view(call, await call.engine.store.configure(_put, call, name, body))
 
 
 @endpoints.delete("/api/me/mcp-servers/{name}", Access.CHAT)
@@ -144,6 +143,14 @@ def require_rights_for(call: Call, server: str, tool: str) -> None:
     if server == tools.NAME and tool in tools.TOOLS:
         for right in tools.TOOLS[tool].rights:
             call.member.require(right)
+
+
+def _put(conn: Connection, call: Call, name: str, server: PersonalServer) -> Stored[PersonalServer]:
+    vault, owner = call.engine.vault, call.member.id
+    settings.require_room(conn, vault, owner, name)
+    stored = saving.put(conn, call, name, server, owner)
+    settings.drop_unused_sign_ins(conn, vault, owner)
+    return stored
 
 
 async def _stored(call: Call, name: str) -> Stored[PersonalServer]:

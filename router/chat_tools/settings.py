@@ -9,7 +9,7 @@ from engine import resources
 from engine.config import Config, Url
 from engine.errors import Conflict
 from engine.mcp_servers import McpServer
-from engine.resources import Resource, Stored
+from engine.resources import Resource
 from engine.tables.config import resources as table
 from engine.vault import Vault
 
@@ -79,20 +79,17 @@ class OAuthValue(Resource):
         return self.url
 
 
-def put_server(conn: Connection, vault: Vault, owner: str, name: str, server: PersonalServer) -> Stored[PersonalServer]:
+def require_room(conn: Connection, vault: Vault, owner: str, name: str) -> None:
     others = [found for found in resources.find_all(conn, vault, PersonalServer, owner) if found.name != name]
     if len(others) >= MOST_SERVERS:
         raise Conflict("too_many_servers", f"An account can have {MOST_SERVERS} MCP servers. Delete one first.")
-    stored = resources.put(conn, vault, name, server, owner)
-    _drop_unused_sign_ins(conn, vault, owner)
-    return stored
 
 
 def remove_server(conn: Connection, vault: Vault, owner: str, name: str) -> None:
     resources.remove(conn, PersonalServer.resource_kind, name, owner)
     if resources.without_secrets(conn, StoredChoices, name, owner):
         resources.remove(conn, StoredChoices.resource_kind, name, owner)
-    _drop_unused_sign_ins(conn, vault, owner)
+    drop_unused_sign_ins(conn, vault, owner)
 
 
 def choices(conn: Connection, owner: str, server: str, endpoint: str) -> Choices:
@@ -109,7 +106,7 @@ def allow(conn: Connection, vault: Vault, owner: str, server: str, endpoint: str
     choose(conn, vault, owner, server, endpoint, old.model_copy(update={"allowed": sorted({*old.allowed, tool})}))
 
 
-def _drop_unused_sign_ins(conn: Connection, vault: Vault, owner: str) -> None:
+def drop_unused_sign_ins(conn: Connection, vault: Vault, owner: str) -> None:
     used = [found.value.url for found in resources.find_all(conn, vault, PersonalServer, owner) if found.value.oauth]
     theirs = (table.c.kind == OAuthValue.resource_kind) & (table.c.owner == owner)
     conn.execute(delete(table).where(theirs, table.c.url.not_in(used)))

@@ -15,6 +15,8 @@ async def test_a_save_over_one_that_was_not_seen_is_refused(site, model):
     bodies = {
         "/api/profiles/one": {"base_url": model.base_url, "model": "m"},
         "/api/mcp-servers/one": {"url": model.url},
+        "/api/me/mcp-servers/one": {"url": model.url},
+        "/api/me/profiles/one": {"base_url": model.base_url, "model": "m"},
         "/api/http-apis/one": {"url": model.url},
         "/api/alerts/one": {"url": model.url},
         "/api/channels/one": {"kind": "share", "agent": "shop"},
