@@ -31,6 +31,8 @@ LONGEST_PATH_VALUE = 200
 MOST_JSON_VALUES = 50_000
 RECHECK_SECONDS = 10
 
+_NOTED_OF_A_RESULT = ("id", "version", "revision")
+
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 M = TypeVar("M", bound=BaseModel)
 
@@ -41,7 +43,7 @@ class Call:
     request: Request
     caller: Member | Key | None
     noted: dict[str, Any] = field(default_factory=dict)
-    """What the handler adds to the audit record. Never a secret, and never a contact's text."""
+    """The audit record's details, to which the handler may add. Never a secret, and never a contact's text."""
 
     @property
     def engine(self) -> Engine:
@@ -80,7 +82,7 @@ class Endpoint:
     takes: Any = None
     """The shape of the body, where the handler takes it as bytes."""
     audited: bool = True
-    """A member's successful call goes into the audit log, unless it is a GET. Off for one that only tries or chats."""
+    """Whether a member's call, other than a GET, goes into the audit log. Off for one that only tries or chats."""
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -105,10 +107,12 @@ class Endpoint:
         if model := self.types.get("body"):
             raw = await read_body(request, self.largest_body)
             arguments["body"] = raw if model is bytes else parse_body(model, raw)
-        result = await self.handler(call, **arguments)
-        if self.method != "GET" and self.audited and isinstance(call.caller, Member):
-            details = _audit_details(arguments.get("body"), result) | call.noted
-            await audit.record(call.engine.store, call.caller, self.handler.__name__, scope["path"], details)
+        if self.method == "GET" or not self.audited or not isinstance(call.caller, Member):
+            return await self.handler(call, **arguments)
+        call.noted |= _fields_sent(arguments.get("body"))
+        async with audit.recording(call.engine.store, call.caller, self.handler.__name__, scope["path"], call.noted):
+            result = await self.handler(call, **arguments)
+            call.noted |= {name: value for name in _NOTED_OF_A_RESULT if (value := getattr(result, name, None))}
         return result
 
     async def _receive_while_allowed(self, call: Call) -> Message:
@@ -185,11 +189,9 @@ def invalid(error: ValidationError) -> Malformed | Invalid:
     return Malformed("invalid_json", explain(error) + lone)
 
 
-def _audit_details(body: Any, result: Any) -> dict[str, Any]:
-    details = {name: value for name in ("id", "version", "revision") if (value := getattr(result, name, None))}
-    if isinstance(body, BaseModel) and (sent := body.model_fields_set & type(body).model_fields.keys()):
-        details["fields"] = sorted(sent)
-    return details
+def _fields_sent(body: Any) -> dict[str, list[str]]:
+    sent = body.model_fields_set & type(body).model_fields.keys() if isinstance(body, BaseModel) else ()
+    return {"fields": sorted(sent)} if sent else {}
 
 
 def _path_value(name: str, value: Any) -> Any:

@@ -1,18 +1,32 @@
 """Who changed what. A record names the fields that were sent, and never their values."""
 
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, Executable, delete, func, insert, select, update
 
-from engine.errors import Unavailable
+from engine.errors import (
+    Conflict,
+    Forbidden,
+    Invalid,
+    Malformed,
+    NotFound,
+    TooLarge,
+    TooMany,
+    Unauthorized,
+    Unavailable,
+)
 from engine.store import Store
 from engine.tables import NOW
 from engine.tables.accounts import audit_log
 from router.access import Member
 
 log = logging.getLogger(__name__)
+
+_REFUSALS = (Conflict, Forbidden, Invalid, Malformed, NotFound, TooLarge, TooMany, Unauthorized)
 
 
 class Record(Struct):
@@ -22,19 +36,36 @@ class Record(Struct):
     token: str | None
     """The label of the personal token that was used."""
     action: str
-    """The `operationId` in the OpenAPI document."""
+    """The route's `operationId` in the OpenAPI document, without its tag."""
     target: str
     details: dict[str, Any]
+    """It has `outcome: "unknown"` while the request runs, and for good if that broke off."""
     created_at: float
 
 
-async def record(store: Store, member: Member, action: str, target: str, details: dict[str, Any]) -> None:
-    """The change is made already, so a failure here must not tell the caller that it was not."""
-    row = {"actor_id": member.id, "actor": member.name, "token": member.token, "action": action, "target": target}
+@asynccontextmanager
+async def recording(
+    store: Store, member: Member, action: str, target: str, details: dict[str, Any]
+) -> AsyncIterator[None]:
+    """For a change of any number of transactions. What is added to `details` meanwhile is recorded too.
+
+    The record is written first, so that no change is without one. It goes again if the change is refused, and
+    keeps `outcome: unknown` after a crash or a fault.
+    """
+    its = audit_log.c.number == await store.write(add, member, action, target, {**details, "outcome": "unknown"})
     try:
-        await store.write(lambda conn: conn.execute(insert(audit_log).values(**row, details=details, created_at=NOW)))
-    except Unavailable:
-        log.error("The audit log could not take this record: %s", row)
+        yield
+    except _REFUSALS:
+        await _settle(store, delete(audit_log).where(its))
+        raise
+    await _settle(store, update(audit_log).where(its).values(details=details))
+
+
+def add(conn: Connection, member: Member, action: str, target: str, details: dict[str, Any]) -> int:
+    """For a change that is made in the same transaction, or after it. Gives the record's number."""
+    row = {"actor_id": member.id, "actor": member.name, "token": member.token, "action": action, "target": target}
+    statement = insert(audit_log).values(**row, details=details, created_at=NOW)
+    return int(conn.execute(statement.returning(audit_log.c.number)).scalar_one())
 
 
 def records(conn: Connection, limit: int, before: int | None, actor_id: str | None, text: str | None) -> list[Record]:
@@ -47,3 +78,11 @@ def records(conn: Connection, limit: int, before: int | None, actor_id: str | No
     if text:
         query = query.where(func.lower(columns.action + " " + columns.target).contains(text.lower(), autoescape=True))
     return [Record(*row) for row in conn.execute(query.order_by(columns.number.desc()).limit(limit))]
+
+
+async def _settle(store: Store, statement: Executable) -> None:
+    """The change is made or refused already, so a failure here must not tell the caller otherwise."""
+    try:
+        await store.write(lambda conn: conn.execute(statement))
+    except Unavailable as error:
+        log.error("An audit record keeps the outcome `unknown`: %s", error.__cause__ or error)

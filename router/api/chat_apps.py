@@ -1,25 +1,21 @@
-"""Approvals, MCP Apps and the Live Workspace of a chat."""
+"""The MCP Apps and the Live Workspace of a chat."""
 
 import base64
-from typing import Any, Literal
+from contextlib import suppress
+from typing import Any
 
 from msgspec import Struct
 from pydantic import Field
-from sqlalchemy import Connection
 from starlette.responses import Response
 
-from engine.chats import records
 from engine.config import Config, Name
 from engine.errors import Conflict, NotFound, TooLarge, Upstream
-from engine.events import Pause
-from engine.sessions import pauses
-from engine.sessions.work import Change
 from engine.tools import LARGEST_RESULT
 from router.access import Access
-from router.api.my_tools import require_rights_for, servers
+from router.api.my_tools import servers
 from router.chat_tools import calls, sandbox, views
 from router.chat_tools.attached import session_parameter
-from router.chat_tools.calls import Use
+from router.chat_tools.calls import Approval, Use
 from router.chat_tools.sandbox import Sources
 from router.chat_tools.servers import Listed, Server, ui_of
 from router.chat_tools.views import View
@@ -29,16 +25,6 @@ from router.responses import encode
 endpoints = Endpoints()
 
 WORKSPACE = "workspace_open"
-DECLINED = "Not run. The person declined this call. Do not try it again, or another way, unless they ask."
-
-Approval = Literal["once", "always"]
-
-
-class Decision(Config):
-    call_id: str = Field(max_length=1000)
-    """From the chat's `pause`."""
-    decision: Approval | Literal["decline"]
-    """With `always`, your chats no longer ask about this tool."""
 
 
 class AppCall(Config):
@@ -86,28 +72,6 @@ class Workspace(Struct):
     """All that have a workspace."""
 
 
-@endpoints.post("/api/chats/{id}/approvals", Access.CHAT, audited=False)
-async def answer_approval(call: Call, id: str, body: Decision) -> None:
-    """Decide on the tool call that the chat waits for. The turn then goes on."""
-    store, member = call.engine.store, call.member
-    await store.read(records.get, member.id, id)
-    pause = await store.read(pauses.find, id)
-    if not (pause and pause.question and pause.call_id == body.call_id):
-        raise Conflict("not_paused", "The chat is not waiting for this.")
-    question = pause.question
-    if body.decision == "decline":
-        await call.engine.transact(_resume, member.id, id, pause, DECLINED)
-        return await calls.record(call.engine, member, id, "decline_tool", question["server"], question["tool"])
-    require_rights_for(call, question["server"], question["tool"])
-    use = await Use.permitted(servers(call), member, id, "model", question["server"], question["tool"], {})
-    if (use.server.endpoint, use.attached.id) != (question["endpoint"], question["attached"]):
-        raise Conflict("call_changed", "The server or the attached session has changed since. Decline, and ask again.")
-    if body.decision == "always":
-        await use.allow_always()
-    await call.engine.transact(_resume, member.id, id, pause, None)
-    return None
-
-
 @endpoints.get("/api/chats/{id}/views", Access.CHAT)
 async def list_views(call: Call, id: str) -> dict[str, list[View]]:
     """The model's latest 200 tool calls that have an app, newest first."""
@@ -120,16 +84,9 @@ async def get_view(call: Call, id: str, view_id: str) -> Drawing:
     view, server = await _open(call, id, view_id)
     if not ((tool := await server.tool(view.tool)) and tool.app):
         raise NotFound("not_found", f"The server {server.name!r} no longer has this app.")
-    contents = (await _read(server, tool.app))["contents"]
-    page = next((part for part in contents if part.get("mimeType", "").startswith("text/html")), None)
-    try:
-        html = page and (page["text"] if "text" in page else base64.b64decode(page["blob"]).decode())
-    except ValueError:
-        html = None
-    if not (page and html):
-        raise Upstream("bad_app", f"What the server {server.name!r} gave as its app is not HTML in UTF-8.")
+    html, ui = _page(server, await _read(server, tool.app))
     arguments, result = await call.engine.store.read(views.call_of, id, view_id)
-    return Drawing(tool, arguments, result, html, ui_of(page), sandbox.address(ui_of(page).get("csp")))
+    return Drawing(tool, arguments, result, html, ui, sandbox.address(ui.get("csp")))
 
 
 @endpoints.post("/api/chats/{id}/views/{view_id}/tool-calls", Access.CHAT, audited=False)
@@ -179,14 +136,6 @@ async def app_sandbox(call: Call, query: Sources) -> Response:
     return sandbox.page(query)
 
 
-def _resume(conn: Connection, owner: str, chat_id: str, pause: Pause, instead: str | None) -> Change:
-    locked, _ = records.lock(conn, owner, chat_id)
-    if pauses.find(conn, chat_id) != pause:  # Some models give every call the same id.
-        raise Conflict("not_paused", "The chat is not waiting for this.")
-    pauses.resume(locked, pause.call_id, instead)
-    return locked.save()
-
-
 async def _open(call: Call, chat_id: str, view_id: str) -> tuple[View, Server]:
     view = await call.engine.store.read(views.get, call.member.id, chat_id, view_id)
     server = await calls.switched_on(servers(call), call.member, view.server)
@@ -199,3 +148,12 @@ async def _read(server: Server, uri: str) -> dict[str, Any]:
     if len(encode(resource := await server.read(uri))) > LARGEST_RESULT:
         raise TooLarge("resource_too_large", f"The resource has over {LARGEST_RESULT:,} bytes.")
     return resource
+
+
+def _page(server: Server, resource: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """An app's HTML, and what it declares."""
+    page = next((part for part in resource["contents"] if part.get("mimeType", "").startswith("text/html")), None)
+    with suppress(ValueError):
+        if page and (html := page["text"] if "text" in page else base64.b64decode(page["blob"]).decode()):
+            return html, ui_of(page)
+    raise Upstream("bad_app", f"What the server {server.name!r} gave as its app is not HTML in UTF-8.")

@@ -1,4 +1,4 @@
-"""Hosted chat. A chat is its account's alone, and nothing about it goes into the audit log."""
+"""Hosted chat. A chat is its account's alone, so these routes leave no audit record."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -38,7 +38,7 @@ class _Undo(Problem):
     """Rolls the transaction back."""
 
 
-@endpoints.post("/api/dry-run", Access.EDIT)
+@endpoints.post("/api/dry-run", Access.EDIT, audited=False)
 async def dry_run(call: Call, body: Changes) -> dict[str, list[str]]:
     """Name each of these drafts and resources that would be refused if saved, and why. Nothing is changed."""
     problems: list[str] = []

@@ -8,7 +8,7 @@ from engine.budgets import DAY
 from engine.config import Config
 from engine.errors import Forbidden, Unauthorized
 from router.access import COOKIE, Access, Member, refuse_other_sites
-from router.accounts import attempts, links, passwords, team, tokens
+from router.accounts import attempts, audit, links, passwords, team, tokens
 from router.accounts.fields import Email, Label, NewPassword, Password
 from router.accounts.links import Link
 from router.accounts.team import Account
@@ -56,7 +56,13 @@ async def sign_in(call: Call, body: Credentials) -> Response:
     refuse_other_sites(call.app, call.request)
     if not (checked := await _check_password(call, body.email, body.password)):
         raise Unauthorized("wrong_password", _WRONG)
-    return _signed_in(call, *await call.engine.store.configure(_admit, body.email, checked, None))
+
+    def admit(conn: Connection) -> tuple[Account, str]:
+        account, cookie = _admit(conn, body.email, checked, None)
+        audit.add(conn, Member.of(account), "sign_in", "/api/sign-in", {})
+        return account, cookie
+
+    return _signed_in(call, *await call.engine.store.configure(admit))
 
 
 @endpoints.post("/api/sign-out", Access.PUBLIC)
@@ -81,10 +87,14 @@ async def join(call: Call, body: Joining) -> Response:
     """Use a one-time link: create the account or reset its password, and sign in."""
     refuse_other_sites(call.app, call.request)
     link = await check_link(call, body)
-    call.noted |= {"purpose": link.purpose, "role": link.role}
-    hashed, store = await passwords.hashed(body.password), call.engine.store
-    joined = await store.configure(links.redeem, call.engine.vault, body.token, hashed, body.name, body.email)
-    return _signed_in(call, *joined)
+    hashed = await passwords.hashed(body.password)
+
+    def redeem(conn: Connection) -> tuple[Account, str]:
+        account, cookie = links.redeem(conn, call.engine.vault, body.token, hashed, body.name, body.email)
+        audit.add(conn, Member.of(account), "join", "/api/join", {"purpose": link.purpose, "role": link.role})
+        return account, cookie
+
+    return _signed_in(call, *await call.engine.store.configure(redeem))
 
 
 @endpoints.put("/api/me/password", Access.SIGNED_IN, documents=Account)
@@ -116,7 +126,6 @@ def _admit(conn: Connection, email: str, checked: str, replacement: str | None) 
 
 
 def _signed_in(call: Call, account: Account, cookie: str) -> Response:
-    call.caller = Member.of(account)
     # The origin shows HTTPS even where the proxy that ends it is not a trusted one.
     secure = call.request.headers.get("origin", str(call.request.url)).startswith("https:")
     response = json_response(account)

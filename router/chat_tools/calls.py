@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import msgspec
+from sqlalchemy import Connection
 
 from engine.chats import records
 from engine.draft import Limits
-from engine.engine import Engine
 from engine.errors import Conflict, Forbidden
 from engine.history import Call
 from engine.redaction import redact
@@ -22,6 +22,7 @@ SECONDS = Limits.model_fields["tool_seconds"].default
 
 Caller = Literal["model", "app", "person"]
 """The person calls only what a model could, by a button of ours."""
+Approval = Literal["once", "always"]
 
 
 @dataclass(frozen=True)
@@ -67,20 +68,24 @@ class Use:
         if (question := self.question) and not approved:
             raise Conflict("approval_needed", "The person must approve this call first.")
         if not (self.is_our_workspace and self.tool.only_reads):  # Like the desk's own reading, which never rests.
-            await self._record("call_tool", by=self.caller, approved=bool(question))
+            store = self.server.api.app.engine.store
+            await store.write(self._record, "call_tool", by=self.caller, approved=bool(question))
         tool = Tool(self.tool.name, "", self.tool.parameters, self._send)
         toolbox = Toolbox([tool])
         call = Call("", next(iter(toolbox.tools)), msgspec.json.encode(self.arguments).decode())
         return await toolbox.call(call, SECONDS)
 
     async def allow_always(self) -> None:
-        engine, owner, server = self.server.api.app.engine, self.server.api.member.id, self.server
-        await engine.store.configure(settings.allow, engine.vault, owner, server.name, server.endpoint, self.tool.name)
-        await self._record("allow_tool")
+        engine, member, server = self.server.api.app.engine, self.server.api.member, self.server
 
-    async def _record(self, action: str, **details: Any) -> None:
-        api = self.server.api
-        await record(api.app.engine, api.member, self.chat_id, action, self.server.name, self.tool.name, **details)
+        def allow(conn: Connection) -> None:
+            settings.allow(conn, engine.vault, member.id, server.name, server.endpoint, self.tool.name)
+            self._record(conn, "allow_tool")
+
+        await engine.store.configure(allow)
+
+    def _record(self, conn: Connection, action: str, **details: Any) -> None:
+        record(conn, self.server.api.member, self.chat_id, action, self.server.name, self.tool.name, **details)
 
     async def _send(self, arguments: Json) -> Result:
         result = await self.server.call(self.tool.name, arguments)
@@ -91,12 +96,9 @@ class Use:
         return replace(result, data=msgspec.json.decode(redact(whole.decode(), shortest=12)))
 
 
-async def record(
-    engine: Engine, member: Member, chat_id: str, action: str, server: str, tool: str, **details: Any
-) -> None:
+def record(conn: Connection, member: Member, chat_id: str, action: str, server: str, tool: str, **details: Any) -> None:
     """Owners read the log, and a chat is private: so it names the tool, and never the arguments."""
-    details = {"server": server, "tool": tool, **details}
-    await audit.record(engine.store, member, action, f"/api/chats/{chat_id}", details)
+    audit.add(conn, member, action, f"/api/chats/{chat_id}", {"server": server, "tool": tool, **details})
 
 
 def asks(server: Server, tool: Listed) -> bool:

@@ -4,6 +4,8 @@ import unicodedata
 import pytest
 from sqlalchemy import update
 
+from engine.errors import Unavailable
+from engine.resources import Stored
 from engine.tables.accounts import account_links, account_tokens, password_attempts
 from router.access import COOKIE
 from router.accounts.links import first_owner_url
@@ -178,3 +180,32 @@ async def test_the_audit_log_says_who_changed_what_without_secrets_or_texts(site
     first = ok(await site.admin.get("/api/audit", params={"q": "SHOP", "limit": 2}))
     rest = ok(await site.admin.get("/api/audit", params={"q": "SHOP", "before": first["before"]}))
     assert [r["action"] for r in first["records"] + rest["records"]] == ["create_key", "publish", "save_draft"]
+
+
+@pytest.mark.both_stores
+async def test_a_change_has_its_record_even_if_the_request_breaks_off_after_it(site, monkeypatch):
+    def broken(stored):
+        raise Unavailable("store_unavailable", "Broken off.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Stored, "view", broken)
+        response = await site.admin.put("/api/profiles/one", json={"base_url": site.model.base_url, "model": "m"})
+    refused(response, 503, "store_unavailable")
+
+    ok(await site.admin.get("/api/profiles/one"))
+    [record] = ok(await site.admin.get("/api/audit", params={"q": "profiles/one"}))["records"]
+    assert record["details"] == {"fields": ["base_url", "model"], "outcome": "unknown"}
+
+
+@pytest.mark.both_stores
+async def test_nothing_changes_that_the_audit_log_cannot_take(site, monkeypatch):
+    def broken(*_):
+        raise Unavailable("store_unavailable", "No room.")
+
+    url = await invitation(site, "staff", "ada")
+    monkeypatch.setattr("router.accounts.audit.add", broken)
+    response = await site.admin.put("/api/profiles/one", json={"base_url": site.model.base_url, "model": "m"})
+    refused(response, 503, "store_unavailable")
+    refused(await site.admin.get("/api/profiles/one"), 404, "not_found")
+    refused(await join(site.client(), url), 503, "store_unavailable")
+    assert ok(await site.admin.get("/api/accounts"))["accounts"] == []
