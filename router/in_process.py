@@ -20,6 +20,8 @@ from router.responses import encode
 if TYPE_CHECKING:
     from router.application import Application
 
+Json = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Api:
@@ -28,14 +30,14 @@ class Api:
     app: "Application"
     member: Member
 
-    async def get(self, path: str, **query: Any) -> Any:
+    async def get(self, path: str, **query: Any) -> Json:
         given = urlencode({name: value for name, value in query.items() if value is not None})
         return await self.json("GET", f"{path}?{given}")
 
-    async def json(self, method: str, target: str, body: Any = None, revision: int | None = None) -> Any:
+    async def json(self, method: str, target: str, body: Any = None, revision: int | None = None) -> Json:
         headers = {} if revision is None else {"if-match": str(revision)}
         result = await self.request(method, target, b"" if body is None else encode(body), headers)
-        return msgspec.json.decode(encode(result))
+        return msgspec.json.decode(encode(result), type=Json)
 
     async def request(self, method: str, target: str, body: bytes, headers: Mapping[str, str]) -> Any:
         """What the route's handler gives."""

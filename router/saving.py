@@ -1,4 +1,4 @@
-"""Saving a resource so that two editors never overwrite each other silently."""
+"""Saving so that two editors never overwrite each other silently."""
 
 from sqlalchemy import Connection
 
@@ -17,9 +17,21 @@ def put(conn: Connection, call: Call, name: str, value: R, owner: str = ORGANISA
 def refuse_if_changed(call: Call, kind: str, name: str, updated_at: float) -> None:
     """Call it in the transaction that saves. `updated_at` is 0 for what is not there."""
     try:
-        seen = float(call.request.headers.get("if-match", "").strip('" ') or updated_at)
+        seen = float(_if_match(call) or updated_at)
     except ValueError:
         raise Invalid("invalid_request", "If-Match: must be the `updated_at` that you last saw, or 0") from None
     if seen != updated_at:
         message = f"Someone else has saved or deleted the {kind} {name!r} meanwhile, so nothing was saved."
         raise Conflict("changed_meanwhile", f"{message} Open it again to see how it stands.")
+
+
+def expected_revision(call: Call) -> int | None:
+    """A draft goes by its revision instead."""
+    value = _if_match(call)
+    if value and not (value.isascii() and value.isdecimal() and len(value) < 10):
+        raise Invalid("invalid_request", "If-Match: must be the draft's revision")
+    return int(value) if value else None
+
+
+def _if_match(call: Call) -> str:
+    return call.request.headers.get("if-match", "").strip('" ')

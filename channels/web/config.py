@@ -51,15 +51,19 @@ class WebChannel(Channel):
     suggestions: Suggestions | dict[Language, Suggestions] = Field(default_factory=list)
     """Questions that a new visitor can send with a click."""
     color: str = Field("#2f54eb", pattern=worded(r"^#([0-9a-fA-F]{3}){1,2}$", "must be a hex colour, such as #2f54eb"))
+    """The accent colour. Text on it is black or white, whichever is easier to read."""
     theme: Literal["auto", "light", "dark"] = "auto"
+    """With `auto` it follows the visitor's system."""
     language: Language | None = None
     """Of the chat's own words. By default it follows the page or the browser."""
     address_messages_per_minute: int = Field(60, ge=1, le=1_000_000)
     """How many messages all the visitors at one network address may send."""
     address_messages_per_day: int = Field(500, ge=1, le=10**9)
+    """The same, for 24 hours from that address's first message."""
     address_streams: int = Field(200, ge=1, le=1_000_000)
     """How many chats the visitors at one network address may have open at once, on each replica."""
     address_upload_megabytes_per_day: int = Field(250, ge=1, le=10**6)
+    """How much the visitors at one network address may upload."""
     upload_megabytes_per_day: int = Field(2000, ge=1, le=10**6)
     """Of all visitors together."""
 

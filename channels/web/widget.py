@@ -35,6 +35,7 @@ class Widget(WebChannel):
     allowed_origins: list[Annotated[str, AfterValidator(_origin)]] = Field(min_length=1, max_length=50)
     """The sites that may show it, such as `https://shop.example` or `https://*.shop.example`."""
     position: Literal["right", "left"] = "right"
+    """The side of the page on which the bubble sits."""
     identity_secret: str | None = Field(None, min_length=32, max_length=200)
     """What the site's server signs identities with. Without it, every visitor is anonymous."""
 

@@ -10,11 +10,11 @@ from engine import agents, keys
 from engine.agents import Agent, Version
 from engine.config import Config
 from engine.draft import Draft, draft_model
-from engine.errors import Invalid, Upstream
+from engine.errors import Upstream
 from engine.ids import digest, new_id
 from engine.keys import Key, KeySettings, NewKey
 from engine.sessions import transcript
-from router import replies, uploads
+from router import replies, saving, uploads
 from router.access import Access
 from router.api.open_api import NewMessage
 from router.endpoints import Call, Endpoints
@@ -30,6 +30,7 @@ else:
 
 class Publication(Config):
     note: str = Field("", max_length=2000)
+    """What changed, for the list of versions."""
     canary_percent: float | None = Field(None, gt=0, le=100)
     """Give the new version to this share of the sessions only, until it is promoted or withdrawn."""
     override_checks: str | None = Field(None, pattern=r"\S", max_length=500)
@@ -75,7 +76,7 @@ async def save_draft(call: Call, name: str, body: WholeDraft) -> Agent:
 
     With the header `If-Match: <revision>`, it is refused if someone else has saved since.
     """
-    return await call.engine.store.configure(agents.save_draft, name, body, _expected_revision(call))
+    return await call.engine.store.configure(agents.save_draft, name, body, saving.expected_revision(call))
 
 
 @endpoints.post("/api/agents/{name}/publish", Access.PUBLISH)
@@ -84,7 +85,7 @@ async def publish(call: Call, name: str, body: Publication) -> Published:
 
     With the header `If-Match: <revision>`, it is refused if the draft has changed since.
     """
-    revision, percent = _expected_revision(call), body.canary_percent
+    revision, percent = saving.expected_revision(call), body.canary_percent
     if percent:
         call.noted["canary_percent"] = percent
     if override := body.override_checks:
@@ -156,10 +157,3 @@ async def list_keys(call: Call, name: str) -> dict[str, list[Key]]:
 async def revoke_key(call: Call, name: str, id: str) -> None:
     """The key is refused from the next request on."""
     await call.engine.store.configure(keys.revoke, name, id)
-
-
-def _expected_revision(call: Call) -> int | None:
-    value = call.request.headers.get("if-match", "").strip('" ')
-    if value and not (value.isascii() and value.isdecimal() and len(value) < 10):
-        raise Invalid("invalid_request", "If-Match: must be the draft's revision")
-    return int(value) if value else None

@@ -16,8 +16,9 @@ from router.api.my_tools import servers
 from router.chat_tools import calls, sandbox, views
 from router.chat_tools.attached import session_parameter
 from router.chat_tools.calls import Approval, Use
+from router.chat_tools.listed import Listed, ui_of
 from router.chat_tools.sandbox import Sources
-from router.chat_tools.servers import Listed, Server, ui_of
+from router.chat_tools.servers import Server
 from router.chat_tools.views import View
 from router.endpoints import Call, Endpoints
 from router.responses import encode

@@ -1,6 +1,6 @@
 """The organisation's MCP servers."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -12,6 +12,9 @@ from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
+if TYPE_CHECKING:
+    from mcp_types import Tool
+
 endpoints = Endpoints()
 
 
@@ -21,6 +24,11 @@ class ListedTool(Struct):
     parameters: dict[str, Any]
     claims_read_only: bool
     """The server's own word. Stellwerk does not rely on it."""
+
+    @classmethod
+    def of(cls, tool: "Tool") -> "ListedTool":
+        claim = bool(tool.annotations and tool.annotations.read_only_hint)
+        return cls(tool.name, tool.description or "", tool.input_schema, claim)
 
 
 @endpoints.get("/api/mcp-servers", Access.READ)
@@ -59,17 +67,7 @@ async def delete_mcp_server(call: Call, name: str) -> None:
 async def list_mcp_tools(call: Call, name: str) -> dict[str, list[ListedTool]]:
     """Connect, and list what the server offers."""
     tools = await (await call.engine.ability(Mcp).connection(name)).tools(fresh=True)
-    return {
-        "tools": [
-            ListedTool(
-                t.name,
-                t.description or "",
-                t.input_schema,
-                bool(t.annotations and t.annotations.read_only_hint),
-            )
-            for t in tools.values()
-        ]
-    }
+    return {"tools": [ListedTool.of(tool) for tool in tools.values()]}
 
 
 def _refuse_command(call: Call, name: str) -> None:

@@ -49,7 +49,7 @@ async def get_me(call: Call) -> Me:
 
 @endpoints.put("/api/me", Access.SIGNED_IN)
 async def rename_me(call: Call, body: Naming) -> None:
-    """Change your name. Contacts see it on your staff messages."""
+    """Change your name. The team and the Open API see it on your staff messages."""
     await call.engine.store.configure(team.rename, call.member.id, body.name)
     call.noted["name"] = body.name
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
 
-from engine import replay
+from engine import ratings, replay
 from engine.config import Config, Name
 from engine.desk import staff
 from engine.desk.staff import Person
@@ -94,6 +94,13 @@ async def list_turns(call: Call, id: str) -> dict[str, list[TurnRecord]]:
     """The latest 200 turns, with their tokens and the causes of failures."""
     await agent_session(call, id)
     return {"turns": await call.engine.store.read(transcript.turns_of, id, 200)}
+
+
+@endpoints.get("/api/sessions/{id}/ratings", Access.DESK)
+async def list_ratings(call: Call, id: str) -> dict[str, list[ratings.Rating]]:
+    """The thumbs that the visitor gave, each with the version that wrote the reply."""
+    await agent_session(call, id)
+    return {"ratings": await call.engine.store.read(ratings.of_session, id)}
 
 
 @endpoints.get("/api/sessions/{id}/events", Access.DESK)

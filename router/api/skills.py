@@ -26,7 +26,7 @@ class SharedSkills(Struct):
 
 @endpoints.get("/api/skills", Access.READ)
 async def list_skills(call: Call) -> SharedSkills:
-    """The organisation's and the platform's."""
+    """The organisation's and the platform's skills."""
     platform = call.engine.ability(Skills).platform
     await platform.refresh_all()
     return SharedSkills(await call.engine.store.read(library.find_all), platform.problems)
@@ -34,7 +34,7 @@ async def list_skills(call: Call) -> SharedSkills:
 
 @endpoints.get("/api/skills/{name}", Access.READ)
 async def get_skill(call: Call, name: str) -> Skill:
-    """One of them."""
+    """One skill of the organisation or the platform."""
     await call.engine.ability(Skills).platform.refresh([name])
     return await call.engine.store.read(library.get, name)
 
@@ -42,9 +42,8 @@ async def get_skill(call: Call, name: str) -> Skill:
 @endpoints.put("/api/skills/{name}", Access.EDIT, largest_body=package.LARGEST)
 async def put_skill(call: Call, name: str, body: bytes) -> Skill:
     """Create or replace an organisation skill, at once for every agent. The raw body is a `SKILL.md` or a zip."""
-    return await call.engine.store.configure(
-        _put_shared, call, name, await asyncio.to_thread(package.from_upload, body)
-    )
+    contents = await asyncio.to_thread(package.from_upload, body)
+    return await call.engine.store.configure(_put_shared, call, name, contents)
 
 
 @endpoints.delete("/api/skills/{name}", Access.EDIT)
@@ -62,7 +61,7 @@ async def list_private_skills(call: Call, agent: str) -> dict[str, list[Skill]]:
 
 @endpoints.put("/api/agents/{agent}/skills/{name}", Access.EDIT, largest_body=package.LARGEST)
 async def put_private_skill(call: Call, agent: str, name: str, body: bytes) -> Skill:
-    """The same for a private skill. Customers get it once it is among the draft's `skills`, and that is published."""
+    """Create or replace a private skill. Customers get it once a draft with it in `skills` is published."""
     contents = await asyncio.to_thread(package.from_upload, body)
     return await call.engine.store.configure(_put_private, call, agent, name, contents)
 

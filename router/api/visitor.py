@@ -21,7 +21,6 @@ from engine.sessions.work import Change, Session
 from router import uploads
 from router.access import Access
 from router.api.open_api import dedupe_key
-from router.api.sessions import agent_session
 from router.endpoints import Call, Endpoints, read_body
 from router.replies import PageQuery, Stopped
 from router.responses import HEARTBEAT, EventStream
@@ -185,10 +184,3 @@ async def rate_reply(call: Call, name: str, reply_id: str, body: NewRating) -> N
     """Give a reply a thumb up or down, or take it back with null."""
     visit = await Visit.admit(call, name)
     await call.engine.store.write(ratings.rate, (await visit.session()).id, reply_id, body.rating)
-
-
-@endpoints.get("/api/sessions/{id}/ratings", Access.DESK)
-async def list_ratings(call: Call, id: str) -> dict[str, list[ratings.Rating]]:
-    """For the team: the thumbs that the visitor gave, each with the version that wrote the reply."""
-    await agent_session(call, id)
-    return {"ratings": await call.engine.store.read(ratings.of_session, id)}

@@ -22,7 +22,9 @@ from router.accounts import team
 from router.chat_tools import calls, search, views
 from router.chat_tools.attached import Attached
 from router.chat_tools.calls import Use
-from router.chat_tools.servers import Json, Listed, Server, Servers
+from router.chat_tools.listed import Listed
+from router.chat_tools.servers import Server, Servers
+from router.in_process import Json
 
 _ATTACHED = "The session {} is attached to this chat. Leave a tool's session id out to use it."
 _MISSING = "These MCP servers cannot be reached, or need the person to sign in under My tools: {}."
@@ -75,12 +77,14 @@ class _Turn:
             tools = search.stand_ins(self.toolbox, room, self._run_found)
         missing = ", ".join(server.name for server, listed in reached if listed is None)
         contexts = await self.store.read(views.contexts, chat_id)
-        prompt = [
-            attached.id and _ATTACHED.format(msgspec.json.encode(attached.id).decode()),
-            missing and _MISSING.format(missing),
-            contexts and _CONTEXTS + shorten(msgspec.json.encode(contexts).decode(), min(room // 8, 4000)),
-        ]
-        return Offer("\n\n".join(str(part) for part in prompt if part), tools, question=self._question)
+        prompt = []
+        if attached.id:
+            prompt.append(_ATTACHED.format(msgspec.json.encode(attached.id).decode()))
+        if missing:
+            prompt.append(_MISSING.format(missing))
+        if contexts:
+            prompt.append(_CONTEXTS + shorten(msgspec.json.encode(contexts).decode(), min(room // 8, 4000)))
+        return Offer("\n\n".join(prompt), tools, question=self._question)
 
     def _name(self, listed: list[tuple[Server, Listed]], attached: Attached) -> None:
         """Where outside servers share a name, none keeps it, so that it never passes from one to another."""
@@ -141,6 +145,5 @@ class _Turn:
         """The account as it is now, with no more rights than the caller had who started the turn."""
         body = self.work.snapshot.body
         member = OWNER if body.account == OWNER.id else Member.of(await self.store.lookup(team.get, body.account))
-        return replace(
-            member, rights=frozenset(r for r in member.rights if r.value in body.rights), token="hosted chat"
-        )
+        rights = frozenset(right for right in member.rights if right.value in body.rights)
+        return replace(member, rights=rights, token="hosted chat")

@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from engine.tables.sessions import sessions
-from router.chat_tools.servers import Listed, Server
+from router.chat_tools.listed import Listed
+from router.chat_tools.servers import Server
 
 _PARAMETERS = ("logical_session_id", "session_id")
 """A tool that has both means something else by the second, such as a terminal."""

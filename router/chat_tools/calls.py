@@ -16,7 +16,9 @@ from router.access import Access, Member
 from router.accounts import audit
 from router.chat_tools import settings
 from router.chat_tools.attached import Attached
-from router.chat_tools.servers import Json, Listed, Server, Servers
+from router.chat_tools.listed import Listed
+from router.chat_tools.servers import Server, Servers
+from router.in_process import Json
 
 SECONDS = Limits.model_fields["tool_seconds"].default
 

@@ -36,8 +36,9 @@ class Remote:
         held = self._held.get((owner, name))
         if not held or held.made_for != (target, trusted):
             self.forget(owner, name)
-            signs_in = isinstance(target, PersonalServer) and target.oauth and target
-            auth = sign_in.auth(self._engine, owner, signs_in, trusted) if signs_in else None
+            auth = None
+            if isinstance(target, PersonalServer) and target.oauth:
+                auth = sign_in.auth(self._engine, owner, target, trusted)
             connection = Connection(name, self._engine.guard, self._tasks, Manner(trusted, auth, shows_apps=True))
             connection.point_at(target)
             held = self._held[owner, name] = _Held(connection, (target, trusted))

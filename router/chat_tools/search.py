@@ -48,21 +48,19 @@ def _best(toolbox: Toolbox, query: str, room: int) -> list[str]:
     """Rare words count for more than common ones, and a word of the name for three of the description."""
     wanted, named = _words(query), set(re.findall(r"[\w-]+", query))
     matches = [
-        (definition, wanted & _words(f"{name} {tool.source}"), wanted & _words(tool.description))
-        for (name, tool), definition in zip(toolbox.tools.items(), toolbox.definitions, strict=True)
+        (wanted & _words(f"{name} {tool.source}"), wanted & _words(tool.description))
+        for name, tool in toolbox.tools.items()
     ]
-    seen = Counter(word for _, in_name, in_text in matches for word in in_name | in_text)
+    seen = Counter(word for in_name, in_text in matches for word in in_name | in_text)
     weight = {word: math.log(1 + len(matches) / count) for word, count in seen.items()}
-    scored = [
-        (
-            definition["name"] in named,
-            sum(weight[word] for word in (*in_name, *in_name, *in_name, *in_text)),
-            definition,
-        )
-        for definition, in_name, in_text in matches
+    scores = [
+        3 * sum(weight[word] for word in in_name) + sum(weight[word] for word in in_text)
+        for in_name, in_text in matches
     ]
+    scored = zip(toolbox.definitions, scores, strict=True)
+    ranked = sorted(scored, key=lambda pair: (pair[0]["name"] in named, pair[1]), reverse=True)
     found: list[str] = []
-    for _, score, definition in sorted(scored, key=lambda item: item[:2], reverse=True)[:MOST_FOUND]:
+    for definition, score in ranked[:MOST_FOUND]:
         line = msgspec.json.encode(definition).decode()
         room -= tokens(line)
         if not score or (found and room < 0):

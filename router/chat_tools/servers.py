@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec import Struct
 from sqlalchemy import Connection
 
 from engine import resources
@@ -17,9 +17,11 @@ from engine.tasks import Tasks
 from engine.tools import Result
 from router.access import RIGHTS, Access, Member
 from router.chat_tools import settings
+from router.chat_tools.listed import Listed
 from router.chat_tools.settings import Choices, PersonalServer
-from router.in_process import Api
-from router.mcp_server import tools, workspace
+from router.in_process import Api, Json
+from router.mcp_server import workspace
+from router.mcp_server.tools import NAME, TOOLS
 
 if TYPE_CHECKING:
     from engine.abilities.mcp.connection import Connection as McpConnection
@@ -28,57 +30,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Json = dict[str, Any]
 Kind = Literal["built_in", "personal", "organisation"]
 
 LISTING_SECONDS = 15
 """How long a turn waits for a server's tools before it goes without them."""
 
 
-class Listed(Struct, frozen=True):
-    """A tool as its server describes it."""
-
-    name: str
-    description: str
-    parameters: Json
-    visibility: list[str]
-    """Who may call it: `model`, `app` or both."""
-    only_reads: bool
-    """The server says so, and does not say that the tool reaches the open world, where its arguments could leak."""
-    app: str | None
-    """The URI of its app."""
-
-    @classmethod
-    def of(cls, tool: Json) -> "Listed":
-        meta, hints = tool.get("_meta", {}), tool.get("annotations", {})
-        ui = ui_of(tool)
-        visibility, app = ui.get("visibility", ["model", "app"]), ui.get("resourceUri", meta.get("ui/resourceUri"))
-        return cls(
-            tool["name"],
-            tool.get("description", ""),
-            _parameters(tool["inputSchema"]),
-            [who for who in ("model", "app") if isinstance(visibility, list) and who in visibility],
-            bool(hints.get("readOnlyHint") and not hints.get("openWorldHint")),
-            app if isinstance(app, str) and app.startswith("ui://") else None,
-        )
-
-
-def _parameters(schema: Json) -> Json:
-    """A provider refuses the whole request over one tool whose `properties` or `required` has the wrong type."""
-    shapes = {"properties": dict, "required": list}
-    return {"type": "object", "properties": {}} | {
-        n: v for n, v in schema.items() if isinstance(v, shapes.get(n, object))
-    }
-
-
-def ui_of(described: Json) -> Json:
-    ui = described.get("_meta", {}).get("ui")
-    return ui if isinstance(ui, dict) else {}
-
-
 @dataclass(frozen=True)
-class Server:
-    """Ours, in process."""
+class Server(ABC):
+    """As one member reaches it."""
 
     name: str
     kind: Kind
@@ -86,19 +46,35 @@ class Server:
     choices: Choices
     api: Api
 
-    @cached_property
-    def _own_tools(self) -> list[Listed]:
-        return [Listed.of(tool) for tool in tools.definitions(self.api.member)]
+    @abstractmethod
+    async def tools(self, *, fresh: bool = False) -> list[Listed]: ...
 
-    async def tools(self, *, fresh: bool = False) -> list[Listed]:
-        return self._own_tools
+    @abstractmethod
+    async def tool(self, name: str) -> Listed | None: ...
 
-    async def tool(self, name: str) -> Listed | None:
-        return next((tool for tool in await self.tools() if tool.name == name), None)
-
+    @abstractmethod
     async def call(self, name: str, arguments: Json) -> Result:
         """`data` is the result as MCP sends it, if one came."""
-        whole = await tools.call(self.api, name, arguments)
+
+    @abstractmethod
+    async def read(self, uri: str) -> Json: ...
+
+
+class BuiltIn(Server):
+    """Ours, in process."""
+
+    @cached_property
+    def _listed(self) -> list[Listed]:
+        return [Listed.of(tool) for tool in TOOLS.definitions(self.api.member)]
+
+    async def tools(self, *, fresh: bool = False) -> list[Listed]:
+        return self._listed
+
+    async def tool(self, name: str) -> Listed | None:
+        return next((tool for tool in self._listed if tool.name == name), None)
+
+    async def call(self, name: str, arguments: Json) -> Result:
+        whole = await TOOLS.call(self.api, name, arguments)
         return Result("".join(block["text"] for block in whole["content"]), whole.get("isError", False), data=whole)
 
     async def read(self, uri: str) -> Json:
@@ -143,7 +119,7 @@ class Servers:
         return Remote(self.app.engine, self.tasks)
 
     def forget(self, owner: str, name: str) -> None:
-        if "remote" in vars(self):
+        if "remote" in vars(self):  # Otherwise there is no connection, and the SDK stays unloaded.
             self.remote.forget(owner, name)
 
     async def all(self, member: Member) -> list[Server]:
@@ -167,8 +143,8 @@ class Servers:
             found = {name: ("organisation", target) for name, target in (shared | engine.commands).items()}
         for own in resources.find_all(conn, engine.vault, PersonalServer, member.id):
             found[own.name] = "personal", own.value
-        found.pop(tools.NAME, None)
-        servers = [Server(tools.NAME, "built_in", "", settings.choices(conn, member.id, tools.NAME, ""), api)]
+        found.pop(NAME, None)
+        servers: list[Server] = [BuiltIn(NAME, "built_in", "", settings.choices(conn, member.id, NAME, ""), api)]
         for name, (kind, target) in found.items():
             endpoint = target.url if isinstance(target, McpServer) else "command"
             choices = settings.choices(conn, member.id, name, endpoint)

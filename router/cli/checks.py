@@ -1,6 +1,7 @@
 """Running an agent's checks from the command line, by themselves or for a publish."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,9 +15,9 @@ _PAGE = 200
 def run(admin: Admin, agent: str, names: list[str] | None = None) -> None:
     """Print each verdict. Raises `Failed` unless all have passed on the draft as it is at the end."""
     details = _replay(admin, agent, names)
-    checks = [
-        each for each in admin.get(f"/api/agents/{agent}/checks")["checks"] if each["case"] in (names or [each["case"]])
-    ]
+    checks = admin.get(f"/api/agents/{agent}/checks")["checks"]
+    if names:
+        checks = [check for check in checks if check["case"] in names]
     if not checks:
         raise Failed(f"{agent} has no cases. Save some in the console, or write them in a file for `apply`.")
     for check in checks:
@@ -76,16 +77,18 @@ def _details(admin: Admin, path: str, count: int) -> dict[str, Any]:
 
 def _print(check: dict[str, Any], turn: dict[str, Any] | None) -> None:
     print(f"{check['state'].replace('_', ' ').upper():<8}{check['case']}")
-    lines = [] if turn else [f"Not met: {unmet}" for unmet in check["unmet"]]
-    for verdict in turn["verdicts"] if turn else ():
+    for line in _explained(turn) if turn else [f"Not met: {unmet}" for unmet in check["unmet"]]:
+        print(" " * 8 + one_line(line))
+
+
+def _explained(turn: dict[str, Any]) -> Iterator[str]:
+    for verdict in turn["verdicts"]:
         if verdict["judge"] or not verdict["passed"]:
             judged = f" (model-judged by {verdict['judge']})" if verdict["judge"] else ""
             reason = f": {verdict['reason']}" if verdict["reason"] else ""
-            lines.append(f"{'Met' if verdict['passed'] else 'Not met'}: {verdict['expectation']}{judged}{reason}")
-    if turn:
-        lines += [
-            f"No recording: {c['tool']} {c['arguments']}" for c in turn["new"]["calls"] if c["outcome"] == "diverged"
-        ]
-        lines += [f"Reply: {turn['new']['text'][:500]}"] if turn["failed"] else []
-    for line in lines:
-        print(" " * 8 + one_line(line))
+            yield f"{'Met' if verdict['passed'] else 'Not met'}: {verdict['expectation']}{judged}{reason}"
+    for call in turn["new"]["calls"]:
+        if call["outcome"] == "diverged":
+            yield f"No recording: {call['tool']} {call['arguments']}"
+    if turn["failed"]:
+        yield f"Reply: {turn['new']['text'][:500]}"

@@ -47,10 +47,10 @@ class Exchange(Response):
             await http.handle_request(scope, receive, send)
 
     async def _list_tools(self, *_: Any) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate({"tools": tools.definitions(self.api.member)})
+        return types.ListToolsResult.model_validate({"tools": tools.TOOLS.definitions(self.api.member)})
 
     async def _call_tool(self, _: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        return types.CallToolResult.model_validate(await tools.call(self.api, asked.name, asked.arguments or {}))
+        return types.CallToolResult.model_validate(await tools.TOOLS.call(self.api, asked.name, asked.arguments or {}))
 
     async def _list_resources(self, *_: Any) -> types.ListResourcesResult:
         page = types.Resource(uri=workspace.URI, name="Live Workspace", mime_type=workspace.MEDIA_TYPE)

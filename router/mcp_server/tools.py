@@ -1,89 +1,23 @@
 """The tools of our MCP server. Each calls routes of the admin API as its caller, and has no rules of its own."""
 
 import asyncio
-import inspect
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+import time
+from typing import Literal
 
 from pydantic import Field
-from pydantic.json_schema import GenerateJsonSchema
 
 from engine.config import Config, Name
-from engine.errors import NotFound, Problem
-from router.access import Access, Member
-from router.endpoints import parse_body
-from router.in_process import Api, segment
+from router.access import Access
+from router.in_process import Api, Json, segment
 from router.mcp_server import workspace
-from router.responses import encode
+from router.mcp_server.catalogue import APP_ONLY, Catalogue
 
 NAME = "stellwerk"
 CHECK_SECONDS = 45
 """Less than clients wait for a result."""
 
-Json = dict[str, Any]
-Run = Callable[[Api, Any], Awaitable[Json]]
-
-
-class _WithoutTitles(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-
-@dataclass(frozen=True)
-class OurTool:
-    run: Run
-    rights: frozenset[Access]
-    """Those of the routes that it calls. A caller who lacks one is not offered the tool."""
-    read_only: bool = False
-    ui: Json | None = None
-
-    @cached_property
-    def arguments(self) -> type[Config]:
-        model: type[Config] = inspect.get_annotations(self.run)["given"]
-        return model
-
-    @cached_property
-    def definition(self) -> Json:
-        schema = self.arguments.model_json_schema(schema_generator=_WithoutTitles)
-        return {
-            "name": self.run.__name__,
-            "description": inspect.getdoc(self.run),
-            "inputSchema": {name: value for name, value in schema.items() if name != "title"},
-            "annotations": {"readOnlyHint": self.read_only, "openWorldHint": not self.read_only},
-            **({"_meta": {"ui": self.ui}} if self.ui else {}),
-        }
-
-
-TOOLS: dict[str, OurTool] = {}
-
-
-def tool(*rights: Access, **options: Any) -> Callable[[Run], Run]:
-    def add(run: Run) -> Run:
-        TOOLS[run.__name__] = OurTool(run, frozenset(rights), **options)
-        return run
-
-    return add
-
-
-def definitions(member: Member) -> list[Json]:
-    return [ours.definition for ours in TOOLS.values() if ours.rights <= member.rights]
-
-
-async def call(api: Api, name: str, arguments: Json) -> Json:
-    """The result as MCP sends it. A refusal is a result too, so that a model can act on it."""
-    try:
-        if not (ours := TOOLS.get(name)):
-            raise NotFound("not_found", f"There is no tool named {name[:200]!r}.")
-        for right in ours.rights:
-            api.member.require(right)
-        answer = await ours.run(api, parse_body(ours.arguments, encode(arguments)))
-    except Problem as problem:
-        return {"content": [{"type": "text", "text": f"{problem.code}: {problem.message}"}], "isError": True}
-    if ours.ui == workspace.APP_ONLY:
-        return {"content": [], "structuredContent": answer}
-    return {"content": [{"type": "text", "text": encode(answer).decode()}], "structuredContent": answer}
+TOOLS = Catalogue()
+tool = TOOLS.tool
 
 
 class Nothing(Config):
@@ -162,26 +96,25 @@ async def list_agents(api: Api, given: Nothing) -> Json:
 @tool(Access.DESK)
 async def ask_agent(api: Api, given: Question) -> Json:
     """Ask an agent's published version, as a customer would, and wait for its reply. It may use its tools."""
-    answer: Json = await api.json("POST", f"/api/agents/{given.agent}/ask", given.model_dump(exclude={"agent"}))
-    return answer
+    return await api.json("POST", f"/api/agents/{given.agent}/ask", given.model_dump(exclude={"agent"}))
 
 
 @tool(Access.READ, read_only=True)
 async def list_knowledge(api: Api, given: Nothing) -> Json:
     """List the knowledge bases."""
-    return dict(await api.get("/api/knowledge"))
+    return await api.get("/api/knowledge")
 
 
 @tool(Access.READ, read_only=True)
 async def search_knowledge(api: Api, given: KnowledgeQuery) -> Json:
     """Find passages in the documents of a knowledge base."""
-    return dict(await api.get(f"/api/knowledge/{given.base}/search", q=given.query))
+    return await api.get(f"/api/knowledge/{given.base}/search", q=given.query)
 
 
 @tool(Access.DESK, read_only=True)
 async def list_sessions(api: Api, given: SessionQuery) -> Json:
     """List or search the agents' sessions with contacts, newest first."""
-    return dict(await api.get("/api/search/sessions", **given.model_dump()))
+    return await api.get("/api/search/sessions", **given.model_dump())
 
 
 @tool(Access.DESK, read_only=True)
@@ -194,19 +127,19 @@ async def read_session(api: Api, given: SessionPage) -> Json:
 @tool(Access.DESK)
 async def answer_as_staff(api: Api, given: StaffAnswer) -> Json:
     """Send a message to a session's contact. This takes the session over: the agent is silent until hand_back."""
-    return dict(await api.json("POST", f"{given.path}/messages", {"text": given.text}))
+    return await api.json("POST", f"{given.path}/messages", {"text": given.text})
 
 
 @tool(Access.DESK)
 async def hand_back(api: Api, given: OfSession) -> Json:
     """Give a session back to its agent."""
-    return dict(await api.json("POST", f"{given.path}/handback"))
+    return await api.json("POST", f"{given.path}/handback")
 
 
 @tool(Access.READ, read_only=True)
 async def read_draft(api: Api, given: OfAgent) -> Json:
     """Read an agent's draft, what publishing would change, and what keeps it from being published."""
-    return dict(await api.get(f"/api/agents/{given.agent}"))
+    return await api.get(f"/api/agents/{given.agent}")
 
 
 @tool(Access.READ, Access.EDIT)
@@ -228,10 +161,10 @@ async def run_checks(api: Api, given: OfAgent) -> Json:
     left = [check["case"] for check in (await api.get(f"{path}/checks"))["checks"] if check["state"] != "passed"]
     if left and not job:
         job = await api.json("POST", f"{path}/replays", {"cases": left})
-    for _ in range(CHECK_SECONDS * 4):
-        if not job or (job := await api.get(f"/api/replays/{job['id']}"))["state"] != "running":
-            break
+    deadline = time.monotonic() + CHECK_SECONDS
+    while job and job["state"] == "running" and time.monotonic() < deadline:
         await asyncio.sleep(0.25)
+        job = await api.get(f"/api/replays/{job['id']}")
     state = {"running": job["state"] == "running", "cause": job["cause"]} if job else {"running": False}
     return {**state, **await api.get(f"{path}/checks")}
 
@@ -239,7 +172,7 @@ async def run_checks(api: Api, given: OfAgent) -> Json:
 @tool(Access.PUBLISH)
 async def publish(api: Api, given: Publication) -> Json:
     """Make an agent's draft the live version, which customers get from now on."""
-    return dict(await api.json("POST", f"/api/agents/{given.agent}/publish", {"note": given.note}, given.revision))
+    return await api.json("POST", f"/api/agents/{given.agent}/publish", {"note": given.note}, given.revision)
 
 
 @tool(Access.DESK, read_only=True, ui={"resourceUri": workspace.URI})
@@ -250,13 +183,13 @@ async def workspace_open(api: Api, given: Workspace) -> Json:
     return {"session_id": given.session_id}
 
 
-@tool(Access.DESK, read_only=True, ui=workspace.APP_ONLY)
+@tool(Access.DESK, read_only=True, ui=APP_ONLY)
 async def workspace_read(api: Api, given: workspace.Reading) -> Json:
     """For the workspace app only."""
     return await workspace.relay(api, "GET", given.path, "", given.last_event_id)
 
 
-@tool(Access.DESK, ui=workspace.APP_ONLY)
+@tool(Access.DESK, ui=APP_ONLY)
 async def workspace_act(api: Api, given: workspace.Action) -> Json:
     """For the workspace app only."""
     return await workspace.relay(api, given.method, given.path, given.body)

@@ -19,8 +19,6 @@ from router.responses import HEARTBEAT, EventStream, error_response, json_respon
 
 URI = "ui://stellwerk/workspace.html"
 MEDIA_TYPE = "text/html;profile=mcp-app"
-APP_ONLY = {"visibility": ["app"]}
-
 WAIT_SECONDS = 20
 """For the next event of a session."""
 LARGEST_ANSWER = 5_000_000
