@@ -20,20 +20,21 @@ PATH = "/api/knowledge"
 
 
 def plan(plan: Plan, name: str, values: Any) -> Step:
+    """Environment variables are not expanded in the description, so that no secret can slip into a prompt."""
     settings = fields(values)
     files, sources = _files(plan.folder, settings.pop("files", [])), _sources(settings.pop("sources", {}))
-    plan.resource("knowledge base", PATH, name, settings)
+    save_settings = plan.resource("knowledge base", PATH, name, settings, verbatim=("description",))
 
     def save() -> str:
-        plan.admin.put(f"{PATH}/{name}", settings)
+        save_settings()
         for filename, (path, link) in files.items():
             try:
                 url = f"{PATH}/{name}/documents/{quote(filename, safe='')}"
                 plan.admin.request("PUT", url, path.read_bytes(), params={"link": link or ""})
             except (Refused, OSError) as error:
                 raise Failed(f"{path}: {error}") from None
-        for source, fields_ in sources.items():
-            plan.admin.put(f"{PATH}/{name}/sources/{quote(source, safe='')}", fields_)
+        for source, web_source in sources.items():
+            plan.admin.put(f"{PATH}/{name}/sources/{quote(source, safe='')}", web_source)
         return f"Saved the knowledge base {name}. Files: {len(files)}. Web sources: {len(sources)}."
 
     return save
