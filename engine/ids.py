@@ -1,6 +1,7 @@
 """Identifiers and the tokens that we hand out."""
 
 import hashlib
+import hmac
 import os
 import secrets
 import time
@@ -18,3 +19,8 @@ def new_token(prefix: str) -> str:
 def digest(value: str | bytes) -> str:
     """The stored form of a token, or the fingerprint of some content."""
     return hashlib.sha256(value.encode() if isinstance(value, str) else value).hexdigest()
+
+
+def same_secret(given: str, expected: str) -> bool:
+    """The time that it takes tells nothing of either."""
+    return hmac.compare_digest(digest(given), digest(expected))

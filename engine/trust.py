@@ -7,10 +7,11 @@ from engine.tables.accounts import accounts
 
 OWNER_TOKEN = "owner_token"
 """The owner token has chats and personal resources under this id, but no account."""
+TRUSTED_ROLES = ("owner", "editor")
 
 
 def is_trusted(conn: Connection, owner: str) -> bool:
     """Only then do its URLs reach the private hosts, and its chats the organisation's profiles."""
     if owner in (ORGANISATION, OWNER_TOKEN):
         return True
-    return conn.scalar(select(accounts.c.role).where(accounts.c.id == owner)) in ("owner", "editor")
+    return conn.scalar(select(accounts.c.role).where(accounts.c.id == owner)) in TRUSTED_ROLES

@@ -1,7 +1,8 @@
 """Who is calling, and whether they may. Every route passes `authorise`."""
 
-import hmac
+import ipaddress
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
@@ -10,8 +11,8 @@ from starlette.requests import HTTPConnection
 
 from engine import keys
 from engine.errors import Forbidden, NotFound, Unauthorized
-from engine.ids import digest
-from engine.trust import OWNER_TOKEN
+from engine.ids import digest, same_secret
+from engine.trust import OWNER_TOKEN, TRUSTED_ROLES
 from router.accounts import tokens
 from router.accounts.team import Account, Role
 
@@ -72,6 +73,11 @@ class Member:
         rights = rights | {Access.SIGNED_IN} if scopes is None else rights & {Access(scope) for scope in scopes}
         return cls(account.id, account.name, account.role, rights | {Access.MEMBER}, account.email, token)
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether PRIVATE_HOSTS applies to their URLs. That goes by today's role, and not by a token's scopes."""
+        return self.role in TRUSTED_ROLES
+
     def require(self, access: Access) -> None:
         if access in self.rights:
             return
@@ -88,14 +94,13 @@ async def authorise(app: "Application", request: HTTPConnection, access: Access)
     """Where the right is known only later, ask for `Access.MEMBER` and then call `Member.require`."""
     if access is Access.PUBLIC:
         return None
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    token = token.strip() if scheme.lower() == "bearer" else ""
+    token = bearer_token(request)
     if token and access is Access.KEY:
         if key := await app.engine.store.lookup(keys.by_digest, digest(token)):
             return key
         raise Unauthorized("unauthorized", "This is not an agent's API key, or it has been revoked.")
     if token:
-        is_owner = hmac.compare_digest(digest(token), digest(app.owner_token))
+        is_owner = same_secret(token, app.owner_token)
         if not (member := OWNER if is_owner else await _holder(app, token, is_cookie=False)):
             raise Unauthorized("unauthorized", "This token is not valid for the admin API.")
     elif access is not Access.KEY and (cookie := request.cookies.get(COOKIE)):
@@ -108,6 +113,21 @@ async def authorise(app: "Application", request: HTTPConnection, access: Access)
         raise NotFound("not_found", "Hosted chat is switched off by the setting STELLWERK_HOSTED_CHAT.")
     member.require(access)
     return member
+
+
+def bearer_token(request: HTTPConnection) -> str:
+    """Empty if there is none."""
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def network(app: "Application", request: HTTPConnection) -> str:
+    """A keyed hash of where the request comes from. One IPv6 connection has a whole /64 to choose from."""
+    host = request.client.host if request.client else ""
+    with suppress(ValueError):
+        address = ipaddress.IPv6Address(host)
+        host = str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+    return app.engine.vault.derive_lasting(f"address {host}")[:32]
 
 
 def refuse_other_sites(app: "Application", request: HTTPConnection) -> None:

@@ -2,39 +2,35 @@
 
 import asyncio
 import inspect
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from engine import redaction
-from engine.config import NAME_PATTERN, NAME_RULE, explain
 from engine.engine import Engine
-from engine.errors import Forbidden, Invalid, Malformed, TooLarge, Unauthorized, Unavailable
+from engine.errors import Forbidden, Unauthorized, Unavailable
 from engine.keys import Key
-from router.access import Access, Member, authorise
+from router.access import Access, Member, authorise, network
 from router.accounts import audit
+from router.parsing import parse_body, parse_query, path_value, read_body
 from router.responses import EventStream, json_response
 
 if TYPE_CHECKING:
     from router.application import Application
 
 LARGEST_BODY = 2_000_000
-LONGEST_PATH_VALUE = 200
-MOST_JSON_VALUES = 50_000
 RECHECK_SECONDS = 10
 
 _NOTED_OF_A_RESULT = ("id", "version", "revision")
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
-M = TypeVar("M", bound=BaseModel)
 
 
 @dataclass(slots=True)
@@ -58,6 +54,10 @@ class Call:
     def member(self) -> Member:
         assert isinstance(self.caller, Member)
         return self.caller
+
+    @property
+    def network(self) -> str:
+        return network(self.app, self.request)
 
     @property
     def base_url(self) -> str:
@@ -101,9 +101,9 @@ class Endpoint:
         request, scope = call.request, call.request.scope
         if isinstance(call.caller, Member):
             redaction.acting_for.set(call.caller.id)
-        arguments = {name: _path_value(name, value) for name, value in scope["path_params"].items()}
+        arguments = {name: path_value(name, value) for name, value in scope["path_params"].items()}
         if model := self.types.get("query"):
-            arguments["query"] = _parse_query(model, request)
+            arguments["query"] = parse_query(model, request)
         if model := self.types.get("body"):
             raw = await read_body(request, self.largest_body)
             arguments["body"] = raw if model is bytes else parse_body(model, raw)
@@ -150,70 +150,6 @@ class Endpoints(list[Endpoint]):
         return self.route("DELETE", path, access, **options)
 
 
-async def read_body(request: Request, limit: int) -> bytes:
-    chunks, size = [], 0
-    declared = request.headers.get("content-length", "")
-    if not (declared.isdecimal() and int(declared) > limit):
-        async for chunk in request.stream():
-            if (size := size + len(chunk)) > limit:
-                break
-            chunks.append(chunk)
-        else:
-            return b"".join(chunks)
-    raise TooLarge("body_too_large", f"The request's body is over {limit:,} bytes.")
-
-
-def parse_body(model: type[M], raw: bytes) -> M:
-    """An empty body counts as an empty object."""
-    if len(raw) > MOST_JSON_VALUES and _count_values(raw) > MOST_JSON_VALUES:  # Each wrong one costs 2 KB to report.
-        raise TooLarge("body_too_large", f"The request's body holds over {MOST_JSON_VALUES:,} JSON values.")
-    if b"\\u0000" in raw and b"\\u0000" in raw.replace(b"\\\\", b""):
-        raise Invalid("invalid_request", "The body holds a NUL character, which cannot be stored.")
-    try:
-        return model.model_validate_json(raw.removeprefix(b"\xef\xbb\xbf") or b"{}")
-    except ValidationError as error:
-        raise invalid(error) from None
-
-
-def _count_values(raw: bytes) -> int:
-    """About how many values a JSON text has, by the punctuation outside its strings."""
-    unescaped = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
-    outside = b"".join(unescaped.split(b'"', MOST_JSON_VALUES * 4)[::2])
-    return sum(map(outside.count, (b",", b"[", b"{")))
-
-
-def invalid(error: ValidationError) -> Malformed | Invalid:
-    if error.errors(include_input=False, include_url=False)[0]["type"] != "json_invalid":
-        return Invalid("invalid_request", explain(error))
-    lone = " (a lone surrogate?)" if "hex escape" in explain(error) else ""
-    return Malformed("invalid_json", explain(error) + lone)
-
-
 def _fields_sent(body: Any) -> dict[str, list[str]]:
     sent = body.model_fields_set & type(body).model_fields.keys() if isinstance(body, BaseModel) else ()
     return {"fields": sorted(sent)} if sent else {}
-
-
-def _path_value(name: str, value: Any) -> Any:
-    if name == "name" and not re.fullmatch(NAME_PATTERN, value):
-        raise Invalid("invalid_request", f"A name has {NAME_RULE}.")
-    if isinstance(value, int) and value >= 2**31:
-        raise Invalid("invalid_request", f"{name}: the number is too large")
-    return checked_id(name, value) if isinstance(value, str) else value
-
-
-def checked_id(name: str, value: str) -> str:
-    """Bytes that are not UTF-8 all decode to U+FFFD, which would make two callers' ids the same."""
-    if not (0 < len(value) <= LONGEST_PATH_VALUE and value.isprintable() and "\ufffd" not in value):
-        raise Invalid("invalid_request", f"{name}: must have 1 to {LONGEST_PATH_VALUE} printable characters in UTF-8")
-    return value
-
-
-def _parse_query(model: type[M], request: Request) -> M:
-    values = {name: value for name, value in request.query_params.items() if value}
-    if any("\x00" in value for value in values.values()):
-        raise Invalid("invalid_request", "The query holds a NUL character.")
-    try:
-        return model.model_validate_strings(values)
-    except ValidationError as error:
-        raise invalid(error) from None

@@ -80,16 +80,11 @@ class WebChannel(Channel):
     def look(self) -> Look:
         return Look(self.title, self.color, _readable_on(self.color), self.theme, self.language)
 
-    def admit(self, name: str, headers: Mapping[str, str]) -> Visitor:
-        """Who sends a request with these headers. Raises a `Problem` for one who may not."""
-        token = bearer_token(headers)
+    def admit(self, name: str, token: str, headers: Mapping[str, str]) -> Visitor:
+        """Who sends a request with this bearer token. Raises a `Problem` for one who may not."""
         if len(token) < SHORTEST_TOKEN:
             raise Unauthorized("unauthorized", f"Send a random bearer token of {SHORTEST_TOKEN} or more characters.")
         return Visitor(f"visitor:{digest(token)[:32]}")
-
-
-def bearer_token(headers: Mapping[str, str]) -> str:
-    return headers.get("authorization", "").partition(" ")[2].strip()
 
 
 def _readable_on(color: str) -> str:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from channels.web.config import Visitor, WebChannel
 from engine.errors import Forbidden, NotFound, Unauthorized
-from engine.ids import digest
+from engine.ids import same_secret
 
 
 class Share(WebChannel):
@@ -37,7 +37,7 @@ class Share(WebChannel):
         return self._sign(f"code\n{name}")[:32]
 
     def has_code(self, name: str, code: str) -> bool:
-        return _same(code, self.code(name))
+        return same_secret(code, self.code(name))
 
     @property
     def has_expired(self) -> bool:
@@ -45,18 +45,18 @@ class Share(WebChannel):
 
     def unlock(self, password: str) -> str:
         """Gives what a browser keeps in place of the password. It lasts until the password changes."""
-        if self.password and not _same(password.strip(), self.password.strip()):
+        if self.password and not same_secret(password.strip(), self.password.strip()):
             raise Unauthorized("wrong_password", "This is not the password.")
         return self._pass
 
-    def admit(self, name: str, headers: Mapping[str, str]) -> Visitor:
+    def admit(self, name: str, token: str, headers: Mapping[str, str]) -> Visitor:
         if not self.has_code(name, headers.get("x-link-code", "")):
             raise no_such_chat()
         if self.has_expired:
             raise Forbidden("link_expired", "This link has expired.")
-        if self.password and not _same(headers.get("x-link-pass", ""), self._pass):
+        if self.password and not same_secret(headers.get("x-link-pass", ""), self._pass):
             raise Unauthorized("password_required", "This link needs its password.")
-        return super().admit(name, headers)
+        return super().admit(name, token, headers)
 
     @property
     def _pass(self) -> str:
@@ -69,7 +69,3 @@ class Share(WebChannel):
 
 def no_such_chat() -> NotFound:
     return NotFound("no_such_chat", "There is no such chat.")
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(digest(given), digest(expected))

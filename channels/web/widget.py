@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pydantic import AfterValidator, Field
 from yarl import URL
 
-from channels.web.config import Look, Visitor, WebChannel, bearer_token
+from channels.web.config import Look, Visitor, WebChannel
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
 from engine.ids import digest
@@ -48,9 +48,8 @@ class Widget(WebChannel):
     def allows(self, origin: str) -> bool:
         return any(fnmatchcase(origin, allowed) for allowed in self.allowed_origins)
 
-    def admit(self, name: str, headers: Mapping[str, str]) -> Visitor:
-        token = bearer_token(headers)
-        return self._identify(token) if "." in token else super().admit(name, headers)
+    def admit(self, name: str, token: str, headers: Mapping[str, str]) -> Visitor:
+        return self._identify(token) if "." in token else super().admit(name, token, headers)
 
     def _identify(self, token: str) -> Visitor:
         import jwt

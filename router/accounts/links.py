@@ -1,6 +1,5 @@
 """One-time links: the first owner's, invitations and password resets."""
 
-import hmac
 from typing import Literal
 
 from msgspec import Struct
@@ -8,7 +7,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from engine.budgets import DAY
 from engine.errors import Invalid, NotFound
-from engine.ids import digest, new_id, new_token
+from engine.ids import digest, new_id, new_token, same_secret
 from engine.tables import NOW
 from engine.tables.accounts import account_links as links
 from engine.vault import Vault
@@ -70,7 +69,7 @@ def withdraw(conn: Connection, link_id: str) -> None:
 
 
 def inspect(conn: Connection, vault: Vault, token: str) -> Link:
-    if hmac.compare_digest(digest(token), digest(_first_owner_token(vault))) and not team.owners(conn):
+    if same_secret(token, _first_owner_token(vault)) and not team.owners(conn):
         return Link("first_owner", "owner", None)
     row = conn.execute(select(links).where(links.c.digest == digest(token), links.c.expires_at > NOW)).first()
     if row is None:

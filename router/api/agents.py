@@ -16,8 +16,8 @@ from engine.keys import Key, KeySettings, NewKey
 from engine.sessions import transcript
 from router import replies, saving, uploads
 from router.access import Access
-from router.api.open_api import NewMessage
 from router.endpoints import Call, Endpoints
+from router.messages import NewMessage
 from router.replies import Answered
 
 endpoints = Endpoints()
@@ -101,7 +101,7 @@ async def rollback(call: Call, name: str, body: Rollback) -> Published:
 
 @endpoints.get("/api/agents/{name}/versions", Access.READ)
 async def list_versions(call: Call, name: str) -> dict[str, list[Version]]:
-    """Newest first."""
+    """The agent's versions, newest first."""
     return {"versions": await call.engine.store.read(agents.versions, name)}
 
 
@@ -155,5 +155,5 @@ async def list_keys(call: Call, name: str) -> dict[str, list[Key]]:
 
 @endpoints.delete("/api/agents/{name}/keys/{id}", Access.EDIT)
 async def revoke_key(call: Call, name: str, id: str) -> None:
-    """The key is refused from the next request on."""
+    """Revoke a key. It is refused from the next request on."""
     await call.engine.store.configure(keys.revoke, name, id)

@@ -37,7 +37,7 @@ async def promote_canary(call: Call, name: str, body: Decision) -> Canary:
 
 @endpoints.post("/api/agents/{name}/canary/withdraw", Access.PUBLISH)
 async def withdraw_canary(call: Call, name: str, body: Decision) -> Canary:
-    """Give its sessions back to the live version."""
+    """End the canary, and give its sessions back to the live version."""
     await call.engine.store.read(agents.require, name)
     return await call.engine.store.configure(canaries.decide, name, "withdrawn", body.version)
 

@@ -1,19 +1,17 @@
 """An agent's cases, and how they have fared on its draft."""
 
-import re
-
 from pydantic import Field
 from sqlalchemy import Connection
 
 from engine import agents, snapshots
-from engine.config import NAME_PATTERN, NAME_RULE, Config, Name
-from engine.errors import Invalid
+from engine.config import Config, Name
 from engine.replay import cases, gate
 from engine.replay.cases import Case, CaseSettings
 from engine.replay.expectations import Expectations
 from engine.replay.gate import Checks
 from router.access import Access
 from router.endpoints import Call, Endpoints
+from router.parsing import checked_name
 
 endpoints = Endpoints()
 
@@ -29,7 +27,7 @@ class SavedTurn(Config):
 
 @endpoints.get("/api/agents/{name}/cases", Access.READ)
 async def list_cases(call: Call, name: str) -> dict[str, list[Case]]:
-    """By name. Cases from sessions also need the right `desk`, here and below."""
+    """The agent's cases. One from a session also needs the right `desk`, on every route."""
     return {"cases": [_allowed(call, case) for case in await call.engine.store.read(cases.of_agent, name)]}
 
 
@@ -52,8 +50,7 @@ async def get_case(call: Call, name: str, case: str) -> Case:
 @endpoints.put("/api/agents/{name}/cases/{case}", Access.EDIT)
 async def save_case(call: Call, name: str, case: str, body: CaseSettings) -> Case:
     """Write a case, or change one. It needs no publishing."""
-    if not re.fullmatch(NAME_PATTERN, case):
-        raise Invalid("invalid_request", f"A name has {NAME_RULE}.")
+    checked_name(case)
     if body.message is None:
         call.member.require(Access.DESK)
     return await call.engine.store.configure(cases.put, name, case, body)
@@ -61,7 +58,7 @@ async def save_case(call: Call, name: str, case: str, body: CaseSettings) -> Cas
 
 @endpoints.delete("/api/agents/{name}/cases/{case}", Access.EDIT)
 async def delete_case(call: Call, name: str, case: str) -> None:
-    """Its results in past replays stay."""
+    """Delete a case. Its results in past replays stay."""
     await call.engine.store.configure(cases.remove, name, case)
 
 

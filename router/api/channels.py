@@ -18,7 +18,8 @@ from engine.resources import Stored
 from engine.sessions import outbox
 from router import saving
 from router.access import Access
-from router.endpoints import Call, Endpoints, invalid, parse_body
+from router.endpoints import Call, Endpoints
+from router.parsing import invalid, parse_body
 from router.services.channels import Channels
 from router.services.outbox import Outbox
 

@@ -25,8 +25,8 @@ from engine.tables.archives import archives
 from router import replies, uploads
 from router.access import Access
 from router.api.archives import TitleQuery, archive_response, download, put_away, shelf
-from router.api.open_api import NewMessage, upload
 from router.endpoints import Call, Endpoints
+from router.messages import NewMessage, upload
 from router.replies import Answered, PageQuery, Stopped
 from router.responses import encode
 from router.search import chats as search

@@ -14,8 +14,9 @@ from engine.ids import digest, new_id
 from engine.messages import Failure, Inbound, Reply, Usage
 from router import replies, uploads
 from router.access import Access
-from router.api.open_api import dedupe_key, uploader
-from router.endpoints import Call, Endpoints, checked_id, parse_body
+from router.endpoints import Call, Endpoints
+from router.messages import dedupe_key, uploader
+from router.parsing import checked_id, parse_body
 from router.responses import HEARTBEAT, EventStream, encode, error_body, frame, json_response
 from router.uploads import NewAttachment
 

@@ -65,7 +65,7 @@ async def put_http_api(call: Call, name: str, body: HttpApi) -> dict[str, Any]:
 
 @endpoints.delete("/api/http-apis/{name}", Access.EDIT)
 async def delete_http_api(call: Call, name: str) -> None:
-    """Refused while a live version uses it."""
+    """Delete an API. Refused while a live version uses it."""
     await call.engine.store.configure(resources.remove, HttpApi.resource_kind, name)
 
 

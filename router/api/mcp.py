@@ -10,7 +10,7 @@ from engine.errors import Unauthorized
 from engine.ids import new_id
 from engine.messages import Inbound, Origin, Receipt, Reply
 from router import replies
-from router.access import Access, Member, authorise
+from router.access import Access, Member, authorise, bearer_token
 from router.accounts import team
 from router.endpoints import Call, Endpoints
 from router.in_process import Api
@@ -60,10 +60,9 @@ async def ask_agent(call: Call, name: str, body: Question) -> Answer:
 
 async def _bearer(call: Call) -> Member:
     """An OAuth token is for this endpoint alone, which is why `authorise` does not know it."""
-    scheme, _, token = call.request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not token.strip():
+    if not (token := bearer_token(call.request)):
         raise Unauthorized("unauthorized", "Send a token in the header `Authorization: Bearer ...`, or use OAuth.")
-    if grant := await call.engine.store.read(grants.find, "access", token.strip()):
+    if grant := await call.engine.store.read(grants.find, "access", token):
         account = await call.engine.store.read(team.get, grant.account_id)
         return Member.of(account, grant.access_scopes or [], grant.label)
     member = await authorise(call.app, call.request, Access.MEMBER)

@@ -57,7 +57,7 @@ async def put_mcp_server(call: Call, name: str, body: McpServer) -> dict[str, An
 
 @endpoints.delete("/api/mcp-servers/{name}", Access.EDIT)
 async def delete_mcp_server(call: Call, name: str) -> None:
-    """Refused while a live version uses it."""
+    """Delete a server. Refused while a live version uses it."""
     _refuse_command(call, name)
     await call.engine.store.configure(resources.remove, McpServer.resource_kind, name)
     call.engine.ability(Mcp).forget(name)

@@ -72,5 +72,5 @@ async def create_token(call: Call, body: TokenSettings) -> NewToken:
 
 @endpoints.delete("/api/me/tokens/{id}", Access.SIGNED_IN)
 async def revoke_token(call: Call, id: str) -> None:
-    """The token is refused from the next request on."""
+    """Revoke a token. It is refused from the next request on."""
     await call.engine.store.configure(tokens.revoke, call.member.id, id)

@@ -1,14 +1,13 @@
 """For the programs that watch the server."""
 
 import asyncio
-import hmac
 
 from sqlalchemy import Connection
 from starlette.responses import Response
 
 from engine.errors import Unavailable
-from engine.ids import digest
-from router.access import Access, authorise
+from engine.ids import same_secret
+from router.access import Access, authorise, bearer_token
 from router.endpoints import Call, Endpoints
 
 READY_SECONDS = 2
@@ -39,8 +38,8 @@ async def get_metrics(call: Call) -> Response:
     """This process's figures, for Prometheus. It takes `STELLWERK_METRICS_TOKEN`, or a token with the right `read`."""
     from router.metrics import scrape
 
-    token, given = call.app.settings.metrics_token, call.request.headers.get("authorization", "").partition(" ")[2]
-    if not (token and hmac.compare_digest(digest(given.strip()), digest(token))):
+    token = call.app.settings.metrics_token
+    if not (token and same_secret(bearer_token(call.request), token)):
         await authorise(call.app, call.request, Access.READ)
     return Response(await scrape(call.app), media_type="text/plain; version=0.0.4")
 

@@ -20,7 +20,6 @@ from router import saving
 from router.access import COOKIE, Access
 from router.api.my_tools import servers
 from router.chat_tools import settings
-from router.chat_tools.servers import is_trusted
 from router.chat_tools.settings import PersonalServer
 from router.endpoints import Call, Endpoints
 from router.mcp_server import tools
@@ -61,13 +60,13 @@ async def put_my_server(call: Call, name: str, body: PersonalServer) -> dict[str
     """Create or replace a server for your chats. PRIVATE_HOSTS applies only if you are an owner or editor."""
     if name == tools.NAME:
         raise Conflict("name_taken", f"The server {name!r} is built in. Choose another name.")
-    call.engine.guard.check(body.url, trusted=is_trusted(call.member))
+    call.engine.guard.check(body.url, trusted=call.member.is_trusted)
     return await _view(call, await call.engine.store.configure(_put, call, name, body))
 
 
 @endpoints.delete("/api/me/mcp-servers/{name}", Access.CHAT)
 async def delete_my_server(call: Call, name: str) -> None:
-    """Its credentials and its allowed tools go with it."""
+    """Delete one of your servers, with its credentials and its allowed tools."""
     await call.engine.store.configure(settings.remove_server, call.engine.vault, call.member.id, name)
     servers(call).forget(call.member.id, name)
 
@@ -122,7 +121,7 @@ async def _stored(call: Call, name: str) -> Stored[PersonalServer]:
 async def _with_oauth(call: Call, name: str) -> PersonalServer:
     if not (server := (await _stored(call, name)).value).oauth:
         raise Invalid("invalid_request", f"The server {name!r} is not set to use OAuth.")
-    call.engine.guard.check(server.url, trusted=is_trusted(call.member))
+    call.engine.guard.check(server.url, trusted=call.member.is_trusted)
     return server
 
 
@@ -137,7 +136,7 @@ def _auth(call: Call, server: PersonalServer) -> "UserAuth":
     from router.chat_tools import sign_in
 
     with _explained():
-        return sign_in.auth(call.engine, call.member.id, server, is_trusted(call.member))
+        return sign_in.auth(call.engine, call.member.id, server, call.member.is_trusted)
 
 
 def _browser(call: Call) -> str:

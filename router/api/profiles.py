@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from engine import resources, trust
+from engine import resources
 from engine.errors import Conflict
 from engine.history import Entry
 from engine.models.answers import Answer, ModelError, Prompt
@@ -47,7 +47,7 @@ async def put_profile(call: Call, name: str, body: Profile) -> dict[str, Any]:
 
 @endpoints.delete("/api/profiles/{name}", Access.EDIT)
 async def delete_profile(call: Call, name: str) -> None:
-    """Refused while a live version uses it."""
+    """Delete a profile. Refused while a live version uses it."""
     await call.engine.store.configure(resources.remove, Profile.resource_kind, name)
 
 
@@ -77,7 +77,7 @@ async def put_my_profile(call: Call, name: str, body: Profile) -> dict[str, Any]
 
 @endpoints.delete("/api/me/profiles/{name}", Access.CHAT)
 async def delete_my_profile(call: Call, name: str) -> None:
-    """The chats that used it stay, and need another profile."""
+    """Delete one of your profiles. The chats that used it stay, and need another."""
     await call.engine.store.configure(resources.remove, Profile.resource_kind, name, call.member.id)
 
 
@@ -100,13 +100,12 @@ async def _put(call: Call, name: str, profile: Profile, owner: str) -> dict[str,
     if name == REHEARSAL_NAME:
         raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
     engine = call.engine
-    engine.guard.check(profile.base_url, trusted=await engine.store.lookup(trust.is_trusted, owner))
+    engine.guard.check(profile.base_url, trusted=call.member.is_trusted)
     return (await engine.store.configure(saving.put, call, name, profile, owner)).view()
 
 
 async def _test(call: Call, name: str, owner: str) -> Trial:
-    profile = (await _get(call, name, owner)).value
-    trusted = await call.engine.store.lookup(trust.is_trusted, owner)
+    profile, trusted = (await _get(call, name, owner)).value, call.member.is_trusted
     prompt, began = Prompt("", [Entry("user", "Answer with the one word: ready")], [], 10), time.monotonic()
     try:
         step = await call.engine.models.attempt(profile, profile.api_key, prompt, Answer(), Progress(), trusted=trusted)

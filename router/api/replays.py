@@ -41,13 +41,13 @@ async def start_replay(call: Call, name: str, body: Choice) -> Replay:
 
 @endpoints.get("/api/agents/{name}/replays", Access.READ)
 async def list_replays(call: Call, name: str) -> dict[str, list[Replay]]:
-    """The latest 20, newest first."""
+    """The agent's latest 20 replays, newest first."""
     return {"replays": await call.engine.store.read(jobs.of_agent, name)}
 
 
 @endpoints.get("/api/replays/{id}", Access.READ)
 async def get_replay(call: Call, id: str) -> Replay:
-    """Its progress and sums."""
+    """A replay's progress and sums."""
     return await call.engine.store.read(jobs.get, id)
 
 
@@ -62,7 +62,7 @@ async def list_replayed_turns(call: Call, id: str, query: TurnsQuery) -> dict[st
 
 @endpoints.post("/api/replays/{id}/cancel", Access.EDIT)
 async def cancel_replay(call: Call, id: str) -> Replay:
-    """Stop it. The turns that are finished stay."""
+    """Stop a replay. The turns that are finished stay."""
     for session_id in await call.engine.store.write(jobs.stop, id, "cancelled"):
         with suppress(NotFound):
             await call.engine.transact(turns.request_stop, session_id)

@@ -15,8 +15,8 @@ from engine.sessions.transcript import Page, TurnRecord
 from engine.sessions.work import Session
 from router import replies, uploads
 from router.access import Access
-from router.api.open_api import upload
 from router.endpoints import Call, Endpoints
+from router.messages import upload
 from router.replies import PageQuery, Stopped
 from router.uploads import UploadQuery
 
@@ -70,7 +70,7 @@ class Sessions(Struct, omit_defaults=True):
 
 @endpoints.get("/api/sessions", Access.DESK)
 async def list_sessions(call: Call, query: SessionQuery) -> Sessions:
-    """Newest first."""
+    """The agents' sessions, newest first."""
     found = await call.engine.store.read(transcript.sessions_of, query.agent, query.limit + 1, query.before)
     shown = [SessionView.of(session) for session in found[: query.limit]]
     return Sessions(shown, shown[-1].id if len(found) > query.limit else None)
@@ -133,7 +133,7 @@ async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
 
 @endpoints.post("/api/sessions/{id}/handback", Access.DESK)
 async def hand_back(call: Call, id: str) -> SessionView:
-    """The agent answers the contact's next message."""
+    """Give the session back: the agent answers the contact's next message."""
     await agent_session(call, id)
     return SessionView.of((await call.engine.transact(staff.hand_back, id, person(call))).session)
 

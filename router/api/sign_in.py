@@ -14,7 +14,6 @@ from router.accounts.links import Link
 from router.accounts.team import Account
 from router.endpoints import Call, Endpoints
 from router.responses import json_response
-from router.visitors.visit import network
 
 endpoints = Endpoints()
 
@@ -99,7 +98,7 @@ async def join(call: Call, body: Joining) -> Response:
 
 @endpoints.put("/api/me/password", Access.SIGNED_IN, documents=Account)
 async def change_password(call: Call, body: PasswordChange) -> Response:
-    """Every other browser is signed out."""
+    """Change your password. Every other browser is signed out."""
     email = call.member.email
     if not (email and (checked := await _check_password(call, email, body.current_password))):
         raise Forbidden("wrong_password", "The current password is wrong.")
@@ -110,7 +109,7 @@ async def change_password(call: Call, body: PasswordChange) -> Response:
 async def _check_password(call: Call, email: str, password: str) -> str | None:
     """The stored hash, if the password fits it."""
     store = call.engine.store
-    await store.configure(attempts.count, email, network(call))
+    await store.configure(attempts.count, email, call.network)
     stored = await store.read(team.password_hash, email)
     return stored if await passwords.matches(password, stored) else None
 

@@ -48,7 +48,7 @@ async def put_skill(call: Call, name: str, body: bytes) -> Skill:
 
 @endpoints.delete("/api/skills/{name}", Access.EDIT)
 async def delete_skill(call: Call, name: str) -> None:
-    """Refused while a live version uses it."""
+    """Delete an organisation skill. Refused while a live version uses it."""
     await call.engine.store.configure(_remove_shared, name)
 
 
@@ -68,7 +68,7 @@ async def put_private_skill(call: Call, agent: str, name: str, body: bytes) -> S
 
 @endpoints.delete("/api/agents/{agent}/skills/{name}", Access.EDIT)
 async def delete_private_skill(call: Call, agent: str, name: str) -> None:
-    """Refused while the live version uses it. Older versions keep their copies."""
+    """Delete a private skill. Refused while the live version uses it; older versions keep their copies."""
     await call.engine.store.configure(library.remove, name, agent)
 
 

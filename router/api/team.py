@@ -51,7 +51,7 @@ async def list_accounts(call: Call) -> dict[str, list[Account]]:
 
 @endpoints.put("/api/accounts/{id}/role", Access.OWN)
 async def set_role(call: Call, id: str, body: RoleChange) -> Account:
-    """It holds from the next request on, for the account's tokens too. `id` may be an email address."""
+    """Change a role, at once and for the account's tokens too. `id` may be an email address."""
     account = await call.engine.store.configure(team.set_role, id, body.role)
     call.noted |= {"email": account.email, "role": account.role}
     return account
@@ -59,7 +59,7 @@ async def set_role(call: Call, id: str, body: RoleChange) -> Account:
 
 @endpoints.delete("/api/accounts/{id}", Access.OWN)
 async def remove_account(call: Call, id: str) -> None:
-    """The sessions that it has claimed wait for a colleague. Refused for the last owner. `id` may be an address."""
+    """Remove an account, unless it is the last owner. Its claims are released. `id` may be an email address."""
     account = await call.engine.store.configure(team.remove, id)
     call.noted["email"] = account.email
     for session_id in await call.engine.store.read(records.held_by, account.id):
@@ -77,7 +77,7 @@ async def create_reset_link(call: Call, id: str) -> NewLink:
 
 @endpoints.get("/api/invitations", Access.OWN)
 async def list_invitations(call: Call) -> dict[str, list[Invitation]]:
-    """Those that can still be used."""
+    """The invitations that can still be used."""
     return {"invitations": await call.engine.store.read(links.invitations)}
 
 
@@ -90,7 +90,7 @@ async def invite(call: Call, body: Inviting) -> NewLink:
 
 @endpoints.delete("/api/invitations/{id}", Access.OWN)
 async def withdraw_invitation(call: Call, id: str) -> None:
-    """Its link stops working."""
+    """Withdraw an invitation. Its link stops working."""
     await call.engine.store.configure(links.withdraw, id)
 
 

@@ -20,15 +20,16 @@ from engine.sessions import inbox, signals
 from engine.sessions.work import Change, Session
 from router import uploads
 from router.access import Access
-from router.api.open_api import dedupe_key
-from router.endpoints import Call, Endpoints, read_body
+from router.endpoints import Call, Endpoints
+from router.messages import dedupe_key
+from router.parsing import read_body
 from router.replies import PageQuery, Stopped
 from router.responses import HEARTBEAT, EventStream
 from router.services.streams import Streams
 from router.uploads import UploadQuery
 from router.visitors import views
 from router.visitors.views import History, VisitorReceipt
-from router.visitors.visit import Visit, find_channel, network, no_session
+from router.visitors.visit import Visit, find_channel, no_session
 
 endpoints = Endpoints()
 
@@ -128,7 +129,7 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
         return session
 
     session, channel = await current_session(), await find_channel(call, name, WebChannel)
-    leave = call.app.service(Streams).admit(f"{name}:{network(call)}", channel.address_streams)
+    leave = call.app.service(Streams).admit(f"{name}:{call.network}", channel.address_streams)
     feed = call.engine.watch(session, query.after)
 
     def close() -> None:

@@ -16,7 +16,7 @@ from router.access import Access
 from router.accounts import attempts
 from router.endpoints import Call, Endpoints
 from router.responses import error_response, json_response
-from router.visitors.visit import find_channel, network
+from router.visitors.visit import find_channel
 
 endpoints = Endpoints()
 
@@ -49,7 +49,7 @@ async def unlock_link(call: Call, code: str, body: Password) -> Unlocked:
     """Check the password of a sharing link. Wrong ones are throttled as at sign-in."""
     if not (found := await _shared(call, code)):
         raise no_such_chat()
-    (name, share), address = found, network(call)
+    (name, share), address = found, call.network
     await call.engine.store.write(attempts.count, f"{name} {address}", address)
     link_pass = share.unlock(body.password)
     await call.engine.store.write(attempts.forget, f"{name} {address}")

@@ -86,7 +86,7 @@ class Use:
 
         await engine.store.configure(allow)
 
-    def _record(self, conn: Connection, action: str, **details: Any) -> None:
+    def _record(self, conn: Connection, /, action: str, **details: Any) -> None:
         record(conn, self.server.api.member, self.chat_id, action, self.server.name, self.tool.name, **details)
 
     async def _send(self, arguments: Json) -> Result:

@@ -15,7 +15,7 @@ from engine.mcp_command import Command
 from engine.mcp_servers import McpServer
 from engine.tasks import Tasks
 from engine.tools import Result
-from router.access import RIGHTS, Access, Member
+from router.access import Access, Member
 from router.chat_tools import settings
 from router.chat_tools.listed import Listed
 from router.chat_tools.settings import Choices, PersonalServer
@@ -89,7 +89,7 @@ class Outside(Server):
     @property
     def connection(self) -> "McpConnection":
         member = self.api.member
-        return self.servers.remote.connection(member.id, self.name, self.target, is_trusted(member))
+        return self.servers.remote.connection(member.id, self.name, self.target, member.is_trusted)
 
     async def tools(self, *, fresh: bool = False) -> list[Listed]:
         return [_listed(tool) for tool in (await self.connection.tools(fresh=fresh)).values()]
@@ -150,11 +150,6 @@ class Servers:
             choices = settings.choices(conn, member.id, name, endpoint)
             servers.append(Outside(name, kind, endpoint, choices, api, self, target))
         return servers
-
-
-def is_trusted(member: Member) -> bool:
-    """Whether PRIVATE_HOSTS applies to their own URLs. That goes by today's role, and not by a token's scopes."""
-    return Access.EDIT in RIGHTS[member.role]
 
 
 def _listed(tool: Any) -> Listed:

@@ -11,8 +11,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from engine.config import Config
 from engine.errors import NotFound, Problem
 from router.access import Access, Member
-from router.endpoints import parse_body
 from router.in_process import Api, Json
+from router.parsing import parse_body
 from router.responses import encode
 
 APP_ONLY = {"visibility": ["app"]}

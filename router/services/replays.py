@@ -14,6 +14,7 @@ from engine.replay.shapes import Side
 from engine.replay.stage import Place
 from engine.sessions.work import Change
 from engine.tasks import Tasks
+from engine.waiting import wait_for_news
 from router.services import Service
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Replays(Service):
         self._look = asyncio.Event()
         self._last_ended = 0.0
         self._may_have_work = True
-        """Without a call of `look`."""
+        """Whether work can turn up without a call of `look`."""
 
     async def start(self) -> None:
         self.engine.observers.append(self._notice_ending)
@@ -52,8 +53,9 @@ class Replays(Service):
         try:
             self.look()
             while True:
-                await (_wait(self._look) if self._may_have_work else self._look.wait())
-                self._look.clear()
+                if not self._may_have_work:
+                    await self._look.wait()
+                await wait_for_news(self._look, LOOK_SECONDS)
                 with suppress(Unavailable):
                     await self._start_some(tasks)
         finally:
@@ -81,26 +83,29 @@ class Replays(Service):
         return int(live < half and time.monotonic() - self._last_ended >= LOOK_SECONDS)
 
     async def _play(self, place: Place, session_id: str | None) -> None:
-        store = self.engine.store
         try:
             with suppress(Unavailable):  # It is found again.
-                try:
-                    with suppress(Conflict):
-                        await self._carry_out(place, session_id)
-                except NotFound:
-                    await store.write(stage.drop, place)
-                except TooMany as spent:
-                    await store.write(jobs.stop, place.replay_id, "failed", spent.message)
-                except Unavailable:
-                    raise
-                except Exception:
-                    log.exception("The replay %s broke", place.replay_id)
-                    await store.write(jobs.stop, place.replay_id, "failed", "It broke. The server's log has the cause.")
-                    await store.write(stage.drop, place)
+                await self._carry_out_or_give_up(place, session_id)
                 self.look()
         finally:
             self._playing.discard(place)
             self._last_ended = time.monotonic()
+
+    async def _carry_out_or_give_up(self, place: Place, session_id: str | None) -> None:
+        store = self.engine.store
+        try:
+            with suppress(Conflict):
+                await self._carry_out(place, session_id)
+        except NotFound:
+            await store.write(stage.drop, place)
+        except TooMany as spent:
+            await store.write(jobs.stop, place.replay_id, "failed", spent.message)
+        except Unavailable:
+            raise
+        except Exception:
+            log.exception("The replay %s broke", place.replay_id)
+            await store.write(jobs.stop, place.replay_id, "failed", "It broke. The server's log has the cause.")
+            await store.write(stage.drop, place)
 
     async def _carry_out(self, place: Place, session_id: str | None) -> None:
         engine, store, script = self.engine, self.engine.store, None
@@ -125,17 +130,10 @@ class Replays(Service):
         ending = self._endings[session_id] = asyncio.Event()
         try:
             while not (side := await self.engine.store.read(reading.ended_turn, session_id)):
-                await _wait(ending)
+                await wait_for_news(ending, LOOK_SECONDS)
             return side
         finally:
             del self._endings[session_id]
-
-
-async def _wait(event: asyncio.Event) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(LOOK_SECONDS):  # `wait_for` can swallow a cancellation.
-            await event.wait()
-    event.clear()
 
 
 SERVICE = Replays

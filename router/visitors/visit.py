@@ -1,6 +1,5 @@
 """One request of a visitor. It names no session: the visitor's token decides which one it reaches."""
 
-import ipaddress
 import math
 from dataclasses import dataclass
 from typing import TypeVar
@@ -18,6 +17,7 @@ from engine.ids import digest
 from engine.sessions import transcript
 from engine.sessions.work import Session
 from engine.snapshots import Snapshot
+from router.access import bearer_token
 from router.endpoints import Call
 
 C = TypeVar("C", bound=WebChannel)
@@ -35,7 +35,7 @@ class Visit:
     @classmethod
     async def admit(cls, call: Call, name: str) -> "Visit":
         channel = await find_channel(call, name, WebChannel)
-        return cls(call, name, channel, channel.admit(name, call.request.headers))
+        return cls(call, name, channel, channel.admit(name, bearer_token(call.request), call.request.headers))
 
     @property
     def uploader(self) -> str:
@@ -53,7 +53,7 @@ class Visit:
         return await self.call.engine.store.lookup(_live_snapshot, self.channel.agent)
 
     def message_allowances(self) -> list[Allowance]:
-        channel, place = self.channel, f"{self.name}:{network(self.call)}"
+        channel, place = self.channel, f"{self.name}:{self.call.network}"
         found = [
             Allowance(f"day:{place}", channel.address_messages_per_day, DAY, "budget_spent"),
             Allowance(f"minute:{place}", channel.address_messages_per_minute, 60, "rate_limited"),
@@ -66,7 +66,7 @@ class Visit:
     def upload_allowances(self) -> list[Allowance]:
         limits = {
             f"uploads:{self.name}": self.channel.upload_megabytes_per_day,
-            f"uploads:{self.name}:{network(self.call)}": self.channel.address_upload_megabytes_per_day,
+            f"uploads:{self.name}:{self.call.network}": self.channel.address_upload_megabytes_per_day,
         }
         return [Allowance(name, limit * MEGABYTE, DAY, "too_many_uploads") for name, limit in limits.items()]
 
@@ -76,17 +76,6 @@ async def find_channel(call: Call, name: str, kind: type[C]) -> C:
     if stored and isinstance(stored.value, kind):
         return stored.value
     raise no_such_chat()
-
-
-def network(call: Call) -> str:
-    """A keyed hash of where the request comes from. One IPv6 connection has a whole /64 to choose from."""
-    host = call.request.client.host if call.request.client else ""
-    try:
-        address = ipaddress.IPv6Address(host)
-        host = str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
-    except ValueError:
-        pass
-    return call.engine.vault.derive_lasting(f"address {host}")[:32]
 
 
 def no_session() -> NotFound:
