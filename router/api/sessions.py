@@ -5,10 +5,11 @@ from pydantic import Field
 from starlette.responses import Response
 
 from engine import ratings, replay
+from engine.abilities.handoff import Handoff
 from engine.config import Config, Name
 from engine.desk import staff
 from engine.desk.staff import Person
-from engine.errors import NotFound
+from engine.errors import Conflict, NotFound
 from engine.messages import Attachment, Message
 from engine.sessions import outbox, transcript
 from engine.sessions.transcript import Page, TurnRecord
@@ -126,7 +127,9 @@ async def compact_session(call: Call, id: str) -> dict[str, bool]:
 @endpoints.post("/api/sessions/{id}/takeover", Access.DESK)
 async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
     """The agent falls silent, and the contact is told. An account claims the session by this: 409 if another has."""
-    await agent_session(call, id)
+    session = await agent_session(call, id)
+    if body.transfer and not await call.engine.ability(Handoff).has_own_staff(session.channel):
+        raise Conflict("no_platform_staff", "This channel has no staff of its own. Take it over without `transfer`.")
     change = await call.engine.transact(staff.take_over, id, person(call), body.transfer, body.force)
     return SessionView.of(change.session)
 
