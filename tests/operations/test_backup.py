@@ -60,9 +60,10 @@ async def test_a_backup_under_load_holds_all_that_was_answered_before_it(site, m
     talking = asyncio.create_task(talk())
     await model.until(lambda: len(answered) > 5)
     before, store = list(answered), (settings["data_dir"], settings.get("database_url"), settings.get("encryption_key"))
-    await asyncio.to_thread(asyncio.run, back_up(*store, file, with_key=True))
+    while answered == before:  # Until a backup has had a turn end beside it.
+        file.unlink(missing_ok=True)
+        await asyncio.to_thread(asyncio.run, back_up(*store, file, with_key=True))
     talking.cancel()
-    assert len(answered) > len(before)
 
     await restore(file, tmp_path / "new", None, None, replace=False)
     with closing(sqlite3.connect(tmp_path / "new/stellwerk.db")) as conn:

@@ -47,6 +47,7 @@ async def test_on_postgresql_the_operator_gives_the_key_and_may_repeat_it(data_d
     replica = await open_store(data_dir, url)
     with pytest.raises(StartError, match="Stop all of them first"):
         await rotate(data_dir, url, key, new)
+    await replica.leave()
     await replica.close()
     assert (await rotate(data_dir, url, key, new)).unreadable == []
     assert await rotate(data_dir, url, key, new) is None
