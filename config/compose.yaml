@@ -1,4 +1,4 @@
-# Two replicas behind Caddy, on PostgreSQL and Redis. docs/operations.md has the steps.
+# Two replicas behind Caddy, on PostgreSQL and Redis. docs/how-to/run-replicas.md has the steps.
 name: stellwerk
 
 x-replica: &replica

@@ -1,4 +1,5 @@
-# Paste this at https://api.slack.com/apps under Create New App, From a manifest. docs/slack.md has the steps.
+# Paste this at https://api.slack.com/apps under Create New App, From a manifest.
+# docs/how-to/connect-slack.md has the steps.
 # It uses Socket Mode, which needs no public URL.
 display_information:
   name: Stellwerk

@@ -1,21 +1,26 @@
 """Writes the reference tables in docs/ from the code: `make docs`.
 
-A table stands between `<!-- reference: WHAT -->` and `<!-- end -->`. WHAT is `commands`, `notices`, or
-`fields module:Model`, where Model may also be a function that gives one.
+A table stands between `<!-- reference: WHAT -->` and `<!-- end -->`. WHAT is `commands`, `notices`, `routes`, or
+`fields module:Model`, where Model may also be a function that gives one. A second model's fields are left out,
+unless the first has changed them.
 """
 
 import json
 import pkgutil
 import re
+from collections import defaultdict
 
 import typer.main
 from pydantic_core import to_jsonable_python
 
 from engine.notices import CATALOGUE
 from router import cli
+from router.access import Access
+from router.api import all_endpoints
 from tests.site import ROOT
 
 _BLOCK = re.compile(r"(<!-- reference: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_NO_REAL_LIMIT = 10**9
 _TYPES = {"string": "text", "integer": "integer", "number": "number", "boolean": "true or false"}
 
 
@@ -23,15 +28,10 @@ def pages():
     return sorted((ROOT / "docs").rglob("*.md"))
 
 
-def blocks(page, language):
-    """The page's fenced examples in this language."""
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
 def refreshed(text):
     def block(match):
         kind, *arguments = match[2].split()
-        rows = {"commands": _commands, "notices": _notices, "fields": _fields}[kind](*arguments)
+        rows = {"commands": _commands, "notices": _notices, "routes": _routes, "fields": _fields}[kind](*arguments)
         return match[1] + _table(*rows) + match[3]
 
     return _BLOCK.sub(block, text)
@@ -65,10 +65,22 @@ def _subcommands(group, words):
         yield f"`{' '.join(usage)}`", " ".join(options), command.help
 
 
-def _fields(path):
+def _routes():
+    yield "Path", "Methods, each with the right that it needs"
+    for_scripts = [e for e in all_endpoints() if e.access not in (Access.PUBLIC, Access.SIGNED_IN, Access.KEY)]
+    methods = defaultdict(list)
+    for endpoint in for_scripts:
+        methods[re.sub(r":\w+}", "}", endpoint.path)].append(f"{endpoint.method} ({endpoint.access.value})")
+    yield from ((f"`{path}`", ", ".join(methods[path])) for path in sorted(methods))
+
+
+def _fields(path, base=None):
     found = pkgutil.resolve_name(path)
+    listed_elsewhere = set(_rows(pkgutil.resolve_name(base), "")) if base else ()
     yield "Field", "Type", "Default", "Meaning"
-    yield from _rows(found if isinstance(found, type) else found(), "")
+    for row in _rows(found if isinstance(found, type) else found(), ""):
+        if row not in listed_elsewhere:
+            yield row
 
 
 def _rows(model, prefix):
@@ -78,6 +90,8 @@ def _rows(model, prefix):
             yield from _rows(field.annotation, f"{prefix}{name}.")
         else:
             kind = _type(schema["properties"][name], schema.get("$defs", {}))
+            if name in getattr(model, "secret_fields", ()):
+                kind = f"secret {kind}"
             yield f"`{prefix}{name}`", kind, _default(field), field.description or ""
 
 
@@ -103,7 +117,7 @@ def _type(schema, definitions):
 def _bounds(schema):
     if "maxLength" in schema:
         return f", up to {schema['maxLength']:,} characters"
-    if "maximum" in schema:
+    if schema.get("maximum", _NO_REAL_LIMIT) < _NO_REAL_LIMIT:
         return (f", {schema['minimum']:,} to " if "minimum" in schema else ", up to ") + f"{schema['maximum']:,}"
     return ""
 

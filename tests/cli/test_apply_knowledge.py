@@ -1,5 +1,4 @@
 import asyncio
-import re
 
 import pytest
 
@@ -7,7 +6,21 @@ from router.cli.admin import Admin
 from router.cli.output import Failed
 from router.cli.plan import Plan
 from tests.knowledge import documents, search
-from tests.site import ADMIN_TOKEN, ROOT, ok
+from tests.site import ADMIN_TOKEN, ok
+
+SHOP = """\
+knowledge:
+  help:
+    description: Shipping, returns and repairs
+    files:
+      - faq.csv
+      - manuals/
+      - {path: terms.md, link: "https://shop.example/terms"}
+    sources:
+      help-centre: {url: "https://shop.example/help/", max_pages: 500}
+agents:
+  shop: {profile: rehearsal, persona: You help., knowledge: [help]}
+"""
 
 
 def apply(site, file):
@@ -15,9 +28,8 @@ def apply(site, file):
         return list(Plan(admin, file).carry_out())
 
 
-async def test_the_example_in_the_docs_is_applied_and_a_wrong_one_changes_nothing(site, model, tmp_path):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/knowledge.md").read_text(), re.DOTALL)[1]
-    example, file = example.replace("https://shop.example/help/", model.url), tmp_path / "shop.yaml"
+async def test_files_and_sources_are_applied_and_a_wrong_entry_changes_nothing(site, model, tmp_path):
+    example, file = SHOP.replace("https://shop.example/help/", model.url), tmp_path / "shop.yaml"
     (tmp_path / "manuals/old").mkdir(parents=True)
     for name in ("faq.csv", "terms.md", "manuals/old/Größen #1.TXT", "manuals/~$open.docx", "manuals/photo.png"):
         (tmp_path / name).write_text(f"About {name[:3]}")

@@ -1,6 +1,5 @@
 """The sections for HTTP APIs and skills."""
 
-import re
 import shutil
 
 from tests.site import ROOT, ok
@@ -51,10 +50,3 @@ async def test_one_file_connects_an_api_and_skills_or_changes_nothing(cli, site,
         assert shop.seen[0].headers["X-Api-Key"] == "key-of-the-shop"
     assert "${CURRENCY}" in model.exchanges[0].tools["listOrders"]["description"]
     assert "- tone: Tone." in model.exchanges[0].system
-
-
-async def test_the_example_in_the_docs_can_be_published(cli, tmp_path):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/http-tools.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "shop.yaml").write_text(example)
-    cli.env["SHOP_KEY"] = "key-of-the-shop"
-    assert "Version 1 of shop is live." in await cli.ok("apply", "shop.yaml", "--publish")

@@ -1,4 +1,4 @@
-"""Recall at 5 over the Debian FAQ, served on loopback and imported by URL. docs/knowledge.md has the method."""
+"""Recall at 5 over the Debian FAQ, served on loopback and imported by URL. docs/performance.md has the method."""
 
 import argparse
 import csv
