@@ -1,6 +1,6 @@
 """Moving tallies into the daily sums."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,14 +42,14 @@ def fold(conn: Connection) -> list[str]:
     named = select(agents.c.name).where(agents.c.name.in_({tally.agent for tally in taken})).order_by(agents.c.name)
     existing = list(conn.scalars(named.with_for_update(read=True, key_share=True)))
     periods = _canary_periods(conn, existing, since=min(tally.at for tally in taken))
-    sums: defaultdict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
+    sums: defaultdict[tuple[Any, ...], dict[str, float]] = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
     for agent, channel, version, at, cost, counts in taken:
         if agent in periods:
             canary = 0 if channel in TRIALS else _open_at(periods[agent], at)
             total = sums[agent, int(at // DAY), channel, version or 0, canary]
-            total.update(counts)
-            total["cost"] += cost
-    rows = [dict(zip(_KEY, key, strict=True)) | {name: total[name] for name in _SUMS} for key, total in sums.items()]
+            for name, amount in (*counts.items(), ("cost", cost)):
+                total[name] += amount
+    rows = [dict(zip(_KEY, key, strict=True)) | total for key, total in sums.items()]
     _ADD.many(conn, rows)
     return existing
 
