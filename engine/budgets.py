@@ -1,6 +1,6 @@
 """Tokens spent per day, for channels and keys that have a budget. A day ends at midnight UTC."""
 
-from sqlalchemy import ClauseElement, Connection, bindparam, select
+from sqlalchemy import ClauseElement, Connection, bindparam, func, select
 
 from engine.store import upsert
 from engine.store.query import Query
@@ -10,7 +10,8 @@ DAY = 86_400
 
 
 def _adding(conn: Connection) -> ClauseElement:
-    statement = upsert(conn, spending)
+    """Each connection adds to a row of its own. A shared row would make a channel's turns commit one at a time."""
+    statement = upsert(conn, spending).values(writer=0 if conn.dialect.name == "sqlite" else func.pg_backend_pid())
     total = spending.c.tokens + statement.excluded.tokens
     return statement.on_conflict_do_update(index_elements=spending.primary_key, set_={"tokens": total})
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import Connection, select
 
+from engine import disk
 from engine.errors import StartError
 from engine.store import Store, upsert
 from engine.tables.config import installation
@@ -34,7 +35,7 @@ async def open_vault(store: Store, key: str | None, data_dir: Path) -> Vault:
             check = await store.write(_set_key_check, first.seal(lasting, KEY_CHECK))
         key, file = find_key(check, key, data_dir)
         if file and file != path:
-            put_in_place(file, path)
+            disk.put_in_place(file, path)
     except OSError as error:
         raise StartError(f"The encryption key {path} cannot be used: {error.strerror}.") from None
     vault = Vault(key)
@@ -85,24 +86,9 @@ def read_key_file(path: Path) -> str:
 def write_key_file(path: Path, key: str) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_suffix(".new")
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-        file.write(key.strip() + "\n")
-    put_in_place(draft, path)
-
-
-def put_in_place(draft: Path, path: Path) -> None:
-    """Rename, so that after a power cut `path` is either as it was or whole."""
-    _sync(draft)
-    draft.replace(path)
-    _sync(path.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    with disk.create_private(draft) as file:
+        file.write(f"{key.strip()}\n".encode())
+    disk.put_in_place(draft, path)
 
 
 def _set_key_check(conn: Connection, check: bytes) -> bytes:

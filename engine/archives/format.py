@@ -8,28 +8,25 @@
 A row has the columns of its table by name. JSON stands in place, and binary data is base64.
 """
 
-import asyncio
 import io
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
-from typing import Any, TypeVar
+from typing import IO, Any
 
 import msgspec
 from msgspec import Raw, Struct
-from sqlalchemy.util.concurrency import await_, in_greenlet
 
 from engine.errors import Conflict, TooLarge
+from engine.store.aside import aside
 
 NAME = "stellwerk-archive"
 VERSION = 1
+SUFFIX = ".json.zst"
 LARGEST = 500_000_000
-"""In bytes. An archive is held in memory while it is written or read."""
+"""In bytes. A restore is one transaction, and on SQLite all other writes wait for it."""
 
 _END = b"]}"
 _MUCH = 1 << 20
 """Packing so many bytes would hold up other work."""
-
-T = TypeVar("T")
 
 
 class Line(Struct):
@@ -56,52 +53,62 @@ def too_large() -> TooLarge:
     return TooLarge("archive_too_large", f"An archive may have {LARGEST // 10**6} MB. Nothing was changed.")
 
 
-def write(lines: Iterable[dict[str, Any]]) -> bytes:
+def verify(found: str, checksum: str) -> None:
+    if found != checksum:
+        raise damaged("it differs from what was written")
+
+
+def write(lines: Iterable[dict[str, Any]], into: IO[bytes]) -> None:
     import zstandard
 
-    packed, separator = io.BytesIO(), b"\n"
-    with zstandard.ZstdCompressor(write_checksum=True).stream_writer(packed, closefd=False) as out:
+    separator = b"\n"
+    with zstandard.ZstdCompressor(write_checksum=True).stream_writer(into, closefd=False) as out:
         out.write(b'{"format":"%b","version":%d,"rows":[' % (NAME.encode(), VERSION))
-        for line in lines:
+        for text in map(msgspec.json.encode, lines):
             out.write(separator)
-            if len(text := msgspec.json.encode(line)) > _MUCH:
-                _aside(out.write, text)
+            if len(text) > _MUCH:
+                aside(out.write, text)
             else:
                 out.write(text)
-            del text
+            del text  # It may hold an attachment, and so may the next.
             separator = b",\n"
-            if packed.tell() > LARGEST:
+            if into.tell() > LARGEST:
                 raise too_large()
         out.write(b"\n" + _END + b"\n")
-    return packed.getvalue()
 
 
-def read(packed: bytes) -> Iterator[Line]:
+def read(content: IO[bytes]) -> Iterator[Line]:
     """The rows, in today's version."""
     import zstandard
 
     decode = msgspec.json.Decoder(Line).decode
+    content.seek(0)
     try:
-        lines = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(packed), 1 << 16)
-        head = msgspec.json.decode(lines.readline() + _END, type=_Head)
-        if head.format != NAME:
-            raise damaged("it is another kind of file")
-        if head.version > VERSION:
-            raise Conflict("archive_too_new", "A later release wrote this archive. Upgrade Stellwerk to open it.")
-        for text in chain.from_iterable(iter(lambda: _aside(lines.readlines, _MUCH), [])):
-            if text.startswith(_END):
-                lines.read()  # The checksum comes last.
-                return
-            line: Line | None = decode(memoryview(text)[: text.rfind(b"}") + 1])
-            for version in range(head.version, VERSION):
-                line = line and UPGRADES[version](line)
-            if line:
-                yield line
+        unpacked = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(content, closefd=False), _MUCH)
+        version = _version(unpacked.readline())
+        while some := aside(unpacked.readlines, _MUCH):
+            for text in some:
+                if text.startswith(_END):
+                    unpacked.read()  # The checksum comes last.
+                    return
+                without_comma = memoryview(text)[: text.rfind(b"}") + 1]
+                if line := _upgraded(decode(without_comma), version):
+                    yield line
     except (zstandard.ZstdError, msgspec.DecodeError, UnicodeDecodeError):
         raise damaged("it cannot be unpacked") from None
     raise damaged("its end is missing")
 
 
-def _aside(work: Callable[[Any], T], argument: Any) -> T:
-    """On PostgreSQL a transaction runs on the event loop, so its heavy work goes to a thread."""
-    return await_(asyncio.to_thread(work, argument)) if in_greenlet() else work(argument)
+def _version(first_line: bytes) -> int:
+    head = msgspec.json.decode(first_line + _END, type=_Head)
+    if head.format != NAME:
+        raise damaged("it is another kind of file")
+    if head.version > VERSION:
+        raise Conflict("archive_too_new", "A later release wrote this archive. Upgrade Stellwerk to open it.")
+    return head.version
+
+
+def _upgraded(line: Line | None, version: int) -> Line | None:
+    for former in range(version, VERSION):
+        line = line and UPGRADES[former](line)
+    return line

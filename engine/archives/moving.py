@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import IO
 
 import msgspec
 from msgspec import Raw
 from sqlalchemy import Column, ColumnElement, Connection, Table, delete, func, insert, literal, select
 
-from engine.archives import format, rows
+from engine.archives import format, parts, rows
 from engine.archives.format import Line
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
@@ -22,29 +23,31 @@ from engine.tables.files import files
 from engine.tables.sessions import IS_RUNNING, IS_UNSENT, messages, outbox, sessions, turns
 from engine.text import opening
 
-_SHA256 = func.encode(func.sha256(archives.c.content), "hex")
-
 
 @dataclass(frozen=True)
 class Packed:
     session_id: str
-    content: bytes
+    size: int
+    checksum: str
     fingerprint: bytes
+    """Of the live rows, when they were packed."""
 
 
 def missing() -> NotFound:
     return NotFound("not_found", "There is no such archive.")
 
 
-def pack(conn: Connection, session_id: str) -> Packed:
+def pack(conn: Connection, session_id: str, into: IO[bytes]) -> bytes:
+    """Gives the fingerprint of the rows."""
     _refuse_busy(conn, transcript.session(conn, session_id))
     if (conn.scalar(select(func.sum(files.c.size)).where(files.c.session_id == session_id)) or 0) > format.LARGEST:
         raise format.too_large()
-    return Packed(session_id, format.write(rows.dump(conn, session_id)), rows.fingerprint(conn, session_id))
+    format.write(rows.dump(conn, session_id), into)
+    return rows.fingerprint(conn, session_id)
 
 
-def put_away(conn: Connection, packed: Packed, checksum: str, *, in_file: bool) -> None:
-    """Delete the live rows, if they are still those that were packed."""
+def put_away(conn: Connection, packed: Packed, content: IO[bytes] | None) -> None:
+    """Delete the live rows, if they are still those that were packed. `content` is given unless a file has it."""
     session_id = packed.session_id
     locked = Locked.by_id(conn, session_id)
     if rows.fingerprint(conn, session_id) != packed.fingerprint:
@@ -52,10 +55,9 @@ def put_away(conn: Connection, packed: Packed, checksum: str, *, in_file: bool) 
     copied = conn.execute(select(*(c for c in sessions.c if c.name in archives.c)).where(sessions.c.id == session_id))
     owner, title = _owner_and_title(conn, locked.session)
     row = {"owner": owner, "title": title, "title_words": title.casefold(), "archived_at": locked.now}
-    row |= {"size": len(packed.content), "digest": checksum}
-    conn.execute(insert(archives).values(**copied.one()._asdict(), **row, content=None if in_file else packed.content))
-    if not in_file:
-        verify(conn.execute(select(_SHA256).where(archives.c.id == session_id)).scalar_one(), checksum)
+    conn.execute(insert(archives).values(**copied.one()._asdict(), **row, size=packed.size, digest=packed.checksum))
+    if content:
+        parts.save(conn, session_id, content)
     for table, its_rows in rows.carried().items():
         if "dedupe" in table.c:
             _keep(conn, session_id, archived_deliveries, table.c.dedupe, its_rows)
@@ -64,7 +66,7 @@ def put_away(conn: Connection, packed: Packed, checksum: str, *, in_file: bool) 
     conn.execute(delete(sessions).where(sessions.c.id == session_id))
 
 
-def bring_back(conn: Connection, session_id: str, content: bytes, checksum: str) -> None:
+def bring_back(conn: Connection, session_id: str, content: IO[bytes], checksum: str) -> None:
     taken = delete(archives).where(archives.c.id == session_id, archives.c.digest == checksum)
     if not (was := conn.execute(taken.returning(archives.c.agent, archives.c.channel, archives.c.key)).first()):
         raise missing()
@@ -72,6 +74,12 @@ def bring_back(conn: Connection, session_id: str, content: bytes, checksum: str)
     if was.agent and transcript.find_session(conn, *was):
         lines = _closed(lines, f"{was.key}#{new_id('closed')}")
     rows.load(conn, session_id, lines)
+
+
+def checksum_of(conn: Connection, session_id: str) -> str:
+    if checksum := conn.scalar(select(archives.c.digest).where(archives.c.id == session_id)):
+        return str(checksum)
+    raise missing()
 
 
 def note_file(conn: Connection, session_id: str) -> None:
@@ -84,11 +92,6 @@ def loose_files(conn: Connection) -> list[str]:
 
 def forget_file(conn: Connection, session_id: str) -> None:
     conn.execute(delete(archive_files).where(archive_files.c.id == session_id))
-
-
-def verify(found: str, checksum: str) -> None:
-    if found != checksum:
-        raise format.damaged("it differs from what was written")
 
 
 def _keep(conn: Connection, session_id: str, into: Table, column: Column[str], where: ColumnElement[bool]) -> None:

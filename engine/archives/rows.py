@@ -1,7 +1,7 @@
 """Taking a session's rows out of a database, and putting them into one. The schema says which they are."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -59,7 +59,7 @@ def dump(conn: Connection, session_id: str) -> Iterator[Row]:
     for table in carried():
         columns = _columns(table)
         names = [str(column.name) for column in columns]
-        for values in _select(conn, table, session_id, map(_as_stored, columns), _batch(table)):
+        for values in _stored_rows(conn, table, session_id):
             yield {"table": str(table.name), "row": dict(zip(names, map(_in_place, columns, values), strict=True))}
     for key in (key for table in whole_schema().sorted_tables for key in table.foreign_keys):
         if key.column is sessions.c.id and key.ondelete == "SET NULL":
@@ -74,7 +74,7 @@ def fingerprint(conn: Connection, session_id: str) -> bytes:
     digest = hashlib.sha256()
     for table in carried():
         columns = (func.length(column) if _is_binary(column) else _as_stored(column) for column in _columns(table))
-        for some in _select(conn, table, session_id, columns, _BATCH).partitions():
+        for some in _select(conn, table, session_id, columns).partitions():
             digest.update(msgspec.json.encode([tuple(values) for values in some]))
     return digest.digest()
 
@@ -94,14 +94,24 @@ def load(conn: Connection, session_id: str, lines: Iterable[Line], *, check_pare
             row = _parse(line, columns)
             if not check_parents or _has_parents(conn, table, row, session_id):
                 batch.append(row)
-            if len(batch) >= _batch(table):
+            if len(batch) >= _BATCH or _holds_binary(table):
                 _insert(conn, table, batch)
         _insert(conn, table, batch)
 
 
-def _select(conn: Connection, table: Table, session_id: str, columns: Iterable[Any], batch: int) -> Any:
+def _stored_rows(conn: Connection, table: Table, session_id: str) -> Iterator[Sequence[Any]]:
+    """Binary data is fetched row by row, since SQLite would hold all of it in memory to sort it."""
+    columns = [_as_stored(column) for column in _columns(table)]
+    if not _holds_binary(table):
+        yield from _select(conn, table, session_id, columns)
+        return
+    for key in _select(conn, table, session_id, table.primary_key).mappings().all():
+        yield conn.execute(select(*columns).filter_by(**key)).one()
+
+
+def _select(conn: Connection, table: Table, session_id: str, columns: Iterable[Any]) -> Any:
     query = select(*columns).where(carried()[table]).order_by(*table.primary_key)
-    return conn.execute(query.execution_options(yield_per=batch), {"session": session_id})
+    return conn.execute(query.execution_options(yield_per=_BATCH), {"session": session_id})
 
 
 def _insert(conn: Connection, table: Table, batch: list[Row]) -> None:
@@ -120,8 +130,8 @@ def _is_binary(column: Column[Any]) -> bool:
 
 
 @cache
-def _batch(table: Table) -> int:
-    return 1 if any(map(_is_binary, table.columns)) else _BATCH
+def _holds_binary(table: Table) -> bool:
+    return any(map(_is_binary, table.columns))
 
 
 def _as_stored(column: Column[Any]) -> Any:

@@ -1,36 +1,35 @@
 """Keeping archives: as files beside SQLite, and in the database on PostgreSQL.
 
 An archive exists once its row does. A file is on disk before that row, and stays until after it.
+Content is passed around as an open file, so that the memory in use follows the largest row, not the archive.
 """
 
 import asyncio
-import hashlib
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar
+from tempfile import SpooledTemporaryFile
+from typing import IO, TypeVar
 
-from sqlalchemy import Connection, create_engine, delete, select
+from sqlalchemy import Connection, delete
 
-from engine import files
-from engine.archives import format, moving, rows
-from engine.archives.format import Line
+from engine import disk, files
+from engine.archives import folder, format, moving, parts, reading
+from engine.archives.moving import Packed
+from engine.archives.reading import WantsFile
 from engine.errors import Unavailable
 from engine.files import File
-from engine.ids import digest
 from engine.store import Store
-from engine.tables import whole_schema
 from engine.tables.archives import archives
 
 T = TypeVar("T")
-
-SUFFIX = ".json.zst"
 
 
 class Shelf:
     def __init__(self, store: Store, data_dir: Path) -> None:
         self._store = store
-        self._folder = data_dir / "archives"
+        self._data_dir = data_dir
+        self._in_files = not store.shared
         self._busy = asyncio.Lock()
         """Keeps a sweep from a file whose row is yet to come, and bounds the memory in use."""
 
@@ -39,102 +38,90 @@ class Shelf:
 
     async def restore(self, session_id: str) -> None:
         async with self._busy:
-            await self._store.write(moving.bring_back, session_id, *await self._fetch(session_id))
+            content, checksum = await self._open(session_id)
+            with content:
+                await self._store.write(moving.bring_back, session_id, content, checksum)
         await self.sweep()
 
     async def remove(self, session_id: str) -> None:
         await self._store.write(lambda conn: conn.execute(delete(archives).where(archives.c.id == session_id)))
         await self.sweep()
 
-    async def content(self, session_id: str) -> bytes:
+    async def content(self, session_id: str) -> IO[bytes]:
+        """The caller closes it."""
         async with self._busy:
-            return (await self._fetch(session_id))[0]
+            content, _ = await self._open(session_id)
+            return content
 
-    async def read(self, session_id: str, work: Callable[[Connection], T], file_id: str | None = None) -> T:
-        """Run a reading transaction on the archive. It finds no events, and no file's content but that of `file_id`."""
+    async def read(
+        self, session_id: str, work: Callable[[Connection], T], wants_file: WantsFile = lambda file_id: False
+    ) -> T:
+        """Run a reading transaction on the archive. It finds no events, and only the wanted files' content."""
         async with self._busy:
-            content, _ = await self._fetch(session_id)
-            return await asyncio.to_thread(_read_unpacked, session_id, content, work, file_id)
+            content, _ = await self._open(session_id)
+            with content:
+                return await asyncio.to_thread(reading.read, session_id, content, work, wants_file)
 
     async def file(self, session_id: str, file_id: str) -> tuple[File | None, bytes | None]:
         def find(conn: Connection) -> tuple[File | None, bytes | None]:
             return files.of_session(conn, session_id, [file_id]).get(file_id), files.content(conn, file_id)
 
-        return await self.read(session_id, find, file_id)
+        return await self.read(session_id, find, lambda each: each == file_id)
 
     async def sweep(self) -> None:
         """Delete the files whose row is gone or never came."""
         async with self._busy:
             for session_id in await self._store.read(moving.loose_files):
-                await asyncio.to_thread(self._path(session_id).unlink, missing_ok=True)
+                await asyncio.to_thread(folder.path(self._data_dir, session_id).unlink, missing_ok=True)
                 await self._store.write(moving.forget_file, session_id)
 
     async def _archive(self, session_id: str) -> None:
         async with self._busy:
-            packed, in_file = await self._store.read(moving.pack, session_id), not self._store.shared
-            checksum = await asyncio.to_thread(_check, packed.content)
-            if in_file:
-                await self._store.write(moving.note_file, session_id)
+            with self._scratch_file() as content:
                 try:
-                    await asyncio.to_thread(_write_durably, self._path(session_id), packed.content, checksum)
+                    fingerprint = await self._store.read(moving.pack, session_id, content)
+                    size, checksum = content.tell(), await asyncio.to_thread(_check, content)
+                    if self._in_files:
+                        await self._store.write(moving.note_file, session_id)
+                        await asyncio.to_thread(folder.save, self._data_dir, session_id, content, checksum)
                 except OSError as error:
                     message = f"The archive cannot be written: {error.strerror}. Nothing was changed."
                     raise Unavailable("archive_not_written", message) from error
-            await self._store.write(moving.put_away, packed, checksum, in_file=in_file)
+                packed = Packed(session_id, size, checksum, fingerprint)
+                await self._store.write(moving.put_away, packed, None if self._in_files else content)
 
-    async def _fetch(self, session_id: str) -> tuple[bytes, str]:
-        query = select(archives.c.content, archives.c.digest).where(archives.c.id == session_id)
-        if not (row := await self._store.read(lambda conn: conn.execute(query).first())):
-            raise moving.missing()
+    async def _open(self, session_id: str) -> tuple[IO[bytes], str]:
+        """The content, found to be what was written, and its checksum."""
+        with ExitStack() as unless_good:
+            if self._in_files:
+                checksum = await self._store.read(moving.checksum_of, session_id)
+                content = unless_good.enter_context(self._open_file(session_id))
+            else:
+                content = unless_good.enter_context(self._scratch_file())
+                checksum = await self._store.read(_fetch, session_id, content)
+            format.verify(await asyncio.to_thread(disk.checksum, content), checksum)
+            unless_good.pop_all()
+        return content, checksum
+
+    def _open_file(self, session_id: str) -> IO[bytes]:
+        path = folder.path(self._data_dir, session_id)
         try:
-            content = await asyncio.to_thread(self._path(session_id).read_bytes) if row.content is None else row.content
+            return path.open("rb")
         except OSError as error:
-            raise format.damaged(f"its file archives/{session_id}{SUFFIX} cannot be read ({error.strerror})") from None
-        moving.verify(await asyncio.to_thread(digest, content), row.digest)
-        return content, row.digest
+            raise format.damaged(f"its file {folder.NAME}/{path.name} cannot be read ({error.strerror})") from None
 
-    def _path(self, session_id: str) -> Path:
-        return self._folder / f"{session_id}{SUFFIX}"
+    def _scratch_file(self) -> IO[bytes]:
+        """It has no name, so a crash leaves nothing that an erasure would miss."""
+        return SpooledTemporaryFile(parts.PART_BYTES, dir=str(self._data_dir) if self._in_files else None)
 
 
-def _check(content: bytes) -> str:
+def _fetch(conn: Connection, session_id: str, into: IO[bytes]) -> str:
+    parts.load(conn, session_id, into)
+    return moving.checksum_of(conn, session_id)
+
+
+def _check(content: IO[bytes]) -> str:
     """Unpack all of it once, and give its checksum."""
     for _ in format.read(content):
         pass
-    return digest(content)
-
-
-def _write_durably(path: Path, content: bytes, checksum: str) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    for folder in (path.parent, path.parent.parent):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-    with path.open("rb") as written:
-        moving.verify(hashlib.file_digest(written, "sha256").hexdigest(), checksum)
-
-
-def _read_unpacked(session_id: str, content: bytes, work: Callable[[Connection], T], file_id: str | None) -> T:
-    """The rows go into a database in memory, so that the code that reads live sessions reads archived ones too."""
-
-    def wanted() -> Iterator[Line]:
-        for line in format.read(content):
-            if line.table == "files" and bytes(line.row["id"]) != quoted:
-                line.row |= {"content": rows.NULL, "converted": rows.NULL}
-            if line.table != "events":
-                yield line
-
-    quoted, database = f'"{file_id}"'.encode(), create_engine("sqlite://")
-    try:
-        with database.connect() as conn:
-            whole_schema().create_all(conn, checkfirst=False)
-            rows.load(conn, session_id, wanted(), check_parents=False)
-            return work(conn)
-    finally:
-        database.dispose()
+    return disk.checksum(content)

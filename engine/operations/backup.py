@@ -1,6 +1,5 @@
 """A backup is a data folder as a `.tar.zst`, whichever store it came from. So later releases can migrate it."""
 
-import os
 import re
 import shutil
 import sqlite3
@@ -13,7 +12,8 @@ from tempfile import TemporaryDirectory
 
 import zstandard
 
-from engine import key_file
+from engine import disk, key_file
+from engine.archives import folder as archive_folder
 from engine.errors import StartError
 from engine.operations import copying, data_folder
 from engine.operations.data_folder import ARCHIVES, DATABASE, BadArchive
@@ -41,14 +41,14 @@ async def back_up(data_dir: Path, url: str | None, given_key: str | None, path: 
         if isinstance(place := locate(data_dir, url), Path):
             lacking = _copy_data_folder(place, data_dir, copy)
         else:
-            await copying.to_sqlite(place, copy / DATABASE)
+            await copying.to_data_folder(place, copy)
         key, _ = key_file.find_key(data_folder.key_check(copy / DATABASE), given_key, data_dir)
         if with_key:
             key_file.write_key_file(copy / KEY_FILE, key)
         pack(copy, draft)
         shutil.rmtree(copy)
         contents = unpack(draft, copy)
-        key_file.put_in_place(draft, path)
+        disk.put_in_place(draft, path)
     return Contents(contents.counts, with_key, lacking)
 
 
@@ -68,7 +68,7 @@ def pack(data_dir: Path, path: Path) -> None:
     """The database comes last, so that a file that was cut off anywhere is known to be."""
     members = [*sorted(data_dir.glob(f"{ARCHIVES}/*")), *data_dir.glob(KEY_FILE), data_dir / DATABASE]
     with (
-        open(path, "wb", opener=_private) as file,
+        disk.create_private(path) as file,
         zstandard.ZstdCompressor(write_checksum=True).stream_writer(file) as stream,
         tarfile.open(fileobj=stream, mode="w|") as tar,
     ):
@@ -91,7 +91,7 @@ def unpack(path: Path, data_dir: Path) -> Contents:
                         member.isfile() and _MEMBER.fullmatch(member.name) and (content := tar.extractfile(member))
                     ):
                         raise StartError(damaged)
-                    with open(data_dir / member.name, "wb", opener=_private) as written:
+                    with disk.create_private(data_dir / member.name) as written:
                         shutil.copyfileobj(content, written)
             while stream.read(65536):  # The checksum is compared at the very end.
                 pass
@@ -100,8 +100,8 @@ def unpack(path: Path, data_dir: Path) -> Contents:
     if not database.exists():
         raise StartError(damaged)
     data_folder.verify(database)
-    for session_id, checksum in data_folder.archives_in_files(database).items():
-        data_folder.archive(data_dir, session_id, checksum)
+    for session_id, checksum in data_folder.archive_checksums(database).items():
+        data_folder.open_archive(data_dir, session_id, checksum).close()
     with closing(data_folder.read_only(database)) as conn:
         counted = ("agents", "sessions", "messages", ARCHIVES)
         counts = {name: conn.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in counted}
@@ -118,13 +118,15 @@ def _copy_data_folder(database: Path, data_dir: Path, copy: Path) -> list[str]:
         with closing(data_folder.read_only(database)) as conn:
             conn.execute("VACUUM INTO ?", [str(copy / DATABASE)])
         bad = {}
-        for session_id, checksum in data_folder.archives_in_files(copy / DATABASE).items():
+        for session_id, checksum in data_folder.archive_checksums(copy / DATABASE).items():
             try:
-                content = data_folder.archive(data_dir, session_id, checksum)
+                with (
+                    data_folder.open_archive(data_dir, session_id, checksum) as content,
+                    disk.create_private(archive_folder.path(copy, session_id)) as copied,
+                ):
+                    shutil.copyfileobj(content, copied)
             except BadArchive:
                 bad[session_id] = checksum
-            else:
-                data_folder.archive_path(copy, session_id).write_bytes(content)
         if bad.items() <= bad_before.items():
             with closing(sqlite3.connect(copy / DATABASE)) as conn, conn:
                 conn.execute("PRAGMA foreign_keys=ON")
@@ -132,7 +134,3 @@ def _copy_data_folder(database: Path, data_dir: Path, copy: Path) -> list[str]:
             return list(bad)
         bad_before = bad
     raise StartError("Archives were restored or deleted during each try. Make the backup when that is over.")
-
-
-def _private(name: str, flags: int) -> int:
-    return os.open(name, flags, 0o600)

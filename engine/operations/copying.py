@@ -12,6 +12,8 @@ from typing import Any
 import asyncpg
 from sqlalchemy import Boolean, Table
 
+from engine import disk
+from engine.archives import folder, parts
 from engine.errors import StartError
 from engine.operations import data_folder
 from engine.store import open_store
@@ -19,7 +21,7 @@ from engine.store.migrate import revisions
 from engine.store.postgres import reach
 from engine.store.presence import PRESENCE
 from engine.tables import whole_schema
-from engine.tables.archives import archive_files, archives
+from engine.tables.archives import archive_files, archive_parts
 from engine.tables.config import installation
 from engine.tables.replicas import configuration
 
@@ -35,8 +37,9 @@ _FORGET_INDEX_AFTER_A_GAP = """
 
 
 def tables() -> list[Table]:
-    """Parents first. Those left out describe one database's own state."""
-    return [table for table in whole_schema().sorted_tables if table not in (configuration, archive_files)]
+    """Parents first. Those left out describe one database's own state, or its way of keeping archives."""
+    left_out = (configuration, archive_files, archive_parts)
+    return [table for table in whole_schema().sorted_tables if table not in left_out]
 
 
 async def to_postgres(database: Path, data_dir: Path, url: str, *, replace: bool = False) -> int:
@@ -46,15 +49,16 @@ async def to_postgres(database: Path, data_dir: Path, url: str, *, replace: bool
         async with _connected(url) as target:
             async with target.transaction():
                 await _clear(target, replace)
-                rows = sum([await _push(source, target, table, data_dir) for table in tables()])
+                rows = sum([await _push(source, target, table) for table in tables()])
+                await target.copy_records_to_table(archive_parts.name, records=_archive_parts(database, data_dir))
             await target.execute(f"ANALYZE {_listed(tables())}")
     return rows
 
 
-async def to_sqlite(url: str, database: Path) -> None:
-    """One moment of a database that may be in use, into a new file."""
-    await (await open_store(database.parent, f"sqlite:///{database}")).close()
-    with closing(sqlite3.connect(database)) as target, target:
+async def to_data_folder(url: str, data_dir: Path) -> None:
+    """One moment of a database that may be in use, into a folder that holds only an empty one for archives."""
+    await (await open_store(data_dir)).close()
+    with closing(sqlite3.connect(data_dir / data_folder.DATABASE)) as target, target:
         async with _connected(url) as source, source.transaction(isolation="repeatable_read", readonly=True):
             if not await source.fetchval("SELECT to_regclass('alembic_version')"):
                 raise StartError("No server has run on the database of STELLWERK_DATABASE_URL yet.")
@@ -62,6 +66,7 @@ async def to_sqlite(url: str, database: Path) -> None:
                 raise StartError("Another release of Stellwerk runs on this database. Make the backup with that one.")
             for table in tables():
                 await _pull(source, target, table)
+            await _pull_archives(source, target, data_dir)
         target.execute(_FORGET_INDEX_AFTER_A_GAP)
 
 
@@ -90,10 +95,10 @@ async def _clear(target: asyncpg.Connection, replace: bool) -> None:
     await target.execute(f"TRUNCATE {_listed(whole_schema().sorted_tables)}")
 
 
-async def _push(source: sqlite3.Connection, target: asyncpg.Connection, table: Table, data_dir: Path) -> int:
+async def _push(source: sqlite3.Connection, target: asyncpg.Connection, table: Table) -> int:
     name, counted = table.name, table.autoincrement_column
     try:
-        await target.copy_records_to_table(name, records=_rows(source, table, data_dir), columns=table.c.keys())
+        await target.copy_records_to_table(name, records=_rows(source, table), columns=table.c.keys())
     except (OverflowError, TypeError) as error:
         raise StartError(f"A value in the table {name} does not fit PostgreSQL ({type(error).__name__}).") from None
     expected: int = source.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0]
@@ -106,15 +111,19 @@ async def _push(source: sqlite3.Connection, target: asyncpg.Connection, table: T
     return expected
 
 
-def _rows(source: sqlite3.Connection, table: Table, data_dir: Path) -> Iterator[list[Any]]:
-    names = table.c.keys()
+def _rows(source: sqlite3.Connection, table: Table) -> Iterator[list[Any]]:
     truths = [place for place, column in enumerate(table.c) if isinstance(column.type, Boolean)]
     for row in map(list, source.execute(_select(table))):
         for place in truths:
             row[place] = None if row[place] is None else bool(row[place])
-        if table is archives and row[content := names.index("content")] is None:
-            row[content] = data_folder.archive(data_dir, row[names.index("id")], row[names.index("digest")])
         yield row
+
+
+def _archive_parts(database: Path, data_dir: Path) -> Iterator[tuple[str, int, bytes]]:
+    for archive_id, checksum in data_folder.archive_checksums(database).items():
+        with data_folder.open_archive(data_dir, archive_id, checksum) as file:
+            for place, content in parts.cut(file):
+                yield archive_id, place, content
 
 
 async def _pull(source: asyncpg.Connection, target: sqlite3.Connection, table: Table) -> None:
@@ -128,6 +137,15 @@ async def _pull(source: asyncpg.Connection, target: sqlite3.Connection, table: T
         target.execute("DELETE FROM sqlite_sequence WHERE name = ?", [name])
         highest = await source.fetchval(last, name, counted.name)
         target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [name, highest or 0])
+
+
+async def _pull_archives(source: asyncpg.Connection, target: sqlite3.Connection, data_dir: Path) -> None:
+    its_parts = "SELECT content FROM archive_parts WHERE archive_id = $1 ORDER BY place"
+    for (archive_id,) in target.execute("SELECT id FROM archives").fetchall():
+        with disk.create_private(folder.path(data_dir, archive_id)) as file:
+            async for (content,) in source.cursor(its_parts, archive_id, prefetch=FILES_AT_ONCE):
+                file.write(content)
+    target.execute("INSERT INTO archive_files SELECT id FROM archives")  # Or an erasure would leave the files.
 
 
 def _select(table: Table) -> str:

@@ -1,16 +1,17 @@
 """Reading a data folder from outside the server."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import IO
 
-from engine.archives.shelf import SUFFIX
+from engine import disk
+from engine.archives import folder
 from engine.errors import StartError
-from engine.ids import digest
 from engine.key_file import KEY_CHECK
 
 DATABASE = "stellwerk.db"
-ARCHIVES = "archives"
+ARCHIVES = folder.NAME
 
 
 class BadArchive(StartError):
@@ -37,21 +38,17 @@ def verify(database: Path) -> None:
             raise StartError(f"The database is damaged: {verdict}")
 
 
-def archives_in_files(database: Path) -> dict[str, str]:
-    """Each one's checksum, by its session's id."""
+def archive_checksums(database: Path) -> dict[str, str]:
+    """By each archive's id."""
     with closing(read_only(database)) as conn:
-        return dict(conn.execute("SELECT id, digest FROM archives WHERE content IS NULL"))
+        return dict(conn.execute("SELECT id, digest FROM archives"))
 
 
-def archive_path(data_dir: Path, session_id: str) -> Path:
-    return data_dir / ARCHIVES / f"{session_id}{SUFFIX}"
-
-
-def archive(data_dir: Path, session_id: str, checksum: str) -> bytes:
-    path = archive_path(data_dir, session_id)
-    try:
-        if digest(content := path.read_bytes()) == checksum:
-            return content
-    except FileNotFoundError:
-        pass
+def open_archive(data_dir: Path, archive_id: str, checksum: str) -> IO[bytes]:
+    path = folder.path(data_dir, archive_id)
+    with suppress(FileNotFoundError):
+        file = path.open("rb")
+        if disk.checksum(file) == checksum:
+            return file
+        file.close()
     raise BadArchive(f"The archive {path} is missing or damaged. Put it back, or delete it in the console.")

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine import key_file
+from engine import disk, key_file
 from engine.errors import StartError
 from engine.key_file import NEXT_KEY_FILE
 from engine.operations import backup, copying, data_folder
@@ -39,9 +39,9 @@ async def restore(
                 key_file.write_key_file(data_dir / KEY_FILE, key)
             (data_dir / ARCHIVES).mkdir(mode=0o700, exist_ok=True)
             for file in (folder / ARCHIVES).iterdir():
-                key_file.put_in_place(file, data_dir / ARCHIVES / file.name)
+                disk.put_in_place(file, data_dir / ARCHIVES / file.name)
             # Last, and through a rename on its own disk: the restore has happened once it is there.
-            key_file.put_in_place(Path(shutil.move(folder / DATABASE, f"{place}.new")), place)
+            disk.put_in_place(Path(shutil.move(folder / DATABASE, f"{place}.new")), place)
         finally:
             lock.release()
     return contents, aside

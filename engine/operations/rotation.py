@@ -9,7 +9,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import Column, Connection, Row, func, select, update
 
-from engine import key_file
+from engine import disk, key_file
 from engine.errors import StartError
 from engine.key_file import KEY_CHECK, NEXT_KEY_FILE
 from engine.operations.copying import STILL_SERVING
@@ -56,7 +56,7 @@ async def rotate(data_dir: Path, url: str | None, given: str | None, new: str | 
             key_file.write_key_file(data_dir / NEXT_KEY_FILE, new)
         rotated = await store.configure(_seal_anew, old, Vault(new))
         if not given:
-            key_file.put_in_place(data_dir / NEXT_KEY_FILE, data_dir / KEY_FILE)
+            disk.put_in_place(data_dir / NEXT_KEY_FILE, data_dir / KEY_FILE)
         await store.scrub()
         return rotated
 

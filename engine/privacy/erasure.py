@@ -20,39 +20,18 @@ from engine.tables.sessions import messages, sessions
 _SCRUB_DUE = installation.c.name == "scrub_due"
 
 
-def own_sessions(conn: Connection, contact: str) -> list[str]:
-    return list(conn.scalars(select(sessions.c.id).where(identities.their_sessions(conn, contact)).order_by("id")))
-
-
-def own_archives(conn: Connection, contact: str) -> list[str]:
-    theirs = identities.sessions_under(identities.of_contact(conn, contact), archives)
-    return list(conn.scalars(select(archives.c.id).where(theirs).order_by("id")))
-
-
-def groups(conn: Connection, contact: str) -> dict[str, str]:
-    """The group sessions in which the contact has written, each with the `sender` of their messages there."""
-    found: dict[str, str] = {}
-    for each in identities.of_contact(conn, contact):
-        sender = f"{each.channel}:{each.user_id}"
-        query = select(sessions.c.id).join(messages).where(messages.c.sender == sender, sessions.c.is_group)
-        found |= dict.fromkeys(conn.scalars(query.where(sessions.c.agent == each.agent).distinct()), sender)
-    return found
-
-
-def archived_groups(conn: Connection, contact: str) -> dict[str, str]:
-    """The same among the archives."""
-    found: dict[str, str] = {}
-    for each in identities.of_contact(conn, contact):
-        sender = f"{each.channel}:{each.user_id}"
-        query = select(archives.c.id).join(archived_senders).where(archived_senders.c.sender == sender)
-        found |= dict.fromkeys(conn.scalars(query.where(archives.c.agent == each.agent)), sender)
-    return found
-
-
 def sessions_with(conn: Connection, contact: str) -> dict[str, str | None]:
-    """The contact's own sessions, and their groups with their `sender`."""
+    """The contact's own sessions, each with None, and the groups in which they have written, each with their sender."""
     identities.require(conn, contact, lock=False)
-    return {**dict.fromkeys(own_sessions(conn, contact)), **groups(conn, contact)}
+    own = conn.scalars(select(sessions.c.id).where(identities.their_sessions(conn, contact)).order_by("id"))
+    return {**dict.fromkeys(own), **_groups(conn, contact, sessions, messages)}
+
+
+def archives_with(conn: Connection, contact: str) -> dict[str, str | None]:
+    """The same among the archives."""
+    theirs = identities.sessions_under(identities.of_contact(conn, contact), archives)
+    own = conn.scalars(select(archives.c.id).where(theirs).order_by("id"))
+    return {**dict.fromkeys(own), **_groups(conn, contact, archives, archived_senders)}
 
 
 def delete_session(conn: Connection, session_id: str, idle_since: float | None = None) -> Change:
@@ -90,7 +69,7 @@ def delete_contact(conn: Connection, contact: str) -> bool:
     if identities.hold(conn, contact):
         if sessions_with(conn, contact):
             return False
-        delete_archives(conn, [*own_archives(conn, contact), *archived_groups(conn, contact)])
+        delete_archives(conn, list(archives_with(conn, contact)))
         conn.execute(delete(contacts).where(contacts.c.id == contact))
         ask_for_scrub(conn)
     return True
@@ -120,6 +99,15 @@ def forget_elsewhere(conn: Connection, session: Row[Any]) -> None:
     for store in plugins.modules("engine.privacy.stores"):
         store.forget(conn, session)
     ask_for_scrub(conn)
+
+
+def _groups(conn: Connection, contact: str, table: Table, senders: Table) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for each in identities.of_contact(conn, contact):
+        sender = f"{each.channel}:{each.user_id}"
+        query = select(table.c.id).join(senders).where(senders.c.sender == sender, table.c.is_group)
+        found |= dict.fromkeys(conn.scalars(query.where(table.c.agent == each.agent).distinct()), sender)
+    return found
 
 
 def _delete(conn: Connection, table: Table, condition: ColumnElement[bool]) -> None:

@@ -1,6 +1,7 @@
 """All that is stored of one contact, as the entries of a zip file."""
 
 from typing import Any
+from zipfile import ZipFile
 
 import msgspec
 from sqlalchemy import Connection, select
@@ -11,6 +12,7 @@ from engine.desk import notes
 from engine.files import File
 from engine.messages import Attachment, shown
 from engine.sessions import transcript
+from engine.store.aside import aside
 from engine.tables.replay import cases, replay_turns
 from engine.tables.sessions import history, messages, summaries
 
@@ -19,8 +21,8 @@ def contact(conn: Connection, contact_id: str) -> bytes:
     return _json(directory.describe(conn, contact_id, limit=None))
 
 
-def session(conn: Connection, session_id: str, sender: str | None = None) -> tuple[bytes, dict[str, str]]:
-    """With its files' ids by their names. Of a group, only what `sender` wrote: the rest is other people's."""
+def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str | None) -> None:
+    """With its files. Of a group, only what `sender` wrote: the rest is other people's."""
     row = transcript.session(conn, session_id)
     query = select(messages).where(messages.c.session_id == session_id).order_by(messages.c.seq)
     said = conn.execute(query.where(messages.c.sender == sender) if sender else query).all()
@@ -41,7 +43,10 @@ def session(conn: Connection, session_id: str, sender: str | None = None) -> tup
         record["tools"] = _tool_use(conn, session_id)
         record["notes"] = notes.of_session(conn, session_id)
         record["ratings"] = ratings.of_session(conn, session_id)
-    return _json(record), {_path(file): file.id for file in stored.values()}
+    aside(bundle.writestr, f"sessions/{session_id}.json", _json(record))
+    for file in stored.values():
+        if (content := files.content(conn, file.id)) is not None:
+            aside(bundle.writestr, _path(file), content)
 
 
 def replays(conn: Connection, session_ids: list[str]) -> bytes | None:

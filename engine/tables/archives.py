@@ -1,6 +1,6 @@
 """What stays in the database of a session or chat that was archived."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from engine.tables import metadata
 
@@ -24,9 +24,17 @@ archives = Table(
     Column("size", BigInteger, nullable=False),
     Column("digest", Text, nullable=False),
     Column("archived_at", Double, nullable=False),
-    Column("content", LargeBinary),  # Null where it is a file.
     Index(None, "owner", "id"),
     Index(None, "agent", "id"),
+)
+
+# The content, on PostgreSQL. Beside SQLite it is a file.
+archive_parts = Table(
+    "archive_parts",
+    metadata,
+    Column("archive_id", ForeignKey("archives.id", ondelete="CASCADE"), primary_key=True),
+    Column("place", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 # The dedupe records of an archive's messages and signals, so that a redelivery still changes nothing.

@@ -1,14 +1,19 @@
 """The archives of the agents' sessions."""
 
+import os
+from collections.abc import Iterator
+from typing import IO
 from urllib.parse import quote
 
 from pydantic import Field
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from engine.archives import listing
+from engine.archives.format import SUFFIX
 from engine.archives.listing import OF_AGENTS, Archive, Archives
-from engine.archives.shelf import SUFFIX, Shelf
-from engine.config import Config, Name
+from engine.archives.shelf import Shelf
+from engine.config import Name
+from engine.paging import Paged
 from engine.privacy import erasure
 from engine.sessions import transcript
 from engine.sessions.transcript import Page
@@ -24,12 +29,9 @@ from router.services.privacy import Privacy
 endpoints = Endpoints()
 
 
-class TitleQuery(Config):
+class TitleQuery(Paged):
     q: str = Field("", max_length=200)
     """Words that must all be found."""
-    limit: int = Field(50, ge=1, le=200)
-    before: str | None = Field(None, max_length=100)
-    """The `before` of the previous answer."""
 
 
 class ArchiveQuery(TitleQuery):
@@ -104,13 +106,24 @@ async def archive_response(call: Call, archive: Archive) -> Response:
     return download(await shelf(call).content(archive.id), archive.id + SUFFIX, "application/zstd")
 
 
-def download(content: bytes, name: str, media_type: str) -> Response:
+def download(content: bytes | IO[bytes], name: str, media_type: str) -> Response:
+    """A file is sent piece by piece, and then closed."""
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "no-store",
     }
-    return Response(content, headers=headers, media_type=media_type)
+    if isinstance(content, bytes):
+        return Response(content, headers=headers, media_type=media_type)
+    size = content.seek(0, os.SEEK_END)
+    return StreamingResponse(_pieces(content, size), 200, {**headers, "Content-Length": str(size)}, media_type)
+
+
+def _pieces(file: IO[bytes], size: int) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while file.tell() < size and (piece := file.read(2**20)):
+            yield piece
 
 
 async def _archive(call: Call, session_id: str) -> Archive:

@@ -1,8 +1,8 @@
-"""Keeps the full-text index up with the messages. Each function is one short transaction."""
+"""Keeps the full-text index up with the messages. Each function of a connection is one short transaction."""
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, text
 
-from engine.store import upsert
+from engine.store import Store, upsert
 from engine.store.query import Query
 from engine.tables import NOW
 from engine.tables.chats import chats
@@ -68,11 +68,15 @@ def add_batch(conn: Connection, after: int) -> int | None:
     return int(numbers[-1])
 
 
-def begin_merge(conn: Connection) -> bool:
-    """SQLite's index finds no deleted message, but keeps its words in the file until all its parts are merged.
+async def erase_deleted_words(store: Store) -> None:
+    """SQLite's index finds no deleted message, but keeps its words in the file until all its parts are merged."""
+    more = await store.write(begin_merge)
+    while more:
+        more = await store.write(merge_more)
 
-    Tells whether there is a reason to merge, which may be that a restart cut the last merge short.
-    """
+
+def begin_merge(conn: Connection) -> bool:
+    """Tells whether there is a reason to merge, which may be that a restart cut the last merge short."""
     marks = installation.c.name.in_([_HOLDS_DELETED_WORDS, _IS_MERGING])
     if not conn.execute(delete(installation).where(marks)).rowcount:
         return False

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.archives.shelf import Shelf
 from engine.budgets import DAY
-from engine.errors import Conflict, NotFound, Unavailable
+from engine.errors import Conflict, NotFound
 from engine.privacy import erasure, groups, retention
 from engine.tables.archives import archives
 from engine.tables.sessions import sessions
@@ -44,7 +44,9 @@ class Privacy(Service):
                         await self.engine.transact(erasure.delete_session, session_id)
                         self.engine.forget(session_id)
                     count += 1
-            for session_id, sender in (await store.read(erasure.archived_groups, contact)).items():
+            for session_id, sender in (await store.read(erasure.archives_with, contact)).items():
+                if not sender:  # Their own go with the last step.
+                    continue
                 with suppress(NotFound, Conflict):  # It may be gone by now, or in use again.
                     await shelf.restore(session_id)
                     await self.engine.transact(groups.erase_sender, session_id, sender)
@@ -74,19 +76,16 @@ class Privacy(Service):
             if due := await store.read(erasure.scrub_due):
                 for sweep in self.sweeps:
                     await sweep()
-                more = await store.write(index.begin_merge)
-                while more:
-                    more = await store.write(index.merge_more)
+                await index.erase_deleted_words(store)
                 await store.scrub()
                 await store.write(erasure.mark_scrubbed, due)
 
     async def _look(self) -> None:
         """Retention runs once a day, since each scrub reads all of SQLite's file."""
-        with suppress(Unavailable):
-            if (today := time.time() // DAY) != self._expired_on:
-                await self.expire()
-                self._expired_on = today
-            await self.scrub()
+        if (today := time.time() // DAY) != self._expired_on:
+            await self.expire()
+            self._expired_on = today
+        await self.scrub()
 
     async def _batches(self, page: Callable[..., list[str]], *args: Any) -> AsyncIterator[list[str]]:
         ids = [""]

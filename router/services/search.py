@@ -24,9 +24,7 @@ class Search(Service):
 
     async def erase_deleted_words(self) -> None:
         with suppress(Unavailable):
-            more = await self.engine.store.write(index.begin_merge)
-            while more:
-                more = await self.engine.store.write(index.merge_more)
+            await index.erase_deleted_words(self.engine.store)
 
 
 SERVICE = Search

@@ -12,11 +12,11 @@ import pytest
 import zstandard
 from sqlalchemy import delete, insert, select, update
 
-from engine.archives import format, moving, rows
+from engine.archives import format, moving, parts, rows
 from engine.ids import digest
 from engine.messages import Inbound, Origin
 from engine.tables import whole_schema
-from engine.tables.archives import archives
+from engine.tables.archives import archive_parts, archives
 from engine.tables.contacts import attribute_values, contacts
 from engine.tables.desk import handoffs
 from router import uploads
@@ -60,13 +60,13 @@ def every_row(conn):
 
 async def replace_archive(site, archive_id, content, *, vouch=False):
     store, path = site.app.engine.store, site.settings["data_dir"] / "archives" / f"{archive_id}.json.zst"
-    values = {"digest": digest(content)} if vouch else {}
     if store.shared:
-        values["content"] = content
+        await store.write(lambda conn: conn.execute(delete(archive_parts)))
+        await store.write(parts.save, archive_id, io.BytesIO(content))
     else:
         path.write_bytes(content)
-    if values:
-        await store.write(lambda conn: conn.execute(update(archives).values(values)))
+    if vouch:
+        await store.write(lambda conn: conn.execute(update(archives).values(digest=digest(content))))
 
 
 def test_archives_can_carry_all_that_hangs_on_a_session():
@@ -118,7 +118,7 @@ async def test_a_kill_at_any_step_loses_nothing(model, settings, store_kind, tmp
 
     steps = [
         ("/archive", "before fsync", "idle"),
-        ("/archive", "after _write_durably", "idle"),
+        ("/archive", "after save", "idle"),
         ("/archive", "after put_away", "idle"),  # Before its commit.
         ("/archive", None, "archived"),
         ("/restore", "after bring_back", "archived"),
@@ -196,9 +196,9 @@ async def test_what_cannot_be_archived_safely_stays(chat, site, model, monkeypat
         patch.setattr(format, "LARGEST", -1)
         refused(await chat.post("/archive"), 413, "archive_too_large")
 
-    packed = await site.app.engine.store.read(moving.pack, chat.id)
+    fingerprint, pack = await site.app.engine.store.read(rows.fingerprint, chat.id), moving.pack
     ok(await chat.change(title="Renamed meanwhile"))
-    monkeypatch.setattr(moving, "pack", lambda conn, session_id: packed)
+    monkeypatch.setattr(moving, "pack", lambda *arguments: pack(*arguments) and fingerprint)
     refused(await chat.post("/archive"), 409, "changed")
     assert (await chat.view())["title"] == "Renamed meanwhile"
 
@@ -306,11 +306,14 @@ async def test_export_and_erasure_of_a_contact_reach_their_archives_and_groups(s
 
 
 @pytest.mark.both_stores
-async def test_an_attachment_of_a_megabyte_comes_back_whole(chat, site):
+async def test_an_archive_of_several_parts_comes_back_whole(chat, site, monkeypatch):
+    monkeypatch.setattr(parts, "PART_BYTES", 300_000)
     content = random.Random(1).randbytes(1_000_000)
     file = ok(await site.admin.post("/api/me/files", params={"name": "a.bin"}, content=content))
     await chat.ask("Keep this", attachments=[{"id": file["id"]}])
     [kept] = next(message for message in (await chat.page())["messages"] if message["role"] == "user")["attachments"]
-    ok(await chat.post("/archive"))
+    size = ok(await chat.post("/archive"))["size"]
+    assert len((await chat.get("/archive")).content) == size
+    assert (await chat.get(f"/files/{kept['id']}")).content == content
     ok(await chat.post("/restore"))
     assert (await chat.get(f"/files/{kept['id']}")).content == content

@@ -203,3 +203,11 @@ async def test_the_sessions_of_a_removed_account_wait_for_a_colleague(site):
     ok(await site.admin.delete(f"/api/accounts/{(await desk(site))['sessions'][0]['handoff']['holder_id']}"))
     [waiting] = (await desk(site))["sessions"]
     assert waiting["handoff"]["holder"] is None and waiting["handoff"]["deadline"] > time.time()
+
+
+async def test_a_session_is_not_transferred_to_a_platform_that_has_no_staff(site):
+    agent = await site.agent()
+    await agent.ask("hello")
+    takeover = f"/api/sessions/{await latest_session(site)}/takeover"
+    refused(await site.admin.post(takeover, json={"transfer": True}), 409, "no_platform_staff")
+    await agent.ask("Still there?")

@@ -76,7 +76,7 @@ async def ada(site, model, telegram):
     await site.app.service(Search).catch_up()
     expected = {"messages", "history", "summaries", "outbox", "files", "message_words", "notes", "sessions"}
     assert await traces(site, MARKER) >= expected | {"key_events", "attribute_values", "cases", "replay_turns"}
-    assert [name for name in await traces(site, f"Archived {MARKER}") if name == "archives" or ".zst" in name]
+    assert [name for name in await traces(site, f"Archived {MARKER}") if name == "archive_parts" or ".zst" in name]
     return (await contact(site, channel="line", user_id="7"))["id"]
 
 

@@ -1,14 +1,17 @@
 """The monthly budget."""
 
+import asyncio
 import time
 from datetime import UTC, datetime
 
 import pytest
+from sqlalchemy.util import await_
 
-from engine import monthly_budgets
+from engine import budgets, monthly_budgets
 from engine.insight import tallies
 from engine.notices import CATALOGUE
 from engine.sessions.work import Progress
+from engine.store import open_store
 from tests.channels.platforms.telegram import Telegram
 from tests.insight.figures import PRICES, SHOP, alerts_of
 from tests.site import Site, ok, refused
@@ -121,3 +124,15 @@ async def test_profiles_without_a_price_are_named_and_a_wrong_budget_is_refused(
     for body in ({}, {"monthly": 0}, {"monthly": "10"}, {"monthly": 10, "alert_percent": 100}):
         refused(await site.admin.put(BUDGET, json=body), 422, "invalid_request")
     refused(await site.admin.put("/api/agents/nobody/budget", json={"monthly": 1}), 404, "not_found")
+
+
+async def test_on_postgresql_a_turn_adds_to_a_daily_budget_while_another_has_yet_to_commit(postgres, tmp_path):
+    store = await open_store(tmp_path, await postgres.new_database())
+
+    def first(conn):
+        budgets.spend(conn, "site", 0, 1)
+        await_(asyncio.wait_for(store.write(budgets.spend, "site", 0, 2), 30))
+
+    await store.write(first)
+    assert await store.read(budgets.spent, "site", 0) == 3
+    await store.close()

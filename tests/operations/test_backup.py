@@ -112,7 +112,7 @@ async def test_a_damaged_or_foreign_file_is_refused_and_changes_nothing(tmp_path
 async def test_an_archive_that_is_restored_meanwhile_is_not_lost(data_dir, outside, held, tmp_path, monkeypatch):
     outside.telegram.server.chats[shop.CHAT] = []
     before = backup.unpack(RELEASED, tmp_path / "before")
-    loop, read = asyncio.get_running_loop(), data_folder.archive
+    loop, read = asyncio.get_running_loop(), data_folder.open_archive
     async with outside.site(data_dir=data_dir).running() as site:
 
         def after_its_restore(*arguments):
@@ -120,7 +120,7 @@ async def test_an_archive_that_is_restored_meanwhile_is_not_lost(data_dir, outsi
             ok(asyncio.run_coroutine_threadsafe(restoring, loop).result())
             return read(*arguments)
 
-        monkeypatch.setattr(data_folder, "archive", after_its_restore)
+        monkeypatch.setattr(data_folder, "open_archive", after_its_restore)
         made = await asyncio.to_thread(asyncio.run, back_up(data_dir, None, None, tmp_path / "b", with_key=True))
     assert (made.lacking, made.counts["archives"], made.counts["sessions"]) == ([], 0, before.counts["sessions"] + 1)
 

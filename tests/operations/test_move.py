@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from engine.archives import parts
 from engine.errors import StartError
 from engine.operations import backup, copying
 from engine.operations.restoring import move
@@ -23,7 +24,7 @@ def rows(database):
     with closing(sqlite3.connect(database)) as conn:
         found = {t.name: conn.execute(copying._select(t)).fetchall() for t in copying.tables()}
         found["counters"] = conn.execute("SELECT * FROM sqlite_sequence WHERE seq").fetchall()
-    found["archives"] = [row[:-1] for row in found["archives"]]  # But for the content, which was in a file.
+        found["archive_files"] = conn.execute("SELECT * FROM archive_files").fetchall()
     return {name: sorted(some, key=repr) for name, some in found.items()}
 
 
@@ -37,7 +38,10 @@ async def test_everything_works_on_postgresql_without_the_data_folder(cli, data_
     await shop.check(outside, held, data_dir=data_dir, database_url=url, encryption_key=key)
 
 
-async def test_each_row_and_counter_comes_back_the_same_in_a_backup(data_dir, key, url, tmp_path, outside, held):
+async def test_each_row_and_counter_comes_back_the_same_in_a_backup(
+    data_dir, key, url, tmp_path, outside, held, monkeypatch
+):
+    monkeypatch.setattr(parts, "PART_BYTES", 100)
     database = data_dir / "stellwerk.db"
     with closing(sqlite3.connect(database)) as conn, conn:
         conn.execute("UPDATE sqlite_sequence SET seq = seq + 100")
@@ -45,7 +49,7 @@ async def test_each_row_and_counter_comes_back_the_same_in_a_backup(data_dir, ke
     await backup.back_up(data_dir, url, key, tmp_path / "b", with_key=True)
     backup.unpack(tmp_path / "b", tmp_path / "back")
     assert rows(tmp_path / "back/stellwerk.db") == rows(database)
-    assert set(whole_schema().tables) - set(rows(database)) == {"configuration", "archive_files"}
+    assert set(whole_schema().tables) - set(rows(database)) == {"configuration", "archive_parts"}
     await shop.check(outside, held, data_dir=tmp_path / "back")
 
 

@@ -31,7 +31,10 @@ async def run(bench):
             found["1,000 turns"][OPEN] / found["10 turns"][OPEN],
             at_most=1.25,
         )
-        await bench.compare({"100 MB of attachments": partial(measure, await filled(site, 5, file_bytes=20_000_000))})
+        heavy = await filled(site, 10, file_bytes=20_000_000)
+        before = site.program.most_rss_mb()
+        await bench.compare({"200 MB of attachments": partial(measure, heavy)})
+        print(f"  most RSS: {before:,.0f} MB before, {site.program.most_rss_mb():,.0f} MB after")
 
 
 async def filled(site, turns, file_bytes=0):

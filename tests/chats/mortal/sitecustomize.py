@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from engine.archives import moving, shelf
+from engine.archives import folder, moving, shelf
 
 
 def arm(owner, name):
@@ -24,7 +24,7 @@ def arm(owner, name):
 
 
 arm(os, "fsync")
-arm(shelf, "_write_durably")
+arm(folder, "save")
 arm(shelf.Shelf, "sweep")
 for step in ("put_away", "bring_back", "forget_file"):
     arm(moving, step)

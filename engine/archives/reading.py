@@ -1,0 +1,42 @@
+"""Reading an archive without restoring it.
+
+Its rows go into a temporary database, so that the code that reads live sessions reads archived ones too.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from typing import IO, TypeVar
+
+import msgspec
+from sqlalchemy import Connection, create_engine
+
+from engine.archives import format, rows
+from engine.archives.format import Line
+from engine.tables import whole_schema
+from engine.tables.files import files
+from engine.tables.sessions import events
+
+T = TypeVar("T")
+
+WantsFile = Callable[[str], bool]
+"""By a file's id, whether its content is needed."""
+
+
+def read(session_id: str, content: IO[bytes], work: Callable[[Connection], T], wants_file: WantsFile) -> T:
+    # Without a name, SQLite keeps what outgrows its cache in a file that it has already unlinked.
+    database = create_engine("sqlite://", creator=lambda: sqlite3.connect(""))
+    try:
+        with database.connect() as conn:
+            whole_schema().create_all(conn, checkfirst=False)
+            rows.load(conn, session_id, _needed(format.read(content), wants_file), check_parents=False)
+            return work(conn)
+    finally:
+        database.dispose()
+
+
+def _needed(lines: Iterator[Line], wants_file: WantsFile) -> Iterator[Line]:
+    for line in lines:
+        if line.table == files.name and not wants_file(msgspec.json.decode(line.row["id"])):
+            line.row |= {"content": rows.NULL, "converted": rows.NULL}
+        if line.table != events.name:
+            yield line

@@ -1,0 +1,13 @@
+"""Heavy work in the middle of a transaction."""
+
+import asyncio
+from collections.abc import Callable
+
+from sqlalchemy.util.concurrency import await_, in_greenlet
+
+from engine.store import P, T
+
+
+def aside(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """On PostgreSQL a transaction runs on the event loop, so `work` goes to a thread. On SQLite it is in one."""
+    return await_(asyncio.to_thread(work, *args, **kwargs)) if in_greenlet() else work(*args, **kwargs)
