@@ -13,6 +13,7 @@ from collections import defaultdict
 import typer.main
 from pydantic_core import to_jsonable_python
 
+from channels.config import Channel
 from engine.notices import CATALOGUE
 from router import cli
 from router.access import Access
@@ -20,8 +21,9 @@ from router.api import all_endpoints
 from tests.site import ROOT
 
 _BLOCK = re.compile(r"(<!-- reference: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_LONG_TEXT = 4000
 _NO_REAL_LIMIT = 10**9
-_TYPES = {"string": "text", "integer": "integer", "number": "number", "boolean": "true or false"}
+_TYPES = {"string": "text", "integer": "integer", "number": "number", "boolean": "boolean"}
 
 
 def pages():
@@ -86,6 +88,8 @@ def _fields(path, base=None):
 def _rows(model, prefix):
     schema = model.model_json_schema()
     for name, field in model.model_fields.items():
+        if issubclass(model, Channel) and name in ("kind", "agent"):
+            continue
         if hasattr(field.annotation, "model_fields"):
             yield from _rows(field.annotation, f"{prefix}{name}.")
         else:
@@ -115,7 +119,8 @@ def _type(schema, definitions):
 
 
 def _bounds(schema):
-    if "maxLength" in schema:
+    """Only those that someone might plan for. The OpenAPI document and the errors have the rest."""
+    if schema.get("maxLength", 0) >= _LONG_TEXT:
         return f", up to {schema['maxLength']:,} characters"
     if schema.get("maximum", _NO_REAL_LIMIT) < _NO_REAL_LIMIT:
         return (f", {schema['minimum']:,} to " if "minimum" in schema else ", up to ") + f"{schema['maximum']:,}"

@@ -17,6 +17,8 @@ from tests.manual.pages import PAGES, assert_json_is_as_shown, assert_text_is_as
 from tests.programs import need
 from tests.standins.base import WAIT_SECONDS
 
+OF_THE_OUTER_MAKE = ("ARGS", "MAKEFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MFLAGS")
+
 
 def follows(page):
     """Opens the page for the test's `reader`. The test fails unless it gets through all of the page's blocks."""
@@ -47,14 +49,16 @@ class Reader:
         }
         """The test's own addresses and secrets, for those on the page. Nothing else is replaced."""
         cli = CommandLine(folder)
-        self.env = cli.env | {
+        outside = {name: value for name, value in cli.env.items() if name not in OF_THE_OUTER_MAKE}
+        self.env = outside | {
             "HOME": str(folder),
             "CURL_HOME": str(folder),
+            "no_proxy": "*",
             "OPENAI_API_KEY": "sk-of-the-reader",
             "STELLWERK_PORT": str(port),
             "STELLWERK_PRIVATE_HOSTS": "127.0.0.1",
         }
-        self.writes(".curlrc", 'silent\nshow-error\nfail-with-body\nnoproxy = "*"\n')
+        self.writes(".curlrc", "silent\nshow-error\nfail-with-body\n")
         self.writes(".venv/bin/activate", f"PATH={shlex.quote(str(folder))}/.venv/bin:$PATH\n")
         self.writes(".venv/bin/stellwerk", f'#!/bin/sh\nexec {shlex.join(cli.program)} "$@"\n').chmod(0o755)
 
@@ -140,7 +144,7 @@ class Reader:
     @asynccontextmanager
     async def _shell(self, script, stdin=PIPE, stdout=PIPE):
         """Any command that fails ends it, and so does an HTTP error in curl."""
-        for program in {"bash", *re.findall(r"\b(?:curl|jq|make|openssl|zstd)\b", script)}:
+        for program in {"bash", *re.findall(r"\b(?:curl|jq|make|openssl|python3|zstd)\b", script)}:
             need(program, "the manual's examples use it")
         options = {"cwd": self.folder, "env": self.env, "stdin": stdin, "stdout": stdout, "stderr": STDOUT}
         shell = await asyncio.create_subprocess_exec(

@@ -95,6 +95,7 @@ async def test_an_agent_gets_the_named_tools_of_both_kinds_of_server(reader, sit
     async with Till() as till:
         with ToolServer() as server:
             reader.instead["https://orders.example.com"] = f"http://127.0.0.1:{server.port}"
+            # This server's credential is the address of its till.
             reader.instead["Authorization: Bearer ${ORDERS_TOKEN}"] = "X-Till: ${ORDERS_TOKEN}"
             reader.instead["ORDERS_TOKEN=..."] = f"ORDERS_TOKEN={till.url}"
             reader.saves("shop.yaml")

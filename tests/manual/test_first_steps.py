@@ -32,6 +32,7 @@ async def create_the_account(page):
     for label, value in {"Your name": "Ada", "Email address": "ada@example.com", "Password": PASSWORD}.items():
         await console.field(page, label).fill(value)
     await console.field(page, "Password").press("Enter")
+    await page.wait_for_url("**/#/start")
 
 
 @follows("README.md")

@@ -1,6 +1,7 @@
 """The pages for operators."""
 
 import base64
+import shutil
 import tomllib
 
 import pytest
@@ -21,8 +22,9 @@ async def test_the_settings_for_a_proxy_take_effect(reader, site):
     assert invitation["url"].startswith("https://agent.example.com/")
 
 
+@pytest.mark.parametrize("on_a_new_machine", [False, True])
 @follows("docs/how-to/back-up-and-restore.md")
-async def test_a_backup_is_restored_and_the_key_is_changed(reader, site, model):
+async def test_a_backup_is_restored_and_the_key_is_changed(reader, site, model, on_a_new_machine):
     await site.profile(api_key="sk-sealed")
     agent = await site.key()
     await agent.ask("Before")
@@ -30,8 +32,12 @@ async def test_a_backup_is_restored_and_the_key_is_changed(reader, site, model):
     await agent.ask("After")
 
     await site.stop()
+    if on_a_new_machine:
+        key = (reader.folder / "data/encryption-key").read_text()
+        shutil.rmtree(reader.folder / "data")
+        reader.writes("data/encryption-key", key)
     await reader.runs()
-    assert list(reader.folder.glob("data/replaced-*"))
+    assert on_a_new_machine or list(reader.folder.glob("data/replaced-*"))
     old_key = (reader.folder / "data/encryption-key").read_text()
     await reader.runs()
     assert (reader.folder / "data/encryption-key").read_text() != old_key

@@ -71,8 +71,8 @@ async def test_the_agent_knows_the_plan_of_a_signed_in_user(reader, model, brows
     page = await browser.page()
     async with page.expect_request_finished(lambda request: request.url.endswith("/chat-token")):
         await page.goto(shop.url)
-    async with page.expect_response(lambda response: response.url.split("?")[0].endswith("/messages")):
-        await page.locator("button.launcher").click()
+    await page.evaluate("identify()")  # The page's own call gives nothing to wait for.
+    await page.locator("button.launcher").click()
     await assert_it_answers(page.frame_locator("iframe"), "Hello")
     assert "This customer's plan is gold." in model.exchanges[-1].system
     await page.close()
