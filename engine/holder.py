@@ -36,7 +36,8 @@ class Holder:
         self._engine = engine
         self._work = work
         self._clock = asyncio.get_running_loop().time
-        self._began = self._clock() - work.progress.seconds
+        self._launched = self._clock()
+        self._began = self._launched - work.progress.seconds
         self._deadline = self._began + work.snapshot.draft.limits.seconds
         self._timeout: asyncio.Timeout | None = None
         self._answer: Answer | None = None
@@ -59,10 +60,12 @@ class Holder:
     async def wait_for_quiet(self) -> None:
         """Let an album or a run of fragments come to its end. All that arrives meanwhile is this turn's."""
         work, give_up = self._work, self._clock() + LONGEST_QUIET
-        while (work.appends or work.gather_up_to) and (left := min(self._quiet_until, give_up) - self._clock()) > 0:
+        since = self._launched  # The window may have passed already, while the turn waited for a slot or its tools.
+        while (work.appends or work.gather_up_to) and (end := min(self._quiet_until, give_up)) > since:
             work.gather_up_to = sys.maxsize
             async with self.interruptible():
-                await asyncio.sleep(left)
+                await asyncio.sleep(end - self._clock())
+            since = self._clock()
             if self._engine.store.shared:  # The rest may have come through another replica.
                 for pulse in await self._engine.store.read(leases.pulses, [work.session.id]):
                     self.hear(pulse)

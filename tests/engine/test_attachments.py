@@ -1,9 +1,11 @@
 """Images, voice and files, through the Open API."""
 
+import asyncio
 import base64
 import io
 import math
 import struct
+import time
 import wave
 
 import pytest
@@ -16,6 +18,7 @@ from engine.attachments import downloads
 from engine.tables.files import files
 from tests.site import ok, refused
 from tests.standins.base import StandIn
+from tests.timing import turns_held
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(64))
 PDF = b"%PDF-1.4\n" + b"0" * 64
@@ -250,10 +253,25 @@ async def test_an_openai_client_can_send_an_image(site, model):
 @pytest.mark.both_stores
 @pytest.mark.parametrize("mode", ["QUEUE", "APPEND"])
 async def test_the_quiet_window_gathers_fragments_into_one_request(site, model, mode):
-    agent = await site.agent(message_mode=mode, quiet_seconds=1)
-    receipts = [await agent.send(text) for text in ("Hi", "my order", "is late")]
+    agent = await site.agent(message_mode=mode, quiet_seconds=0.3)
+    with turns_held():
+        receipts = [await agent.send(text) for text in ("Hi", "my order")]
+        last_written = time.monotonic()
+        receipts.append(await agent.send("is late"))
+    await model.until(lambda: model.exchanges)
+    assert time.monotonic() - last_written > 0.25
     assert len({(await agent.final(receipt))["reply_id"] for receipt in receipts}) == 1
     assert [exchange.texts() for exchange in model.exchanges] == [["Hi", "my order", "is late"]]
+
+
+@pytest.mark.both_stores
+async def test_a_turn_that_starts_after_its_quiet_window_still_takes_what_came(site, model):
+    agent = await site.agent(quiet_seconds=0.001)
+    with turns_held():
+        receipts = [await agent.send(text) for text in ("Hi", "my order")]
+        await asyncio.sleep(0.01)
+    await agent.final(receipts[-1])
+    assert [exchange.texts() for exchange in model.exchanges] == [["Hi", "my order"]]
 
 
 @pytest.mark.both_stores
