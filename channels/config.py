@@ -1,17 +1,27 @@
 """A channel's settings. They take effect at once."""
 
 from functools import cache
-from typing import Any, Self, cast, get_args
+from typing import Annotated, Any, Self, cast, get_args
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 from sqlalchemy import Connection
 
 from channels.contract import Adapter, Host
 from engine import agents, plugins
-from engine.config import Name
+from engine.config import Name, worded
 from engine.errors import Invalid
 from engine.messages import Origin
 from engine.resources import Resource
+
+Token = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True,
+        pattern=worded(r"^[!-~]*$", "must have only printable ASCII characters without spaces"),
+        max_length=1000,
+    ),
+]
+"""A platform's credential, as people paste it."""
 
 
 class Channel(Resource):

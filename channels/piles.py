@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from channels.recent import Recent
+from cachetools import TTLCache
 
 if TYPE_CHECKING:
     from engine.relay import Relay
@@ -24,9 +24,9 @@ class Piles:
     def __init__(self, channel: str, relay: "Relay | None") -> None:
         self._channel = channel
         self._relay = relay
-        self._own = Recent[str, list[bytes]](MOST_PILES)
+        self._own = TTLCache[str, list[bytes]](MOST_PILES, KEPT_SECONDS)
 
     async def add(self, name: str, piece: bytes) -> list[bytes]:
         shared = await self._relay.run(_ADD, [f"pile:{self._channel}:{name}"], piece) if self._relay else None
-        self._own.put(name, pile := shared or [*(self._own.get(name) or ()), piece][-MOST_PIECES:])
+        pile = self._own[name] = shared or [*self._own.get(name, ()), piece][-MOST_PIECES:]
         return pile

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 from sqlalchemy import Connection
 
-from channels.config import Channel
+from channels.config import Channel, Token
 from channels.contract import Adapter, Host
 from engine.config import worded
 from engine.errors import Invalid
@@ -21,13 +21,7 @@ class LiveChatChannel(Channel):
     kind: Literal["livechat"]
     account_id: Id
     """The account that made the personal access token."""
-    access_token: (
-        Annotated[
-            str,
-            Field(pattern=worded(r"^[!-~]{1,500}$", "must have 1 to 500 printable ASCII characters without spaces")),
-        ]
-        | None
-    ) = None
+    access_token: Token | None = None
     """A personal access token with the scopes agents-bot--all:rw, webhooks.configuration:rw and chats--all:rw."""
     organization_id: Id
     """Your organization's id in LiveChat, a UUID."""
@@ -43,13 +37,7 @@ class LiveChatChannel(Channel):
     """How many chats the bot takes at once."""
     transfer_group: GroupId | None = None
     """The group that gets a chat on a handoff. Without one, the chat stays in its group."""
-    webhook_secret: (
-        Annotated[
-            str,
-            Field(pattern=worded(r"^[!-~]{16,200}$", "must have 16 to 200 printable ASCII characters without spaces")),
-        ]
-        | None
-    ) = None
+    webhook_secret: Annotated[Token, Field(min_length=16, max_length=200)] | None = None
     """What LiveChat proves its webhooks with. Generated if left out."""
     previews: bool = False
     """Whether the contact sees typing. LiveChat bills each call."""

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
+from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
@@ -13,11 +14,11 @@ from channels.livechat.api import Api
 from channels.livechat.bot import Bot
 from channels.livechat.chats import Chat, Thread
 from channels.livechat.webhooks import Notification
-from channels.recent import Recent
 from channels.rest import Failed, outcome_of
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Rejected
 
+MOST_CHATS = 10_000
 TYPING_SECONDS = 10
 READING_SECONDS = 6
 """LiveChat waits about ten seconds for a webhook's answer."""
@@ -46,7 +47,7 @@ class LiveChat(Adapter[str]):
         self._api = Api(config, host)
         self._bot = Bot(config, host, self._api)
         self._setting_up = asyncio.Lock()
-        self._threads = Recent[str, str]()
+        self._threads = LRUCache[str, str](MOST_CHATS)
         """By chat, the last thread that was routed to the bot."""
 
     async def run(self) -> None:
@@ -124,9 +125,9 @@ class LiveChat(Adapter[str]):
             case "chat_transferred" if bot_id in payload.transferred_to.agent_ids:
                 if payload.requester_id == bot_id:
                     self._host.report(f"LiveChat gave a handed-over chat back to the bot. {_TRANSFER_ADVICE}")
-                return await self._returned(chat_id, bot_id, unread=[chats.signal(chat_id, "handback")])
+                return await self._returned(chat_id, bot_id, if_unread=[chats.signal(chat_id, "handback")])
             case "user_removed_from_chat" if chats.is_person(payload.user_id):
-                return await self._returned(chat_id, bot_id, unread=())
+                return await self._returned(chat_id, bot_id, if_unread=())
             case "chat_transferred":
                 return await self._taken(chat_id)
             case "user_added_to_chat" if payload.user and payload.user.can_answer:
@@ -138,22 +139,22 @@ class LiveChat(Adapter[str]):
         chat_id, thread_id = notification.payload.chat_id, notification.payload.thread_id
         if self._threads.get(chat_id) == thread_id or any(map(chats.is_person, notification.present or ())):
             return ()
-        self._threads.put(chat_id, thread_id)
+        self._threads[chat_id] = thread_id
         return [chats.signal(chat_id, "handback")]
 
     async def _taken(self, chat_id: str) -> Sequence[Signal]:
         return [chats.signal(chat_id, "takeover")] if await self._host.knows(chat_id) else ()
 
-    async def _returned(self, chat_id: str, bot_id: str, unread: Sequence[Signal]) -> Sequence[Inbound | Signal]:
+    async def _returned(self, chat_id: str, bot_id: str, if_unread: Sequence[Signal]) -> Sequence[Inbound | Signal]:
         """The bot got no events while it was away, so it reads what was said."""
         try:
             chat = await asyncio.wait_for(self._get_chat(chat_id, bot_id), READING_SECONDS)
         except (Failed, TimeoutError):
-            return unread
+            return if_unread
         return await self._read(chat, bot_id) if chat else ()
 
     async def _read(self, chat: Chat, bot_id: str) -> Sequence[Inbound | Signal]:
-        self._threads.put(chat.id, chat.thread.id)
+        self._threads[chat.id] = chat.thread.id
         return chats.read_thread(chat, bot_id, known=await self._host.knows(chat.id))
 
     async def _catch_up(self) -> None:

@@ -1,10 +1,10 @@
 """LiveChat's Web API, called as the operator or as the bot."""
 
 import asyncio
-import base64
 import logging
 import time
 
+from aiohttp import encode_basic_auth
 from msgspec import Struct
 
 from channels.contract import Host, Json
@@ -48,17 +48,17 @@ class Api:
         self._config = config
         self._host = host
         self._rest = Rest(host.guard, "LiveChat", f"{config.api_url.rstrip('/')}/v{config.api_version}")
-        self._operator = "Basic " + base64.b64encode(f"{config.account_id}:{config.access_token}".encode()).decode()
-        redaction.remember({"authorization": self._operator})
+        self._operator_authorization = encode_basic_auth(config.account_id, config.access_token or "")
+        redaction.remember({"authorization": self._operator_authorization})
         self._region: dict[str, str] = {}
-        self._bot = ""
+        self._bot_authorization = ""
         self._renew_at = 0.0
         self._renewing = asyncio.Lock()
         self._warned = False
 
     async def as_operator(self, action: str, body: Json, *, area: str = "configuration") -> Answer:
         try:
-            return await self._call(area, action, self._operator, body)
+            return await self._call(area, action, self._operator_authorization, body)
         except Failed as failure:
             if failure.code != "authorization":
                 raise
@@ -76,9 +76,10 @@ class Api:
     async def sign_in(self, refused: str | None = None) -> str:
         """The bot's authorization. All who wait for a new one share it."""
         async with self._renewing:
-            if time.time() >= self._renew_at or self._bot == refused:
-                self._bot, self._renew_at = await self._issue_token(), time.time() + TOKEN_SECONDS
-            return self._bot
+            if time.time() >= self._renew_at or self._bot_authorization == refused:
+                self._bot_authorization = await self._issue_token()
+                self._renew_at = time.time() + TOKEN_SECONDS
+            return self._bot_authorization
 
     def sign_out(self) -> None:
         self._renew_at = 0

@@ -6,15 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr
 from sqlalchemy import Connection
 
-from channels.config import Channel
+from channels.config import Channel, Token
 from channels.contract import Adapter, Host
 from engine.config import worded
 from engine.errors import Invalid
 
 Number = Annotated[int, Field(ge=1, lt=2**63)]
-Token = Annotated[
-    str, Field(pattern=worded(r"^[!-~]{1,500}$", "must have 1 to 500 printable ASCII characters without spaces"))
-]
 
 
 class DeskChannel(Channel):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
+from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
@@ -12,12 +13,12 @@ from channels.livedesk import DeskChannel, markdown
 from channels.livedesk.desk import Desk
 from channels.livedesk.ownership import Ownership
 from channels.livedesk.payloads import MARKER, Conversation, Message, Party
-from channels.recent import Recent
 from channels.replay import Said, as_history, replay
 from channels.rest import Failed, outcome_of, read
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Rejected
 
+MOST_PARTS = 10_000
 OPENING_SECONDS = 2
 """Chatwoot waits five seconds for a webhook's answer."""
 TYPING_SECONDS = 10
@@ -38,9 +39,10 @@ class HelpDesk(Adapter[str]):
         self._host = host
         self._desk = desk
         self._ownership = Ownership()
-        self._posted = Recent[int, str]()
-        """Our markers by conversation and text. LiveDesk names a person as their sender, and may drop the marker."""
-        self._echoed = Recent[str, bool]()
+        self._posted = LRUCache[int, str](MOST_PARTS)
+        """Our markers by `_fingerprint`, for a desk that `posts_as_person`."""
+        self._echoed = LRUCache[str, bool](MOST_PARTS)
+        """The markers of our parts whose webhook has come, and which have therefore arrived."""
 
     async def run(self) -> None:
         if await self._desk.set_up():
@@ -82,12 +84,13 @@ class HelpDesk(Adapter[str]):
         conversation = envelope.address["to"]
         if envelope.outgoing.role == "assistant" and await self._was_taken_unheard(conversation):
             return Rejected("A person has taken the conversation over.")
-        self._posted.put(hash((conversation, part.strip())), envelope.marker)
+        if self._desk.posts_as_person:
+            self._posted[_fingerprint(conversation, part)] = envelope.marker
         body = {"content": part, "private": False, "content_attributes": {MARKER: envelope.marker}}
         return await outcome_of(self._desk.post(conversation, "messages", body))
 
     async def find(self, envelope: Envelope) -> bool | None:
-        if self._echoed.get(envelope.marker):
+        if envelope.marker in self._echoed:
             return True
         with suppress(Failed):
             if (messages := await self._desk.messages(envelope.address["to"])) is not None:
@@ -116,7 +119,7 @@ class HelpDesk(Adapter[str]):
 
     async def _on_message(self, message: Message, conversation: Conversation) -> Sequence[Inbound | Signal]:
         if message.type == "outgoing" and (marker := message.marker or self._marker_by_text(message, conversation)):
-            self._echoed.put(marker, True)
+            self._echoed[marker] = True
             return ()
         if message.is_from_staff:
             self._observe(conversation)
@@ -174,4 +177,8 @@ class HelpDesk(Adapter[str]):
         return self._ownership.observe(conversation, self._desk.owner(conversation), announced=announced)
 
     def _marker_by_text(self, message: Message, conversation: Conversation) -> str | None:
-        return self._posted.get(hash((conversation.id, (message.content or "").strip())))
+        return self._posted.get(_fingerprint(conversation.id, message.content or ""))
+
+
+def _fingerprint(conversation_id: int, text: str) -> int:
+    return hash((conversation_id, text.strip()))

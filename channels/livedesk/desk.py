@@ -20,6 +20,8 @@ class Desk(ABC):
     name: ClassVar[str]
     advice: ClassVar[str]
     """What to do when the credentials are refused."""
+    posts_as_person: ClassVar[bool] = False
+    """Whether our own messages come back under a person's name, perhaps without their marker."""
 
     def __init__(self, config: DeskChannel, host: Host, path: str) -> None:
         self._secret = (config.webhook_secret or "").encode()

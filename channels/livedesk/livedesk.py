@@ -14,6 +14,7 @@ HANDOFF_NOTE = "The AI assistant has handed this conversation to the team."
 class LiveDesk(Desk):
     name = "LiveDesk"
     advice = "Check api_key and api_secret, and save the channel again."
+    posts_as_person = True
 
     def __init__(self, config: LiveDeskChannel, host: Host) -> None:
         super().__init__(config, host, "/api/v2/accounts")

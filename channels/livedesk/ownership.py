@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
+from cachetools import LRUCache
+
 from channels.livedesk.desk import Owner
 from channels.livedesk.payloads import Conversation, seconds
-from channels.recent import Recent
 from engine.messages import Signal
+
+MOST_CONVERSATIONS = 10_000
 
 
 class Ownership:
     def __init__(self) -> None:
-        self._latest = Recent[int, tuple[float, Owner]]()
+        self._latest = LRUCache[int, tuple[float, Owner]](MOST_CONVERSATIONS)
+        """By conversation, the time of its last known change and its owner since then."""
 
     def of(self, conversation: int) -> Owner | None:
         """None if this process has heard nothing of it."""
@@ -22,7 +26,7 @@ class Ownership:
         seen_at, before = self._latest.get(conversation.id) or (0, None)
         if (updated_at := seconds(conversation.updated_at)) < seen_at:
             return ()
-        self._latest.put(conversation.id, (updated_at, owner))
+        self._latest[conversation.id] = (updated_at, owner)
         if (owner == before and not announced) or (owner == "nobody" and before != "staff"):
             return ()
         return [conversation.signal("takeover" if owner == "staff" else "handback")]

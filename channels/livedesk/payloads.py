@@ -86,7 +86,6 @@ class Message(Struct):
     content_attributes: Json | None = None
     additional_attributes: Json | None = None
     attachments: tuple[File, ...] | None = None
-    account: Party | None = None
     conversation: Conversation | None = None
     """Only in a webhook."""
 

@@ -1,34 +1,24 @@
 """Slack: one app in one workspace, by the Events API or Socket Mode."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import StringConstraints, field_validator
+from pydantic import field_validator
 from sqlalchemy import Connection
 
-from channels.config import Channel
+from channels.config import Channel, Token
 from channels.contract import Adapter, Host
-from engine.config import worded
 from engine.errors import Invalid
-
-Secret = Annotated[
-    str,
-    StringConstraints(
-        strip_whitespace=True,
-        pattern=worded(r"^[!-~]*$", "must have only printable ASCII characters without spaces"),
-        max_length=1000,
-    ),
-]
 
 
 class SlackChannel(Channel):
     secret_fields = ("bot_token", "signing_secret", "app_token")
 
     kind: Literal["slack"]
-    bot_token: Secret | None = None
+    bot_token: Token | None = None
     """The Bot User OAuth Token (xoxb-...), from the app's page Install App."""
-    signing_secret: Secret | None = None
+    signing_secret: Token | None = None
     """For the Events API, which needs a public URL: the Signing Secret, from Basic Information."""
-    app_token: Secret | None = None
+    app_token: Token | None = None
     """For Socket Mode, which needs none: an app-level token (xapp-...) with the scope connections:write."""
     api_url: str = "https://slack.com"
     """The server's root."""

@@ -5,7 +5,7 @@ import hmac
 import json
 import re
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -22,9 +22,9 @@ from channels.slack.previews import Previews
 from channels.slack.render import render
 from channels.slack.socket_mode import SocketMode
 from channels.slack.web_api import Fault, WebApi
-from engine.errors import Unauthorized, Upstream
+from engine.errors import Unauthorized, Unavailable, Upstream
 from engine.messages import Address, Attachment
-from engine.outcomes import Outcome, Sent
+from engine.outcomes import Outcome, Rejected, Sent
 from engine.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ class Slack(Adapter[str]):
         self._events = Events(host, api, self._people, self._stopped, direct_threads=config.direct_threads)
         self._app = bolt_app(self._events.listeners)
         self._bot: str | None = None
+        """Our own user."""
         self._has_asked = asyncio.Event()
 
     async def run(self) -> None:
@@ -99,9 +100,8 @@ class Slack(Adapter[str]):
 
     async def receive(self, webhook: Webhook) -> Received:
         timestamp, signature = (webhook.headers.get(f"x-slack-{name}") for name in ("request-timestamp", "signature"))
-        if not (
-            self._verifier and len(timestamp or "") < 20 and self._verifier.is_valid(webhook.body, timestamp, signature)
-        ):
+        is_readable = len(timestamp or "") < 20  # A longer number would overflow in the SDK.
+        if not (self._verifier and is_readable and self._verifier.is_valid(webhook.body, timestamp, signature)):
             raise Unauthorized("unauthorized", "Slack's signature is missing, wrong or more than five minutes old.")
         try:
             payload = json.loads(webhook.body)  # msgspec would refuse half an emoji, and lose the message.
@@ -142,11 +142,19 @@ class Slack(Adapter[str]):
     async def find(self, envelope: Envelope) -> bool | None:
         return await history.find(self._api, envelope)
 
-    def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
+    async def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
         kind, _, source = (attachment.source or "").partition(" ")
-        if kind == "thread":
-            return history.background(self._api, self._people, *source.split(" "))
-        return files.download(self._api, self._host.guard, attachment)
+        try:
+            if kind == "thread":
+                yield await history.background(self._api, self._people, *source.split(" "))
+                return
+            async with aclosing(files.download(self._api, self._host.guard, attachment)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+        except Fault as fault:
+            if fault.is_final or isinstance(fault.outcome, Rejected):
+                raise
+            raise Unavailable("download_failed", fault.message) from None
 
     async def preview(self, frame: Frame) -> Shown:
         return await self._previews.show(frame)

@@ -7,9 +7,11 @@ from collections.abc import Awaitable, Callable
 from typing import Literal
 from weakref import WeakValueDictionary
 
+from msgspec.structs import replace
+
 from channels.contract import Host
 from channels.slack import files
-from channels.slack.payloads import MENTION, Callback, readable
+from channels.slack.payloads import MENTION, Callback, Event, readable
 from channels.slack.people import People
 from channels.slack.web_api import REINSTALL, WebApi
 from engine.contacts.linking import CODE
@@ -71,59 +73,80 @@ class Events:
             return
         name = (await self._people.names([event.user], PATIENCE_SECONDS)).get(event.user)
         language, address = self._people.language(event.user), {"to": key, "channel": key}
-        await self._host.accept([Signal(key, "greet", f"greet:{key}", event.user, name, False, language, address)])
+        greeting = Signal(key, "greet", f"greet:{key}", event.user, name, language=language, address=address)
+        await self._host.accept([greeting])
 
     async def _message(self, callback: Callback, bot: str | None) -> None:
         """A mention comes twice, as `app_mention` and as `message`. Either copy gives the same result."""
         event, deadline = callback.event, time.monotonic() + PATIENCE_SECONDS
-        user = event.user
-        if not user or user in (bot, "USLACKBOT") or event.bot_id or event.subtype not in _HUMAN:
+        if not (event.channel and event.ts and _is_from_a_person(event, bot)):
             return
-        is_group, text = not event.is_direct, event.full_text()
-        mentioned = MENTION.findall(text)
-        is_called = not is_group or event.type == "app_mention" or bot in mentioned
+        text = event.full_text()
+        is_called = event.is_direct or event.type == "app_mention" or bot in MENTION.findall(text)
         in_thread = event.thread_ts not in (None, event.ts)
-        opening = MENTION.match(text)
-        if not is_called and (opening or not in_thread):
+        if not is_called and (MENTION.match(text) or not in_thread):
             return  # What begins with a colleague's name is meant for them.
-        if opening and (opening[1] == bot or (not bot and event.type == "app_mention")):
-            rest = text[opening.end() :].lstrip(" \n\xa0,:")
-            text = rest if rest or event.files else text
-        if not (event.channel and event.ts and (text or event.files)):
+        if not (text or event.files):
             return
-        thread = event.thread_ts or (event.ts if is_group or self._direct_threads else None)
+        thread = event.thread_ts or (event.ts if self._direct_threads or not event.is_direct else None)
         key = _key(event.channel, thread)
         async with self._order.setdefault(key, asyncio.Lock()):  # A follow-up must find its mention's session.
             is_joining = in_thread and not await self._host.knows(key)
             if is_joining and not is_called:
                 return
-            named = [user, *MENTION.findall(text)[:MOST_NAMES]]
-            names = await self._people.names(named, deadline - time.monotonic())
-            name, language = names.get(user) or (user if is_group else None), self._people.language(user)
-            dedupe, address = f"{callback.team_id}:{event.channel}:{event.ts}", _address(callback, thread)
-            if action := _COMMANDS.get(text.lower()):
-                await self._host.accept([Signal(key, action, dedupe, user, name, is_group, language, address)])
-                return
-            if link := _LINK.fullmatch(text.strip("` \n")):
-                signal = Signal(key, "link", dedupe, user, name, is_group, language, address, text=link[1])
-                await self._host.accept([signal])
-                return
-            attachments = [await files.attachment(self._api, f, deadline - time.monotonic()) for f in event.files or ()]
+            message = await self._inbound(callback, _without_our_name(text, event, bot), thread, deadline)
             if is_joining:
                 source = f"thread {event.channel} {thread} {event.ts}"
-                attachments.append(Attachment("The Slack thread so far", BACKGROUND, source=source))
-            inbound = Inbound(
-                key,
-                readable(text, names),
-                tuple(attachments),
-                dedupe,
-                user_id=user,
-                user_name=name,
-                is_group=is_group,
-                language=language,
-                address=address,
-            )
-            await self._host.accept([inbound])
+                above = Attachment("The Slack thread so far", BACKGROUND, source=source)
+                message = replace(message, attachments=(*message.attachments, above))
+            await self._host.accept([_command(message) or message])
+
+    async def _inbound(self, callback: Callback, text: str, thread: str | None, deadline: float) -> Inbound:
+        event, user = callback.event, callback.event.user or ""
+        names = await self._people.names([user, *MENTION.findall(text)[:MOST_NAMES]], deadline - time.monotonic())
+        attachments = [await files.attachment(self._api, f, deadline - time.monotonic()) for f in event.files or ()]
+        return Inbound(
+            _key(event.channel, thread),
+            readable(text, names),
+            tuple(attachments),
+            dedupe=f"{callback.team_id}:{event.channel}:{event.ts}",
+            user_id=user,
+            user_name=names.get(user) or (None if event.is_direct else user),
+            is_group=not event.is_direct,
+            language=self._people.language(user),
+            address=_address(callback, thread),
+        )
+
+
+def _is_from_a_person(event: Event, bot: str | None) -> bool:
+    return bool(event.user) and event.user not in (bot, "USLACKBOT") and not event.bot_id and event.subtype in _HUMAN
+
+
+def _without_our_name(text: str, event: Event, bot: str | None) -> str:
+    """At its start. A name that stands alone stays, since the model needs something to answer."""
+    opening = MENTION.match(text)
+    if not opening or not (opening[1] == bot if bot else event.type == "app_mention"):
+        return text
+    rest = text[opening.end() :].lstrip(" \n\xa0,:")
+    return rest if rest or event.files else text
+
+
+def _command(message: Inbound) -> Signal | None:
+    link = _LINK.fullmatch(message.text.strip("` \n"))
+    command = _COMMANDS.get(message.text.lower())
+    if not (link or command):
+        return None
+    return Signal(
+        message.key,
+        command or "link",
+        message.dedupe,
+        message.user_id,
+        message.user_name,
+        message.is_group,
+        message.language,
+        message.address,
+        text=link[1] if link else None,
+    )
 
 
 def _key(channel: str, thread: str | None) -> str:

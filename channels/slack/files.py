@@ -1,7 +1,7 @@
 """Files that people share. The bot token goes only to Slack's own hosts."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 import msgspec
@@ -31,7 +31,7 @@ async def attachment(api: WebApi, file: File, patience: float) -> Attachment:
     return Attachment(file.name or file.id or "file", media_type, file.size, source=source)
 
 
-async def download(api: WebApi, guard: Guard, wanted: Attachment) -> AsyncIterator[bytes]:
+async def download(api: WebApi, guard: Guard, wanted: Attachment) -> AsyncGenerator[bytes, None]:
     kind, _, source = (wanted.source or "").partition(" ")
     file = await _look_up(api, source) if kind == "stub" else File(url_private=source, size=wanted.size)
     host = URL(api.base_url).host

@@ -1,7 +1,7 @@
 """Reading a conversation back: the thread above a mention, and our own markers."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 
 import msgspec
 
@@ -36,24 +36,28 @@ async def find(api: WebApi, envelope: Envelope) -> bool | None:
     return None if unmarked else False  # It may be ours, on a server that keeps no metadata.
 
 
-async def background(api: WebApi, people: People, channel: str, thread: str, before: str) -> AsyncIterator[bytes]:
+async def background(api: WebApi, people: People, channel: str, thread: str, before: str) -> bytes:
     """The thread's first message, and as many of the latest as fit."""
     earlier = {m.ts: m async for m in messages(api, channel, thread) if m.ts < before}.values()
     users = [user for m in reversed(earlier) for user in (m.user, *MENTION.findall(m.full_text())) if user]
     names = await people.names(list(dict.fromkeys(users))[:MOST_NAMES], patience=3)
-    lines = []
-    for message in earlier:
-        speaker = names.get(message.user or "") or message.username or message.user or "An app"
-        files = "".join(f" [file, not read: {file.name or file.id}]" for file in message.files or ())
-        text = f"{speaker}: {readable(message.full_text(), names)}{files}".replace("\n", "\n  ")
-        lines.append(text if len(text) <= BACKGROUND_CHARACTERS // 2 else text[: BACKGROUND_CHARACTERS // 2] + " […]")
-    start, room = len(lines), BACKGROUND_CHARACTERS - len(lines[0] if lines else "")
-    while start > 1 and (room := room - len(lines[start - 1])) >= 0:
-        start -= 1
-    if start > 1:
-        lines[1:start] = [f"[{start - 1} messages left out]"]
-    if lines:
-        yield "\n".join(["[Earlier in this Slack thread]", *lines, "[End of the earlier messages]"]).encode()
+    if not earlier:
+        return b""
+    first, *rest = (_line(message, names) for message in earlier)
+    latest: list[str] = []
+    room = BACKGROUND_CHARACTERS - len(first)
+    while rest and len(rest[-1]) <= room:
+        latest.insert(0, rest.pop())
+        room -= len(latest[0])
+    gap = [f"[{len(rest)} messages left out]"] if rest else []
+    return "\n".join(["[Earlier in this Slack thread]", first, *gap, *latest, "[End of the earlier messages]"]).encode()
+
+
+def _line(message: Event, names: Mapping[str, str]) -> str:
+    speaker = names.get(message.user or "") or message.username or message.user or "An app"
+    files = "".join(f" [file, not read: {file.name or file.id}]" for file in message.files or ())
+    text = f"{speaker}: {readable(message.full_text(), names)}{files}".replace("\n", "\n  ")
+    return text if len(text) <= BACKGROUND_CHARACTERS // 2 else text[: BACKGROUND_CHARACTERS // 2] + " […]"
 
 
 async def messages(api: WebApi, channel: str, thread: str | None) -> AsyncIterator[Event]:

@@ -5,16 +5,19 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from channels.recent import Recent
+from cachetools import LRUCache
+
 from channels.slack.web_api import Fault, WebApi
 from engine.tasks import Tasks
 
+MOST_PEOPLE = 10_000
 FRESH_SECONDS = 3_600
+RETRY_SECONDS = 60
 
 
 @dataclass
 class _Person:
-    asked_at: float
+    ask_at: float = 0
     lookup: asyncio.Task[None] | None = None
     name: str | None = None
     language: str | None = None
@@ -24,7 +27,7 @@ class People:
     def __init__(self, api: WebApi, tasks: Tasks) -> None:
         self._api = api
         self._tasks = tasks
-        self._known = Recent[str, _Person]()
+        self._known = LRUCache[str, _Person](MOST_PEOPLE)
 
     async def names(self, users: Iterable[str], patience: float) -> dict[str, str]:
         """Those that are known within so many seconds. A slower lookup goes on, for the next time."""
@@ -37,11 +40,10 @@ class People:
         return person.language if (person := self._known.get(user)) else None
 
     def _person(self, user: str) -> _Person:
-        now = time.monotonic()
-        person = self._known.get(user) or _Person(now - FRESH_SECONDS - 1)
-        self._known.put(user, person)
-        if now - person.asked_at > FRESH_SECONDS and self._api.offers("users.info"):
-            person.asked_at, person.lookup = now, self._tasks.start(self._look_up(user, person))
+        person = self._known.setdefault(user, _Person())
+        if time.monotonic() >= person.ask_at and self._api.offers("users.info"):
+            person.ask_at = time.monotonic() + FRESH_SECONDS
+            person.lookup = self._tasks.start(self._look_up(user, person))
         return person
 
     async def _look_up(self, user: str, person: _Person) -> None:
@@ -52,6 +54,6 @@ class People:
             person.language = found.get("locale")
         except Fault as fault:
             if not fault.is_final:
-                person.asked_at -= FRESH_SECONDS - 60
+                person.ask_at = time.monotonic() + RETRY_SECONDS
         finally:
             person.lookup = None

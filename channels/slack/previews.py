@@ -6,8 +6,9 @@ The stored state has "busy" for the sign that is up, "ts" for the stream's messa
 import re
 from contextlib import suppress
 
+from cachetools import LRUCache
+
 from channels.contract import Envelope, Frame, Json, Shown
-from channels.recent import Recent
 from channels.slack.history import messages, metadata
 from channels.slack.render import LIMIT, render
 from channels.slack.web_api import Fault, WebApi
@@ -19,6 +20,10 @@ EDIT_SECONDS = 3
 MOST_STREAMS = 1_000
 """Another replica may finish a stream, so the oldest notes are dropped."""
 REACTION = "eyes"
+_NO_MORE_FRAMES = 3600
+
+_Stream = tuple[str, str]
+"""Its channel, and its message's `ts`."""
 
 _PINGS = re.compile(
     r"""
@@ -42,9 +47,9 @@ def defuse(markdown: str) -> str:
 class Previews:
     def __init__(self, api: WebApi) -> None:
         self._api = api
-        self._streams = Recent[tuple[str, str], str](MOST_STREAMS)
+        self._streams = LRUCache[_Stream, str](MOST_STREAMS)
         """The exact text of each open stream. It is not stored, since after a crash an append may have got through."""
-        self._edits = Recent[tuple[str, str], str](MOST_STREAMS)
+        self._edits = LRUCache[_Stream, str](MOST_STREAMS)
         """The same for streams that were closed, and go on by edits."""
 
     async def show(self, frame: Frame) -> Shown:
@@ -52,30 +57,31 @@ class Previews:
         if "busy" not in state:
             state["busy"] = await self._begin_work(address)
         if "thread" not in address or "plain" in state:
-            return Shown(state, pause=3600)
+            return Shown(state, pause=_NO_MORE_FRAMES)
         text = frame.text[:LIMIT]
         if "ts" not in state:
-            state |= await self._start(address, defuse(text)) if text.strip() else {}
+            if text.strip():
+                state |= await self._start(address, defuse(text))
             return Shown(state, APPEND_SECONDS if "ts" in state else 0.25)
         try:
             return Shown(state, await self._continue((address["channel"], state["ts"]), text))
         except Fault as fault:
             wait = fault.outcome.after if isinstance(fault.outcome, Retry) else None
-            return Shown(state, pause=3600 if fault.is_final else wait or EDIT_SECONDS)
+            return Shown(state, pause=_NO_MORE_FRAMES if fault.is_final else wait or EDIT_SECONDS)
 
     async def replace(self, envelope: Envelope, part: str) -> bool:
         """Make the stream's message the part. False if there is none to be had, and the part must be posted."""
         if not (ts := (envelope.preview or {}).get("ts")):
             return False
         channel, text = envelope.address["channel"], envelope.outgoing.text
-        shown = self._streams.pop((channel, ts))
+        shown = self._streams.pop((channel, ts), None)
         is_whole = len(text) <= LIMIT and text == defuse(text) and render(text) == [part]
         try:
             if is_whole and shown is not None and text.startswith(shown):
                 rest = text.removeprefix(shown) or None
                 if await self._stop(channel, ts, markdown_text=rest, metadata=metadata(envelope)):
                     return True
-            elif self._edits.get((channel, ts)) is None:
+            elif (channel, ts) not in self._edits:
                 await self._stop(channel, ts)
             await self._edit(channel, ts, part, metadata=metadata(envelope))
         except Fault as fault:
@@ -84,14 +90,14 @@ class Previews:
             await self._delete(channel, ts)
             return False
         finally:
-            self._edits.pop((channel, ts))
+            self._edits.pop((channel, ts), None)
         return True
 
     async def end(self, frame: Frame, *, replaced: bool) -> None:
         address, state = frame.address, frame.state or {}
         if "ts" in state and not replaced:
-            self._streams.pop((address["channel"], state["ts"]))
-            self._edits.pop((address["channel"], state["ts"]))
+            self._streams.pop((address["channel"], state["ts"]), None)
+            self._edits.pop((address["channel"], state["ts"]), None)
             with suppress(Fault):
                 await self._stop(address["channel"], state["ts"])
             await self._delete(address["channel"], state["ts"])
@@ -140,7 +146,7 @@ class Previews:
             return {"plain": "unknown" if fault.may_have_worked else "refused"}
         if not isinstance(ts := started["ts"], str):
             return {"plain": "refused"}
-        self._streams.put((address["channel"], ts), text)
+        self._streams[address["channel"], ts] = text
         return {"ts": ts}
 
     async def _remove_stray(self, address: Address) -> None:
@@ -151,28 +157,28 @@ class Previews:
                 if is_candidate and await self._stop(address["channel"], message.ts):
                     await self._delete(address["channel"], message.ts)
 
-    async def _continue(self, stream: tuple[str, str], markdown: str) -> float:
+    async def _continue(self, stream: _Stream, markdown: str) -> float:
         """Append if that gives the right text. A stream that was reset, has died or is in doubt is edited instead."""
         (channel, ts), text = stream, defuse(markdown)
-        shown = self._streams.pop(stream)
+        shown = self._streams.pop(stream, None)
         if shown is not None and text.startswith(shown):
             try:
                 if text != shown and self._api.offers("chat.appendStream"):
                     await self._api.chat_appendStream(channel=channel, ts=ts, markdown_text=text.removeprefix(shown))
                     shown = text
-                self._streams.put(stream, shown)
+                self._streams[stream] = shown
                 return APPEND_SECONDS
             except Fault as fault:
                 if fault.error == "ratelimited":
-                    self._streams.put(stream, shown)
+                    self._streams[stream] = shown
                     raise
-        if self._edits.get(stream) is None:
+        if stream not in self._edits:
             await self._stop(channel, ts)
-            self._edits.put(stream, "")
+            self._edits[stream] = ""
         part = next(iter(render(markdown)), "…")
         if part != self._edits.get(stream) and self._api.offers("chat.update"):
             await self._edit(channel, ts, part)
-            self._edits.put(stream, part)
+            self._edits[stream] = part
         return EDIT_SECONDS
 
     async def _stop(
