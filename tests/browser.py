@@ -51,8 +51,8 @@ class Browser:
 
     async def page(self, url=None, **options):
         """A page with cookies and storage of its own. The options are those of Playwright's `new_context`."""
-        options = {"viewport": DESKTOP, "locale": "en-GB", "reduced_motion": "reduce", **options}
-        context = await self.chromium.new_context(**options)
+        usual = {"viewport": DESKTOP, "locale": "en-GB", "timezone_id": "UTC", "reduced_motion": "reduce"}
+        context = await self.chromium.new_context(**usual | options)
         context.set_default_timeout(WAIT_SECONDS * 1000)
         context.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         context.on("weberror", lambda fault: self.faults.append(f"{fault.error.message}\n{fault.error.stack}"))

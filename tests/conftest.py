@@ -1,23 +1,31 @@
 import asyncio
+import gc
 import logging
 import shutil
+import time
 
 import pytest
 import uvloop
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from hypothesis.internal.conjecture import providers
 
+from engine.budgets import DAY
 from engine.store import open_store
 from tests.browser import browser, bundles  # noqa: F401
+from tests.channels.fixtures import api, driver, line, platform, telegram  # noqa: F401
 from tests.postgres import Postgres
 from tests.redis_server import Redis
 from tests.site import ENCRYPTION_KEY, Process, Site
 from tests.standins.model import Model
+from tests.timing import time_runs_out  # noqa: F401
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+# Hypothesis would also draw the constants of our modules, as far as earlier tests happen to have imported them.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_asyncio_loop_factories(config, item):
@@ -34,6 +42,10 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [
             item for item in on_a_store if not any(map(item.get_closest_marker, ("both_stores", "sqlite_only")))
         ]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # With every library imported, each full collection would stall the servers in this process.
 
 
 def pytest_generate_tests(metafunc):
@@ -74,6 +86,8 @@ def migrated_sqlite(tmp_path_factory):
 @pytest.fixture
 async def settings(request, store_kind, tmp_path, migrated_sqlite):
     """The settings of a new installation. Override the fixture to add to them."""
+    if (left_today := -time.time() % DAY) < 60:  # Budgets and figures begin anew at midnight.
+        await asyncio.sleep(left_today + 0.1)
     data_dir = tmp_path / "data"
     if store_kind == "postgres":
         url = await request.getfixturevalue("postgres").new_database()

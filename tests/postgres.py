@@ -12,6 +12,9 @@ import asyncpg
 from engine.store import open_store
 from tests.programs import free_port, need
 
+KEPT_DATABASES = 4
+"""Older ones are dropped. Hundreds would keep the disk busy, and take a minute to delete at the end."""
+
 
 class Postgres:
     def __init__(self, durable=False):
@@ -51,7 +54,8 @@ class Postgres:
             await self._execute("CREATE DATABASE migrated")
             await (await open_store(self._folder, self.url("migrated"))).close()
             self._has_template = True
-        name = f"test_{next(self._numbers)}"
+        name = f"test_{next(self._numbers) % KEPT_DATABASES}"
+        await self._execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
         await self._execute(f"CREATE DATABASE {name} TEMPLATE {'migrated' if migrated else 'template0'}")
         return self.url(name)
 

@@ -3,8 +3,13 @@
 import os
 import shutil
 import socket
+from contextlib import suppress
+from functools import cache
+from itertools import cycle, islice
 
 import pytest
+
+_BLOCK = 200
 
 
 def need(name, advice, *more_folders):
@@ -16,5 +21,18 @@ def need(name, advice, *more_folders):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One that stays free, even while its server restarts. The kernel gives out none so low by itself."""
+    for port in islice(_own_ports(), _BLOCK):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
+
+
+@cache
+def _own_ports():
+    """A block is this process's for as long as it holds the block's first port, so workers never choose the same."""
+    for first in range(20_000, 32_000, _BLOCK):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", first)).detach()
+            return cycle(range(first + 1, first + _BLOCK))
+    raise OSError("No block of ports is free.")

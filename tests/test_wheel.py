@@ -21,11 +21,8 @@ def installed(tmp_path):
     libraries = Path(sysconfig.get_path("purelib", "venv", vars={"base": home}))
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     source = tmp_path / "source"  # The build replaces the bundles, which other tests are serving.
-    shutil.copytree(
-        ROOT,
-        source,
-        ignore=shutil.ignore_patterns(".*cache", ".bench", ".git", ".venv", "data", "dist", "node_modules"),
-    )
+    changing = ("__pycache__", ".*cache", ".hypothesis", ".bench", ".git", ".venv", "data", "dist", "node_modules")
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(*changing))
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source], check=True)
     (wheel,) = tmp_path.glob("stellwerk-*.whl")
     subprocess.run([*pip, "--python", home / "bin/python", "install", "--no-deps", wheel], check=True)

@@ -8,27 +8,13 @@ import time
 import pytest
 
 from engine.notices import notice
-from tests.channels.platforms import File, drivers
+from tests.channels.admin import problem
+from tests.channels.platforms import File
 from tests.site import Process, ok, until
 
 PICTURE = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
-
-
-@pytest.fixture(params=drivers(), ids=lambda driver: driver.label())
-async def platform(request):
-    driver = request.param()
-    async with driver.server:
-        yield driver
-
-
-@pytest.fixture
-async def line(platform, site):
-    """The platform, connected to a published agent."""
-    await site.publish(greeting=False)
-    await platform.connect(site)
-    return platform
 
 
 def long_markdown():
@@ -58,6 +44,14 @@ async def test_a_redelivery_changes_nothing_even_after_a_restart(line, site, mod
 
     assert await line.read(1, 2) == ["You said: hello"] * 2
     assert len(await line.stored("user")) == len(model.exchanges) == 2
+
+
+async def test_credentials_work_as_they_are_pasted(platform, site):
+    await site.publish(greeting=False)
+    tokens = {name: value for name, value in platform.settings().items() if value in platform.secrets()}
+    await platform.connect(site, **{name: f" {value}\n" for name, value in tokens.items() if name != "webhook_secret"})
+    await platform.say(1, "hello")
+    assert await platform.read(1) == ["You said: hello"]
 
 
 async def test_chats_do_not_mix(line, site):
@@ -157,13 +151,10 @@ async def test_a_revoked_token_is_reported_and_a_new_one_delivers_what_failed(li
     await exchange.reply("Here")
     assert (await line.delivery("failed"))["error"]
 
-    async def problem():
-        return ok(await site.admin.get("/api/channels/line"))["problem"]
-
-    await until(problem)
+    await until(lambda: problem(site))
     await line.connect(site)
     assert await line.read(1) == ["Here"]
-    assert not await problem()
+    assert not await problem(site)
 
 
 async def test_replies_that_are_undelivered_at_a_restart_arrive_in_order(line, site):

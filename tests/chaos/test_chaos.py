@@ -1,13 +1,17 @@
 """Short runs of `make chaos`, and that its checker sees what it is meant to see."""
 
-from contextlib import suppress
+import asyncio
 
 import pytest
 
+from engine.sessions import leases
 from tests.chaos.checker import check
 from tests.chaos.run import ON_REPLICAS, Plan, Run
+from tests.chaos.server import without_fencing
 from tests.postgres import Postgres
 from tests.redis_server import Redis
+
+pytestmark = pytest.mark.timeout(600)  # A run has its own limits, and names what it missed.
 
 
 def kinds(verdict):
@@ -40,16 +44,32 @@ async def test_the_check_fails_without_dedupe(tmp_path):
     assert "answered twice" in kinds(await Run(plan, tmp_path).judge())
 
 
-@pytest.mark.timeout(600)
-async def test_the_check_fails_without_fencing(tmp_path_factory, postgres, redis):
-    """Harm is done only if a pause catches a turn that another replica then finishes, so it may take a few runs."""
-    for seed in range(1, 9):
-        plan = Plan(640, ["pause"] * 2, seconds=8, replicas=2, seed=seed, tools=False, without="fencing", patience=5)
-        with suppress(TimeoutError):  # Without fencing, a run may also never come to rest.
-            verdict = await Run(plan, tmp_path_factory.mktemp("chaos"), postgres, redis).judge()
-            if kinds(verdict) & {"answered twice", "lost"}:
-                return
-    pytest.fail("In eight runs without fencing, no message was lost or answered twice.")
+@pytest.mark.both_stores
+@pytest.mark.parametrize("fencing", [True, False])
+async def test_the_check_fails_without_fencing(site, model, telegram, monkeypatch, fencing):
+    """A holder that was paused wakes up while another answers the next message. A run meets that only by chance."""
+    if not fencing:
+        without_fencing(monkeypatch.setattr)
+    await site.publish(greeting=False)
+    await telegram.connect(site)
+    engine = site.app.engine
+    model.hold()
+    await telegram.say(1, "m1n0")
+    stale = await model.next()
+    [(lease, (_, paused))] = engine.runner.held.items()
+    await engine.transact(leases.reclaim, lease, at_once=True)
+    await (await model.next()).reply("Got m1n0")
+    await telegram.say(1, "m1n1")
+    following = await model.next()
+    await stale.reply("Got m1n0")
+    await paused
+    await following.reply("Got m1n1")
+    await asyncio.gather(*(task for _, task in engine.runner.held.values()))
+    await telegram.say(1, "m1n2")
+    await (await model.next()).reply("Got m1n2")
+    await telegram.server.until(lambda: "Got m1n2" in telegram.texts(1))
+    verdict = check([(["m1n0", "m1n1", "m1n2"], telegram.texts(1))], [], set(), set())
+    assert kinds(verdict) == (set() if fencing else {"answered twice", "lost"})
 
 
 @pytest.mark.parametrize(

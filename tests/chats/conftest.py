@@ -1,7 +1,6 @@
 import pytest
 
 from tests.chats.chats import Chat
-from tests.engine.conftest import till, tool_server  # noqa: F401
 
 
 @pytest.fixture

@@ -82,7 +82,8 @@ async def test_from_a_first_profile_to_an_archive_and_back(site, model, browser)
     await shows(page, "No chats yet")
 
 
-async def test_a_turn_outlives_the_page_and_a_restart_offers_continue(site, model, browser):
+async def test_a_turn_outlives_the_page_and_a_restart_offers_continue(site, model, browser, monkeypatch):
+    monkeypatch.setattr("engine.models.rehearsal.SECONDS_PER_WORD", 600)  # It must last until it is stopped.
     await site.profile()
     page = await signed_in(browser, site, at="/chats/new")
     await expect(field(page, "Model")).to_have_value("organisation/main")
@@ -117,7 +118,7 @@ async def test_a_turn_outlives_the_page_and_a_restart_offers_continue(site, mode
     await button(page, "Close").click()
     await field(page, "Model").select_option("rehearsal")
     await say(page, "Anyone?")
-    await shows(page, "no language model is connected")
+    await shows(page.locator(".chat-bubble"), "Rehearsal:")
     await button(page, "Stop the answer").click()
     await expect(button(page, "Stop the answer")).to_be_hidden()
 

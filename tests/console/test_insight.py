@@ -1,6 +1,7 @@
 """Canaries, charts, the budget and the unanswered questions in the console."""
 
 import asyncio
+from datetime import UTC, datetime, timedelta
 
 from playwright.async_api import expect
 
@@ -61,7 +62,8 @@ async def test_the_charts_show_the_figures_and_can_be_read_by_keyboard(site, bro
     days = ok(await site.admin.get("/api/insight?agent=shop&channel=telegram"))["groups"]
     await shows(page.get_by_role("row", name="telegram"), str(sum(day["turns"] for day in days)))
     await chart.get_by_role("slider").press("ArrowLeft")
-    assert f"telegram {days[-2]['turns']}" in await chart.get_by_role("slider").get_attribute("aria-valuetext")
+    [yesterday] = [day for day in days if day["day"] == f"{datetime.now(UTC) - timedelta(1):%Y-%m-%d}"]
+    assert f"telegram {yesterday['turns']}" in await chart.get_by_role("slider").get_attribute("aria-valuetext")
     await inspect(page, "insight-channels")
     async with page.expect_download() as download:
         await link(page, "Export CSV").click()

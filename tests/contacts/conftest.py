@@ -1,20 +1,12 @@
 import pytest
 
 from tests.channels.platforms.slack import EventsApi
-from tests.channels.platforms.telegram import Telegram
 from tests.standins.model import calling
 
 
 @pytest.fixture(autouse=True)
 def obedient_model(model):
     model.script = calling
-
-
-@pytest.fixture
-async def telegram():
-    driver = Telegram()
-    async with driver.server:
-        yield driver
 
 
 @pytest.fixture

@@ -6,20 +6,12 @@ import pytest
 
 from engine.notices import notice
 from router.services.channels import Channels
-from tests.channels.platforms import drivers
 from tests.contacts.people import call, latest_session, on_desk
 from tests.site import ok, until
 from tests.web.visitors import Visitor, share, widget
 
 ROUNDS = 8
 HANDED_OVER = notice("handed_over", "en")
-
-
-@pytest.fixture(params=drivers(), ids=lambda driver: driver.label())
-async def platform(request):
-    driver = request.param()
-    async with driver.server:
-        yield driver
 
 
 async def race(site, model, number, text):

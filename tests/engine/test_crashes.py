@@ -9,7 +9,7 @@ from sqlalchemy import func, select, update
 from engine import runner
 from engine.tables.sessions import turns
 from engine.tools import REPEAT_REFUSED
-from tests.site import Site, until
+from tests.site import Process, Site, until
 from tests.standins.model import echo
 
 
@@ -94,30 +94,33 @@ async def test_the_fourth_crash_fails_the_turn_and_the_person_is_told(process, m
     assert await statuses(process) == [*["interrupted"] * 3, "failed", "answered"]
 
 
-async def test_sigterm_lets_turns_finish_for_a_while_and_hands_the_rest_on(process, model):
-    await process.stop()
-    process.settings["drain_seconds"] = 1.5
-    await process.start()
-    agent = await process.agent()
-    model.hold()
-    quick, quick_step = await agent.stream("quick", "quick"), await model.next()
-    slow, _ = await agent.stream("slow"), await model.next()
-
+async def test_sigterm_lets_a_turn_finish(model, settings):
     async def is_draining():
         return "Shutting down" in process.log
 
-    stopping = asyncio.create_task(process.stop())
-    await until(is_draining)
-    await quick_step.reply("In time.")
-    assert (await quick.rest()).data["text"] == "In time."
-    last = (await slow.rest()).data
-    assert last["error"]["code"] == "restarting"
-    await stopping
-    assert process.process.returncode == 0
+    async with Process(model, **settings, drain_seconds=600).running() as process:
+        model.hold()
+        stream, step = await (await process.agent()).stream("hi"), await model.next()
+        stopping = asyncio.create_task(process.stop())
+        await until(is_draining)
+        await step.reply("In time.")
+        assert (await stream.rest()).data["text"] == "In time."
+        await stopping
+    assert process.process.returncode == 0 and "Traceback" not in process.log
 
-    model.script = echo
-    await process.start()
-    assert (await agent.final(last["receipt"]))["status"] == "answered"
+
+async def test_sigterm_hands_on_a_turn_that_takes_too_long(model, settings):
+    async with Process(model, **settings, drain_seconds=0.1).running() as process:
+        agent = await process.agent()
+        model.hold()
+        stream, _ = await agent.stream("hi"), await model.next()
+        await process.stop()
+        last = (await stream.rest()).data
+        assert (last["error"]["code"], process.process.returncode) == ("restarting", 0)
+        model.script = echo
+        await process.start()
+        assert (await agent.final(last["receipt"]))["status"] == "answered"
+    assert "Traceback" not in process.log
 
 
 async def test_orderly_restarts_are_no_crashes_and_limits_stay_spent(site, model, cashier):

@@ -88,16 +88,16 @@ async def test_a_failure_shows_the_cause_to_the_operator_only(site, model, statu
     assert await agent.ask("again") == "You said: hallo | again"
 
 
-async def test_silence_and_an_empty_answer_are_tried_again(site, model):
-    await site.profile(timeout_seconds=0.3)
-    agent = await site.agent()
+async def test_an_empty_answer_is_tried_again(site, model):
+    model.script = lambda exchange: exchange.end() if len(model.exchanges) == 1 else echo(exchange)
+    assert await (await site.agent()).ask("hi") == "You said: hi"
+
+
+async def test_silence_is_tried_again_and_then_given_up(site, model):
+    await site.profile(timeout_seconds=0.1)
     model.hold()
-    reply = asyncio.create_task(agent.ask("hi"))
-    await model.next()
-    empty = await model.next()
-    model.script = echo
-    await empty.end()
-    assert await reply == "You said: hi"
+    refused(await (await site.agent()).post("hi"), 502, "model_failed")
+    await model.until(lambda: len(model.exchanges) > 1)
 
 
 async def test_an_error_body_is_read_to_its_end(site, model):

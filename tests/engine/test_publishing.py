@@ -66,11 +66,12 @@ async def test_limits_mode_notices_and_fallback_wait_for_a_publish(site, model):
         stream = await agent.stream("one", session)
         exchange = await model.next()
         too_long = (await agent.post("x" * 50, session, response_mode="async")).status_code == 413
-        status = (await agent.send("two", session))["status"]
+        second = await agent.send("two", session)
         model.script = lambda later: later.fail(401)
         await exchange.fail(401)
         notice = (await stream.rest()).data["error"]["message"]
-        return too_long, status, notice == "Oh dear.", "spare" in {e.body["model"] for e in model.exchanges}
+        await agent.final(second, session)
+        return too_long, second["status"], notice == "Oh dear.", "spare" in {e.body["model"] for e in model.exchanges}
 
     agent = await site.agent()
     await site.profile("spare", model="spare")

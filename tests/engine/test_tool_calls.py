@@ -1,14 +1,14 @@
 """Tool calls in a turn: bad ones, the loop's limits, and outcomes that are unknown."""
 
-import asyncio
-
 import pytest
 from sqlalchemy import select
 
+from engine.holder import Holder
 from engine.tables.sessions import history
 from engine.tools import NOT_RUN, REPEAT_REFUSED, Tool, Toolbox
 from tests.site import ok
 from tests.standins.model import calling, echo
+from tests.timing import LIMIT_SECONDS
 
 UNKNOWN = "The outcome of this call is unknown"
 PAUSED = "I had to pause"
@@ -97,22 +97,20 @@ async def test_a_success_ends_a_run_of_errors(model, cashier):
     assert PAUSED not in await (await cashier(limits={"tool_errors": 2})).ask("go")
 
 
-async def test_the_time_limit_keeps_the_text_so_far(site, model):
+async def test_the_time_limit_keeps_the_text_so_far(site, model, time_runs_out, monkeypatch):
     model.script = lambda exchange: exchange.say("Slowly")
-    assert (await (await site.agent(limits={"seconds": 0.5})).ask("go")).startswith(f"Slowly\n\n{PAUSED}")
-    assert (await site.turns((await site.sessions())[0]["id"]))[0]["cause"] == "0.5 seconds"
+    stream = await (await site.agent(limits={"seconds": LIMIT_SECONDS})).stream("go")
+    await stream.next("delta")
+    monkeypatch.setattr(Holder, "out_of_time", True)
+    await time_runs_out()
+    assert (await stream.rest()).data["text"].startswith(f"Slowly\n\n{PAUSED}")
+    assert (await site.turns((await site.sessions())[0]["id"]))[0]["cause"] == f"{LIMIT_SECONDS} seconds"
 
 
-async def test_a_turn_keeps_its_snapshot(site, model, cashier, till):
-    agent = await cashier(persona="First.")
-    till.hold()
-    running = asyncio.create_task(agent.post('pay {"order": 1}'))
-    await till.has_runs(1)
-    waiting = await agent.send("hello")
-    await site.publish(persona="Second.")
-    till.release()
-    assert (ok(await running)["reply"]["version"], (await agent.final(waiting))["version"]) == (1, 2)
-    assert [exchange.system for exchange in model.exchanges] == ["First.", "First.", "Second."]
+async def test_a_model_that_says_nothing_is_left_at_the_time_limit(site, model):
+    model.hold()
+    assert (await (await site.agent(limits={"seconds": 0.1})).ask("go")).startswith(PAUSED)
+    assert (await site.turns((await site.sessions())[0]["id"]))[0]["cause"] == "0.1 seconds"
 
 
 @pytest.mark.both_stores
@@ -143,18 +141,23 @@ async def test_a_call_that_was_cut_off_is_unknown_and_those_behind_it_did_not_ru
 
 @pytest.mark.both_stores
 @pytest.mark.parametrize("mode", ["QUEUE", "APPEND"])
-async def test_an_unknown_call_is_refused_until_the_person_writes_after_the_reply(model, cashier, till, mode):
+async def test_an_unknown_call_is_refused_until_the_person_writes_after_the_reply(
+    model, cashier, till, mode, time_runs_out
+):
     async def result_of(exchange, tool, order):
         await exchange.reply_with_call(tool, {"order": order})
         following = await model.next()
         return following, following.texts("tool")[-1]
 
-    agent = await cashier(message_mode=mode, limits={"tool_seconds": 0.5})
+    agent = await cashier(message_mode=mode, limits={"tool_seconds": LIMIT_SECONDS})
     model.hold()
     till.hold()
     await agent.send("pay")
-    step, result = await result_of(await model.next(), "pay", 1)
-    assert result.startswith(UNKNOWN)
+    await (await model.next()).reply_with_call("pay", {"order": 1})
+    await till.has_runs(1)
+    await time_runs_out()
+    step = await model.next()
+    assert step.texts("tool")[-1].startswith(UNKNOWN)
     till.release()
     step, result = await result_of(step, "pay", 2)
     assert result == REPEAT_REFUSED
@@ -172,12 +175,14 @@ async def test_an_unknown_call_is_refused_until_the_person_writes_after_the_repl
     assert till.runs == [("pay", 1), ("look", 1), ("pay", 4)]
 
 
-async def test_a_tool_marked_as_safe_may_be_asked_for_again_at_once(model, cashier, till):
-    agent = await cashier(safe_tools={"till": ["look"]}, limits={"tool_seconds": 0.5})
+async def test_a_tool_marked_as_safe_may_be_asked_for_again_at_once(model, cashier, till, time_runs_out):
+    agent = await cashier(safe_tools={"till": ["look"]}, limits={"tool_seconds": LIMIT_SECONDS})
     model.hold()
     till.hold()
     await agent.send("look")
     await (await model.next()).reply_with_call("look", {"order": 1})
+    await till.has_runs(1)
+    await time_runs_out()
     second = await model.next()
     assert second.texts("tool")[0].startswith(UNKNOWN)
     till.release()

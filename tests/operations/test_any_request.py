@@ -7,7 +7,6 @@ import asyncio
 import logging
 import os
 import re
-import time
 from collections import Counter
 from contextlib import suppress
 
@@ -29,8 +28,6 @@ from tests.standins.base import WAIT_SECONDS
 EXAMPLES = int(os.environ.get("EXAMPLES", "3"))
 """For each route."""
 
-SECONDS = 30
-"""After so long, as on a busy machine, each route that is left gets one request."""
 
 IS_LONG = "EXAMPLES" in os.environ
 
@@ -108,7 +105,6 @@ class Caller:
         self.statuses, self.tried, self.faults = Counter(), set(), []
 
     def try_all(self, document):
-        deadline = time.monotonic() + SECONDS
         operations = [result.ok() for result in schemathesis.openapi.from_dict(document).get_all_operations()]
         with self.http:
             operations.sort(key=_destructiveness)
@@ -117,10 +113,8 @@ class Caller:
             for operation in [each for each in harmless if each.path not in LAST] + operations:
                 if "stellwerk_sign_in" not in self.http.cookies:
                     self.http.post(f"{self.url}/api/sign-in", json={"email": "owner@example.com", "password": PASSWORD})
-                has_time = IS_LONG or time.monotonic() < deadline
-                self._try(operation, GenerationMode.POSITIVE, EXAMPLES if has_time else 1)
-                if has_time:
-                    self._try(operation, GenerationMode.NEGATIVE, EXAMPLES // 2)
+                self._try(operation, GenerationMode.POSITIVE, EXAMPLES)
+                self._try(operation, GenerationMode.NEGATIVE, EXAMPLES // 2)
 
     def _try(self, operation, mode, examples):
         @hypothesis.settings(max_examples=examples, phases=[hypothesis.Phase.generate])

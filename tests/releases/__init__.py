@@ -29,6 +29,7 @@ def unpack(version, data_dir):
         tar.extractall(data_dir, filter="data")
     with closing(sqlite3.connect(data_dir / "stellwerk.db")) as conn, conn:
         conn.execute("UPDATE outbox SET due_at = 0")  # This machine's clock may be behind the writer's.
+        conn.execute("UPDATE account_tokens SET expires_at = NULL")  # Or years ahead of it.
 
 
 def held(version):

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import time
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from sqlalchemy import func, select
 from engine.abilities import Ability
 from engine.tables.sessions import outbox, sessions
 from engine.tools import Result, Tool
+from router.services import replays
 from tests.accounts import member, with_token
 from tests.replay.replays import SHOP, ended, progress, replayed, save_case, start, turns_of, write_case
 from tests.site import Site, ok, refused, until
@@ -39,7 +41,8 @@ async def none_left(site):
 
 
 @pytest.mark.both_stores
-async def test_200_turns_call_no_tool_send_nothing_and_give_way_to_live_ones(site, model, shop):
+async def test_200_turns_call_no_tool_send_nothing_and_give_way_to_live_ones(site, model, shop, monkeypatch):
+    monkeypatch.setattr(replays, "LOOK_SECONDS", 0.2)
     await site.publish(http_tools=ORDERS)
     async with Receiver() as receiver:
         agent = await site.key(webhook_url=receiver.url)
@@ -73,15 +76,15 @@ async def test_200_turns_call_no_tool_send_nothing_and_give_way_to_live_ones(sit
         live = model.exchanges[-1]  # It was not kept waiting behind the 196 others.
         assert len(await site.sessions()) == 41
         assert len(ok(await site.admin.get("/api/search/sessions?limit=100"))["sessions"]) == 41
+        began = time.monotonic()
         gate.set()
 
         async def has_done(count):
             return (await progress(site, job))["done"] >= count
 
-        await until(lambda: has_done(4))
-        most.clear()
         await until(lambda: has_done(6))
-        assert set(most) == {1} and not await has_done(10)
+        assert set(most[8:]) == {1}  # After the two requests of each of the first four.
+        assert time.monotonic() - began > 1.9 * replays.LOOK_SECONDS
         await live.reply("Yes.")
         assert await asking == "Yes."
         for count in range(20, 201, 20):

@@ -7,22 +7,15 @@ import pytest
 from channels.contract import Rate
 from channels.rates import Rates
 from engine.errors import StartError
-from tests.channels.platforms.telegram import Telegram
 from tests.redis_server import Redis
 from tests.site import Agent, Site, ok, refused, until
+from tests.timing import turns_held
 
 either_way = pytest.mark.parametrize("with_redis", [True, False])
 
 
 def through(site, agent):
     return Agent(agent.name, agent.key, site.client(agent.key))
-
-
-@pytest.fixture
-async def telegram():
-    driver = Telegram()
-    async with driver.server:
-        yield driver
 
 
 async def test_a_late_watcher_gets_the_text_so_far_and_then_each_piece(site, other, model):
@@ -125,9 +118,10 @@ async def test_a_takeover_removes_the_preview_on_another_replica(site, other, mo
 async def test_a_groups_album_is_one_turn_whichever_replicas_get_its_photos(site, other, model, telegram):
     await site.publish(greeting=False)
     await telegram.connect(site)
-    for replica, fields in ((other, {}), (site, {"caption": "@Shop_Bot which one?"}), (other, {})):
-        telegram.http = replica.client()
-        await telegram.write(-5, photo=[telegram.upload(b"photo", width=9, height=9)], media_group_id="a", **fields)
+    with turns_held():
+        for replica, fields in ((other, {}), (site, {"caption": "@Shop_Bot which one?"}), (other, {})):
+            telegram.http = replica.client()
+            await telegram.write(-5, photo=[telegram.upload(b"photo", width=9, height=9)], media_group_id="a", **fields)
     await telegram.read(-5)
     assert (len(await telegram.stored("user")), len(model.exchanges)) == (3, 1)
 

@@ -134,16 +134,19 @@ async def test_a_message_whose_commit_got_no_answer_is_answered_once(site, model
 
 
 async def test_a_process_shows_itself_again_after_an_outage(site, settings, wire):
+    async def holders():
+        locks = "SELECT pid FROM pg_locks l JOIN pg_database d ON d.oid = l.database"
+        ours = "WHERE locktype = 'advisory' AND mode = 'ShareLock' AND datname = current_database()"
+        return await site.app.engine.store.read(lambda conn: set(conn.scalars(text(f"{locks} {ours}"))))
+
+    async def is_back():
+        with suppress(Outage):
+            return (now := await holders()) and not now & before
+
+    before = await holders()
     wire.cut()
     wire.down = False
-
-    async def is_present():
-        locks = "SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database"
-        ours = "WHERE locktype = 'advisory' AND mode = 'ShareLock' AND datname = current_database()"
-        with suppress(Outage):
-            return await site.app.engine.store.read(lambda conn: conn.scalar(text(f"{locks} {ours}")))
-
-    await until(is_present)
+    await until(is_back)
     second = await open_store(settings["data_dir"], settings["database_url"])
     try:
         assert (await second.leave(), await site.app.engine.store.leave()) == (False, True)
@@ -152,9 +155,9 @@ async def test_a_process_shows_itself_again_after_an_outage(site, settings, wire
 
 
 async def test_a_server_that_falls_silent_is_given_up(site, wire, monkeypatch):
-    monkeypatch.setattr(presence, "ANSWER_SECONDS", 0.2)
     store = site.app.engine.store
     await store.read(lambda conn: None)
+    monkeypatch.setattr(presence, "ANSWER_SECONDS", 0.2)
     wire.silent = True
     with pytest.raises(Outage):
         await store.read(lambda conn: None)

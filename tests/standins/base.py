@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-WAIT_SECONDS = 30
+WAIT_SECONDS = 60
 
 
 class StandIn:

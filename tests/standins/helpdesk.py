@@ -158,6 +158,7 @@ class ChatwootApi(DeskApi):
         self.access_token = self.new_secret("administrator")
         self.signs = True
         self.bots = {}
+        self.listings = 0
         self.inboxes = {INBOX: None, INBOX + 1: None}
         for method, path, handler in (
             ("GET", "/agent_bots", lambda: list(self.bots.values())),
@@ -206,6 +207,7 @@ class ChatwootApi(DeskApi):
         return {"payload": [each for each in self.conversations[id].messages if each["id"] < float(before)][-20:]}
 
     def _list(self, status, inbox_id, sort_by, page):
+        self.listings += 1
         found = [each for each in self.conversations.values() if (each.status, INBOX) == (status, int(inbox_id))]
         found.sort(key=lambda each: -each.updated_at)
         return {"data": {"payload": [each.view() for each in found[25 * (int(page) - 1) :][:25]]}}

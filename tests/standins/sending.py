@@ -8,7 +8,7 @@ from tests.standins.base import StandIn
 class Sending(StandIn):
     def __init__(self):
         super().__init__()
-        self.down = False
+        self.down = self.down_after_drop = False
         self.blocked = set()
         self.throttled = {}
         """By chat, the wait that its next send is told."""
@@ -23,6 +23,7 @@ class Sending(StandIn):
 
     def hang_up(self, request):
         request.transport.close()
+        self.down |= self.down_after_drop
         return web.Response()
 
     async def _file(self, request):

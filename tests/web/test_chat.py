@@ -1,5 +1,7 @@
 """The chat component, on the sharing page."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
@@ -162,12 +164,12 @@ async def test_a_message_over_the_cap_stays_in_the_box_with_the_reason(model, op
 
 async def test_refused_messages_come_back_in_their_order(open_chat):
     page = await open_chat(channel={"messages_per_minute": 1})
-    held = []
-    await page.route("**/messages", lambda route: held.append(route), times=1)
+    held = asyncio.Future()
+    await page.route("**/messages", lambda route: held.set_result(route), times=1)
     for text in ("one", "two", "three"):
         await say(page, text)
     await box(page).fill("four")
-    await held[0].continue_()
+    await (await held).continue_()
     await expect(box(page)).to_have_value("two\nthree\nfour")
     await expect(page.get_by_role("alert")).to_contain_text("wait a minute")
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from engine.notices import notice
-from tests.channels.desks import act, with_staff
+from tests.channels.admin import act, problem, with_staff
 from tests.channels.platforms import File
-from tests.site import ok
+from tests.timing import turns_held
 
 GRACE = "grace@example.com"
 
@@ -42,11 +42,13 @@ async def test_a_question_in_the_form_before_the_chat_is_answered(line, api, sit
     assert len(await site.sessions()) == 1
 
 
-async def test_a_file_and_the_text_after_it_are_one_turn(line, api, site, model):
+async def test_a_file_and_the_text_after_it_are_one_turn(line, api, site, model, monkeypatch):
+    monkeypatch.setattr("channels.livechat.chats.CAPTION_SECONDS", 0.1)
     await site.profile(inputs=["file"])
     await site.publish(greeting=False)
-    await line.say(1, "", File("note.txt", "text/plain", b"The code is 4711."))
-    await line.say(1, "What is the code?")
+    with turns_held():
+        await line.say(1, "", File("note.txt", "text/plain", b"The code is 4711."))
+        await line.say(1, "What is the code?")
     await line.read(1)
     (exchange,) = model.exchanges
     assert "The code is 4711." in json.dumps(exchange.messages)
@@ -63,7 +65,9 @@ async def test_what_was_written_during_a_downtime_is_answered_in_one_turn(line, 
     for number, text in ((1, "two"), (1, "three"), (2, "for Grace"), (200, "new"), (201, "closed")):
         line.event(number, text)
     api.chat(201).thread["active"] = False
-    await site.start()
+    with turns_held():
+        await site.start()
+        await line.has_stored("three")
 
     assert await line.read(1, 2) == ["You said: one", "You said: two | three"]
     assert await line.read(200) == ["You said: new"]
@@ -194,4 +198,4 @@ async def test_a_handoff_that_comes_back_to_the_bot_is_reported(line, api, site)
     chat.give_to(bot)
     await api.emit("chat_transferred", chat, requester_id=bot, transferred_to={"agent_ids": [bot]})
     assert not await with_staff(site)
-    assert "transfer_group" in ok(await site.admin.get("/api/channels/line"))["problem"]
+    assert "transfer_group" in await problem(site)

@@ -1,7 +1,7 @@
 import time
 
 from channels.livechat import api as livechat_api
-from tests.channels.desks import check
+from tests.channels.admin import check
 from tests.command_line import CommandLine
 from tests.site import ok, refused
 

@@ -2,10 +2,11 @@ import time
 
 import pytest
 
-from tests.channels.desks import act, check, with_staff
+from tests.channels.admin import act, check, problem, with_staff
 from tests.channels.platforms.livedesk import Chatwoot
 from tests.site import ok, refused, until
 from tests.standins.helpdesk import ACCOUNT, INBOX, PERSON
+from tests.timing import turns_held
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ async def test_a_bot_made_by_hand_needs_no_administrator(platform, site, api, si
     assert (await check(site))["ok"]
     await platform.say(1, "hello")
     assert await platform.read(1) == ["You said: hello"]
-    assert not ok(await site.admin.get("/api/channels/line"))["problem"]
+    assert not await problem(site)
 
 
 async def test_an_installation_that_does_not_sign_is_protected_by_the_url(platform, site, api):
@@ -91,7 +92,9 @@ async def test_what_was_written_during_a_downtime_is_answered(line, api, site, m
     api.add(4, "Parked long ago", created_at=int(time.time()) - 3600)
     for number in range(5, 35):
         api.change(number)
-    await site.start()
+    with turns_held():
+        await site.start()
+        await line.has_stored("three")
 
     assert await line.read(1, 2) == ["You said: one", "You said: two | three"]
     assert await line.read(3) == ["You said: after"]
@@ -111,6 +114,13 @@ async def test_a_waiting_reply_does_not_follow_a_takeover_that_a_downtime_hid(li
     await until(lambda: with_staff(site))
     await line.delivery("cancelled", "failed")
     assert line.texts(1) == []
+
+
+async def test_a_person_who_repeats_the_bots_words_takes_over(line, api, site):
+    await line.say(1, "one")
+    [words] = await line.read(1)
+    await line.tell(api.add(1, words, "outgoing", sender=PERSON))
+    assert await with_staff(site)
 
 
 async def test_a_handoff_assigns_the_team(line, api, site):

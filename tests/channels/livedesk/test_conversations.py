@@ -1,7 +1,7 @@
 import json
 
 from engine.notices import notice
-from tests.channels.desks import act, with_staff
+from tests.channels.admin import act, with_staff
 from tests.standins.helpdesk import PERSON
 
 
@@ -106,6 +106,7 @@ async def test_a_blocked_contact_gets_no_answer(line, api, site):
 
 async def test_the_webhook_of_our_own_message_confirms_a_send_that_broke_off(line, api):
     line.drop(1, arrives=True)
+    api.down_after_drop = True  # No second try gets through, however long the webhook takes.
     await line.say(1, "hello")
     await line.read(1)
     await line.tell(api.created(1))

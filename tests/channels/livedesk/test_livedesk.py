@@ -1,7 +1,7 @@
 import pytest
 from yarl import URL
 
-from tests.channels.desks import act, check, with_staff
+from tests.channels.admin import act, check, with_staff
 from tests.channels.platforms import Hook
 from tests.channels.platforms.livedesk import LiveDesk
 from tests.command_line import CommandLine

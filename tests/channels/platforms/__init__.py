@@ -127,6 +127,14 @@ class Platform(ABC):
         pages = [await self.site.messages(session["id"]) for session in reversed(await self.site.sessions())]
         return [message for page in pages for message in page if message["role"] == role]
 
+    async def has_stored(self, text):
+        """Wait for a contact's message that comes by no webhook."""
+
+        async def probe():
+            return any(message["text"] == text for message in await self.stored("user"))
+
+        await until(probe)
+
     async def delivery(self, *statuses, index=-1):
         """The delivery on a message's receipt, once it has one of these statuses."""
 

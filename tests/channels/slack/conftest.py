@@ -1,7 +1,8 @@
 import pytest
 
+from channels.slack import events
 from tests.channels.platforms.slack import EventsApi
-from tests.site import ok
+from tests.standins.base import WAIT_SECONDS
 
 
 def disk_full(*_):
@@ -21,25 +22,18 @@ class Workspace(EventsApi):
     async def shows(self, channel, thread, *texts):
         await self.server.until(lambda: self.shown(channel, thread) == list(texts))
 
-    async def problem(self):
-        return ok(await self.site.admin.get("/api/channels/line"))["problem"]
+
+@pytest.fixture
+def driver():
+    return Workspace
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """Names and file details arrive in time, however slow the machine is."""
+    monkeypatch.setattr(events, "PATIENCE_SECONDS", WAIT_SECONDS)
 
 
 @pytest.fixture
-async def unconnected():
-    workspace = Workspace()
-    async with workspace.server:
-        yield workspace
-
-
-@pytest.fixture
-def slack(unconnected):
-    return unconnected.server
-
-
-@pytest.fixture
-async def line(unconnected, site):
-    await site.profile(inputs=["file"])
-    await site.publish(greeting=False)
-    await unconnected.connect(site)
-    return unconnected
+def impatient(patient, monkeypatch):
+    monkeypatch.setattr(events, "PATIENCE_SECONDS", 0.2)

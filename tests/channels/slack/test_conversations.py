@@ -10,6 +10,12 @@ from tests.channels.slack.conftest import disk_full
 from tests.standins.slack import Refusal, Slack
 
 
+@pytest.fixture
+async def site(site):
+    await site.profile(inputs=["file"])
+    return site
+
+
 async def test_direct_messages_are_one_conversation_and_are_answered_in_it(line, site, model):
     await line.tell("D1", "one")
     await line.read(1)
@@ -18,12 +24,12 @@ async def test_direct_messages_are_one_conversation_and_are_answered_in_it(line,
     assert model.exchanges[1].texts() == ["one", "two"]
 
 
-async def test_a_thread_in_direct_messages_is_answered_there_and_knows_its_root(line, slack, model):
+async def test_a_thread_in_direct_messages_is_answered_there_and_knows_its_root(line, api, model):
     await line.tell("D1", "one")
     await line.read(1)
-    root = slack.posts("D1")[0].ts
+    root = api.posts("D1")[0].ts
     await line.tell("D1", "why?", root)
-    await slack.until(lambda: slack.posts("D1", root))
+    await api.until(lambda: api.posts("D1", root))
     assert "Stellwerk: You said: one" in model.exchanges[1].new_input[0]
 
 
@@ -45,51 +51,51 @@ async def test_new_and_stop_work_as_words(line, model):
     assert (await model.next()).texts() == ["two"]
 
 
-async def test_a_message_that_comes_many_times_with_new_event_ids_gets_one_reply(line, slack, model):
-    event = slack.write("C1", "U1", "<@UBOT> hello")
+async def test_a_message_that_comes_many_times_with_new_event_ids_gets_one_reply(line, api, model):
+    event = api.write("C1", "U1", "<@UBOT> hello")
     mention = {**event, "type": "app_mention", "channel_type": None}
     copies = [mention, event, event, {**mention, "text": "<@UBOT> hello!", "edited": {"user": "U1"}}]
     await asyncio.gather(*(line.deliver(line.body(copy)) for copy in copies[:3]))
     await line.deliver(line.body(copies[3]))
     await line.delivery("sent")
     assert [message["text"] for message in await line.stored("user")] == ["hello"]
-    assert len(slack.posts("C1", event["ts"])) == len(model.exchanges) == 1
+    assert len(api.posts("C1", event["ts"])) == len(model.exchanges) == 1
 
 
 @pytest.mark.both_stores
-async def test_a_mention_and_the_thread_under_it_are_one_session(line, slack, site, model):
-    slack.users |= {"U1": {"real_name": "Ada"}, "U2": {"real_name": "Grace"}}
+async def test_a_mention_and_the_thread_under_it_are_one_session(line, api, site, model):
+    api.users |= {"U1": {"real_name": "Ada"}, "U2": {"real_name": "Grace"}}
     root = await line.tell("C1", "<@UBOT> hello")
     await line.delivery("sent")
     await site.restart()
     await line.tell("C1", "<@U1> is this right?", root, user="U2")
     await line.tell("C1", "and for <@U1>?", root, user="U2")
-    await slack.until(lambda: len(slack.posts("C1", root)) == 2)
+    await api.until(lambda: len(api.posts("C1", root)) == 2)
 
     first, second = model.exchanges[1].texts()
     assert "Ada" in first and first.endswith("hello")
     assert "Grace" in second and second.endswith("and for @Ada?")
     assert len(await site.sessions()) == 1
-    assert not slack.counted()["conversations.replies"]
+    assert not api.counted()["conversations.replies"]
 
 
-async def test_a_slow_name_delays_no_ack_for_long_and_lets_no_follow_up_overtake(line, slack):
-    slack.next_call("users.info", asyncio.Event())
-    mention = slack.write("C1", "U1", "<@UBOT> one")
+async def test_a_slow_name_delays_no_ack_for_long_and_lets_no_follow_up_overtake(impatient, line, api):
+    api.next_call("users.info", asyncio.Event())
+    mention = api.write("C1", "U1", "<@UBOT> one")
     first = asyncio.create_task(line.deliver(line.body(mention)))
-    await slack.until(lambda: slack.counted()["users.info"])
+    await api.until(lambda: api.counted()["users.info"])
     await line.tell("C1", "two", mention["ts"], user="U2")
     await first
     assert [message["text"] for message in await line.stored("user")] == ["one", "two"]
 
 
-async def test_the_thread_that_it_is_called_into_is_read_once_and_after_the_ack(line, slack, model):
-    root = slack.write("C1", "U2", "The printer is on fire &amp; smoking")["ts"]
+async def test_the_thread_that_it_is_called_into_is_read_once_and_after_the_ack(line, api, model):
+    root = api.write("C1", "U2", "The printer is on fire &amp; smoking")["ts"]
     for number in range(450):
-        slack.write("C1", "U3", f"Remark {number}, which is of no great length", root)
-    slack.next_call("conversations.replies", answer := asyncio.Event())
+        api.write("C1", "U3", f"Remark {number}, which is of no great length", root)
+    api.next_call("conversations.replies", answer := asyncio.Event())
     await line.tell("C1", "<@UBOT>", root)
-    slack.write("C1", "U3", "Written later", root)
+    api.write("C1", "U3", "Written later", root)
     answer.set()
     await line.delivery("sent")
     await line.tell("C1", "<@UBOT> again", root)
@@ -102,11 +108,11 @@ async def test_the_thread_that_it_is_called_into_is_read_once_and_after_the_ack(
     assert "Remark" not in model.exchanges[1].new_input[0]
 
 
-async def test_a_thread_that_cannot_be_read_does_not_keep_the_answer_away(line, slack, model):
-    slack.scopes.remove("channels:history")
-    root = slack.write("C1", "U2", "Before")["ts"]
+async def test_a_thread_that_cannot_be_read_does_not_keep_the_answer_away(line, api, model):
+    api.scopes.remove("channels:history")
+    root = api.write("C1", "U2", "Before")["ts"]
     await line.tell("C1", "<@UBOT> help", root, type="app_mention")
-    await slack.until(lambda: any("help" in text for text in line.shown("C1", root)))
+    await api.until(lambda: any("help" in text for text in line.shown("C1", root)))
 
 
 async def test_a_forwarded_message_and_half_an_emoji_reach_the_model(line):
@@ -115,16 +121,16 @@ async def test_a_forwarded_message_and_half_an_emoji_reach_the_model(line):
     assert await line.read(1) == ["You said: See \ufffd\n\n> Ada: It broke"]
 
 
-async def test_an_event_that_does_not_name_the_bot_is_read_by_what_slack_said_of_it(line, slack):
-    event = slack.write("C1", "U1", "<@UBOT> hello")
+async def test_an_event_that_does_not_name_the_bot_is_read_by_what_slack_said_of_it(line, api):
+    event = api.write("C1", "U1", "<@UBOT> hello")
     await line.deliver(json.dumps({"type": "event_callback", "team_id": "T1", "event": event}).encode())
-    await slack.until(lambda: slack.posts("C1", event["ts"]))
+    await api.until(lambda: api.posts("C1", event["ts"]))
 
 
-async def test_opening_the_messages_tab_greets_once_in_the_persons_language(line, slack, site):
+async def test_opening_the_messages_tab_greets_once_in_the_persons_language(line, api, site):
     await site.publish()
-    slack.users["U1"] = {"real_name": "Ada", "locale": "de-DE"}
-    slack.channels["D1"] = {}
+    api.users["U1"] = {"real_name": "Ada", "locale": "de-DE"}
+    api.channels["D1"] = {}
     for _ in range(2):
         await line.deliver(line.body({"type": "app_home_opened", "tab": "messages", "channel": "D1", "user": "U1"}))
     await line.tell("D1", "hallo")
@@ -142,21 +148,48 @@ async def test_a_write_that_fails_is_not_acknowledged(line, site, monkeypatch, c
     assert await line.read(1) == ["You said: hello"]
 
 
-@pytest.mark.parametrize("at_once", [True, False])
-async def test_a_file_stub_from_a_shared_channel_is_looked_up(line, slack, model, at_once):
-    if not at_once:
-        slack.next_call("files.info", asyncio.Event())
-    stub = {"id": slack.upload("note.txt", "text/plain", b"It is 4711.")["id"], "file_access": "check_file_info"}
+async def share_stub(line, api):
+    stub = {"id": api.upload("note.txt", "text/plain", b"It is 4711.")["id"], "file_access": "check_file_info"}
     await line.tell("D1", "", subtype="file_share", files=[stub])
+
+
+async def test_a_file_stub_from_a_shared_channel_is_looked_up(line, api, model):
+    await share_stub(line, api)
     await line.delivery("sent")
-    assert ("It is 4711." if at_once else b64encode(b"It is 4711.").decode()) in json.dumps(model.exchanges[0].messages)
+    assert "It is 4711." in json.dumps(model.exchanges[0].messages)
 
 
-async def test_a_sign_in_page_is_not_taken_for_the_file(line, slack, model):
-    page = slack.upload("page.html", "text/html", b"<!DOCTYPE html><p>Our offer</p>")
+async def test_a_slow_look_at_a_stub_delays_no_ack_and_is_repeated_for_the_download(impatient, line, api, model):
+    api.next_call("files.info", acknowledged := asyncio.Event())
+    await share_stub(line, api)
+    acknowledged.set()
+    await line.delivery("sent")
+    assert b64encode(b"It is 4711.").decode() in json.dumps(model.exchanges[0].messages)
+
+
+@pytest.mark.parametrize(("error", "calls"), [("internal_error", 3), ("ratelimited", 3), ("file_deleted", 2)])
+async def test_a_look_at_a_stub_is_repeated_only_if_its_failure_may_pass(line, api, model, error, calls):
+    for _ in ("the acknowledgement", "the download"):
+        api.next_call("files.info", Refusal(error))
+    await share_stub(line, api)
+    await line.delivery("sent")
+    assert api.counted()["files.info"] == calls
+    assert ("could not be downloaded" in json.dumps(model.exchanges[0].messages)) == (error == "file_deleted")
+
+
+async def test_a_thread_whose_reading_breaks_off_is_read_again(line, api, model):
+    root = api.write("C1", "U2", "The printer is on fire")["ts"]
+    api.next_call("conversations.replies", "lost")
+    await line.tell("C1", "<@UBOT> help", root)
+    await line.delivery("sent")
+    assert "The printer is on fire" in model.exchanges[0].new_input[0]
+
+
+async def test_a_sign_in_page_is_not_taken_for_the_file(line, api, model):
+    page = api.upload("page.html", "text/html", b"<!DOCTYPE html><p>Our offer</p>")
     await line.tell("D1", "read", files=[page])
     await line.delivery("sent")
-    slack.scopes.remove("files:read")
+    api.scopes.remove("files:read")
     await line.tell("D2", "read", files=[page])
     await line.delivery("sent")
     allowed, refused = (json.dumps(exchange.messages) for exchange in model.exchanges)
@@ -165,37 +198,37 @@ async def test_a_sign_in_page_is_not_taken_for_the_file(line, slack, model):
 
 
 @pytest.mark.parametrize("redirected", [False, True])
-async def test_a_file_on_another_server_does_not_lead_the_token_there(line, slack, model, redirected):
+async def test_a_file_on_another_server_does_not_lead_the_token_there(line, api, model, redirected):
     async with Slack() as other:
         elsewhere = other.upload("note.txt", "text/plain", b"Only the token opens this.")
-        file = slack.upload("note.txt", "text/plain", elsewhere["url_private"]) if redirected else elsewhere
+        file = api.upload("note.txt", "text/plain", elsewhere["url_private"]) if redirected else elsewhere
         await line.tell("D1", "read", files=[file])
         await line.delivery("sent")
     assert "Only the token" not in json.dumps(model.exchanges[0].messages)
 
 
-async def test_a_marker_is_found_at_the_end_of_a_long_thread_and_through_a_rate_limit(line, slack):
+async def test_a_marker_is_found_at_the_end_of_a_long_thread_and_through_a_rate_limit(line, api):
     root = await line.tell("C1", "<@UBOT> one")
     await line.delivery("sent")
     for _ in range(250):
-        slack.write("C1", "U2", "Chatter", root)
-    slack.next_call("chat.postMessage", "arrived")
-    slack.throttle("conversations.replies", 1)
+        api.write("C1", "U2", "Chatter", root)
+    api.next_call("chat.postMessage", "arrived")
+    api.throttle("conversations.replies", 1)
     await line.tell("C1", "two", root)
     assert await line.delivery("sent") == {"status": "sent"}
-    assert len(slack.posts("C1", root)) == 2
+    assert len(api.posts("C1", root)) == 2
 
 
 @pytest.mark.parametrize("lacks", ["history", "metadata"])
-async def test_where_no_marker_can_be_found_the_receipt_admits_a_double(line, slack, lacks):
-    slack.keeps_metadata = lacks != "metadata"
-    slack.lacking = {"conversations.history"} if lacks == "history" else set()
+async def test_where_no_marker_can_be_found_the_receipt_admits_a_double(line, api, lacks):
+    api.keeps_metadata = lacks != "metadata"
+    api.lacking = {"conversations.history"} if lacks == "history" else set()
     line.drop(1, arrives=True)
     await line.tell("D1", "hello")
     assert await line.delivery("sent") == {"status": "sent", "resent": True}
 
 
-async def test_a_server_error_under_http_200_is_tried_again(line, slack):
-    slack.next_call("chat.postMessage", Refusal("internal_error"))
+async def test_a_server_error_under_http_200_is_tried_again(line, api):
+    api.next_call("chat.postMessage", Refusal("internal_error"))
     await line.tell("D1", "hello")
     assert await line.read(1) == ["You said: hello"]

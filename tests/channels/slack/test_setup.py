@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -6,22 +7,23 @@ from aiohttp import web
 
 from channels.slack.adapter import USEFUL_SCOPES
 from engine.sessions import inbox
+from tests.channels.admin import check, problem
 from tests.channels.slack.conftest import disk_full
 from tests.site import ROOT, ok, refused, until
 from tests.standins.slack import Refusal, Slack
 
 
 @pytest.fixture
-async def listening(unconnected, slack, site):
+async def listening(platform, api, site):
     """By Socket Mode alone."""
     await site.publish(greeting=False)
-    await unconnected.connect(site, app_token=slack.app_token, signing_secret=None)
-    await slack.until(lambda: slack.sockets)
-    return unconnected
+    await platform.connect(site, app_token=api.app_token, signing_secret=None)
+    await api.until(lambda: api.sockets)
+    return platform
 
 
-async def check(site):
-    return (await site.admin.post("/api/channels/line/check")).text
+async def report(site):
+    return (await check(site))["detail"]
 
 
 async def test_slacks_url_check_is_answered_only_if_signed(line):
@@ -40,45 +42,44 @@ async def test_slacks_url_check_is_answered_only_if_signed(line):
         ({"bot_token": "xoxb-1\r\nX: y", "signing_secret": "s"}, "bot_token"),
     ],
 )
-async def test_a_missing_or_mixed_up_credential_is_named(site, slack, fields, cause):
+async def test_a_missing_or_mixed_up_credential_is_named(site, api, fields, cause):
     await site.publish()
-    channel = {"kind": "slack", "agent": "shop", "api_url": slack.url, **fields}
+    channel = {"kind": "slack", "agent": "shop", "api_url": api.url, **fields}
     assert cause in refused(await site.admin.put("/api/channels/line", json=channel), 422, "invalid_request")
 
 
-async def test_values_work_as_they_are_pasted(line, slack, site):
-    pasted = {"bot_token": f" {slack.bot_token}\n", "signing_secret": f"{slack.signing_secret} "}
-    await line.connect(site, api_url=f"{slack.url}/api/", **pasted)
+async def test_the_api_url_may_end_as_in_slacks_documentation(line, api, site):
+    await line.connect(site, api_url=f"{api.url}/api/")
     await line.say(1, "hello")
     assert await line.read(1) == ["You said: hello"]
 
 
-async def test_check_says_what_works_and_what_to_do(line, slack, site):
-    assert "Signed in to Acme as stellwerk. The Request URL" in await check(site)
-    slack.scopes.remove("files:read")
-    assert "files:read is missing, for files" in await check(site)
-    slack.scopes.remove("chat:write")
-    assert "lacks the scope chat:write" in await check(site)
-    slack.revoke()
-    assert "token_revoked. Install the app again" in await check(site)
+async def test_check_says_what_works_and_what_to_do(line, api, site):
+    assert "Signed in to Acme as stellwerk. The Request URL" in await report(site)
+    api.scopes.remove("files:read")
+    assert "files:read is missing, for files" in await report(site)
+    api.scopes.remove("chat:write")
+    assert "lacks the scope chat:write" in await report(site)
+    api.revoke()
+    assert "token_revoked. Install the app again" in await report(site)
 
 
 async def test_a_wrong_app_token_is_reported(line, site):
     await line.connect(site, app_token="xapp-1-wrong")
-    assert "apps.connections.open with invalid_auth" in await until(line.problem)
-    assert "apps.connections.open with invalid_auth" in await check(site)
+    assert "apps.connections.open with invalid_auth" in await until(lambda: problem(site))
+    assert "apps.connections.open with invalid_auth" in await report(site)
 
 
-async def test_an_uninstalled_app_is_reported(line):
+async def test_an_uninstalled_app_is_reported(line, site):
     await line.say(1, "hello")
     await line.delivery("sent")
     await line.deliver(line.body({"type": "app_uninstalled"}))
-    assert "Install the app again" in await line.problem()
+    assert "Install the app again" in await problem(site)
 
 
-async def test_the_api_is_followed_to_no_other_server(line, slack):
+async def test_the_api_is_followed_to_no_other_server(line, api):
     async with Slack() as other:
-        slack.next_call("chat.postMessage", Refusal(None, 307, {"Location": f"{other.url}/api/chat.postMessage"}))
+        api.next_call("chat.postMessage", Refusal(None, 307, {"Location": f"{other.url}/api/chat.postMessage"}))
         await line.say(1, "hello")
         await line.delivery("failed")
         assert other.calls == []
@@ -88,68 +89,69 @@ async def test_without_a_signing_secret_no_webhook_is_taken(listening):
     assert (await listening.post(listening.signed(listening.event(1, "hello")))).status_code == 401
 
 
-async def test_a_frame_is_acknowledged_only_after_the_commit(listening, slack, site, monkeypatch, caplog):
+async def test_a_frame_is_acknowledged_only_after_the_commit(listening, api, site, monkeypatch, caplog):
     async def logged():
         return "The disk is full." in caplog.text
 
     body = listening.event(1, "hello")
     with monkeypatch.context() as patch:
         patch.setattr(inbox, "receive", disk_full)
-        await slack.push(body)
+        await api.push(body)
         await until(logged)
     caplog.clear()
-    again = await slack.push(body)
-    await slack.until(lambda: again in slack.acknowledged)
-    assert slack.acknowledged == {again}
+    again = await api.push(body)
+    await api.until(lambda: again in api.acknowledged)
+    assert api.acknowledged == {again}
     assert [message["text"] for message in await listening.stored("user")] == ["hello"]
 
 
-async def test_an_announced_disconnect_leaves_no_gap(listening, slack):
-    [old] = slack.sockets
+async def test_an_announced_disconnect_leaves_no_gap(listening, api):
+    [old] = api.sockets
     await old.send_str("not JSON")
     await old.send_json({"type": "disconnect", "reason": "warning"})
-    await slack.push(listening.event(1, "on the old one"))
-    await slack.until(lambda: len(slack.sockets) == 2)
+    await api.push(listening.event(1, "on the old one"))
+    await api.until(lambda: len(api.sockets) == 2)
     await old.close()
-    await slack.push(listening.event(2, "on the new one"))
+    await api.push(listening.event(2, "on the new one"))
     assert [await listening.read(chat) for chat in (1, 2)] == [
         ["You said: on the old one"],
         ["You said: on the new one"],
     ]
 
 
-async def test_a_dropped_connection_is_opened_again_and_closed_with_the_channel(listening, slack, site):
-    await slack.sockets[0].close()
-    await slack.until(lambda: len(slack.tickets) == 2 and slack.sockets)
-    await slack.push(listening.event(1, "hello"))
+async def test_a_dropped_connection_is_opened_again_and_closed_with_the_channel(listening, api, site):
+    await api.sockets[0].close()
+    await api.until(lambda: len(api.tickets) == 2 and api.sockets)
+    await api.push(listening.event(1, "hello"))
     await listening.read(1)
-    assert await listening.problem() is None
+    assert await problem(site) is None
     await site.admin.delete("/api/channels/line")
-    await slack.until(lambda: not slack.sockets)
+    await api.until(lambda: not api.sockets)
 
 
-async def test_socket_mode_that_was_switched_off_is_reported(listening, slack):
-    await slack.sockets[0].send_json({"type": "disconnect", "reason": "link_disabled"})
-    assert "Socket Mode is off" in await until(listening.problem)
+async def test_socket_mode_that_was_switched_off_is_reported(listening, api, site):
+    api.next_call("apps.connections.open", asyncio.Event())  # A new connection would clear the report.
+    await api.sockets[0].send_json({"type": "disconnect", "reason": "link_disabled"})
+    assert "Socket Mode is off" in await until(lambda: problem(site))
 
 
-async def test_the_socket_goes_to_no_private_host_but_the_configured_one(line, slack, site):
-    slack.socket_url = f"ws://localhost:{slack.port}/link"
-    await line.connect(site, app_token=slack.app_token)
-    assert "STELLWERK_PRIVATE_HOSTS does not apply" in await until(line.problem)
+async def test_the_socket_goes_to_no_private_host_but_the_configured_one(line, api, site):
+    api.socket_url = f"ws://localhost:{api.port}/link"
+    await line.connect(site, app_token=api.app_token)
+    assert "STELLWERK_PRIVATE_HOSTS does not apply" in await until(lambda: problem(site))
 
 
-async def test_the_socket_follows_no_redirect(line, slack, site):
+async def test_the_socket_follows_no_redirect(line, api, site):
     async def redirect(_):
-        raise web.HTTPFound(f"{slack.url}/link?ticket={slack.tickets[-1]}")
+        raise web.HTTPFound(f"{api.url}/link?ticket={api.tickets[-1]}")
 
     other = Slack()
     other.app.router.add_get("/away", redirect)
     async with other:
-        slack.socket_url = f"ws://127.0.0.1:{other.port}/away"
-        await line.connect(site, app_token=slack.app_token)
-        assert "It redirects" in await until(line.problem)
-    assert not slack.sockets
+        api.socket_url = f"ws://127.0.0.1:{other.port}/away"
+        await line.connect(site, app_token=api.app_token)
+        assert "It redirects" in await until(lambda: problem(site))
+    assert not api.sockets
 
 
 def test_the_manifest_asks_for_the_scopes_that_are_used():

@@ -33,31 +33,31 @@ async def ended(line, root):
     return line.shown("C1", root)
 
 
-async def test_a_stream_becomes_the_reply(line, slack, model):
+async def test_a_stream_becomes_the_reply(line, api, model):
     root, exchange = await begin(line, model)
-    assert slack.statuses["C1", root] == "processing"
+    assert api.statuses["C1", root] == "processing"
     await exchange.say(" **two**")
     await line.shows("C1", root, "One **two**")
     await exchange.reply(" three")
     assert await ended(line, root) == ["One **two** three"]
-    assert not {"chat.postMessage", "chat.update"} & slack.counted().keys()
+    assert not {"chat.postMessage", "chat.update"} & api.counted().keys()
 
 
-async def test_no_ping_gets_through_in_pieces_and_the_final_text_is_exact(line, slack, model):
+async def test_no_ping_gets_through_in_pieces_and_the_final_text_is_exact(line, api, model):
     root, exchange = await begin(line, model, "Hi")
     for chunk in (" <!", "channel> <", "@U1> @", "here"):
         before = line.shown("C1", root)
         await exchange.say(chunk)
-        await slack.until(lambda: line.shown("C1", root) != before)  # noqa: B023
+        await api.until(lambda: line.shown("C1", root) != before)  # noqa: B023
     await exchange.end()
     assert await ended(line, root) == ["Hi <!channel> <@U1> @here"]
-    assert slack.posts("C1", root)[0].text == "Hi &lt;!channel&gt; &lt;@U1&gt; @here"
+    assert api.posts("C1", root)[0].text == "Hi &lt;!channel&gt; &lt;@U1&gt; @here"
 
 
 @pytest.mark.parametrize("goes_on", [True, False], ids=["midway", "at the end"])
-async def test_a_stream_that_dies_is_finished_by_edits(line, slack, model, goes_on):
+async def test_a_stream_that_dies_is_finished_by_edits(line, api, model, goes_on):
     root, exchange = await begin(line, model)
-    slack.posts("C1", root)[0].streaming = False
+    api.posts("C1", root)[0].streaming = False
     if goes_on:
         await exchange.say(" two")
         await line.shows("C1", root, "One two")
@@ -77,57 +77,57 @@ async def test_text_that_append_supersedes_is_taken_back(line, site, model):
     assert await ended(line, root) == ["About 124, then"]
 
 
-async def test_a_stream_that_outlives_a_crash_is_taken_up_again(unconnected, process, model):
+async def test_a_stream_that_outlives_a_crash_is_taken_up_again(platform, process, model):
     await process.publish(greeting=False)
-    await unconnected.connect(process, previews=True)
+    await platform.connect(process, previews=True)
     model.hold()
-    root, first = await begin(unconnected, model, "Cut off")
+    root, first = await begin(platform, model, "Cut off")
     await first.say(" here")
-    await unconnected.shows("C1", root, "Cut off here")
+    await platform.shows("C1", root, "Cut off here")
     await process.kill()
     await process.start()
     await (await model.next()).reply("Cut off here, and whole")
-    assert await ended(unconnected, root) == ["Cut off here, and whole"]
+    assert await ended(platform, root) == ["Cut off here, and whole"]
 
 
 @pytest.mark.parametrize("trick", ["arrived", "lost"])
 @pytest.mark.parametrize("method", ["chat.appendStream", "chat.stopStream"])
-async def test_a_stream_call_with_an_unknown_outcome_doubles_no_text(line, slack, model, method, trick):
+async def test_a_stream_call_with_an_unknown_outcome_doubles_no_text(line, api, model, method, trick):
     root, exchange = await begin(line, model)
-    slack.next_call(method, trick)
+    api.next_call(method, trick)
     await exchange.say(" two")
     await line.shows("C1", root, "One two")
     await exchange.reply(" three")
     assert await ended(line, root) == ["One two three"]
 
 
-async def test_a_stream_whose_start_went_unanswered_is_not_left_beside_the_reply(line, slack, model):
-    slack.next_call("chat.startStream", "arrived")
+async def test_a_stream_whose_start_went_unanswered_is_not_left_beside_the_reply(line, api, model):
+    api.next_call("chat.startStream", "arrived")
     root = await line.tell("C1", "<@UBOT> hello")
     exchange = await model.next()
     await exchange.say("One")
-    await slack.until(lambda: slack.posts("C1", root))
+    await api.until(lambda: api.posts("C1", root))
     await exchange.reply(" two")
     assert await ended(line, root) == ["One two"]
 
 
 @pytest.mark.parametrize("method", ["chat.startStream", "chat.appendStream"])
-async def test_previews_give_way_to_a_rate_limit_and_the_answer_is_whole(line, slack, model, method):
-    slack.throttle(method, 600)
+async def test_previews_give_way_to_a_rate_limit_and_the_answer_is_whole(line, api, model, method):
+    api.throttle(method, 600)
     root = await line.tell("C1", "<@UBOT> hello")
     exchange = await model.next()
     await exchange.say("One")
-    await slack.until(lambda: slack.counted()["chat.startStream"])
+    await api.until(lambda: api.counted()["chat.startStream"])
     await exchange.say(" two")
-    await slack.until(lambda: slack.counted()[method])
+    await api.until(lambda: api.counted()[method])
     await exchange.reply(" three")
     assert await ended(line, root) == ["One two three"]
-    assert slack.counted()[method] == 1
+    assert api.counted()[method] == 1
 
 
-async def test_the_final_text_waits_for_a_rate_limit(line, slack, model):
+async def test_the_final_text_waits_for_a_rate_limit(line, api, model):
     root, exchange = await begin(line, model)
-    slack.throttle("chat.stopStream", 1)
+    api.throttle("chat.stopStream", 1)
     await exchange.reply(" two")
     assert await ended(line, root) == ["One two"]
 
@@ -141,61 +141,61 @@ async def test_a_long_stream_goes_on_in_new_messages(line, model):
 
 
 @pytest.mark.parametrize("fault", ["deleted", "not editable"])
-async def test_a_stream_that_cannot_be_finished_is_replaced_by_a_post(line, slack, model, fault):
+async def test_a_stream_that_cannot_be_finished_is_replaced_by_a_post(line, api, model, fault):
     root, exchange = await begin(line, model)
-    [stream] = slack.posts("C1", root)
+    [stream] = api.posts("C1", root)
     if fault == "deleted":
-        del slack.channels["C1"][stream.ts]
+        del api.channels["C1"][stream.ts]
     else:
         stream.streaming = False
-        slack.lacking.add("chat.update")
+        api.lacking.add("chat.update")
     await exchange.reply(" two")
     assert await ended(line, root) == ["One two"]
 
 
-async def test_the_stop_button_ends_the_turn_and_keeps_its_text(line, slack, model):
+async def test_the_stop_button_ends_the_turn_and_keeps_its_text(line, api, model):
     root, exchange = await begin(line, model)
-    slack.posts("C1", root)[0].streaming = False
+    api.posts("C1", root)[0].streaming = False
     await line.deliver(line.body({"type": "agent_session_stopped", "channel": "C1", "thread_ts": root, "user": "U1"}))
     await exchange.over.wait()
     assert await ended(line, root) == ["One"]
     assert (await line.stored("user"))[0]["receipt"]["status"] == "stopped"
 
 
-async def test_a_takeover_takes_the_stream_away(line, slack, site, model):
+async def test_a_takeover_takes_the_stream_away(line, api, site, model):
     root, _ = await begin(line, model)
     await site.admin.post(f"/api/sessions/{(await site.sessions())[0]['id']}/takeover")
-    await slack.until(lambda: "One" not in line.shown("C1", root) and slack.statuses["C1", root] == "active")
+    await api.until(lambda: "One" not in line.shown("C1", root) and api.statuses["C1", root] == "active")
 
 
-async def test_a_failed_turn_leaves_neither_its_stream_nor_the_status(line, slack, model):
+async def test_a_failed_turn_leaves_neither_its_stream_nor_the_status(line, api, model):
     root, exchange = await begin(line, model)
     model.script = lambda again: again.fail(400)
     await exchange.drop()
     await line.shows("C1", root, notice("failed", "en"))
-    await slack.until(lambda: slack.statuses["C1", root] == "active")
+    await api.until(lambda: api.statuses["C1", root] == "active")
 
 
 @pytest.mark.parametrize("refusal", ["unknown_method", "404"])
-async def test_a_server_without_the_newer_methods_gets_a_plain_post_and_is_not_asked_again(line, slack, model, refusal):
-    slack.lacking = NEWER
+async def test_a_server_without_the_newer_methods_gets_a_plain_post_and_is_not_asked_again(line, api, model, refusal):
+    api.lacking = NEWER
     for method in NEWER if refusal == "404" else ():
-        slack.next_call(method, Refusal(None, 404))
+        api.next_call(method, Refusal(None, 404))
     for _ in range(2):
         root = await line.tell("C1", "<@UBOT> hello")
         exchange = await model.next()
         await exchange.say("One")
-        await slack.until(lambda: slack.counted()["chat.startStream"] and slack.channels["C1"][root].reactions)  # noqa: B023
+        await api.until(lambda: api.counted()["chat.startStream"] and api.channels["C1"][root].reactions)  # noqa: B023
         await exchange.reply(" two")
         await line.shows("C1", root, "One two")
-    assert {slack.counted()[method] for method in NEWER} == {0, 1}
+    assert {api.counted()[method] for method in NEWER} == {0, 1}
 
 
-async def test_a_plain_direct_message_shows_a_reaction_until_its_one_post(line, slack, model):
-    asked = slack.channels["D1"][await line.tell("D1", "hello")]
+async def test_a_plain_direct_message_shows_a_reaction_until_its_one_post(line, api, model):
+    asked = api.channels["D1"][await line.tell("D1", "hello")]
     exchange = await model.next()
     await exchange.say("One")
-    await slack.until(lambda: asked.reactions)
+    await api.until(lambda: asked.reactions)
     await exchange.reply(" two")
     await line.shows("D1", None, "One two")
-    await slack.until(lambda: not asked.reactions)
+    await api.until(lambda: not asked.reactions)

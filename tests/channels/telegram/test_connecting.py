@@ -3,26 +3,19 @@
 import pytest
 
 from engine.errors import Unavailable
+from tests.channels.admin import check, problem
 from tests.channels.platforms import Hook
 from tests.channels.platforms.telegram import HEADER
 from tests.site import ok, refused, until
 from tests.standins.telegram import Refusal
 
 
-async def check(site):
-    return ok(await site.admin.post("/api/channels/line/check"))
-
-
-async def problem(site):
-    return ok(await site.admin.get("/api/channels/line"))["problem"]
-
-
 @pytest.fixture
-async def polling(telegram, api, site):
+async def polling(platform, api, site):
     api.webhook = {"url": "https://earlier.example/hook"}
     await site.publish(greeting=False)
-    await telegram.connect(site, mode="polling")
-    return telegram
+    await platform.connect(site, mode="polling")
+    return platform
 
 
 async def test_polling_answers_and_passes_an_update_that_it_cannot_read(polling, api, site):
@@ -55,33 +48,34 @@ async def test_an_update_is_not_acknowledged_until_it_is_stored(polling, api, si
     assert await polling.read(1) == ["You said: hello"]
 
 
-async def test_an_update_id_that_comes_round_again_is_a_new_message(bot):
+async def test_an_update_id_that_comes_round_again_is_a_new_message(line):
     for text in ("one", "two"):
-        await bot.post_update({**bot.update(1, text), "update_id": 5})
-        await bot.delivery("sent")
-    assert bot.texts(1) == ["You said: one", "You said: two"]
+        await line.post_update({**line.update(1, text), "update_id": 5})
+        await line.delivery("sent")
+    assert line.texts(1) == ["You said: one", "You said: two"]
 
 
 async def test_a_second_poller_is_reported_until_it_is_gone(polling, api, site):
     await api.until(lambda: len(api.calls["getUpdates"]) == 2)
-    api.faults["getUpdates", None].append(Refusal(409, "Conflict: terminated by other getUpdates request"))
+    api.faults["getUpdates", None] = [Refusal(409, "Conflict: terminated by other getUpdates request")] * 100
     api.queue(polling.update(1, "one"))
     assert "Another program" in await until(lambda: problem(site))
+    api.faults.clear()
     api.queue(polling.update(2, "two"))
     await polling.read(2)
     assert await problem(site) is None
 
 
-async def test_with_a_public_url_the_webhook_is_registered_and_removed(telegram, api, site):
+async def test_with_a_public_url_the_webhook_is_registered_and_removed(platform, api, site):
     site.settings["public_url"] = "https://bots.example"
     await site.restart()
     await site.publish(greeting=False)
-    await telegram.connect(site, webhook_secret=None)
+    await platform.connect(site, webhook_secret=None)
     assert (await check(site))["ok"]
     assert [hook["url"] for hook in api.calls["setWebhook"]] == ["https://bots.example/hooks/line"]
 
-    ok(await telegram.post(Hook(telegram.event(1, "hello"), {HEADER: api.webhook["secret_token"]})))
-    assert await telegram.read(1) == ["You said: hello"]
+    ok(await platform.post(Hook(platform.event(1, "hello"), {HEADER: api.webhook["secret_token"]})))
+    assert await platform.read(1) == ["You said: hello"]
     api.webhook_info = {"pending_update_count": 3, "last_error_date": 2**40, "last_error_message": "Connection refused"}
     assert "cannot deliver to the webhook: Connection refused" in (await check(site))["detail"]
 
@@ -89,29 +83,29 @@ async def test_with_a_public_url_the_webhook_is_registered_and_removed(telegram,
     assert not api.webhook
 
 
-async def test_without_a_public_url_the_webhook_is_the_operators(bot, api, site):
+async def test_without_a_public_url_the_webhook_is_the_operators(line, api, site):
     waiting = await check(site)
     assert waiting["ok"] and "until you call setWebhook" in waiting["detail"]
     api.webhook = {"url": "https://proxy.example/telegram"}
     assert "is connected by webhook" in (await check(site))["detail"]
-    await bot.connect(site, webhook_secret=None)
+    await line.connect(site, webhook_secret=None)
     hopeless = await check(site)
     assert not hopeless["ok"] and "STELLWERK_PUBLIC_URL" in hopeless["detail"]
     await site.admin.delete("/api/channels/line")
     assert not api.calls["setWebhook"] and not api.calls["deleteWebhook"]
 
 
-async def test_a_wrong_token_is_named_as_the_cause(bot, site):
-    await bot.connect(site, bot_token="1:wrong")
+async def test_a_wrong_token_is_named_as_the_cause(line, site):
+    await line.connect(site, bot_token="1:wrong")
     assert "@BotFather" in await until(lambda: problem(site))
     assert await check(site) == {"ok": False, "detail": await problem(site)}
 
 
-async def test_the_command_menu_is_set_unless_the_operator_has_one(bot, api, site):
+async def test_the_command_menu_is_set_unless_the_operator_has_one(line, api, site):
     await api.until(lambda: len(api.commands) == 2)
     assert [entry["command"] for entry in api.commands["de"]] == ["new", "stop"]
     api.commands = own = {"": [{"command": "sale", "description": "Offers"}]}
-    await bot.connect(site, mode="polling")
+    await line.connect(site, mode="polling")
     await api.until(lambda: api.calls["getUpdates"])
     assert len(own) == 1 and own[""][0]["command"] == "sale"
 

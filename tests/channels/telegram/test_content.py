@@ -120,13 +120,13 @@ def test_what_is_replied_to_never_pushes_a_message_over_the_cap():
     assert text.endswith(f"[…]\n\n[Quoting this part]\n> {'q' * 1024}\n\n{'b' * 4096}")
 
 
-async def test_a_voice_message_is_heard(bot, site, model):
+async def test_a_voice_message_is_heard(line, site, model):
     import soundfile
 
     with soundfile.SoundFile(voice := io.BytesIO(), "w", 48_000, 1, "OPUS", format="OGG") as recording:
         recording.buffer_write(bytes(48_000), "int16")
     await site.profile(inputs=["audio"])
     await site.publish(greeting=False)
-    await bot.write(1, voice=bot.upload(voice.getvalue(), duration=1, mime_type="audio/ogg"))
-    await bot.read(1)
+    await line.write(1, voice=line.upload(voice.getvalue(), duration=1, mime_type="audio/ogg"))
+    await line.read(1)
     assert '"input_audio"' in json.dumps(model.exchanges[0].messages)

@@ -15,6 +15,7 @@ from engine.tools import LARGEST_RESULT
 from tests.programs import free_port
 from tests.site import ok, refused
 from tests.standins.shop_api import TOKEN, TOOLS, ShopApi, call
+from tests.timing import LIMIT_SECONDS
 
 ALL = {"orders": list(TOOLS)}
 API = "/api/http-apis/orders"
@@ -135,11 +136,12 @@ async def test_credentials_are_kept_and_never_shown(site, model, shop, caplog):
 
 
 @pytest.mark.parametrize("failure", ["dropped", "timeout", "gateway"])
-async def test_an_unknown_outcome_is_never_repeated(site, model, shop, failure):
+async def test_an_unknown_outcome_is_never_repeated(site, model, shop, failure, time_runs_out):
     async def fail(request):
         if failure == "dropped":
             request.transport.close()
         elif failure == "timeout":
+            await time_runs_out()
             await asyncio.Event().wait()
         return web.Response(status=504)
 
@@ -147,7 +149,7 @@ async def test_an_unknown_outcome_is_never_repeated(site, model, shop, failure):
         results = exchange.texts("tool")
         await (exchange.reply(results[-1]) if len(results) > 1 else exchange.reply_with_call("cancel", {"order": "2"}))
 
-    agent = await site.agent(http_tools=ALL, limits={"tool_seconds": 0.5 if failure == "timeout" else 60})
+    agent = await site.agent(http_tools=ALL, limits={"tool_seconds": LIMIT_SECONDS})
     await tried(site, "cancel", order="1")  # Leaves a connection open, which tempts an HTTP client to retry.
     shop.script, model.script = fail, insist
     assert (await agent.ask("Cancel it.")).startswith("Not run. An earlier call")

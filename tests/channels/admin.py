@@ -1,4 +1,4 @@
-"""Looking at the one session of a channel whose platform has staff of its own."""
+"""What the team sees of the channel "line" and of its one session, and does with them."""
 
 from tests.site import ok
 
@@ -15,3 +15,7 @@ async def act(site, action, **body):
 
 async def check(site, name="line"):
     return ok(await site.admin.post(f"/api/channels/{name}/check"))
+
+
+async def problem(site):
+    return ok(await site.admin.get("/api/channels/line"))["problem"]
