@@ -11,5 +11,5 @@ endpoints = Endpoints()
 
 @endpoints.get("/assets/{filename}", Access.PUBLIC)
 async def get_asset(call: Call, filename: str) -> Response:
-    """A script, style sheet or picture of a page. `licences.txt` credits the libraries in them."""
+    """A script or style sheet of a page. `licences.txt` credits the libraries in them."""
     return pages.asset(call.request, filename)

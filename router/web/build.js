@@ -41,7 +41,7 @@ for (const name of readdirSync("src")) {
     format: isModule ? "esm" : "iife",
     splitting: isModule && !SELF_CONTAINED.includes(name),
     target: ["chrome123", "firefox124", "safari17.5"],
-    loader: { ".svg": "file", ".png": "file", ".yaml": "text", ".css": isModule ? "css" : "text" },
+    loader: { ".yaml": "text", ".css": isModule ? "css" : "text" },
     legalComments: "none",
     plugins: [everyFile],
     bundle: true,

@@ -90,3 +90,24 @@ async def test_the_console_keeps_a_colleagues_tool_base_and_skill(site, browser)
             await button(page, "Save").click()
             await shows(page, "Someone else has saved")
             await page.keyboard.press("Escape")
+
+
+async def test_the_console_refuses_a_stale_personal_server_but_not_a_second_try_at_its_sign_in(site, model, browser):
+    page = await signed_in(browser, site, "editor", "/tools")
+    await button(page, "New server").click()
+    await field(page, "Name").fill("own")
+    await field(page, "URL").fill(f"{site.url}/mcp")
+    await page.route("**/own/sign-in", lambda route: route.abort())
+    await dialog(page).get_by_text("OAuth", exact=True).click()
+    await button(page, "Save and connect").click()
+    await expect(dialog(page).get_by_role("alert")).to_be_visible()
+    await dialog(page).get_by_text("None", exact=True).click()
+    await button(page, "Save and connect").click()
+    await shows(dialog(page), "Tools of own")
+    await page.keyboard.press("Escape")
+
+    await button(page, "Edit own").click()
+    other_tab = await page.request.put(f"{site.url}/api/me/mcp-servers/own", data={"url": model.url})
+    assert other_tab.ok
+    await button(page, "Save and connect").click()
+    await shows(page, "Someone else has saved")

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { fileSize, saveFile } from "./files";
 import { Icon } from "./Icon";
 import type { Attachment, Transport } from "./transport";
 import type { Words } from "./words";
@@ -18,22 +19,17 @@ export function AttachmentView({ attachment, transport, words }: Props) {
   const [picture, setPicture] = useState<string>();
   const [failed, setFailed] = useState(false);
 
-  async function load(type: string): Promise<string | undefined> {
+  async function load(): Promise<Blob | undefined> {
     const blob = await transport.download?.(attachment).catch(() => undefined);
     setFailed(!blob);
-    return blob && URL.createObjectURL(new Blob([blob], { type }));
+    return blob;
   }
 
-  async function save() {
-    const href = await load("application/octet-stream");
-    if (!href) return;
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
+  const save = () => load().then((blob) => blob && saveFile(blob, name));
 
   useEffect(() => {
     if (!id || !transport.download || !PICTURE.test(media_type)) return;
-    const loading = load(media_type);
+    const loading = load().then((blob) => blob && URL.createObjectURL(new Blob([blob], { type: media_type })));
     loading.then(setPicture);
     return () => void loading.then((url) => url && URL.revokeObjectURL(url));
   }, [id, transport]);
@@ -62,9 +58,4 @@ export function FileLabel({ name, note }: { name: string; note: string }) {
       <small>{note}</small>
     </>
   );
-}
-
-export function fileSize(bytes?: number): string {
-  if (bytes === undefined) return "";
-  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

@@ -34,7 +34,7 @@ export function useConversationState(conversation: Conversation): State {
   return conversation.state;
 }
 
-export interface ChatProps {
+interface ChatProps {
   conversation: Conversation;
   language?: Language;
   /** Markdown, shown as the assistant's first message. */

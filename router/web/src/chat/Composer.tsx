@@ -1,8 +1,9 @@
 // The input box. It is never disabled during a reply.
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { FileLabel, fileSize } from "./Attachments";
+import { FileLabel } from "./Attachments";
 import type { Conversation, State } from "./conversation";
+import { fileSize } from "./files";
 import { IconButton } from "./Icon";
 import { runningReply } from "./transcript";
 import { Refusal } from "./transport";

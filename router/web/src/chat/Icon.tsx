@@ -1,6 +1,6 @@
 const THUMB = "M8 11v9H4v-9h4l4-7c1.7 0 2.6 1.3 2.3 2.8L13.7 10H18a2 2 0 0 1 2 2.4l-1.3 6A2 2 0 0 1 16.7 20H8";
 
-const PATHS = {
+export const PATHS = {
   send: "M12 19V5M6 11l6-6 6 6",
   stop: "M8 8h8v8H8zM10 10h4v4h-4zM12 11v2",
   attach: "M19 12l-6.5 6.5a4.6 4.6 0 0 1-6.5-6.5l7-7a3.1 3.1 0 0 1 4.4 4.4l-7 7a1.5 1.5 0 0 1-2.2-2.2L14.5 8",

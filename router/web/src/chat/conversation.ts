@@ -15,13 +15,13 @@ import {
 } from "./transport";
 
 /** What is in the input box. */
-export interface Input {
+interface Input {
   text: string;
   files: File[];
 }
 
 /** A message that the server has not confirmed yet. */
-export interface Unsent extends Input {
+interface Unsent extends Input {
   key: string;
   id?: string;
 }

@@ -1,7 +1,7 @@
 import "../theme/theme.css";
 import "./ui/ui.css";
 import { render } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useCallback, useEffect, useState } from "preact/hooks";
 import { Refusal } from "../chat/transport";
 import { api, explain, SIGNED_OUT, useLoad } from "./api";
 import { Entrance } from "./entrance/Entrance";
@@ -21,18 +21,15 @@ function Console() {
   const [me, setMe] = useState<Me | null>();
   const [error, setError] = useState<string>();
   const [ended, setEnded] = useState(false);
-  const reload = useMemo(
-    () => async () => {
-      try {
-        setMe({ ...(await api.get<Me>("/api/me")), reload });
-        setEnded(false);
-      } catch (failure) {
-        if (failure instanceof Refusal && failure.status === 401) setMe((known) => known ?? null);
-        else setError(explain(failure));
-      }
-    },
-    [],
-  ) as () => Promise<void>;
+  const reload: () => Promise<void> = useCallback(async () => {
+    try {
+      setMe({ ...(await api.get<Me>("/api/me")), reload });
+      setEnded(false);
+    } catch (failure) {
+      if (failure instanceof Refusal && failure.status === 401) setMe((known) => known ?? null);
+      else setError(explain(failure));
+    }
+  }, []);
   useEffect(() => {
     addEventListener(SIGNED_OUT, () => setEnded(true));
     reload();

@@ -1,9 +1,10 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import { Chat, useConversation } from "../../chat/Chat";
-import { debugTransport, type TeamTransport, ToolCall, TurnDetails } from "../../chat/team";
 import { Refusal } from "../../chat/transport";
-import { ask, explain } from "../api";
+import { explain } from "../api";
 import { SaveTurn } from "../replay/SaveAsCase";
+import { ToolCall, TurnDetails } from "../sessions/Turn";
+import { debugTransport, type TeamTransport } from "../sessions/transports";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/blocks";
 import { Check } from "../ui/fields";
@@ -22,7 +23,7 @@ export function DebugChat({ agent, save }: Props) {
   const latest = useRef({ history, save });
   latest.current = { history, save };
   const transport = useMemo((): TeamTransport => {
-    const plain = debugTransport(agent, () => ({ history: latest.current.history, user: user || undefined }), ask);
+    const plain = debugTransport(agent, () => ({ history: latest.current.history, user: user || undefined }));
     return {
       ...plain,
       async send(message, emit) {

@@ -1,11 +1,10 @@
 import { count } from "../format";
 import { Badge } from "../ui/blocks";
-import type { Agent } from "./draft";
+import { type Agent, canaryGaveUp } from "./draft";
 
 /** What customers get, and whether the draft is any different. */
 export function Status({ agent, unsaved }: { agent: Agent; unsaved?: boolean }) {
   const { live_version: live, changes, problems, canary } = agent;
-  const gaveUp = canary?.state === "failed" && canary.live_version === live;
   return (
     <>
       {live ? <Badge tone="good">Version {live} is live</Badge> : <Badge tone="warn">Not published</Badge>}
@@ -14,7 +13,7 @@ export function Status({ agent, unsaved }: { agent: Agent; unsaved?: boolean }) 
           Version {canary.version} goes to {canary.percent}%
         </Badge>
       )}
-      {gaveUp && <Badge tone="bad">Version {canary.version} withdrew itself</Badge>}
+      {canaryGaveUp(agent) && <Badge tone="bad">Version {canary?.version} withdrew itself</Badge>}
       {live && changes.length > 0 && (
         <Badge tone="warn">
           {canary?.state === "open" ? "Draft differs from live" : count(changes.length, "unpublished change")}

@@ -35,6 +35,11 @@ export interface Agent {
   canary: Canary | null;
 }
 
+/** Whether the canary has withdrawn itself, with no publish since. */
+export function canaryGaveUp({ canary, live_version }: Agent): boolean {
+  return canary?.state === "failed" && canary.live_version === live_version;
+}
+
 export const DRAFT_ROUTE = "/api/agents/{name}/draft";
 
 function isObject(value: unknown): value is Values {

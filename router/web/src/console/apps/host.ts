@@ -6,7 +6,7 @@ import type { Conversation } from "../../chat/conversation";
 import { api, ask, withQuery } from "../api";
 import type { Decision, Drawing, Mode, Question, Wish } from "./app";
 
-export interface Surroundings {
+interface Surroundings {
   /** The view's address in the admin API. */
   url: string;
   conversation: Conversation;

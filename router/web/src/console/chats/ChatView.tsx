@@ -2,16 +2,17 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Chat, useConversation, useConversationState } from "../../chat/Chat";
 import type { Conversation } from "../../chat/conversation";
-import { ToolCall, type Turn } from "../../chat/team";
 import { runningReply } from "../../chat/transcript";
 import { type Message, type Page, Refusal } from "../../chat/transport";
 import { api, path, useLoad } from "../api";
 import { useChatApps } from "../apps/ChatApps";
 import { ArchivedBar } from "../archives/ArchivedBar";
 import { go, useTitle } from "../route";
+import { Head } from "../sessions/Head";
+import { ToolCall } from "../sessions/Turn";
+import type { Turn } from "../sessions/transports";
 import { Button } from "../ui/Button";
 import { Empty, Loaded, Note } from "../ui/blocks";
-import { ICONS, Icon } from "../ui/Icon";
 import { ChatSettings, NewChatSettings } from "./ChatSettings";
 import { ContextFill } from "./ContextFill";
 import { type Choice, chatTransport, type HostedChat, SPARK } from "./chat";
@@ -175,15 +176,9 @@ function Frame({ title, actions, beside, children }: FrameProps) {
   }, [Boolean(actions)]);
   return (
     <section class="session" aria-label="Chat" ref={element}>
-      <div class="session-head">
-        <a class="button quiet square" href="#/chats" aria-label="All chats">
-          <Icon path={ICONS.back} />
-        </a>
-        <div>
-          <h2 class="clipped">{title}</h2>
-        </div>
+      <Head title={title} back={{ href: "#/chats", label: "All chats" }}>
         {actions}
-      </div>
+      </Head>
       <div class="chat-row">
         {children}
         {beside}

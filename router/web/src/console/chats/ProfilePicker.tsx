@@ -1,6 +1,6 @@
 import { explain, useLoad } from "../api";
 import { useMe } from "../me";
-import { type Profile, REHEARSAL } from "../profiles/profile";
+import { NO_MODEL_OPTION, type Profile, REHEARSAL } from "../profiles/profile";
 import { Select } from "../ui/fields";
 import { toast } from "../ui/toast";
 import type { Choice } from "./chat";
@@ -9,6 +9,10 @@ const REMEMBERED = "stellwerk:chat-profile";
 
 const keyOf = ({ profile, personal }: Choice) => (personal ? profile : `organisation/${profile}`);
 const choiceOf = (value: string): Choice => ({ profile: value.replace(/.*\//, ""), personal: !value.includes("/") });
+
+function optionOf({ name, model }: Profile, personal: boolean): [string, string] {
+  return [keyOf({ profile: name, personal }), `${name} (${personal ? "" : "organisation, "}${model})`];
+}
 
 interface Choices {
   options: [string, string][];
@@ -21,15 +25,11 @@ export function useChoices(): Choices {
   const mayUseOurs = useMe().rights.includes("read");
   const mine = useLoad<{ profiles: Profile[] }>("/api/me/profiles").data?.profiles;
   const loaded = useLoad<{ profiles: Profile[] }>(mayUseOurs ? "/api/profiles" : "/api/me/profiles").data?.profiles;
-  const option = (personal: boolean) => (it: Profile) =>
-    [keyOf({ profile: it.name, personal }), `${it.name} (${personal ? "" : "organisation, "}${it.model})`] as [
-      string,
-      string,
-    ];
-  const models = [...(mine ?? []).map(option(true)), ...((mayUseOurs && loaded) || []).map(option(false))];
+  const shared = mayUseOurs ? loaded : [];
+  const models = [...(mine ?? []).map((it) => optionOf(it, true)), ...(shared ?? []).map((it) => optionOf(it, false))];
   const [first] = models.find(([value]) => value === localStorage.getItem(REMEMBERED)) ?? models[0] ?? [REHEARSAL];
   return {
-    options: [...models, [REHEARSAL, "rehearsal (no model)"]],
+    options: [...models, NO_MODEL_OPTION],
     hasModel: models.length > 0,
     first: mine && loaded && choiceOf(first),
   };

@@ -1,3 +1,4 @@
+import { saveFile } from "../../chat/files";
 import { api, ask, path, useLoad } from "../api";
 import { useMe } from "../me";
 import { go } from "../route";
@@ -64,9 +65,8 @@ function Sessions({ contact: { sessions } }: { contact: Contact }) {
 function Privacy({ contact }: { contact: Contact }) {
   const url = path`/api/contacts/${contact.id}`;
   const download = async () => {
-    const href = URL.createObjectURL(await (await ask(`${url}/export`, { method: "POST" })).blob());
-    Object.assign(document.createElement("a"), { href, download: `${contact.id}.zip` }).click();
-    setTimeout(URL.revokeObjectURL, 60_000, href);
+    const response = await ask(`${url}/export`, { method: "POST" });
+    saveFile(await response.blob(), `${contact.id}.zip`);
   };
   const erase = async () => {
     await api.delete(url);

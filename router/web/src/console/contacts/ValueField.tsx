@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
-import { Field, type Labelled, Select, Text } from "../ui/fields";
+import { type Labelled, Select, Text } from "../ui/fields";
+import { Typed } from "../ui/Typed";
 import type { Definition, Value } from "./contact";
 
 const NOT_SET = ["", "Not set"] as const;
@@ -7,7 +7,6 @@ const NOT_SET = ["", "Not set"] as const;
 /** The input that suits an attribute's type. Empty is null. */
 export function ValueField({ definition, ...field }: Labelled<Value | null> & { definition: Definition }) {
   const { label, hint, value, onChange } = field;
-  const [typed, setTyped] = useState("");
   const shown = { label, hint, value: `${value ?? ""}` };
   const asText = (text: string) => onChange(text || null);
   if (definition.type === "boolean") {
@@ -18,20 +17,5 @@ export function ValueField({ definition, ...field }: Labelled<Value | null> & { 
     return <Select {...shown} options={[NOT_SET, ...definition.choices]} onChange={asText} />;
   if (definition.type === "text") return <Text {...shown} maxLength={1000} onChange={asText} />;
   const parse = (text: string) => (text && definition.type === "number" ? Number(text) : text || null);
-  return (
-    <Field label={label} hint={hint}>
-      {(control) => (
-        <input
-          {...control}
-          type={definition.type as "number"}
-          step="any"
-          value={parse(typed) === value ? typed : shown.value} // "1.0" must stay, on the way to "1.05".
-          onInput={({ currentTarget }) => {
-            setTyped(currentTarget.value);
-            onChange(parse(currentTarget.value));
-          }}
-        />
-      )}
-    </Field>
-  );
+  return <Typed {...field} input={{ type: definition.type, step: "any" }} read={parse} write={String} />;
 }

@@ -1,6 +1,6 @@
 // The shapes of engine/contacts/.
 
-import { channelTitle } from "../sessions/session";
+import { channelTitle, visitorTitle } from "../sessions/session";
 
 export type Value = string | number | boolean;
 
@@ -12,7 +12,7 @@ export interface Definition {
   access: "none" | "read" | "write";
 }
 
-export interface Identity {
+interface Identity {
   agent: string;
   channel: string;
   user_id: string;
@@ -56,8 +56,7 @@ export interface ContactProps {
 export const PERSON = "M16 8a4 4 0 1 1-8 0 4 4 0 0 1 8 0zM4.5 20a7.5 6 0 0 1 15 0";
 
 export function userTitle({ user_id, verified }: Identity): string {
-  const anonymous = !verified && user_id.match(/^visitor:(.{6})/);
-  return anonymous ? `Visitor ${anonymous[1]}` : user_id;
+  return (!verified && visitorTitle(user_id)) || user_id;
 }
 
 export function nameOf({ name, identities }: Listed): string {

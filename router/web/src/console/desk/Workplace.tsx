@@ -1,16 +1,17 @@
 // One session on the desk: its conversation, who holds it, and what is known of the contact.
 
+import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Chat, useConversation } from "../../chat/Chat";
-import { deskTransport } from "../../chat/team";
-import { api, ask, path, useLoad } from "../api";
+import { api, path, useLoad } from "../api";
 import { useMe } from "../me";
+import { Head } from "../sessions/Head";
 import { OutgoingLine } from "../sessions/Receipt";
 import { channelTitle, contactTitle, type Session } from "../sessions/session";
+import { deskTransport } from "../sessions/transports";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
-import { ICONS, Icon } from "../ui/Icon";
 import { REFRESH_SECONDS, type Standing } from "./board";
 import { Details } from "./Details";
 
@@ -28,7 +29,7 @@ export function Workplace({ id, changed }: Props) {
 function Open({ session, changed }: { session: Session } & Pick<Props, "changed">) {
   const url = path`/api/sessions/${session.id}`;
   const conversation = useConversation(
-    useMemo(() => deskTransport(session.id, ask), [session.id]),
+    useMemo(() => deskTransport(session.id), [session.id]),
     "staff",
   );
   const { data: standing, reload } = useLoad<Standing>(`${url}/desk`, REFRESH_SECONDS);
@@ -38,34 +39,25 @@ function Open({ session, changed }: { session: Session } & Pick<Props, "changed"
   const isOthers = ![undefined, null, useMe().id].includes(standing?.handoff?.holder_id);
   return (
     <div class={`workplace ${showsDetails ? "with-details" : ""}`}>
-      <div class="session-head">
-        <a class="button quiet square" href="#/desk" aria-label="Back to the desk">
-          <Icon path={ICONS.back} />
-        </a>
-        <div>
-          <h2 class="clipped">{contactTitle(session)}</h2>
-          <p class="muted small clipped">
+      <Head
+        title={contactTitle(session)}
+        lead={
+          <span class="clipped">
             {session.agent} · {channelTitle(session.channel)}
-          </p>
-        </div>
+          </span>
+        }
+        back={{ href: "#/desk", label: "Back to the desk" }}
+      >
         <span class="details-switch">
           <Button onClick={() => setShowsDetails(!showsDetails)}>{showsDetails ? "Conversation" : "Details"}</Button>
         </span>
-      </div>
+      </Head>
       <div class={`desk-chat ${isOthers ? "others" : ""}`}>
         {standing && <Holding standing={standing} isOthers={isOthers} act={act} />}
         <Chat
           conversation={conversation}
           placeholder={standing?.handoff?.holder ? "Answer the contact" : "Answer, and so claim it"}
-          details={(message) =>
-            !message.receipt && (
-              <OutgoingLine
-                url={url}
-                message={message}
-                isNew={!message.created_at || message.created_at > session.updated_at}
-              />
-            )
-          }
+          details={(message) => !message.receipt && <OutgoingLine message={message} session={session} />}
         />
       </div>
       <Details session={session.id} notes={standing?.notes ?? []} noted={reload} />
@@ -86,32 +78,35 @@ function Holding({ standing: { with_staff, handoff, has_follow_up }, isOthers, a
       {text}
     </Button>
   );
-  const [state, ...buttons] = isOthers
-    ? [
-        `${holder} is answering.`,
-        <Confirm
-          plain="Take it"
-          action="Take"
-          subject={`it from ${holder}`}
-          onConfirm={() => act("takeover", { force: true })}
-        >
-          {holder} can then no longer answer here.
-        </Confirm>,
-      ]
-    : holder
-      ? [
-          "It is yours.",
-          button("resolve", "Resolve", "primary"),
-          button("handback", "Hand back"),
-          button("release", "Release", "quiet"), // Where "Claim" was, so that a double click ends nothing.
-        ]
-      : with_staff
-        ? ["Waiting for a person.", button("handback", "Hand back"), button("takeover", "Claim", "primary")]
-        : ["The agent is answering.", has_follow_up && button("resolve", "Resolve"), button("takeover", "Take over")];
-  return (
+  const bar = (state: string, ...buttons: ComponentChildren[]) => (
     <div class="holding row apart">
       <span role="status">{state}</span>
       <span class="row">{buttons}</span>
     </div>
   );
+
+  if (isOthers) {
+    return bar(
+      `${holder} is answering.`,
+      <Confirm
+        plain="Take it"
+        action="Take"
+        subject={`it from ${holder}`}
+        onConfirm={() => act("takeover", { force: true })}
+      >
+        {holder} can then no longer answer here.
+      </Confirm>,
+    );
+  }
+  if (holder) {
+    return bar(
+      "It is yours.",
+      button("resolve", "Resolve", "primary"),
+      button("handback", "Hand back"),
+      button("release", "Release", "quiet"), // Where "Claim" was, so that a double click ends nothing.
+    );
+  }
+  if (with_staff)
+    return bar("Waiting for a person.", button("handback", "Hand back"), button("takeover", "Claim", "primary"));
+  return bar("The agent is answering.", has_follow_up && button("resolve", "Resolve"), button("takeover", "Take over"));
 }

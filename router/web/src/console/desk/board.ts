@@ -5,7 +5,7 @@ import type { Session } from "../sessions/session";
 
 export const REFRESH_SECONDS = 2;
 
-export interface Handoff {
+interface Handoff {
   asked_at: number;
   deadline: number | null;
   holder_id: string | null;

@@ -4,7 +4,7 @@ import { Button } from "../ui/Button";
 import { Card, Effect, Loaded, Note } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
-import { Field } from "../ui/fields";
+import { Text } from "../ui/fields";
 import { toast } from "../ui/toast";
 import { dayTitle, money } from "./figures";
 
@@ -77,34 +77,25 @@ function Edit({ budget, save, close }: { budget: Budget; save(settings: object):
         beside={<Effect when="now" />}
         onSubmit={() => save({ monthly: monthly ? Number(monthly) : null, alert_percent: Number(percent) })}
       >
-        <Field
+        <Text
           label={`Budget in ${budget.currency}`}
           hint="Once it is spent, contacts get a polite notice instead of a reply. Empty for no limit."
-        >
-          {(control) => (
-            <input
-              {...control}
-              type="number"
-              min={0.01}
-              step="any"
-              value={monthly}
-              onInput={({ currentTarget }) => setMonthly(currentTarget.value)}
-            />
-          )}
-        </Field>
-        <Field label="Alert at percent" hint="The team is alerted then, and again when all is spent.">
-          {(control) => (
-            <input
-              {...control}
-              type="number"
-              min={1}
-              max={99}
-              required
-              value={percent}
-              onInput={({ currentTarget }) => setPercent(currentTarget.value)}
-            />
-          )}
-        </Field>
+          type="number"
+          min={0.01}
+          step="any"
+          value={monthly}
+          onChange={setMonthly}
+        />
+        <Text
+          label="Alert at percent"
+          hint="The team is alerted then, and again when all is spent."
+          type="number"
+          min={1}
+          max={99}
+          required
+          value={percent}
+          onChange={setPercent}
+        />
       </Form>
     </Dialog>
   );

@@ -1,4 +1,4 @@
-import type { Canary } from "../agent/draft";
+import { type Canary, canaryGaveUp } from "../agent/draft";
 import type { Editor } from "../agent/editor";
 import { api, useLoad } from "../api";
 import { Button } from "../ui/Button";
@@ -28,8 +28,8 @@ const ROWS: [string, (side: Figures, currency: string) => string][] = [
 
 /** The open canary or, until the next publish, the one that has withdrawn itself. */
 export function CanaryCard({ editor }: { editor: Editor }) {
-  const { canary, live_version } = editor.agent;
-  const matters = canary?.state === "open" || (canary?.state === "failed" && canary.live_version === live_version);
+  const { canary } = editor.agent;
+  const matters = canary && (canary.state === "open" || canaryGaveUp(editor.agent));
   return matters ? <Compared key={canary.version} editor={editor} canary={canary} /> : null;
 }
 

@@ -1,5 +1,5 @@
 import type { Agent } from "../agent/draft";
-import { Choices, Field } from "../ui/fields";
+import { Choices, Text } from "../ui/fields";
 
 interface Props {
   agent: Agent;
@@ -24,20 +24,17 @@ export function Rollout({ agent: { live_version, canary }, percent, onChange }: 
         ]}
       />
       {percent !== undefined && (
-        <Field label="Percent of the sessions" hint={`The rest stay on version ${live_version}.`}>
-          {(control) => (
-            <input
-              {...control}
-              type="number"
-              min={0.1}
-              max={100}
-              step="any"
-              required
-              value={percent}
-              onInput={({ currentTarget }) => onChange(currentTarget.value)}
-            />
-          )}
-        </Field>
+        <Text
+          label="Percent of the sessions"
+          hint={`The rest stay on version ${live_version}.`}
+          type="number"
+          min={0.1}
+          max={100}
+          step="any"
+          required
+          value={percent}
+          onChange={onChange}
+        />
       )}
     </>
   );

@@ -8,6 +8,7 @@ import { ArchivedBar, BOX } from "../archives/ArchivedBar";
 import { useMe } from "../me";
 import type { Page } from "../plugin";
 import { go, useTitle } from "../route";
+import { Head } from "../sessions/Head";
 import { Results } from "../sessions/Results";
 import { channelTitle } from "../sessions/session";
 import { Empty, Time } from "../ui/blocks";
@@ -77,19 +78,13 @@ function Open({ id, title, reload }: { id: string; title?: string; reload(): Pro
   };
   return (
     <>
-      <div class="session-head">
-        <a class="button quiet square" href="#/archives" aria-label="All archives">
-          <Icon path={ICONS.back} />
-        </a>
-        <div>
-          <h2 class="clipped">{title ?? "Archived session"}</h2>
-        </div>
+      <Head title={title ?? "Archived session"} back={{ href: "#/archives", label: "All archives" }}>
         {mayEdit && (
           <Confirm action="Delete" subject="this archive" onConfirm={remove}>
             Its messages and attachments are deleted for good.
           </Confirm>
         )}
-      </div>
+      </Head>
       <Chat
         conversation={useConversation(transport, "staff")}
         instead={<ArchivedBar url={url} onRestored={mayEdit ? () => go(`/sessions/${id}`) : undefined} />}

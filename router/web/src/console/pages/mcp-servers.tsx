@@ -1,14 +1,12 @@
 import { useState } from "preact/hooks";
-import { api, path, saveResource, useLoad } from "../api";
+import { api, path, useLoad } from "../api";
 import { count } from "../format";
 import type { Page } from "../plugin";
-import { known, useBodySchema } from "../schema";
+import { EditShared } from "../servers/EditShared";
 import type { Server, Tool } from "../servers/server";
 import { Button } from "../ui/Button";
 import { Badge, Empty, Item, Loaded, Note, Sheet } from "../ui/blocks";
 import { Confirm, Dialog } from "../ui/Dialog";
-import { Form } from "../ui/Form";
-import { Check, NewName, refuseTaken, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
 
 export default {
@@ -85,7 +83,12 @@ function View() {
               ))}
             </ul>
             {editing && (
-              <Edit {...editing} taken={servers.map(({ name }) => name)} saved={saved} close={() => edit(undefined)} />
+              <EditShared
+                {...editing}
+                taken={servers.map(({ name }) => name)}
+                saved={saved}
+                close={() => edit(undefined)}
+              />
             )}
             {toolsOf && <Tools server={toolsOf} close={() => showTools(undefined)} />}
           </>
@@ -124,69 +127,4 @@ function Tools({ server, close }: { server: string; close(): void }) {
       </Loaded>
     </Dialog>
   );
-}
-
-function Edit({
-  server,
-  taken,
-  saved,
-  close,
-}: {
-  server?: Server;
-  taken: string[];
-  saved(name: string): void;
-  close(): void;
-}) {
-  const schema = useBodySchema("put", "/api/mcp-servers/{name}");
-  const [name, setName] = useState(server?.name ?? "");
-  const [url, setUrl] = useState(server?.url ?? "");
-  const [lines, setLines] = useState("");
-  const [keep, setKeep] = useState(true);
-  const hasHeaders = Boolean(server?.secrets?.length);
-  const canKeep = hasHeaders && url === server?.url;
-  const save = async () => {
-    if (!server) refuseTaken(name, taken);
-    const headers = canKeep && keep ? undefined : parseHeaders(lines);
-    const values = { ...known(schema, server ?? {}), url: url.trim(), headers };
-    await saveResource(path`/api/mcp-servers/${name}`, values, server);
-    await saved(name);
-  };
-  return (
-    <Dialog title={server ? `Edit ${name}` : "New MCP server"} onClose={close}>
-      <Form submit="Save and connect" onSubmit={save}>
-        {!server && <NewName value={name} onChange={setName} />}
-        <Text
-          label="URL"
-          hint="Its Streamable HTTP endpoint."
-          placeholder="https://tools.example.com/mcp"
-          required
-          value={url}
-          onChange={setUrl}
-        />
-        {canKeep && <Check label="Keep the stored headers" value={keep} onChange={setKeep} />}
-        {hasHeaders && !canKeep && (
-          <Note tone="warn">The stored headers do not follow to another URL. Enter them again.</Note>
-        )}
-        {!(canKeep && keep) && (
-          <Text
-            label="Headers"
-            rows={2}
-            hint="Optional, one on each line. They are stored encrypted, and never shown again."
-            placeholder="Authorization: Bearer …"
-            value={lines}
-            onChange={setLines}
-          />
-        )}
-      </Form>
-    </Dialog>
-  );
-}
-
-function parseHeaders(text: string): Record<string, string> | null {
-  const pairs = text.split("\n").flatMap((line, place) => {
-    const [, name, value] = line.trim().match(/^([^:\s]+)\s*:\s*(.*)$/) ?? [];
-    if (line.trim() && !name) throw new Error(`Line ${place + 1} of the headers is not of the form “Name: value”.`);
-    return name ? [[name, value]] : [];
-  });
-  return pairs.length ? Object.fromEntries(pairs) : null;
 }

@@ -3,7 +3,7 @@ import { api, explain, path, useLoad } from "../api";
 import { useBaseUrl } from "../me";
 import type { Page } from "../plugin";
 import { go } from "../route";
-import { EditServer } from "../tools/EditServer";
+import { EditOwn } from "../tools/EditOwn";
 import { beginSignIn, finishSignIn, type OwnServer, type Source, signInPath } from "../tools/source";
 import { ToolChoices } from "../tools/ToolChoices";
 import { Button } from "../ui/Button";
@@ -78,7 +78,7 @@ function View({ rest: [step, callback] }: { rest: string[] }) {
         <Copy label="The MCP address" value={`${useBaseUrl()}/mcp`} />
       </Card>
       {editing && (
-        <EditServer {...editing} taken={mine.map(({ name }) => name)} saved={connected} close={() => connected()} />
+        <EditOwn {...editing} taken={mine.map(({ name }) => name)} saved={connected} close={() => connected()} />
       )}
       {shown && <ToolChoices source={shown} close={() => connected()} />}
     </Sheet>

@@ -21,9 +21,15 @@ export function test(name: string, root = "/api/profiles"): Promise<Trial> {
   return api.post<Trial>(root + path`/${name}/test`);
 }
 
-/** For a `Select`. The last one is the built-in rehearsal. */
-export function useProfileOptions(): [string, string][] {
+export const NO_MODEL_OPTION: [string, string] = [REHEARSAL, "rehearsal (no model)"];
+
+/** The organisation's profiles, for a `Select`. */
+export function useModelOptions(): [string, string][] {
   const profiles = useLoad<{ profiles: Profile[] }>("/api/profiles").data?.profiles ?? [];
-  const own = profiles.map(({ name, model }): [string, string] => [name, `${name} (${model})`]);
-  return [...own, [REHEARSAL, "rehearsal (no model)"]];
+  return profiles.map(({ name, model }) => [name, `${name} (${model})`]);
+}
+
+/** The same, and last the built-in rehearsal. */
+export function useProfileOptions(): [string, string][] {
+  return [...useModelOptions(), NO_MODEL_OPTION];
 }

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, path } from "../api";
-import { REHEARSAL, useProfileOptions } from "../profiles/profile";
+import { useModelOptions } from "../profiles/profile";
 import { Button } from "../ui/Button";
 import { Fold } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
@@ -31,7 +31,7 @@ export function EditCase({ agent, old, taken = [], onClose }: Props) {
   const expect = settings.expect ?? {};
   const change = (fields: CaseSettings) => setSettings({ ...settings, ...fields });
   const changeExpect = (fields: Expectations) => change({ expect: { ...expect, ...fields } });
-  const profiles = useProfileOptions().filter(([profile]) => profile !== REHEARSAL);
+  const profiles = useModelOptions();
   const save = async () => {
     if (!old) refuseTaken(name, taken);
     const lists = LISTS.map(([field]) => [field, expect[field]?.filter((line) => line.trim())]);

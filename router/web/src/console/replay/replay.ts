@@ -76,7 +76,7 @@ export interface Compared {
   failed: boolean;
 }
 
-export const RUNNING_SECONDS = 1;
+const RUNNING_SECONDS = 1;
 const IDLE_SECONDS = 10;
 
 export const FLASK = "M9 3h6M10 3v6l-5 9a2 2 0 0 0 2 3h10a2 2 0 0 0 2-3l-5-9V3M7.5 15h9";

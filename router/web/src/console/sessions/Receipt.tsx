@@ -2,10 +2,11 @@
 
 import { useCallback, useEffect, useState } from "preact/hooks";
 import type { Delivery, Message, Receipt, Status } from "../../chat/transport";
-import { api, useLoad, useRepeat } from "../api";
+import { api, path, useLoad, useRepeat } from "../api";
 import { inWords } from "../format";
 import { Button } from "../ui/Button";
 import { Badge, Loaded, type Tone } from "../ui/blocks";
+import type { Session } from "./session";
 
 const STATUSES: Record<Status, string> = {
   running: "Being answered",
@@ -92,9 +93,10 @@ function Whole({ url, id }: { url: string; id: string }) {
 }
 
 /** For what goes out. No event tells of a delivery, so it is asked for until it has ended. */
-export function OutgoingLine({ url, message, isNew }: { url: string; message: Message; isNew: boolean }) {
+export function OutgoingLine({ session, message }: { session: Session; message: Message }) {
   const [delivery, setDelivery] = useState(message.delivery);
-  const own = `${url}/messages/${message.id}`;
+  const own = path`/api/sessions/${session.id}/messages/${message.id}`;
+  const isNew = !message.created_at || message.created_at > session.updated_at;
   const read = useCallback(
     () =>
       api.get<{ delivery?: Delivery }>(`${own}/delivery`).then(

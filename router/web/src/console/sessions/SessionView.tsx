@@ -1,8 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { Chat, useConversation, useConversationState } from "../../chat/Chat";
-import { deskTransport, ToolCall, TurnDetails } from "../../chat/team";
 import type { Rating } from "../../chat/transport";
-import { api, ask, path, useLoad } from "../api";
+import { api, path, useLoad } from "../api";
 import { BOX } from "../archives/ArchivedBar";
 import { useMe } from "../me";
 import { SaveTurn } from "../replay/SaveAsCase";
@@ -10,8 +9,11 @@ import { go } from "../route";
 import { Button } from "../ui/Button";
 import { Badge, Loaded } from "../ui/blocks";
 import { ICONS, Icon } from "../ui/Icon";
+import { Head } from "./Head";
 import { OutgoingLine, ReceiptLine } from "./Receipt";
 import { channelTitle, contactTitle, type Session } from "./session";
+import { ToolCall, TurnDetails } from "./Turn";
+import { deskTransport } from "./transports";
 
 export function SessionView({ id }: { id: string }) {
   const url = path`/api/sessions/${id}`;
@@ -19,7 +21,7 @@ export function SessionView({ id }: { id: string }) {
 }
 
 function Open({ session, url }: { session: Session; url: string }) {
-  const transport = useMemo(() => deskTransport(session.id, ask), [session.id]);
+  const transport = useMemo(() => deskTransport(session.id), [session.id]);
   const conversation = useConversation(transport, "staff");
   const ratings = useLoad<{ ratings: { reply_id: string; rating: Rating }[] }>(`${url}/ratings`).data?.ratings;
   const { withStaff } = useConversationState(conversation);
@@ -27,16 +29,15 @@ function Open({ session, url }: { session: Session; url: string }) {
   const archive = () => api.post(`${url}/archive`).then(() => go(`/archives/${session.id}`));
   return (
     <>
-      <div class="session-head">
-        <a class="button quiet square" href="#/sessions" aria-label="All sessions">
-          <Icon path={ICONS.back} />
-        </a>
-        <div>
-          <h2 class="clipped">{contactTitle(session)}</h2>
-          <p class="muted small">
+      <Head
+        title={contactTitle(session)}
+        lead={
+          <>
             {session.agent} · {channelTitle(session.channel)} {withStaff && <Badge tone="accent">With staff</Badge>}
-          </p>
-        </div>
+          </>
+        }
+        back={{ href: "#/sessions", label: "All sessions" }}
+      >
         <a
           class="button quiet square"
           href={`#/desk/${session.id}`}
@@ -49,7 +50,7 @@ function Open({ session, url }: { session: Session; url: string }) {
         <Button onClick={() => api.post(`${url}/${withStaff ? "handback" : "takeover"}`)}>
           {withStaff ? "Hand back" : "Take over"}
         </Button>
-      </div>
+      </Head>
       <Chat
         conversation={conversation}
         placeholder={withStaff ? "Answer as staff" : "Answer, and so take over"}
@@ -59,13 +60,7 @@ function Open({ session, url }: { session: Session; url: string }) {
             <TurnDetails message={message} transport={transport} />
             <Rated rating={ratings?.find(({ reply_id }) => reply_id === message.id)?.rating} />
             {message.receipt && <ReceiptLine url={url} receipt={message.receipt} />}
-            {!message.receipt && (
-              <OutgoingLine
-                url={url}
-                message={message}
-                isNew={!message.created_at || message.created_at > session.updated_at}
-              />
-            )}
+            {!message.receipt && <OutgoingLine message={message} session={session} />}
             <SaveTurn agent={session.agent} session={session.id} message={message} />
           </>
         )}

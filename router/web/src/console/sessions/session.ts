@@ -20,7 +20,11 @@ export function channelTitle(channel: string): string {
 }
 
 export function contactTitle({ user_name, user_id, key, channel }: Session): string {
-  const anonymous = (user_id ?? key).match(/^visitor:(.{6})/);
-  if (anonymous) return `Visitor ${anonymous[1]}`;
-  return user_name ?? (channel === "@debug" ? "Test" : (user_id ?? key));
+  return visitorTitle(user_id ?? key) ?? user_name ?? (channel === "@debug" ? "Test" : (user_id ?? key));
+}
+
+/** For the id of an anonymous visitor. */
+export function visitorTitle(id: string): string | undefined {
+  const start = id.match(/^visitor:(.{6})/)?.[1];
+  return start && `Visitor ${start}`;
 }

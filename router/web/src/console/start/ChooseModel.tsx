@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, path, useLoad } from "../api";
+import { api, path, saveResource, useLoad } from "../api";
 import { freeName } from "../format";
 import { ProfileFields } from "../profiles/ProfileFields";
 import { PRESETS, type Preset } from "../profiles/presets";
@@ -45,7 +45,7 @@ function Choose({ names, onDone }: Props & { names: string[] }) {
     if (preset === NO_MODEL) return onDone({ profile: REHEARSAL });
     const profile = isNew ? freeName(preset.value, names) : preset.value.slice(1);
     const url = path`/api/profiles/${profile}`;
-    if (isNew) await api.put(url, values);
+    if (isNew) await saveResource(url, values);
     const trial = await test(profile);
     if (trial.ok) return onDone({ profile, answer: trial.detail });
     if (isNew) await api.delete(url); // So that each try does not leave a broken profile behind.

@@ -1,6 +1,7 @@
-// The shapes of router/api/my_tools.py, and the two halves of a sign-in to a server.
+// The shapes of router/api/my_tools.py and my_servers.py, and the two halves of a sign-in to a server.
 
 import { api, path } from "../api";
+import type { Server } from "../servers/server";
 
 export interface Choices {
   enabled: boolean;
@@ -14,8 +15,7 @@ export interface Source {
   choices: Choices;
 }
 
-export interface OwnServer {
-  name: string;
+export interface OwnServer extends Server {
   url: string;
   oauth: boolean;
   secrets: string[];

@@ -1,13 +1,14 @@
 // Inputs made from a schema.
 
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { randomId } from "../../chat/transport";
 import { inWords } from "../format";
 import type { Schema, Values } from "../schema";
 import { Button } from "./Button";
 import { Prose } from "./blocks";
 import { Copy } from "./Copy";
-import { Check, Field, type Labelled, Select, Text, toggled } from "./fields";
+import { Check, type Labelled, Select, Text, toggled } from "./fields";
+import { Typed } from "./Typed";
 
 const SECRET = /(token|secret|password|api_key)$/;
 const OURS_TO_CHOOSE = /^identity_secret$/;
@@ -128,43 +129,6 @@ function Any({ schema, required, ...field }: Labelled<unknown> & { schema: Schem
   const read = (text: string) => (text.trim() ? JSON.parse(text) : nothing);
   const write = (json: unknown) => JSON.stringify(json, null, 2);
   return <Typed {...typed} placeholder="" hint={<>{field.hint} As JSON.</>} read={read} write={write} />;
-}
-
-interface TypedProps extends Labelled<unknown> {
-  read(text: string): unknown;
-  write(value: unknown): string;
-  /** Left out, it is a text area. */
-  input?: object;
-  required?: boolean;
-  placeholder?: string;
-}
-
-/** A value that is not text. What is typed stays as it is, until the value changes for another reason. */
-export function Typed({ label, hint, value, onChange, read, write, input, ...rest }: TypedProps) {
-  const shown = value == null ? "" : write(value);
-  const [text, setText] = useState(shown);
-  const ours = useRef(shown);
-  useLayoutEffect(() => {
-    if (shown !== ours.current) setText(shown);
-    ours.current = shown;
-  }, [shown]);
-  function onInput({ currentTarget: control }: { currentTarget: HTMLInputElement | HTMLTextAreaElement }) {
-    setText(control.value);
-    try {
-      const parsed = read(control.value);
-      control.setCustomValidity("");
-      ours.current = parsed == null ? "" : write(parsed);
-      onChange(parsed);
-    } catch (error) {
-      control.setCustomValidity((error as Error).message);
-    }
-  }
-  const own = { ...rest, value: text, onInput };
-  return (
-    <Field label={label} hint={hint}>
-      {(control) => (input ? <input {...control} {...input} {...own} /> : <textarea {...control} {...own} rows={2} />)}
-    </Field>
-  );
 }
 
 /** Undefined keeps the stored one, and null removes it. */

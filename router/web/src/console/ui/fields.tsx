@@ -36,7 +36,7 @@ export function Field(props: {
 }
 
 interface TextProps extends Labelled<string> {
-  type?: "text" | "email" | "password";
+  type?: "text" | "email" | "password" | "number";
   /** Makes it a text area. */
   rows?: number;
   required?: boolean;
@@ -46,6 +46,9 @@ interface TextProps extends Labelled<string> {
   minLength?: number;
   maxLength?: number;
   pattern?: string;
+  min?: number;
+  max?: number;
+  step?: "any";
 }
 
 export function Text({ label, hint, onChange, rows, type, ...rest }: TextProps) {
@@ -84,7 +87,7 @@ export function refuseTaken(name: string, taken: string[]): void {
 }
 
 /** Each option is a value, or a value and its text. */
-export type Options = readonly (string | readonly [string, string])[];
+type Options = readonly (string | readonly [string, string])[];
 
 export function Select({ label, hint, value, onChange, options }: Labelled<string> & { options: Options }) {
   const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));

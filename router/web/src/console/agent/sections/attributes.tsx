@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
 import type { Definition } from "../../contacts/contact";
-import { ListField } from "../../contacts/ListField";
 import { ValueField } from "../../contacts/ValueField";
 import type { Section, SectionProps } from "../../plugin";
 import { Button } from "../../ui/Button";
 import { Check, Select, Text } from "../../ui/fields";
 import { ICONS } from "../../ui/Icon";
+import { ListField } from "../../ui/ListField";
 import { withEntry } from "../draft";
 import "../../contacts/contacts.css";
 

@@ -1,7 +1,7 @@
-import { ListField } from "../../contacts/ListField";
 import type { Section, SectionProps } from "../../plugin";
 import { useBodySchema } from "../../schema";
 import { Check, Select } from "../../ui/fields";
+import { ListField } from "../../ui/ListField";
 import { SchemaFields } from "../../ui/SchemaFields";
 import { DRAFT_ROUTE, withEntry } from "../draft";
 import "../../contacts/contacts.css";

@@ -1,6 +1,6 @@
 import { inWords } from "../../format";
 import type { Section, SectionProps } from "../../plugin";
-import { useProfileOptions } from "../../profiles/profile";
+import { useModelOptions } from "../../profiles/profile";
 import { useBodySchema } from "../../schema";
 import { Select } from "../../ui/fields";
 import { SchemaFields } from "../../ui/SchemaFields";
@@ -27,7 +27,7 @@ function View({ draft, change }: SectionProps<Own>) {
       <Select
         label="Transcription profile"
         hint="Turns voice messages into text where the model cannot hear them."
-        options={[["", "None"], ...useProfileOptions().slice(0, -1)]}
+        options={[["", "None"], ...useModelOptions()]}
         value={draft.transcription_profile ?? ""}
         onChange={(name) => change({ transcription_profile: name || null })}
       />

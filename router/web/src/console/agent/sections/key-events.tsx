@@ -1,6 +1,6 @@
-import { ListField } from "../../contacts/ListField";
 import type { Section, SectionProps } from "../../plugin";
 import { Check, Text } from "../../ui/fields";
+import { ListField } from "../../ui/ListField";
 
 interface Own {
   key_events: { types: string[]; instructions: string } | null;
