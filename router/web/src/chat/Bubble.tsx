@@ -63,7 +63,7 @@ export function Bubble({ conversation, message, language, running, mark, above, 
           <CopyButton text={text} words={words} />
         </div>
       )}
-      {below}
+      {below && <div class="chat-below">{below}</div>}
     </div>
   );
 }

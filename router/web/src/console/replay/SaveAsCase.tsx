@@ -5,14 +5,14 @@ import { useMe } from "../me";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/toast";
 import { EditCase } from "./EditCase";
-import { CASE_SAVED, type Case } from "./replay";
+import { CASE_SAVED, type Case, FLASK } from "./replay";
 
 interface Props {
   agent: string;
   session: string;
   /** The id of a reply, or of a contact's message. */
   message: string;
-  /** For the line below a reply. */
+  /** For the line below a message, where it is only an icon. */
   small?: boolean;
 }
 
@@ -38,9 +38,13 @@ export function SaveAsCase({ agent, session, message, small }: Props) {
   const edit = async () => setEditing(await api.get<Case>(`${url}/${saved?.name}`));
   return (
     <div class={small ? "save-as-case" : ""}>
-      <Button kind={small ? "quiet" : undefined} onClick={saved ? edit : save}>
-        {saved ? "Set expectations" : "Save as a case"}
-      </Button>
+      {small && !saved ? (
+        <Button kind="quiet" icon={FLASK} label="Save as a case" onClick={save} />
+      ) : (
+        <Button kind={small ? "quiet" : undefined} onClick={saved ? edit : save}>
+          {saved ? "Set expectations" : "Save as a case"}
+        </Button>
+      )}
       {editing && <EditCase agent={agent} old={editing} onClose={() => setEditing(undefined)} />}
     </div>
   );
