@@ -49,3 +49,13 @@ async def test_files_and_sources_are_applied_and_a_wrong_entry_changes_nothing(s
     assert (await search(site, "ter"))[0]["link"] == "https://shop.example/terms"
     assert ok(await site.admin.get("/api/knowledge/help/sources"))["sources"][0]["settings"]["max_pages"] == 500
     assert ok(await site.admin.get("/api/agents/shop"))["problems"] == []
+
+
+async def test_a_base_is_saved_as_it_was_checked_and_no_variable_reaches_its_description(site, tmp_path, monkeypatch):
+    ok(await site.admin.put("/api/profiles/vectors", json={"base_url": site.model.base_url, "model": "m"}))
+    monkeypatch.setenv("EMBEDDER", "vectors")
+    file = tmp_path / "shop.yaml"
+    file.write_text("knowledge:\n  help:\n    description: Prices in $CURRENCY\n    embedding_profile: ${EMBEDDER}\n")
+    await asyncio.to_thread(apply, site, file)
+    base = ok(await site.admin.get("/api/knowledge/help"))
+    assert (base["description"], base["embedding_profile"]) == ("Prices in $CURRENCY", "vectors")
