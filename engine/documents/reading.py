@@ -48,7 +48,7 @@ def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
             batch = passages[start : start + BATCH]
             for passage, language in zip(batch, languages[start : start + BATCH], strict=True):
                 heading = "" if job.format == "pdf" else passage.heading  # A page's number says nothing.
-                passage.terms = terms.index(job.base, language, title, heading, passage.text)
+                passage.terms = terms.index(job.base, language, f"{title}\n{heading}\n{passage.text}")
             send(jobs.Passages(batch))
 
 

@@ -27,8 +27,9 @@ SHORTEST_PART = 4
 SHORTEST_COMPOUND = 7
 
 _BOUNDS = (0.72, 0.97, 1.25, 1.55, 1.85)
-_K1, _B, _USUAL_LENGTH = 1.2, 0.6, 70
-_IN_HEADING, _IN_TITLE = 2.0, 0.5
+_K1, _B = 1.2, 0.75
+_USUAL_LENGTH = 120
+"""In words. It stands in for the average, which changes with each document."""
 
 _HIRAGANA = "\u3041-\u309f"
 _UNSPACED = f"\u0e01-\u0eff\u3005{_HIRAGANA}\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"  # With Thai and Korean.
@@ -80,29 +81,23 @@ def telling_words(text: str, languages: str) -> list[str]:
 
 @lru_cache(50_000)
 def stems(word: str, languages: str) -> tuple[tuple[str, str], ...]:
-    """The word in each language in which it is no function word, as the letter and the stem."""
+    """The word in each language, as the letter and the stem."""
     word = word[:40]
     if _IS_UNSPACED(word) or not word.isalpha():
         return ((NEUTRAL, word),)
     with _stemming:
-        return tuple((each, _stemmers[each].stemWord(word)) for each in languages if word not in FUNCTION_WORDS[each])
+        return tuple((each, _stemmers[each].stemWord(word)) for each in languages)
 
 
 def term(base: int, letter: str, level: int, stem: str) -> str:
     return f"{base}{letter}{level}{stem}"
 
 
-def index(base: int, languages: str, title: str, heading: str, text: str) -> str:
-    """A passage's terms."""
-    counts: dict[tuple[str, str], float] = {}
-    length = 0
-    for part, weight in ((title, _IN_TITLE), (heading, _IN_HEADING), (text, 1.0)):
-        for word, count in Counter(words(part)).items():
-            if found := stems(word, languages):
-                length += count * (part is text)
-                for key in found:
-                    counts[key] = counts.get(key, 0) + count * weight
-    damping = _K1 * (1 - _B + _B * length / _USUAL_LENGTH)
+def index(base: int, languages: str, text: str) -> str:
+    """The terms of a passage, given with its title and heading."""
+    all_words = words(text)
+    counts = Counter(key for word in all_words for key in stems(word, languages))
+    damping = _K1 * (1 - _B + _B * len(all_words) / _USUAL_LENGTH)
     levels = {key: 1 + bisect(_BOUNDS, count * (_K1 + 1) / (count + damping)) for key, count in counts.items()}
     for letter, stem in counts:
         if letter == GERMAN and len(stem) >= SHORTEST_COMPOUND:

@@ -1,11 +1,13 @@
 """BM25 over the database's full-text index. See `engine.documents.terms` for what a term is."""
 
 import math
+import threading
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, text
 
@@ -20,6 +22,8 @@ MOST_WORDS = 64
 MOST_COMPOUNDS = 4
 OF_A_PART = 0.5
 """The weight of half a compound, and of a single Chinese character, beside that of a word."""
+LARGEST_WITH_FUNCTION_WORDS = 10_000
+"""In passages. Words such as "how" refine the order, but in a larger base their lists take too long to read."""
 WORTH_KEEPING = 200
 MOST_KEPT = 1_000_000
 """Ids of common words. Each takes 16 bytes."""
@@ -37,62 +41,72 @@ _LISTS = {
 _USE_THE_INDEX = text("SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)")
 
 
+class Key(NamedTuple):
+    """Names the postings of one stem, as long as its base stays the same."""
+
+    base: int
+    revision: int
+    language: str
+    stem: str
+
+
 class Keywords:
     def __init__(self) -> None:
-        self._kept: dict[tuple[Any, ...], Postings] = {}
-        self._size = 0
+        self._kept: LRUCache[Key, Postings] = LRUCache(MOST_KEPT, getsizeof=lambda postings: len(postings[0]))
+        self._keeping = threading.Lock()
 
     def rank(self, conn: Connection, bases: Sequence[Row[Any]], query: str) -> Postings:
-        """Every passage that holds a word of the query, with its score. Some may not be live."""
+        """Every passage that holds a telling word of the query, with its score. Some may not be live."""
         if conn.dialect.name == "postgresql":
             conn.execute(_USE_THE_INDEX)
         languages = "".join(sorted({letter for base in bases for letter in base.languages}))
-        words = terms.telling_words(query, languages)
-        words = sorted(words, key=terms.is_single_character)[:MOST_WORDS]
-        weights = {word: OF_A_PART if terms.is_single_character(word) else 1.0 for word in words}
-        cuts = [_cuts(word) for word in words if terms.GERMAN in languages and word.isalpha()]
-        cuts = [each for each in cuts if each][:MOST_COMPOUNDS]
-        found = self._postings(conn, bases, languages, words)
-        halves = self._postings(conn, bases, terms.GERMAN, {half for each in cuts for cut in each for half in cut})
-        for each in cuts:
-            for half in _likeliest(each, halves):
-                found.setdefault(half, halves[half])
         total = sum(base.passages for base in bases)
-        scored = [
-            (ids, levels * weights.get(word, OF_A_PART) * _rarity(len(ids), total))
-            for word, (ids, levels) in found.items()
-        ]
-        ids, scores = _joined(scored)
-        unique, places = np.unique(ids, return_inverse=True)
-        return unique, np.bincount(places, scores).astype(np.float64)
+        telling = terms.telling_words(query, languages)
+        words = sorted(telling, key=terms.is_single_character)[:MOST_WORDS]
+        weights = {word: OF_A_PART if terms.is_single_character(word) else 1.0 for word in words}
+        found = self._postings(conn, bases, languages, words)
+        if terms.GERMAN in languages:
+            found = self._halves(conn, bases, words) | found
+        ids, scores = _summed(
+            _scored(postings, weights.get(word, OF_A_PART), total) for word, postings in found.items()
+        )
+        if len(ids) > 1 and total <= LARGEST_WITH_FUNCTION_WORDS:
+            function_words = [word for word in dict.fromkeys(terms.words(query)) if word not in telling][:MOST_WORDS]
+            for postings in self._postings(conn, bases, languages, function_words).values():
+                holders, more = _scored(postings, 1.0, total)
+                _, here, there = np.intersect1d(ids, holders, assume_unique=True, return_indices=True)
+                scores[here] += more[there]
+        return ids, scores
+
+    def _halves(self, conn: Connection, bases: Sequence[Row[Any]], words: Sequence[str]) -> dict[str, Postings]:
+        """The parts of those words that seem to be German compounds."""
+        compounds = [cuts for word in words if word.isalpha() and (cuts := _cuts(word))][:MOST_COMPOUNDS]
+        halves = self._postings(conn, bases, terms.GERMAN, {half for cuts in compounds for cut in cuts for half in cut})
+        return {half: halves[half] for cuts in compounds for half in _likeliest(cuts, halves)}
 
     def _postings(
         self, conn: Connection, bases: Sequence[Row[Any]], languages: str, words: Iterable[str]
     ) -> dict[str, Postings]:
         keys = {
-            word: [(base.id, base.revision, *stem) for base in bases for stem in terms.stems(word, languages)]
+            word: [Key(base.id, base.revision, *stem) for base in bases for stem in terms.stems(word, languages)]
             for word in words
         }
-        lists = {key: self._kept.get(key) for some in keys.values() for key in some}
-        missing = [key for key, kept in lists.items() if kept is None]
+        wanted = {key for some in keys.values() for key in some}
+        with self._keeping:
+            lists = {key: self._kept[key] for key in wanted if key in self._kept}
+        missing = list(wanted - lists.keys())
         fresh = dict(zip(missing, _look_up(conn, missing), strict=True))
-        for key, postings in fresh.items():
-            self._keep(key, postings)
-        return {word: _joined([lists[key] or fresh[key] for key in some], once=True) for word, some in keys.items()}
-
-    def _keep(self, key: tuple[Any, ...], postings: Postings) -> None:
-        if (size := len(postings[0])) >= WORTH_KEEPING:
-            if self._size + size > MOST_KEPT:
-                self._kept, self._size = {}, 0
-            self._kept[key] = postings
-            self._size += size
+        with self._keeping:
+            self._kept.update({key: each for key, each in fresh.items() if WORTH_KEEPING <= len(each[0]) <= MOST_KEPT})
+        lists |= fresh
+        return {word: _joined([lists[key] for key in some], once=True) for word, some in keys.items()}
 
 
-def _look_up(conn: Connection, keys: Sequence[tuple[Any, ...]]) -> Iterable[Postings]:
+def _look_up(conn: Connection, keys: Sequence[Key]) -> Iterable[Postings]:
     if not keys:
         return
     levels = range(len(terms.WEIGHTS))
-    wanted = [terms.term(base, letter, level, stem) for base, _, letter, stem in keys for level in levels]
+    wanted = [terms.term(key.base, key.language, level, key.stem) for key in keys for level in levels]
     lists = iter(conn.scalars(_LISTS[conn.dialect.name], {"terms": msgspec.json.encode(wanted).decode()}).all())
     for _ in keys:
         by_level = [(np.fromstring(ids, np.int64, sep=","), weight) for weight in terms.WEIGHTS if (ids := next(lists))]
@@ -112,8 +126,16 @@ def _joined(lists: Sequence[Postings], *, once: bool = False) -> Postings:
     return unique, weights[order][first]
 
 
-def _rarity(count: int, total: int) -> float:
-    return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
+def _scored(postings: Postings, weight: float, total: int) -> Postings:
+    ids, weights = postings
+    rarity = math.log(1 + (max(total - len(ids), 0) + 0.5) / (len(ids) + 0.5))
+    return ids, weights * weight * rarity
+
+
+def _summed(lists: Iterable[Postings]) -> Postings:
+    ids, scores = _joined(list(lists))
+    unique, places = np.unique(ids, return_inverse=True)
+    return unique, np.bincount(places, scores).astype(np.float64)
 
 
 def _cuts(word: str) -> list[tuple[str, str]]:
