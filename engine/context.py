@@ -30,6 +30,7 @@ class Context:
     toolbox: Toolbox
     budget: int
     """The tokens that one request may hold."""
+    briefing: str = ""
 
     @classmethod
     def of(cls, work: Work, offer: Offer) -> "Context":
@@ -68,8 +69,12 @@ class Context:
         summary = min(self.summary_limit, tokens(self.work.summary) + sum(map(size, finished)))
         return max(self.space - summary - size(current), 0)
 
+    def briefing_limit(self) -> int:
+        """A briefing gives way to the turn's own messages and results, and so never makes a turn too large."""
+        return min(self.result_limit, self.room() // 2)
+
     def used(self) -> int:
-        return self.budget - self.space + tokens(self.work.summary) + size(self.work.history)
+        return self.budget - self.space + tokens(self.work.summary) + tokens(self.briefing) + size(self.work.history)
 
     def is_crowded(self, used: int) -> bool:
         return used > min(self.budget, self.work.snapshot.context_window * COMPACT_AT)
@@ -78,15 +83,17 @@ class Context:
         """Where compaction did not make room, old turns are left out of this request, and results cut."""
         summary = self.work.summary and _SUMMARY_HEAD + self.work.summary
         if used <= self.budget:
-            return Prompt(_joined(self.system, summary), self.work.history, self.toolbox.definitions, used)
+            return Prompt(
+                _joined(self.system, summary, self.briefing), self.work.history, self.toolbox.definitions, used
+            )
         finished, current = self.split()
-        current = self._fit_results(current, self.space - tokens(summary))
-        space = self.space - size(current)
+        current = self._fit_results(current, self.space - tokens(summary) - tokens(self.briefing))
+        space = self.space - tokens(self.briefing) - size(current)
         if space < 0:
             raise ContextTooSmall(f"The turn needs {self.budget - space:,} tokens; the model takes {self.budget:,}.")
         summary = summary if tokens(summary) <= space else ""
         kept = latest_within(finished, space - tokens(summary) - tokens(_GAP))
-        system = _joined(self.system, summary, _GAP if len(kept) < len(finished) else "")
+        system = _joined(self.system, summary, _GAP if len(kept) < len(finished) else "", self.briefing)
         entries = [entry for turn in kept for entry in turn] + current
         return Prompt(system, entries, self.toolbox.definitions, self.budget)
 

@@ -59,7 +59,8 @@ class Turn:
         work, holder = self.work, self.holder
         async with holder.interruptible():
             offer = await self.engine.offer(work)
-        self.context, work.footers = Context.of(work, offer), offer.footers
+        self.context = Context.of(work, offer)
+        work.footers, work.briefing = offer.footers, offer.briefing
         while not (limit := await self._call_tools(offer) or self._limit_reached()):
             await holder.wait_for_quiet()
             if holder.input_waits:
@@ -104,6 +105,8 @@ class Turn:
         return step
 
     async def _fit(self) -> Prompt:
+        if briefing := self.work.briefing:
+            self.context.briefing = await briefing.text(self.context.briefing_limit())
         used = self.context.used()
         if self.context.is_crowded(used) and not self._compaction_failed:
             try:

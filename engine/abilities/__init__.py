@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from sqlalchemy import Connection
 
 from engine import plugins, resources
+from engine.briefing import Briefing
 from engine.config import Config
 from engine.history import Call
 from engine.resources import R, Use
@@ -53,6 +54,8 @@ class Offer:
     """Stands in for the snapshot's. Once the offers are merged, it is always set."""
     question: Callable[[Tool, Call], Awaitable[dict[str, Any] | None]] | None = None
     """For a chat, set in `adjust`. Asked before each call: any answer pauses the turn, and is shown to the person."""
+    briefing: Briefing | None = None
+    """A turn has one at most."""
 
     @classmethod
     def merged(cls, persona: str, offers: Sequence["Offer"]) -> "Offer":
@@ -62,6 +65,7 @@ class Offer:
             {name: value for offer in offers for name, value in offer.verified.items()},
             [footer for offer in offers for footer in offer.footers],
             next((offer.persona for offer in offers if offer.persona), persona),
+            briefing=next((offer.briefing for offer in offers if offer.briefing), None),
         )
 
 
@@ -70,6 +74,9 @@ class Ability:
 
     Settings: ClassVar[type[Config]]
     """The fields that it adds to a draft. The `draft` that its methods get has them."""
+
+    tool_names: ClassVar[tuple[str, ...]] = ()
+    """The built-in tools that it may offer."""
 
     has_last_word: ClassVar[bool] = False
     """Its `adjust` comes after all others."""

@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from engine.engine import Engine
 
 REFRESH_SECONDS = 10
+LOAD = "load_skill"
 
 _PROMPT = (
-    "Skills are the team's instructions for particular tasks. When one fits the request, load it with load_skill "
+    f"Skills are the team's instructions for particular tasks. When one fits the request, load it with {LOAD} "
     "before you answer, and follow it. You can read a skill's files, but cannot run its scripts. The skills:"
 )
 _DESCRIPTION = "Load the instructions of a skill, or one of the files that they name."
@@ -47,6 +48,7 @@ class SkillSettings(Config):
 class Skills(Ability):
     name = "skills"
     Settings = SkillSettings
+    tool_names = (LOAD,)
 
     def __init__(self, engine: "Engine") -> None:
         super().__init__(engine)
@@ -100,7 +102,7 @@ class Skills(Ability):
         # Less than the model gets of one result, or the middle of a part would be cut out.
         part_bytes = min(work.snapshot.input_tokens // 5, 20_000) * BYTES_PER_TOKEN
         load = partial(self._load, skills, part_bytes)
-        return Offer(_PROMPT + listing, [Tool("load_skill", _DESCRIPTION, _PARAMETERS, load, safe=True, pure=True)])
+        return Offer(_PROMPT + listing, [Tool(LOAD, _DESCRIPTION, _PARAMETERS, load, safe=True, pure=True)])
 
     async def _load(self, skills: dict[str, Skill], part_bytes: int, arguments: dict[str, Any]) -> Result:
         if not (skill := skills.get(arguments["name"])):

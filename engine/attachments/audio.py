@@ -11,9 +11,12 @@ from engine.history import AUDIO_FORMATS
 from engine.models.answers import ModelError
 from engine.models.posting import post
 from engine.profiles import Profile
-from engine.text import storable
+from engine.sessions.work import Progress
+from engine.text import storable, tokens
 
 LONGEST_SECONDS = 1200
+BYTES_PER_TOKEN = 400
+"""For a server that reports no tokens. A voice note has about 4,000 bytes a second."""
 
 # Transcription endpoints go by the file name's ending, and know fewer than `mimetypes` gives.
 _ENDINGS = {
@@ -26,8 +29,14 @@ _ENDINGS = {
 }
 
 
+class _Usage(msgspec.Struct):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
 class _Transcript(msgspec.Struct):
     text: str
+    usage: _Usage | None = None
 
 
 def to_mp3(content: bytes) -> bytes | None:
@@ -47,12 +56,19 @@ def to_mp3(content: bytes) -> bytes | None:
     return result.getvalue()
 
 
-async def transcribe(guard: Guard, profile: Profile, key: str | None, content: bytes, media_type: str) -> str:
+async def transcribe(
+    guard: Guard, profile: Profile, key: str | None, content: bytes, media_type: str, progress: Progress
+) -> str:
     ending = _ENDINGS.get(media_type) or (mimetypes.guess_extension(media_type) or ".m4a")[1:]
     form = aiohttp.FormData({"model": profile.model})
     form.add_field("file", io.BytesIO(content), filename=f"voice.{ending}", content_type=media_type)
     answer = await post(guard, profile, key, "audio/transcriptions", data=form)
     try:
-        return storable(msgspec.json.decode(answer, type=_Transcript).text).strip()
+        transcript = msgspec.json.decode(answer, type=_Transcript)
     except msgspec.DecodeError as error:
         raise ModelError("final", str(error)) from None
+    if (usage := transcript.usage) and usage.input_tokens:
+        progress.spend(profile, usage.input_tokens, usage.output_tokens or 0, reported=True)
+    else:
+        progress.spend(profile, len(content) // BYTES_PER_TOKEN, tokens(transcript.text), reported=False)
+    return storable(transcript.text).strip()

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from engine import files
@@ -11,6 +12,7 @@ from engine.errors import Problem, Unavailable
 from engine.files import File
 from engine.messages import BACKGROUND, Attachment
 from engine.sessions.work import Session
+from engine.waiting import insist
 
 if TYPE_CHECKING:
     from engine.engine import Engine
@@ -42,7 +44,7 @@ class Downloads:
         content = None
         try:
             if file.size <= largest:
-                content = await self._insist(session.channel, attachment, largest)
+                content = await insist(partial(self._content, session.channel, attachment, largest), _pause_after)
             file.problem = TOO_LARGE if content is None else None
         except Exception as error:
             expected = isinstance(error, Problem | TimeoutError)
@@ -57,13 +59,6 @@ class Downloads:
         for file_id in await self._store.read(files.unsent_too_long):
             await self._store.write(files.drop_unsent, file_id)
 
-    async def _insist(self, channel: str, attachment: Attachment, largest: int) -> bytes | None:
-        for pause in PAUSES:
-            with suppress(Unavailable):
-                return await self._content(channel, attachment, largest)
-            await asyncio.sleep(pause)
-        return await self._content(channel, attachment, largest)
-
     async def _content(self, channel: str, attachment: Attachment, largest: int) -> bytes | None:
         assert self.downloader
         content = bytearray()
@@ -75,3 +70,7 @@ class Downloads:
                 if len(content) > largest:
                     return None
         return bytes(content)
+
+
+def _pause_after(error: Exception, failures: int) -> float | None:
+    return PAUSES[failures - 1] if isinstance(error, Unavailable) and failures <= len(PAUSES) else None

@@ -15,8 +15,8 @@ from engine.errors import Invalid
 from engine.files import File
 from engine.history import AUDIO_FORMATS, Entry, Media
 from engine.messages import BACKGROUND, Attachment
-from engine.models import insist
 from engine.models.answers import ModelError
+from engine.models.faults import with_retries
 from engine.sessions.work import Work
 from engine.text import shorten, storable
 
@@ -155,13 +155,13 @@ class Reader:
         raise _Unread(reason)
 
     async def _transcript(self, file: File) -> str:
-        engine, snapshot = self._engine, self._work.snapshot
-        if not (snapshot.transcriber and self._draft.transcription_profile):
+        engine, work, name = self._engine, self._work, self._draft.transcription_profile
+        if not (name and work.snapshot.transcriber):
             return ""
-        key = await engine.models.key(self._draft.transcription_profile, snapshot.transcriber, snapshot.body.owner)
+        profile, key = await engine.models.current(name, work.snapshot.transcriber, work.snapshot.body.owner)
         content = await self._content(file)
-        return await insist(
-            partial(audio.transcribe, engine.guard, snapshot.transcriber, key, content, file.media_type)
+        return await with_retries(
+            partial(audio.transcribe, engine.guard, profile, key, content, file.media_type, work.progress)
         )
 
     async def _content(self, file: File) -> bytes:

@@ -1,6 +1,6 @@
 """The languages whose words are stemmed, each under the letter that marks its terms in the index.
 
-Their function words tell them apart, and are not indexed. They are written without accents.
+Their function words tell them apart, and find no passage by themselves. They are written without accents.
 """
 
 LANGUAGES = {
@@ -53,3 +53,13 @@ LANGUAGES = {
 }
 
 FUNCTION_WORDS = {letter: frozenset(words.split()) for letter, (_, words) in LANGUAGES.items()}
+
+SMALL_TALK = frozenset(
+    """afternoon alright bye cheers cool day evening fine good goodbye great hello hey hi lot morning much nice night ok
+    okay perfect sorry thank thanks thx today very welcome yeah yes
+    abend alles dank danke geht gut guten hallo ja klar moin morgen nein prima servus super tag tschuss vielen
+    beaucoup bonjour bonsoir merci non oui revoir salut adios buenas buenos dias gracias hola muchas noches tardes
+    buonasera buongiorno ciao grazie bedankt doei goedemiddag goedemorgen hoi nee bom dia obrigada obrigado oi ola sim
+    день добрыи здравствуите нет пока привет спасибо""".split()  # noqa: SIM905
+)
+"""Greetings, thanks and the like. A message of only these and function words asks nothing of the documents."""

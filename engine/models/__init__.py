@@ -19,8 +19,6 @@ from engine.vault import Vault
 
 log = logging.getLogger(__name__)
 
-insist = with_retries
-
 
 class Models:
     def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
@@ -34,8 +32,9 @@ class Models:
         if not trusted and body.owner != body.account:
             raise ModelError("final", "Only owners and editors can chat on the organisation's profiles.")
         for name, frozen in body.profiles.items():
-            today = await self._today(name, frozen, body.owner)
-            profile, key = frozen.at_prices_of(today), today.api_key if today else None
+            if not frozen.base_url:
+                return await rehearsal.ask(snapshot, prompt, answer)
+            profile, key = await self.current(name, frozen, body.owner)
             try:
                 return await with_retries(
                     partial(self.attempt, profile, key, prompt, answer, progress, trusted=trusted)
@@ -46,26 +45,21 @@ class Models:
         causes = " ".join(f"Profile {name!r}: {error}" for name, error in errors.items())
         raise ModelError(next(iter(errors.values())).kind, causes)
 
-    async def key(self, name: str, profile: Profile, owner: str = resources.ORGANISATION) -> str | None:
-        today = await self._today(name, profile, owner)
-        return today.api_key if today else None
-
-    async def _today(self, name: str, profile: Profile, owner: str) -> Profile | None:
-        """The stored profile with its key, but only while it has the same URL."""
-        if not profile.base_url:
-            return None
+    async def current(
+        self, name: str, frozen: Profile, owner: str = resources.ORGANISATION
+    ) -> tuple[Profile, str | None]:
+        """The profile at today's prices, and today's key, but only while the stored profile has the same URL."""
         stored = await self._store.lookup(resources.find, self._vault, Profile, name, owner)
-        return stored.value if stored and stored.value.base_url == profile.base_url else None
+        if stored and stored.value.base_url == frozen.base_url:
+            return frozen.at_prices_of(stored.value), stored.value.api_key
+        return frozen, None
 
     async def attempt(
         self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress, *, trusted: bool
     ) -> Entry:
         answer.accepted, answer.usage = False, None
         try:
-            if profile.base_url:
-                step = await self._client.ask(profile, key, prompt, answer, trusted)
-            else:
-                step = await rehearsal.ask(prompt, answer)
+            step = await self._client.ask(profile, key, prompt, answer, trusted)
             if not (step.text or step.calls or _has_spoken(prompt)):
                 raise ModelError("passing", "The model's answer was empty.")
         except BaseException as error:
@@ -85,9 +79,6 @@ def _has_spoken(prompt: Prompt) -> bool:
 
 def _meter(profile: Profile, prompt: Prompt, answer: Answer, progress: Progress) -> None:
     if answer.usage:
-        progress.prompt_tokens += answer.usage[0]
-        progress.completion_tokens += answer.usage[1]
-        progress.cost += profile.cost(*answer.usage)
+        progress.spend(profile, *answer.usage, reported=True)
     elif answer.accepted:
-        progress.unreported_tokens += prompt.tokens + tokens(answer.text)
-        progress.cost += profile.cost(prompt.tokens, tokens(answer.text))
+        progress.spend(profile, prompt.tokens, tokens(answer.text), reported=False)

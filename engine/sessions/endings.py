@@ -47,7 +47,7 @@ def finish(conn: Connection, work: Work, ending: Ending, step: Entry | None, roo
 def end(locked: Locked, work: Work, ending: Ending, step: Entry | None = None) -> None:
     answer_open_calls(locked, work, ending.cut_off)
     if step and step.text:
-        locked.add_entry(replace(step))
+        turns.keep(locked, work, replace(step))
     if ending.withdraw:
         _withdraw(locked, work)
     still_open = locked.open_messages()

@@ -143,13 +143,20 @@ def checkpoint(conn: Connection, work: Work, entry: Entry, whole: Any = None, un
     """Store a step before its tools run, or one tool's result."""
     locked = Locked.for_turn(conn, work)
     attachments = files.attach(conn, work.session.id, entry.attachments)
-    locked.add_entry(replace(entry, attachments=attachments), whole)
-    if whole and isinstance(data := whole["data"], dict) and isinstance(query := data.get("found_nothing"), str):
-        unanswered.note(conn, locked.session, "empty_search", work.snapshot.version, work.reply_id, query)
+    keep(locked, work, replace(entry, attachments=attachments), whole)
     if unsure_tool:
         locked.session.unsure_tools[unsure_tool] = None
     record(locked, work, "running")
     return locked.save()
+
+
+def keep(locked: Locked, work: Work, entry: Entry, whole: Any = None) -> None:
+    """Add a step or a tool's result to the history, with the data that belongs to it."""
+    if work.briefing and entry.role == "assistant" and (data := work.briefing.data(entry)):
+        whole = {"data": data}
+    locked.add_entry(entry, whole)
+    if whole and isinstance(data := whole["data"], dict) and isinstance(query := data.get("found_nothing"), str):
+        unanswered.note(locked.conn, locked.session, "empty_search", work.snapshot.version, work.reply_id, query)
 
 
 def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:

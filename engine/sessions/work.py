@@ -6,9 +6,11 @@ from typing import Literal
 
 from msgspec import Struct, json
 
+from engine.briefing import Briefing
 from engine.events import Event
 from engine.history import Call, Entry
 from engine.messages import Address, Receipt, Usage
+from engine.profiles import Profile
 from engine.snapshots import Snapshot
 
 LEASE_SECONDS = 10
@@ -73,6 +75,15 @@ class Progress(Struct):
     def usage(self) -> Usage:
         return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens)
 
+    def spend(self, profile: Profile, prompt_tokens: int, completion_tokens: int, *, reported: bool) -> None:
+        """Count one request. Tokens that its server has not `reported` are our estimate."""
+        if reported:
+            self.prompt_tokens += prompt_tokens
+            self.completion_tokens += completion_tokens
+        else:
+            self.unreported_tokens += prompt_tokens + completion_tokens
+        self.cost += profile.cost(prompt_tokens, completion_tokens)
+
 
 @dataclass(slots=True)
 class Work:
@@ -98,6 +109,7 @@ class Work:
     unread: list[str] = field(default_factory=list)
     """The names of this turn's attachments that the model did not get."""
     footers: Sequence[Callable[[str], str]] = ()
+    briefing: Briefing | None = None
 
     @property
     def appends(self) -> bool:

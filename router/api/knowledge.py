@@ -17,6 +17,7 @@ from engine.abilities.knowledge.tools import LONGEST_QUERY
 from engine.config import Config
 from engine.documents.jobs import LARGEST_FILE
 from engine.errors import Invalid
+from engine.sessions.work import Progress
 from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -141,7 +142,8 @@ async def read_passages(call: Call, name: str, query: Reading) -> dict[str, list
 async def search_knowledge_base(call: Call, name: str, query: Search) -> Results:
     """Search as an agent does."""
     among = [await _base(call, name)]
-    return Results(*await _knowledge(call).search(among, query.q, query.limit, by_meaning=query.mode == "hybrid"))
+    by_meaning = query.mode == "hybrid"
+    return Results(*await _knowledge(call).search(among, query.q, query.limit, Progress(), by_meaning=by_meaning))
 
 
 @endpoints.get("/api/knowledge/{name}/sources", Access.READ)

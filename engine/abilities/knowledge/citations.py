@@ -33,12 +33,15 @@ class Shown(Struct):
 
 
 class Record(Struct):
-    """What a call of a knowledge tool leaves in its result's `data`, under `knowledge`."""
+    """What a search or a reading leaves in the history: with a tool's result, or with the step that cites it."""
 
     query: str | None
     """None where the model read on."""
     empty: bool
     found: list[Shown]
+
+    def as_data(self) -> dict[str, Any]:
+        return {"knowledge": msgspec.to_builtins(self)}
 
 
 def recorded(conn: Connection, session_id: str, after: int) -> list[tuple[int, Record]]:
@@ -92,15 +95,17 @@ class Citations:
         if not self._of_this_turn:
             return []
         from engine.documents import terms
+        from engine.documents.languages import SMALL_TALK
 
         languages = terms.language_of(reply)
         asked = {word for record in self._of_this_turn for word in terms.words(record.query or "")}
-        said = set(terms.telling_words(reply[:5000], languages)) - asked  # "I found nothing on X" repeats the query.
+        # "I found nothing on X" repeats the query.
+        said = set(terms.telling_words(reply[:5000], languages)) - asked - SMALL_TALK
         shared: dict[int, set[str]] = {}
         for shown in [shown for record in self._of_this_turn for shown in record.found][-20:]:
             shared[shown.number] = max(shared.get(shown.number, set()), said & {*terms.words(shown.text)}, key=len)
         used: list[int] = []
-        enough = max(1, min(4, len(said) // 2))
+        enough = max(2, min(4, len(said) // 2))
         while shared and len(used) < MOST_UNMARKED:
             best = max(shared, key=lambda number: len(shared[number]))
             if len(explained := shared.pop(best)) < enough:

@@ -15,11 +15,12 @@ from engine.abilities.knowledge.vectors import Floats
 from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
-from engine.models import insist
 from engine.models.answers import ModelError
+from engine.models.faults import with_retries
 from engine.models.posting import post
 from engine.redaction import redact
-from engine.text import storable
+from engine.sessions.work import Progress
+from engine.text import storable, tokens
 
 if TYPE_CHECKING:
     from engine.engine import Engine
@@ -35,8 +36,13 @@ class _Item(msgspec.Struct):
     index: int = 0
 
 
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+
+
 class _Answer(msgspec.Struct):
     data: list[_Item]
+    usage: _Usage | None = None
 
 
 class Embedding:
@@ -46,9 +52,9 @@ class Embedding:
         self._for_passages = for_passages
         self._for_queries = for_queries
 
-    async def of_query(self, base: Base, query: str) -> Floats:
+    async def of_query(self, base: Base, query: str, progress: Progress) -> Floats:
         # Not cancelled with the search: a local model that is still loading will serve the next one.
-        task = asyncio.ensure_future(self._embed(base, [query], self._for_queries))
+        task = asyncio.ensure_future(self._embed(base, [query], self._for_queries, progress))
         task.add_done_callback(lambda _: task.cancelled() or task.exception())
         try:
             vector: Floats = (await asyncio.wait_for(asyncio.shield(task), QUERY_SECONDS))[0]
@@ -64,7 +70,7 @@ class Embedding:
         try:
             while rows := await store.read(vectors.lacking, document, space, after):
                 texts = ["\n".join(filter(None, (row.heading or row.title, row.text))) for row in rows]
-                values = await insist(partial(self._embed, base, texts, self._for_passages))
+                values = await with_retries(partial(self._embed, base, texts, self._for_passages, Progress()))
                 await self._bulk.write(vectors.add, base, document, space, [row.id for row in rows], values)
                 after = rows[-1].position
         except ModelError as error:
@@ -74,28 +80,31 @@ class Embedding:
         await store.write(vectors.finish, base, document, space)
         return True
 
-    async def _embed(self, base: Base, texts: list[str], workers: Workers) -> Floats:
+    async def _embed(self, base: Base, texts: list[str], workers: Workers, progress: Progress) -> Floats:
         try:
             if base.settings.local_embeddings:
                 answer = await workers.ask(jobs.Embed(self._engine.settings.embedding_model, texts), jobs.Vectors)
                 return np.frombuffer(answer.values, np.float32).reshape(len(texts), -1)
-            return await self._request(base, texts)
+            return await self._request(base, texts, progress)
         except (Invalid, TooLarge) as error:
             raise ModelError("final", error.message) from None
 
-    async def _request(self, base: Base, texts: list[str]) -> Floats:
+    async def _request(self, base: Base, texts: list[str], progress: Progress) -> Floats:
         name, profile = base.settings.embedding_profile, base.profile
         if not (name and profile):
             raise ModelError("final", f"There is no profile named {name!r}.")
-        key = await self._engine.models.key(name, profile)
+        profile, key = await self._engine.models.current(name, profile)
         parameters = {field: value for field, value in profile.parameters.items() if value is not None}
         request = {**parameters, "model": profile.model, "input": texts}
         body = await post(self._engine.guard, profile, key, "embeddings", json=request)
         try:
-            items = sorted(msgspec.json.decode(body, type=_Answer).data, key=lambda item: item.index)
+            answer = msgspec.json.decode(body, type=_Answer)
+            items = sorted(answer.data, key=lambda item: item.index)
             values = np.array([item.embedding for item in items], np.float32)
             if len(values) != len(texts) or not values.size:
                 raise ValueError(f"{len(texts)} were asked for")
         except (msgspec.DecodeError, ValueError) as error:
             raise ModelError("final", f"The answer does not hold the embeddings: {error}") from None
+        reported = answer.usage.prompt_tokens if answer.usage else None
+        progress.spend(profile, reported or sum(map(tokens, texts)), 0, reported=bool(reported))
         return values

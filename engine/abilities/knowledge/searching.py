@@ -16,6 +16,7 @@ from engine.abilities.knowledge.keywords import Ids, Keywords, Postings, Scores
 from engine.abilities.knowledge.vectors import Floats, Signs
 from engine.models.answers import ModelError
 from engine.redaction import redact
+from engine.sessions.work import Progress
 from engine.store import Store
 from engine.tables import knowledge as tables
 
@@ -41,7 +42,7 @@ class Searching:
         self._loading = asyncio.Lock()
 
     async def search(
-        self, spaces: Sequence[tuple[Base, str | None]], query: str, limit: int
+        self, spaces: Sequence[tuple[Base, str | None]], query: str, limit: int, progress: Progress
     ) -> tuple[list[Hit], str | None]:
         """The best passages first. Also gives the reason, if search by meaning was wanted and failed."""
         near: list[Near] = []
@@ -51,7 +52,7 @@ class Searching:
             if space and not problem:
                 try:
                     if space not in embedded:
-                        embedded[space] = await self._embedding.of_query(base, query)
+                        embedded[space] = await self._embedding.of_query(base, query, progress)
                     near.append(
                         (base, space, embedded[space], (await self._load(base, space)).nearest(embedded[space]))
                     )

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from engine.abilities.knowledge import contents
 from engine.abilities.knowledge.bases import Base
 from engine.abilities.knowledge.citations import Citations, Record
 from engine.abilities.knowledge.contents import Hit
 from engine.errors import NotFound
+from engine.sessions.work import Work
 from engine.tools import Result, Tool
 
 if TYPE_CHECKING:
@@ -21,15 +20,16 @@ READ = "read_document"
 READ_AT_ONCE = 4
 LONGEST_QUERY = 1000
 
+BETWEEN_PASSAGES = "\n\n---\n\n"
 NOTHING = "Nothing was found. Try other words, or the language of the documents. If that fails too, say so."
 
 
 class KnowledgeTools:
-    def __init__(self, knowledge: "Knowledge", bases: Sequence[Base], citations: Citations, results: int) -> None:
+    def __init__(self, knowledge: "Knowledge", work: Work, bases: Sequence[Base], citations: Citations) -> None:
         self._knowledge = knowledge
+        self._work = work
         self._bases = bases
-        self._citations = citations
-        self._results = results
+        self.citations = citations
 
     def all(self) -> list[Tool]:
         query = {"type": "string", "minLength": 1, "description": "A question or keywords that stand on their own."}
@@ -42,14 +42,19 @@ class KnowledgeTools:
             tool(READ, "Read on in a document that a search has found.", place, self._read),
         ]
 
+    async def find(self, query: str) -> list[Hit]:
+        draft: Any = self._work.snapshot.draft
+        hits, _ = await self._knowledge.search(self._bases, query, draft.knowledge_results, self._work.progress)
+        return hits
+
     async def _search(self, arguments: dict[str, Any]) -> Result:
         query = arguments["query"][:LONGEST_QUERY]
-        hits, _ = await self._knowledge.search(self._bases, query, self._results)
-        record = self._citations.record(query, hits)
-        return _result(record, hits) if hits else Result(NOTHING, data={**_data(record), "found_nothing": query})
+        hits = await self.find(query)
+        record = self.citations.record(query, hits)
+        return _result(record, hits) if hits else Result(NOTHING, data={**record.as_data(), "found_nothing": query})
 
     async def _read(self, arguments: dict[str, Any]) -> Result:
-        shown = self._citations.by_number.get(arguments["source"])
+        shown = self.citations.by_number.get(arguments["source"])
         base = next((base for base in self._bases if shown and base.name == shown.base), None)
         if not (shown and base):
             return Result("No search has found a source with this number.", error=True)
@@ -58,21 +63,19 @@ class KnowledgeTools:
             hits = await self._knowledge.engine.store.read(contents.read, *place)
         except NotFound:
             return Result("That document has been removed.", error=True)
-        return _result(self._citations.record(None, hits), hits) if hits else Result("The document ends before that.")
+        return _result(self.citations.record(None, hits), hits) if hits else Result("The document ends before that.")
+
+
+def passage(number: int, hit: Hit) -> str:
+    """As the model reads it."""
+    place = " > ".join(filter(None, (hit.title, "" if hit.text.startswith(hit.heading) else hit.heading)))
+    return f"[{number}] {place} ({hit.link or hit.document}, passage {hit.position + 1} of {hit.passages})\n{hit.text}"
 
 
 def _taking(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-def _data(record: Record) -> dict[str, Any]:
-    return {"knowledge": msgspec.to_builtins(record)}
-
-
 def _result(record: Record, hits: Sequence[Hit]) -> Result:
-    parts = []
-    for shown, hit in zip(record.found, hits, strict=True):
-        place = " > ".join(filter(None, (hit.title, "" if hit.text.startswith(hit.heading) else hit.heading)))
-        about = f"{hit.link or hit.document}, passage {hit.position + 1} of {hit.passages}"
-        parts.append(f"[{shown.number}] {place} ({about})\n{hit.text}")
-    return Result("\n\n---\n\n".join(parts), data=_data(record))
+    passages = (passage(shown.number, hit) for shown, hit in zip(record.found, hits, strict=True))
+    return Result(BETWEEN_PASSAGES.join(passages), data=record.as_data())

@@ -9,6 +9,7 @@ from engine.abilities.knowledge import bases, leases, sources, versions
 from engine.abilities.knowledge.sources import Outcome, Run
 from engine.errors import Conflict, NotFound, Unavailable
 from engine.tasks import Tasks
+from engine.waiting import wait_for_news
 
 if TYPE_CHECKING:
     from engine.abilities.knowledge import Knowledge
@@ -57,10 +58,7 @@ class Upkeep:
         await asyncio.wait([self._tasks.start(fill())], timeout=EMBEDDING_WAIT_SECONDS)
 
     async def _look(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(LOOK_EVERY_SECONDS):
-                await self._wanted.wait()
-        self._wanted.clear()
+        await wait_for_news(self._wanted, LOOK_EVERY_SECONDS)
         with suppress(Unavailable):
             while len(self._refreshes) < REFRESHES_AT_ONCE and await self._store.read(sources.any_due):
                 if not (run := await self._store.write(sources.claim)):

@@ -7,6 +7,7 @@ from aiohttp import web
 from tests.knowledge import search, texts, upload
 from tests.site import ok, refused, until
 from tests.standins.base import StandIn
+from tests.standins.model import USAGE
 
 PASSAGES = {
     "returns": "You can return unused goods within 30 days, and we refund the price.",
@@ -48,7 +49,7 @@ async def test_questions_find_their_passage_in_each_language(site):
 
 @pytest.mark.both_stores
 async def test_a_rare_word_outweighs_a_common_one_and_other_bases_stay_out(site):
-    rows = "".join(f"Item {number},bicycle bicycle with a bell\n" for number in range(300))
+    rows = "".join(f"Item {number},bicycle with a bell\n" for number in range(300))
     ok(await upload(site, "items.csv", f"Name,Text\n{rows}Special,a tandem\n"))
     ok(await upload(site, "secret.txt", "tandem tandem bicycle", base="other"))
     for _ in range(2):  # The second time, the common word's list comes from memory.
@@ -79,7 +80,7 @@ class Embeddings(StandIn):
             vector = [1.0 if any(word in text for word in topic) else -0.01 for topic in self.TOPICS]
             vector.append(-0.01 if 1 in vector else 1.0 if text.startswith("?") else -1.0)
             data.append({"index": place, "embedding": vector[::-1] if body["model"] == "turned" else vector})
-        return web.json_response({"data": data[::-1]})
+        return web.json_response({"data": data[::-1], "usage": {"prompt_tokens": 1000}})
 
 
 @pytest.fixture
@@ -117,6 +118,12 @@ async def test_an_embedding_profile_finds_by_meaning_what_was_there_before_and_w
     ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
     await embedded(site)
     assert await texts(site, "hours") == ["We are open all day."]
+
+
+async def test_a_turn_pays_for_the_embedding_of_its_query(site, embeddings):
+    ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
+    agent = await site.agent(knowledge=["help"])
+    assert ok(await agent.post("My money?"))["reply"]["usage"]["prompt_tokens"] == 1000 + USAGE["prompt_tokens"]
 
 
 async def test_while_the_embedding_model_fails_keywords_answer_and_the_cause_is_shown(site, embeddings):

@@ -7,13 +7,14 @@ import { Check, toggled } from "../../ui/fields";
 
 interface Own {
   knowledge: string[];
+  search_knowledge_first: boolean;
   cite_sources: boolean;
 }
 
 export default {
   title: "Knowledge",
   order: 25,
-  fields: ["knowledge", "cite_sources"],
+  fields: ["knowledge", "search_knowledge_first", "cite_sources"],
   effect: "publish",
   View,
 } satisfies Section<Own>;
@@ -35,12 +36,20 @@ function View({ draft, change }: SectionProps<Own>) {
               />
             ))}
             {draft.knowledge.length > 0 && (
-              <Check
-                label="List the sources below a reply"
-                hint="Customers see the titles and links of the documents that it used."
-                value={draft.cite_sources}
-                onChange={(cite_sources) => change({ cite_sources })}
-              />
+              <>
+                <Check
+                  label="Search before every reply"
+                  hint="The model gets the best passages without asking for them. If this is off, a small model may guess."
+                  value={draft.search_knowledge_first}
+                  onChange={(search_knowledge_first) => change({ search_knowledge_first })}
+                />
+                <Check
+                  label="List the sources below a reply"
+                  hint="Customers see the titles and links of the documents that it used."
+                  value={draft.cite_sources}
+                  onChange={(cite_sources) => change({ cite_sources })}
+                />
+              </>
             )}
             <p class="muted">
               The agent searches the bases that you choose here. <a href="#/knowledge">What is in them</a> takes effect
