@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -15,7 +16,7 @@ from engine.config import Config, Name, worded
 from engine.errors import NotFound, Upstream
 from engine.http_apis import HttpApi, HttpTool
 from engine.sessions.work import Work
-from engine.tools import Tool, fits
+from engine.tools import UNREACHABLE, Result, Tool, fits, not_run
 
 log = logging.getLogger(__name__)
 
@@ -90,12 +91,27 @@ class Pins(Ability):
             values = {name: verified.get(pin.verified) if pin.verified else pin.constant for name, pin in pins.items()}
             if None in values.values():
                 unverified = True
-            elif pinned := _pinned(tool, values) if pins else tool:
-                tools.append(pinned)
-            else:
+            elif not pins:
+                tools.append(tool)
+            elif not (pinned := _pinned(tool, values)):
                 log.warning("%s goes without %s: a pin does not fit its arguments", work.snapshot.agent, tool.name)
+            elif tool.name in draft.tools.get(tool.source, ()):
+                tools.append(replace(pinned, run=partial(self._run_if_still_pinned, pinned)))
+            else:
+                tools.append(pinned)
         prompt = f"{offer.prompt}\n\n{UNVERIFIED}".strip() if unverified else offer.prompt
         return replace(offer, prompt=prompt, tools=tools)
+
+    async def _run_if_still_pinned(self, tool: Tool, arguments: dict[str, Any]) -> Result:
+        """The known schema may be minutes old. A server that has renamed the argument since would ignore the pin."""
+        try:
+            offered = await (await self.engine.ability(Mcp).connection(tool.source)).tools(fresh=True)
+        except (NotFound, Upstream):
+            return not_run(UNREACHABLE)
+        schema = offered[tool.name].input_schema if tool.name in offered else {}
+        if not all(fits(schema, name, value) for name, value in tool.pinned.items()):
+            return not_run("The tool has changed, and cannot be used at the moment.")
+        return await tool.run(arguments)
 
 
 def _verified(work: Work, offer: Offer) -> Mapping[str, Any]:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Container, Iterator
 from typing import Any
 
-import msgspec
-
 from engine.http_apis import HttpTool, can_be_argument
 from engine.openapi_files.schemas import Document, Unusable, prose
 
@@ -49,7 +47,7 @@ def to_tool(document: Document, method: str, path: str, item: dict[str, Any], op
     texts = dict.fromkeys(prose(operation.get(key), 1000) for key in ("summary", "description"))
     description = "\n".join(text for text in texts if text)
     tool = {"method": method, "path": path, "description": description, "arguments": arguments, "encoding": encoding}
-    return HttpTool.model_validate_json(msgspec.json.encode(tool))
+    return HttpTool.parse(tool)
 
 
 def _of_parameter(document: Document, parameter: dict[str, Any]) -> _Found:

@@ -159,7 +159,7 @@ def hold_sessions(conn: Connection, ids: list[str]) -> None:
 
 
 def settings_of(row: Row[Any]) -> CaseSettings:
-    return CaseSettings.model_validate_json(msgspec.json.encode(row.settings))
+    return CaseSettings.parse(row.settings)
 
 
 def scene_of(row: Row[Any]) -> tuple[Scene, Side | None]:

@@ -8,18 +8,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
+from engine import abilities
 from engine.config import Config, Name
 from engine.replay.shapes import Side, Verdict
-
-BUILT_IN_TOOLS = (
-    "hand_off",
-    "load_skill",
-    "open_key_event",
-    "read_document",
-    "search_knowledge",
-    "set_attributes",
-    "update_key_event",
-)
 
 _MARKUP = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*`\\")
 
@@ -64,7 +55,8 @@ class Expectations(Config):
 def tool_names(draft: Any) -> set[str]:
     """All that the model may get, though one turn may lack some. Where a name repeats, its source may go first."""
     chosen = [(source, name) for source, names in (*draft.http_tools.items(), *draft.tools.items()) for name in names]
-    counts = Counter([*BUILT_IN_TOOLS, *(name for _, name in chosen)])
+    built_in = [name for ability in abilities.installed() for name in ability.tool_names]
+    counts = Counter([*built_in, *(name for _, name in chosen)])
     prefixed = [f"{source}_{name}" for source, name in chosen if counts[name] > 1]
     return {re.sub(r"[^A-Za-z0-9_-]", "_", name) for name in (*counts, *prefixed)}
 

@@ -1,9 +1,9 @@
 """Starting, reading and ending replays. `router.services.replays` runs their turns."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, true, update
+from sqlalchemy import Connection, Row, delete, exists, func, insert, select, true, update
 
 from engine import agents, snapshots
 from engine.errors import Conflict, NotFound, TooMany
@@ -122,11 +122,17 @@ def _current(conn: Connection, agent: str) -> str:
 
 def _describe(conn: Connection, row: Row[Any], current: str) -> Replay:
     columns = replay_turns.c
-    conditions: list[ColumnElement[bool]] = [true(), columns.case_name.is_not(None), columns.state == "done"]
-    conditions += [columns.changed, columns.diverged, columns.failed]
-    sums = func.coalesce(func.sum(columns.tokens), 0), func.coalesce(func.sum(columns.cost), 0.0)
-    counts = (func.count().filter(each) for each in (columns.state.in_(("waiting", "running")), *conditions))
-    unfinished, *figures, cost = conn.execute(select(*counts, *sums).where(columns.replay_id == row.id)).one()
+    query = select(
+        func.count().filter(columns.state.in_(("waiting", "running"))).label("unfinished"),
+        func.count().label("turns"),
+        func.count(columns.case_name).label("cases"),
+        func.count().filter(columns.state == "done").label("done"),
+        *(func.count().filter(columns[mark]).label(mark) for mark in get_args(Mark)),
+        func.coalesce(func.sum(columns.tokens), 0).label("tokens"),
+        func.coalesce(func.sum(columns.cost), 0.0).label("cost"),
+    )
+    figures = conn.execute(query.where(columns.replay_id == row.id)).one()._asdict()
+    figures["cost"] = round(figures["cost"], 9)
+    unfinished = figures.pop("unfinished")
     state: Any = row.stopped or ("running" if unfinished else "done")
-    figures.append(round(cost, 9))
-    return Replay(row.id, row.agent, row.author, row.created_at, state, row.cause, row.draft == current, *figures)
+    return Replay(row.id, row.agent, row.author, row.created_at, state, row.cause, row.draft == current, **figures)

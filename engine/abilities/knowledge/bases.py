@@ -68,8 +68,10 @@ def put(conn: Connection, vault: Vault, name: str, settings: KnowledgeBase) -> B
     resources.put(conn, vault, name, settings)
     if not conn.execute(update(bases).where(bases.c.name == name).values(embedding_problem=None)).rowcount:
         conn.execute(insert(bases).values(name=name, revision=0, passages=0, languages=""))
-    conn.execute(update(documents).where(documents.c.base_id == get(conn, name).id, IS_LIVE).values(lease_until=0))
-    return get(conn, name)
+    base = get(conn, name)
+    # An embedding that has failed is tried again at once.
+    conn.execute(update(documents).where(documents.c.base_id == base.id, IS_LIVE).values(lease_until=0))
+    return base
 
 
 def ensure(conn: Connection, vault: Vault, name: str) -> Base:

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, select
@@ -29,8 +29,13 @@ CANDIDATES = 100
 _BASES = select(tables.bases).where(tables.bases.c.id.in_(bindparam("ids", expanding=True)))
 _BY_ID = HITS.where(tables.passages.c.id.in_(bindparam("ids", expanding=True)))
 
-Near = tuple[Base, str, Floats, list[int]]
-"""A base, its space, the query's vector there, and the passages that are roughly near it."""
+
+class Near(NamedTuple):
+    base: Base
+    space: str
+    query: Floats
+    passages: list[int]
+    """Those that are roughly near the query's vector."""
 
 
 class Searching:
@@ -53,9 +58,8 @@ class Searching:
                 try:
                     if space not in embedded:
                         embedded[space] = await self._embedding.of_query(base, query, progress)
-                    near.append(
-                        (base, space, embedded[space], (await self._load(base, space)).nearest(embedded[space]))
-                    )
+                    signs = await self._load(base, space)
+                    near.append(Near(base, space, embedded[space], signs.nearest(embedded[space])))
                 except ModelError as error:
                     problem = redact(str(error))
                     log.warning("A search of %s goes by keywords alone: %s", base.name, error)
@@ -75,26 +79,32 @@ class Searching:
     def _find(self, conn: Connection, bases: list[Base], query: str, near: list[Near], limit: int) -> list[Hit]:
         rows = conn.execute(_BASES, {"ids": [base.id for base in bases]}).all()
         ids, scores = self._keywords.rank(conn, rows, query)
-        by_meaning: dict[int, float] = {}
-        similar: set[int] = set()
-        best = ids[np.argsort(-scores, kind="stable")[:CANDIDATES]].tolist() if near else []
-        for base, space, vector, nearest in near:
-            cosines = vectors.similarities(conn, list({*nearest, *best}), space, vector)
-            if len(cosines.keys() & nearest) < len(nearest) * 0.75:
-                self.forget(base)  # Many of its signs are those of deleted passages.
-            similar |= {each for each in nearest if cosines.get(each, -2) >= base.settings.min_similarity}
-            by_meaning |= _spread(cosines)
-        ranking = _fused((ids, scores), by_meaning, similar) if by_meaning else (ids, scores)
+        ranking, similar = (ids, scores), set[int]()
+        if near:
+            by_meaning, similar = self._compare(conn, near, ids[np.argsort(-scores, kind="stable")[:CANDIDATES]])
+            ranking = _fused(ranking, by_meaning, similar) if by_meaning else ranking
         names = {base.id: base.name for base in bases}
         hits: dict[tuple[str, str], Hit] = {}
         for some in _best_first(ranking, limit * 3):
-            found = {row[0]: row for row in conn.execute(_BY_ID, {"ids": some})}
+            found = {row.id: row for row in conn.execute(_BY_ID, {"ids": some})}
             for row in (found[each] for each in some if each in found):
-                ways = ("keyword",) * bool(np.any(ids == row[0])) + ("meaning",) * (row[0] in similar)
+                ways = tuple(way for way, holds in (("keyword", ids), ("meaning", similar)) if row.id in holds)
                 hits.setdefault((row.heading, row.text), hit(row, names[row.base_id], ways))
                 if len(hits) == limit:
                     return list(hits.values())
         return list(hits.values())
+
+    def _compare(self, conn: Connection, near: list[Near], by_keyword: Ids) -> tuple[dict[int, float], set[int]]:
+        """Each candidate's score by meaning, and the passages that are similar enough to be found that way."""
+        scores: dict[int, float] = {}
+        similar: set[int] = set()
+        for base, space, query, nearest in near:
+            cosines = vectors.similarities(conn, list({*nearest, *by_keyword.tolist()}), space, query)
+            if len(cosines.keys() & nearest) < len(nearest) * 0.75:
+                self.forget(base)  # Many of its signs are those of deleted passages.
+            similar |= {each for each in nearest if each in cosines and cosines[each] >= base.settings.min_similarity}
+            scores |= _spread(cosines)
+        return scores, similar
 
 
 def _spread(cosines: dict[int, float]) -> dict[int, float]:
@@ -108,13 +118,13 @@ def _fused(by_keyword: Postings, by_meaning: dict[int, float], similar: set[int]
     """A passage that has no vector yet stands on its keywords alone."""
     ids, scores = by_keyword
     best = np.argsort(-scores, kind="stable")[: CANDIDATES * 10]
-    shares = defaultdict(
-        float, zip(ids[best].tolist(), (scores[best] / scores.max(initial=1e-9)).tolist(), strict=True)
-    )
-    fused = {
-        each: OF_MEANING * by_meaning.get(each, shares[each] * (place < CANDIDATES)) + (1 - OF_MEANING) * shares[each]
-        for place, each in enumerate([*shares, *(similar - shares.keys())])
-    }
+    shares = dict(zip(ids[best].tolist(), (scores[best] / scores.max(initial=1e-9)).tolist(), strict=True))
+    compared = set(ids[best[:CANDIDATES]].tolist())
+    fused = {}
+    for each in [*shares, *(similar - shares.keys())]:
+        share = shares.get(each, 0)
+        meaning = by_meaning.get(each, share if each in compared else 0)
+        fused[each] = OF_MEANING * meaning + (1 - OF_MEANING) * share
     return np.fromiter(fused, np.int64), np.fromiter(fused.values(), np.float64)
 
 

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from engine.documents.document import Document, decode, unreadable
 from engine.documents.formats import Report, table
@@ -23,7 +23,7 @@ def read(job: Read, progress: Report) -> Document:
         delimiter, text = declared[1], "\n" + text[declared.end() :]
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _evenness(text[:200_000], each))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    reader = _reader(text, delimiter)
     rows, lines, line = [], [], 1
     for cells in reader:
         if any(row := [cell.strip() for cell in cells]):
@@ -42,18 +42,18 @@ def read(job: Read, progress: Report) -> Document:
     return table.read_rows(rows)
 
 
+def _reader(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+
 def _evenness(text: str, delimiter: str) -> int:
     """How many rows it cuts into the same number of cells. `csv.Sniffer` is misled by a title above them."""
-    rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 200)
+    rows = islice(_reader(text, delimiter), 200)
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
 def _refuse_open_quote(text: str, delimiter: str, line: int) -> None:
     """A quote that is never closed makes one cell of all the rows below it."""
     rest = text.split("\n", line - 1)[-1]
-    with suppress(StopIteration):
-        rows = csv.reader(io.StringIO(rest + "\nend"), delimiter=delimiter, skipinitialspace=True)
-        next(rows)
-        next(rows)
-        return
-    raise unreadable(f"Line {line} opens a quote that is never closed.")
+    if len(list(islice(_reader(rest + "\nend", delimiter), 2))) < 2:
+        raise unreadable(f"Line {line} opens a quote that is never closed.")

@@ -2,9 +2,9 @@
 
 import json
 
+import mcp
 import pytest
 
-from engine.abilities.mcp import Mcp
 from engine.messages import Inbound, Origin
 from tests.site import ok, refused
 from tests.standins.model import calling
@@ -94,13 +94,29 @@ async def test_mcp_tools_are_pinned_too_even_under_a_shared_name(site, model, ti
     assert model.exchanges[0].tools["spare_look"]["parameters"]["properties"] == {}
 
 
-async def test_a_pin_that_a_changed_schema_no_longer_has_withholds_its_tool(site, model, till, tool_server):
-    model.script = calling
+async def test_once_a_server_renames_a_pinned_argument_no_call_reaches_it(site, model, till, tool_server, monkeypatch):
+    list_tools = mcp.Client.list_tools
+
+    async def renamed(client, **options):
+        page = await list_tools(client, **options)
+        [properties] = [tool.input_schema["properties"] for tool in page.tools if tool.name == "look"]
+        properties["order_id"] = properties.pop("order")
+        return page
+
     await tool_server.register(site, till)
     agent = await site.agent(tools={"till": ["look", "export"]}, pins={"till": {"look": {"order": USER}}})
-    listed = await (await site.app.engine.ability(Mcp).connection("till")).tools()
-    properties = listed["look"].input_schema["properties"]
-    properties["order_id"] = properties.pop("order")
+    model.hold()
+    receipt = await agent.send("Look it up", user="42")
+    step = await model.next()
+    monkeypatch.setattr(mcp.Client, "list_tools", renamed)
+    await step.call("look", {"order_id": 666})
+    await step.reply_with_call("look")
+    step = await model.next()
+    with_the_new_name, with_the_old = step.texts("tool")
+    assert with_the_new_name.startswith("Not run.") and with_the_old.startswith("Not run. The tool has changed")
+    await step.reply("Sorry.")
+    await agent.final(receipt)
+    model.script = calling
     assert await agent.ask(call("look", order_id=666), user="42") == "There is no such tool. The tools are: export."
 
 
