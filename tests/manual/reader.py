@@ -166,7 +166,7 @@ def _answer(keyboard, secrets):
     with suppress(OSError):  # This is how Linux ends a terminal's output.
         while piece := os.read(keyboard, 4096):
             shown += piece
-            if prompt := re.search(rb"(\w+) \(not shown; Enter skips it\): $", shown):
+            if prompt := re.search(rb"(\w+) \(not shown; Enter skips it\): \Z", shown):
                 os.write(keyboard, f"{secrets.pop(prompt[1].decode(), '')}\n".encode())
     assert not secrets, f"It did not ask for {list(secrets)}: {shown.decode()}"
     return shown.decode()
