@@ -3,8 +3,10 @@ import gc
 import logging
 import shutil
 import time
+from types import SimpleNamespace
 
 import pytest
+import uvicorn.server
 import uvloop
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -18,6 +20,7 @@ from tests.postgres import Postgres
 from tests.redis_server import Redis
 from tests.site import ENCRYPTION_KEY, Process, Site
 from tests.standins.model import Model
+from tests.standins.receiver import Receiver
 from tests.timing import time_runs_out  # noqa: F401
 
 hypothesis_settings.register_profile(
@@ -26,6 +29,9 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 # Hypothesis would also draw the constants of our modules, as far as earlier tests happen to have imported them.
 providers._get_local_constants = lambda: providers._local_constants
+
+# uvicorn sleeps for up to 0.2 s on its way down, which is longer than most tests take.
+uvicorn.server.asyncio = SimpleNamespace(**vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(seconds / 5)})
 
 
 def pytest_asyncio_loop_factories(config, item):
@@ -100,6 +106,12 @@ async def settings(request, store_kind, tmp_path, migrated_sqlite):
 @pytest.fixture
 async def model():
     async with Model() as server:
+        yield server
+
+
+@pytest.fixture
+async def receiver():
+    async with Receiver() as server:
         yield server
 
 

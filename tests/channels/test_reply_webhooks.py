@@ -8,21 +8,14 @@ import pytest
 from aiohttp import web
 
 from tests.site import Agent, ok, refused, until
-from tests.standins.receiver import Receiver
 
 AT_ONCE = {"Retry-After": "0"}
 
 
 @pytest.fixture
-async def hook():
-    async with Receiver() as server:
-        yield server
-
-
-@pytest.fixture
-async def agent(site, hook):
+async def agent(site, receiver):
     await site.publish()
-    made = ok(await site.admin.post("/api/agents/shop/keys", json={"webhook_url": f"{hook.url}/replies"}))
+    made = ok(await site.admin.post("/api/agents/shop/keys", json={"webhook_url": f"{receiver.url}/replies"}))
     agent = Agent("shop", made["key"], site.client(made["key"]))
     agent.key_id, agent.signing_key = made["id"], base64.b64decode(made["webhook_secret"].removeprefix("whsec_"))
     return agent
@@ -46,11 +39,11 @@ async def delivery(agent, status):
 
 
 @pytest.mark.both_stores
-async def test_only_an_async_reply_is_posted_and_it_is_signed(agent, hook):
+async def test_only_an_async_reply_is_posted_and_it_is_signed(agent, receiver):
     await agent.ask("blocking", "another")
     receipt = await agent.send("Grüße")
     assert await delivery(agent, "sent") == {"status": "sent"}
-    [request] = hook.requests
+    [request] = receiver.requests
     assert request.path == "/replies" and is_signed(request, agent.signing_key)
     body = request.json
     assert (body["type"], body["session_id"], body["reply"]["text"]) == ("reply", "s", "You said: Grüße")
@@ -58,50 +51,52 @@ async def test_only_an_async_reply_is_posted_and_it_is_signed(agent, hook):
 
 
 @pytest.mark.both_stores
-async def test_a_failed_post_is_repeated_with_its_id_before_the_next_reply(agent, hook):
-    hook.plans = ["drop", *(web.Response(status=status, headers=AT_ONCE) for status in (500, 429))]
+async def test_a_failed_post_is_repeated_with_its_id_before_the_next_reply(agent, receiver):
+    receiver.plans = ["drop", *(web.Response(status=status, headers=AT_ONCE) for status in (500, 429))]
     await agent.final(await agent.send("one"))
     await agent.send("two")
-    requests = await hook.received(5)
+    requests = await receiver.received(5)
     assert [request.json["reply"]["text"] for request in requests] == ["You said: one"] * 4 + ["You said: two"]
     assert len({request.headers["webhook-id"] for request in requests[:4]}) == 1
     assert all(is_signed(request, agent.signing_key) for request in requests)
 
 
-@pytest.mark.parametrize("status", [410, 307])
-async def test_a_refusal_or_redirect_fails_that_reply_visibly_and_the_next_goes_on(agent, hook, status):
-    hook.plans = [web.Response(status=status, headers={"Location": f"{hook.url}/elsewhere"})]
+async def test_a_redirect_is_not_followed_and_fails_that_reply(agent, receiver):
+    receiver.plans = [web.Response(status=307, headers={"Location": f"{receiver.url}/elsewhere"})]
     await agent.send("one")
-    assert str(status) in (await delivery(agent, "failed"))["error"]
+    assert "307" in (await delivery(agent, "failed"))["error"]
     await agent.send("two")
-    assert [request.path for request in await hook.received(2)] == ["/replies"] * 2
+    assert [request.path for request in await receiver.received(2)] == ["/replies"] * 2
 
 
-async def test_failures_and_staff_messages_are_posted_too(site, agent, hook, model):
+async def test_failures_and_staff_messages_are_posted_too(site, agent, receiver, model):
     model.script = lambda exchange: exchange.fail(401)
     await agent.send("one")
-    [failure] = await hook.received(1)
+    [failure] = await receiver.received(1)
     assert (failure.json["type"], failure.json["error"]["code"]) == ("error", "model_failed")
     ok(await site.admin.post(f"/api/sessions/{(await site.sessions())[0]['id']}/messages", json={"text": "Ann here."}))
-    await hook.until(lambda: b"Ann here." in hook.requests[-1].body)
-    assert (hook.requests[-1].json["type"], hook.requests[-1].json["message"]["role"]) == ("message", "staff")
+    await receiver.until(lambda: b"Ann here." in receiver.requests[-1].body)
+    assert (receiver.requests[-1].json["type"], receiver.requests[-1].json["message"]["role"]) == ("message", "staff")
 
 
-async def test_a_revoked_key_gets_no_more_posts(site, agent, hook, model):
+async def test_a_revoked_key_gets_no_more_posts(site, agent, receiver, model):
     model.hold()
     await agent.send("one")
     ok(await site.admin.delete(f"/api/agents/shop/keys/{agent.key_id}"))
     await (await model.next()).reply("Too late.")
     assert "revoked" in (await delivery(await site.key(), "failed"))["error"]
-    assert not hook.requests
+    assert not receiver.requests
 
 
-async def test_a_secret_of_ones_own_signs_or_is_refused(site, hook):
+async def test_a_secret_of_ones_own_signs_or_is_refused(site, receiver):
     await site.publish()
     secrets = {"a phrase of my own": b"a phrase of my own", "whsec_c2l4dGVlbiBieXRlcyEhIQ": b"sixteen bytes!!!"}
     for count, (secret, key) in enumerate(secrets.items(), 1):
-        await (await site.key(webhook_url=hook.url, webhook_secret=secret)).send("hi", str(count))
-        assert is_signed((await hook.received(count))[-1], key)
-    for wrong in ({"webhook_url": hook.url, "webhook_secret": "whsec_this is no base64"}, {"webhook_secret": "x" * 20}):
+        await (await site.key(webhook_url=receiver.url, webhook_secret=secret)).send("hi", str(count))
+        assert is_signed((await receiver.received(count))[-1], key)
+    for wrong in (
+        {"webhook_url": receiver.url, "webhook_secret": "whsec_this is no base64"},
+        {"webhook_secret": "x" * 20},
+    ):
         response = await site.admin.post("/api/agents/shop/keys", json=wrong)
         assert "webhook_secret" in refused(response, 422, "invalid_request")

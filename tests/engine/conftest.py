@@ -1,18 +1,11 @@
 import pytest
 
-from tests.standins.receiver import Receiver
 from tests.standins.tools import Till, ToolServer
 
 
 @pytest.fixture
 async def till():
     async with Till() as server:
-        yield server
-
-
-@pytest.fixture
-async def receiver():
-    async with Receiver() as server:
         yield server
 
 

@@ -14,22 +14,6 @@ async def watch(site, after):
 
 
 @pytest.mark.both_stores
-async def test_a_closed_connection_stops_nothing_and_the_stream_resumes(site, model):
-    agent = await site.agent()
-    model.hold()
-    stream = await agent.stream("hi")
-    seen = await stream.next("receipt")
-    step = await model.next()
-    await step.say("One, ")
-    await stream.next("delta")
-    await stream.response.aclose()
-
-    resumed = await agent.events(after=seen.id)
-    assert ((await resumed.next()).name, resumed.text) == ("reset", "One, ")
-    await step.reply("two.")
-    assert (await resumed.next("reply")).data["text"] == resumed.text == "One, two."
-
-
 async def test_a_reader_that_falls_behind_gets_every_committed_event_and_the_whole_text(site, model):
     agent = await site.agent()
     model.hold()

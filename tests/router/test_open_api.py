@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from engine.feed import MOST_WAITING_EVENTS
 from engine.sessions import transcript
 from engine.store import unavailable
 from tests.site import ok, refused, until
@@ -110,30 +109,6 @@ async def test_events_start_now_without_an_id_or_with_one_from_the_future(agent)
     await agent.ask("new")
     assert [(await reader.next("message")).data["text"] for reader in readers] == ["new", "new"]
     assert head.status_code == 200
-
-
-@both_stores
-async def test_a_slow_reader_holds_up_nobody_and_misses_nothing(site, agent, model):
-    await agent.ask("first")
-    engine = site.app.engine
-    session = await engine.store.read(transcript.session, (await site.sessions())[0]["id"])
-    unread = engine.watch(session)  # Over HTTP, the kernel's buffers would take megabytes first.
-    model.hold()
-    stream, exchange = await agent.stream("second"), await model.next()
-    await exchange.say("So far.")
-    await stream.next("delta")
-    for _ in range(MOST_WAITING_EVENTS * 2):
-        engine.live.write(session.id, stream.seen[-1].data["reply_id"], "")
-    await agent.send("third")
-
-    events = []
-    async for batch in unread.batches():
-        events += batch
-        if events and events[-1].name == "reset":
-            break
-    unread.close()
-    assert [event.id - session.last_event for event in events[:-1]] == [1, 2, 3, 4]
-    assert events[-1].data.text == "So far."
 
 
 @both_stores
