@@ -72,7 +72,7 @@ async def test_the_charts_show_the_figures_and_can_be_read_by_keyboard(site, bro
 
 async def test_an_unanswered_question_leads_to_its_session_and_gets_an_answer(site, browser):
     ok(await site.admin.put("/api/knowledge/faq/documents/hours.txt", content="We open at nine."))
-    await site.publish(knowledge=["faq"])
+    await site.publish(knowledge=["faq"], search_knowledge_first=False)
     visitor = Visitor(site, await share(site))
     reply = await visitor.ask("Do you sell <b>tandems</b>? " + "x" * 200)
     ok(await visitor.http.put(f"/ratings/{reply['id']}", json={"rating": "down"}))
