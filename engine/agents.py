@@ -11,6 +11,7 @@ from engine.differences import Difference
 from engine.draft import Draft, draft_model
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
+from engine.privacy import scrubs
 from engine.replay import gate
 from engine.resources import Use
 from engine.snapshots import Body
@@ -132,6 +133,7 @@ def remove(conn: Connection, name: str) -> None:
     if conn.scalar(select(sessions.c.id).where(sessions.c.agent == name, sessions.c.reply_id.is_not(None)).limit(1)):
         raise Conflict("in_use", f"The agent {name!r} is writing a reply. Stop it or wait, and try again.")
     conn.execute(delete(agents).where(agents.c.name == name))
+    scrubs.ask_for_one(conn)
 
 
 _BY_NAME = select(agents).where(agents.c.name == bindparam("name"))

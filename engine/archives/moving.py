@@ -13,6 +13,7 @@ from engine.archives.format import Line
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
+from engine.privacy import scrubs
 from engine.sessions import transcript
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
@@ -74,6 +75,11 @@ def bring_back(conn: Connection, session_id: str, content: IO[bytes], checksum: 
     if was.agent and transcript.find_session(conn, *was):
         lines = _closed(lines, f"{was.key}#{new_id('closed')}")
     rows.load(conn, session_id, lines)
+
+
+def remove(conn: Connection, session_id: str) -> None:
+    conn.execute(delete(archives).where(archives.c.id == session_id))
+    scrubs.ask_for_one(conn)
 
 
 def checksum_of(conn: Connection, session_id: str) -> str:

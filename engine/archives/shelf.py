@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, TypeVar
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection
 
 from engine import disk, files
 from engine.archives import folder, format, moving, parts, reading
@@ -20,7 +20,6 @@ from engine.archives.reading import WantsFile
 from engine.errors import Unavailable
 from engine.files import File
 from engine.store import Store
-from engine.tables.archives import archives
 
 T = TypeVar("T")
 
@@ -44,7 +43,7 @@ class Shelf:
         await self.sweep()
 
     async def remove(self, session_id: str) -> None:
-        await self._store.write(lambda conn: conn.execute(delete(archives).where(archives.c.id == session_id)))
+        await self._store.write(moving.remove, session_id)
         await self.sweep()
 
     async def content(self, session_id: str) -> IO[bytes]:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from engine import resources, trust
 from engine.errors import Conflict, Forbidden, NotFound
 from engine.ids import new_id
+from engine.privacy import scrubs
 from engine.profiles import REHEARSAL, REHEARSAL_NAME, Profile
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Session
@@ -92,6 +93,7 @@ def change(conn: Connection, owner: str, chat_id: str, /, **settings: Any) -> No
 def remove(conn: Connection, owner: str, chat_id: str) -> Change:
     locked, _ = lock(conn, owner, chat_id)
     conn.execute(delete(sessions).where(sessions.c.id == chat_id))
+    scrubs.ask_for_one(conn)
     locked.session.fence += 1  # Tells a running turn that it has lost its lock.
     locked.change.ended = locked.session.reply_id
     return locked.change
@@ -101,6 +103,7 @@ def remove_all(conn: Connection, owner: str) -> None:
     conn.execute(delete(sessions).where(sessions.c.id.in_(select(chats.c.session_id).where(chats.c.owner == owner))))
     conn.execute(delete(archives).where(archives.c.owner == owner))
     conn.execute(delete(snapshots).where(snapshots.c.agent.is_(None), snapshots.c.author == owner))
+    scrubs.ask_for_one(conn)
 
 
 def profile_of(conn: Connection, chat: Chat) -> Profile:

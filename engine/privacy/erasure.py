@@ -7,17 +7,13 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, tr
 from engine import plugins
 from engine.contacts import identities
 from engine.desk import records
-from engine.ids import new_id
+from engine.privacy import scrubs
 from engine.sessions import endings, turns
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change
-from engine.store import upsert
 from engine.tables.archives import archived_senders, archives
-from engine.tables.config import installation
 from engine.tables.contacts import contacts, key_events
 from engine.tables.sessions import messages, sessions
-
-_SCRUB_DUE = installation.c.name == "scrub_due"
 
 
 def sessions_with(conn: Connection, contact: str) -> dict[str, str | None]:
@@ -71,34 +67,15 @@ def delete_contact(conn: Connection, contact: str) -> bool:
             return False
         delete_archives(conn, list(archives_with(conn, contact)))
         conn.execute(delete(contacts).where(contacts.c.id == contact))
-        ask_for_scrub(conn)
+        scrubs.ask_for_one(conn)
     return True
-
-
-def ask_for_scrub(conn: Connection) -> None:
-    """A row, so that the files are scrubbed even if the process dies first. Each request gives it a new value."""
-    row = {"value": new_id("scrub").encode()}
-    conn.execute(
-        upsert(conn, installation)
-        .values(name="scrub_due", **row)
-        .on_conflict_do_update(index_elements=["name"], set_=row)
-    )
-
-
-def scrub_due(conn: Connection) -> bytes | None:
-    due: bytes | None = conn.scalar(select(installation.c.value).where(_SCRUB_DUE))
-    return due
-
-
-def mark_scrubbed(conn: Connection, due: bytes) -> None:
-    conn.execute(delete(installation).where(_SCRUB_DUE, installation.c.value == due))
 
 
 def forget_elsewhere(conn: Connection, session: Row[Any]) -> None:
     """What no foreign key reaches: other stores at once, and the files with the next scrub."""
     for store in plugins.modules("engine.privacy.stores"):
         store.forget(conn, session)
-    ask_for_scrub(conn)
+    scrubs.ask_for_one(conn)
 
 
 def _groups(conn: Connection, contact: str, table: Table, senders: Table) -> dict[str, str]:

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, or_, se
 from engine import snapshots
 from engine.budgets import DAY
 from engine.contacts import identities
-from engine.privacy import erasure
+from engine.privacy import scrubs
 from engine.tables import NOW
 from engine.tables import contacts as tables
 from engine.tables.archives import archives
@@ -64,14 +64,14 @@ def expire_contacts(conn: Connection, ids: list[str], agent: str, cutoff: float)
             empty = contacts.c.id == contact, contacts.c.created_at < cutoff, ~kept, ~invited
             deleted += conn.execute(delete(contacts).where(*empty)).rowcount
     if deleted:
-        erasure.ask_for_scrub(conn)
+        scrubs.ask_for_one(conn)
 
 
 def drop_orphans(conn: Connection) -> None:
     """Contacts whose identities all went with a deleted agent."""
     is_known = exists().where(tables.identities.c.contact_id == contacts.c.id)
     if conn.execute(delete(contacts).where(contacts.c.session_id.is_(None), ~is_known)).rowcount:
-        erasure.ask_for_scrub(conn)
+        scrubs.ask_for_one(conn)
 
 
 def _old(table: Table, contact: str, agent: str, cutoff: float) -> ColumnElement[bool]:

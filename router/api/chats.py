@@ -17,7 +17,6 @@ from engine.chats.running import Writer
 from engine.chats.views import ChatPage, ChatView, WholeCall
 from engine.config import Config, Name
 from engine.messages import Attachment
-from engine.privacy import erasure
 from engine.sessions.transcript import TurnRecord
 from engine.sessions.work import Session
 from engine.store import P
@@ -100,7 +99,6 @@ async def delete_chat(call: Call, id: str) -> None:
         await call.engine.transact(records.remove, call.member.id, id)
     except Archived:
         await shelf(call).remove(id)
-    await call.engine.store.write(erasure.ask_for_scrub)
 
 
 @endpoints.post(

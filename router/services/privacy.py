@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from engine.archives.shelf import Shelf
 from engine.budgets import DAY
 from engine.errors import Conflict, NotFound
-from engine.privacy import erasure, groups, retention
+from engine.privacy import erasure, groups, retention, scrubs
 from engine.tables.archives import archives
 from engine.tables.sessions import sessions
 from router.search import index
@@ -73,12 +73,12 @@ class Privacy(Service):
         """Erasures that come while one scrub runs share the next."""
         store = self.engine.store
         async with self._scrubbing:
-            if due := await store.read(erasure.scrub_due):
+            if mark := await store.read(scrubs.due):
                 for sweep in self.sweeps:
                     await sweep()
                 await index.erase_deleted_words(store)
                 await store.scrub()
-                await store.write(erasure.mark_scrubbed, due)
+                await store.write(scrubs.done, mark)
 
     async def _look(self) -> None:
         """Retention runs once a day, since each scrub reads all of SQLite's file."""

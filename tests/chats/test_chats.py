@@ -235,3 +235,12 @@ async def test_a_deleted_chat_is_wiped_from_the_files(chat, site):
     ok(await site.admin.delete(chat.path))
     await site.app.service(Privacy).scrub()
     assert not await traces(site, "zanzibarquux")
+
+
+@pytest.mark.parametrize("owner", ["/api/accounts/editor@example.com", "/api/agents/shop"])
+async def test_what_goes_with_an_account_or_an_agent_is_wiped_from_the_files_too(site, owner):
+    asked = await site.agent() if "agents" in owner else await Chat.start(site, await member(site, "editor"))
+    await asked.ask("my diagnosis is zanzibarquux")
+    ok(await site.admin.delete(owner))
+    await site.app.service(Privacy).scrub()
+    assert not await traces(site, "zanzibarquux")
