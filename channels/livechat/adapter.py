@@ -15,6 +15,7 @@ from channels.livechat.bot import Bot
 from channels.livechat.chats import Chat, Thread
 from channels.livechat.webhooks import Notification
 from channels.rest import Failed, outcome_of
+from engine.errors import Unavailable
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Rejected
 
@@ -78,7 +79,12 @@ class LiveChat(Adapter[str]):
         bot_id = await self._bot.id()
         if not (notification and bot_id) or bot_id not in (notification.present or [bot_id]):
             return Received()
-        return Received(await self._understand(notification, bot_id))
+        try:
+            await self._host.accept(await self._understand(notification, bot_id))
+        except Unavailable:
+            self._threads.pop(notification.payload.chat_id, None)  # The redelivery must start the thread again.
+            raise
+        return Received()
 
     def render(self, markdown: str) -> list[str]:
         return plain.render(markdown)

@@ -68,10 +68,10 @@ class HelpDesk(Adapter[str]):
         if head is None or not self._desk.serves(head.account):
             return Received()
         if head.event == "message_created" and (message := read(webhook.body, Message)) and message.conversation:
-            return Received(await self._on_message(message, message.conversation))
-        if head.event in (*_STATUS_EVENTS, "conversation_updated") and (changed := read(webhook.body, Conversation)):
-            signals = self._observe(changed, announced=head.event in _STATUS_EVENTS)
-            return Received(signals if signals and await self._host.knows(changed.key) else ())
+            with self._ownership.undone_on_failure(message.conversation.id):
+                await self._host.accept(await self._on_message(message, message.conversation))
+        elif head.event in (*_STATUS_EVENTS, "conversation_updated") and (changed := read(webhook.body, Conversation)):
+            await self._on_change(changed, announced=head.event in _STATUS_EVENTS)
         return Received()
 
     def render(self, text: str) -> list[str]:
@@ -135,6 +135,12 @@ class HelpDesk(Adapter[str]):
                 return signals  # Only a blocked contact's message leaves a conversation resolved.
         return [*signals, inbound]
 
+    async def _on_change(self, conversation: Conversation, *, announced: bool = False) -> None:
+        with self._ownership.undone_on_failure(conversation.id):
+            signals = self._observe(conversation, announced=announced)
+            if signals and await self._host.knows(conversation.key):
+                await self._host.accept(signals)
+
     async def _missed(self, conversation: Conversation, messages: Sequence[Message]) -> Sequence[Inbound | Signal]:
         record: list[Said] = []
         with_staff = False
@@ -160,7 +166,7 @@ class HelpDesk(Adapter[str]):
         if self._ownership.of(conversation_id) is None:
             with suppress(Failed):
                 if conversation := await self._desk.conversation(conversation_id):
-                    await self._host.accept(self._observe(conversation))
+                    await self._on_change(conversation)
                     return self._ownership.of(conversation_id) == "staff"
         return False
 

@@ -1,6 +1,7 @@
 """Who owns a conversation. Webhooks come in any order and some never come, so each one's state is compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from cachetools import LRUCache
 
@@ -20,6 +21,18 @@ class Ownership:
         """None if this process has heard nothing of it."""
         latest = self._latest.get(conversation)
         return latest[1] if latest else None
+
+    @contextmanager
+    def undone_on_failure(self, conversation: int) -> Iterator[None]:
+        """Around observing and storing. A signal that was not stored must be given again for the redelivery."""
+        before = self._latest.get(conversation)
+        try:
+            yield
+        except BaseException:
+            self._latest.pop(conversation, None)
+            if before:
+                self._latest[conversation] = before
+            raise
 
     def observe(self, conversation: Conversation, owner: Owner, *, announced: bool = False) -> Sequence[Signal]:
         """The signal that this state calls for. One that the desk has `announced` as a change counts in any case."""

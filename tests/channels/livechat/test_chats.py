@@ -157,6 +157,16 @@ async def test_a_new_thread_is_the_bots_again_and_goes_on_in_the_session(line, a
     assert model.exchanges[-1].texts() == ["one", "two"]
 
 
+async def test_a_new_thread_that_could_not_be_stored_comes_with_the_redelivery(line, api, site):
+    chat = api.chat(1)
+    await write(api, chat, "one")
+    await transfer(api, chat, GRACE)
+    chat.start_thread()
+    chat.give_to(api.bot["id"])
+    await line.deliver_after_an_outage(line.event(1, "two"))
+    assert not await with_staff(site)
+
+
 async def test_a_takeover_in_the_console_outlasts_a_restart(line, api, site):
     await line.say(1, "one")
     await line.delivery("sent")

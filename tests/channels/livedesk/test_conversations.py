@@ -67,6 +67,14 @@ async def test_a_message_shows_who_owns_the_conversation_when_no_event_has(line,
     assert await line.read(1) == ["You said: one | two"]
 
 
+async def test_a_handback_that_could_not_be_stored_comes_with_the_redelivery(line, api):
+    api.change(1, status="open", assignee=PERSON)
+    await line.say(1, "one")
+    api.change(1, status="pending")
+    await line.deliver_after_an_outage(line.event(1, "two"))
+    assert not await with_staff(line.site)
+
+
 async def test_a_late_webhook_does_not_undo_a_takeover(line, api, site):
     late_event, late_message = api.change(1, status="pending"), line.event(1, "one")
     api.change(1, status="open", assignee=PERSON)

@@ -6,8 +6,10 @@ contact's private conversation; the driver turns it into the platform's own ids.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from unittest.mock import patch
 
 from engine import plugins
+from engine.errors import Unavailable
 from tests.site import ok, until
 
 
@@ -111,6 +113,12 @@ class Platform(ABC):
     async def deliver(self, body):
         response = await self.post(self.signed(body))
         assert response.status_code == 200, response.text
+
+    async def deliver_after_an_outage(self, body):
+        """The first delivery finds the database away."""
+        with patch.object(self.site.app.engine, "receive", side_effect=Unavailable("store_unavailable", "It is away.")):
+            assert (await self.post(self.signed(body))).status_code >= 500
+        await self.deliver(body)
 
     async def say(self, chat, text, file=None):
         """Write as the contact, and wait for the acknowledgement. Gives the body, to deliver it again."""
