@@ -12,6 +12,15 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{time.time_ns() // 1000:014x}{os.urandom(7).hex()}"
 
 
+def closed_key(key: str) -> str:
+    """For a session that gives up its place on the channel to a newer one."""
+    return f"{key}#{new_id('closed')}"
+
+
+def key_before_closing(key: str) -> str:
+    return key.partition("#closed_")[0]
+
+
 def new_token(prefix: str) -> str:
     return f"{prefix}_{secrets.token_urlsafe(32)}"
 

@@ -12,7 +12,7 @@ from engine.archives import format, parts, rows
 from engine.archives.format import Line
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
-from engine.ids import new_id
+from engine.ids import closed_key
 from engine.privacy import scrubs
 from engine.sessions import transcript
 from engine.sessions.locked import Locked
@@ -73,7 +73,7 @@ def bring_back(conn: Connection, session_id: str, content: IO[bytes], checksum: 
         raise missing()
     lines = format.read(content)
     if was.agent and transcript.find_session(conn, *was):
-        lines = _closed(lines, f"{was.key}#{new_id('closed')}")
+        lines = _closed(lines, closed_key(was.key))
     rows.load(conn, session_id, lines)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, create_engine
+from sqlalchemy import Connection, Table, create_engine
 
 from engine.archives import format, rows
 from engine.archives.format import Line
@@ -32,6 +32,12 @@ def read(session_id: str, content: IO[bytes], work: Callable[[Connection], T], w
             return work(conn)
     finally:
         database.dispose()
+
+
+def linked(content: IO[bytes], table: Table) -> list[str]:
+    """The ids of the rows that named the session, and stayed in this table."""
+    lines = (line for line in format.read(content) if line.link and line.table == table.name)
+    return [msgspec.json.decode(line.row["id"]) for line in lines]
 
 
 def _needed(lines: Iterator[Line], wants_file: WantsFile) -> Iterator[Line]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table
 
 from engine import disk, files
 from engine.archives import folder, format, moving, parts, reading
@@ -66,6 +66,10 @@ class Shelf:
             return files.of_session(conn, session_id, [file_id]).get(file_id), files.content(conn, file_id)
 
         return await self.read(session_id, find, lambda each: each == file_id)
+
+    async def linked(self, session_id: str, table: Table) -> list[str]:
+        with await self.content(session_id) as content:
+            return await asyncio.to_thread(reading.linked, content, table)
 
     async def sweep(self) -> None:
         """Delete the files whose row is gone or never came."""

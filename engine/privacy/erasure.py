@@ -53,6 +53,12 @@ def delete_on_request(conn: Connection, session_id: str) -> Change:
     return delete_session(conn, session_id)
 
 
+def delete_archive_on_request(conn: Connection, session_id: str, opened_in_it: list[str]) -> None:
+    """The same for an archive, which alone knows the ids of those key events."""
+    conn.execute(delete(key_events).where(key_events.c.id.in_(opened_in_it)))
+    delete_archives(conn, [session_id])
+
+
 def delete_archives(conn: Connection, ids: list[str], condition: ColumnElement[bool] | None = None) -> None:
     _delete(conn, archives, archives.c.id.in_(ids) & (true() if condition is None else condition))
 

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, func, select, update
 from engine.contacts import linking
 from engine.desk import records
 from engine.history import Entry
-from engine.ids import new_id
+from engine.ids import closed_key
 from engine.messages import Origin, Signal
 from engine.sessions import handoff, inbox
 from engine.sessions.locked import Locked
@@ -64,7 +64,7 @@ def _act(locked: Locked, signal: Signal) -> None:
             session.stopping = bool(session.reply_id)
             locked.notify("new_session")
             if _has_history(locked):
-                _rename(locked, f"{session.key}#{new_id('closed')}")
+                _rename(locked, closed_key(session.key))
         case "link":
             locked.notify("linked" if linking.redeem(locked.conn, session, signal.text or "") else "link_refused")
         case "stop":

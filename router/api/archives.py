@@ -13,11 +13,13 @@ from engine.archives.format import SUFFIX
 from engine.archives.listing import OF_AGENTS, Archive, Archives
 from engine.archives.shelf import Shelf
 from engine.config import Name
+from engine.errors import Conflict
 from engine.paging import Paged
 from engine.privacy import erasure
 from engine.sessions import transcript
 from engine.sessions.transcript import Page
 from engine.tables.archives import archives
+from engine.tables.contacts import key_events
 from router import uploads
 from router.access import Access
 from router.api.sessions import SessionView, agent_session
@@ -86,9 +88,13 @@ async def get_archived_file(call: Call, id: str, file_id: str) -> Response:
 
 @endpoints.delete("/api/sessions/{id}/archive", Access.EDIT)
 async def delete_archive(call: Call, id: str) -> None:
-    """Delete an archived session for good."""
+    """Delete an archived session for good, with the key events that were opened in it."""
     await _archive(call, id)
-    await call.engine.store.write(erasure.delete_archives, [id])
+    try:
+        opened_in_it = await shelf(call).linked(id, key_events)
+    except Conflict:  # A damaged archive can still be deleted.
+        opened_in_it = []
+    await call.engine.store.write(erasure.delete_archive_on_request, id, opened_in_it)
     await call.app.service(Privacy).scrub()
 
 

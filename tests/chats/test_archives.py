@@ -317,3 +317,16 @@ async def test_an_archive_of_several_parts_comes_back_whole(chat, site, monkeypa
     assert (await chat.get(f"/files/{kept['id']}")).content == content
     ok(await chat.post("/restore"))
     assert (await chat.get(f"/files/{kept['id']}")).content == content
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+async def test_a_deleted_archive_takes_its_key_events_along_if_it_can_name_them(site, model, damaged):
+    model.script = calling
+    await (await site.agent(key_events={})).ask('open_key_event {"type": "refund", "summary": "Private"}', user="ada")
+    [session] = await site.sessions()
+    ok(await site.admin.post(f"/api/sessions/{session['id']}/archive"))
+    if damaged:
+        await replace_archive(site, session["id"], b"rot")
+    ok(await site.admin.delete(f"/api/sessions/{session['id']}/archive"))
+    assert await titles(site.admin, "/api/archives") == []
+    assert len(ok(await site.admin.get("/api/key-events"))["key_events"]) == (1 if damaged else 0)

@@ -4,11 +4,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete
 
+from engine.ids import key_before_closing
 from engine.tables.files import files
 
 
 def forget(conn: Connection, session: Row[Any]) -> None:
-    key = session.key.partition("#closed_")[0]
+    key = key_before_closing(session.key)
     conn.execute(
         delete(files).where(files.c.session_id.is_(None), files.c.uploader == f"channel:{session.channel}:{key}")
     )
