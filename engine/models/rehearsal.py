@@ -11,7 +11,7 @@ from engine.text import opening
 
 SECONDS_PER_WORD = 0.06
 
-_BEST_PASSAGE = re.compile(r"<passages>\n(\[\d+\]) [^\n]*\n(.*?)\n(?:\n---\n|</passages>)", re.DOTALL)
+_BEST_PASSAGE = re.compile(r'<passages>\nAccording to [^\n]* (\[\d+\]):\n"(.*?)"\n\(', re.DOTALL)
 
 
 async def ask(snapshot: Snapshot, prompt: Prompt, answer: Answer) -> Entry:

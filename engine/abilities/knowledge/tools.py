@@ -67,9 +67,10 @@ class KnowledgeTools:
 
 
 def passage(number: int, hit: Hit) -> str:
-    """As the model reads it."""
+    """As the model reads it. A small one may copy it, so it begins as an answer would."""
     place = " > ".join(filter(None, (hit.title, "" if hit.text.startswith(hit.heading) else hit.heading)))
-    return f"[{number}] {place} ({hit.link or hit.document}, passage {hit.position + 1} of {hit.passages})\n{hit.text}"
+    about = f"{hit.link or hit.document}, passage {hit.position + 1} of {hit.passages}"
+    return f'According to "{place}" [{number}]:\n"{hit.text}"\n({about})'
 
 
 def _taking(**properties: Any) -> dict[str, Any]:

@@ -22,7 +22,7 @@ async def stock(site):
 
 def given(exchange):
     """The passages in a request's system message, each with its number."""
-    return [(int(number), text) for number, text in re.findall(r"(?m)^\[(\d+)\] .*\n(.*)", exchange.system)]
+    return [(int(number), text) for number, text in re.findall(r'\[(\d+)\]:\n"(.*)"', exchange.system)]
 
 
 def saying(model, text):

@@ -129,7 +129,8 @@ async def test_the_model_reads_on_and_each_call_is_recorded(site, model):
     model.script = calling
     ok(await upload(site, "steps.md", "".join(f"## Step {n}\nDo thing{n}.\n" for n in range(1, 8))))
     agent = await site.agent(knowledge=["help"], search_knowledge_first=False)
-    assert "[1] steps > Step 2 (steps.md, passage 2 of 7)\nDo thing2." in await agent.ask(searching("thing2"))
+    found = await agent.ask(searching("thing2"))
+    assert found.startswith('According to "steps > Step 2" [1]:\n"Do thing2."\n(steps.md, passage 2 of 7)')
     more = await agent.ask('read_document {"source": 1, "passage": 3}')
     assert [f"thing{n}" in more for n in (2, 3, 6, 7)] == [False, True, True, False]
     assert "Nothing was found" in await agent.ask(searching("zebra"))
