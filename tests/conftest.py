@@ -12,6 +12,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from hypothesis.internal.conjecture import providers
 
+from engine import redaction
 from engine.budgets import DAY
 from engine.store import open_store
 from tests.browser import browser, bundles  # noqa: F401
@@ -57,6 +58,12 @@ def pytest_collection_finish():
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_stores") and "store_kind" in metafunc.fixturenames:
         metafunc.parametrize("store_kind", ["sqlite", "postgres"])
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_secrets(monkeypatch):
+    """A process never forgets a secret, so one test's password would be blanked in another's messages."""
+    monkeypatch.setattr(redaction, "_known", {})
 
 
 @pytest.fixture
