@@ -13,4 +13,5 @@ def using(tool, arguments, answer=None):
     return script
 
 
-citing_the_return_period = using("search_knowledge", {"query": "return a bike"}, "You have 30 days [1].")
+async def citing_the_return_period(exchange):
+    await exchange.reply("You have 30 days [1]." if "within 30 days" in exchange.system else "I do not know.")

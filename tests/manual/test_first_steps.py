@@ -58,7 +58,6 @@ async def test_the_quickstart_leads_from_a_document_to_a_rollback(reader, model,
         reader.saves("shop.yaml")
         model.script = citing_the_return_period
         await reader.runs()
-        assert "within 30 days" in model.exchanges[-1].texts("tool")[-1]
         model.script = echo
 
         await reader.runs()
