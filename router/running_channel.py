@@ -107,8 +107,9 @@ class RunningChannel:
 
     async def _run(self) -> None:
         while True:
+            before = self.problem
             try:
-                return await self.adapter.run()
+                await self.adapter.run()
             except Unavailable as error:  # The fault is ours, and must cost no long pause once it has passed.
                 self.report(error.message)
                 await asyncio.sleep(1)
@@ -116,3 +117,7 @@ class RunningChannel:
                 self.report(str(error) or type(error).__name__)
                 self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
                 await asyncio.sleep(self._pause)
+            else:
+                if self.problem == before:  # One that came up meanwhile is newer than this success.
+                    self.report(None)
+                return

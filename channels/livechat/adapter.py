@@ -53,7 +53,6 @@ class LiveChat(Adapter[str]):
 
     async def run(self) -> None:
         await self.check()
-        self._host.report(None)
         await self._catch_up()
 
     async def check(self) -> str:

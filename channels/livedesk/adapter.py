@@ -45,8 +45,7 @@ class HelpDesk(Adapter[str]):
         """The markers of our parts whose webhook has come, and which have therefore arrived."""
 
     async def run(self) -> None:
-        if await self._desk.set_up():
-            self._host.report(None)
+        await self._desk.set_up()
         async for conversation, messages in self._desk.waiting():
             await self._host.accept(await self._missed(conversation, messages))
 

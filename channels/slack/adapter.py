@@ -76,8 +76,6 @@ class Slack(Adapter[str]):
             self._has_asked.set()
         if self._socket:
             await self._socket.listen()
-        else:
-            self._host.report(None)
 
     async def check(self) -> str:
         identity = await self._api.auth_test()

@@ -108,7 +108,6 @@ class Telegram(Adapter[Part]):
                 await self._host.exclusively(self._poll)
             else:
                 await self._hook.register()
-        self._host.report(None)
 
     async def check(self) -> str:
         with _explained():

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from channels.slack.adapter import USEFUL_SCOPES
 from engine.sessions import inbox
+from router.services.channels import Channels
 from tests.channels.admin import check, problem
 from tests.channels.slack.conftest import disk_full
 from tests.site import ROOT, ok, refused, until
@@ -70,11 +71,25 @@ async def test_a_wrong_app_token_is_reported(line, site):
     assert "apps.connections.open with invalid_auth" in await report(site)
 
 
-async def test_an_uninstalled_app_is_reported(line, site):
-    await line.say(1, "hello")
-    await line.delivery("sent")
-    await line.deliver(line.body({"type": "app_uninstalled"}))
+async def test_an_uninstalled_app_is_reported_and_a_slow_start_does_not_clear_that(platform, api, site):
+    api.next_call("auth.test", signed_in := asyncio.Event())
+    await site.publish()
+    await platform.connect(site)
+    await platform.deliver(platform.body({"type": "app_uninstalled"}))
+    signed_in.set()
+    await (await site.app.service(Channels).require("line"))._listener
     assert "Install the app again" in await problem(site)
+
+
+async def test_a_start_that_works_at_last_clears_its_report(platform, api, site):
+    api.next_call("auth.test", Refusal("internal_error"))
+    api.next_call("auth.test", signed_in := asyncio.Event())
+    await site.publish()
+    await platform.connect(site)
+    assert "internal_error" in await until(lambda: problem(site))
+    signed_in.set()
+    await (await site.app.service(Channels).require("line"))._listener
+    assert await problem(site) is None
 
 
 async def test_the_api_is_followed_to_no_other_server(line, api):
