@@ -111,9 +111,11 @@ class Holder:
             async with timeout:
                 yield
         except TimeoutError:
-            if timeout.expired():
-                raise Interrupted from None
-            raise
+            if not timeout.expired():
+                raise
+            if not self.stopped:  # The loop rounds its timers, so this one may be a little early.
+                self._deadline = self._clock()
+            raise Interrupted from None
         finally:
             self._timeout = None
 

@@ -3,7 +3,6 @@
 import pytest
 from sqlalchemy import select
 
-from engine.holder import Holder
 from engine.tables.sessions import history
 from engine.tools import NOT_RUN, REPEAT_REFUSED, Tool, Toolbox
 from tests.site import ok
@@ -97,11 +96,10 @@ async def test_a_success_ends_a_run_of_errors(model, cashier):
     assert PAUSED not in await (await cashier(limits={"tool_errors": 2})).ask("go")
 
 
-async def test_the_time_limit_keeps_the_text_so_far(site, model, time_runs_out, monkeypatch):
+async def test_the_time_limit_keeps_the_text_so_far(site, model, time_runs_out):
     model.script = lambda exchange: exchange.say("Slowly")
     stream = await (await site.agent(limits={"seconds": LIMIT_SECONDS})).stream("go")
     await stream.next("delta")
-    monkeypatch.setattr(Holder, "out_of_time", True)
     await time_runs_out()
     assert (await stream.rest()).data["text"].startswith(f"Slowly\n\n{PAUSED}")
     assert (await site.turns((await site.sessions())[0]["id"]))[0]["cause"] == f"{LIMIT_SECONDS} seconds"
