@@ -20,7 +20,7 @@ from engine.models import Models
 from engine.notes import Happened, Pulse
 from engine.replicas import Replicas
 from engine.runner import Runner
-from engine.sessions import debug, inbox, leases, signals, turns
+from engine.sessions import debug, inbox, leases, pauses, signals, turns
 from engine.sessions.work import LEASE_SECONDS, Change, Session, Work
 from engine.settings import EngineSettings
 from engine.store import P, Store
@@ -214,6 +214,8 @@ class Engine:
 
     async def _stopped_elsewhere(self, session: Session) -> None:
         while any(p.stopping and p.fence == session.fence for p in await self.store.read(leases.pulses, [session.id])):
+            if await self.store.read(pauses.find, session.id):  # No process runs it, so none would end it.
+                return
             await asyncio.sleep(LOOK_SECONDS)
 
     def _apply(self, change: Change) -> None:

@@ -63,7 +63,8 @@ async def test_a_new_message_ends_the_wait_but_a_repeated_one_does_not(chat, sit
     assert [status for _, status in await chat.said()] == ["stopped", "answered", None]
 
 
-async def test_the_wait_outlasts_an_archive_and_stop_ends_it(chat, site, model):
+async def test_the_wait_outlasts_an_archive_and_stop_ends_it_at_once(chat, site, model, monkeypatch):
+    monkeypatch.setattr("engine.engine.LEASE_SECONDS", 600)  # How long Stop would wait for another process.
     await interrupted(site, model, chat)
     ok(await chat.post("/archive"))
     assert ok(await chat.post("/restore"))["state"] == "interrupted"
