@@ -190,7 +190,8 @@ def check_session(conn, session_id, sent):
 @pytest.mark.both_stores
 @hypothesis.settings(max_examples=15, phases=[hypothesis.Phase.generate])
 @hypothesis.given(MODES, st.lists(st.tuples(ACTIONS, st.sampled_from([0.005, 0.005, 0])), min_size=25, max_size=40))
-async def test_every_message_gets_one_final_receipt_and_no_turns_overlap(settings, model, mode, script):
+async def test_every_message_gets_one_final_receipt_and_no_turns_overlap(settings, model, monkeypatch, mode, script):
+    monkeypatch.setattr("engine.engine.LEASE_SECONDS", 0.2)  # How long a stop waits for a turn that has crashed.
     world = World(settings, model)
     model.hold()
     await world.start()
