@@ -17,6 +17,7 @@ from engine.engine import Engine
 from engine.guard import Guard
 from engine.key_file import open_vault
 from engine.messages import OPEN_STATUSES, Inbound, Origin
+from engine.notices import notice
 from engine.profiles import Profile
 from engine.sessions import transcript
 from engine.store import open_store
@@ -167,7 +168,8 @@ def check_session(conn, session_id, sent):
             running = event.data
         elif event.name == "reply":
             assert event.data.id == running.reply_id
-            assert set(event.data.text.split()) <= {f"v{running.version}"}
+            said = event.data.text.removesuffix(notice("limit_reached", "en"))  # Calls that were cut off are errors.
+            assert set(said.split()) <= {f"v{running.version}"}
             running = None
         elif event.name == "error":
             assert event.data.reply_id == running.reply_id
