@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.site import refused
+from tests.site import ok, refused
+from tests.web.visitors import Visitor, widget
 
 
 @pytest.fixture
@@ -31,6 +32,16 @@ async def test_a_busy_agent_is_refused_and_a_quiet_one_goes_first(site, model):
         await step.reply("Done.")
     assert {(await busy.final(receipt, session))["status"] for session, receipt in receipts.items()} == {"answered"}
     await busy.send("room again", "4")
+
+
+async def test_a_visitor_is_refused_like_any_other_sender(site, model):
+    await site.agent("shop")
+    channel = await widget(site)
+    model.hold()
+    for _ in range(4):
+        ok(await Visitor(site, channel).post("Hello"))
+    refused(await Visitor(site, channel).post("One too many"), 503, "overloaded")
+    assert len(await site.sessions("shop")) == 4
 
 
 async def test_a_turn_that_waits_for_a_slot_can_be_stopped(site, model):
