@@ -21,7 +21,7 @@ from engine.tables.contacts import key_events as table
 Why = Literal["nobody_came", "outside_hours", "failed", "budget_spent"]
 
 _IN_WORDS: dict[Why, str] = {
-    "nobody_came": "Asked for a person, and nobody came in time.",
+    "nobody_came": "Waited for a person, and nobody answered in time.",
     "outside_hours": "Asked for a person outside service hours.",
     "failed": "The agent could not answer.",
     "budget_spent": "Wrote after the budget was spent.",

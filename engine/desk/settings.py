@@ -42,7 +42,7 @@ class HandoffSettings(Config):
     instructions: str = Field("", max_length=4000)
     """When the agent should fetch a person, beyond when it is asked to or cannot help."""
     wait_minutes: float = Field(10, gt=0, le=10_080)
-    """How long a contact waits for an answer. Then a claim lapses or, if there is none, a follow-up is left."""
+    """How long a contact waits for a person's answer before they are told, and a follow-up is left."""
     hours: dict[Day, Annotated[list[Annotated[str, AfterValidator(_span)]], Field(max_length=10)]] | None = None
     """The service hours, such as `{mon: ["09:00-12:00", "13:00-17:00"]}`. If left out, they never end."""
     closed_on: list[date] = Field(default_factory=list, max_length=1000)

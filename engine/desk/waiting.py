@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection, select
 
+from engine.budgets import DAY
 from engine.desk import alerts, follow_ups, notes, records
 from engine.desk.alerts import Alert
 from engine.desk.records import Handoff
@@ -12,17 +13,14 @@ from engine.sessions.work import Change
 from engine.snapshots import Snapshot
 from engine.tables import NOW
 from engine.tables.desk import IS_UNSETTLED, handoffs
-from engine.tables.sessions import outbox
+from engine.tables.sessions import messages, outbox
 
 _LATE_BATCH = 200
 
 
-def wait_for_staff(locked: Locked, snapshot: Snapshot | None, why: str = "") -> None:
-    session = locked.session
+def wait_for_staff(locked: Locked, snapshot: Snapshot | None) -> None:
     records.change(locked, deadline=_deadline(locked, snapshot), holder_id=None, holder=None)
-    text = f"A contact of {session.agent} on {session.channel} is waiting for a person. {why}".strip()
-    alert = Alert("waiting", text, f"/desk/{session.id}", session.agent, session.channel, session.id)
-    alerts.sound(locked.conn, f"waiting:{session.id}", alert)
+    _call_team(locked, "is waiting for a person")
 
 
 def expect_answer(locked: Locked) -> None:
@@ -38,40 +36,52 @@ def late(conn: Connection) -> list[str]:
 
 
 def act_on_deadline(conn: Connection, session_id: str) -> Change:
-    """A claim lapses, so that colleagues get their turn if any are in. If nobody came, a follow-up stays."""
+    """A follow-up stays either way. But once somebody has taken over, only a hand-back lets the agent speak."""
     locked = Locked.by_id(conn, session_id)
     record = records.unsettled(conn, session_id)
     if not record or record.deadline is None or record.deadline > locked.now:
         return locked.change
-    snapshot = locked.snapshot()
-    if record.holder_id and _settings(snapshot).is_open(locked.now):
-        wait_for_staff(locked, snapshot, "Whoever claimed the session has not answered.")
-        locked.notify("still_waiting")
-    else:
+    agents_notes = [note.text for note in notes.of_session(conn, session_id) if note.author is None]
+    follow_ups.leave(locked, "nobody_came", agents_notes[-1] if agents_notes else "")
+    if record.came_at is None:
         _give_up(locked, record)
+    else:
+        _lapse(locked, record)
     return locked.save()
 
 
 def _give_up(locked: Locked, record: Handoff) -> None:
     """The agent carries on, unless the conversation has its place in a help desk's own queue."""
-    conn, session_id = locked.conn, locked.session.id
-    agents_notes = [note.text for note in notes.of_session(conn, session_id) if note.author is None]
-    follow_ups.leave(locked, "nobody_came", agents_notes[-1] if agents_notes else "")
-    text = " ".join(map(locked.notice, ["nobody_came", *follow_ups.promise(locked.session)]))
-    locked.say("notice", text, reason="nobody_came")
-    if locked.session.transferred and not _transfer_failed(conn, session_id, record.asked_at):
+    _apologise(locked, "nobody_came")
+    if locked.session.transferred and not _transfer_failed(locked.conn, locked.session.id, record.asked_at):
         records.settle(locked, "follow_up")
     else:
         handoff.give_back(locked, "follow_up")
 
 
-def _settings(snapshot: Snapshot | None) -> HandoffSettings:
-    """The staff can take over the sessions of an agent that cannot call them."""
-    return follow_ups.settings_of(snapshot) or HandoffSettings()
+def _lapse(locked: Locked, record: Handoff) -> None:
+    """The team hears of each wait. The contact, whose message may be a mere "thanks", is told once a day at most."""
+    records.change(locked, deadline=None, holder_id=None, holder=None)
+    _call_team(locked, "was taken over, and is still waiting for an answer")
+    told = select(messages.c.seq).filter_by(session_id=locked.session.id, reason="still_waiting")
+    if not locked.conn.scalar(told.where(messages.c.created_at >= max(record.asked_at, locked.now - DAY)).limit(1)):
+        _apologise(locked, "still_waiting")
+
+
+def _apologise(locked: Locked, key: str) -> None:
+    locked.say("notice", " ".join(map(locked.notice, [key, *follow_ups.promise(locked.session)])), reason=key)
+
+
+def _call_team(locked: Locked, news: str) -> None:
+    session = locked.session
+    text = f"A contact of {session.agent} on {session.channel} {news}."
+    alert = Alert("waiting", text, f"/desk/{session.id}", session.agent, session.channel, session.id)
+    alerts.sound(locked.conn, f"waiting:{session.id}", alert)
 
 
 def _deadline(locked: Locked, snapshot: Snapshot | None) -> float:
-    return locked.now + _settings(snapshot).wait_minutes * 60
+    """The staff can also take over the sessions of an agent that cannot call them."""
+    return locked.now + (follow_ups.settings_of(snapshot) or HandoffSettings()).wait_minutes * 60
 
 
 def _transfer_failed(conn: Connection, session_id: str, since: float) -> bool:

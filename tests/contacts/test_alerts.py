@@ -75,8 +75,8 @@ async def test_a_claim_without_an_answer_raises_an_alert(site, hook):
     await (await site.agent()).ask("hello")
     ok(await (await member(site, "staff")).post(f"/api/sessions/{await latest_session(site)}/takeover"))
     await time_passes(site)
-    [alert] = await hook.all_so_far(site)
-    assert alert["kind"] == "waiting" and "has not answered" in alert["text"]
+    texts = {alert["kind"]: alert["text"] for alert in await hook.all_so_far(site)}
+    assert texts.keys() == {"waiting", "follow_up"} and "was taken over" in texts["waiting"]
 
 
 async def test_alerts_reach_the_chats_that_want_them(site, telegram, slack):

@@ -88,10 +88,11 @@ async def test_when_nobody_comes_the_contact_is_told_once_and_can_leave_an_addre
 
 
 @pytest.mark.both_stores
-async def test_a_claim_lapses_when_the_contact_gets_no_answer(site):
+async def test_a_claim_lapses_when_the_contact_gets_no_answer_and_they_are_told_once(site):
     agent, kim = await site.agent(handoff={}), await member(site, "staff", "kim")
     await agent.ask("hello")
-    ok(await kim.post(f"/api/sessions/{await latest_session(site)}/messages", json={"text": "Kim here"}))
+    answer = f"/api/sessions/{await latest_session(site)}/messages"
+    ok(await kim.post(answer, json={"text": "Kim here"}))
     await time_passes(site)
     assert (await desk(site))["sessions"][0]["handoff"]["holder"] == "Kim"
 
@@ -101,27 +102,32 @@ async def test_a_claim_lapses_when_the_contact_gets_no_answer(site):
     assert (await desk(site))["sessions"][0]["handoff"]["deadline"] == deadline
     await time_passes(site)
     assert (await desk(site))["sessions"][0]["handoff"]["holder"] is None
-    assert await notices(site) == [notice("still_waiting", "en")]
 
-    ok(await kim.post(f"/api/sessions/{await latest_session(site)}/takeover"))
+    ok(await kim.post(answer, json={"text": "Done"}))
+    ok(await agent.post("Thanks"))
     await time_passes(site)
-    assert (await desk(site))["sessions"][0]["handoff"]["holder"] is None
-    await time_passes(site)
-    assert (await notices(site))[-1] == f"{notice('nobody_came', 'en')} {PROMISE}"
+    assert await notices(site) == [f"{notice('still_waiting', 'en')} {PROMISE}"]
     assert [each["reason"] for each in (await desk(site))["follow_ups"]] == ["nobody_came"]
-    await agent.ask("Anyone?")
 
 
-@pytest.mark.parametrize("who", ["a person after hours", "the owner token"])
-async def test_with_no_colleague_to_wait_for_an_unanswered_contact_gets_a_follow_up_at_once(site, who):
-    agent = await site.agent(handoff={"hours": {}})
-    staff = site.admin if who == "the owner token" else await member(site, "staff")
-    await agent.ask("hello")
-    ok(await staff.post(f"/api/sessions/{await latest_session(site)}/messages", json={"text": "Hi"}))
-    ok(await agent.post("Are you still there?"))
-    await time_passes(site)
-    assert await notices(site) == [f"{notice('nobody_came', 'en')} {PROMISE}"]
-    assert len((await desk(site))["follow_ups"]) == 1
+@pytest.mark.parametrize("how", ["claimed", "released", "by the owner's token"])
+@pytest.mark.parametrize("first", ["hello", FETCH], ids=["unasked", "asked"])
+async def test_after_a_takeover_only_a_hand_back_lets_the_agent_speak(site, model, first, how):
+    agent = await site.agent(handoff={})
+    staff = site.admin if how == "by the owner's token" else await member(site, "staff")
+    ok(await agent.post(first))
+    path = f"/api/sessions/{await latest_session(site)}"
+    ok(await staff.post(f"{path}/takeover"))
+    if how == "released":
+        ok(await staff.post(f"{path}/release"))
+    for _ in range(3):
+        await time_passes(site)
+        assert ok(await agent.post("Anyone?"))["receipt"]["status"] == "with_staff"
+    board = await desk(site)
+    assert (len(board["sessions"]), len(board["follow_ups"]), len(model.exchanges)) == (1, 1, 1)
+    assert (await notices(site))[1:] == [f"{notice('still_waiting', 'en')} {PROMISE}"]
+    ok(await staff.post(f"{path}/handback"))
+    assert (await agent.ask("Back?")).endswith("Back?")
 
 
 async def test_outside_service_hours_the_reply_says_so_and_the_agent_stays(site):
