@@ -1,6 +1,6 @@
 """Tokens spent per day, for channels and keys that have a budget. A day ends at midnight UTC."""
 
-from sqlalchemy import ClauseElement, Connection, bindparam, func, select
+from sqlalchemy import ClauseElement, Connection, bindparam, delete, func, select
 
 from engine.store import upsert
 from engine.store.query import Query
@@ -28,6 +28,11 @@ def spend(conn: Connection, budget: str, now: float, tokens: int) -> None:
 
 def spent(conn: Connection, budget: str, now: float) -> int:
     return sum(row[0] for row in _SPENT(conn, {"budget": budget, "day": int(now // DAY)}))
+
+
+def drop_past(conn: Connection, now: float) -> None:
+    """Yesterday's rows stay, since the clock of a replica may be ahead."""
+    conn.execute(delete(spending).where(spending.c.day < int(now // DAY) - 1))
 
 
 def seconds_until_renewal(now: float) -> int:

@@ -1,6 +1,8 @@
-"""Forgets the counts of network addresses once their periods are over."""
+"""Forgets the counts of network addresses and daily budgets once their periods are over."""
 
-from engine import allowances
+import time
+
+from engine import allowances, budgets
 from router.services import Service
 
 SWEEP_SECONDS = 600
@@ -8,7 +10,11 @@ SWEEP_SECONDS = 600
 
 class Allowances(Service):
     async def start(self) -> None:
-        self.engine.tasks.every(SWEEP_SECONDS, lambda: self.engine.store.write(allowances.drop_renewed))
+        self.engine.tasks.every(SWEEP_SECONDS, self.sweep)
+
+    async def sweep(self) -> None:
+        await self.engine.store.write(allowances.drop_renewed)
+        await self.engine.store.write(budgets.drop_past, time.time())
 
 
 SERVICE = Allowances

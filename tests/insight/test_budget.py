@@ -12,6 +12,7 @@ from engine.insight import tallies
 from engine.notices import CATALOGUE
 from engine.sessions.work import Progress
 from engine.store import open_store
+from router.services.allowances import Allowances
 from tests.channels.platforms.telegram import Telegram
 from tests.insight.figures import PRICES, SHOP, alerts_of
 from tests.site import Site, ok, refused
@@ -136,3 +137,12 @@ async def test_on_postgresql_a_turn_adds_to_a_daily_budget_while_another_has_yet
     await store.write(first)
     assert await store.read(budgets.spent, "site", 0) == 3
     await store.close()
+
+
+@pytest.mark.both_stores
+async def test_the_spending_of_past_days_is_dropped(site):
+    store, days = site.app.engine.store, [time.time() - 2 * budgets.DAY, time.time()]
+    for now in days:
+        await store.write(budgets.spend, "site", now, 5)
+    await site.app.service(Allowances).sweep()
+    assert [await store.read(budgets.spent, "site", now) for now in days] == [0, 5]
