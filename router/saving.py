@@ -21,8 +21,13 @@ def refuse_if_changed(call: Call, kind: str, name: str, updated_at: float) -> No
     except ValueError:
         raise Invalid("invalid_request", "If-Match: must be the `updated_at` that you last saw, or 0") from None
     if seen != updated_at:
-        message = f"Someone else has saved or deleted the {kind} {name!r} meanwhile, so nothing was saved."
-        raise Conflict("changed_meanwhile", f"{message} Open it again to see how it stands.")
+        raise _changed(kind, name)
+
+
+def refuse_other_revision(call: Call, kind: str, name: str, revision: str | None) -> None:
+    """The same for what has a `revision` instead, or none if it is not there."""
+    if _if_match(call) not in ("", revision or "0"):
+        raise _changed(kind, name)
 
 
 def expected_revision(call: Call) -> int | None:
@@ -31,6 +36,11 @@ def expected_revision(call: Call) -> int | None:
     if value and not (value.isascii() and value.isdecimal() and len(value) < 10):
         raise Invalid("invalid_request", "If-Match: must be the draft's revision")
     return int(value) if value else None
+
+
+def _changed(kind: str, name: str) -> Conflict:
+    message = f"Someone else has saved or deleted the {kind} {name!r} meanwhile, so nothing was saved."
+    return Conflict("changed_meanwhile", f"{message} Open it again to see how it stands.")
 
 
 def _if_match(call: Call) -> str:

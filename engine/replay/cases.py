@@ -76,6 +76,8 @@ class Case(Struct):
     """As `PUT` takes them."""
     source_session: str | None
     """The case is emptied when this session is erased, unless it is one of the debug chat."""
+    revision: str
+    """New with each change."""
 
 
 _CASE = select(*(cases.c[name] for name in Case.__struct_fields__))
@@ -90,6 +92,11 @@ def get(conn: Connection, agent: str, name: str) -> Case:
     if row := conn.execute(_CASE.filter_by(agent=agent, name=name)).first():
         return Case(*row)
     raise missing(agent, name)
+
+
+def revision(conn: Connection, agent: str, name: str) -> str | None:
+    found: str | None = conn.scalar(select(cases.c.revision).filter_by(agent=agent, name=name))
+    return found
 
 
 def put(conn: Connection, agent: str, name: str, settings: CaseSettings) -> Case:

@@ -9,6 +9,7 @@ from engine.replay import cases, gate
 from engine.replay.cases import Case, CaseSettings
 from engine.replay.expectations import Expectations
 from engine.replay.gate import Checks
+from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 from router.parsing import checked_name
@@ -49,11 +50,14 @@ async def get_case(call: Call, name: str, case: str) -> Case:
 
 @endpoints.put("/api/agents/{name}/cases/{case}", Access.EDIT)
 async def save_case(call: Call, name: str, case: str, body: CaseSettings) -> Case:
-    """Write a case, or change one. It needs no publishing."""
+    """Write a case, or change one. It needs no publishing.
+
+    With the header `If-Match: <revision>`, it is refused if someone else has saved it since.
+    """
     checked_name(case)
     if body.message is None:
         call.member.require(Access.DESK)
-    return await call.engine.store.configure(cases.put, name, case, body)
+    return await call.engine.store.configure(_save, call, name, case, body)
 
 
 @endpoints.delete("/api/agents/{name}/cases/{case}", Access.EDIT)
@@ -66,6 +70,11 @@ async def delete_case(call: Call, name: str, case: str) -> None:
 async def get_checks(call: Call, name: str) -> Checks:
     """Each case's latest verdict on the draft as it is now. A replay of cases brings it up to date."""
     return await call.engine.store.read(_checks, name)
+
+
+def _save(conn: Connection, call: Call, agent: str, name: str, settings: CaseSettings) -> Case:
+    saving.refuse_other_revision(call, "case", name, cases.revision(conn, agent, name))
+    return cases.put(conn, agent, name, settings)
 
 
 def _checks(conn: Connection, name: str) -> Checks:

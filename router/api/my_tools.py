@@ -1,12 +1,15 @@
 """The tools that an account's chats can use, and what it lets them do."""
 
 from msgspec import Struct
+from sqlalchemy import Connection
 
+from engine import resources
+from router import saving
 from router.access import Access
 from router.chat_tools import settings
 from router.chat_tools.listed import Listed
-from router.chat_tools.servers import Kind, Servers
-from router.chat_tools.settings import Choices
+from router.chat_tools.servers import Kind, Server, Servers
+from router.chat_tools.settings import Choices, StoredChoices
 from router.endpoints import Call, Endpoints
 from router.mcp_server import tools
 from router.services.chat_tools import ChatToolService
@@ -18,6 +21,8 @@ class Source(Struct):
     name: str
     kind: Kind
     choices: Choices
+    updated_at: float
+    """Of the choices. 0 if none were saved."""
 
 
 @endpoints.get("/api/me/mcp-servers/{name}/tools", Access.CHAT)
@@ -29,16 +34,20 @@ async def list_my_tools(call: Call, name: str) -> dict[str, list[Listed]]:
 @endpoints.get("/api/me/tool-choices", Access.CHAT)
 async def list_tool_choices(call: Call) -> dict[str, list[Source]]:
     """The servers that your chats can use: the built-in one, yours and, with the right `edit`, the organisation's."""
-    return {"servers": [Source(s.name, s.kind, s.choices) for s in await servers(call).all(call.member)]}
+    return {"servers": await call.engine.store.read(_sources, call.member.id, await servers(call).all(call.member))}
 
 
 @endpoints.put("/api/me/tool-choices/{name}", Access.CHAT)
 async def put_tool_choices(call: Call, name: str, body: Choices) -> None:
-    """Switch a server on or off for your chats, and say which of its tools need your approval."""
-    server, engine = await servers(call).get(call.member, name), call.engine
+    """Switch a server on or off for your chats, and say which of its tools need your approval.
+
+    With the header `If-Match: <updated_at>`, it is refused if the choices were saved since.
+    """
+    server = await servers(call).get(call.member, name)
     for tool in set(body.allowed) - set(server.choices.allowed):
         require_rights_for(call, name, tool)
-    await engine.store.configure(settings.choose, engine.vault, call.member.id, name, server.endpoint, body)
+    stored = StoredChoices(url=server.endpoint, choices=body)
+    await call.engine.store.configure(saving.put, call, name, stored, call.member.id)
 
 
 def servers(call: Call) -> Servers:
@@ -49,3 +58,15 @@ def require_rights_for(call: Call, server: str, tool: str) -> None:
     """A token cannot approve a tool of ours that it could not call."""
     if server == tools.NAME and tool in tools.TOOLS:
         tools.TOOLS[tool].require_rights(call.member)
+
+
+def _sources(conn: Connection, owner: str, usable: list[Server]) -> list[Source]:
+    return [
+        Source(
+            server.name,
+            server.kind,
+            settings.choices(conn, owner, server.name, server.endpoint),
+            resources.updated_at(conn, StoredChoices.resource_kind, server.name, owner),
+        )
+        for server in usable
+    ]

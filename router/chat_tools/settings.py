@@ -97,13 +97,10 @@ def choices(conn: Connection, owner: str, server: str, endpoint: str) -> Choices
     return stored.choices if stored and stored.url == endpoint else Choices()
 
 
-def choose(conn: Connection, vault: Vault, owner: str, server: str, endpoint: str, chosen: Choices) -> None:
-    resources.put(conn, vault, server, StoredChoices(url=endpoint, choices=chosen), owner)
-
-
 def allow(conn: Connection, vault: Vault, owner: str, server: str, endpoint: str, tool: str) -> None:
     old = choices(conn, owner, server, endpoint)
-    choose(conn, vault, owner, server, endpoint, old.model_copy(update={"allowed": sorted({*old.allowed, tool})}))
+    new = old.model_copy(update={"allowed": sorted({*old.allowed, tool})})
+    resources.put(conn, vault, server, StoredChoices(url=endpoint, choices=new), owner)
 
 
 def drop_unused_sign_ins(conn: Connection, vault: Vault, owner: str) -> None:

@@ -65,6 +65,36 @@ async def test_a_skill_that_was_not_seen_is_not_replaced(site):
         refused(await save(path, "Mine.", first), 409, "changed_meanwhile")
 
 
+@pytest.mark.both_stores
+async def test_a_case_that_was_not_seen_is_not_replaced(site):
+    await site.save()
+
+    def save(message, seen):
+        return site.admin.put("/api/agents/shop/cases/one", json={"message": message}, headers={"If-Match": seen})
+
+    first = ok(await save("First", "0"))
+    refused(await save("Mine", "0"), 409, "changed_meanwhile")
+    ok(await save("Theirs", first["revision"]))
+    refused(await save("Mine", first["revision"]), 409, "changed_meanwhile")
+
+
+async def test_the_console_keeps_a_colleagues_case_and_the_tool_choices_of_another_tab(site, browser):
+    await site.save()
+    ok(await site.admin.put("/api/agents/shop/cases/one", json={"message": "First"}))
+    page = await signed_in(browser, site, "editor", "/tools")
+    editors = [
+        ("/tools", "Tools of stellwerk", "/api/me/tool-choices/stellwerk", {"ask_always": True}),
+        ("/agents/shop/checks", "Edit", "/api/agents/shop/cases/one", {"message": "Theirs"}),
+    ]
+    for place, opener, path, change in editors:
+        await page.evaluate("place => { location.hash = place }", place)
+        await page.get_by_role("button", name=opener).click()
+        assert (await page.request.put(site.url + path, data=change)).ok
+        await dialog(page).get_by_role("button", name="Save").click()
+        await shows(page, "Someone else has saved")
+        await page.keyboard.press("Escape")
+
+
 async def test_the_console_keeps_a_colleagues_tool_base_and_skill(site, browser):
     async def change_tool(text):
         api = ok(await site.admin.get("/api/http-apis/orders"))

@@ -4,7 +4,7 @@ import { useBaseUrl } from "../me";
 import type { Page } from "../plugin";
 import { go } from "../route";
 import { EditOwn } from "../tools/EditOwn";
-import { beginSignIn, finishSignIn, type OwnServer, type Source, signInPath } from "../tools/source";
+import { beginSignIn, finishSignIn, type OwnServer, type Source, saveChoices, signInPath } from "../tools/source";
 import { ToolChoices } from "../tools/ToolChoices";
 import { Button } from "../ui/Button";
 import { Badge, Card, Item, Loaded, Note, Sheet } from "../ui/blocks";
@@ -93,9 +93,10 @@ interface RowProps {
   showTools(): void;
 }
 
-function Row({ source: { name, kind, choices }, server, reload, edit, showTools }: RowProps) {
+function Row({ source, server, reload, edit, showTools }: RowProps) {
+  const { name, kind, choices } = source;
   const turn = choices.enabled ? "Switch off" : "Switch on";
-  const toggle = () => api.put(path`/api/me/tool-choices/${name}`, { ...choices, enabled: !choices.enabled });
+  const toggle = () => saveChoices(source, { ...choices, enabled: !choices.enabled });
   return (
     <Item
       icon={kind === "built_in" ? ICONS.agent : ICONS.plug}

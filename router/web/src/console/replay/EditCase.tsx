@@ -37,11 +37,8 @@ export function EditCase({ agent, old, taken = [], onClose }: Props) {
     const lists = LISTS.map(([field]) => [field, expect[field]?.filter((line) => line.trim())]);
     const rubric = expect.rubric?.trim() || undefined;
     const cleaned = { ...expect, ...Object.fromEntries(lists), rubric, judge: (rubric && expect.judge) || undefined };
-    await api.put(path`/api/agents/${agent}/cases/${name}`, {
-      ...settings,
-      user: settings.user || undefined,
-      expect: cleaned,
-    });
+    const values = { ...settings, user: settings.user || undefined, expect: cleaned };
+    await api.put(path`/api/agents/${agent}/cases/${name}`, values, { "If-Match": old?.revision ?? "0" });
     dispatchEvent(new Event(CASE_SAVED));
     onClose();
   };

@@ -27,6 +27,7 @@ export interface Case {
   question: string;
   settings: CaseSettings;
   source_session: string | null;
+  revision: string;
 }
 
 export interface Check {

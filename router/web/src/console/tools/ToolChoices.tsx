@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
-import { api, path, useLoad } from "../api";
+import { path, useLoad } from "../api";
 import { Badge, Item, Loaded } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Check, toggled } from "../ui/fields";
-import type { Source } from "./source";
+import { type Source, saveChoices } from "./source";
 
 interface Tool {
   name: string;
@@ -14,10 +14,12 @@ interface Tool {
   app: string | null;
 }
 
-export function ToolChoices({ source: { name, kind, choices }, close }: { source: Source; close(): unknown }) {
+export function ToolChoices({ source, close }: { source: Source; close(): unknown }) {
+  const [seen] = useState(source);
+  const { name, kind, choices } = seen;
   const offered = useLoad<{ tools: Tool[] }>(path`/api/me/mcp-servers/${name}/tools`);
   const [chosen, setChosen] = useState(choices);
-  const save = () => api.put(path`/api/me/tool-choices/${name}`, chosen).then(close);
+  const save = () => saveChoices(seen, chosen).then(close);
   const isShown = (tool: Tool) => kind !== "built_in" || tool.visibility.includes("model");
   return (
     <Dialog title={`Tools of ${name}`} wide onClose={close}>

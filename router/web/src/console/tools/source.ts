@@ -1,6 +1,6 @@
 // The shapes of router/api/my_tools.py and my_servers.py, and the two halves of a sign-in to a server.
 
-import { api, path } from "../api";
+import { api, path, saveResource } from "../api";
 import type { Server } from "../servers/server";
 
 export interface Choices {
@@ -13,6 +13,7 @@ export interface Source {
   name: string;
   kind: "built_in" | "personal" | "organisation";
   choices: Choices;
+  updated_at: number;
 }
 
 export interface OwnServer extends Server {
@@ -20,6 +21,10 @@ export interface OwnServer extends Server {
   oauth: boolean;
   secrets: string[];
   signed_in?: boolean;
+}
+
+export function saveChoices(seen: Source, choices: Choices): Promise<unknown> {
+  return saveResource(path`/api/me/tool-choices/${seen.name}`, choices, seen);
 }
 
 const SIGNING_IN = "stellwerk:signing-in-to";
