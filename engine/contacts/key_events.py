@@ -1,4 +1,4 @@
-"""Key events: a contact's cases with one agent, which outlast a session."""
+"""Key events: a contact's matters with one agent, which outlast a session."""
 
 from typing import Annotated, Any, Literal
 

@@ -13,6 +13,7 @@ from engine.ids import digest
 from engine.sessions.work import Session
 from engine.tables import NOW, whole_schema
 from engine.tables import contacts as tables
+from engine.tables.archives import archives
 from engine.tables.contacts import attribute_values, contacts, link_codes
 from engine.tables.sessions import sessions
 
@@ -64,7 +65,11 @@ def link(conn: Connection, contact: str, other: str) -> None:
     conn.execute(update(contacts).where(contacts.c.id == contact).values(name=func.coalesce(contacts.c.name, name)))
 
 
-def unlink(conn: Connection, contact: str, identity: Identity) -> str:
+def archives_under(conn: Connection, identity: Identity) -> list[str]:
+    return list(conn.scalars(select(archives.c.id).where(identities.sessions_under([identity], archives))))
+
+
+def unlink(conn: Connection, contact: str, identity: Identity, opened_in_archives: list[str]) -> str:
     """Make the identity a contact of its own. It takes its sessions along, and the key events opened in them."""
     identities.require(conn, contact)
     known = identities.of_contact(conn, contact)
@@ -75,9 +80,8 @@ def unlink(conn: Connection, contact: str, identity: Identity) -> str:
     new = identities.create(conn, identities.name_on(conn, identity))
     conn.execute(update(tables.identities).where(identities.is_row(identity)).values(contact_id=new))
     events, theirs = tables.key_events, select(sessions.c.id).where(identities.sessions_under([identity]))
-    conn.execute(
-        update(events).filter_by(contact_id=contact).where(events.c.opened_in.in_(theirs)).values(contact_id=new)
-    )
+    opened_there = events.c.opened_in.in_(theirs) | events.c.id.in_(opened_in_archives)
+    conn.execute(update(events).filter_by(contact_id=contact).where(opened_there).values(contact_id=new))
     return new
 
 

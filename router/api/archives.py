@@ -90,16 +90,20 @@ async def get_archived_file(call: Call, id: str, file_id: str) -> Response:
 async def delete_archive(call: Call, id: str) -> None:
     """Delete an archived session for good, with the key events that were opened in it."""
     await _archive(call, id)
-    try:
-        opened_in_it = await shelf(call).linked(id, key_events)
-    except Conflict:  # A damaged archive can still be deleted.
-        opened_in_it = []
-    await call.engine.store.write(erasure.delete_archive_on_request, id, opened_in_it)
+    await call.engine.store.write(erasure.delete_archive_on_request, id, await key_events_opened_in(call, id))
     await call.app.service(Privacy).scrub()
 
 
 def shelf(call: Call) -> Shelf:
     return call.app.service(Archiving).archives
+
+
+async def key_events_opened_in(call: Call, archive_id: str) -> list[str]:
+    """Only the archive knows their ids. A damaged one names none, so that it holds nothing up."""
+    try:
+        return await shelf(call).linked(archive_id, key_events)
+    except Conflict:
+        return []
 
 
 async def put_away(call: Call, session_id: str) -> None:

@@ -17,6 +17,7 @@ from engine.errors import NotFound
 from engine.paging import Paged, cut
 from engine.sessions.locked import Locked
 from router.access import Access
+from router.api.archives import key_events_opened_in
 from router.api.sessions import agent_session
 from router.endpoints import Call, Endpoints
 from router.invitations import Invitation, invite
@@ -115,7 +116,10 @@ async def link_contacts(call: Call, id: str, body: Other) -> Contact:
 @endpoints.post("/api/contacts/{id}/unlink", Access.DESK)
 async def unlink_identity(call: Call, id: str, body: OneIdentity) -> Contact:
     """Make one identity a new contact, with its sessions and the key events opened in them. Gives that contact."""
-    return await get_contact(call, await call.engine.store.write(linking.unlink, id, Identity(**body.model_dump())))
+    store, identity = call.engine.store, Identity(**body.model_dump())
+    archived = await store.read(linking.archives_under, identity)
+    opened = [each for session_id in archived for each in await key_events_opened_in(call, session_id)]
+    return await get_contact(call, await store.write(linking.unlink, id, identity, opened))
 
 
 @endpoints.post("/api/contacts/{id}/invitation", Access.DESK)

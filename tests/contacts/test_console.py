@@ -124,7 +124,7 @@ async def test_the_abilities_and_an_alert_target_are_set_up(site, browser):
     await field(page, "Choices").press_sequentially("free, gold")
     await field(page, "Default").select_option("free")
     await inspect(page, "section-attributes")
-    await field(page, "Keep a contact's cases across sessions").check()
+    await field(page, "Keep a contact's key events across sessions").check()
     await field(page, "Let the agent fetch a person").check()
     await field(page, "Only in service hours").check()
     await field(page, "Saturday").fill("9:00 - 12:00")

@@ -1,4 +1,4 @@
-"""Cases that outlast a session, and one contact across channels."""
+"""Key events, which outlast a session, and one contact across channels."""
 
 import asyncio
 import json
@@ -37,7 +37,9 @@ async def answer(telegram, chat, text):
 
 
 @pytest.mark.both_stores
-async def test_a_case_from_telegram_is_known_in_the_widget_for_the_linked_contact_alone(site, shop, telegram, model):
+async def test_a_key_event_from_telegram_is_known_in_the_widget_for_the_linked_contact_alone(
+    site, shop, telegram, model
+):
     async def knows(visitor):
         await visitor_asks(visitor, "hello")
         return "kettle" in json.dumps(model.exchanges[-1].body)
@@ -113,7 +115,7 @@ async def test_a_slack_user_links_to_a_user_of_the_open_api(site, slack, model):
 
 
 @pytest.mark.both_stores
-async def test_staff_link_two_contacts_edit_their_cases_and_part_them_again(site, shop, telegram, model):
+async def test_staff_link_two_contacts_edit_their_key_events_and_part_them_again(site, shop, telegram, model):
     await answer(telegram, 7, OPEN)
     await answer(telegram, 7, call("set_attributes", nickname="Own word"))
     ada, chat = await contact(site, channel="site", user_id="ada"), await contact(site, channel="line", user_id="7")
@@ -139,7 +141,21 @@ async def test_staff_link_two_contacts_edit_their_cases_and_part_them_again(site
 
 
 @pytest.mark.both_stores
-async def test_sessions_that_begin_at_once_share_one_contact_and_a_case_is_not_opened_twice(site):
+async def test_an_unlinked_identity_takes_the_key_events_of_its_archived_sessions_along(site, model):
+    agent = await site.agent(key_events={})
+    await agent.ask(OPEN, "a", user="ada")
+    await agent.ask(call("open_key_event", type="refund", summary="Of Bob"), "b", user="bob")
+    ada, bob = [await contact(site, channel="@api", agent="shop", user_id=user) for user in ("ada", "bob")]
+    path = f"/api/contacts/{ada['id']}"
+    ok(await site.admin.post(f"{path}/link", json={"contact": bob["id"]}))
+    for session in await site.sessions():
+        ok(await site.admin.post(f"/api/sessions/{session['id']}/archive"))
+    parted = ok(await site.admin.post(f"{path}/unlink", json=bob["identities"][0]))
+    assert [each["summary"] for each in parted["key_events"]] == ["Of Bob"]
+
+
+@pytest.mark.both_stores
+async def test_sessions_that_begin_at_once_share_one_contact_and_a_key_event_is_not_opened_twice(site):
     agent = await site.agent(key_events={})
     await asyncio.gather(*(agent.ask(OPEN, f"s{number}", user="ada") for number in range(6)))
     assert len(ok(await site.admin.get("/api/contacts"))["contacts"]) == 1

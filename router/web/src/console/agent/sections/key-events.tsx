@@ -19,7 +19,7 @@ function View({ draft: { key_events: settings }, change }: SectionProps<Own>) {
   return (
     <>
       <Check
-        label="Keep a contact's cases across sessions"
+        label="Keep a contact's key events across sessions"
         hint="The agent opens and updates them, and knows the unresolved ones in each private conversation."
         value={!!settings}
         onChange={(on) => change({ key_events: on ? { types: [], instructions: "" } : null })}
