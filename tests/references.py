@@ -62,7 +62,7 @@ def _subcommands(group, words):
             yield from _subcommands(command, [*words, name])
             continue
         arguments = [p for p in command.params if p.param_type_name == "argument"]
-        usage = [*words, name, *(p.metavar if p.required else f"[{p.metavar}...]" for p in arguments)]
+        usage = [*words, name, *(p.metavar if p.nargs == 1 else f"[{p.metavar}...]" for p in arguments)]
         options = [f"`{o}`" for p in command.params if p not in arguments for o in p.opts + p.secondary_opts]
         yield f"`{' '.join(usage)}`", " ".join(options), command.help
 
