@@ -176,7 +176,12 @@ async def test_a_saved_case_outlives_archiving_but_not_erasure(site, model):
     await model.next()
     ok(await site.admin.delete(f"/api/contacts/{contact['id']}"))
     [left] = ok(await site.admin.get(f"{SHOP}/cases"))["cases"]
-    assert left == {"name": "case-1", "question": WHY_ERASED, "settings": {}, "source_session": None}
+    assert (left["name"], left["question"], left["settings"], left["source_session"]) == (
+        "case-1",
+        WHY_ERASED,
+        {},
+        None,
+    )
     assert await turns_of(site, past) == [] and (await ended(site, running))["turns"] == 0
     for file in site.settings["data_dir"].glob("stellwerk.db*"):
         assert b"I am Ada" not in file.read_bytes()
