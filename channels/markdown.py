@@ -8,6 +8,7 @@ import pyromark
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+_LANGUAGE = re.compile(r"[\w+#.-]{1,32}", re.ASCII)
 _NO_DEFINITION = "]\ufdd0:"
 """With a noncharacter in it, a line such as "[Note]: urgent" defines no link, and stays text."""
 
@@ -28,7 +29,7 @@ class Event(NamedTuple):
     | Paragraph, Heading, BlockQuote, Item, Strong, Emphasis, Strikethrough | |
     | Table, TableRow, TableCell | |
     | List | Its first number, or None |
-    | CodeBlock | What follows the opening fence |
+    | CodeBlock | Its language, or "" |
     | Link | A `Link`. An image is one too |
     """
 
@@ -71,7 +72,11 @@ def _events(markdown: str) -> Iterator[Event]:
             case "TaskListMarker":
                 yield Event("Task", value)
             case "CodeBlock":
-                yield Event(name, _named(value)[1] or "")
+                info = _named(value)[1] or ""
+                if info and not _LANGUAGE.fullmatch(info):  # It was meant to be read.
+                    yield from (Event(name, ""), Event("Text", f"{info}\n"))
+                else:
+                    yield Event(name, info)
             case "Link" | "Image":
                 scheme = "mailto:" if value["link_type"] == "Email" else ""
                 yield Event("Link", Link(scheme + value["dest_url"], value["title"]))

@@ -94,7 +94,7 @@ def _block(node: _Node, first: str, indent: str) -> list[Line]:
                 lines += _lines(item.children, (indent if place else first[:100]) + bullet, deeper, tight=True)
             return lines
         case "CodeBlock" | "Table":
-            code = _code(node) if node.kind == "CodeBlock" else _table(node)
+            code = _plain(node) if node.kind == "CodeBlock" else _table(node)
             return [*([[first]] if first != indent else []), *([block] for block in _fenced(code))]
         case "Rule":
             return [[first, "──────────"]]
@@ -145,12 +145,6 @@ def _plain(node: _Node) -> str:
 
 def _title(link: _Node) -> str:
     return f" ({link.value.title})" if link.value.title else ""
-
-
-def _code(node: _Node) -> str:
-    """Slack has no use for a language's name, but other text after the fence was meant to be read."""
-    info = node.value
-    return _plain(node) if re.fullmatch(r"[\w+#.-]*", info) else f"{info}\n{_plain(node)}"
 
 
 def _table(node: _Node) -> str:

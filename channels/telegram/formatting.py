@@ -14,7 +14,6 @@ DEEPEST_INDENT = 6
 
 _STYLES = {"Strong": "bold", "Emphasis": "italic", "Strikethrough": "strikethrough"}
 _LINKABLE = re.compile(r"https?://([\w-]+\.)+[\w-]+(:[1-9][0-9]{0,3})?([/?#]\S{0,2000})?", re.IGNORECASE)
-_LANGUAGE = re.compile(r"[\w+#.-]{1,32}", re.ASCII)
 
 
 @dataclass(slots=True)
@@ -138,10 +137,12 @@ class _Page:
         self._write(text, fixed, language)
         self._gap()
 
-    def _code(self, info: str, code: str) -> None:
-        """What follows the opening fence is kept as a first line, unless it only names a language."""
-        language = info if _LANGUAGE.fullmatch(info) and code.strip() else None
-        self._block((code if language else f"{info}\n{code}").strip("\n"), "pre", language)
+    def _code(self, language: str, code: str) -> None:
+        """A lone word after the fence is no language, but all that there is to read."""
+        if code.strip():
+            self._block(code.strip("\n"), "pre", language or None)
+        else:
+            self._block(language, "pre")
 
     def _item(self) -> None:
         self._end_marker()

@@ -30,6 +30,7 @@ def test_no_word_is_lost(markdown):
         ("> quoted\n> twice", "> quoted\n> twice"),
         ("| a | b |\n|---|---|\n| 1 | 2<br>3 |", "a | b\n1 | 2\n3"),
         ("```python\nif a:\n\n    b = x[1]: **c\n```", "if a:\n\n    b = x[1]: **c"),
+        ("```Your code is 4711\nEnter it now\n```", "Your code is 4711\nEnter it now"),
         ("~~10 €~~ 8 €", "~10 €~ 8 €"),
         ("[Note]: urgent", "[Note]: urgent"),
         ("42.", "42."),
