@@ -40,7 +40,8 @@ def _conversation(profile: Profile, entries: list[Entry], *, thinks: bool) -> li
         elif entry.role == "tool":
             message = {"role": "tool", "tool_call_id": entry.call_id, "content": entry.text or "(no output)"}
         elif entry.role == "staff":
-            message = {"role": "assistant", "content": STAFF + entry.text}
+            messages.append({"role": "user", "content": STAFF})
+            message = {"role": "assistant", "content": entry.text}
         else:
             message = {"role": "assistant", "content": entry.text or None}
             if entry.calls:

@@ -10,7 +10,8 @@ from engine.profiles import Profile
 
 Json = dict[str, Any]
 
-STAFF = "[A member of staff wrote this to the person.]\n"
+STAFF = "[A member of staff, not you, wrote the next message to the person.]"
+"""A message of its own, before theirs. Models copy a label that stands in the assistant's text into their replies."""
 _TOOL_IMAGES = "[The images of the tool results above, in order. They are not from the person.]"
 
 

@@ -29,7 +29,8 @@ def _items(profile: Profile, entry: Entry, strict: bool) -> Iterator[Json]:
     elif entry.role == "tool":
         yield {"type": "function_call_output", "call_id": entry.call_id, "output": entry.text or "(no output)"}
     elif entry.role == "staff":
-        yield _message("assistant", STAFF + entry.text)
+        yield _message("user", STAFF)
+        yield _message("assistant", entry.text)
     else:
         own = entry.reasoning if entry.reasoning and entry.provider == profile.provider else {}
         if not strict:

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from aiohttp import web
 
+from engine.models.request import STAFF
 from tests.site import ok
 from tests.standins.model import echo
 
@@ -39,8 +40,8 @@ async def test_takeover_ends_the_turn_and_handback_starts_none(site, model, mode
     model.script = echo
     assert await agent.ask("four") == "You said: four"
     _, after = model.exchanges
-    assert after.texts() == ["one", "two", "three", "four"]
-    assert after.texts("assistant")[0].endswith("I have refunded it.")
+    assert after.texts() == ["one", "two", "three", STAFF, "four"]
+    assert after.texts("assistant") == ["I have refunded it."]
 
 
 async def test_takeover_cancels_unsent_replies_while_notices_and_staff_messages_go_out(site, receiver):

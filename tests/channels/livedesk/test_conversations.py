@@ -1,5 +1,6 @@
 import json
 
+from engine.models.request import STAFF
 from engine.notices import notice
 from tests.channels.admin import act, with_staff
 from tests.standins.helpdesk import PERSON
@@ -33,7 +34,7 @@ async def test_the_bot_is_silent_while_a_person_owns_the_conversation(line, api,
     await second.reply("Yes")
 
     assert await line.read(1) == ["Yes"]
-    assert second.texts() == ["one", "two", "three"]
+    assert second.texts() == ["one", "two", STAFF, "three"]
     assert "It ships on Monday" in json.dumps(second.messages)
     assert [message["speaker"] for message in await line.stored("staff")] == ["Grace"]
 
