@@ -11,10 +11,12 @@ FAQ = "Question;Answer\nCan I return a bike?;Yes, within 30 days. <b>Bring the r
 
 async def test_an_editor_fills_a_base_tries_it_and_gives_it_to_an_agent(site, browser):
     await site.save()
-    page = await signed_in(browser, site, "editor", at="/knowledge")
+    page = await signed_in(browser, site, "editor", at="/agents/shop")
+    await page.get_by_role("link", name="Add them to a knowledge base").click()
     await button(page, "New base").click()
     await field(page, "Name").fill("help")
     await button(page, "Create").click()
+    await shows(page, "No agent uses this base yet")
     files = {"FAQ #1.csv": FAQ.encode(), "scan.pdf": pdf(None), "terms.pdf": pdf("Returned bikes are checked.", None)}
     chosen = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
     await page.locator("input[type=file]").set_input_files(chosen)

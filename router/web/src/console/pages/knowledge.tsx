@@ -1,5 +1,6 @@
 import "../knowledge/knowledge.css";
 import { useState } from "preact/hooks";
+import type { Agent } from "../agent/draft";
 import { api, useLoad } from "../api";
 import { count } from "../format";
 import { type Base, BOOK, isHybrid, urlOf } from "../knowledge/base";
@@ -104,6 +105,7 @@ function OneBase({ name }: { name: string }) {
                 Not yet found by meaning: {count(base.without_vectors, "document")}. {base.embedding_problem}
               </Note>
             )}
+            <Unused base={name} />
             {base.passages > 0 && <Tester base={base} />}
             <Sources base={name} />
             <Documents base={base} changed={loading.reload} />
@@ -113,4 +115,20 @@ function OneBase({ name }: { name: string }) {
       </Loaded>
     </Sheet>
   );
+}
+
+function Unused({ base }: { base: string }) {
+  const agents = useLoad<{ agents: Agent[] }>("/api/agents").data?.agents;
+  if (!agents || agents.some((agent) => uses(agent, base))) return null;
+  return (
+    <Note tone="accent">
+      No agent uses this base yet. Choose it under Knowledge on <a href="#/agents">an agent's page</a>, and publish.
+    </Note>
+  );
+}
+
+/** In its draft or in its live version. */
+function uses({ draft, changes }: Agent, base: string): boolean {
+  const lists = [draft.knowledge, changes.find(({ path }) => path === "knowledge")?.live];
+  return lists.some((bases) => Array.isArray(bases) && bases.includes(base));
 }

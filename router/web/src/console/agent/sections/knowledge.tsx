@@ -35,6 +35,17 @@ function View({ draft, change }: SectionProps<Own>) {
                 onChange={(on) => change({ knowledge: toggled(draft.knowledge, name, on).sort() })}
               />
             ))}
+            {bases.length ? (
+              <p class="muted">
+                The agent searches the bases that you choose here. <a href="#/knowledge">What is in them</a> takes
+                effect at once.
+              </p>
+            ) : (
+              <p class="muted">
+                The agent can answer from your documents. <a href="#/knowledge">Add them to a knowledge base</a>, then
+                choose that base here.
+              </p>
+            )}
             {draft.knowledge.length > 0 && (
               <>
                 <Check
@@ -51,10 +62,6 @@ function View({ draft, change }: SectionProps<Own>) {
                 />
               </>
             )}
-            <p class="muted">
-              The agent searches the bases that you choose here. <a href="#/knowledge">What is in them</a> takes effect
-              at once.
-            </p>
           </>
         );
       }}
