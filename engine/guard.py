@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import httpx
     import httpx2
 
-_ADVICE = "To allow it, start the server with it listed in STELLWERK_PRIVATE_HOSTS."
+_ADVICE = "To allow it, restart the server with it listed in STELLWERK_PRIVATE_HOSTS."
 _NUMERIC_LABEL = re.compile(r"\d+|0x[0-9a-f]*")
 _DNS_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}\.?")
 _GLOBAL_UNICAST_V6 = ipaddress.ip_network("2000::/3")  # Leaves out NAT64 and IPv4-mapped addresses.
@@ -112,8 +112,12 @@ class Guard:
             fault = "is reached over plain HTTP"
         else:
             return False
-        advice = _ADVICE if trusted else "STELLWERK_PRIVATE_HOSTS does not apply to this URL."
-        raise Invalid("url_not_allowed", f"{url.host_port_subcomponent} {fault}. {advice}")
+        entry = url.host_port_subcomponent
+        if trusted:
+            advice = f"To allow it, restart the server with STELLWERK_PRIVATE_HOSTS={entry}, or add it to that list."
+        else:
+            advice = "STELLWERK_PRIVATE_HOSTS does not apply to this URL."
+        raise Invalid("url_not_allowed", f"{entry} {fault}. {advice}")
 
     def session(self, url: str | URL, *, trusted: bool = True) -> aiohttp.ClientSession:
         """The shared aiohttp session for one request to `url`. Pass it `allow_redirects=False`."""

@@ -15,6 +15,7 @@ def owner_token(settings: Settings, vault: Vault | None = None) -> str:
             vault = Vault(settings.encryption_key) if settings.encryption_key else Vault(path.read_text(), str(path))
         except (OSError, UnicodeDecodeError):
             raise StartError(
-                f"There is no token: set STELLWERK_ADMIN_TOKEN, or run this where {path} can be read."
+                f"Run this in the folder in which the server was started, as its user: {path} cannot be read here. "
+                "From anywhere else, set STELLWERK_ADMIN_TOKEN to what `stellwerk token` prints there."
             ) from None
     return "swo_" + vault.derive("owner token")

@@ -1,6 +1,7 @@
 """Serving the application until a signal ends it."""
 
 import asyncio
+import errno
 import gc
 import logging
 import resource
@@ -93,7 +94,10 @@ def _listen(settings: Settings) -> socket.socket:
     try:
         return socket.create_server((settings.host, settings.port), family=family, backlog=BACKLOG)
     except OSError as error:
-        raise StartError(f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}") from None
+        cause = error.strerror
+        if error.errno == errno.EADDRINUSE:
+            cause = "it is in use. Stop the program that has it, or choose another port with STELLWERK_PORT."
+        raise StartError(f"Cannot listen on {settings.host}, port {settings.port}: {cause}") from None
 
 
 def _config(app: Application) -> uvicorn.Config:

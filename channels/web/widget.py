@@ -24,7 +24,10 @@ def _origin(typed: str) -> str:
     wildcard = "*." if rest.startswith("*.") else ""
     url = URL(f"{scheme}://{rest.removeprefix('*.')}") if scheme in ("http", "https") else URL()
     if not re.fullmatch(r"[a-z0-9_.-]+", url.raw_host or "") or url.path_qs != "/" or url.user:
-        raise ValueError("must be an origin without a path, such as https://shop.example or https://*.shop.example")
+        raise ValueError(
+            "must begin with https:// or http:// and have no path, "
+            "such as https://shop.example, https://*.shop.example or http://localhost:3000"
+        )
     return f"{scheme}://{wildcard}{url.host_port_subcomponent}"
 
 

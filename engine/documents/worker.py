@@ -45,7 +45,7 @@ def main(niceness: int) -> None:
             send(jobs.Refused("document_too_large", f"Reading it takes over {MEMORY_BYTES >> 30} GB of memory."))
         except Exception as error:
             cause = ascii(str(error)[:200])[1:-1] or type(error).__name__
-            send(jobs.Refused("document_unreadable", f"The file is broken, or not what its ending says ({cause})."))
+            send(jobs.Refused("document_unreadable", f"The file is broken, or not what its ending says: {cause}"))
 
 
 def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:

@@ -1,6 +1,7 @@
 """One HTTP request to a profile's API. Every way in which it fails becomes a `ModelError`."""
 
 import asyncio
+import errno
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
@@ -60,6 +61,9 @@ async def _request(
     except aiohttp.SocketTimeoutError:
         raise ModelError("passing", f"The model was silent for {profile.timeout_seconds:g} seconds.") from None
     except (aiohttp.ClientError, TimeoutError) as error:
+        if isinstance(error, aiohttp.ClientConnectorError) and error.errno == errno.ECONNREFUSED:
+            cause = f"Nothing listens at {url.host_port_subcomponent}: the model's server is not running there."
+            raise ModelError("passing", cause) from None
         raise ModelError("passing", f"The connection failed: {str(error) or type(error).__name__}") from None
 
 

@@ -67,6 +67,9 @@ async def widget_look(call: Call, name: str) -> Response:
     """For the loader, which shows nothing on a site that is refused here."""
     try:
         widget, origin = await find_channel(call, name, Widget), call.request.headers.get("origin")
+        if origin == "null":
+            advice = "Serve it over HTTP, from one of the channel's allowed_origins."
+            raise Forbidden("origin_not_allowed", f"This page is a local file or in a sandbox. {advice}")
         if origin and not widget.allows(origin):
             raise Forbidden("origin_not_allowed", f"{origin} is not among the channel's allowed_origins.")
         response = json_response(widget.look())

@@ -34,7 +34,8 @@ async def test_files_and_sources_are_applied_and_a_wrong_entry_changes_nothing(s
     for name in ("faq.csv", "terms.md", "manuals/old/Größen #1.TXT", "manuals/~$open.docx", "manuals/photo.png"):
         (tmp_path / name).write_text(f"About {name[:3]}")
     for wrong, cause in {
-        ("faq.csv", "fag.csv"): "fag.csv names no file",
+        ("faq.csv", "fag.csv"): "fag.csv names no file in /",
+        ("faq.csv", "manuals/photo.png"): "names no file that ends in one of .pdf",
         ("max_pages", "pages"): "pages: unknown field",
         ("description", "about"): "about: unknown field",
     }.items():

@@ -47,6 +47,11 @@ async def test_errors_are_one_line(cli):
     assert "set STELLWERK_ADMIN_TOKEN" in await cli.refused("doctor")
 
 
+async def test_a_taken_port_is_refused_with_the_way_to_choose_another(site, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    assert "another port with STELLWERK_PORT" in await CommandLine(elsewhere).refused("serve", "--port", site.port)
+
+
 async def test_another_kind_of_server_is_named_as_such(cli):
     async def home(request):
         return web.Response(text="<h1>Welcome</h1>")
@@ -67,6 +72,9 @@ class TestWithoutAnAdminToken:
         cli = CommandLine(tmp_path)
         assert site.url in await cli.ok("doctor")
         ok(await site.client((await cli.ok("token")).strip()).get("/api/agents"))
+
+    async def test_in_another_folder_the_refusal_says_where_to_go(self, tmp_path):
+        assert "in the folder in which the server was started" in await CommandLine(tmp_path).refused("doctor")
 
     async def test_the_derived_token_goes_to_no_other_host(self, site, tmp_path):
         refusal = await CommandLine(tmp_path).refused("doctor", "--url", f"http://127.0.0.2:{site.port}")
@@ -91,6 +99,7 @@ async def test_doctor_says_what_works_and_what_to_do(cli, site, model):
 
     lines = {" ".join(line.partition(": ")[0].split()): line for line in outcome.out.splitlines()}
     assert "answered" in lines["ok profile main"]
+    assert "server is not running" in lines["FAILED profile down"]
     assert "Check its base_url" in lines["FAILED profile down"]
     assert "Check its url" in lines["FAILED MCP server orders"]
     assert "version 1 is live" in lines["ok agent shop"]

@@ -167,7 +167,7 @@ async def test_every_url_is_checked_when_it_is_saved(site):
         ("POST", "/api/agents/shop/keys", {"webhook_url": "http://shop.example/hook"}),
     ):
         response = await site.admin.request(method, path, json=body)
-        assert "STELLWERK_PRIVATE_HOSTS" in refused(response, 422, "url_not_allowed")
+        assert "STELLWERK_PRIVATE_HOSTS=" in refused(response, 422, "url_not_allowed")
 
 
 async def test_a_host_that_is_no_longer_listed_is_no_longer_called(site, model):

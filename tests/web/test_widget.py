@@ -70,6 +70,14 @@ async def test_it_chats_on_another_site_without_cookies_and_stays_on_the_next_pa
     await assert_accessible(page)
 
 
+async def test_a_page_that_is_opened_as_a_file_is_told_to_be_served(browser, website, tmp_path):
+    (file := tmp_path / "index.html").write_text(website.snippet)
+    page = await browser.page()
+    async with page.expect_console_message(lambda message: "Serve it over HTTP" in message.text):
+        await page.goto(file.as_uri())
+    await expect(launcher(page)).to_have_count(0)
+
+
 async def test_a_third_origin_gets_neither_bubble_nor_frame_nor_api(site, browser, website):
     browser.expected += ["frame-ancestors", "CORS"]
     async with Website(site.url) as stranger:

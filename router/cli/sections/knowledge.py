@@ -65,6 +65,8 @@ def _matching(folder: Path, pattern: str) -> list[Path]:
         found = [named] if named.exists() else [folder / match for match in matches]
     # Office keeps a lock file beside each open document, and macOS one beside each file on a stick.
     readable = [p for p in found if p.is_file() and p.suffix.lower() in FORMATS and not p.name.startswith(("~$", "."))]
+    if not found:
+        raise Failed(f"files: {pattern} names no file in {folder.resolve()}")
     if not readable:
         raise Failed(f"files: {pattern} names no file that ends in one of {', '.join(FORMATS)}")
     return sorted(readable)
