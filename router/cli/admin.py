@@ -4,9 +4,9 @@ This is the operator's own server, so the guard for outbound requests does not a
 """
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, Self
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple, Self
 
 import httpx
 
@@ -24,6 +24,13 @@ class Refused(Failed):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+class ServerEvent(NamedTuple):
+    name: str
+    data: Any
+    last_id: int | None
+    """The id after which to resume, once the stream has given one."""
 
 
 class Admin:
@@ -72,29 +79,37 @@ class Admin:
 
     def request(self, method: str, path: str, body: Any = None, **options: Any) -> httpx.Response:
         """`body` is sent as it is if it is bytes, and otherwise as JSON."""
-        if body is not None and not isinstance(body, bytes):
-            body = json.dumps(body, default=str).encode()
-            options["headers"] = {"Content-Type": "application/json", **options.get("headers", {})}
         with self._reaching():
-            response = self._http.request(method, path, content=body, **options)
+            response = self._http.send(self._build(method, path, body, **options))
         self._check(response)
         return response
 
-    def events(self, path: str, after: int) -> Iterator[tuple[str, Any, int]]:
-        """Server-sent events: each one's name and data, and the id after which to resume."""
-        with self._reaching(), self._http.stream("GET", path, headers={"Last-Event-ID": str(after)}) as response:
+    def stream(self, method: str, path: str, body: Any = None, **options: Any) -> httpx.Response:
+        """A response that is still open, to be read with `events`."""
+        with self._reaching():
+            response = self._http.send(self._build(method, path, body, **options), stream=True)
             if not response.is_success:
                 response.read()
                 self._check(response)
-            name = ""
+        return response
+
+    def events(self, response: httpx.Response) -> Generator[ServerEvent, None, None]:
+        with self._reaching(), closing(response):
+            name, event_id = "", None
             for line in response.iter_lines():
                 match line.partition(": "):
                     case "id", _, value:
-                        after = int(value)
+                        event_id = int(value)
                     case "event", _, value:
                         name = value
                     case "data", _, value:
-                        yield name, json.loads(value), after
+                        yield ServerEvent(name, json.loads(value), event_id)
+
+    def _build(self, method: str, path: str, body: Any, **options: Any) -> httpx.Request:
+        if body is not None and not isinstance(body, bytes):
+            body = json.dumps(body, default=str).encode()
+            options["headers"] = {"Content-Type": "application/json", **options.get("headers", {})}
+        return self._http.build_request(method, path, content=body, **options)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

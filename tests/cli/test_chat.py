@@ -2,6 +2,7 @@ import signal
 
 from tests.cli.terminal import at_a_terminal
 from tests.command_line import finish, read_until
+from tests.knowledge import upload
 from tests.site import ok
 
 
@@ -14,6 +15,13 @@ async def test_the_draft_by_default_and_the_live_version_on_request(cli, site, m
 
     assert [exchange.system.split()[0] for exchange in model.exchanges] == ["Edited.", "Published."]
     assert ok(await site.admin.get("/api/agents/shop/keys"))["keys"] == []
+
+
+async def test_the_first_message_shows_that_the_documents_were_searched(cli, site):
+    ok(await upload(site, "returns.md", "You can return a bike within 30 days."))
+    await site.save(knowledge=["help"])
+    outcome = await cli.run("chat", "shop", typed="Can I return a bike?\n")
+    assert outcome.err.splitlines()[1:] == [f"[tool search_knowledge_first: {state}]" for state in ("running", "done")]
 
 
 async def test_what_was_never_published_has_no_live_chat(cli, site):

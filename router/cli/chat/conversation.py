@@ -8,7 +8,7 @@ from typing import Any
 from engine.messages import OPEN_STATUSES
 from router.cli.admin import Admin
 from router.cli.chat.screens import Screen
-from router.cli.chat.targets import Target
+from router.cli.chat.targets import Sent, Target
 from router.cli.output import Failed
 
 RECONNECT_SECONDS = 30
@@ -64,28 +64,33 @@ class Conversation:
     def _send(self, text: str) -> None:
         with self._changed:
             try:
-                receipt, session_id = self._target.send(text)
+                sent = self._target.send(text)
             except Failed as error:
                 self._fail(f"not sent: {error}")
                 return
-            self._receipts[receipt["id"]] = receipt
-            if note := _RECEIPT_NOTES.get(receipt["status"]):
+            self._receipts[sent.receipt["id"]] = sent.receipt
+            if note := _RECEIPT_NOTES.get(sent.receipt["status"]):
                 self._screen.note(note)
         if not self._session:
-            self._session = f"/api/sessions/{session_id}"
-            threading.Thread(target=self._follow, daemon=True).start()
+            self._session = f"/api/sessions/{sent.session_id}"
+            threading.Thread(target=self._follow, args=[sent], daemon=True).start()
 
-    def _follow(self) -> None:
+    def _follow(self, first: Sent) -> None:
         """The server owns the turn, so a reply goes on even across a restart."""
         after, attempts = 0, 0
         try:
+            with suppress(Failed):
+                for activity in first.early_tools:
+                    with self._changed:
+                        self._show("activity", activity)
             while attempts < RECONNECT_SECONDS:
                 with suppress(Failed):
-                    for name, data, last in self._admin.events(f"{self._session}/events", after):
+                    stream = self._admin.stream("GET", f"{self._session}/events", headers={"Last-Event-ID": str(after)})
+                    for event in self._admin.events(stream):
                         with self._changed:
-                            self._show(name, data)
+                            self._show(event.name, event.data)
                             self._changed.notify()
-                        after, attempts = last, 0
+                        after, attempts = event.last_id or after, 0
                 attempts += 1
                 time.sleep(1)
             raise Failed(f"The connection to {self._admin.url} is lost. What was sent is stored, and will be answered.")
@@ -110,7 +115,7 @@ class Conversation:
             case "error":
                 self._end_reply(data["reply_id"])
                 self._fail(f"failed: {self._cause(data['reply_id']) or data['error']['message']}")
-            case "activity":
+            case "activity" if self._target.shows_tools:
                 self._screen.note(f"tool {data['tool']}: {data['state']}")
             case "message" if data["role"] in ("notice", "staff"):
                 self._screen.note(f"{data['role']}: {data['text']}")
