@@ -30,6 +30,11 @@ def expect_answer(locked: Locked) -> None:
         records.change(locked, deadline=_deadline(locked, locked.snapshot()))
 
 
+def expect_transfer(locked: Locked) -> None:
+    """Somebody on the platform must take the conversation in time. The transfer may even fail."""
+    records.change(locked, deadline=_deadline(locked, locked.snapshot()))
+
+
 def late(conn: Connection) -> list[str]:
     overdue = IS_UNSETTLED, handoffs.c.deadline <= NOW, handoffs.c.asked_in.is_not(None)
     return list(conn.scalars(select(handoffs.c.asked_in).where(*overdue).limit(_LATE_BATCH)))
@@ -43,7 +48,7 @@ def act_on_deadline(conn: Connection, session_id: str) -> Change:
         return locked.change
     agents_notes = [note.text for note in notes.of_session(conn, session_id) if note.author is None]
     follow_ups.leave(locked, "nobody_came", agents_notes[-1] if agents_notes else "")
-    if record.came_at is None:
+    if record.came_at is None and record.reason != "staff":
         _give_up(locked, record)
     else:
         _lapse(locked, record)

@@ -6,7 +6,8 @@ import pytest
 
 from engine.notices import notice
 from router.services.channels import Channels
-from tests.contacts.people import call, latest_session, on_desk
+from tests.channels.platforms.livechat import LiveChat
+from tests.contacts.people import call, latest_session, on_desk, time_passes
 from tests.site import ok, until
 from tests.web.visitors import Visitor, share, widget
 
@@ -91,3 +92,16 @@ async def test_the_agents_handoff_uses_the_platforms_own_transfer_where_there_is
         return (await platform.stored("notice"))[-1]["delivery"]["status"] == "sent"
 
     await until(delivered)
+
+
+@pytest.mark.parametrize("driver", [LiveChat])
+async def test_a_transfer_that_nobody_takes_up_leaves_a_follow_up_and_the_agent_silent(platform, site):
+    await site.publish(greeting=False)
+    await platform.connect(site)
+    await platform.say(1, "Hello")
+    await platform.read(1)
+    session = await latest_session(site)
+    ok(await site.admin.post(f"/api/sessions/{session}/takeover", json={"transfer": True}))
+    await time_passes(site)
+    assert len(await on_desk(site, "follow_ups")) == 1
+    assert ok(await site.admin.get(f"/api/sessions/{session}"))["with_staff"]
