@@ -1,7 +1,6 @@
 """What is known of the contact: in the prompt, in the persona's placeholders, and for pinned tool arguments."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -80,7 +79,7 @@ class Attributes(Ability):
         purpose = (
             "Remember what the person has told you about themselves, for later conversations. Give only what is new."
         )
-        return replace(fenced_tool(self.engine, work, "set_attributes", purpose, fields, [], save), safe=True)
+        return fenced_tool(self.engine, work, "set_attributes", purpose, fields, [], save)
 
 
 def _known(conn: Connection, session: Session) -> tuple[dict[str, Stored], str | None]:
