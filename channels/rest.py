@@ -12,8 +12,8 @@ import msgspec
 from channels.contract import Json
 from engine.errors import Invalid, Upstream
 from engine.guard import Guard, never_sent
-from engine.models.faults import retry_after
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
+from engine.retry_after import retry_after
 
 T = TypeVar("T")
 

@@ -49,8 +49,6 @@ class Engine:
         self.vault = vault
         self.guard = guard
         self.settings = settings or EngineSettings()
-        self.commands = self.settings.mcp_servers
-        """The MCP servers that run a command, by name."""
         self.relay = relay
         self.live = Live(store, relay.tell if relay else None)
         self.runner = Runner(self)

@@ -42,7 +42,7 @@ class Origin(Struct, frozen=True):
 
     agent: str
     channel: str
-    """A channel's name. The built-in ones begin with "@", which no other name can."""
+    """A channel's name, or that of a built-in one."""
     can_refuse: bool = False
     """Whether the sender waits for an error. If not, a refused message is stored and a notice sent."""
     messages_per_minute: int | None = None

@@ -1,16 +1,11 @@
 """The Open API as a channel: a key is its credential, and the key's webhook its way out."""
 
+from engine import built_in_channels
 from engine.keys import Key
 from engine.messages import Origin
 
-CHANNEL = "@api"
-ONE_OFF_CHANNEL = "@completions"
-"""Holds the sessions that an OpenAI client starts without naming one. No session id reaches them."""
-TEAM_CHANNEL = "@team"
-"""Holds the questions that members of the team put to a live version, as through `/mcp`."""
 
-
-def origin(key: Key, channel: str = CHANNEL) -> Origin:
+def origin(key: Key, channel: str = built_in_channels.API) -> Origin:
     return Origin(
         key.agent,
         channel,

@@ -14,8 +14,8 @@ from engine import keys
 from engine.errors import Invalid
 from engine.guard import Guard, never_sent
 from engine.messages import Address, Outgoing
-from engine.models.faults import retry_after
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
+from engine.retry_after import retry_after
 from engine.store import Store
 from engine.vault import Vault
 

@@ -11,8 +11,8 @@ from channels.contract import Host, Json
 from channels.livechat import LiveChatChannel
 from channels.rest import Answer, Failed, Rest, read
 from engine import redaction
-from engine.models.faults import retry_after
 from engine.outcomes import Rejected, Retry, Unknown
+from engine.retry_after import retry_after
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from channels.replay import Said, replay
+from channels.catching_up import Said, catch_up
 from engine.messages import Attachment, Inbound, Signal
 
 CAPTION_SECONDS = 2
@@ -106,7 +106,7 @@ def read_thread(chat: Chat, bot_id: str, *, known: bool) -> list[Inbound | Signa
             answer = {"text": event.text, "user_name": names.get(event.author_id), "user_id": customer.id}
             record.append(signal(chat.id, "takeover", dedupe=f"{chat.id}:{chat.thread.id}:{event.id}", **answer))
     action: Literal["takeover", "handback"] = "takeover" if any(u.can_answer for u in chat.present) else "handback"
-    return replay(record, signal(chat.id, action, user_id=customer.id), known=known)
+    return catch_up(record, signal(chat.id, action, user_id=customer.id), known=known)
 
 
 def is_person(agent_id: str) -> bool:

@@ -8,12 +8,12 @@ from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
+from channels.catching_up import Said, as_history, catch_up
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.livedesk import DeskChannel, markdown
 from channels.livedesk.desk import Desk
 from channels.livedesk.ownership import Ownership
 from channels.livedesk.payloads import MARKER, Conversation, Message, Party
-from channels.replay import Said, as_history, replay
 from channels.rest import Failed, outcome_of, read
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Rejected
@@ -158,7 +158,7 @@ class HelpDesk(Adapter[str]):
             await self._open_for_staff(conversation)
         with_staff |= self._ownership.of(conversation.id) == "staff"
         owner = conversation.signal("takeover" if with_staff else "handback")
-        return replay(record, owner, known=await self._host.knows(conversation.key))
+        return catch_up(record, owner, known=await self._host.knows(conversation.key))
 
     async def _was_taken_unheard(self, conversation_id: int) -> bool:
         """A reply that has waited through a restart must not follow a takeover whose webhook was lost in it."""

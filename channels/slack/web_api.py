@@ -11,8 +11,8 @@ from yarl import URL
 from channels.contract import Json
 from engine.errors import Invalid, Upstream
 from engine.guard import Guard, never_sent
-from engine.models.faults import retry_after
 from engine.outcomes import Rejected, Retry, Unknown
+from engine.retry_after import retry_after
 
 TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
 LACKING_SECONDS = 600

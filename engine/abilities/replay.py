@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from sqlalchemy import Connection
 
-from engine import replay
+from engine import built_in_channels
 from engine.abilities import Ability, Offer
 from engine.config import Config
 from engine.history import unanswered_calls
@@ -41,7 +41,7 @@ class Replay(Ability):
         return snapshot.version is None
 
     async def adjust(self, work: Work, offer: Offer) -> Offer:
-        if work.session.channel != replay.CHANNEL:
+        if work.session.channel != built_in_channels.REPLAY:
             return offer
         recordings = await self.engine.store.read(stage.recordings, work.session.id)
         tools = [

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from engine import resources, trust
+from engine import built_in_channels, resources, trust
 from engine.errors import Conflict, Forbidden, NotFound
 from engine.ids import new_id
 from engine.privacy import scrubs
@@ -18,8 +18,6 @@ from engine.tables.archives import archives
 from engine.tables.chats import chats
 from engine.tables.config import snapshots
 from engine.tables.sessions import sessions
-
-CHANNEL = "@chat"
 
 MessageMode = Literal["QUEUE", "APPEND"]
 
@@ -72,7 +70,7 @@ def create(conn: Connection, owner: str, /, profile: str, personal: bool | None,
     chat_id = new_id("chat")
     chat = Chat(chat_id, owner, profile=profile, personal=_is_personal(conn, owner, profile, personal), **settings)
     profile_of(conn, chat)
-    Locked.create(conn, Session(chat_id, None, CHANNEL, chat_id)).save()
+    Locked.create(conn, Session(chat_id, None, built_in_channels.CHAT, chat_id)).save()
     conn.execute(insert(chats).values(asdict(chat)))
     return chat_id
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select, update
 
-from engine import snapshots
+from engine import built_in_channels, snapshots
 from engine.chats import records
 from engine.chats.records import Chat, MessageMode
 from engine.draft import draft_model
@@ -25,7 +25,7 @@ PERSONA = "You are a helpful assistant to a member of a team. Answer in their la
 GO_ON = "Continue."
 TITLE_CHARACTERS = 60
 
-_ORIGIN = Origin("", records.CHANNEL, can_refuse=True)
+_ORIGIN = Origin("", built_in_channels.CHAT, can_refuse=True)
 _NAME = Query(update(chats).where(chats.c.session_id == bindparam("chat")))
 _NOTICES = {"limit_reached": {"en": "I reached the limit of one turn, and had to pause before I was finished."}}
 

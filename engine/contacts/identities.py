@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, false, func, insert, or_, select
 
+from engine import built_in_channels
 from engine.errors import NotFound
 from engine.ids import new_id
 from engine.sessions.work import Session
@@ -15,8 +16,7 @@ from engine.tables import NOW
 from engine.tables.contacts import contacts, identities
 from engine.tables.sessions import sessions
 
-API = "@api"
-_API_CHANNELS = (API, "@completions")
+_API_CHANNELS = (built_in_channels.API, built_in_channels.COMPLETIONS)
 
 
 class Identity(Struct, frozen=True):
@@ -36,14 +36,14 @@ _BY_SESSION = Query(select(contacts.c.id).where(contacts.c.session_id == bindpar
 
 def is_trial(session: Session) -> bool:
     """Whether the team is only trying the agent, as in the debug chat or a replay."""
-    return session.channel.startswith("@") and session.channel not in _API_CHANNELS
+    return built_in_channels.is_built_in(session.channel) and session.channel not in _API_CHANNELS
 
 
 def identity_in(session: Session) -> Identity | None:
     """None in a group, in a trial and for an unnamed caller. There a contact stands in for that session alone."""
     if is_trial(session) or not (session.agent and session.user_id):
         return None
-    channel = API if session.channel in _API_CHANNELS else session.channel
+    channel = built_in_channels.API if session.channel in _API_CHANNELS else session.channel
     return Identity(session.agent, channel, session.user_id, session.verified_user is not None)
 
 
@@ -126,7 +126,7 @@ def sessions_under(known: Sequence[Identity], table: Table = sessions) -> Column
             and_(
                 table.c.user_id == each.user_id,
                 table.c.agent == each.agent,
-                table.c.channel.in_(_API_CHANNELS if each.channel == API else [each.channel]),
+                table.c.channel.in_(_API_CHANNELS if each.channel == built_in_channels.API else [each.channel]),
                 table.c.verified_user.is_not(None) if each.verified else table.c.verified_user.is_(None),
             )
             for each in known

@@ -5,6 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam
 
+from engine import built_in_channels
 from engine.contacts import identities, key_events
 from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, LONGEST_SUMMARY, KeyEvent
 from engine.desk import alerts, records
@@ -71,7 +72,7 @@ def promise(session: Session) -> list[str]:
 
 def covers(origin: Origin, snapshot: Snapshot | None, refusal: Problem | None) -> bool:
     """Whether a refused message is kept for the staff. A program with a key gets its error instead."""
-    is_public = not origin.channel.startswith("@")
+    is_public = not built_in_channels.is_built_in(origin.channel)
     return bool(
         refusal and refusal.code in ("budget_spent", "monthly_budget_spent") and is_public and settings_of(snapshot)
     )

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, insert
 
+from engine import built_in_channels
 from engine.sessions.work import Progress, Session, Work
 from engine.store.query import Query
 from engine.tables.insight import FIRST_TOKEN_BOUNDS, FIRST_TOKEN_CLASSES, tallies
 
-TRIALS = ("@debug", "@replay")
+TRIALS = (built_in_channels.DEBUG, built_in_channels.REPLAY)
 """The channels on which no contact writes. They cost money like any other, but say nothing about a version."""
 
 _ADD = Query(insert(tallies))

@@ -2,13 +2,12 @@
 
 import random
 import re
-import time
 from collections.abc import Awaitable, Callable, Mapping
-from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 from engine.models.answers import Kind, ModelError
 from engine.redaction import redact
+from engine.retry_after import retry_after
 from engine.waiting import insist
 
 T = TypeVar("T")
@@ -90,15 +89,3 @@ def _kind(status: int, body: str) -> Kind:
     else:
         kind = "invalid" if status in (400, 422) else "final"
     return kind
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that a server asks for, in seconds."""
-    milliseconds, value = headers.get("retry-after-ms", ""), headers.get("retry-after", "")
-    for text, unit in ((milliseconds, 0.001), (value, 1)):
-        if re.fullmatch(r"\d{1,9}(\.\d+)?", text):
-            return float(text) * unit
-    try:
-        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
-    except ValueError:
-        return None

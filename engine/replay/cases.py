@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from engine import agents, replay, resources
+from engine import agents, built_in_channels, resources
 from engine.config import Config
 from engine.contacts.attributes import AttributeName, Value
 from engine.errors import Conflict, Invalid, NotFound
@@ -154,7 +154,7 @@ def erase(conn: Connection, session_id: str) -> None:
 
 
 def require_sessions(conn: Connection, agent: str, ids: list[str]) -> None:
-    query = select(sessions.c.id).where(sessions.c.id.in_(ids), sessions.c.channel != replay.CHANNEL)
+    query = select(sessions.c.id).where(sessions.c.id.in_(ids), sessions.c.channel != built_in_channels.REPLAY)
     if unknown := set(ids) - set(conn.scalars(query.filter_by(agent=agent))):
         raise NotFound("not_found", f"The agent {agent!r} has no session {min(unknown)!r}.")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from engine import replay, resources
+from engine import built_in_channels, resources
 from engine.history import Entry
 from engine.insight import tallies
 from engine.models.answers import Answer, ModelError, Prompt
@@ -50,7 +50,7 @@ async def judge(engine: "Engine", agent: str, name: str, rubric: str, said: list
             verdict.reason = opening(text[: found.start()].rstrip("*# \n"), 1000)
         else:
             verdict.reason = f"The judge gave no verdict: {opening(text, 1000)}"
-    await engine.store.write(tallies.spend, agent, replay.CHANNEL, progress)
+    await engine.store.write(tallies.spend, agent, built_in_channels.REPLAY, progress)
     return verdict
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, literal, null, or_, select, update
 
-from engine import agents, monthly_budgets, replay, snapshots
+from engine import agents, built_in_channels, monthly_budgets, snapshots
 from engine.attachments.reading import EARLIER_IN_VIEW
 from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
@@ -60,7 +60,7 @@ def next_up(conn: Connection, most: int) -> list[tuple[Place, str | None]]:
 def live_turns(conn: Connection) -> int:
     """On all replicas."""
     query = select(func.count()).select_from(session_tables.turns.join(sessions))
-    count: int = conn.execute(query.where(IS_RUNNING, sessions.c.channel != replay.CHANNEL)).scalar_one()
+    count: int = conn.execute(query.where(IS_RUNNING, sessions.c.channel != built_in_channels.REPLAY)).scalar_one()
     return count
 
 
@@ -80,7 +80,7 @@ def script(conn: Connection, place: Place) -> Script:
 
 def begin(conn: Connection, place: Place, script: Script) -> Change:
     """The session has no address, so nothing can be sent from it, and its contact is a stand-in that goes with it."""
-    scene, session = script.scene, Session(new_id("ses"), script.agent, replay.CHANNEL, new_id("turn"))
+    scene, session = script.scene, Session(new_id("ses"), script.agent, built_in_channels.REPLAY, new_id("turn"))
     row = {"running_in": session.id, "question": cases.question(scene), "recordings": scene.recordings}
     claim = update(replay_turns).where(place.row).filter_by(state="waiting")
     claim = claim.values(**row, state="running", old=script.old, case_revision=script.case_revision)

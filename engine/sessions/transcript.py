@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, bindparam, select
 
-from engine import replay
+from engine import built_in_channels
 from engine.errors import NotFound
 from engine.events import COMMITTED, Event
 from engine.messages import Delivery, Message, Receipt, Usage, shown
@@ -54,7 +54,7 @@ def find_session(conn: Connection, agent: str, channel: str, key: str) -> Sessio
 def sessions_of(conn: Connection, agent: str | None, limit: int, before: str | None = None) -> list[Session]:
     """Newest first."""
     query = _SESSION.where(sessions.c.agent == agent if agent else sessions.c.agent.is_not(None))
-    query = query.where(sessions.c.channel != replay.CHANNEL)
+    query = query.where(sessions.c.channel != built_in_channels.REPLAY)
     if before:
         query = query.where(sessions.c.id < before)
     return [Session(*row) for row in conn.execute(query.order_by(sessions.c.id.desc()).limit(limit))]

@@ -15,7 +15,7 @@ from engine.snapshots import Snapshot
 
 LEASE_SECONDS = 10
 
-RELAY = "call_tool"
+CALL_TOOL = "call_tool"
 """In a chat with too many tools to offer, it runs the one that its argument `name` says."""
 
 
@@ -117,7 +117,7 @@ class Work:
 
     def tool_of(self, call: Call) -> str:
         """The tool that a call runs, and that its unknown outcome holds back."""
-        named = self.snapshot.body.account and call.name == RELAY and json.decode(call.arguments).get("name")
+        named = self.snapshot.body.account and call.name == CALL_TOOL and json.decode(call.arguments).get("name")
         return named if named and isinstance(named, str) else call.name
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import Connection, delete, select
 
+from engine import built_in_channels
 from engine.budgets import DAY
 from engine.desk import alerts
 from engine.desk.alerts import Alert
@@ -15,7 +16,7 @@ from engine.messages import Address, Delivery, Outgoing
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
 from engine.tables.sessions import outbox, sessions
-from router.alerts.targets import WEBHOOK_CHANNEL, AlertTarget
+from router.alerts.targets import AlertTarget
 
 KEPT_DAYS = 7
 
@@ -35,7 +36,7 @@ def post_new(conn: Connection, recipients: Sequence[Recipient], public_url: str 
 
 
 def post(conn: Connection, recipient: Recipient, news: Sequence[Alert], public_url: str | None) -> None:
-    channel = recipient.target.channel or WEBHOOK_CHANNEL
+    channel = recipient.target.channel or built_in_channels.ALERTS
     locked = Locked.create(conn, Session(_session_id(recipient.name), None, channel, recipient.name))
     conn.execute(
         delete(outbox).filter_by(session_id=locked.session.id).where(outbox.c.created_at < locked.now - KEPT_DAYS * DAY)

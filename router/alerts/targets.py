@@ -18,8 +18,6 @@ from engine.errors import Invalid
 from engine.messages import Address
 from engine.resources import Resource
 
-WEBHOOK_CHANNEL = "@alerts"
-
 
 class AlertTarget(Resource):
     resource_kind = "alert target"

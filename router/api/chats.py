@@ -9,6 +9,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 from starlette.responses import Response
 
+from engine import built_in_channels
 from engine.archives import listing
 from engine.archives.listing import Archive, Archives
 from engine.chats import export, records, running, views
@@ -110,7 +111,7 @@ async def delete_chat(call: Call, id: str) -> None:
 )
 async def send_chat_message(call: Call, id: str, body: NewMessage) -> Response:
     """As in the Open API, and with `activity` events for tool calls. It ends a turn that waits for you."""
-    inbound = await body.with_attachments(call, replace(body.inbound(call, records.CHANNEL, id), user_id=None))
+    inbound = await body.with_attachments(call, replace(body.inbound(call, built_in_channels.CHAT, id), user_id=None))
     writer = _writer(call)
     following = await call.engine.follow_transaction(lambda conn: running.receive(conn, writer, inbound))
     return await replies.respond(following, body.response_mode, replies.TEAM)

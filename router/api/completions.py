@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
 from channels import api
+from engine import built_in_channels
 from engine.errors import Invalid, TooLarge
 from engine.following import AppendOnly, Following
 from engine.ids import digest, new_id
@@ -114,7 +115,7 @@ async def chat_completions(call: Call, body: ChatRequest) -> Response:
     taken, and added to that session of the Open API. System messages are left out: the persona stands.
     """
     session_id = call.request.headers.get("x-session-id")
-    origin = api.origin(call.key, api.CHANNEL if session_id else api.ONE_OFF_CHANNEL)
+    origin = api.origin(call.key, built_in_channels.API if session_id else built_in_channels.COMPLETIONS)
     following = await call.engine.follow(origin, await _inbound(call, body, session_id))
     head = {"id": f"chatcmpl-{following.receipt.id}", "created": int(time.time()), "model": call.key.agent}
     if body.stream:

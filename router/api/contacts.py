@@ -7,12 +7,12 @@ from pydantic import ConfigDict, Field, RootModel, model_validator
 from sqlalchemy import Connection
 
 from channels.config import Channel
-from engine import agents, resources
+from engine import agents, built_in_channels, resources
 from engine.config import Config, Name
 from engine.contacts import attributes, definitions, directory, identities, linking
 from engine.contacts.attributes import AttributeName, Definition, Stored, Value
 from engine.contacts.directory import Contact, Listed
-from engine.contacts.identities import API, Identity
+from engine.contacts.identities import Identity
 from engine.errors import NotFound
 from engine.paging import Paged, cut
 from engine.sessions.locked import Locked
@@ -48,7 +48,9 @@ class Whom(Config):
 
     @model_validator(mode="after")
     def _names_somebody(self) -> Self:
-        if bool(self.session) == bool(self.channel and self.user_id) or (self.channel == API and not self.agent):
+        if bool(self.session) == bool(self.channel and self.user_id) or (
+            self.channel == built_in_channels.API and not self.agent
+        ):
             raise ValueError("give either session, or channel and user_id; with the channel @api, agent too")
         return self
 
@@ -154,7 +156,7 @@ async def invite_user(call: Call, user: str) -> Invitation:
 
 
 def _user(call: Call, user: str) -> Identity:
-    return Identity(call.key.agent, API, user, verified=True)
+    return Identity(call.key.agent, built_in_channels.API, user, verified=True)
 
 
 def _values(conn: Connection, identity: Identity) -> dict[str, Stored]:
@@ -169,7 +171,7 @@ def _ensure(conn: Connection, whom: Whom) -> str:
         return identities.ensure(conn, Locked.by_id(conn, whom.session).session)
     assert whom.channel and whom.user_id
     channel = resources.without_secrets(conn, Channel, whom.channel)
-    if not (channel or whom.channel == API):
+    if not (channel or whom.channel == built_in_channels.API):
         raise NotFound("not_found", f"There is no channel named {whom.channel!r}.")
     agent = agents.require(conn, whom.agent or (channel.agent if channel else "")).name
     return identities.ensure(conn, Identity(agent, whom.channel, whom.user_id, not channel or channel.kind == "widget"))

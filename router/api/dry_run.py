@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import msgspec
 from pydantic import Field, ValidationError
 from sqlalchemy import Connection
 
@@ -51,7 +50,7 @@ def _try_all(conn: Connection, engine: Engine, changes: Changes, problems: list[
     for name, values in changes.drafts.items():
         draft = draft_model()(profile=REHEARSAL_NAME, persona="")  # Stands in for a wrong one: channels need it.
         with _noting(problems, f"agent {name!r}"):
-            draft = draft_model().model_validate_json(msgspec.json.encode(values))
+            draft = draft_model().parse(values)
         agents.save_draft(conn, name, draft)
     for item in changes.resources:
         with _noting(problems, f"{item.kind} {item.name!r}"):

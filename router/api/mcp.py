@@ -4,7 +4,7 @@ from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
 
-from channels.api import TEAM_CHANNEL
+from engine import built_in_channels
 from engine.config import Config, Name
 from engine.errors import Unauthorized
 from engine.ids import new_id
@@ -53,7 +53,7 @@ async def ask_agent(call: Call, name: str, body: Question) -> Answer:
     """Ask the live version, and wait for its reply. The team can read the session, on the channel `@team`."""
     member, conversation = call.member, body.conversation or new_id("ask")
     inbound = Inbound(f"{member.id}:{conversation}", body.text, user_id=member.id, user_name=member.name)
-    following = await call.engine.follow(Origin(name, TEAM_CHANNEL, can_refuse=True), inbound)
+    following = await call.engine.follow(Origin(name, built_in_channels.TEAM, can_refuse=True), inbound)
     reply = await replies.wait_for_reply(following)
     return Answer(conversation, following.receipt, reply)
 

@@ -35,14 +35,14 @@ class ListedTool(Struct):
 async def list_mcp_servers(call: Call) -> dict[str, list[dict[str, Any]]]:
     """All servers. Those with `command: true` come from the settings file."""
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, McpServer)
-    commands = [{"name": name, "command": True} for name in call.engine.commands]
+    commands = [{"name": name, "command": True} for name in call.engine.settings.mcp_servers]
     return {"mcp_servers": [server.view() for server in stored] + commands}
 
 
 @endpoints.get("/api/mcp-servers/{name}", Access.READ)
 async def get_mcp_server(call: Call, name: str) -> dict[str, Any]:
     """One server, without its headers."""
-    if name in call.engine.commands:
+    if name in call.engine.settings.mcp_servers:
         return {"name": name, "command": True}
     return (await call.engine.store.read(resources.get, call.engine.vault, McpServer, name)).view()
 
@@ -71,5 +71,5 @@ async def list_mcp_tools(call: Call, name: str) -> dict[str, list[ListedTool]]:
 
 
 def _refuse_command(call: Call, name: str) -> None:
-    if name in call.engine.commands:
+    if name in call.engine.settings.mcp_servers:
         raise Conflict("name_taken", f"The MCP server {name!r} is declared in the settings file.")

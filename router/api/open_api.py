@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from channels import api
+from engine import built_in_channels
 from engine.errors import NotFound
 from engine.messages import Attachment
 from engine.sessions import transcript
@@ -46,7 +47,7 @@ async def watch_events(call: Call, id: str) -> Response:
 @endpoints.post("/v1/sessions/{id}/stop", Access.KEY)
 async def stop_turn(call: Call, id: str) -> Stopped:
     """End the running turn, if there is one, and keep its text so far."""
-    session = await call.engine.store.read(transcript.find_session, call.key.agent, api.CHANNEL, id)
+    session = await call.engine.store.read(transcript.find_session, call.key.agent, built_in_channels.API, id)
     return Stopped(bool(session and await call.engine.stop(session.id)))
 
 
@@ -63,6 +64,6 @@ async def get_file(call: Call, id: str, file_id: str) -> Response:
 
 
 async def _session(call: Call, key: str) -> Session:
-    if session := await call.engine.store.read(transcript.find_session, call.key.agent, api.CHANNEL, key):
+    if session := await call.engine.store.read(transcript.find_session, call.key.agent, built_in_channels.API, key):
         return session
     raise NotFound("not_found", "This agent has no session with that id. Its first message creates it.")

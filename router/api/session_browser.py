@@ -3,11 +3,11 @@
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
-from channels import api
 from channels.config import Channel
+from engine import built_in_channels
 from engine.errors import NotFound
 from engine.messages import Delivery, Message, Receipt
-from engine.sessions import debug, transcript
+from engine.sessions import transcript
 from engine.tables.config import agents, resources
 from engine.tables.sessions import messages
 from router.access import Access
@@ -66,7 +66,7 @@ async def get_delivery(call: Call, id: str, message_id: str) -> dict[str, Delive
 
 def _choices(conn: Connection) -> Choices:
     channels = conn.scalars(select(resources.c.name).where(resources.c.kind == Channel.resource_kind))
-    built_in = [api.CHANNEL, api.ONE_OFF_CHANNEL, api.TEAM_CHANNEL, debug.CHANNEL]
+    built_in = [built_in_channels.API, built_in_channels.COMPLETIONS, built_in_channels.TEAM, built_in_channels.DEBUG]
     return Choices(sorted(conn.scalars(select(agents.c.name))), [*sorted(channels), *built_in])
 
 

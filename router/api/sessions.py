@@ -4,7 +4,7 @@ from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
 
-from engine import ratings, replay
+from engine import built_in_channels, ratings
 from engine.abilities.handoff import Handoff
 from engine.config import Config, Name
 from engine.desk import staff
@@ -176,6 +176,6 @@ def person(call: Call) -> Person | None:
 async def agent_session(call: Call, session_id: str) -> Session:
     """A session without an agent is an account's own chat, and is not the team's to see. Nor is a replay's."""
     session = await call.engine.store.read(transcript.session, session_id)
-    if session.agent is None or session.channel == replay.CHANNEL:
+    if session.agent is None or session.channel == built_in_channels.REPLAY:
         raise NotFound("not_found", "There is no such session.")
     return session

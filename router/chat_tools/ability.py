@@ -13,7 +13,7 @@ from engine.chats import fill
 from engine.errors import NotFound, Problem
 from engine.history import Call, unanswered_calls
 from engine.ids import new_id
-from engine.sessions.work import Work
+from engine.sessions.work import CALL_TOOL, Work
 from engine.snapshots import Snapshot
 from engine.text import shorten, tokens
 from engine.tools import REPEAT_REFUSED, Result, Tool, Toolbox
@@ -88,7 +88,7 @@ class _Turn:
 
     def _name(self, listed: list[tuple[Server, Listed]], attached: Attached) -> None:
         """Where outside servers share a name, none keeps it, so that it never passes from one to another."""
-        counts = Counter(tool.name for _, tool in listed) + Counter([search.CALL])
+        counts = Counter(tool.name for _, tool in listed) + Counter([CALL_TOOL])
         self.toolbox = Toolbox(
             Tool(
                 tool.name if counts[tool.name] == 1 or server.kind == "built_in" else f"{server.name}_{tool.name}",
@@ -105,7 +105,7 @@ class _Turn:
     async def _question(self, _: Tool, call: Call) -> Json | None:
         """A call that will be refused anyway is not put to the person."""
         name, arguments = call.name, msgspec.json.decode(call.arguments)
-        if name == search.CALL:
+        if name == CALL_TOOL:
             name, arguments = str(arguments.get("name")), arguments.get("arguments", {})
         if call.fault or name not in self.named or self._is_held_back(name) or not isinstance(arguments, dict):
             return None

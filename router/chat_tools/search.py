@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from engine.sessions.work import RELAY
+from engine.sessions.work import CALL_TOOL
 from engine.text import shorten, tokens
 from engine.tools import MOST_TOOLS, Result, Tool, Toolbox
 
@@ -17,7 +17,6 @@ SHARE = 0.25
 MOST_TOKENS = 30_000
 MOST_FOUND = 5
 
-CALL = RELAY
 
 _QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
 _CALL = {
@@ -40,7 +39,7 @@ def stand_ins(toolbox: Toolbox, input_tokens: int, call: Callable[[dict[str, Any
     about = f"Find tools by name or by a few English keywords, and get their parameters. The tools: {names}"
     return [
         Tool("search_tools", about, _QUERY, search, safe=True),
-        Tool(CALL, "Call a tool that search_tools has found.", _CALL, call),
+        Tool(CALL_TOOL, "Call a tool that search_tools has found.", _CALL, call),
     ]
 
 

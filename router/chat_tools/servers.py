@@ -140,7 +140,7 @@ class Servers:
         found: dict[str, tuple[Kind, Command | McpServer]] = {}
         if Access.EDIT in member.rights:
             shared = {server.name: server.value for server in resources.find_all(conn, engine.vault, McpServer)}
-            found = {name: ("organisation", target) for name, target in (shared | engine.commands).items()}
+            found = {name: ("organisation", target) for name, target in (shared | engine.settings.mcp_servers).items()}
         for own in resources.find_all(conn, engine.vault, PersonalServer, member.id):
             found[own.name] = "personal", own.value
         found.pop(NAME, None)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from channels.config import Channel
-from engine import budgets, resources
+from engine import budgets, built_in_channels, resources
 from engine.budgets import DAY
 from engine.desk import alerts
 from engine.desk.alerts import Alert
@@ -13,7 +13,7 @@ from engine.errors import Unavailable
 from engine.resources import Stored
 from router.alerts import posting
 from router.alerts.posting import Recipient
-from router.alerts.targets import WEBHOOK_CHANNEL, AlertTarget, AlertWebhooks
+from router.alerts.targets import AlertTarget, AlertWebhooks
 from router.services import Service
 from router.services.channels import Channels
 from router.services.outbox import Outbox
@@ -34,7 +34,9 @@ class Alerts(Service):
 
     async def start(self) -> None:
         engine = self.engine
-        self.app.service(Outbox).built_in[WEBHOOK_CHANNEL] = AlertWebhooks(engine.store, engine.vault, engine.guard)
+        self.app.service(Outbox).built_in[built_in_channels.ALERTS] = AlertWebhooks(
+            engine.store, engine.vault, engine.guard
+        )
         engine.tasks.every(POST_SECONDS, self.post)
         engine.tasks.every(LOOK_SECONDS, self.look)
 

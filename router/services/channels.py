@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from channels.config import Channel
 from channels.downloads import fetch
-from engine import resources
+from engine import built_in_channels, resources
 from engine.errors import NotFound, Upstream
 from engine.messages import Attachment
 from router.running_channel import RunningChannel
@@ -53,7 +53,7 @@ class Channels(Service):
     def may_preview(self, name: str) -> bool:
         """A quick look that spares most turns without previews any further work."""
         running = self._running.get(name)
-        return running.config.previews if running else not name.startswith("@")
+        return running.config.previews if running else not built_in_channels.is_built_in(name)
 
     async def close(self) -> None:
         if await self.engine.store.leave():
@@ -69,7 +69,7 @@ class Channels(Service):
                 await self.current(name)
 
     async def _download(self, name: str, attachment: Attachment) -> AsyncIterator[bytes]:
-        if name.startswith("@"):
+        if built_in_channels.is_built_in(name):
             return fetch(self.engine.guard, attachment.source or "")
         if channel := await self.current(name):
             return channel.adapter.download(attachment)

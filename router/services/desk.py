@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from channels.contract import Adapter
+from engine import built_in_channels
 from engine.abilities.handoff import Handoff
 from engine.desk import waiting
 from engine.errors import NotFound, Unavailable
@@ -31,7 +32,7 @@ class Desk(Service):
                     await self.engine.transact(waiting.act_on_deadline, session_id)
 
     async def _has_own_staff(self, name: str) -> bool:
-        channel = None if name.startswith("@") else await self.app.service(Channels).current(name)
+        channel = None if built_in_channels.is_built_in(name) else await self.app.service(Channels).current(name)
         return bool(channel and type(channel.adapter).transfer is not Adapter.transfer)
 
 

@@ -5,9 +5,9 @@ import logging
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from channels import api
 from channels.api.webhooks import Webhooks
 from channels.contract import Adapter
+from engine import built_in_channels
 from engine.grace import Grace
 from engine.log_context import working_for
 from engine.outcomes import Rejected, Sent
@@ -33,7 +33,7 @@ class Outbox(Service):
     def __init__(self, app: "Application") -> None:
         super().__init__(app)
         webhooks = Webhooks(self.engine.store, self.engine.vault, self.engine.guard)
-        self.built_in: dict[str, Adapter[Any]] = {api.CHANNEL: webhooks}
+        self.built_in: dict[str, Adapter[Any]] = {built_in_channels.API: webhooks}
         """The adapters of what leaves through no configured channel, by channel name."""
         self._tasks = Tasks()
         self._closing = False

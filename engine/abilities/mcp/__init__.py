@@ -44,7 +44,7 @@ class Mcp(Ability):
         self._tasks = Tasks()
 
     async def start(self) -> None:
-        await self.engine.store.configure(declare_commands, list(self.engine.commands))
+        await self.engine.store.configure(declare_commands, list(self.engine.settings.mcp_servers))
 
     @staticmethod
     def is_on(draft: McpSettings) -> bool:
@@ -84,7 +84,9 @@ class Mcp(Ability):
         """The one connection to a server, with today's credentials."""
         from engine.abilities.mcp.connection import Connection  # The SDK takes 0.4 s and 35 MB to load.
 
-        target: Command | McpServer | None = self.engine.commands.get(server) if owner == ORGANISATION else None
+        target: Command | McpServer | None = (
+            self.engine.settings.mcp_servers.get(server) if owner == ORGANISATION else None
+        )
         if target is None:
             target = (await self.engine.store.lookup(resources.get, self.engine.vault, McpServer, server, owner)).value
         if not (connection := self._connections.get((owner, server))):

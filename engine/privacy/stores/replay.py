@@ -5,15 +5,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete
 
+from engine import built_in_channels
 from engine.errors import NotFound
 from engine.privacy import erasure
 from engine.replay import cases
-from engine.sessions import debug
 from engine.tables.replay import replay_turns
 
 
 def forget(conn: Connection, session: Row[Any]) -> None:
-    if session.channel == debug.CHANNEL:  # The team's own words. Its cases must outlive the retention period.
+    if session.channel == built_in_channels.DEBUG:  # The team's own words. Its cases must outlive the retention period.
         return
     cases.erase(conn, session.id)
     its_turns = delete(replay_turns).where(replay_turns.c.source_session == session.id)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
 from pydantic import ValidationError
 
 from engine.config import explain
@@ -80,7 +79,7 @@ def _sources(entries: Any) -> dict[str, Any]:
     sources = {str(name): {"url": entry} if isinstance(entry, str) else entry for name, entry in entries.items()}
     for name, values in sources.items():
         try:
-            WebSource.model_validate_json(msgspec.json.encode(values))
+            WebSource.parse(values)
         except ValidationError as error:
             raise Failed(f"sources.{name}: {explain(error)}") from None
     return sources

@@ -12,7 +12,7 @@ Said = Inbound | Signal | None
 """The contact's message, a person's answer as a takeover, or None for a message of the bot."""
 
 
-def replay(record: Sequence[Said], owner: Signal, *, known: bool) -> list[Inbound | Signal]:
+def catch_up(record: Sequence[Said], owner: Signal, *, known: bool) -> list[Inbound | Signal]:
     """What a person has answered becomes history. The rest becomes one turn, if `owner` is a handback.
 
     Without a `known` session the inbox has seen nothing, though the bot may have answered in one since deleted.
