@@ -166,8 +166,9 @@ def upgrade() -> None:
         "spending",
         sa.Column("budget", sa.Text(), nullable=False),
         sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("writer", sa.Integer(), nullable=False),
         sa.Column("tokens", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("budget", "day", name=op.f("spending_pk")),
+        sa.PrimaryKeyConstraint("budget", "day", "writer", name=op.f("spending_pk")),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -247,7 +248,6 @@ def upgrade() -> None:
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("archived_at", sa.Double(), nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["agent"], ["agents.name"], name=op.f("archives_agent_fk"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("archives_pk")),
     )
@@ -361,6 +361,7 @@ def upgrade() -> None:
         sa.Column("refreshed_at", sa.Double(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("problems", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.Double(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(
             ["base_id"], ["knowledge_bases.id"], name=op.f("knowledge_sources_base_id_fk"), ondelete="CASCADE"
         ),
@@ -477,6 +478,16 @@ def upgrade() -> None:
             ["session_id"], ["sessions.id"], name=op.f("app_views_session_id_fk"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("session_id", "id", name=op.f("app_views_pk")),
+    )
+    op.create_table(
+        "archive_parts",
+        sa.Column("archive_id", sa.Text(), nullable=False),
+        sa.Column("place", sa.Integer(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["archive_id"], ["archives.id"], name=op.f("archive_parts_archive_id_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("archive_id", "place", name=op.f("archive_parts_pk")),
     )
     op.create_table(
         "archived_deliveries",
