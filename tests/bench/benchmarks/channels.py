@@ -24,7 +24,7 @@ async def run(bench):
     async with paced_model() as model:
         platforms = {driver.label(): partial(through, driver, bench, model) for driver in drivers()}
         contenders = {"Open API": partial(stellwerk, bench, model, CHATS, TURNS), **platforms}
-        medians = await bench.compare(contenders, once=True)
+        medians = await bench.compare(contenders)
     for kind in platforms:
         ratio = medians[kind][CPU] / medians["Open API"][CPU]
         bench.target(f"{kind}: CPU per turn, as a multiple of the Open API's", ratio, at_most=1.5)

@@ -30,7 +30,7 @@ async def run(bench):
         async with paced_model() as model:
             setting = bench, model, f"http://127.0.0.1:{tools.port}/mcp"
             contenders = {"Stellwerk": partial(stellwerk, *setting), "Peer": partial(agents_sdk, *setting)}
-            found = await bench.compare(contenders, once=True)
+            found = await bench.compare(contenders)
     ours, theirs = found.values()
     for work in theirs:
         bench.target(f"{work}: CPU as a multiple of the peer's", ours[work] / theirs[work], at_most=0.5)
