@@ -130,7 +130,7 @@ class Adapter(ABC, Generic[Part]):
 
     async def check(self) -> str:
         """Try the credentials and the set-up. Says what works, or raises `Upstream` with what to do."""
-        return "There is nothing to check."
+        return "It needs no outside service, and is ready."
 
     async def pause(self) -> None:
         """The last process is shutting down: have the platform route its customers elsewhere."""
