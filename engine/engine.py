@@ -100,7 +100,11 @@ class Engine:
         """Store a channel's message, for the live snapshot to answer. It is on disk when this returns."""
         if isinstance(item, Signal):
             return await self.transact(signals.receive, origin, item)
-        return await self._admit(origin.agent, lambda conn: inbox.receive(conn, origin, item), self._apply)
+        return await self.receive_transaction(lambda conn: inbox.receive(conn, origin, item), origin.agent)
+
+    async def receive_transaction(self, receive: Callable[[Connection], Change], agent: str) -> Change:
+        """`transact` for one that takes a message in, and so is refused under overload."""
+        return await self._admit(agent, receive, self._apply)
 
     async def follow(self, origin: Origin, inbound: Inbound) -> Following:
         """The same, for a caller that waits for the reply."""

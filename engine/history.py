@@ -1,5 +1,6 @@
 """The entries of a session's history: what the model saw and did."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -60,6 +61,11 @@ class Entry(Struct, omit_defaults=True):
 
     call_id: str | None = None
     error: bool = False
+
+
+def callable_name(name: str) -> str:
+    """With only the characters that providers take in a tool's name."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def entry_tokens(entry: Entry) -> int:

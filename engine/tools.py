@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import Any
 import msgspec
 
 from engine.files import Inline
-from engine.history import Call
+from engine.history import Call, callable_name
 from engine.ids import digest
 from engine.redaction import redact
 from engine.text import storable, tokens
@@ -95,17 +94,21 @@ class Toolbox:
 
     def _free_name(self, tool: Tool) -> str:
         for wanted in (tool.alias or tool.name, f"{tool.source}_{tool.name}"):
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)
+            name = callable_name(wanted)
             if len(name) <= 64 and name not in self.tools:
                 return name
         return f"{name[:55]}_{digest(wanted)[:8]}"
+
+    def holds_back(self, name: str, unsure: Container[str]) -> bool:
+        """Whether this tool must not run again yet. `unsure` are those with an unknown outcome."""
+        return name in unsure and not self.tools[name].safe
 
     async def call(self, call: Call, seconds: float, unsure: Container[str] = ()) -> Result:
         """Never raises: what went wrong is a result that the model can act on."""
         tool = self.tools.get(call.name)
         if tool is None:
             return Result(f"There is no such tool. The tools are: {', '.join(self.tools) or 'none'}.", True)
-        if call.name in unsure and not tool.safe:
+        if self.holds_back(call.name, unsure):
             return Result(REPEAT_REFUSED, error=True)
         if call.fault:
             return not_run(call.fault)

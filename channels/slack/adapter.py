@@ -5,7 +5,7 @@ import hmac
 import json
 import re
 from collections.abc import AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -26,6 +26,7 @@ from engine.errors import Unauthorized, Unavailable, Upstream
 from engine.messages import Address, Attachment
 from engine.outcomes import Outcome, Rejected, Sent
 from engine.tasks import Tasks
+from engine.waiting import wait_until_set
 
 if TYPE_CHECKING:
     from channels.slack import SlackChannel
@@ -176,8 +177,7 @@ class Slack(Adapter[str]):
         for authorization in callback.authorizations or ():
             if authorization.is_bot:
                 return authorization.user_id
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._has_asked.wait(), PATIENCE_SECONDS)
+        await wait_until_set(self._has_asked, PATIENCE_SECONDS)
         return self._bot
 
     def _stopped(self, channel: str, thread: str | None) -> None:

@@ -27,7 +27,7 @@ def take_over(conn: Connection, session_id: str, person: Person | None, transfer
         records.change(locked, holder_id=None, holder=None)
         if not locked.session.transferred:
             handoff.transfer_to_staff(locked)
-            waiting.expect_transfer(locked)
+            waiting.start_deadline(locked)  # It may fail, or nobody on the platform may take it up.
     else:
         _claim(locked, person)
         if not before or before.deadline is not None:  # A claim is no answer yet.

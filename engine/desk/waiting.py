@@ -27,11 +27,10 @@ def expect_answer(locked: Locked) -> None:
     """The staff owe an answer from now, unless they did already. A platform looks after its own staff."""
     record = records.unsettled(locked.conn, locked.session.id)
     if record and record.deadline is None and (record.holder_id or not locked.session.transferred):
-        records.change(locked, deadline=_deadline(locked, locked.snapshot()))
+        start_deadline(locked)
 
 
-def expect_transfer(locked: Locked) -> None:
-    """Somebody on the platform must take the conversation in time. The transfer may even fail."""
+def start_deadline(locked: Locked) -> None:
     records.change(locked, deadline=_deadline(locked, locked.snapshot()))
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from engine.history import Call, Entry
+from engine.history import Call, Entry, callable_name
 from engine.models import faults
 from engine.models.answers import Answer, ModelError
 from engine.models.thinking import ThinkFilter
@@ -122,7 +122,7 @@ class Stream(ABC):
             call_id = storable(raw.id)
             if not call_id or call_id in calls or len(call_id) > 40:
                 call_id = secrets.token_hex(5)[:9]
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", raw.name)[:64] or "unnamed"
+            name = callable_name(raw.name)[:64] or "unnamed"
             call = Call(call_id, name, storable(raw.arguments).strip() or "{}", extra=raw.extra)
             if self.finish_reason == "length":
                 call.arguments, call.fault = "{}", "The call was cut off at the output limit."

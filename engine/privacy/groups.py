@@ -43,8 +43,7 @@ def erase_sender(conn: Connection, session_id: str, sender: str) -> Change:
     _forget_derived(locked, theirs)
 
     if locked.session.reply_id:
-        work = turns.running(locked)
-        work.history = turns.entries_after(locked, work.first_seq)
+        work = turns.running_with_entries(locked)
         endings.end(locked, work, Ending("stopped", cut_off=unknown_outcome("the turn was stopped while it ran")))
     return locked.save()
 

@@ -1,6 +1,5 @@
 """What a case expects of the draft's turn, and whether that was met."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -10,6 +9,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from engine import abilities
 from engine.config import Config, Name
+from engine.history import callable_name
 from engine.replay.shapes import Side, Verdict
 
 _MARKUP = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*`\\")
@@ -58,7 +58,7 @@ def tool_names(draft: Any) -> set[str]:
     built_in = [name for ability in abilities.installed() for name in ability.tool_names]
     counts = Counter([*built_in, *(name for _, name in chosen)])
     prefixed = [f"{source}_{name}" for source, name in chosen if counts[name] > 1]
-    return {re.sub(r"[^A-Za-z0-9_-]", "_", name) for name in (*counts, *prefixed)}
+    return {callable_name(name) for name in (*counts, *prefixed)}
 
 
 def verdicts(expected: Expectations, side: Side, tools: Collection[str]) -> Iterator[Verdict]:

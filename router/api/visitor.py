@@ -111,11 +111,11 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Acc
         return change
 
     try:
-        following = await call.engine.follow_transaction(receive, origin.agent)
+        change = await call.engine.receive_transaction(receive, origin.agent)
     except Problem as problem:
         raise views.as_notice(problem, await visit.live_snapshot(), body.language) from problem.__cause__
-    following.feed.close()
-    return Accepted(following.feed.session_id, VisitorReceipt.of(following.receipt))
+    assert change.receipt
+    return Accepted(change.session.id, VisitorReceipt.of(change.receipt))
 
 
 @endpoints.get("/visitor/{name}/events", Access.PUBLIC)

@@ -122,7 +122,7 @@ class _Turn:
         return await self._run(*self.named[given["name"]], given.get("arguments", {}))
 
     def _is_held_back(self, name: str) -> bool:
-        return name in self.work.session.unsure_tools and not self.toolbox.tools[name].safe
+        return self.toolbox.holds_back(name, self.work.session.unsure_tools)
 
     async def _run(self, server: str, tool: str, arguments: Json) -> Result:
         call_id = unanswered_calls(self.work.history)[0].id

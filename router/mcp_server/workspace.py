@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -12,6 +11,7 @@ from starlette.types import Message
 
 from engine.config import Config, worded
 from engine.errors import NotFound, Problem, TooLarge
+from engine.waiting import wait_until_set
 from router import pages
 from router.access import Access
 from router.in_process import Api
@@ -75,8 +75,7 @@ async def _content(response: Response) -> bytes:
                 heard.set()
 
     async def leave() -> Message:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(heard.wait(), WAIT_SECONDS)
+        await wait_until_set(heard, WAIT_SECONDS)
         return {"type": "http.disconnect"}
 
     await response({"type": "http", "method": "GET", "headers": []}, leave, send)
