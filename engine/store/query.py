@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -17,11 +18,11 @@ _Converters = list[tuple[int, Callable[[Any], Any]]]
 
 
 class Query:
-    """Call it with the same keys each time: for an INSERT or UPDATE they choose the columns."""
+    """The keys of the values choose the columns of an INSERT or UPDATE, so each set of keys is compiled on its own."""
 
     def __init__(self, statement: ClauseElement | Callable[[Connection], ClauseElement]) -> None:
         self._statement = statement
-        self._plans: dict[str, _Plan] = {}
+        self._plans: dict[tuple[str, ...], _Plan] = {}
 
     def __call__(self, conn: Connection, values: Values) -> Sequence[Sequence[Any]]:
         plan = self._plan(conn, values)
@@ -33,17 +34,17 @@ class Query:
         return [_convert(list(row), plan.readers) for row in rows] if plan.readers else rows
 
     def many(self, conn: Connection, rows: Sequence[Values]) -> None:
-        if rows:
-            plan = self._plan(conn, rows[0])
+        for plan, alike in groupby(rows, lambda row: self._plan(conn, row)):
             driver: Any = conn.connection.driver_connection
-            running = driver.executemany(plan.sql, [plan.bind(row) for row in rows])
+            running = driver.executemany(plan.sql, [plan.bind(row) for row in alike])
             if not plan.on_sqlite:
                 await_(running)
 
     def _plan(self, conn: Connection, values: Values) -> "_Plan":
-        if (plan := self._plans.get(conn.dialect.name)) is None:
+        shape = (conn.dialect.name, *values)
+        if (plan := self._plans.get(shape)) is None:
             statement = self._statement if isinstance(self._statement, ClauseElement) else self._statement(conn)
-            plan = self._plans[conn.dialect.name] = _Plan(statement, conn, list(values))
+            plan = self._plans[shape] = _Plan(statement, conn, list(values))
         return plan
 
 

@@ -214,6 +214,22 @@ async def test_a_query_gives_what_sqlalchemy_gives(store):
 
 
 @both_stores
+async def test_a_query_writes_the_columns_of_each_call_and_each_row(store):
+    add = Query(insert(agents).values(draft={}, revision=1, updated_at=NOW))
+    change = Query(update(agents).where(agents.c.name == bindparam("who")))
+
+    def work(conn):
+        add(conn, {"name": "a"})
+        add(conn, {"name": "b", "monthly_budget": 2})
+        add.many(conn, [{"name": "c"}, {"name": "d", "monthly_budget": 4}, {"name": "e"}])
+        change(conn, {"who": "a", "revision": 2})
+        change(conn, {"who": "c", "revision": 3, "monthly_budget": 3})
+        return conn.execute(select(agents.c.revision, agents.c.monthly_budget).order_by(agents.c.name)).all()
+
+    assert await store.write(work) == [(2, None), (1, 2), (3, 3), (1, 4), (1, None)]
+
+
+@both_stores
 async def test_the_migrations_make_the_declared_schema(store):
     def differences(conn):
         options = {"include_name": is_declared, "compare_server_default": True}
