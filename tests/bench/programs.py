@@ -20,6 +20,7 @@ class Program:
     """Its figures include its child processes."""
 
     def __init__(self, pid, seconds_to_ready):
+        self.pid = pid
         self._process = psutil.Process(pid)
         self.seconds_to_ready = seconds_to_ready
 
