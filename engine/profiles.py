@@ -63,7 +63,9 @@ class Profile(Resource):
     opens_with_thinking: bool = False
     """For a model that thinks aloud up to `</think>` without writing `<think>` first."""
     timeout_seconds: float = Field(120, gt=0, le=3600)
-    """How long the model may stay silent."""
+    """How long the model may write no text, reasoning or tool call. Keep-alive signals do not count."""
+    retry_seconds: float = Field(120, ge=0, le=3600)
+    """How long a request is repeated after a failure that may pass, such as an outage or a rate limit."""
     input_price: float | None = Field(None, ge=0, le=1e9)
     """What a million prompt tokens cost. Prices take effect at once, without publishing."""
     output_price: float | None = Field(None, ge=0, le=1e9)

@@ -187,7 +187,8 @@ class Site:
         return ok(await self.admin.put(f"/api/agents/{name}/draft", json=draft))
 
     async def profile(self, name="main", **fields):
-        profile = {"base_url": self.model.base_url, "model": "stand-in", **fields}
+        """It gives a failing model up sooner than the default does."""
+        profile = {"base_url": self.model.base_url, "model": "stand-in", "retry_seconds": 2, **fields}
         return ok(await self.admin.put(f"/api/profiles/{name}", json=profile))
 
     async def publish(self, name="shop", **draft):
