@@ -11,7 +11,7 @@ from engine.differences import Difference
 from engine.draft import Draft, draft_model
 from engine.errors import Conflict, NotFound
 from engine.ids import new_id
-from engine.privacy import scrubs
+from engine.privacy import periods, scrubs
 from engine.replay import gate
 from engine.resources import Use
 from engine.snapshots import Body
@@ -34,6 +34,8 @@ class Agent(Struct):
     updated_at: float
     canary: Canary | None
     """The latest one, open or not."""
+    retention_days: int | None
+    """The period that is in force. Null if all sessions are kept."""
 
 
 class Version(Struct):
@@ -69,7 +71,8 @@ def describe(conn: Connection, name: str) -> Agent:
     changes = differences.between(live.body if live else None, body)
     version = live.version if live else None
     canary = canaries.latest(conn, name)
-    return Agent(name, body.draft, row.revision, version, changes, problems, row.updated_at, canary)
+    days = periods.in_force(conn, name)
+    return Agent(name, body.draft, row.revision, version, changes, problems, row.updated_at, canary, days)
 
 
 def describe_all(conn: Connection) -> list[Agent]:
@@ -92,16 +95,30 @@ def publish(
     body, problems = snapshots.freeze(conn, name, _draft(row))
     snapshots.refuse_problems([*problems, *known_problems], "The draft cannot be published")
     note = gate.admit(conn, row, body, note, override_checks)
+    if canary_percent is not None:
+        body = periods.at_least(body, periods.in_force(conn, name))
     return _go_live(conn, name, body, note, author, canary_percent)
 
 
 def rollback(conn: Connection, name: str, version: int, author: str = "") -> int:
-    """Publish a copy of an old snapshot. The draft stays as it is."""
-    body = load_version(conn, name, version).body
+    """Publish a copy of an old snapshot, which keeps sessions at least as long as now. The draft stays as it is."""
+    body = periods.at_least(load_version(conn, name, version).body, periods.in_force(conn, name))
     gone = [use for use in body.uses if not _is_intact(conn, use)]
     problems = [f"the {use.kind} {use.name!r} was deleted{' or has another URL' if use.url else ''}" for use in gone]
     snapshots.refuse_problems(problems, f"Version {version} cannot be restored")
     return _go_live(conn, name, body, f"Rollback to version {version}", author)
+
+
+def retention_notice(conn: Connection, name: str, version: int | None = None) -> str | None:
+    """What stays in force, if that is not the retention period of this version or, without one, of the draft."""
+    draft = load_version(conn, name, version).body.draft if version else require(conn, name).draft
+    return periods.notice(periods.in_force(conn, name), draft.get(periods.SETTING), version)
+
+
+def lengthen_retention(conn: Connection, name: str, days: int | None, note: str) -> None:
+    """Publish a copy of the live version that keeps sessions for so long."""
+    body = snapshots.load(conn, require(conn, name).live_snapshot_id).body
+    _go_live(conn, name, periods.at_least(body, days), note, "")
 
 
 def load_version(conn: Connection, name: str, version: int) -> snapshots.Snapshot:

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from engine import snapshots
 from engine.errors import Conflict
+from engine.privacy import periods
 from engine.tables import NOW
 from engine.tables.config import agents
 from engine.tables.insight import canaries
@@ -85,11 +86,24 @@ def _end(conn: Connection, agent: str, state: State, version: int | None = None)
     held = select(agents.c.canary_snapshot_id).where(agents.c.name == agent).with_for_update(key_share=True)
     if not (snapshot_id := conn.scalar(held)) or version not in (None, snapshots.load(conn, snapshot_id).version):
         return False
+    if state == "promoted":
+        _refuse_shorter_retention(conn, agent, snapshot_id)
     live = {"live_snapshot_id": snapshot_id} if state == "promoted" else {}
     _change(conn, agent, canary_snapshot_id=None, canary_percent=None, **live)
     record = update(canaries).where(canaries.c.agent == agent, canaries.c.state == "open")
     conn.execute(record.values(state=state, ended_at=NOW))
     return True
+
+
+def _refuse_shorter_retention(conn: Connection, agent: str, snapshot_id: str) -> None:
+    """Only a canary that release 0.1.0 opened can have a shorter period than the live version."""
+    days = periods.in_force(conn, agent)
+    if periods.is_shorter(periods.of(snapshots.load(conn, snapshot_id).body), days):
+        message = (
+            f"This canary would delete sessions, which are now kept {periods.in_words(days)}. "
+            "Open it anew to keep that period, or publish to everyone to shorten it."
+        )
+        raise Conflict("shortens_retention", message)
 
 
 def _change(conn: Connection, agent: str, **columns: Any) -> None:

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, or_, se
 from engine import snapshots
 from engine.budgets import DAY
 from engine.contacts import identities
-from engine.privacy import scrubs
+from engine.privacy import periods, scrubs
 from engine.tables import NOW
 from engine.tables import contacts as tables
 from engine.tables.archives import archives
@@ -22,7 +22,7 @@ def cutoffs(conn: Connection) -> dict[str, float]:
     return {
         name: now - days * DAY
         for name, snapshot_id, now in conn.execute(live).all()
-        if (days := snapshots.load(conn, snapshot_id).body.draft.get("retention_days"))
+        if (days := periods.of(snapshots.load(conn, snapshot_id).body))
     }
 
 

@@ -48,8 +48,10 @@ class DebugMessage(NewMessage):
     """Whether the model sees that session's earlier turns."""
 
 
-class Published(Struct):
+class Published(Struct, omit_defaults=True):
     version: int
+    notice: str | None = None
+    """Which retention period stays in force, if it is not the one that was asked for."""
 
 
 @endpoints.get("/api/agents", Access.READ)
@@ -90,13 +92,15 @@ async def publish(call: Call, name: str, body: Publication) -> Published:
         call.noted["canary_percent"] = percent
     if override := body.override_checks:
         call.noted["override_checks"] = override
-    return Published(await call.engine.publish(name, body.note, call.member.name, revision, percent, override))
+    version = await call.engine.publish(name, body.note, call.member.name, revision, percent, override)
+    return Published(version, await call.engine.store.read(agents.retention_notice, name) if percent else None)
 
 
 @endpoints.post("/api/agents/{name}/rollback", Access.PUBLISH)
 async def rollback(call: Call, name: str, body: Rollback) -> Published:
-    """Publish a copy of an earlier version. The draft stays as it is."""
-    return Published(await call.engine.store.configure(agents.rollback, name, body.version, call.member.name))
+    """Publish a copy of an earlier version. It never shortens retention, and the draft stays as it is."""
+    version = await call.engine.store.configure(agents.rollback, name, body.version, call.member.name)
+    return Published(version, await call.engine.store.read(agents.retention_notice, name, body.version))
 
 
 @endpoints.get("/api/agents/{name}/versions", Access.READ)

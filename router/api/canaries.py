@@ -1,5 +1,8 @@
 """An agent's canary. Publishing with `canary_percent` opens one."""
 
+from typing import Literal
+
+from msgspec.structs import astuple
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -20,6 +23,11 @@ class Decision(Config):
     """The canary that you mean. If another has replaced it, nothing happens."""
 
 
+class Decided(Canary, omit_defaults=True):
+    notice: str | None = None
+    """Which retention period stays in force, if it is not the draft's."""
+
+
 @endpoints.get("/api/agents/{name}/canary", Access.READ)
 async def get_canary(call: Call, name: str) -> Comparison:
     """The latest canary, open or not, with its figures beside the live version's."""
@@ -29,17 +37,20 @@ async def get_canary(call: Call, name: str) -> Comparison:
 
 
 @endpoints.post("/api/agents/{name}/canary/promote", Access.PUBLISH)
-async def promote_canary(call: Call, name: str, body: Decision) -> Canary:
+async def promote_canary(call: Call, name: str, body: Decision) -> Decided:
     """Make the canary the live version, under its own number."""
-    await call.engine.store.read(agents.require, name)
-    return await call.engine.store.configure(canaries.decide, name, "promoted", body.version)
+    return await call.engine.store.configure(_decide, name, "promoted", body.version)
 
 
 @endpoints.post("/api/agents/{name}/canary/withdraw", Access.PUBLISH)
-async def withdraw_canary(call: Call, name: str, body: Decision) -> Canary:
+async def withdraw_canary(call: Call, name: str, body: Decision) -> Decided:
     """End the canary, and give its sessions back to the live version."""
-    await call.engine.store.read(agents.require, name)
-    return await call.engine.store.configure(canaries.decide, name, "withdrawn", body.version)
+    return await call.engine.store.configure(_decide, name, "withdrawn", body.version)
+
+
+def _decide(conn: Connection, agent: str, state: Literal["promoted", "withdrawn"], version: int | None) -> Decided:
+    agents.require(conn, agent)
+    return Decided(*astuple(canaries.decide(conn, agent, state, version)), notice=agents.retention_notice(conn, agent))
 
 
 def _latest(conn: Connection, agent: str, currency: str) -> Comparison:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from router.cli.admin import Admin, Refused
-from router.cli.output import Failed, one_line
+from router.cli.output import Failed, one_line, print_notice
 
 _LOOK_SECONDS = 0.2
 _PAGE = 200
@@ -34,13 +34,18 @@ def publish(admin: Admin, agent: str, body: dict[str, Any]) -> int:
     """Required checks that have not run on this draft are run first. Gives the version."""
     path = f"/api/agents/{agent}/publish"
     try:
-        return int(admin.post(path, body)["version"])
+        return _version(admin.post(path, body))
     except Refused as error:
         if error.code != "checks_not_run":
             raise
     checks = admin.get(f"/api/agents/{agent}/checks")["checks"]
     run(admin, agent, [check["case"] for check in checks if check["state"] == "not_run"])
-    return int(admin.post(path, body)["version"])
+    return _version(admin.post(path, body))
+
+
+def _version(published: dict[str, Any]) -> int:
+    print_notice(published)
+    return int(published["version"])
 
 
 def _replay(admin: Admin, agent: str, names: list[str] | None) -> dict[str, Any]:

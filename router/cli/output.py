@@ -1,7 +1,7 @@
 """What commands print. Text from models, platforms and files cannot steer the terminal."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -23,3 +23,8 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_notice(answer: Mapping[str, str]) -> None:
+    if notice := answer.get("notice"):
+        print(one_line(notice))

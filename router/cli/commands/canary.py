@@ -4,7 +4,7 @@ import typer
 
 from router.cli.figures import HEADINGS, figure_cells
 from router.cli.options import Agent, Url, connect
-from router.cli.output import print_table
+from router.cli.output import print_notice, print_table
 
 commands = typer.Typer()
 
@@ -37,6 +37,7 @@ def promote(agent: Agent, url: Url = None) -> None:
     """Make the open canary the live version."""
     ended = connect(url).post(f"/api/agents/{agent}/canary/promote", {})
     print(f"Version {ended['version']} of {agent} is live.")
+    print_notice(ended)
 
 
 @commands.command()
@@ -44,3 +45,4 @@ def withdraw(agent: Agent, url: Url = None) -> None:
     """End the open canary, and give its sessions back to the live version."""
     ended = connect(url).post(f"/api/agents/{agent}/canary/withdraw", {})
     print(f"Version {ended['version']} of {agent} is withdrawn. All sessions get version {ended['live_version']}.")
+    print_notice(ended)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from router.cli.options import Agent, Url, connect
-from router.cli.output import harmless, one_line, print_table
+from router.cli.output import harmless, one_line, print_notice, print_table
 
 commands = typer.Typer()
 
@@ -82,8 +82,9 @@ def rollback(
     url: Url = None,
 ) -> None:
     """Publish a copy of an earlier version."""
-    new = connect(url).post(f"/api/agents/{agent}/rollback", {"version": version})["version"]
-    print(f"Version {new} of {agent} is live: a copy of version {version}. The draft is as it was.")
+    new = connect(url).post(f"/api/agents/{agent}/rollback", {"version": version})
+    print(f"Version {new['version']} of {agent} is live: a copy of version {version}. The draft is as it was.")
+    print_notice(new)
 
 
 def _difference(live: Any, draft: Any) -> Iterator[str]:

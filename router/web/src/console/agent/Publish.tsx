@@ -32,13 +32,17 @@ export function Publish({ editor }: { editor: Editor }) {
   };
   const publish = async ({ revision }: Agent) => {
     try {
-      const { version } = await api.post<{ version: number }>(
+      const { version, notice = "" } = await api.post<{ version: number; notice?: string }>(
         `${editor.url}/publish`,
         { note, canary_percent: percent && Number(percent), override_checks: override },
         { "If-Match": `${revision}` },
       );
       await editor.refresh();
-      toast(percent ? `Version ${version} goes to ${percent}% of the sessions.` : `Version ${version} is live.`);
+      toast(
+        percent
+          ? `Version ${version} goes to ${percent}% of the sessions. ${notice}`.trim()
+          : `Version ${version} is live.`,
+      );
       if (percent) go(`/agents/${editor.agent.name}/versions`);
       setPercent(undefined);
       setNote("");

@@ -37,8 +37,10 @@ function Compared({ editor, canary }: { editor: Editor; canary: Canary }) {
   const { version, live_version, percent, state, opened_at, ended_at } = canary;
   const loaded = useLoad<Comparison>(`${editor.url}/canary`, state === "open" ? REFRESH_SECONDS : undefined);
   const decide = async (action: string, outcome: string) => {
-    await api.post(`${editor.url}/canary/${action}`, { version }).finally(editor.refresh);
-    toast(outcome);
+    const { notice = "" } = await api
+      .post<{ notice?: string }>(`${editor.url}/canary/${action}`, { version })
+      .finally(editor.refresh);
+    toast(`${outcome} ${notice}`.trim());
   };
   const actions = (
     <>

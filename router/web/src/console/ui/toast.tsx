@@ -7,7 +7,7 @@ interface Toast {
 
 let show: (toast: Toast) => void = () => {};
 
-/** A short note at the edge of the screen. An error stays longer. */
+/** A short note at the edge of the screen. An error or a long note stays longer. */
 export function toast(text: string, tone: Toast["tone"] = "good"): void {
   show({ text, tone });
 }
@@ -18,7 +18,8 @@ export function Toasts() {
   show = setCurrent;
   useEffect(() => {
     note.current?.togglePopover(true);
-    const timer = setTimeout(() => setCurrent(undefined), current?.tone === "bad" ? 12_000 : 3500);
+    const stays = current && (current.tone === "bad" || current.text.length > 100);
+    const timer = setTimeout(() => setCurrent(undefined), stays ? 12_000 : 3500);
     return () => clearTimeout(timer);
   }, [current]);
   return (

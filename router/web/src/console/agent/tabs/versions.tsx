@@ -107,6 +107,10 @@ function Versions({ editor }: { editor: Editor }) {
   );
 }
 
+function shortensRetention({ path, before, after }: { path: string; before: unknown; after: unknown }): boolean {
+  return path === "retention_days" && Number(after ?? Infinity) < Number(before ?? Infinity);
+}
+
 function Compare({ from, to, rollback, editor, close }: Comparison & { editor: Editor; close(): void }) {
   const before = useLoad<Frozen>(`${editor.url}/versions/${from}`);
   const after = useLoad<Frozen>(`${editor.url}/versions/${to}`);
@@ -116,7 +120,7 @@ function Compare({ from, to, rollback, editor, close }: Comparison & { editor: E
       {(a) => (
         <Loaded from={after}>
           {(b) => {
-            const found = differences(flat(a), flat(b));
+            const found = differences(flat(a), flat(b)).filter((change) => !(rollback && shortensRetention(change)));
             return found.length ? <Diff differences={found} /> : <p>The settings are the same.</p>;
           }}
         </Loaded>
@@ -124,9 +128,11 @@ function Compare({ from, to, rollback, editor, close }: Comparison & { editor: E
     </Loaded>
   );
   const rollBack = async () => {
-    const { version } = await api.post<{ version: number }>(`${editor.url}/rollback`, { version: to });
+    const { version, notice = "" } = await api.post<{ version: number; notice?: string }>(`${editor.url}/rollback`, {
+      version: to,
+    });
     await editor.refresh();
-    toast(`Version ${version} is live, as a copy of version ${to}.`);
+    toast(`Version ${version} is live, as a copy of version ${to}. ${notice}`.trim());
   };
   const copyToDraft = () => {
     if (!after.data) return;
@@ -142,7 +148,10 @@ function Compare({ from, to, rollback, editor, close }: Comparison & { editor: E
           onSubmit={rollBack}
           beside={<Button onClick={copyToDraft}>Copy to the draft instead</Button>}
         >
-          <p class="muted">A copy of it goes live at once, with these changes. The draft stays as it is.</p>
+          <p class="muted">
+            A copy of it goes live at once, with these changes. The draft stays as it is, and sessions are kept at least
+            as long as now.
+          </p>
           {diff}
         </Form>
       ) : (
