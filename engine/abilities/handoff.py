@@ -22,7 +22,10 @@ _WHEN = (
     "Never say that you have passed something on unless you have called it."
 )
 _AWAY = "The staff are away now, so hand_off leaves them a request to follow up."
-_LEFT = "The staff have a request to follow up with this person. Until they do, help as far as you can."
+_LEFT = (
+    "The staff have a request to follow up with this person. Until they do, help as far as you can. "
+    "Call hand_off again if the person brings up something new or more urgent for them."
+)
 _HANDED_OVER = "The staff were called, and the person was told. If you read this, the conversation is yours again."
 _NOTED = (
     "The staff are away, and will follow up. A notice below your reply tells the person so and asks for an address: "

@@ -6,8 +6,7 @@ from msgspec import Struct
 from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, select, true
 
 from engine.budgets import DAY
-from engine.contacts import key_events
-from engine.contacts.key_events import IS_FOLLOW_UP, IS_UNRESOLVED, KeyEvent
+from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, KeyEvent
 from engine.desk import follow_ups, notes, records
 from engine.desk.notes import Note
 from engine.desk.records import Handoff, Outcome, Reason
@@ -42,7 +41,7 @@ class Board(Struct):
     sessions: list[Waiting]
     """Those with the staff. The unclaimed come first, and of those the one that has waited longest."""
     follow_ups: list[KeyEvent]
-    """Unresolved, newest first."""
+    """Unresolved. The one with the latest news comes first."""
 
 
 class Standing(Struct):
@@ -82,7 +81,8 @@ def board(conn: Connection) -> Board:
     )
     waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
     is_follow_up = IS_FOLLOW_UP, IS_UNRESOLVED, ~tables.contacts.c.is_trial
-    return Board(waiting, key_events.where(conn, *is_follow_up, limit=MOST_SHOWN))
+    latest = EVERY.where(*is_follow_up).order_by(None).order_by(tables.key_events.c.updated_at.desc())
+    return Board(waiting, [KeyEvent(*row) for row in conn.execute(latest.limit(MOST_SHOWN))])
 
 
 def standing(conn: Connection, session_id: str) -> Standing:

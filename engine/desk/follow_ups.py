@@ -1,23 +1,25 @@
 """When neither the agent nor a person can answer now: a key event stays on the desk, with an address if one is left."""
 
-import re
 from typing import Literal
 
-from sqlalchemy import Connection, bindparam
+from msgspec import Struct
+from sqlalchemy import Connection, bindparam, select
 
 from engine import built_in_channels
 from engine.contacts import identities, key_events
 from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, LONGEST_SUMMARY, KeyEvent
-from engine.desk import alerts, records
+from engine.desk import addresses, alerts, records
 from engine.desk.alerts import Alert
 from engine.desk.settings import HandoffSettings
 from engine.errors import Problem
-from engine.messages import Origin
+from engine.messages import Inbound, Origin
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
 from engine.snapshots import Snapshot
 from engine.store.query import Query
 from engine.tables.contacts import key_events as table
+from engine.tables.sessions import messages
+from engine.text import opening
 
 Why = Literal["nobody_came", "outside_hours", "failed", "budget_spent"]
 
@@ -30,14 +32,18 @@ _IN_WORDS: dict[Why, str] = {
 _ALERT_QUIET_SECONDS = 600
 """An outage leaves many follow-ups, and the team needs to hear of it once."""
 
-_EMAIL = re.compile(r"(?<![\w.%+'-])\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b")
-# Only with a country code or a leading zero, since most other numbers are orders or amounts.
-_PHONE = re.compile(r"(?<![\w#/.-])\(?[+0]\d(?:[ ()/-]{0,2}\d){7,14}(?![\w-])")
-_LONGEST_SEARCHED = 2000
-_LONGEST_REMARK = 40
-_CORRECTION_SECONDS = 300
+_ASKING = ("follow_up", "nobody_came", "still_waiting", "address_saved")
+"""The notices after which an address is expected."""
 
 _UNRESOLVED = Query(EVERY.where(table.c.opened_in == bindparam("session"), IS_FOLLOW_UP, IS_UNRESOLVED))
+
+
+class Taken(Struct, frozen=True):
+    """What follows from an address in a message."""
+
+    is_confirmed: bool = False
+    """The contact is to be told that it was saved."""
+    needs_answer: bool = True
 
 
 def settings_of(snapshot: Snapshot | None) -> HandoffSettings | None:
@@ -45,24 +51,34 @@ def settings_of(snapshot: Snapshot | None) -> HandoffSettings | None:
 
 
 def leave(locked: Locked, why: Why, note: str = "") -> bool:
-    """Tells whether it is a new one. A session has at most one that is unresolved."""
+    """Tells whether it is a new one. A session has at most one that is unresolved, to which a later reason is added."""
     conn, session = locked.conn, locked.session
     assert session.agent
-    if unresolved(conn, session.id):
-        return False
-    summary = f"{_IN_WORDS[why]} {note}".strip()[:LONGEST_SUMMARY]
-    contact = identities.ensure(conn, session)
-    key_events.add(conn, contact, session.agent, opened_in=session.id, type="follow-up", summary=summary, reason=why)
-    if why != "nobody_came":
+    news, known = f"{_IN_WORDS[why]} {opening(note, LONGEST_SUMMARY)}".strip(), unresolved(conn, session.id)
+    if known:
+        reason = known.reason if why == "failed" else why
+        key_events.change(conn, known.id, summary=_with_news(known.summary, news), reason=reason, status="open")
+    else:
+        contact, summary = identities.ensure(conn, session), news[:LONGEST_SUMMARY]
+        fields = {"opened_in": session.id, "type": "follow-up", "summary": summary, "reason": why}
+        key_events.add(conn, contact, session.agent, **fields)
+    if why == "outside_hours" or (why != "nobody_came" and not (known and news in known.summary)):
         records.begin(locked, why, outcome="follow_up", settled_at=locked.now)
     if not identities.is_trial(session):
-        text = f"A contact of {session.agent} on {session.channel} needs a follow-up. {_IN_WORDS[why]}"
+        needs = "still needs" if known else "needs"
+        text = f"A contact of {session.agent} on {session.channel} {needs} a follow-up. {_IN_WORDS[why]}"
         alert = Alert("follow_up", text, f"/desk/{session.id}", session.agent, session.channel, session.id)
         if why in ("failed", "budget_spent"):
             alerts.sound(conn, f"{why}:{session.agent}:{session.channel}", alert, _ALERT_QUIET_SECONDS)
         else:
             alerts.sound(conn, f"follow_up:{session.id}", alert)
-    return True
+    return not known
+
+
+def _with_news(summary: str, news: str) -> str:
+    """The newest stands first, where the desk's list shows it. It leaves half of the room to what was there."""
+    news = news[: max(LONGEST_SUMMARY // 2, LONGEST_SUMMARY - len(summary) - 1)]
+    return "\n".join([news, *(line for line in summary.splitlines() if line != news)])[:LONGEST_SUMMARY]
 
 
 def promise(session: Session) -> list[str]:
@@ -83,23 +99,38 @@ def after_failure(locked: Locked, snapshot: Snapshot | None, why: Literal["faile
         locked.say("notice", " ".join(map(locked.notice, promise(locked.session))), reason="follow_up")
 
 
-def take_address(locked: Locked, snapshot: Snapshot | None, text: str) -> bool:
-    """Keep an address in a message for the session's follow-up. Tells whether the message says no more than that.
+def take_address(locked: Locked, snapshot: Snapshot | None, inbound: Inbound) -> Taken:
+    """Put a message's address on the session's follow-up.
 
-    It needs no model, since that may be what is missing.
+    The message is answered all the same, unless it is the plain reply to a notice that asked for an address.
     """
-    if not settings_of(snapshot) or locked.session.is_group or len(text) > _LONGEST_SEARCHED:
-        return False
-    if not (found := _EMAIL.search(text) or _PHONE.search(text)) or not (
-        follow_up := unresolved(locked.conn, locked.session.id)
-    ):
-        return False
-    is_all = len(text) - len(found[0]) <= _LONGEST_REMARK and "?" not in text
-    is_correction = is_all and found.re is _EMAIL and locked.now - follow_up.updated_at < _CORRECTION_SECONDS
-    if follow_up.reach_at and (found[0] == follow_up.reach_at or not is_correction):
-        return False  # It is meant for the agent, which may have asked for it to look up an order.
-    key_events.change(locked.conn, follow_up.id, reach_at=found[0])
-    return is_all and not locked.session.reply_id  # Nothing may enter the history in the middle of a turn.
+    conn, session = locked.conn, locked.session
+    if not settings_of(snapshot) or session.is_group or not (found := addresses.find(inbound.text)):
+        return Taken()
+    if not (follow_up := unresolved(conn, session.id)) or found.text == follow_up.reach_at:
+        return Taken()
+    reach_at, other = found.text, follow_up.reach_at
+    if other and not found.is_sure and not other.isdecimal():  # A guess displaces only another.
+        reach_at, other = other, reach_at
+    summary = _with_other(follow_up.summary, other) if other else follow_up.summary
+    key_events.change(conn, follow_up.id, reach_at=reach_at, summary=summary)
+    was_asked = _was_asked(locked)
+    is_plain = found.is_all and addresses.is_unmistakable(found.text) and not inbound.attachments
+    # Nothing may enter the history in the middle of a turn.
+    needs_answer = not (was_asked and is_plain) or bool(session.reply_id)
+    return Taken(found.is_sure and (was_asked or found.is_all), needs_answer)
+
+
+def _with_other(summary: str, address: str) -> str:
+    line = f"\nAlso gave: {address}"[: LONGEST_SUMMARY // 2]
+    return summary if line in summary else summary[: LONGEST_SUMMARY - len(line)] + line
+
+
+def _was_asked(locked: Locked) -> bool:
+    """Whether neither the agent nor the staff have written since a notice asked for an address."""
+    counts = messages.c.role.in_(("assistant", "staff")) | messages.c.reason.in_(_ASKING)
+    latest = select(messages.c.role).where(messages.c.session_id == locked.session.id, counts)
+    return locked.conn.scalar(latest.order_by(messages.c.seq.desc()).limit(1)) == "notice"
 
 
 def resolve(locked: Locked) -> None:

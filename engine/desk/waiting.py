@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from engine.budgets import DAY
-from engine.desk import alerts, follow_ups, notes, records
+from engine.desk import alerts, closings, follow_ups, notes, records
 from engine.desk.alerts import Alert
 from engine.desk.records import Handoff
 from engine.desk.settings import HandoffSettings
@@ -21,6 +21,11 @@ _LATE_BATCH = 200
 def wait_for_staff(locked: Locked, snapshot: Snapshot | None) -> None:
     records.change(locked, deadline=_deadline(locked, snapshot), holder_id=None, holder=None)
     _call_team(locked, "is waiting for a person")
+
+
+def contact_wrote(locked: Locked) -> None:
+    if not closings.contact_has_closed(locked):
+        expect_answer(locked)
 
 
 def expect_answer(locked: Locked) -> None:
@@ -45,7 +50,8 @@ def act_on_deadline(conn: Connection, session_id: str) -> Change:
     record = records.unsettled(conn, session_id)
     if not record or record.deadline is None or record.deadline > locked.now:
         return locked.change
-    agents_notes = [note.text for note in notes.of_session(conn, session_id) if note.author is None]
+    written = notes.of_session(conn, session_id)
+    agents_notes = [note.text for note in written if note.author is None and note.created_at >= record.asked_at]
     follow_ups.leave(locked, "nobody_came", agents_notes[-1] if agents_notes else "")
     if record.came_at is None and record.reason != "staff":
         _give_up(locked, record)
@@ -64,7 +70,7 @@ def _give_up(locked: Locked, record: Handoff) -> None:
 
 
 def _lapse(locked: Locked, record: Handoff) -> None:
-    """The team hears of each wait. The contact, whose message may be a mere "thanks", is told once a day at most."""
+    """The team hears of each wait. The contact is told once a day at most."""
     records.change(locked, deadline=None, holder_id=None, holder=None)
     _call_team(locked, "was taken over, and is still waiting for an answer")
     told = select(messages.c.seq).filter_by(session_id=locked.session.id, reason="still_waiting")
@@ -73,7 +79,9 @@ def _lapse(locked: Locked, record: Handoff) -> None:
 
 
 def _apologise(locked: Locked, key: str) -> None:
-    locked.say("notice", " ".join(map(locked.notice, [key, *follow_ups.promise(locked.session)])), reason=key)
+    """A follow-up is promised only where the team has switched `handoff` on."""
+    promise = follow_ups.promise(locked.session) if follow_ups.settings_of(locked.snapshot()) else []
+    locked.say("notice", " ".join(map(locked.notice, [key, *promise])), reason=key)
 
 
 def _call_team(locked: Locked, news: str) -> None:

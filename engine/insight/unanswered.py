@@ -5,8 +5,10 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import Connection, Row, delete, insert, select
 
+from engine import files
 from engine.errors import NotFound
 from engine.insight.tallies import TRIALS
+from engine.messages import shown
 from engine.sessions.work import Session
 from engine.tables import NOW
 from engine.tables.insight import unanswered
@@ -81,7 +83,7 @@ def page(conn: Connection, agent: str | None, kind: Kind | None, limit: int, bef
 
 
 def _entry(conn: Connection, row: Row[Any]) -> Unanswered:
-    said = select(messages.c.id, messages.c.text).where(messages.c.session_id == row.session_id)
+    said = select(*messages.c["id", "session_id", "text", "attachments"]).where(messages.c.session_id == row.session_id)
     asked, reply = said.where(messages.c.seq == row.seq), None
     if row.reply_id:
         merged = (messages.c.seq < row.seq) & (messages.c.reply_id == row.reply_id)
@@ -97,8 +99,18 @@ def _entry(conn: Connection, row: Row[Any]) -> Unanswered:
         session_id=row.session_id,
         message_id=latest_first[0].id if latest_first else "",
         reply_id=row.reply_id,
-        question="\n".join(message.text for message in reversed(latest_first))[:LONGEST_TEXT],
+        question="\n".join(_in_words(conn, message) for message in reversed(latest_first))[:LONGEST_TEXT],
         reply=reply.text[:LONGEST_TEXT] if reply else None,
         query=row.query,
         created_at=row.created_at,
     )
+
+
+def _in_words(conn: Connection, message: Row[Any]) -> str:
+    """A message without text is shown by what was said in its recordings, and by the names of its other files."""
+    if message.text.strip():
+        return str(message.text)
+    attachments = shown(message.attachments)
+    stored = files.of_session(conn, message.session_id, [each.id for each in attachments if each.id])
+    transcripts = {file.id: file.transcript for file in stored.values()}
+    return "\n".join(transcripts.get(each.id or "") or f"[{each.name}]" for each in attachments)

@@ -89,6 +89,6 @@ def _forget_derived(locked: Locked, theirs: Sequence[Row[Any]]) -> None:
         conn.execute(delete(summaries).filter_by(session_id=session_id))
     by_agent = notes.c.author.is_(None), notes.c.created_at >= first.created_at
     conn.execute(delete(notes).filter_by(session_id=session_id).where(*by_agent))
-    since = key_events.c.opened_in == session_id, key_events.c.created_at >= first.created_at
+    since = key_events.c.opened_in == session_id, key_events.c.updated_at >= first.created_at
     conn.execute(update(key_events).where(*since).values(summary=ERASED))
     erasure.forget_elsewhere(conn, conn.execute(select(sessions).where(sessions.c.id == session_id)).one())

@@ -77,9 +77,9 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
 
     _note_contact(locked, origin, inbound)
     previous_refusal, session.last_refusal = session.last_refusal, None
-    if (staff_follow_up or not refusal) and follow_ups.take_address(locked, snapshot, inbound.text):
+    address = follow_ups.take_address(locked, snapshot, inbound) if staff_follow_up or not refusal else None
+    if address and not address.needs_answer:
         _keep_for_staff(locked, origin, inbound)
-        locked.notify("address_saved")
     elif refusal:
         _store(locked, origin, inbound, Receipt(new_id("msg"), "refused", reason=refusal.code))
         session.last_refusal = refusal.code
@@ -92,13 +92,15 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
     else:
         assert snapshot  # Without one it is refused.
         _give_to_agent(locked, origin, inbound, snapshot)
+    if address and address.is_confirmed:
+        locked.notify("address_saved")
     return locked.save()
 
 
 def _keep_for_staff(locked: Locked, origin: Origin, inbound: Inbound) -> None:
     message = _store(locked, origin, inbound, Receipt(new_id("msg"), "with_staff"))
     locked.add_entry(message.entry(None))
-    waiting.expect_answer(locked)
+    waiting.contact_wrote(locked)
 
 
 def _give_to_agent(locked: Locked, origin: Origin, inbound: Inbound, snapshot: Snapshot) -> None:

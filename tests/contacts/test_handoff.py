@@ -75,10 +75,10 @@ async def test_when_nobody_comes_the_contact_is_told_once_and_can_leave_an_addre
     assert (follow_up["reason"], follow_up["summary"][-14:]) == ("nobody_came", "Wants a refund")
     assert (await notices(site))[1:] == [f"{notice('nobody_came', 'en')} {PROMISE}"]
 
-    assert await agent.ask("My order is 4711081523") == "You said: My order is 4711081523"
-    assert ok(await agent.post("It's ada.o'neil@example.co.uk."))["receipt"]["status"] == "with_staff"
+    assert ok(await agent.post("ada.o'neil@example.co.uk."))["receipt"]["status"] == "with_staff"
     assert (await notices(site))[-1] == notice("address_saved", "en")
     assert (await agent.ask("ada.o'neil@example.co.uk")).endswith(" | ada.o'neil@example.co.uk")
+    assert await agent.ask("My order is 4711081523") == "You said: My order is 4711081523"
     assert "only they" in await agent.ask(call("update_key_event", id=follow_up["id"], status="resolved"))
     assert (await desk(site))["follow_ups"][0]["reach_at"] == "ada.o'neil@example.co.uk"
 
@@ -104,7 +104,7 @@ async def test_a_claim_lapses_when_the_contact_gets_no_answer_and_they_are_told_
     assert (await desk(site))["sessions"][0]["handoff"]["holder"] is None
 
     ok(await kim.post(answer, json={"text": "Done"}))
-    ok(await agent.post("Thanks"))
+    ok(await agent.post("It still does not work"))
     await time_passes(site)
     assert await notices(site) == [f"{notice('still_waiting', 'en')} {PROMISE}"]
     assert [each["reason"] for each in (await desk(site))["follow_ups"]] == ["nobody_came"]
@@ -138,7 +138,7 @@ async def test_outside_service_hours_the_reply_says_so_and_the_agent_stays(site)
     ok(await agent.post("+49 (30) 1234-5678"))
     board = await desk(site)
     assert (board["sessions"], [each["reach_at"] for each in board["follow_ups"]]) == ([], ["+49 (30) 1234-5678"])
-    assert await counts(site) == [("shop", 1, "@api", "outside_hours", "follow_up", 1)]
+    assert await counts(site) == [("shop", 1, "@api", "outside_hours", "follow_up", 2)]
 
 
 async def test_while_the_model_is_down_an_address_can_still_be_left(site, model, telegram):

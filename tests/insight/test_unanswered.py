@@ -1,5 +1,6 @@
 """What the agent could not answer."""
 
+import base64
 import csv
 import io
 
@@ -72,6 +73,21 @@ async def test_an_empty_search_and_the_agents_own_handoff_are_listed(site, model
         ("empty_search", "One more thing.\nDo you sell tandems?", "tandem", "I do not know."),
     ]
     assert await totals(site, "turns", "handoffs", "total_tokens") == (3, 1, 18 * len(model.exchanges))
+
+
+async def test_a_file_alone_is_no_question_and_is_shown_by_its_name(site):
+    ok(await site.admin.put("/api/knowledge/faq/documents/hours.txt", content="We open at nine."))
+    await site.profile(inputs=["file"])
+    agent = await site.agent(knowledge=["faq"], inputs=["file"])
+    form = {"name": "form.txt", "data": base64.b64encode(b"Which tandem was bought?").decode()}
+    assert "Which tandem" in await agent.ask("", attachments=[form])
+    assert await entries(site, "kind") == []
+    await take_over_latest(site)
+    await agent.ask("Do you sell unicycles?", "other", attachments=[form])
+    assert await entries(site, "kind", "question") == [
+        ("empty_search", "Do you sell unicycles?"),
+        ("handoff", "[form.txt]"),
+    ]
 
 
 async def test_a_contacts_text_stays_text_in_a_spreadsheet(site):

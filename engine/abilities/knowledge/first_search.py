@@ -44,6 +44,7 @@ NOTHING = (
 
 _QUESTION_MARK = re.compile("[?？؟]")
 _OUR_NOTE = re.compile(r"^\[(Voice message|Attached file|The attachment).*\]$", re.MULTILINE)
+_FILE_TEXT = re.compile(r"^\[Attached file .*?(?=^\[Voice message|\Z)", re.MULTILINE | re.DOTALL)
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*passages)", re.IGNORECASE)
 
 
@@ -109,7 +110,7 @@ class FirstSearch:
             return
         self._record = self._tools.citations.record(query, fitting)
         self._passages = [passage(shown.number, hit) for shown, hit in zip(self._record.found, fitting, strict=True)]
-        self._unanswered = is_question and bool(words) and not own
+        self._unanswered = bool(words) and not own and any(map(_asks, new))
         self._show(replace(activity, state="done", result=BETWEEN_PASSAGES.join(self._passages) or NOTHING))
 
     async def _find(self, query: str) -> list[Hit]:
@@ -124,6 +125,11 @@ def _query(messages: Sequence[Entry]) -> str:
     half = LONGEST_QUERY // len(messages) // 2 - 1
     texts = (_OUR_NOTE.sub("", message.text).strip() for message in messages)
     return "\n".join(text if len(text) <= 2 * half else f"{text[:half]} {text[-half:]}" for text in texts).strip()
+
+
+def _asks(message: Entry) -> bool:
+    """A question mark in an attached file is no question of the person's."""
+    return bool(_QUESTION_MARK.search(_OUR_NOTE.sub("", _FILE_TEXT.sub("", message.text))))
 
 
 def _subject(query: str) -> set[str]:

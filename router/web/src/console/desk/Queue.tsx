@@ -51,7 +51,7 @@ function SessionRow({ session, chosen }: { session: Waiting; chosen?: string }) 
         <span class="row muted small">
           {session.agent} · {channelTitle(session.channel)}
           {handoff.holder && isOthers && <Badge>{handoff.holder}</Badge>}
-          {handoff.holder && last_role === "user" && <Badge tone="warn">Needs an answer</Badge>}
+          {handoff.holder && last_role === "user" && handoff.deadline !== null && <Badge tone="warn">Needs an answer</Badge>}
           {session.transferred && <Badge>In the help desk's queue</Badge>}
         </span>
       </a>
@@ -66,7 +66,7 @@ function FollowUpRow({ event, chosen }: { event: KeyEvent; chosen?: string }) {
       <a href={href} aria-current={event.opened_in === chosen ? "page" : undefined}>
         <span class="session-line">
           <strong class="clipped">{event.contact_name ?? event.reach_at ?? "Follow-up"}</strong>
-          <Time seconds={event.created_at} />
+          <Time seconds={event.updated_at} />
         </span>
         <span class="session-excerpt">{event.summary}</span>
         <span class="row muted small">

@@ -87,7 +87,7 @@ function Entry({ entry, done }: { entry: Unanswered; done(): Promise<void> }) {
         </p>
       </div>
       <p class="excerpt question" dir="auto">
-        {question || "(An attachment without text)"}
+        {question}
       </p>
       {query && <p class="excerpt muted">Searched for: {query}</p>}
       {reply && <p class="excerpt muted">Replied: {reply}</p>}
