@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
-import random
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from engine import suspects
 from engine.errors import NotFound, Unavailable
 from engine.grace import Grace
 from engine.holder import Interrupted
 from engine.notes import HandedOn, Pulse
 from engine.sessions import leases
-from engine.sessions.leases import Held
+from engine.sessions.leases import Abandoned, Held
 from engine.sessions.work import LEASE_SECONDS, Session, Work
 from engine.slots import Slots
 from engine.store import Outage
@@ -45,7 +45,10 @@ class Runner:
 
     async def start(self) -> None:
         store = self._engine.store
-        await self._reclaim(await store.read(leases.expired, store.alone), store.alone)
+        if store.alone and (of_the_last_process := await store.read(leases.unexpired)):
+            with suppress(Unavailable):  # They then run out by themselves.
+                await store.write(leases.expire, of_the_last_process)
+        await self._reclaim(await store.read(leases.expired))
         self._engine.tasks.every(ROUND_SECONDS, self._renew)
         self._engine.tasks.every(0, self._take_over)
 
@@ -119,6 +122,8 @@ class Runner:
             del self._by_session[session.id]
         self.slots.count(session.agent, -1)
         self._engine.live.end_reply(session.id, work.fence)
+        if work.crashes >= suspects.SUSPECT_AFTER:
+            self.look_for_turns()
 
     async def _renew(self) -> None:
         if self.held:
@@ -129,19 +134,20 @@ class Runner:
         await wait_for_news(self._look, ROUND_SECONDS)
         with suppress(Unavailable), self._grace.round() as may_take_over:
             found = await self._engine.store.read(leases.expired if may_take_over else leases.released)
-            await self._reclaim(found, at_once=False)
+            await self._reclaim(found)
 
-    async def _reclaim(self, found: list[Held], at_once: bool) -> None:
+    async def _reclaim(self, found: list[Abandoned]) -> None:
         async def reclaim() -> None:
-            while found and not self.leaving:
-                if (held := found.pop()) not in self.held and held not in self._given_up:
-                    try:
-                        if (await self._engine.transact(leases.reclaim, held, at_once)).begun:
-                            log.warning("Took over the interrupted turn of %s", held[0])
-                    except (NotFound, Unavailable):
-                        pass  # It was deleted, or is found again in the next round.
-                    except Exception:
-                        log.exception("The turn of %s could not be taken over", held[0])
+            while chosen and not self.leaving:
+                held = chosen.pop()
+                try:
+                    if (await self._engine.transact(leases.reclaim, held)).begun:
+                        log.warning("Took over the interrupted turn of %s", held[0])
+                except (NotFound, Unavailable):
+                    pass  # It was deleted, or is found again in the next round.
+                except Exception:
+                    log.exception("The turn of %s could not be taken over", held[0])
 
-        random.shuffle(found)  # Other replicas have the same list.
-        await asyncio.gather(*(reclaim() for _ in range(min(len(found), RECLAIMS_AT_ONCE))))
+        not_ours = [turn for turn in found if turn.held not in self.held and turn.held not in self._given_up]
+        chosen = suspects.may_go_on(not_ours, (turn.work.crashes for turn, _ in self.held.values()))
+        await asyncio.gather(*(reclaim() for _ in range(min(len(chosen), RECLAIMS_AT_ONCE))))

@@ -1,6 +1,7 @@
 """Keeping a session's lock, and taking over from a holder that has gone."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
@@ -19,6 +20,18 @@ MOST_CRASHES = 4
 Held = tuple[str, int]
 """A session's id, and the fence of its turn."""
 
+
+class Abandoned(NamedTuple):
+    """A turn that no process runs."""
+
+    held: Held
+    crashes: int
+    """With the one that has just cut it off."""
+    would_run: bool
+    """If not, taking it over only ends or pauses it."""
+
+
+_RUN_OUT = 1.0
 _RELEASED = 0.0
 """The lease of a turn that the last process gave up in good order. That is no crash."""
 _HANDED_ON = -1.0
@@ -38,11 +51,20 @@ def release(conn: Connection, held: Collection[Held], handed_on: bool) -> None:
     conn.execute(_LEASE.values(lease_until=_HANDED_ON if handed_on else _RELEASED), _keys(held))
 
 
-def expired(conn: Connection, everything: bool = False) -> list[Held]:
-    return _running(conn) if everything else _running(conn, _turns.c.lease_until < NOW)
+def expire(conn: Connection, held: Collection[Held]) -> None:
+    """For turns whose process is known to be dead."""
+    conn.execute(_LEASE.where(_turns.c.lease_until > _RELEASED).values(lease_until=_RUN_OUT), _keys(held))
 
 
-def released(conn: Connection) -> list[Held]:
+def unexpired(conn: Connection) -> list[Held]:
+    return [turn.held for turn in _running(conn, _turns.c.lease_until >= NOW)]
+
+
+def expired(conn: Connection) -> list[Abandoned]:
+    return _running(conn, _turns.c.lease_until < NOW)
+
+
+def released(conn: Connection) -> list[Abandoned]:
     return _running(conn, _turns.c.lease_until <= _RELEASED)
 
 
@@ -57,13 +79,13 @@ def pulses(conn: Connection, session_ids: list[str]) -> list[Pulse]:
     ]
 
 
-def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
+def reclaim(conn: Connection, held: Held) -> Change:
     """Mark the turn `interrupted` and carry on in a new one, with the same snapshot, reply id and spent limits."""
     session_id, fence = held
     locked = Locked.by_id(conn, session_id)
     this_turn = (_turns.c.session_id == session_id) & (_turns.c.fence == fence)
     lease = conn.scalar(select(_turns.c.lease_until).where(this_turn, IS_RUNNING))
-    if lease is None or (lease >= locked.now and not at_once):
+    if lease is None or lease >= locked.now:
         return locked.change
     work = turns.running_with_entries(locked)
     crashes = work.crashes + (lease > _RELEASED)
@@ -81,9 +103,15 @@ def reclaim(conn: Connection, held: Held, at_once: bool = False) -> Change:
     return locked.save()
 
 
-def _running(conn: Connection, *conditions: ColumnElement[bool]) -> list[Held]:
-    rows = conn.execute(select(_turns.c.session_id, _turns.c.fence).where(IS_RUNNING, *conditions))
-    return [(session_id, fence) for session_id, fence in rows]
+def _running(conn: Connection, condition: ColumnElement[bool]) -> list[Abandoned]:
+    turn, session = _turns.c, tables.sessions.c
+    query = select(turn.session_id, turn.fence, turn.crashes, turn.lease_until, session.stopping, session.agent)
+    found = []
+    for row in conn.execute(query.join_from(_turns, tables.sessions).where(IS_RUNNING, condition)):
+        crashes = row.crashes + (row.lease_until > _RELEASED)
+        would_run = crashes < MOST_CRASHES and not row.stopping and (bool(row.agent) or row.lease_until == _HANDED_ON)
+        found.append(Abandoned((row.session_id, row.fence), crashes, would_run))
+    return found
 
 
 def _keys(held: Collection[Held]) -> list[dict[str, object]]:

@@ -2,14 +2,19 @@
 
 import asyncio
 import signal
+from contextlib import AsyncExitStack
 
+import asyncpg
 import pytest
 from sqlalchemy import func, select, update
 
 from engine import runner
+from engine.sessions.leases import Abandoned
+from engine.suspects import may_go_on
 from engine.tables.sessions import turns
 from engine.tools import REPEAT_REFUSED
 from tests.site import Process, Site, until
+from tests.standins.base import WAIT_SECONDS
 from tests.standins.model import echo
 
 
@@ -92,6 +97,56 @@ async def test_the_fourth_crash_fails_the_turn_and_the_person_is_told(process, m
     assert await receiver.has(2) == ["turn_failed", "Second."]
     assert [(await agent.final(receipt))["status"] for receipt in (doomed, behind)] == ["failed", "answered"]
     assert await statuses(process) == [*["interrupted"] * 3, "failed", "answered"]
+
+
+@pytest.mark.both_stores
+async def test_a_turn_that_crashes_every_process_fails_alone(process, model, settings, store_kind):
+    """On SQLite the process is started again. On PostgreSQL another replica takes over the leases that have run out."""
+    fatal, first_wave = asyncio.Event(), asyncio.Barrier(21)
+
+    async def script(exchange):
+        if kills < 2:
+            await first_wave.wait()  # After a single crash, all go on at once.
+        if exchange.texts() == ["fatal"]:
+            fatal.set()
+        else:
+            await asyncio.sleep(0.1)
+        await (asyncio.Future() if kills < 2 or fatal.is_set() else echo(exchange))
+
+    async def run_out_leases():
+        database = await asyncpg.connect(settings["database_url"])
+        await database.execute("UPDATE turns SET lease_until = 1")
+        await database.close()
+
+    model.script, kills = script, 0
+    agent = await process.agent()
+    receipts = {text: await agent.send(text, text) for text in ("fatal", *map(str, range(20)))}
+    async with AsyncExitStack() as replicas:
+        while kills < 4:
+            await asyncio.wait_for(fatal.wait(), WAIT_SECONDS)
+            await process.kill()
+            fatal.clear()
+            kills += 1
+            if store_kind == "postgres":
+                await run_out_leases()
+                process = await replicas.enter_async_context(Process(model, **settings).running())
+            else:
+                await process.start()
+        agent = await process.key()
+        finals = {text: (await agent.final(receipt, text))["status"] for text, receipt in receipts.items()}
+    assert finals == {**dict.fromkeys(receipts, "answered"), "fatal": "failed"}
+
+
+def test_suspects_go_on_a_few_at_a_time_and_hold_up_no_other_turn():
+    def going_on(waiting, running=()):
+        found = [Abandoned((str(place), crashes), crashes, crashes < 4) for place, crashes in enumerate(waiting)]
+        return sorted(crashes for _, crashes in may_go_on(found, running))
+
+    assert going_on([0, 1, 1, 2, 3, 4], running=[3]) == [0, 1, 1, 4]
+    assert going_on([2] * 20 + [3], running=[0, 1, 2]) == [2] * 7
+    assert going_on([2] * 900) == [2] * 30
+    assert going_on([3, 3], running=[2]) == []
+    assert going_on([3, 3], running=[0, 1]) == [3]
 
 
 async def test_sigterm_lets_a_turn_finish(model, settings):
