@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from engine.errors import Unavailable
 from engine.events import Activity, Event, Pause, Resumed, Text, ended_reply
 from engine.feed import Feed
-from engine.messages import OPEN_STATUSES, Failure, Receipt, Reply
+from engine.messages import OPEN_STATUSES, Failure, Message, Receipt, Reply
 
 
 class AppendOnly:
@@ -82,7 +82,7 @@ class Following:
                 self._shown = []
                 return Event("reset", Text(reply_id, "")), event
             return (event,)
-        elif isinstance(data, Activity | Pause | Resumed) and data.reply_id == reply_id:
+        elif isinstance(data, Activity | Pause | Resumed | Message) and reply_id and data.reply_id == reply_id:
             self.feed.has_caller = not isinstance(data, Pause)
             return (event,)
         elif reply_id and ended_reply(event) == reply_id and self.receipt.status not in OPEN_STATUSES:

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 Category = Literal["image", "audio", "file"]
 Status = Literal["running", "queued", "appended", "answered", "stopped", "failed", "refused", "with_staff"]
 Role = Literal["user", "assistant", "staff", "notice"]
+CutBy = Literal["length", "content_filter"]
+"""What ended a model's text before its end: the output limit, or the provider's filter."""
 
 OPEN_STATUSES = ("running", "queued", "appended")
 
@@ -136,7 +138,8 @@ class Reply(Struct, frozen=True):
     version: int | None
     """None for a draft."""
     usage: Usage
-    ending: Literal["complete", "stopped", "limit"] = "complete"
+    ending: Literal["complete", "stopped", "limit", "cut_off"] = "complete"
+    cut_by: CutBy | None = None
 
 
 class Failure(Struct, frozen=True):
@@ -157,6 +160,8 @@ class Message(Struct, frozen=True, omit_defaults=True):
     receipt: Receipt | None = None
     version: int | None = None
     delivery: Delivery | None = None
+    reply_id: str | None = None
+    """In the event of a notice that a running reply takes long: that reply."""
 
 
 class Outgoing(Struct, frozen=True, omit_defaults=True):

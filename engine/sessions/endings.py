@@ -13,15 +13,20 @@ from engine.desk import follow_ups
 from engine.history import Entry, reply_text, unanswered_calls
 from engine.ids import new_id
 from engine.insight import tallies
-from engine.messages import Failure, Outgoing, Reply
+from engine.messages import CutBy, Failure, Outgoing, Reply
 from engine.sessions import turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Work
 from engine.tools import NOT_RUN, Result
 
+_CUT_CAUSES = {
+    "length": "The model reached its output limit. The profile's max_output_tokens sets that.",
+    "content_filter": "The provider's content filter ended the answer.",
+}
+
 
 class Ending(Struct, frozen=True):
-    status: Literal["answered", "stopped", "limit", "failed", "refused"]
+    status: Literal["answered", "stopped", "limit", "cut_off", "failed", "refused"]
     code: str | None = None
     """The error code of a failure or refusal."""
     cause: str | None = None
@@ -30,6 +35,12 @@ class Ending(Struct, frozen=True):
     """The result for the tool call that was in flight."""
     withdraw: bool = False
     """The input itself is the trouble. It leaves the context, or every later turn would end the same way."""
+    cut_by: CutBy | None = None
+    """Goes with the status `cut_off`."""
+
+    @classmethod
+    def after_text(cls, cut_by: CutBy | None) -> "Ending":
+        return cls("cut_off", cause=_CUT_CAUSES[cut_by], cut_by=cut_by) if cut_by else cls("answered")
 
 
 def finish(conn: Connection, work: Work, ending: Ending, step: Entry | None, room: int = 0) -> Change:
@@ -88,7 +99,7 @@ def mark_told(locked: Locked) -> None:
 
 def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: list[Open]) -> None:
     session, snapshot, reply_id = locked.session, work.snapshot, work.reply_id
-    status = "answered" if ending.status == "limit" else ending.status
+    status = "answered" if ending.status in ("limit", "cut_off") else ending.status
     receipts = locked.set_receipts(answered, status, reply_id, snapshot.version, ending.code)
     if ending.code:
         reason = "context_too_small" if ending.status == "refused" else "failed"
@@ -98,7 +109,8 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
         outgoing = Outgoing(reply_id, "notice", text, session.key, receipts, reason=ending.code)
     else:
         text = "\n\n".join(filter(None, (text, *_remarks(locked, work, ending, text))))
-        reply = Reply(reply_id, text, snapshot.version, work.progress.usage, _REPLY_ENDINGS[ending.status])
+        usage = work.progress.usage
+        reply = Reply(reply_id, text, snapshot.version, usage, _REPLY_ENDINGS[ending.status], ending.cut_by)
         seq = locked.add_message(reply_id, "assistant", text, version=snapshot.version) if text else None
         locked.emit("reply", reply, seq)
         outgoing = Outgoing(reply_id, "assistant", text, session.key, receipts, replace(reply, text=""))
@@ -111,6 +123,8 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
 def _remarks(locked: Locked, work: Work, ending: Ending, text: str) -> Iterator[str]:
     """What follows the model's text. Notices go into the reply here, since a caller of the API sees nothing else."""
     language = locked.session.language
+    if ending.status == "cut_off":
+        yield work.snapshot.notice("cut_off", language)
     yield from (footer(text) for footer in work.footers)
     if work.unread:
         names = ", ".join(f"`{name.replace('`', '')}`" for name in work.unread)
@@ -119,10 +133,11 @@ def _remarks(locked: Locked, work: Work, ending: Ending, text: str) -> Iterator[
         yield work.snapshot.notice("limit_reached", language)
 
 
-_REPLY_ENDINGS: dict[str, Literal["complete", "stopped", "limit"]] = {
+_REPLY_ENDINGS: dict[str, Literal["complete", "stopped", "limit", "cut_off"]] = {
     "answered": "complete",
     "stopped": "stopped",
     "limit": "limit",
+    "cut_off": "cut_off",
 }
 
 

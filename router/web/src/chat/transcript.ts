@@ -70,7 +70,7 @@ export function runningReply({ messages, live }: Transcript): string | undefined
   return live?.id ?? messages.find((message) => message.receipt?.status === "running")?.receipt?.reply_id ?? undefined;
 }
 
-/** The messages and the running reply, each reply right below the last message that it answers. */
+/** The messages and the running reply, each reply below the last message that it answers and the notices since. */
 export function inOrder(transcript: Transcript): Message[] {
   const running = runningReply(transcript);
   const all = [...transcript.messages];
@@ -84,13 +84,16 @@ export function inOrder(transcript: Transcript): Message[] {
       all.push({ id, role: "assistant", text: "", created_at: 0 });
   }
   const lastAsking = new Map(all.map((message) => [message.receipt?.reply_id, message]));
-  const byId = new Map(all.map((message) => [message.id, message]));
-  return all.flatMap((message) => {
-    if (lastAsking.has(message.id)) return [];
-    const replyId = message.receipt?.reply_id;
-    const reply = replyId && lastAsking.get(replyId) === message && byId.get(replyId);
-    return reply ? [message, reply] : [message];
-  });
+  const places = new Map(all.map((message, place) => [message, place]));
+  const below = new Map<Message, Message[]>();
+  let notice = -1;
+  for (const [message, place] of places) {
+    const asking = lastAsking.get(message.id);
+    const anchor = asking && all[Math.max(places.get(asking) ?? 0, notice)];
+    if (anchor) below.set(anchor, [...(below.get(anchor) ?? []), message]);
+    else if (message.role === "notice") notice = place;
+  }
+  return all.flatMap((message) => (lastAsking.has(message.id) ? [] : [message, ...(below.get(message) ?? [])]));
 }
 
 function put(messages: Message[], message: Message): Message[] {
