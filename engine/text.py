@@ -3,6 +3,7 @@
 import re
 
 BYTES_PER_TOKEN = 3
+SHORTENED = "\n[... shortened: the middle part is left out ...]\n"
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -29,7 +30,6 @@ def shorten(text: str, limit: int) -> str:
     if tokens(text) <= limit:
         return text
     data = text.encode()
-    mark = "\n[... shortened: the middle part is left out ...]\n"
-    keep = max(limit * BYTES_PER_TOKEN - len(mark), 8)
+    keep = max(limit * BYTES_PER_TOKEN - len(SHORTENED), 8)
     head, tail = data[: keep - keep // 4], data[-(keep // 4) :]
-    return head.decode(errors="ignore") + mark + tail.decode(errors="ignore")
+    return head.decode(errors="ignore") + SHORTENED + tail.decode(errors="ignore")

@@ -51,6 +51,18 @@ class Embed(Struct, tag=True):
     texts: list[str]
 
 
+class Scale(Struct, tag=True):
+    """An image, for a model."""
+
+    content: bytes
+
+
+class Decode(Struct, tag=True):
+    """A text file, for a model."""
+
+    content: bytes
+
+
 class Progress(Struct, tag=True):
     done: float
 
@@ -78,6 +90,24 @@ class Vectors(Struct, tag=True):
     """Float32, one text after the other."""
 
 
+class Picture(Struct):
+    media_type: str
+    content: bytes
+
+
+class Pictures(Struct, tag=True):
+    """It is stored as it is, so later releases must still decode it."""
+
+    pieces: list[Picture]
+    """Several only for a very long image."""
+    animated: bool
+    damaged: bool
+
+
+class Excerpt(Struct, tag=True):
+    text: str
+
+
 class Refused(Struct, tag=True):
     code: str
     message: str
@@ -87,5 +117,5 @@ class Done(Struct, tag=True):
     pass
 
 
-Job = Read | ReadSitemap | Embed
-Answer = Progress | Found | Passages | Sitemap | Vectors | Refused | Done
+Job = Read | ReadSitemap | Embed | Scale | Decode
+Answer = Progress | Found | Passages | Sitemap | Vectors | Pictures | Excerpt | Refused | Done

@@ -16,13 +16,11 @@ import msgspec
 from engine.documents import jobs
 from engine.errors import Problem
 
-MEMORY_BYTES = 2 * 2**30
 
-
-def main(niceness: int) -> None:
+def main(niceness: int, memory_bytes: int) -> None:
     os.nice(niceness)
     with suppress(ValueError, OSError):  # macOS has no such limit.
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
     logging.disable()
     warnings.simplefilter("ignore")
     source, sink = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
@@ -42,7 +40,7 @@ def main(niceness: int) -> None:
         except Problem as error:
             send(jobs.Refused(error.code, error.message))
         except MemoryError:
-            send(jobs.Refused("document_too_large", f"Reading it takes over {MEMORY_BYTES >> 30} GB of memory."))
+            send(jobs.Refused("document_too_large", f"Reading it takes over {memory_bytes >> 20:,} MB of memory."))
         except Exception as error:
             cause = ascii(str(error)[:200])[1:-1] or type(error).__name__
             send(jobs.Refused("document_unreadable", f"The file is broken, or not what its ending says: {cause}"))
@@ -62,7 +60,15 @@ def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:
             from engine.documents.local_model import embed
 
             send(embed(job))
+        case jobs.Scale():
+            from engine.documents.pictures import scale
+
+            send(scale(job.content))
+        case jobs.Decode():
+            from engine.documents.excerpts import excerpt
+
+            send(excerpt(job.content))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(*map(int, sys.argv[1:]))

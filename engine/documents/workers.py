@@ -21,10 +21,12 @@ _PASSED_ON = ("PATH", "HOME", "TMPDIR", "LANG", "LC_", "LD_", "XDG_", "HF_", "SS
 
 
 class Workers:
-    seconds = 300.0
-    """How long the server waits for one job, all its answers together."""
-
-    def __init__(self, count: int, *, niceness: int, idle_seconds: float) -> None:
+    def __init__(
+        self, count: int, *, niceness: int, idle_seconds: float, seconds: float = 300, memory_bytes: int = 2 * 2**30
+    ) -> None:
+        self.seconds = seconds
+        """How long the server waits for one job, all its answers together."""
+        self._memory_bytes = memory_bytes
         self._free = asyncio.Semaphore(count)
         self._niceness = niceness
         self._idle_seconds = idle_seconds
@@ -78,11 +80,11 @@ class Workers:
         # It handles files from outside, so it gets none of the server's secrets.
         env = {name: value for name, value in os.environ.items() if name.upper().startswith(_PASSED_ON)}
         return await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "engine.documents.worker", str(self._niceness)),
+            *(sys.executable, "-P", "-m", "engine.documents.worker", str(self._niceness), str(self._memory_bytes)),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,
-            env={**env, "PYTHONPATH": str(_ROOT), "OPENBLAS_NUM_THREADS": "1"},
+            env={**env, "PYTHONPATH": str(_ROOT), "OPENBLAS_NUM_THREADS": "1", "VIPS_CONCURRENCY": "1"},
         )
 
     async def _receive(self, process: Process, seconds: float) -> jobs.Answer:

@@ -155,7 +155,7 @@ async def test_a_reader_that_takes_too_long_is_ended_and_the_next_file_is_read(s
     readers = site.app.engine.ability(Knowledge).readers
     readers.seconds = 0.001
     assert "seconds" in refused(await upload(site, "a.txt", "slow"), 413, "document_too_large")
-    del readers.seconds
+    readers.seconds = 300
     ok(await upload(site, "a.txt", "quick"))
 
 
