@@ -34,6 +34,13 @@ class Client(OAuthClientInformationFull):
         asked = (requested_scope or self.scope or "").split()
         return [scope for scope in grants.SCOPES if scope in asked] or list(grants.SCOPES)
 
+    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
+        """A native app listens on whichever loopback port is free (RFC 8252, 7.3)."""
+        is_loopback = redirect_uri and redirect_uri.scheme == "http" and redirect_uri.host in _LOOPBACK
+        if redirect_uri and is_loopback and _without_port(redirect_uri) in map(_without_port, self.redirect_uris or ()):
+            return redirect_uri
+        return super().validate_redirect_uri(redirect_uri)
+
 
 class Provider(sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.RefreshToken, sdk.AccessToken]):
     def __init__(self, engine: Engine, base_url: str) -> None:
@@ -128,6 +135,10 @@ class Provider(sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.R
         """The SDK compares a secret as it is, so it cannot be stored hashed. It is derived instead."""
         is_public = registration["token_endpoint_auth_method"] == "none"
         return None if is_public else self.vault.derive_lasting(f"OAuth client {registration['client_id']}")
+
+
+def _without_port(uri: AnyUrl) -> tuple[str | None, ...]:
+    return uri.scheme, uri.username, uri.password, uri.host, uri.path or "/", uri.query, uri.fragment
 
 
 def _is_safe(uri: AnyUrl) -> bool:

@@ -2,6 +2,7 @@
 
 from base64 import urlsafe_b64encode
 from hashlib import sha256
+from urllib.parse import urlencode
 
 import pytest
 from mcp.client.oauth import AuthorizationFailedError, InMemoryOAuthStore, OAuthApp
@@ -128,3 +129,25 @@ async def test_strangers_registrations_do_not_pile_up_or_push_out_a_client_in_us
     ids = [ok(await http.post("/oauth/register", json=body), 201)["client_id"] for _ in range(3)]
     assert len([id for id in ids if await site.app.engine.store.read(grants.registration, id)]) == 1
     await auth.refresh()
+
+
+async def test_a_loopback_redirect_may_use_any_port_and_differ_in_nothing_else(site):
+    http, person = site.client(), await member(site, "staff")
+    uris = ["http://127.0.0.1:1/back", "http://[::1]/back", "http://localhost:1/cb", "https://app.example/back"]
+    body = {"redirect_uris": uris, "token_endpoint_auth_method": "none"}
+    client = {"client_id": ok(await http.post("/oauth/register", json=body), 201)["client_id"]}
+    verifier = "a-verifier-that-only-the-client-knows-0123456789"
+    challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).decode().rstrip("=")
+
+    def asking(uri):
+        query = {**client, "response_type": "code", "code_challenge": challenge, "redirect_uri": uri}
+        return f"/oauth/authorize?{urlencode(query)}"
+
+    for uri in ("http://127.0.0.1:2/back", "http://[::1]:2/back", "http://localhost:2/cb"):
+        back, _, code = (await consent(person, asking(uri), "desk")).partition("?code=")
+        assert back == uri
+        form = {**client, "grant_type": "authorization_code", "code": code, "code_verifier": verifier}
+        ok(await http.post("/oauth/token", data=form | {"redirect_uri": uri.replace(":2", ":3")}), 400)
+        ok(await http.post("/oauth/token", data=form | {"redirect_uri": uri}))
+    for uri in ("http://127.0.0.1:2/cb", "http://127.0.0.1:2/back?a=1", "https://app.example:2/back"):
+        ok(await person.get(asking(uri)), 400)
