@@ -44,6 +44,7 @@ class Connection:
         self._current_until = 0.0
         self._listing: asyncio.Task[None] | None = None
         self._fault: str | None = None
+        self._last_words = ""
         self._tools: dict[tuple[str, bool], Tool] = {}
 
     def point_at(self, target: Command | McpServer | None) -> None:
@@ -61,7 +62,10 @@ class Connection:
         if needed and self._listing:
             await asyncio.wait([self._listing], timeout=PATIENCE_SECONDS if self._fault and not fresh else None)
             if self._fault:
-                raise Upstream("mcp_unreachable", f"The MCP server {self.name!r} cannot be reached: {self._fault}")
+                message = f"The MCP server {self.name!r} cannot be reached: {self._fault}"
+                if fresh and self._last_words:  # Turns log the error, and ask for no fresh list.
+                    message += f". Its last output was: {self._last_words}"
+                raise Upstream("mcp_unreachable", message)
         return self._listed
 
     def tool(self, name: str, *, safe: bool) -> Tool:
@@ -119,6 +123,7 @@ class Connection:
                         break
         except Exception as error:
             self._fault = describe(error)
+            self._last_words = error.last_words if isinstance(error, NotConnected) else ""
         else:
             self._listed, self._tools, self._fault = listed, {}, None
             self._current_until = time.monotonic() + LIST_SECONDS

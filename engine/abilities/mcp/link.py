@@ -11,9 +11,11 @@ import httpx2
 import mcp
 import mcp_types as types
 from mcp.client import advertise
+from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
+from engine.abilities.mcp.error_output import ErrorOutput
 from engine.guard import Guard
 from engine.mcp_command import Command
 from engine.mcp_servers import McpServer
@@ -33,6 +35,11 @@ _APPS = ("io.modelcontextprotocol/ui", {"mimeTypes": ["text/html;profile=mcp-app
 class NotConnected(Exception):
     """Connecting failed, so nothing else was sent."""
 
+    def __init__(self, fault: str, last_words: str = "") -> None:
+        super().__init__(fault)
+        self.last_words = last_words
+        """Of a command. They are not for the log."""
+
 
 @dataclass(frozen=True)
 class Manner:
@@ -49,6 +56,7 @@ class Link:
         self.retired = False
         self._client: mcp.Client | None = None
         self._fault = "the server is shutting down"
+        self._last_words = ""
         self._settled = asyncio.Event()
         self._unused = asyncio.Event()
         self._users = 0
@@ -61,7 +69,7 @@ class Link:
         try:
             await self._settled.wait()
             if not self._client:
-                raise NotConnected(self._fault)
+                raise NotConnected(self._fault, self._last_words)
             yield self._client
             self._trust()
         except BaseException:
@@ -95,9 +103,10 @@ class Link:
 
     async def _own(self, target: Command | McpServer, guard: Guard, manner: Manner) -> None:
         """The SDK wants one task to enter and leave a client, and cancels that task when the transport fails."""
+        output = ErrorOutput()
         try:
             async with asyncio.timeout(CONNECT_SECONDS) as deadline, AsyncExitStack() as stack:
-                transport = await _transport(target, guard, manner, stack)
+                transport = await _transport(target, guard, manner, output, stack)
                 extensions = [advertise(*_APPS)] if manner.shows_apps else None
                 client = mcp.Client(transport, cache=None, validate_tool_results=False, extensions=extensions)
                 self._client = await stack.enter_async_context(client)
@@ -107,14 +116,18 @@ class Link:
                 await self._unused.wait()
         except Exception as error:
             self._fault = describe(error)
+            if not self._client:  # It has had no call yet, so it cannot have written a customer's words.
+                self._last_words = output.last_words()
         finally:
             self.retired, self._client = True, None
             self._settled.set()
 
 
-async def _transport(target: Command | McpServer, guard: Guard, manner: Manner, stack: AsyncExitStack) -> Any:
+async def _transport(
+    target: Command | McpServer, guard: Guard, manner: Manner, output: ErrorOutput, stack: AsyncExitStack
+) -> Any:
     if isinstance(target, Command):
-        return mcp.StdioServerParameters(**target.model_dump())
+        return stdio_client(mcp.StdioServerParameters(**target.model_dump()), stack.enter_context(output.pipe(target)))
     timeout = httpx2.Timeout(10, read=None)  # The turn sets each call's limit.
     http = guard.client2(trusted=manner.trusted, auth=manner.auth, headers=target.headers, timeout=timeout)
     await stack.enter_async_context(http)
