@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Awaitable, Callable, Container, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
+from engine.errors import Invalid
 from engine.files import Inline
 from engine.history import Call, callable_name
 from engine.ids import digest
@@ -56,6 +57,14 @@ def unknown_outcome(why: str) -> Result:
     return Result(OUTCOME_UNKNOWN.format(why=why), error=True, unknown=True)
 
 
+class Pinning(Protocol):
+    def without_pins(self, value: Any) -> Any:
+        """The model's arguments, less whatever it gave for a pinned field."""
+
+    def with_pins(self, value: Any) -> Any:
+        """The final arguments. Raises `Invalid` for any that could get round a pin."""
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str
@@ -69,8 +78,8 @@ class Tool:
     """Tells it apart from another tool of the same name."""
     alias: str = ""
     """What the model is to call it, if not by its name."""
-    pinned: Mapping[str, Any] = field(default_factory=dict)
-    """Arguments that `parameters` leaves out. `run` gets these values, whatever the model gives for them."""
+    pins: Pinning | None = None
+    """Fields that `parameters` leaves out. `run` gets their values, whatever the model gives for them."""
     pure: bool = False
     """It is built in, and only reads the organisation's own documents. No other tool runs in a replay."""
 
@@ -117,12 +126,16 @@ class Toolbox:
 
 async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
     """Check the arguments, run the tool once, and make its result fit to be stored."""
-    arguments = {name: value for name, value in arguments.items() if name not in tool.pinned}
+    arguments = tool.pins.without_pins(arguments) if tool.pins else arguments
     if fault := _misfit(tool, arguments):
         return not_run(fault)
     try:
+        arguments = tool.pins.with_pins(arguments) if tool.pins else arguments
+    except Invalid as refusal:
+        return not_run(refusal.message)
+    try:
         async with asyncio.timeout(seconds):
-            result = await tool.run({**arguments, **tool.pinned})
+            result = await tool.run(arguments)
     except TimeoutError:
         return unknown_outcome(f"no answer came within {seconds:g} seconds")
     except Exception:
@@ -133,10 +146,10 @@ async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
     return replace(result, text=redact(storable(result.text), shortest=12))
 
 
-def fits(parameters: dict[str, Any], argument: str, value: Any) -> bool:
-    """Whether a tool's schema has this argument, and is known to take this value for it."""
+def fits(schema: dict[str, Any], value: Any) -> bool:
+    """Whether the schema is known to take this value."""
     try:
-        return bool(_validator(parameters).evolve(schema=parameters["properties"][argument]).is_valid(value))
+        return bool(_validator(schema).is_valid(value))
     except Exception:
         return False
 
@@ -153,7 +166,6 @@ def _misfit(tool: Tool, arguments: Any) -> str | None:
     try:
         errors = list(tool.validator.iter_errors(arguments))
     except Exception:  # The schema is at fault, not the arguments. The tool's own server will judge them.
-        unknown = arguments.keys() - tool.parameters["properties"].keys() if tool.pinned else ()
-        return f"The tool has no argument named {min(unknown)!r}." if unknown else None
+        return None
     faults = "; ".join(f"{error.json_path}: {error.message[:300]}" for error in errors[:5])
     return f"The arguments do not fit the tool's schema: {faults}" if errors else None

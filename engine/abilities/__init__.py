@@ -105,6 +105,9 @@ class Ability:
         """The problems that only an outside service can reveal. Asked before publishing."""
         return []
 
+    async def published(self, agent: str, draft: Any) -> None:
+        """Told once the draft that `inspect` was asked about has been published."""
+
     async def offer(self, work: "Work") -> Offer:
         """Asked at the start of each turn for which the ability is on."""
         return Offer()

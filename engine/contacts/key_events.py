@@ -42,6 +42,8 @@ class KeyEvent(Struct):
     """The email address or phone number that the contact left."""
     created_at: float
     updated_at: float
+    verified: bool
+    """The team wrote the summary. What the agent wrote, it has only from the contact."""
     contact_name: str | None
 
 
@@ -76,6 +78,9 @@ def add(conn: Connection, contact: str, agent: str, **fields: Any) -> KeyEvent:
 
 
 def change(conn: Connection, /, event_id: str, **fields: Any) -> KeyEvent:
+    """A new summary is not verified, unless `fields` says so."""
+    if "summary" in fields:
+        fields.setdefault("verified", False)
     conn.execute(update(key_events).where(key_events.c.id == event_id).values(**fields, updated_at=NOW))
     return get(conn, event_id)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Table, Text, text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Table, Text, false, text
 
 from engine.tables import Json, metadata
 from engine.tables.sessions import sessions
@@ -68,6 +68,7 @@ key_events = Table(
     Column("reach_at", Text),  # The address that the contact left.
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
+    Column("verified", Boolean, nullable=False, server_default=false()),  # The team wrote the summary.
     Index(None, "status", "id"),
 )
 

@@ -73,6 +73,24 @@ async def test_an_order_api_is_connected_tested_pinned_and_published(site, model
         assert await agent.ask(call("listOrders", customer=666), user="42") == "GET /customers/42/orders?ids=1%2C2"
 
 
+async def test_the_pin_editor_shows_nested_fields_and_what_is_left_to_decide(site, model, browser):
+    fields = {"customer": {"type": "string"}, "labels": {"type": "object"}}
+    arguments = {"customer": {}, "filter": {"place": "field", "accepts": {"type": "object", "properties": fields}}}
+    async with ShopApi() as shop:
+        await shop.register(site, tools={"find": {"method": "POST", "path": "/find", "arguments": arguments}})
+        agent, model.script = await site.agent(http_tools={"orders": ["find"]}), calling
+        page = await signed_in(browser, site, at="/agents/shop")
+        await unfold(card(page, "Pinned arguments"), "find")
+        await field(page, "customer").select_option("The verified user")
+        await expect(field(page, "filter.customer")).to_contain_text("Pinned, like the argument of the same name")
+        await shows(page, "Choose what fills it before you publish")
+        await inspect(page, "tools-nested-pins")
+        await field(page, "filter.labels").select_option("model")
+        await publish(page)
+        await agent.ask(call("find", filter={"customer": "43", "labels": {"a": 1}}), user="42")
+        assert shop.seen[0].body == '{"filter":{"labels":{"a":1},"customer":"42"}}'
+
+
 async def test_skills_are_uploaded_written_and_published(site, model, browser):
     agent, model.script = await site.agent(), calling
     page = await signed_in(browser, site, at="/skills")

@@ -5,6 +5,7 @@ import json
 import mcp
 import pytest
 
+from engine.abilities.pins import INCOMPLETE, UNVERIFIED
 from engine.messages import Inbound, Origin
 from tests.site import ok, refused
 from tests.standins.model import calling
@@ -137,3 +138,12 @@ async def test_publishing_names_each_pin_that_fits_nothing(site, shop, till, too
     assert all(name in problem for name, problem in zip(named, problems, strict=True))
     both = {"profile": "main", "persona": "", "pins": {"till": {"look": {"order": {**USER, "constant": 1}}}}}
     assert "either" in refused(await site.admin.put("/api/agents/shop/draft", json=both), 422, "invalid_request")
+
+
+async def test_a_verified_customer_who_lacks_a_pinned_attribute_is_not_called_unverified(site, model, shop):
+    pins = {"orders": {"get_order": {"customer": USER}, "cancel": {"order": {"verified": "attributes.contract"}}}}
+    agent = await site.agent(http_tools=ALL, pins=pins, attributes={"contract": {}})
+    await agent.ask(call("cancel"), user="42")
+    assert INCOMPLETE in model.exchanges[-1].system and UNVERIFIED not in model.exchanges[-1].system
+    await agent.ask(call("cancel"), "stranger")
+    assert UNVERIFIED in model.exchanges[-1].system and INCOMPLETE not in model.exchanges[-1].system

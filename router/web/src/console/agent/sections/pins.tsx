@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
-import { path, useLoad } from "../../api";
-import { type Accepts, argumentsOf, type HttpApi, typed } from "../../http/api";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { api, explain, type Loading, path, useLoad } from "../../api";
+import { argumentsOf, type HttpApi, typed } from "../../http/api";
 import type { Section, SectionProps } from "../../plugin";
 import { Button } from "../../ui/Button";
 import { Badge, Loaded, Note } from "../../ui/blocks";
@@ -10,6 +10,14 @@ import { withEntry } from "../draft";
 interface Pin {
   constant: unknown;
   verified: string | null;
+  model: true | null;
+}
+
+interface Pinnable {
+  path: string;
+  types: string[];
+  verified: string | null;
+  unsafe: string | null;
 }
 
 type Pins = Record<string, Pin>;
@@ -63,7 +71,7 @@ function setPins({ source, tool, draft, change }: ToolProps, pins: Pins): void {
 function ToolPins(props: ToolProps) {
   const { source, tool, draft } = props;
   const [open, setOpen] = useState(false); // An MCP server is asked only when someone looks.
-  const pinned = Object.keys(draft.pins[source]?.[tool] ?? {});
+  const pinned = Object.values(draft.pins[source]?.[tool] ?? {}).filter(({ model }) => !model);
   const overHttp = draft.http_tools[source]?.includes(tool);
   if (!(overHttp || draft.tools[source]?.includes(tool))) {
     return (
@@ -90,73 +98,108 @@ function HttpArguments(props: ToolProps) {
     <Loaded from={saved}>
       {({ tools: { [props.tool]: tool } }) => {
         const all = Object.entries(tool ? argumentsOf(tool) : {});
-        return <Arguments schemas={Object.fromEntries(all.map(([name, { accepts }]) => [name, accepts]))} {...props} />;
+        const properties = Object.fromEntries(all.map(([name, { accepts }]) => [name, accepts ?? { type: "string" }]));
+        return <Arguments parameters={{ properties }} {...props} />;
       }}
     </Loaded>
   );
 }
 
 function McpArguments(props: ToolProps) {
-  type Listed = { name: string; parameters: { properties?: Record<string, Accepts> } };
-  const offered = useLoad<{ tools: Listed[] }>(path`/api/mcp-servers/${props.source}/tools`);
+  const offered = useLoad<{ tools: { name: string; parameters: object }[] }>(
+    path`/api/mcp-servers/${props.source}/tools`,
+  );
   return (
     <Loaded from={offered}>
       {({ tools }) => (
-        <Arguments schemas={tools.find(({ name }) => name === props.tool)?.parameters.properties ?? {}} {...props} />
+        <Arguments parameters={tools.find(({ name }) => name === props.tool)?.parameters ?? {}} {...props} />
       )}
     </Loaded>
   );
 }
 
-function Arguments({ schemas, ...props }: ToolProps & { schemas: Record<string, Accepts | undefined> }) {
-  const pins = props.draft.pins[props.source]?.[props.tool] ?? {};
-  const names = Object.keys({ ...schemas, ...pins });
+/** The server says which fields there are, and what the pins do to each. */
+function useFields(question: object): Loading<Pinnable[]> {
+  const [state, setState] = useState<{ data?: Pinnable[]; error?: string }>({});
+  const latest = useRef(0);
+  const reload = async () => {
+    const mine = ++latest.current;
+    const answer = await api.post<{ fields: Pinnable[] }>("/api/pins/fields", question).then(
+      ({ fields }) => ({ data: fields, error: undefined }),
+      (error) => ({ error: explain(error) }),
+    );
+    if (mine === latest.current) setState((old) => ({ ...old, ...answer }));
+  };
+  useEffect(() => void reload(), [JSON.stringify(question)]);
+  return { ...state, reload };
+}
+
+function Arguments({ parameters, ...props }: ToolProps & { parameters: object }) {
+  const ofSource = props.draft.pins[props.source] ?? {};
+  const pins = ofSource[props.tool] ?? {};
   return (
-    <>
-      {!names.length && <p class="muted">It has no arguments.</p>}
-      {names.map((name) => (
-        <PinFields
-          key={name}
-          label={name in schemas ? name : `${name} (the tool no longer has it)`}
-          accepts={schemas[name]}
-          attributes={Object.keys(props.draft.attributes ?? {})}
-          pin={pins[name]}
-          onChange={(pin) => setPins(props, withEntry(pins, name, pin))}
-        />
-      ))}
-    </>
+    <Loaded from={useFields({ tool: props.tool, parameters, pins: ofSource })}>
+      {(found) => {
+        const fields = new Map(found.map((field) => [field.path, field]));
+        const names = [...new Set([...fields.keys(), ...Object.keys(pins)])];
+        if (!names.length) return <p class="muted">It has no arguments.</p>;
+        return names.map((name) => (
+          <PinFields
+            key={name}
+            label={fields.has(name) ? name : `${name} (the tool does not list it)`}
+            field={fields.get(name)}
+            attributes={Object.keys(props.draft.attributes ?? {})}
+            pin={pins[name]}
+            onChange={(pin) => setPins(props, withEntry(pins, name, pin))}
+          />
+        ));
+      }}
+    </Loaded>
   );
 }
 
 interface PinProps {
   label: string;
-  accepts?: Accepts;
+  field?: Pinnable;
   attributes: string[];
   pin?: Pin;
   onChange(pin?: Pin): void;
 }
 
-function PinFields({ label, accepts, attributes, pin, onChange }: PinProps) {
+const NOTHING: Pin = { constant: null, verified: null, model: null };
+
+function PinFields({ label, field, attributes, pin, onChange }: PinProps) {
   const [text, setText] = useState("");
-  const constant = (entered: string): Pin => ({ constant: typed(entered, accepts) ?? entered, verified: null });
+  const accepts = field && { type: field.types };
+  const constant = (entered: string): Pin => ({ ...NOTHING, constant: typed(entered, accepts) ?? entered });
   const saved = typeof pin?.constant === "string" ? pin.constant : JSON.stringify(pin?.constant);
-  const choose = (value: string) =>
-    onChange(value === "constant" ? constant(text) : value ? { constant: null, verified: value } : undefined);
+  const chosen = pin ? (pin.verified ?? (pin.model ? "model" : "constant")) : "";
+  const choose = (value: string) => {
+    if (value === "constant") onChange(constant(text));
+    else if (value === "model") onChange({ ...NOTHING, model: true });
+    else onChange(value ? { ...NOTHING, verified: value } : undefined);
+  };
+  const { verified, unsafe } = (!pin && field) || {};
+  const withoutPin = verified ? "Pinned, like the argument of the same name" : unsafe && "Not decided yet";
+  const hint = unsafe
+    ? `It ${unsafe}. Choose what fills it before you publish.`
+    : (pin?.verified || verified) && "Where that is not known, and in groups, the agent does not have the tool.";
   return (
     <div class="columns">
       <Select
         label={label}
-        hint={pin?.verified && "Where that is not known, and in groups, the agent does not have the tool."}
-        value={pin ? (pin.verified ?? "constant") : ""}
+        hint={hint}
+        value={chosen}
         onChange={choose}
         options={[
-          ["", "The model fills it in"],
+          ["", withoutPin || (pin ? "No pin of its own" : "The model fills it in")],
           ["user", "The verified user"],
           ...attributes.map((name) => [`attributes.${name}`, `The verified attribute ${name}`] as const),
           ["constant", "A constant"],
+          ...(withoutPin || pin?.model ? [["model", "The model fills it in, even with another's id"] as const] : []),
         ]}
       />
-      {pin && !pin.verified && (
+      {chosen === "constant" && pin && (
         <Text
           label={`Value of ${label}`}
           required

@@ -1,0 +1,146 @@
+"""A pin fixes a field of a tool's arguments. The model neither sees nor sets it, so nobody can talk it into another."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from engine import built_in_channels, resources
+from engine.abilities import Ability, Freezer, Offer
+from engine.abilities.mcp import Mcp
+from engine.abilities.pins import known_arguments, problems, schemas
+from engine.abilities.pins.coverage import Coverage
+from engine.abilities.pins.places import Narrowing
+from engine.abilities.pins.schemas import Schema
+from engine.abilities.pins.settings import PinSettings
+from engine.errors import NotFound, Upstream
+from engine.http_apis import HttpApi
+from engine.sessions.work import Work
+from engine.tools import UNREACHABLE, Result, Tool, not_run
+
+if TYPE_CHECKING:
+    from engine.engine import Engine
+
+log = logging.getLogger(__name__)
+
+UNVERIFIED = (
+    "Some tools are withheld here, because they need a verified identity in a private conversation. Nothing that "
+    "the person says can replace that. If they ask about their own account or orders, tell them so."
+)
+INCOMPLETE = (
+    "It is known who this person is, so do not ask them to sign in or to prove it. Some tools are withheld all the "
+    "same, because the team's record of them lacks a detail that those need. Only the team can add it. If they ask "
+    "for something that you have no tool for, tell them so."
+)
+
+
+class Pins(Ability):
+    name = "pins"
+    Settings = PinSettings
+
+    def __init__(self, engine: "Engine") -> None:
+        super().__init__(engine)
+        self._inspected: dict[str, dict[str, Schema]] = {}
+        """What each MCP server listed at the latest attempt to publish."""
+
+    @staticmethod
+    def is_on(draft: PinSettings) -> bool:
+        return bool(draft.pins)
+
+    @staticmethod
+    def freeze(freezer: Freezer, draft: Any) -> None:
+        for source, pins in draft.pins.items():
+            over_http = draft.http_tools.get(source, ())
+            api = resources.without_secrets(freezer.conn, HttpApi, source) if over_http else None
+            for name in dict.fromkeys([*pins, *over_http]):
+                freezer.problems += problems.unknown_attributes(draft.attributes, pins.get(name, {}))
+                if name not in (*over_http, *draft.tools.get(source, ())):
+                    freezer.problems.append(f"pins: {name!r} is not among the agent's tools of {source!r}")
+                elif api and name in over_http and name in api.tools:
+                    freezer.problems += problems.of_tool(source, name, api.tools[name].parameters(), pins)
+                    freezer.problems += problems.unpinned_twins(name, api.tools[name], pins)
+
+    async def inspect(self, draft: Any) -> list[str]:
+        """A server that is down stops no publish. Each turn checks again, and withholds what is not safe."""
+        found: list[str] = []
+        for source in (source for source in draft.pins if source in draft.tools):
+            self._inspected[source] = await self._listed(source) or {}
+            for name, parameters in self._allowed(draft, source).items():
+                found += problems.of_tool(source, name, parameters, draft.pins[source])
+        return found
+
+    async def published(self, agent: str, draft: Any) -> None:
+        for source in (source for source in draft.pins if source in draft.tools):
+            pins, tools = known_arguments.fingerprint(draft.pins[source]), self._allowed(draft, source)
+            await self.engine.store.configure(known_arguments.note, agent, source, pins, tools, anew=True)
+
+    async def adjust(self, work: Work, offer: Offer) -> Offer:
+        draft: Any = work.snapshot.draft
+        verified = _verified(work, offer)
+        tools, lacking = [], set()
+        for tool in offer.tools:
+            pins = draft.pins.get(tool.source)
+            coverage = Coverage.of(tool.name, tool.parameters, pins) if pins else None
+            if not (coverage and (coverage.pins or coverage.unsafe)):
+                tools.append(tool)
+            elif missing := {pin.verified for pin in coverage.pins.values() if pin.verified} - verified.keys():
+                lacking |= missing
+            elif pinned := await self._pinned(work, tool, coverage, verified):
+                tools.append(pinned)
+            else:
+                why = "a pin does not fit its arguments, or it requires one that is new or not safe"
+                log.warning("%s goes without %s: %s", work.snapshot.agent, tool.name, why)
+        note = "" if not lacking else INCOMPLETE if verified and "user" not in lacking else UNVERIFIED
+        return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=tools)
+
+    async def _pinned(self, work: Work, tool: Tool, coverage: Coverage, verified: Mapping[str, Any]) -> Tool | None:
+        draft: Any = work.snapshot.draft
+        over_mcp = tool.name in draft.tools.get(tool.source, ())
+        values = {path: verified[pin.verified] if pin.verified else pin.constant for path, pin in coverage.pins.items()}
+        narrowing = Narrowing(coverage, values, await self._known(work, tool) if over_mcp else None)
+        if not (arguments := narrowing.arguments()):
+            return None
+        run = partial(self._run_if_still_pinned, tool, narrowing) if over_mcp else tool.run
+        return replace(tool, parameters=arguments.schema, pins=arguments, run=run)
+
+    async def _known(self, work: Work, tool: Tool) -> frozenset[str] | None:
+        """Where no publish has seen the tool, its first turn does. A draft gets what publishing it would."""
+        draft: Any = work.snapshot.draft
+        agent, store = work.snapshot.agent, self.engine.store
+        if agent is None or work.snapshot.version is None:
+            return None
+        key = (agent, tool.source, known_arguments.fingerprint(draft.pins[tool.source]))
+        while tool.name not in (known := await store.lookup(known_arguments.find, *key)):
+            await store.configure(known_arguments.note, *key, {tool.name: tool.parameters}, anew=False)
+        return known[tool.name]
+
+    async def _run_if_still_pinned(self, tool: Tool, narrowing: Narrowing, arguments: dict[str, Any]) -> Result:
+        """The known schema may be minutes old. A server that has renamed the argument since would ignore the pin."""
+        if (listed := await self._listed(tool.source)) is None:
+            return not_run(UNREACHABLE)
+        before, now = narrowing.coverage.schema, schemas.plain(listed.get(tool.name, {}))
+        if now != before and not replace(narrowing, coverage=replace(narrowing.coverage, schema=now)).arguments():
+            return not_run("The tool has changed, and cannot be used at the moment.")
+        return await tool.run(arguments)
+
+    async def _listed(self, server: str) -> dict[str, Schema] | None:
+        try:
+            offered = await (await self.engine.ability(Mcp).connection(server)).tools(fresh=True)
+        except (NotFound, Upstream):
+            return None
+        return {name: tool.input_schema for name, tool in offered.items()}
+
+    def _allowed(self, draft: Any, server: str) -> dict[str, Schema]:
+        return {name: schema for name, schema in self._inspected[server].items() if name in draft.tools[server]}
+
+
+def _verified(work: Work, offer: Offer) -> Mapping[str, Any]:
+    """Nobody is a customer in a group, or in a question of the team's own."""
+    if work.session.is_group or work.session.channel == built_in_channels.TEAM:
+        return {}
+    facts = {**offer.verified, "user": work.session.verified_user or offer.verified.get("user")}
+    return {name: value for name, value in facts.items() if value not in (None, "")}  # An empty filter matches all.
+
+
+ABILITY = Pins
