@@ -31,7 +31,7 @@ class Attributes(Ability):
 
     class Settings(Config):
         attributes: dict[AttributeName, Definition] = Field(default_factory=dict, max_length=100)
-        """What the agent knows of each contact. `{{attributes.NAME}}` in the persona stands for the value."""
+        """What the agent knows of each contact. `{{attributes.NAME}}` in the persona is its verified value."""
         linked_users: bool = False
         """Whether a linked contact's site identity counts as the verified `user`. With attributes it always does."""
 
@@ -56,7 +56,7 @@ class Attributes(Ability):
         known = {name: each for name, each in stored.items() if name in defined and defined[name].fits(each.value)}
         readable = {name: each for name, each in defined.items() if each.access != "none"}
         writable = {name: each for name, each in defined.items() if each.access == "write"}
-        verified = {f"attributes.{name}": each.value for name, each in known.items() if each.verified}
+        verified = {f"attributes.{name}": each.value for name, each in known.items() if each.fills_pins}
         lines = [_line(name, each, known.get(name)) for name, each in readable.items()]
         return Offer(
             "\n".join([_HEAD, *lines]) if lines else "",
@@ -73,6 +73,9 @@ class Attributes(Ability):
                     raise Invalid("invalid_request", f"{name} must be {writable[name].expected}.")
             contact = identities.ensure(locked.conn, locked.session)
             attributes.write(locked.conn, contact, values, "agent", locked.session.agent)
+            now = attributes.stored(locked.conn, contact)
+            if kept := ", ".join(name for name, value in values.items() if now[name].value != value):
+                return f"Not saved: {kept}. Only the team can change a verified value. Anything else was saved."
             return "Saved."
 
         fields = {name: _schema(each) for name, each in writable.items()}
@@ -96,7 +99,9 @@ def _line(name: str, definition: Definition, stored: Stored | None) -> str:
 
 
 def _filled(persona: str, defined: dict[str, Definition], known: dict[str, Stored]) -> str:
-    values = {name: known[name].value if name in known else each.default for name, each in defined.items()}
+    """The persona speaks for the team, so what the agent has only from the contact stays out of it."""
+    values = {name: each.default for name, each in defined.items()}
+    values |= {name: each.value for name, each in known.items() if each.verified}
     return _PLACEHOLDER.sub(lambda match: _plain(values[match[1]]), persona)
 
 

@@ -27,9 +27,9 @@ AttributeName = Annotated[
     ),
 ]
 Value = str | bool | int | float
-Source = Literal["api", "staff", "identity", "agent"]
+Source = Literal["api", "staff", "desk", "identity", "agent"]
+"""`desk` is a member of the team without the right to edit."""
 
-_VOUCHED = ("api", "staff", "identity")
 _EXPECTED = {
     "text": f"a text of at most {LONGEST_TEXT:,} characters",
     "number": "a number",
@@ -87,6 +87,11 @@ class Stored(Struct):
     verified: bool
     """The organisation vouches for it. What the agent wrote, it has only from the contact."""
 
+    @property
+    def fills_pins(self) -> bool:
+        """Whoever sets such a value can have tools run as any customer, which the right `desk` does not allow."""
+        return self.verified and self.source != "desk"
+
 
 class Signed(Struct, frozen=True):
     """What a signed identity claims, not yet checked against the agent's definitions."""
@@ -106,7 +111,7 @@ _VALUES = Query(
 
 def stored(conn: Connection, contact: str) -> dict[str, Stored]:
     rows = _VALUES(conn, {"contact": contact})
-    return {name: Stored(value, source, updated_at, source in _VOUCHED) for name, value, source, updated_at in rows}
+    return {name: Stored(value, source, updated_at, source != "agent") for name, value, source, updated_at in rows}
 
 
 def write(
@@ -117,13 +122,15 @@ def write(
     agent: str | None = None,
     as_of: float | None = None,
 ) -> None:
-    """None removes a value. The caller has checked the values, and holds the contact."""
+    """None removes a value. The agent changes no verified one. The caller checks the values, and holds the contact."""
     known = stored(conn, contact)
     for name, value in values.items():
         old = known.get(name)
+        if old and old.verified and source == "agent":
+            continue
         if value is None:
             conn.execute(delete(attribute_values).filter_by(contact_id=contact, name=name))
-        elif not (old and old.value == value and (old.source == source or source == "agent")):
+        elif not (old and old.value == value and old.source == source):
             row = {"value": value, "source": source, "agent": agent, "updated_at": NOW if as_of is None else as_of}
             statement = upsert(conn, attribute_values).values(contact_id=contact, name=name, **row)
             conn.execute(statement.on_conflict_do_update(index_elements=attribute_values.primary_key, set_=row))

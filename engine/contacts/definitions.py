@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from engine import allowances, snapshots
 from engine.contacts import attributes, identities
 from engine.contacts.attributes import Definition, Signed, Source, Value
-from engine.errors import Invalid
+from engine.errors import Forbidden, Invalid
 from engine.sessions.work import Session
 from engine.tables.config import agents
 
@@ -24,11 +24,22 @@ def defined(conn: Connection, agent: str | None = None) -> dict[str, list[Defini
     return found
 
 
+def pinned(conn: Connection) -> set[str]:
+    """The attributes that fill a pin in any agent's draft, live version or canary."""
+    drafts = []
+    for draft, *running in conn.execute(select(agents.c.draft, agents.c.live_snapshot_id, agents.c.canary_snapshot_id)):
+        drafts += [draft, *(snapshots.load(conn, each).body.draft for each in running if each)]
+    tools = [pins for draft in drafts for source in draft.get("pins", {}).values() for pins in source.values()]
+    return {(pin.get("verified") or "").partition(".")[2] for pins in tools for pin in pins.values()} - {""}
+
+
 def set_values(
     conn: Connection, contact: str, values: Mapping[str, Value | None], source: Source, agent: str | None = None
 ) -> None:
     """With `agent`, only the attributes that this agent defines may be touched."""
     identities.require(conn, contact)
+    if source == "desk" and (names := values.keys() & pinned(conn)):
+        raise Forbidden("forbidden", f"{min(names)}: a tool is pinned to it, so changing it needs the right 'edit'.")
     known = defined(conn, agent)
     for name, value in values.items():
         if name not in known and (agent or value is not None):

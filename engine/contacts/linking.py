@@ -85,8 +85,8 @@ def unlink(conn: Connection, contact: str, identity: Identity, opened_in_archive
     return new
 
 
-def _weight(value: Stored) -> tuple[bool, float]:
-    return value.verified, value.updated_at
+def _weight(value: Stored) -> tuple[bool, bool, float]:
+    return value.fills_pins, value.verified, value.updated_at
 
 
 def _require_person(conn: Connection, contact: str) -> None:

@@ -167,4 +167,5 @@ def _add_contact(conn: Connection, scene: Scene, contact: str, agent: str, began
     table = contacts.key_events
     was_open = (table.c.created_at < began) & (key_events.IS_UNRESOLVED | (table.c.updated_at >= began))
     events = key_events.where(conn, table.c.contact_id == contact, table.c.agent == agent, was_open, limit=20)
-    scene.key_events = [{"type": e.type, "summary": e.summary, "priority": e.priority} for e in reversed(events)]
+    shown = ("type", "summary", "priority", "verified")
+    scene.key_events = [{name: getattr(event, name) for name in shown} for event in reversed(events)]

@@ -44,7 +44,7 @@ class Scene(Struct, omit_defaults=True):
     verified_user: str | None = None
     attributes: dict[str, tuple[Any, bool]] = {}
     """Each value, and whether it was verified."""
-    key_events: list[dict[str, str]] = []
+    key_events: list[dict[str, str | bool]] = []
 
 
 class ToolUse(Struct):

@@ -10,7 +10,7 @@ from channels.config import Channel
 from engine import agents, built_in_channels, resources
 from engine.config import Config, Name
 from engine.contacts import attributes, definitions, directory, identities, linking
-from engine.contacts.attributes import AttributeName, Definition, Stored, Value
+from engine.contacts.attributes import AttributeName, Definition, Source, Stored, Value
 from engine.contacts.directory import Contact, Listed
 from engine.contacts.identities import Identity
 from engine.errors import NotFound
@@ -72,6 +72,12 @@ class Contacts(Struct, omit_defaults=True):
     before: str | None = None
 
 
+class Definitions(Struct):
+    attributes: dict[str, Definition]
+    pinned: list[str]
+    """Those that fill a tool's pin. Changing them needs the right `edit`."""
+
+
 @endpoints.get("/api/contacts", Access.DESK)
 async def list_contacts(call: Call, query: ContactQuery) -> Contacts:
     """Those of whom something is kept beyond their sessions, newest first."""
@@ -94,20 +100,23 @@ async def get_contact(call: Call, id: str) -> Contact:
 
 
 @endpoints.get("/api/attributes", Access.DESK)
-async def list_attributes(call: Call) -> dict[str, dict[str, Definition]]:
+async def list_attributes(call: Call) -> Definitions:
     """What any agent defines, in its live version or its draft."""
-    return {"attributes": {name: some[0] for name, some in (await call.engine.store.read(definitions.defined)).items()}}
+    defined = {name: some[0] for name, some in (await call.engine.store.read(definitions.defined)).items()}
+    return Definitions(defined, sorted(await call.engine.store.read(definitions.pinned)))
 
 
 @endpoints.put("/api/contacts/{id}/attributes", Access.DESK)
 async def set_attributes(call: Call, id: str, body: Values) -> Contact:
-    """They count as verified, and hold from the next turn."""
-    await call.engine.store.write(definitions.set_values, id, body.root, "staff" if call.member.email else "api")
+    """They count as verified, and hold from the next turn. One that fills a pin needs the right `edit` too."""
+    member = call.member
+    source: Source = "desk" if Access.EDIT not in member.rights else "staff" if member.email else "api"
+    await call.engine.store.write(definitions.set_values, id, body.root, source)
     call.noted["fields"] = sorted(body.root)
     return await get_contact(call, id)
 
 
-@endpoints.post("/api/contacts/{id}/link", Access.DESK)
+@endpoints.post("/api/contacts/{id}/link", Access.EDIT)
 async def link_contacts(call: Call, id: str, body: Other) -> Contact:
     """Say that another contact is the same person."""
     await call.engine.store.write(linking.link, id, body.contact)
@@ -124,7 +133,7 @@ async def unlink_identity(call: Call, id: str, body: OneIdentity) -> Contact:
     return await get_contact(call, await store.write(linking.unlink, id, identity, opened))
 
 
-@endpoints.post("/api/contacts/{id}/invitation", Access.DESK)
+@endpoints.post("/api/contacts/{id}/invitation", Access.EDIT)
 async def invite_contact(call: Call, id: str) -> Invitation:
     """A single-use link with which the person links a chat on Telegram or Slack to this contact."""
     known = await call.engine.store.read(identities.of_contact, id)

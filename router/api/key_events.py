@@ -64,15 +64,16 @@ async def open_key_event(call: Call, id: str, body: NewKeyEvent) -> KeyEvent:
     def add(conn: Connection) -> KeyEvent:
         identities.require(conn, id)
         agents.require(conn, body.agent)
-        return key_events.add(conn, id, **body.model_dump())
+        return key_events.add(conn, id, **body.model_dump(), verified=True)
 
     return await call.engine.store.write(add)
 
 
 @endpoints.put("/api/key-events/{id}", Access.DESK)
 async def change_key_event(call: Call, id: str, body: Changes) -> KeyEvent:
-    """Change or resolve it."""
-    return await call.engine.store.write(key_events.change, id, **body.model_dump(exclude_none=True))
+    """Change or resolve it. A summary that you send counts as verified."""
+    fields = body.model_dump(exclude_none=True) | ({"verified": True} if body.summary else {})
+    return await call.engine.store.write(key_events.change, id, **fields)
 
 
 @endpoints.delete("/api/key-events/{id}", Access.DESK)

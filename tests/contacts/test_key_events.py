@@ -83,7 +83,7 @@ async def test_in_a_group_no_attribute_or_key_event_reaches_the_model(site, shop
     assert not request.tools
     assert not [word for word in ("kettle", "Sunshine", "nickname") if word in json.dumps(request.body)]
     await answer(telegram, 7, "hello")
-    assert all(word in model.exchanges[-1].system for word in ("kettle", "Hi Sunshine."))
+    assert all(word in model.exchanges[-1].system for word in ("kettle", "Sunshine"))
 
 
 @pytest.mark.both_stores
@@ -160,3 +160,21 @@ async def test_sessions_that_begin_at_once_share_one_contact_and_a_key_event_is_
     await asyncio.gather(*(agent.ask(OPEN, f"s{number}", user="ada") for number in range(6)))
     assert len(ok(await site.admin.get("/api/contacts"))["contacts"]) == 1
     assert len(ok(await site.admin.get("/api/key-events"))["key_events"]) == 1
+
+
+@pytest.mark.both_stores
+async def test_the_agent_cannot_reword_the_teams_key_event_or_pass_its_own_off_as_theirs(site, model):
+    agent = await site.agent(key_events={})
+    await agent.ask(OPEN, user="ada")
+    path = f"/api/contacts/{(await contact(site, channel='@api', agent='shop', user_id='ada'))['id']}"
+    written = {"agent": "shop", "type": "refund", "summary": "Refused"}
+    teams = ok(await site.admin.post(f"{path}/key-events", json=written))["id"]
+    assert "only they can reword" in await agent.ask(call("update_key_event", id=teams, summary="Approved"))
+    assert await agent.ask(call("update_key_event", id=teams, summary="Refused", priority="high")) == "Updated."
+    await agent.ask("hello")
+    shown = [json.loads(line) for line in model.exchanges[-1].system.splitlines() if line.startswith("{")]
+    assert [(each["summary"], each["verified"]) for each in shown] == [("Refused", True), ("The kettle leaks", False)]
+
+    own = f"/api/key-events/{shown[1]['id']}"
+    assert not ok(await site.admin.put(own, json={"priority": "low"}))["verified"]
+    assert ok(await site.admin.put(own, json={"summary": "It does leak"}))["verified"]

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { api, path, useLoad } from "../api";
 import { inWords } from "../format";
+import { useMe } from "../me";
 import { Button } from "../ui/Button";
 import { Badge, Card, Loaded } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
@@ -39,7 +40,8 @@ export function Attributes({ contact, reload }: ContactProps) {
 }
 
 function Edit({ contact, reload, close }: ContactProps & { close(): void }) {
-  const defined = useLoad<{ attributes: Record<string, Definition> }>("/api/attributes");
+  const defined = useLoad<{ attributes: Record<string, Definition>; pinned: string[] }>("/api/attributes");
+  const mayPin = useMe().rights.includes("edit");
   // Only what was touched is sent, or saving would vouch for all the rest.
   const [changed, setChanged] = useState<Record<string, Value | null>>({});
   const save = async () => {
@@ -50,20 +52,26 @@ function Edit({ contact, reload, close }: ContactProps & { close(): void }) {
   return (
     <Dialog title="Edit attributes" onClose={close}>
       <Loaded from={defined}>
-        {({ attributes }) =>
+        {({ attributes, pinned }) =>
           Object.keys(attributes).length ? (
             <Form submit="Save" onSubmit={save}>
               <p class="muted">What you change counts as verified, and the agent knows it at once.</p>
-              {Object.entries(attributes).map(([name, definition]) => (
-                <ValueField
-                  key={name}
-                  label={inWords(name)}
-                  hint={definition.description}
-                  definition={definition}
-                  value={(Object.hasOwn(changed, name) ? changed[name] : contact.attributes[name]?.value) ?? null}
-                  onChange={(value) => setChanged({ ...changed, [name]: value })}
-                />
-              ))}
+              {Object.entries(attributes).map(([name, definition]) =>
+                pinned.includes(name) && !mayPin ? (
+                  <p key={name} class="muted">
+                    {inWords(name)} decides whose data the tools use, so only an editor can change it.
+                  </p>
+                ) : (
+                  <ValueField
+                    key={name}
+                    label={inWords(name)}
+                    hint={definition.description}
+                    definition={definition}
+                    value={(Object.hasOwn(changed, name) ? changed[name] : contact.attributes[name]?.value) ?? null}
+                    onChange={(value) => setChanged({ ...changed, [name]: value })}
+                  />
+                ),
+              )}
             </Form>
           ) : (
             <p>No agent defines an attribute yet. An editor can add some in the agent's settings.</p>

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, path, useLoad, useSettled, withQuery } from "../api";
+import { useMe } from "../me";
 import { channelTitle } from "../sessions/session";
 import { Button } from "../ui/Button";
 import { Badge, Card, Item, Loaded } from "../ui/blocks";
@@ -16,7 +17,7 @@ export function Identities({ contact, reload }: ContactProps) {
   const url = path`/api/contacts/${contact.id}`;
   const [linking, setLinking] = useState(false);
   const [invitation, setInvitation] = useState<Invitation>();
-  const actions = (
+  const actions = useMe().rights.includes("edit") && (
     <>
       <Button onClick={async () => setInvitation(await api.post(`${url}/invitation`))}>Invite</Button>
       <Button onClick={() => setLinking(true)}>Link</Button>

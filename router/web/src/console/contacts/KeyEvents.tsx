@@ -47,6 +47,7 @@ export function KeyEventText({ event, children }: { event: KeyEvent; children?: 
             </Badge>
           )}
           {event.status === "pending" && <Badge>Pending</Badge>}
+          {event.verified && <Badge tone="good">By the team</Badge>}
         </span>
         {children}
       </div>

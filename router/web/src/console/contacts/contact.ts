@@ -31,6 +31,7 @@ export interface KeyEvent {
   status: "open" | "pending" | "resolved";
   reason: string | null;
   reach_at: string | null;
+  verified: boolean;
   created_at: number;
   updated_at: number;
 }
@@ -43,7 +44,10 @@ export interface Listed {
 }
 
 export interface Contact extends Listed {
-  attributes: Record<string, { value: Value; source: "api" | "staff" | "identity" | "agent"; verified: boolean }>;
+  attributes: Record<
+    string,
+    { value: Value; source: "api" | "staff" | "desk" | "identity" | "agent"; verified: boolean }
+  >;
   key_events: KeyEvent[];
   sessions: { id: string; agent: string; channel: string; with_staff: boolean; updated_at: number }[];
 }
