@@ -8,10 +8,13 @@ from sqlalchemy import Connection
 
 from channels.contract import Adapter, Host
 from engine import agents, plugins
+from engine.allowances import MEGABYTE, Allowance
+from engine.budgets import DAY
 from engine.config import Name, worded
 from engine.errors import Invalid
 from engine.messages import Origin
 from engine.resources import Resource
+from engine.vault import Vault
 
 Token = Annotated[
     str,
@@ -35,6 +38,10 @@ class Channel(Resource):
     """How many messages one contact may send."""
     daily_tokens: int = Field(5_000_000, ge=1, le=10**12)
     """The channel's budget. A day ends at midnight UTC."""
+    contact_upload_megabytes_per_day: int = Field(250, ge=1, le=10**6)
+    """How much one contact may send in files, for 24 hours from their first."""
+    upload_megabytes_per_day: int = Field(2000, ge=1, le=10**6)
+    """The same, for all contacts together."""
     previews: bool = True
     """Whether the contact sees typing, and the reply as it is written."""
 
@@ -58,6 +65,15 @@ class Channel(Resource):
             daily_tokens=self.daily_tokens,
             budget=f"channel:{name}",
         )
+
+    def upload_allowances(self, name: str, vault: Vault, contact: str) -> list[Allowance]:
+        """A contact is counted under a keyed hash, which says nothing of them once they are erased."""
+        who = vault.derive_lasting(f"contact {contact}")[:32]
+        limits = {
+            f"uploads:{name}": self.upload_megabytes_per_day,
+            f"uploads:{name}:{who}": self.contact_upload_megabytes_per_day,
+        }
+        return [Allowance(each, limit * MEGABYTE, DAY, "too_many_uploads") for each, limit in limits.items()]
 
     def details(self, name: str, base_url: str) -> dict[str, Any]:
         """What the operator needs to put the channel to use, such as its link."""

@@ -1,15 +1,19 @@
 """Counts that may not pass a limit within a period. They are in the database, so they hold across restarts."""
 
 import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from msgspec import Struct
-from sqlalchemy import ClauseElement, Connection, Double, bindparam, case, delete
+from sqlalchemy import ClauseElement, Connection, Double, bindparam, case, delete, update
 
-from engine.errors import TooMany
-from engine.store import upsert
+from engine.errors import TooMany, Unavailable
+from engine.store import Store, upsert
 from engine.store.query import Query
 from engine.tables import NOW
 from engine.tables.visitors import allowances
+
+MEGABYTE = 2**20
 
 
 class Allowance(Struct, frozen=True):
@@ -41,6 +45,46 @@ def use(conn: Connection, limits: list[Allowance], amount: int = 1) -> None:
         [(used, wait)] = _USE(conn, {"name": allowance.name, "used": amount, "seconds": allowance.seconds})
         if used > allowance.limit:
             raise TooMany(allowance.code, "A limit has been reached.", retry_after=math.ceil(wait or 86_400))
+
+
+def give_back(conn: Connection, limits: list[Allowance], amount: int) -> None:
+    left = case((allowances.c.used > amount, allowances.c.used - amount), else_=0)  # Its period may have begun anew.
+    for allowance in limits:
+        conn.execute(update(allowances).where(allowances.c.name == allowance.name).values(used=left))
+
+
+class Meter:
+    """Counts a file's bytes towards allowances while it arrives."""
+
+    def __init__(self, store: Store, limits: list[Allowance]) -> None:
+        self._store = store
+        self._limits = limits
+        self._counted = 0
+
+    async def reach(self, size: int) -> None:
+        if size >= self._counted + MEGABYTE:
+            await self.settle(size)
+
+    async def settle(self, size: int) -> None:
+        if self._limits and (more := size - self._counted):
+            await self._store.write(use if more > 0 else give_back, self._limits, abs(more))
+            self._counted = size
+
+
+@asynccontextmanager
+async def metered(store: Store, limits: list[Allowance], announced: int) -> AsyncIterator[Meter]:
+    """The `announced` size counts at once, so that files which come together cannot pass a limit together.
+
+    A file that fails counts for nothing.
+    """
+    meter = Meter(store, limits)
+    await meter.settle(max(announced, 1))
+    try:
+        yield meter
+    except BaseException:
+        with suppress(Unavailable):
+            await meter.settle(0)
+        raise
 
 
 def is_first_use(conn: Connection, name: str, seconds: float) -> bool:

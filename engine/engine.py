@@ -23,6 +23,7 @@ from engine.runner import Runner
 from engine.sessions import debug, inbox, leases, pauses, signals, turns
 from engine.sessions.work import LEASE_SECONDS, Change, Session, Work
 from engine.settings import EngineSettings
+from engine.spools import Spools
 from engine.store import P, Store
 from engine.tasks import Tasks
 from engine.vault import Vault
@@ -53,6 +54,7 @@ class Engine:
         self.live = Live(store, relay.tell if relay else None)
         self.runner = Runner(self)
         self.models = Models(store, vault, guard)
+        self.spools = Spools(None if store.shared else self.settings.data_dir)
         self.downloads = Downloads(self)
         self.tasks = Tasks()
         self.observers: list[Callable[[Change], None]] = []

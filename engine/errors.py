@@ -41,6 +41,10 @@ class TooLarge(Problem):
     pass
 
 
+class TooSlow(Problem):
+    """The input did not arrive in time."""
+
+
 class TooMany(Problem):
     """A rate limit, queue or budget is used up."""
 

@@ -136,6 +136,15 @@ def announced(conn: Connection, session_id: str, file_id: str) -> Attachment | N
     return next((each for some in conn.scalars(query).all() for each in some if each.id == file_id), None)
 
 
+def sender(conn: Connection, session_id: str, file_id: str) -> str | None:
+    """Of the message that brought the file. In a group it is one of several."""
+    query = select(messages.c.sender, messages.c.attachments).where(
+        messages.c.session_id == session_id, messages.c.attachments.is_not(None)
+    )
+    with conn.execute(query.order_by(messages.c.seq.desc())) as rows:
+        return next((who for who, some in rows if any(each.id == file_id for each in some)), None)
+
+
 def unsent_too_long(conn: Connection) -> list[str]:
     old = files.c.session_id.is_(None) & (files.c.created_at < NOW - UNSENT_SECONDS)
     return list(conn.scalars(select(files.c.id).where(old)))

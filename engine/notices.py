@@ -44,6 +44,10 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "I could not read this:",
         "de": "Das konnte ich nicht lesen:",
     },
+    "too_many_uploads": {
+        "en": "I cannot take any more files today. You can still write to me.",
+        "de": "Ich kann heute keine weiteren Dateien annehmen. Sie können mir aber weiterhin schreiben.",
+    },
     "sources": {"en": "Sources:", "de": "Quellen:"},
     "greeting": {
         "en": "Hello! You are writing with an AI assistant. It can make mistakes.",

@@ -2,8 +2,8 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,12 +14,15 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from engine import redaction
+from engine.allowances import Meter
 from engine.engine import Engine
 from engine.errors import Forbidden, Unauthorized, Unavailable
 from engine.keys import Key
+from engine.spools import SMALL, Spool
+from router import bodies
 from router.access import Access, Member, authorise, network
 from router.accounts import audit
-from router.parsing import parse_body, parse_query, path_value, read_body
+from router.parsing import parse_body, parse_query, path_value
 from router.responses import EventStream, json_response
 
 if TYPE_CHECKING:
@@ -64,12 +67,28 @@ class Call:
         """The root of the links that we hand out."""
         return self.app.settings.public_url or str(self.request.base_url).rstrip("/")
 
+    @property
+    def sender(self) -> str:
+        """Whose share of the room on disk its files take."""
+        return self.caller.id if self.caller else self.network
+
+    @asynccontextmanager
+    async def body(self, limit: int, meter: Meter | None = None, queue: str = "") -> AsyncIterator[Spool]:
+        """The whole body, once there is room for it in memory. What is read of it must not outlast the block."""
+        spools = self.engine.spools
+        with closing(Spool(spools, self.sender)) as spool:
+            async with aclosing(bodies.chunks(self.request, limit)) as chunks:
+                await spool.fill(chunks, meter)
+            async with spools.in_memory(spool.size, queue):
+                yield spool
+
 
 @dataclass(frozen=True)
 class Endpoint:
     """The handler takes a `Call`, then by name the path's values, a `body` (a model, or bytes) and a `query` model.
 
     It returns a `Response`, or a value to be sent as JSON. A path value called `name` is checked as a name.
+    Large bodies take turns in memory, so a handler that must then wait for a reply returns the coroutine that does.
     """
 
     method: str
@@ -105,8 +124,16 @@ class Endpoint:
         if model := self.types.get("query"):
             arguments["query"] = parse_query(model, request)
         if model := self.types.get("body"):
-            raw = await read_body(request, self.largest_body)
-            arguments["body"] = raw if model is bytes else parse_body(model, raw)
+            # The team's work, such as an import, may take minutes, and must hold up no other.
+            queue = self.path if isinstance(call.caller, Member) else ""
+            async with call.body(self.largest_body, queue=queue) as spool:
+                result = await self._handle(call, {**arguments, "body": await _parsed(model, spool)})
+        else:
+            result = await self._handle(call, arguments)
+        return await result if inspect.iscoroutine(result) else result
+
+    async def _handle(self, call: Call, arguments: dict[str, Any]) -> Any:
+        scope = call.request.scope
         if self.method == "GET" or not self.audited or not isinstance(call.caller, Member):
             return await self.handler(call, **arguments)
         call.noted |= _fields_sent(arguments.get("body"))
@@ -148,6 +175,13 @@ class Endpoints(list[Endpoint]):
 
     def delete(self, path: str, access: Access, **options: Any) -> Callable[[Handler], Handler]:
         return self.route("DELETE", path, access, **options)
+
+
+async def _parsed(model: Any, spool: Spool) -> Any:
+    raw = await spool.read()
+    if model is bytes:
+        return raw
+    return parse_body(model, raw) if len(raw) <= SMALL else await asyncio.to_thread(parse_body, model, raw)
 
 
 def _fields_sent(body: Any) -> dict[str, list[str]]:

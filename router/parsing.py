@@ -8,6 +8,7 @@ from starlette.requests import Request
 
 from engine.config import NAME_PATTERN, NAME_RULE, explain
 from engine.errors import Invalid, Malformed, TooLarge
+from engine.json_values import has_more_values
 
 LONGEST_PATH_VALUE = 200
 MOST_JSON_VALUES = 50_000
@@ -15,25 +16,9 @@ MOST_JSON_VALUES = 50_000
 M = TypeVar("M", bound=BaseModel)
 
 
-async def read_body(request: Request, limit: int) -> bytes:
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > limit:
-        raise _too_large(limit)
-    chunks, size = [], 0
-    async for chunk in request.stream():
-        if (size := size + len(chunk)) > limit:
-            raise _too_large(limit)
-        chunks.append(chunk)
-    return b"".join(chunks)
-
-
-def _too_large(limit: int) -> TooLarge:
-    return TooLarge("body_too_large", f"The request's body is over {limit:,} bytes.")
-
-
 def parse_body(model: type[M], raw: bytes) -> M:
     """An empty body counts as an empty object."""
-    if len(raw) > MOST_JSON_VALUES and _count_values(raw) > MOST_JSON_VALUES:  # Each wrong one costs 2 KB to report.
+    if has_more_values(raw, MOST_JSON_VALUES):  # Each wrong one costs 2 KB to report.
         raise TooLarge("body_too_large", f"The request's body holds over {MOST_JSON_VALUES:,} JSON values.")
     if b"\\u0000" in raw and b"\\u0000" in raw.replace(b"\\\\", b""):
         raise Invalid("invalid_request", "The body holds a NUL character, which cannot be stored.")
@@ -41,13 +26,6 @@ def parse_body(model: type[M], raw: bytes) -> M:
         return model.model_validate_json(raw.removeprefix(b"\xef\xbb\xbf") or b"{}")
     except ValidationError as error:
         raise invalid(error) from None
-
-
-def _count_values(raw: bytes) -> int:
-    """About how many values a JSON text has, by the punctuation outside its strings."""
-    unescaped = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
-    outside = b"".join(unescaped.split(b'"', MOST_JSON_VALUES * 4)[::2])
-    return sum(map(outside.count, (b",", b"[", b"{")))
 
 
 def invalid(error: ValidationError) -> Malformed | Invalid:

@@ -17,6 +17,7 @@ _STATUSES: dict[type[Problem], int] = {
     errors.Unauthorized: 401,
     errors.Forbidden: 403,
     errors.NotFound: 404,
+    errors.TooSlow: 408,
     errors.Conflict: 409,
     errors.TooLarge: 413,
     errors.Invalid: 422,
@@ -53,6 +54,8 @@ def error_response(problem: Problem) -> Response:
         headers["Retry-After"] = str(problem.details.get("retry_after", 2))
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
+    if status == 408:
+        headers["Connection"] = "close"
     if "receipt" in problem.details:
         headers["X-Should-Retry"] = "false"  # The message is stored. OpenAI's clients would send it again.
     return json_response(error_body(problem), status, headers)

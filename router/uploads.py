@@ -1,21 +1,26 @@
 """Files that come with a message over HTTP, and serving them again."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from typing import Self
 from urllib.parse import quote
 
 from pydantic import ConfigDict, Field, model_validator
+from sqlalchemy import Connection
 from starlette.responses import Response
 from yarl import URL
 
 from engine import files
-from engine.attachments.downloads import NOT_FETCHED_YET
+from engine.attachments.downloads import NOT_FETCHED_YET, OVER_ALLOWANCE
 from engine.config import Config
 from engine.draft import MOST_ATTACHMENT_BYTES, Limits
 from engine.engine import Engine
 from engine.errors import Invalid, NotFound
 from engine.messages import Attachment
 from engine.sessions.work import Session
+from engine.spools import Spool
+from router.bodies import SpooledResponse
+from router.endpoints import Call
 
 LARGEST_UPLOAD = MOST_ATTACHMENT_BYTES
 LARGEST_MESSAGE_BODY = LARGEST_UPLOAD * 4 // 3 + 2_000_000
@@ -81,24 +86,46 @@ async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment])
     return tuple(found)
 
 
-async def serve(engine: Engine, session: Session, file_id: str) -> Response:
+async def serve(call: Call, session: Session, file_id: str) -> Response:
+    """A file that a platform still holds is fetched first. Somebody has asked for it, so no allowance applies."""
+    engine = call.engine
     file = (await engine.store.read(files.of_session, session.id, [file_id])).get(file_id)
-    wanted = not file or file.problem == NOT_FETCHED_YET
+    wanted = not file or file.problem in (NOT_FETCHED_YET, OVER_ALLOWANCE)
     if wanted and (attachment := await engine.store.read(files.announced, session.id, file_id)):
-        file = await engine.downloads.fetch(session, attachment, Limits().attachment_bytes)
-    return file_response(file, await engine.store.read(files.content, file_id) if file else None)
+        file = await engine.downloads.fetch(session, attachment, Limits().attachment_bytes, counted=False)
+    if not file:
+        raise _not_there(file)
+    with ExitStack() as on_failure:
+        spool = on_failure.enter_context(closing(Spool(engine.spools, call.sender)))
+        async with engine.spools.in_memory(file.size, "serving"):
+            await spool.write(await engine.store.read(_content, file))
+        on_failure.pop_all()
+    return SpooledResponse(spool, _headers(file))
+
+
+def _content(conn: Connection, file: files.File) -> bytes:
+    if (content := files.content(conn, file.id)) is None:
+        raise _not_there(file)
+    return content
 
 
 def file_response(file: files.File | None, content: bytes | None) -> Response:
-    """Only plain images are shown in the browser; nothing in a file can run there."""
     if not file or content is None:
-        raise NotFound("not_found", f"The file is not there: {file.problem}." if file else "There is no such file.")
+        raise _not_there(file)
+    return Response(content, headers=_headers(file))
+
+
+def _not_there(file: files.File | None) -> NotFound:
+    return NotFound("not_found", f"The file is not there: {file.problem}." if file else "There is no such file.")
+
+
+def _headers(file: files.File) -> dict[str, str]:
+    """Only plain images are shown in the browser; nothing in a file can run there."""
     inline = file.media_type in _SHOWN_INLINE or file.media_type.startswith("audio/")
-    headers = {
+    return {
         "Content-Type": file.media_type if inline else "application/octet-stream",
         "Content-Disposition": f"{'inline' if inline else 'attachment'}; filename*=UTF-8''{quote(file.name, safe='')}",
         "Content-Security-Policy": "default-src 'none'; sandbox",
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "private, no-store",
     }
-    return Response(content, headers=headers)

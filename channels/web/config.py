@@ -64,8 +64,6 @@ class WebChannel(Channel):
     """How many chats the visitors at one network address may have open at once, on each replica."""
     address_upload_megabytes_per_day: int = Field(250, ge=1, le=10**6)
     """How much the visitors at one network address may upload."""
-    upload_megabytes_per_day: int = Field(2000, ge=1, le=10**6)
-    """Of all visitors together."""
 
     @property
     def endpoint(self) -> str:

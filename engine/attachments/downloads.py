@@ -3,15 +3,20 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing, closing
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from engine import files
-from engine.errors import Problem, Unavailable
+from sqlalchemy import Connection
+
+from engine import allowances, files
+from engine.allowances import Allowance
+from engine.errors import Problem, TooLarge, TooMany, Unavailable
 from engine.files import File
 from engine.messages import BACKGROUND, Attachment
-from engine.sessions.work import Session
+from engine.sessions.locked import Locked
+from engine.sessions.work import Change, Session
+from engine.spools import Spool
 from engine.waiting import insist
 
 if TYPE_CHECKING:
@@ -25,51 +30,91 @@ PAUSES = (0.5, 1.5)
 """In seconds, between attempts."""
 
 TOO_LARGE = "it is too large"
+OVER_ALLOWANCE = "no more files can be taken today"
 NOT_FETCHED = "it could not be downloaded"
 NOT_FETCHED_YET = "it could not be downloaded just now"
 
 Downloader = Callable[[str, Attachment], Awaitable[AsyncIterator[bytes]]]
 """Takes a channel's name and one of its attachments. A failure that may pass is `Unavailable`."""
 
+AllowancesOf = Callable[[str, str], Awaitable[list[Allowance]]]
+"""Takes a channel's name and a message's sender."""
+
 
 class Downloads:
     def __init__(self, engine: "Engine") -> None:
         self._store = engine.store
+        self._spools = engine.spools
+        self._transact = engine.transact
         self._slots: dict[str, asyncio.Semaphore] = {}
         self.downloader: Downloader | None = None
+        self.allowances_of: AllowancesOf | None = None
 
-    async def fetch(self, session: Session, attachment: Attachment, largest: int) -> File:
+    async def fetch(self, session: Session, attachment: Attachment, largest: int, *, counted: bool = True) -> File:
+        """One that is `counted` is fetched only if its sender's and its channel's allowances have room for it."""
         assert attachment.id
         file = File(attachment.id, attachment.name, attachment.media_type, attachment.size or 0, None, None)
-        content = None
+        limits = await self._allowances(session, file) if counted and file.media_type != BACKGROUND else []
         try:
-            if file.size <= largest:
-                content = await insist(partial(self._content, session.channel, attachment, largest), _pause_after)
-            file.problem = TOO_LARGE if content is None else None
+            spool = await insist(partial(self._download, session, attachment, largest, limits), _pause_after)
+        except TooLarge:
+            file.problem = TOO_LARGE
+        except TooMany:
+            file.problem = OVER_ALLOWANCE
+            await self._transact(_tell_of_allowance, session.id)
         except Exception as error:
             expected = isinstance(error, Problem | TimeoutError)
             log.warning("%s could not be downloaded: %s", file.id, error, exc_info=not expected)
             file.problem = NOT_FETCHED_YET if isinstance(error, Unavailable | TimeoutError) else NOT_FETCHED
-        if content is not None and file.media_type != BACKGROUND:
-            file.size, file.media_type = len(content), files.media_type_of(file.name, file.media_type, content)
-        await self._store.write(files.keep, session.id, file, content)
-        return file
+        else:
+            with closing(spool):
+                async with self._spools.in_memory(spool.size):
+                    return await self._keep(session, file, await spool.read())
+        return await self._keep(session, file, None)
 
     async def drop_unsent_uploads(self) -> None:
         for file_id in await self._store.read(files.unsent_too_long):
             await self._store.write(files.drop_unsent, file_id)
 
-    async def _content(self, channel: str, attachment: Attachment, largest: int) -> bytes | None:
+    async def _allowances(self, session: Session, file: File) -> list[Allowance]:
+        sender = await self._store.read(files.sender, session.id, file.id)
+        return await self.allowances_of(session.channel, sender) if sender and self.allowances_of else []
+
+    async def _download(self, session: Session, attachment: Attachment, largest: int, limits: list[Allowance]) -> Spool:
         assert self.downloader
-        content = bytearray()
-        slots = self._slots.setdefault(channel, asyncio.Semaphore(DOWNLOADS_AT_ONCE))
-        chunks: Any = await self.downloader(channel, attachment)
-        async with slots, asyncio.timeout(DOWNLOAD_SECONDS), aclosing(chunks):
-            async for chunk in chunks:
-                content += chunk
-                if len(content) > largest:
-                    return None
-        return bytes(content)
+        _check_size(attachment.size or 0, largest)
+        slots = self._slots.setdefault(session.channel, asyncio.Semaphore(DOWNLOADS_AT_ONCE))
+        with ExitStack() as on_failure:
+            spool = on_failure.enter_context(closing(Spool(self._spools, session.id)))
+            async with allowances.metered(self._store, limits, attachment.size or 0) as meter:
+                chunks: Any = await self.downloader(session.channel, attachment)
+                async with slots, asyncio.timeout(DOWNLOAD_SECONDS), aclosing(chunks):
+                    async for chunk in chunks:
+                        _check_size(spool.size + len(chunk), largest)
+                        await spool.write(chunk)
+                        await meter.reach(spool.size)
+                await meter.settle(spool.size)
+            on_failure.pop_all()
+        return spool
+
+    async def _keep(self, session: Session, file: File, content: bytes | None) -> File:
+        if content is not None and file.media_type != BACKGROUND:
+            file.size, file.media_type = len(content), files.media_type_of(file.name, file.media_type, content)
+        await self._store.write(files.keep, session.id, file, content)
+        return file
+
+
+def _check_size(size: int, largest: int) -> None:
+    if size > largest:
+        raise TooLarge("attachment_too_large", f"The file has over {largest:,} bytes.")
+
+
+def _tell_of_allowance(conn: Connection, session_id: str) -> Change:
+    """Files come in runs, which get one notice a minute."""
+    locked = Locked.by_id(conn, session_id)
+    if allowances.is_first_use(conn, f"told of uploads:{session_id}", 60):
+        locked.notify("too_many_uploads")
+    return locked.save()
 
 
 def _pause_after(error: Exception, failures: int) -> float | None:

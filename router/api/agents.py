@@ -1,5 +1,6 @@
 """Agents: drafts, versions, keys and the debug chat."""
 
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from engine.agents import Agent, Version
 from engine.config import Config
 from engine.draft import Draft, draft_model
 from engine.errors import Upstream
+from engine.following import Following
 from engine.ids import digest, new_id
 from engine.keys import Key, KeySettings, NewKey
 from engine.sessions import transcript
@@ -124,7 +126,7 @@ async def get_version(call: Call, name: str, version: int) -> dict[str, Any]:
     audited=False,
     largest_body=uploads.LARGEST_MESSAGE_BODY,
 )
-async def debug(call: Call, name: str, body: DebugMessage) -> Response:
+async def debug(call: Call, name: str, body: DebugMessage) -> Awaitable[Response]:
     """Send a message to the draft, as to the Open API.
 
     A stream also has `activity` events for tool calls. The header `X-Session-Id` of the answer names the session
@@ -133,8 +135,12 @@ async def debug(call: Call, name: str, body: DebugMessage) -> Response:
     repeatable = call.request.headers.get("idempotency-key")  # A repeat must find the session of the first.
     inbound = body.inbound(call, name, body.session or (digest(repeatable) if repeatable else new_id("debug")))
     following = await call.engine.debug(name, await body.with_attachments(call, inbound), remember=body.history)
+    return _debug_reply(call, following, body.response_mode)
+
+
+async def _debug_reply(call: Call, following: Following, mode: replies.ResponseMode) -> Response:
     try:
-        response = await replies.respond(following, body.response_mode, replies.TEAM)
+        response = await replies.respond(following, mode, replies.TEAM)
     except Upstream as error:
         turns = await call.engine.store.read(transcript.turns_of, following.feed.session_id, 5)
         cause = "".join(turn.cause or "" for turn in turns if turn.reply_id == following.receipt.reply_id)

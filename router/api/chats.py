@@ -1,6 +1,6 @@
 """Hosted chat. A chat is its account's alone, so these routes leave no audit record."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Concatenate, Literal, TypeVar
 
@@ -109,12 +109,12 @@ async def delete_chat(call: Call, id: str) -> None:
     documents=Answered,
     largest_body=uploads.LARGEST_MESSAGE_BODY,
 )
-async def send_chat_message(call: Call, id: str, body: NewMessage) -> Response:
+async def send_chat_message(call: Call, id: str, body: NewMessage) -> Awaitable[Response]:
     """As in the Open API, and with `activity` events for tool calls. It ends a turn that waits for you."""
     inbound = await body.with_attachments(call, replace(body.inbound(call, built_in_channels.CHAT, id), user_id=None))
     writer = _writer(call)
     following = await call.engine.follow_transaction(lambda conn: running.receive(conn, writer, inbound))
-    return await replies.respond(following, body.response_mode, replies.TEAM)
+    return replies.respond(following, body.response_mode, replies.TEAM)
 
 
 @endpoints.get("/api/chats/{id}/messages", Access.CHAT)
@@ -177,7 +177,7 @@ async def export_chat(call: Call, id: str, query: ExportQuery) -> Response:
 async def get_chat_file(call: Call, id: str, file_id: str) -> Response:
     """An attachment of one of the chat's messages."""
     try:
-        return await uploads.serve(call.engine, await _session(call, id), file_id)
+        return await uploads.serve(call, await _session(call, id), file_id)
     except Archived:
         return uploads.file_response(*await shelf(call).file(id, file_id))
 

@@ -1,7 +1,7 @@
 """The Open API for OpenAI's clients."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -107,8 +107,8 @@ async def list_models(call: Call) -> dict[str, Any]:
     return {"object": "list", "data": [model]}
 
 
-@endpoints.post("/v1/chat/completions", Access.KEY, largest_body=uploads.LARGEST_MESSAGE_BODY)
-async def chat_completions(call: Call, body: ChatRequest) -> Response:
+@endpoints.post("/v1/chat/completions", Access.KEY, documents=Response, largest_body=uploads.LARGEST_MESSAGE_BODY)
+async def chat_completions(call: Call, body: ChatRequest) -> Response | Awaitable[Response]:
     """Ask the live version in OpenAI's format.
 
     The given history starts a one-off session. With the header `X-Session-Id`, only the last user message is
@@ -121,6 +121,10 @@ async def chat_completions(call: Call, body: ChatRequest) -> Response:
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
         return EventStream(_chunks(following, head, with_usage), following.feed.close)
+    return _completion(following, head)
+
+
+async def _completion(following: Following, head: dict[str, Any]) -> Response:
     reply = await replies.wait_for_reply(following)
     message = {"role": "assistant", "content": reply.text if reply else ""}
     choice = {"index": 0, "message": message, "finish_reason": _finish_reason(reply)}

@@ -12,7 +12,7 @@ from engine.messages import Inbound, Origin, Receipt, Reply
 from router import replies
 from router.access import Access, Member, authorise, bearer_token
 from router.accounts import team
-from router.endpoints import Call, Endpoints
+from router.endpoints import LARGEST_BODY, Call, Endpoints
 from router.in_process import Api
 from router.mcp_server import grants
 from router.responses import error_response
@@ -45,7 +45,8 @@ async def mcp(call: Call) -> Response:
         return response
     from router.mcp_server.protocol import Exchange
 
-    return Exchange(Api(call.app, member))
+    async with call.body(LARGEST_BODY, queue="/mcp") as spool:
+        return Exchange(Api(call.app, member), await spool.read())
 
 
 @endpoints.post("/api/agents/{name}/ask", Access.DESK, audited=False)

@@ -1,5 +1,7 @@
 """The Open API: an agent's sessions, for the holder of one of its keys."""
 
+from collections.abc import Awaitable
+
 from starlette.responses import Response
 
 from channels import api
@@ -20,7 +22,7 @@ endpoints = Endpoints()
 
 
 @endpoints.post("/v1/sessions/{id}/messages", Access.KEY, documents=Answered, largest_body=uploads.LARGEST_MESSAGE_BODY)
-async def send_message(call: Call, id: str, body: NewMessage) -> Response:
+async def send_message(call: Call, id: str, body: NewMessage) -> Awaitable[Response]:
     """Send a message to the live version.
 
     The first use of an id creates the session. A repeated `Idempotency-Key` header joins the first reply.
@@ -28,7 +30,7 @@ async def send_message(call: Call, id: str, body: NewMessage) -> Response:
     """
     key = call.key
     inbound = await body.with_attachments(call, body.inbound(call, key.agent, id, key.id if key.webhook_url else None))
-    return await replies.respond(await call.engine.follow(api.origin(key), inbound), body.response_mode)
+    return replies.respond(await call.engine.follow(api.origin(key), inbound), body.response_mode)
 
 
 @endpoints.get("/v1/sessions/{id}/messages", Access.KEY)
@@ -60,7 +62,7 @@ async def upload_file(call: Call, query: UploadQuery, body: bytes) -> Attachment
 @endpoints.get("/v1/sessions/{id}/files/{file_id}", Access.KEY)
 async def get_file(call: Call, id: str, file_id: str) -> Response:
     """An attachment of one of the session's messages."""
-    return await uploads.serve(call.engine, await _session(call, id), file_id)
+    return await uploads.serve(call, await _session(call, id), file_id)
 
 
 async def _session(call: Call, key: str) -> Session:

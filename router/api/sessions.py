@@ -160,7 +160,7 @@ async def retry_delivery(call: Call, id: str, message_id: str) -> None:
 @endpoints.get("/api/sessions/{id}/files/{file_id}", Access.DESK)
 async def get_session_file(call: Call, id: str, file_id: str) -> Response:
     """An attachment of one of the session's messages."""
-    return await uploads.serve(call.engine, await agent_session(call, id), file_id)
+    return await uploads.serve(call, await agent_session(call, id), file_id)
 
 
 @endpoints.post("/api/files", Access.EDIT, audited=False, largest_body=uploads.LARGEST_UPLOAD)

@@ -18,11 +18,10 @@ from engine.events import Text
 from engine.messages import Attachment, Inbound, Signal
 from engine.sessions import inbox, signals
 from engine.sessions.work import Change, Session
-from router import uploads
+from router import bodies, uploads
 from router.access import Access
 from router.endpoints import Call, Endpoints
 from router.messages import dedupe_key
-from router.parsing import read_body
 from router.replies import PageQuery, Stopped
 from router.responses import HEARTBEAT, EventStream
 from router.services.streams import Streams
@@ -167,17 +166,20 @@ async def begin_new_session(call: Call, name: str) -> None:
 async def upload_visitor_file(call: Call, name: str, query: UploadQuery) -> Attachment:
     """Upload the raw body, for a message to come."""
     visit = await Visit.admit(call, name)
-    content = await read_body(call.request, uploads.LARGEST_UPLOAD)
-    await call.engine.store.write(allowances.use, visit.upload_allowances(), len(content))
+    size = bodies.declared_size(call.request, uploads.LARGEST_UPLOAD)
     media_type = call.request.headers.get("content-type")
-    return await uploads.store(call.engine, visit.uploader, query.name, media_type, content)
+    async with (
+        allowances.metered(call.engine.store, visit.upload_allowances(), size) as meter,
+        call.body(uploads.LARGEST_UPLOAD, meter) as spool,
+    ):
+        return await uploads.store(call.engine, visit.uploader, query.name, media_type, await spool.read())
 
 
 @endpoints.get("/visitor/{name}/files/{file_id}", Access.PUBLIC)
 async def get_visitor_file(call: Call, name: str, file_id: str) -> Response:
     """An attachment of the visitor's session."""
     visit = await Visit.admit(call, name)
-    return await uploads.serve(call.engine, await visit.session(), file_id)
+    return await uploads.serve(call, await visit.session(), file_id)
 
 
 @endpoints.put("/visitor/{name}/ratings/{reply_id}", Access.PUBLIC)

@@ -8,7 +8,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
 from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from engine.errors import Problem
 from router.endpoints import LARGEST_BODY
@@ -25,10 +25,14 @@ _INSTRUCTIONS = (
 class Exchange(Response):
     """Lets the SDK read the request and answer it."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, asked: bytes) -> None:
         self.api = api
+        self._unread: list[Message] = [{"type": "http.request", "body": asked}]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def receive_again() -> Message:
+            return self._unread.pop() if self._unread else await receive()
+
         server: Server[Any] = Server(
             tools.NAME,
             version=_VERSION,
@@ -44,7 +48,7 @@ class Exchange(Response):
             server, json_response=True, stateless=True, max_request_body_size=LARGEST_BODY
         )
         async with http.run():
-            await http.handle_request(scope, receive, send)
+            await http.handle_request(scope, receive_again, send)
 
     async def _list_tools(self, *_: Any) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate({"tools": tools.TOOLS.definitions(self.api.member)})

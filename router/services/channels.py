@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from channels.config import Channel
 from channels.downloads import fetch
 from engine import built_in_channels, resources
+from engine.allowances import Allowance
 from engine.errors import NotFound, Upstream
 from engine.messages import Attachment
 from router.running_channel import RunningChannel
@@ -23,6 +24,7 @@ class Channels(Service):
         super().__init__(app)
         self._running: dict[str, RunningChannel] = {}
         self.engine.downloads.downloader = self._download
+        self.engine.downloads.allowances_of = self._upload_allowances
 
     async def start(self) -> None:
         await self._sweep()
@@ -67,6 +69,10 @@ class Channels(Service):
         for name in [*wanted, *self._running.keys() - wanted.keys()]:
             if name not in self._running or self._running[name].config != wanted.get(name):
                 await self.current(name)
+
+    async def _upload_allowances(self, name: str, sender: str) -> list[Allowance]:
+        channel = None if built_in_channels.is_built_in(name) else await self.current(name)
+        return channel.config.upload_allowances(name, self.engine.vault, sender) if channel else []
 
     async def _download(self, name: str, attachment: Attachment) -> AsyncIterator[bytes]:
         if built_in_channels.is_built_in(name):

@@ -10,7 +10,7 @@ from channels.config import Channel
 from channels.web.config import Visitor, WebChannel
 from channels.web.share import Share, no_such_chat
 from engine import agents, resources, snapshots
-from engine.allowances import Allowance
+from engine.allowances import MEGABYTE, Allowance
 from engine.budgets import DAY
 from engine.errors import NotFound
 from engine.ids import digest
@@ -21,8 +21,6 @@ from router.access import bearer_token
 from router.endpoints import Call
 
 C = TypeVar("C", bound=WebChannel)
-
-MEGABYTE = 2**20
 
 
 @dataclass(frozen=True)
@@ -64,11 +62,11 @@ class Visit:
         return found
 
     def upload_allowances(self) -> list[Allowance]:
-        limits = {
-            f"uploads:{self.name}": self.channel.upload_megabytes_per_day,
-            f"uploads:{self.name}:{self.call.network}": self.channel.address_upload_megabytes_per_day,
-        }
-        return [Allowance(name, limit * MEGABYTE, DAY, "too_many_uploads") for name, limit in limits.items()]
+        channel, megabytes = self.channel, self.channel.address_upload_megabytes_per_day
+        return [
+            *channel.upload_allowances(self.name, self.call.engine.vault, self.visitor.key),
+            Allowance(f"uploads:{self.name}:{self.call.network}", megabytes * MEGABYTE, DAY, "too_many_uploads"),
+        ]
 
 
 async def find_channel(call: Call, name: str, kind: type[C]) -> C:
