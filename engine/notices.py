@@ -40,6 +40,15 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "I had to pause before I was finished. Write to me again and I will carry on from here.",
         "de": "Ich musste unterbrechen, bevor ich fertig war. Schreiben Sie mir erneut, dann mache ich hier weiter.",
     },
+    "cut_off": {
+        "en": "This answer was cut off and is incomplete. Please ask again before you rely on it.",
+        "de": "Diese Antwort wurde abgebrochen und ist unvollständig. Bitte fragen Sie noch einmal nach, "
+        "bevor Sie sich darauf verlassen.",
+    },
+    "delayed": {
+        "en": "This is taking longer than usual. I have your message, so there is no need to send it again.",
+        "de": "Das dauert länger als sonst. Ihre Nachricht ist angekommen, Sie müssen sie nicht erneut senden.",
+    },
     "attachment_not_read": {
         "en": "I could not read this:",
         "de": "Das konnte ich nicht lesen:",

@@ -180,4 +180,6 @@ async def _chunks(following: Following, head: dict[str, Any], with_usage: bool) 
 
 
 def _finish_reason(reply: Reply | None) -> str:
+    if reply and reply.cut_by:
+        return reply.cut_by
     return "length" if reply and reply.ending == "limit" else "stop"
