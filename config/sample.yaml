@@ -24,12 +24,13 @@ channels:
     kind: share
     agent: sample
 
-# To connect a real model, remove the "# " before the next five lines, and write `profile: main` above.
+# To connect a real model, remove the "# " before the next six lines, and write `profile: main` above.
 # profiles:
 #   main:
 #     base_url: https://api.openai.com/v1
-#     model: gpt-5-mini
+#     protocol: responses
+#     model: gpt-6-luna
 #     api_key: ${OPENAI_API_KEY}
 
-# Any OpenAI-compatible API will do. For one on this machine, such as Ollama at http://127.0.0.1:11434/v1,
-# start the server with STELLWERK_PRIVATE_HOSTS=127.0.0.1:11434.
+# Any OpenAI-compatible API will do, most without the line `protocol`. For one on this machine, such as Ollama at
+# http://127.0.0.1:11434/v1, start the server with STELLWERK_PRIVATE_HOSTS=127.0.0.1:11434.

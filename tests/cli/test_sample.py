@@ -1,8 +1,17 @@
 import re
 from contextlib import asynccontextmanager
 
+import pytest
+
 from tests.command_line import CommandLine, finish, read_until
 from tests.programs import free_port
+from tests.standins.responses import ResponsesModel
+
+
+@pytest.fixture
+async def model():
+    async with ResponsesModel() as server:
+        yield server
 
 
 @asynccontextmanager

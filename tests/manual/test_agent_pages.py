@@ -14,15 +14,8 @@ from tests.manual.reader import follows
 from tests.manual.scripts import citing_the_return_period, using
 from tests.site import ROOT, ok, until
 from tests.standins.model import calling, echo
-from tests.standins.responses import ResponsesModel
 from tests.standins.shop_api import ShopApi
 from tests.standins.tools import COMMAND, Till, ToolServer
-
-
-@pytest.fixture
-async def model():
-    async with ResponsesModel() as server:
-        yield server
 
 
 @pytest.fixture
@@ -150,7 +143,7 @@ async def test_a_checked_draft_becomes_a_canary_and_then_live(reader, site, mode
 async def test_prices_show_in_the_figures_and_limits_are_stored(reader, site, model):
     async def script(exchange):
         await exchange.say("Hello")
-        await exchange.end(usage={"prompt_tokens": 10**6, "completion_tokens": 10**6, "total_tokens": 2 * 10**6})
+        await exchange.end(usage={"input_tokens": 10**6, "output_tokens": 10**6, "total_tokens": 2 * 10**6})
 
     model.script = script
     reader.saves("shop.yaml")
@@ -159,7 +152,7 @@ async def test_prices_show_in_the_figures_and_limits_are_stored(reader, site, mo
     await (await site.key()).ask("Hello")
     assert "@api" in await reader.runs()
     [day] = csv.DictReader((reader.folder / "figures.csv").read_text("utf-8-sig").splitlines())
-    assert (day["agent"], float(day["cost"])) == ("shop", 2.0)
+    assert (day["agent"], float(day["cost"])) == ("shop", 0.6)
 
     await reader.runs()
     keys = {key["label"]: key for key in ok(await site.admin.get("/api/agents/shop/keys"))["keys"]}

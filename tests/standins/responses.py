@@ -108,9 +108,9 @@ class ResponsesExchange(Exchange):
         await self.emit("response.function_call_arguments.delta", **place, delta=text)
         await self._item("function_call", call_id=f"call_{next(_numbers)}", name=name, arguments=text)
 
-    async def end(self, status="completed", **fields):
+    async def end(self, status="completed", usage=None, **fields):
         await self.end_message()
-        usage = {"input_tokens": 11, "output_tokens": 7, "total_tokens": 18}
+        usage = {"input_tokens": 11, "output_tokens": 7, "total_tokens": 18, **(usage or {})}
         usage["input_tokens_details"] = {"cached_tokens": 0, "cache_write_tokens": 0}
         usage["output_tokens_details"] = {"reasoning_tokens": 2}
         response = {"id": "resp_1", "object": "response", "created_at": 0, "model": self.sent["model"]}

@@ -17,7 +17,7 @@ export const PRESETS: Preset[] = [
     values: {
       ...LARGE,
       base_url: "https://api.openai.com/v1",
-      model: "gpt-5.4-mini",
+      model: "gpt-6-luna",
       inputs: ["image", "file"],
       protocol: "responses",
       output_limit_field: "max_completion_tokens",
