@@ -11,6 +11,8 @@ from engine.text import tokens
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 """The audio that models take."""
 
+REFUSED_RESULT = "The tool ran, but the model's provider refused its result."
+
 _FRAMING_TOKENS = 4
 _IMAGE_TOKENS = 1_100
 
@@ -58,6 +60,10 @@ class Entry(Struct, omit_defaults=True):
     provider: str | None = None
     """The endpoint that wrote `reasoning` and the calls' `extra`. No other is sent them."""
     reasoning: dict[str, Any] | None = None
+    form: Literal["bare", "plain"] | None = None
+    """`provider` gave this step only for a request without reasoning, or with the conversation as a plain record."""
+    limit: int | None = None
+    """`provider` gave this step only once the request was cut down to this many tokens."""
 
     call_id: str | None = None
     error: bool = False

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from engine import compaction
+from engine import compaction, omissions
 from engine.abilities import Offer
 from engine.attachments.reading import Reader
 from engine.context import Context, ContextTooSmall
@@ -13,7 +13,9 @@ from engine.events import Activity
 from engine.history import Call, Entry, unanswered_calls
 from engine.holder import Holder, Interrupted
 from engine.log_context import working_for
+from engine.models import remedies
 from engine.models.answers import ModelError, Prompt
+from engine.omissions import Omission
 from engine.redaction import acting_for, redact
 from engine.sessions import endings, pauses, turns
 from engine.sessions.endings import Ending
@@ -79,22 +81,36 @@ class Turn:
         return await self._end(Ending("limit", cause=limit))
 
     async def _ask(self) -> Entry:
+        context, work = self.context, self.work
         try:
             return await self._request(await self._fit())
         except ModelError as error:
             if error.kind == "overflow":  # The real window is smaller than the profile says, or than we estimate.
-                self.context.budget = min(self.context.budget, self.context.used()) * 2 // 3
-            elif error.kind == "invalid" and (suspects := self.context.unanswered()):
-                return await self._ask_without(suspects)
-            elif not (error.kind == "rejected" and await self.reader.give_up_media()):
-                raise
-            return await self._request(await self._fit())
+                context.ceiling = min(context.budget, context.used()) * 2 // 3
+                return await self._request(await self._fit())
+            if error.kind in ("invalid", "rejected"):
+                for omission in omissions.in_order(work.history, work.first_seq):
+                    if step := await self._ask_without(omission):
+                        return step
+            raise
 
-    async def _ask_without(self, suspects: set[int]) -> Entry:
-        """A provider may refuse a message in words that we do not know. If all goes well without it, it stays out."""
-        self.work.history = [entry for entry in self.work.history if entry.seq not in suspects]
-        step = await self._request(await self._fit())
-        await self.holder.commit(turns.set_aside, suspects)
+    async def _ask_without(self, omission: Omission) -> Entry | None:
+        """If all goes well without it, it stays out."""
+        work, history = self.work, self.work.history
+        work.history = without = omission.left_out_of(history)
+        try:
+            step = await self._request(self.context.prompt(self.context.used()))
+        except ModelError as error:
+            if error.kind in ("invalid", "rejected"):
+                return None
+            raise
+        finally:
+            work.history = history
+        if omission.input:
+            work.history = without
+            await self.holder.commit(turns.set_aside, omission.input)
+        while any(entry.media for entry in work.history if entry.seq in omission.media):
+            await self.reader.give_up_media()
         return step
 
     async def _request(self, prompt: Prompt) -> Entry:
@@ -105,6 +121,7 @@ class Turn:
         return step
 
     async def _fit(self) -> Prompt:
+        self.context.narrow(remedies.limit_of(self.work.history, self.work.snapshot.body.profiles))
         if briefing := self.work.briefing:
             self.context.briefing = await briefing.text(self.context.briefing_limit())
         used = self.context.used()
@@ -115,7 +132,9 @@ class Turn:
                 log.warning("Compaction failed: %s", error)
                 self._compaction_failed = True
             used = self.context.used()
-        return self.context.prompt(used)
+        prompt = self.context.prompt(used)
+        prompt.shorter = self.context.shorter_prompts
+        return prompt
 
     async def _compact(self, older: list[Entry]) -> None:
         if older:

@@ -3,10 +3,12 @@
 import logging
 from functools import partial
 
+from msgspec.structs import replace
+
 from engine import resources, trust
 from engine.guard import Guard
 from engine.history import Entry, reply_text
-from engine.models import rehearsal
+from engine.models import rehearsal, remedies
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.client import Client
 from engine.models.faults import with_retries
@@ -57,10 +59,39 @@ class Models:
     async def attempt(
         self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress, *, trusted: bool
     ) -> Entry:
+        """One request, and its other forms if it is refused."""
+        request = partial(self._request, profile, key, answer, progress, trusted, prompt)
+        first = remedies.first_form(profile, prompt)
+        try:
+            return await request(first)
+        except ModelError as refusal:
+            if refusal.kind not in ("invalid", "roles"):
+                raise
+            for form, mark in remedies.other_forms(profile, prompt, first):
+                try:
+                    step = await request(form)
+                except ModelError as error:
+                    if error.kind not in ("invalid", "roles", "overflow"):
+                        raise
+                else:
+                    log.warning("%s took a request only in another form, %s: %s", profile.model, mark, refusal)
+                    return replace(step, provider=profile.provider, **mark)
+            raise
+
+    async def _request(
+        self,
+        profile: Profile,
+        key: str | None,
+        answer: Answer,
+        progress: Progress,
+        trusted: bool,
+        original: Prompt,
+        prompt: Prompt,
+    ) -> Entry:
         answer.accepted, answer.usage = False, None
         try:
             step = await self._client.ask(profile, key, prompt, answer, trusted)
-            if not (step.text or step.calls or _has_spoken(prompt)):
+            if not (step.text or step.calls or _has_spoken(original)):
                 raise ModelError("passing", "The model's answer was empty.")
         except BaseException as error:
             _meter(profile, prompt, answer, progress)

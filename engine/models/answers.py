@@ -1,14 +1,14 @@
 """What every model protocol takes and gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from engine.history import Entry
 
-Kind = Literal["passing", "final", "invalid", "rejected", "overflow", "roles", "reasoning"]
-"""Worth a retry; not worth one; refused for something in the request, or for its content; too long;
-refused for its order of roles, or its reasoning."""
+Kind = Literal["passing", "final", "invalid", "rejected", "overflow", "roles"]
+"""Worth a retry; not worth one; refused for something in the request, or by a content filter; too long;
+refused for its order of roles."""
 
 
 class ModelError(Exception):
@@ -25,6 +25,8 @@ class Prompt:
     tools: list[dict[str, Any]]
     """Each with a name, a description and parameters."""
     tokens: int
+    shorter: Callable[[], Iterable["Prompt"]] = tuple
+    """Ever shorter ones that can take its place."""
 
 
 def _ignore(*_: object) -> None:

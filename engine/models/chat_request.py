@@ -5,20 +5,19 @@ from typing import Any
 
 from engine.history import AUDIO_FORMATS, Call, Entry, Media
 from engine.ids import digest
-from engine.models.answers import Kind, Prompt
+from engine.models.answers import Prompt
 from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
 from engine.profiles import Profile
 
 _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
-def request_body(profile: Profile, prompt: Prompt, refused: Kind | None = None) -> Json:
-    """`refused` is what the provider has objected to."""
+def request_body(profile: Profile, prompt: Prompt, alternating: bool = False) -> Json:
     messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
-    messages += _conversation(profile, prompt.entries, thinks=refused == "reasoning")
+    messages += _conversation(profile, prompt.entries)
     body: Json = {
         "model": profile.model,
-        "messages": _alternating(messages) if refused == "roles" else messages,
+        "messages": _alternating(messages) if alternating else messages,
         "stream": True,
         "stream_options": {"include_usage": True},
     }
@@ -29,9 +28,9 @@ def request_body(profile: Profile, prompt: Prompt, refused: Kind | None = None) 
     return with_parameters(profile, body)
 
 
-def _conversation(profile: Profile, entries: list[Entry], *, thinks: bool) -> list[Json]:
+def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
     ours = profile.provider
-    thinks |= any(e.provider == ours and "reasoning_content" in e.reasoning for e in entries if e.reasoning)
+    thinks = any(e.provider == ours and "reasoning_content" in e.reasoning for e in entries if e.reasoning)
     messages = []
     for entry in with_tool_images(entries):
         message: Json
@@ -46,10 +45,10 @@ def _conversation(profile: Profile, entries: list[Entry], *, thinks: bool) -> li
             message = {"role": "assistant", "content": entry.text or None}
             if entry.calls:
                 message["tool_calls"] = [_call(profile, call, entry.provider == ours) for call in entry.calls]
-                if thinks:
-                    message["reasoning_content"] = ""  # Such a provider wants the field on every call.
             if entry.reasoning and entry.provider == ours:
                 message |= entry.reasoning
+        if thinks and message["role"] == "assistant":
+            message.setdefault("reasoning_content", "")  # A provider that sends the field wants it on each of these.
         messages.append(message)
     return messages
 

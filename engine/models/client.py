@@ -10,14 +10,14 @@ import msgspec
 from engine.guard import Guard
 from engine.history import Entry
 from engine.models import chat_request, posting, responses_request
-from engine.models.answers import Answer, Kind, ModelError, Prompt
+from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.chat_stream import ChatParser
 from engine.models.pacing import Pacer
 from engine.models.responses_stream import ResponsesParser
 from engine.models.stream import Stream
 from engine.profiles import Profile
 
-_PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, Kind | None], dict[str, Any]], type[Stream]]] = {
+_PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any]], type[Stream]]] = {
     "chat_completions": ("chat/completions", chat_request.request_body, ChatParser),
     "responses": ("responses", responses_request.request_body, ResponsesParser),
 }
@@ -33,22 +33,21 @@ class Client:
         """Whether a model's last text began with thinking that had no opening tag."""
 
     async def ask(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool) -> Entry:
-        refused: Kind | None = "roles" if profile.provider in self._strict else None
+        alternating = profile.provider in self._strict
         try:
-            return await self._request(profile, key, prompt, answer, trusted, refused)
+            return await self._request(profile, key, prompt, answer, trusted, alternating)
         except ModelError as error:
-            if error.kind not in ("roles", "reasoning") or refused:
+            if error.kind != "roles" or alternating:
                 raise
-            refused = error.kind
-            if refused == "roles":
-                self._strict.add(profile.provider)
-        return await self._request(profile, key, prompt, answer, trusted, refused)
+        step = await self._request(profile, key, prompt, answer, trusted, True)
+        self._strict.add(profile.provider)
+        return step
 
     async def _request(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, refused: Kind | None
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, alternating: bool
     ) -> Entry:
         route, request_body, parser = _PROTOCOLS[profile.protocol]
-        body = msgspec.json.encode(request_body(profile, prompt, refused))
+        body = msgspec.json.encode(request_body(profile, prompt, alternating))
         thinks = self._opens_with_thinking.get(profile.provider, False)
         self._pacer.streams += 1
         try:

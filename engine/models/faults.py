@@ -29,14 +29,10 @@ _ROLES = re.compile(
     "unexpected role|expected last role|roles must alternate|invalid_request_message_order|tool call id was",
     re.IGNORECASE,
 )
-_REASONING = re.compile("invalid_encrypted_content|reasoning_content.{0,80}(missing|passed back)|Missing .reasoning_c")
-"""It was written under a key of another organisation, or is wanted on calls that another provider made."""
-_NO_MEDIA = re.compile("(image|audio) input is not supported")
-"""llama.cpp says so with HTTP 500."""
-_CONTENT = re.compile(
-    r"content_filter|content.policy|content management|moderation|flagged|invalid_prompt|image|audio|\b(file|pdf)\b",
-    re.IGNORECASE,
-)
+_FILTERED = re.compile(r'"code":\s*"(content_filter|content_policy_violation)"')
+"""Only a code can cost a message its place in the context. A wording may mean anything."""
+_OTHER_STATUS = re.compile("(image|audio) input is not supported|flagged")
+"""These mean 400, though llama.cpp says the one with 500, and OpenRouter the other with 403."""
 
 
 def with_retries(request: Callable[[], Awaitable[T]]) -> Awaitable[T]:
@@ -78,14 +74,12 @@ def _kind(status: int, body: str) -> Kind:
         kind = "overflow"
     elif _ROLES.search(body):
         kind = "roles"
-    elif _REASONING.search(body):
-        kind = "reasoning"
-    elif _NO_MEDIA.search(body):
+    elif _FILTERED.search(body):
         kind = "rejected"
+    elif status in (403, 500) and _OTHER_STATUS.search(body):
+        kind = "invalid"
     elif (status in (408, 409, 429) or status >= 500) and not _NO_CREDIT.search(body):
         kind = "passing"
-    elif status in (400, 403, 422) and _CONTENT.search(body):
-        kind = "rejected"
     else:
         kind = "invalid" if status in (400, 422) else "final"
     return kind

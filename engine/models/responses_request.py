@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from engine.history import Entry, Media
-from engine.models.answers import Kind, Prompt
+from engine.models.answers import Prompt
 from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
 from engine.profiles import Profile
 
 
-def request_body(profile: Profile, prompt: Prompt, refused: Kind | None = None) -> Json:
-    """Once the provider has `refused` the request, no reasoning is sent back."""
-    items = [item for entry in with_tool_images(prompt.entries) for item in _items(profile, entry, bool(refused))]
+def request_body(profile: Profile, prompt: Prompt, alternating: bool = False) -> Json:
+    """This protocol takes roles in any order."""
+    items = [item for entry in with_tool_images(prompt.entries) for item in _items(profile, entry)]
     body: Json = {"model": profile.model, "input": items, "stream": True, "store": False}
     if prompt.system:
         body["instructions"] = prompt.system
@@ -21,7 +21,7 @@ def request_body(profile: Profile, prompt: Prompt, refused: Kind | None = None) 
     return with_parameters(profile, body)
 
 
-def _items(profile: Profile, entry: Entry, strict: bool) -> Iterator[Json]:
+def _items(profile: Profile, entry: Entry) -> Iterator[Json]:
     if entry.role == "user":
         text = user_text(entry)
         parts = [{"type": "input_text", "text": text}] if text else []
@@ -33,8 +33,7 @@ def _items(profile: Profile, entry: Entry, strict: bool) -> Iterator[Json]:
         yield _message("assistant", entry.text)
     else:
         own = entry.reasoning if entry.reasoning and entry.provider == profile.provider else {}
-        if not strict:
-            yield from own.get("items", ())
+        yield from own.get("items", ())
         if entry.text:
             yield _message("assistant", entry.text) | ({"phase": own["phase"]} if "phase" in own else {})
         for call in entry.calls:

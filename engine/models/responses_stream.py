@@ -1,6 +1,7 @@
 """Parses a stream of OpenAI's Responses protocol."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,6 +50,7 @@ class _Event(_Response, gc=False):
 
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
+_OUR_FAULT = re.compile(r'"code":\s*"\w*(invalid|image|policy)')
 
 _decode = msgspec.json.Decoder(_Event).decode
 
@@ -117,5 +119,4 @@ class ResponsesParser(Stream):
 
 def _failure(text: str) -> ModelError:
     """The stream's status was 200, so only the error's code tells whose fault it is."""
-    refused = faults.classify(400, text)
-    return refused if refused.kind == "rejected" and "server_error" not in text else faults.in_stream(text)
+    return faults.classify(400, text) if _OUR_FAULT.search(text) else faults.in_stream(text)

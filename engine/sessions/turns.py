@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from engine import files, snapshots
 from engine.errors import Conflict
-from engine.history import Entry, entry_tokens
+from engine.history import REFUSED_RESULT, Entry, entry_tokens
 from engine.ids import new_id
 from engine.insight import unanswered
 from engine.sessions.locked import Locked, Open
@@ -162,7 +162,12 @@ def keep(locked: Locked, work: Work, entry: Entry, whole: Any = None) -> None:
 def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
     locked = Locked.for_turn(conn, work)
     for entry in entries_after(locked, min(places) - 1):
-        if entry.seq in places:
+        if entry.seq in places and entry.role == "tool":  # Its call must keep a result.
+            place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
+            whole = conn.scalar(select(history.c.whole).where(place)) or {"text": entry.text, "data": None}
+            refused = replace(entry, text=REFUSED_RESULT, attachments=())
+            conn.execute(update(history).where(place).values(entry=refused, whole=whole))
+        elif entry.seq in places:
             supersede(locked, entry)
     return locked.save()
 

@@ -31,7 +31,10 @@ SIGNATURE = {"google": {"thought_signature": "c2ln"}}
         (400, '{"type": "invalid_request_prompt_too_long", "code": "3059"}', "overflow"),
         (400, '{"error": {"type": "exceed_context_size_error", "n_ctx": 4096}}', "overflow"),
         (400, '{"error": {"code": "content_filter"}}', "rejected"),
-        (500, "image input is not supported - hint: you may need to provide the mmproj", "rejected"),
+        (500, "image input is not supported - hint: you may need to provide the mmproj", "invalid"),
+        (400, "Invalid schema for function 'get_image': the file is flagged by content moderation", "invalid"),
+        (403, "This model requires moderation. Your input was flagged", "invalid"),
+        (403, "This key may not read images", "final"),
     ],
 )
 def test_errors_are_told_apart(status, body, kind):
@@ -182,11 +185,11 @@ async def test_a_message_that_is_refused_in_unknown_words_does_not_spoil_the_ses
     model.script = lambda exchange: exchange.fail(400, "No such model")
     for text in ("one", "two"):
         refused(await agent.post(text), 502, "model_failed")
-    model.script = lambda each: each.fail(400, "Content Exists Risk") if "risky" in each.texts() else echo(each)
+    model.script = lambda each: each.fail(400, "Content Exists Risk") if "risky" in str(each.body) else echo(each)
     assert await agent.ask("three") == "You said: one | two | three"  # They were not the trouble.
     refused(await agent.post("risky"), 502, "model_failed")
     assert [await agent.ask("four"), await agent.ask("five")] == ["You said: four", "You said: five"]
-    assert sum("risky" in exchange.texts() for exchange in model.exchanges) == 2
+    assert "risky" not in str([exchange.messages for exchange in model.exchanges[-2:]])
 
 
 async def test_a_fallback_that_wants_reasoning_on_each_call_takes_over_in_mid_loop(site, model, cashier):
