@@ -27,16 +27,6 @@ READING_SECONDS = 6
 _TRANSFER_ADVICE = "Set transfer_group to a group that the bot is not in."
 
 
-class _Summary(Struct):
-    id: str
-    last_thread_summary: Thread | None = None
-
-
-class _Page(Struct):
-    chats_summary: list[_Summary]
-    next_page_id: str | None = None
-
-
 class _Threads(Struct):
     threads: list[Thread]
 
@@ -57,7 +47,7 @@ class LiveChat(Adapter[str]):
 
     async def check(self) -> str:
         async with self._setting_up:
-            await self._host.exclusively(self._bot.set_up)
+            await self._host.exclusively(self._set_up)
         groups = ", ".join(map(str, self._config.groups))
         works = f"The bot {self._config.bot_name!r} accepts chats in group {groups}, and its webhooks are registered."
         if self._config.transfer_group in (None, *self._config.groups):
@@ -75,8 +65,7 @@ class LiveChat(Adapter[str]):
 
     async def receive(self, webhook: Webhook) -> Received:
         notification = webhooks.verified(webhook.body, self._config.webhook_secret or "")
-        bot_id = await self._bot.id()
-        if not (notification and bot_id) or bot_id not in (notification.present or [bot_id]):
+        if not (notification and (bot_id := await self._bot.id(among=notification.present))):
             return Received()
         try:
             await self._host.accept(await self._understand(notification, bot_id))
@@ -110,13 +99,16 @@ class LiveChat(Adapter[str]):
         await self._show_typing(frame.address, False)
 
     async def transfer(self, address: Address, *, to_staff: bool) -> Outcome:
-        body: Json = {"id": address["to"], "ignore_agents_availability": True}
         if not to_staff:
-            body |= {"target": {"type": "agent", "ids": [await self._bot.id()]}, "ignore_requester_presence": True}
-            return await outcome_of(self._api.as_operator("transfer_chat", body, area="agent"))
+            return await outcome_of(self._bot.take(address["to"]))
+        body: Json = {"id": address["to"], "ignore_agents_availability": True}
         if self._config.transfer_group is not None:
             body["target"] = {"type": "group", "ids": [self._config.transfer_group]}
         return await outcome_of(self._api.as_bot("transfer_chat", body))
+
+    async def _set_up(self) -> None:
+        for chat_id in await self._bot.set_up():
+            await self._host.accept(await self._returned(chat_id, await self._bot.id() or "", if_unread=()))
 
     async def _understand(self, notification: Notification, bot_id: str) -> Sequence[Inbound | Signal]:
         payload = notification.payload
@@ -165,14 +157,9 @@ class LiveChat(Adapter[str]):
     async def _catch_up(self) -> None:
         """LiveChat gives a webhook up after a minute, so read each running chat that the bot is in."""
         bot_id = await self._bot.id() or ""
-        query: Json | None = {"filters": {"active": True}, "limit": 100}
-        while query:
-            page = (await self._api.as_bot("list_chats", query)).read(_Page)
-            for summary in page.chats_summary:
-                is_ours = summary.last_thread_summary and bot_id in (summary.last_thread_summary.user_ids or ())
-                if is_ours and (chat := await self._get_chat(summary.id, bot_id)):
-                    await self._host.accept(await self._read(chat, bot_id))
-            query = {"page_id": page.next_page_id} if page.next_page_id else None
+        for summary in await chats.running_chats(self._api.as_bot):
+            if summary.has(bot_id) and (chat := await self._get_chat(summary.id, bot_id)):
+                await self._host.accept(await self._read(chat, bot_id))
 
     async def _get_chat(self, chat_id: str, bot_id: str) -> Chat | None:
         """None if it has ended, or the bot is not in it."""

@@ -1,10 +1,14 @@
 """LiveChat's chats and events, and what they mean for a session."""
 
+from collections.abc import Awaitable, Callable
+from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from channels.catching_up import Said, catch_up
+from channels.contract import Json
+from channels.rest import Answer
 from engine.messages import Attachment, Inbound, Signal
 
 CAPTION_SECONDS = 2
@@ -18,6 +22,7 @@ class User(Struct):
     type: str = ""
     name: str | None = None
     visibility: str = "all"
+    present: bool = True
 
     @property
     def can_answer(self) -> bool:
@@ -34,6 +39,7 @@ class FormField(Struct):
 class Event(Struct):
     id: str
     type: str
+    created_at: datetime | None = None
     author_id: str = ""
     visibility: str = "all"
     custom_id: str | None = None
@@ -62,10 +68,50 @@ class Chat(Struct):
 
     @property
     def present(self) -> list[User]:
-        return [user for user in self.users if self.thread.user_ids is None or user.id in self.thread.user_ids]
+        """The users of earlier threads are listed too, and a thread may still name one who has left it."""
+        ids = self.thread.user_ids
+        return [user for user in self.users if user.present and (ids is None or user.id in ids)]
+
+    @property
+    def is_with_a_person(self) -> bool:
+        return any(user.can_answer for user in self.present)
 
     def has(self, bot_id: str) -> bool:
         return any(user.id == bot_id for user in self.present)
+
+
+class _Timed(Struct):
+    created_at: datetime | None = None
+
+
+class _Last(Struct):
+    event: _Timed
+
+
+class _Summary(Struct):
+    id: str
+    last_thread_summary: Thread | None = None
+    users: tuple[User, ...] = ()
+    last_event_per_type: dict[str, _Last] = {}
+
+
+class _Page(Struct):
+    chats_summary: list[_Summary]
+    next_page_id: str | None = None
+
+
+async def running_chats(call: Callable[[str, Json], Awaitable[Answer]], since: float = 0) -> list[Chat]:
+    """Those in which something has happened `since`, without their events. A hundred cost one call."""
+    found = []
+    query: Json | None = {"filters": {"active": True}, "limit": 100}
+    while query:
+        page = (await call("list_chats", query)).read(_Page)
+        for summary in page.chats_summary:
+            times = [last.event.created_at for last in summary.last_event_per_type.values()]
+            if summary.last_thread_summary and (not times or any(_is_after(time, since) for time in times)):
+                found.append(Chat(summary.id, summary.last_thread_summary, summary.users))
+        query = {"page_id": page.next_page_id} if page.next_page_id else None
+    return found
 
 
 def signal(chat_id: str, action: Literal["takeover", "handback"], **more: Any) -> Signal:
@@ -105,13 +151,17 @@ def read_thread(chat: Chat, bot_id: str, *, known: bool) -> list[Inbound | Signa
         elif event.type == "message" and is_person(event.author_id):
             answer = {"text": event.text, "user_name": names.get(event.author_id), "user_id": customer.id}
             record.append(signal(chat.id, "takeover", dedupe=f"{chat.id}:{chat.thread.id}:{event.id}", **answer))
-    action: Literal["takeover", "handback"] = "takeover" if any(u.can_answer for u in chat.present) else "handback"
+    action: Literal["takeover", "handback"] = "takeover" if chat.is_with_a_person else "handback"
     return catch_up(record, signal(chat.id, action, user_id=customer.id), known=known)
 
 
 def is_person(agent_id: str) -> bool:
     """A person's id is an e-mail address, unlike that of a bot or a customer."""
     return "@" in agent_id
+
+
+def _is_after(time: datetime | None, moment: float) -> bool:
+    return time is None or time.timestamp() >= moment
 
 
 def _is_public(event: Event) -> bool:

@@ -3,6 +3,7 @@
 import base64
 import json
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import count
 
 import aiohttp
@@ -60,20 +61,32 @@ class Chat:
 
     def user(self, id):
         if id == self.customer:
-            return {"id": id, "type": "customer", "name": "Ada"}
-        visibility = (self.former | self.agents)[id]
-        return {"id": id, "type": "agent", "name": id.partition("@")[0].title(), "visibility": visibility}
+            return {"id": id, "type": "customer", "name": "Ada", "present": True}
+        about = {"visibility": (self.former | self.agents)[id], "present": id in self.agents}
+        return {"id": id, "type": "agent", "name": id.partition("@")[0].title(), **about}
 
     def view(self):
-        users = [self.user(id) for id in (self.customer, *(self.former | self.agents))]
-        return {"id": self.id, "users": users, "thread": {**self.thread, "user_ids": self.present}}
+        """The documentation does not say that `user_ids` drops one who leaves, so here it does not."""
+        ids = [self.customer, *(self.former | self.agents)]
+        return {"id": self.id, "users": [self.user(id) for id in ids], "thread": {**self.thread, "user_ids": ids}}
+
+    def summary(self):
+        view = self.view()
+        last = {
+            event["type"]: {"thread_id": each["id"], "event": event}
+            for each in self.threads
+            for event in each["events"]
+        }
+        thread = {key: view["thread"][key] for key in ("id", "user_ids", "active")}
+        return {"id": self.id, "users": view["users"], "last_thread_summary": thread, "last_event_per_type": last}
 
     def start_thread(self):
         self.threads.append({"id": f"{self.id}T{len(self.threads)}", "active": True, "events": []})
 
     def add(self, author, **event):
         events = self.thread["events"]
-        common = {"id": f"{self.thread['id']}_{len(events) + 1}", "created_at": "2027-01-02T08:00:00.000000Z"}
+        now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+        common = {"id": f"{self.thread['id']}_{len(events) + 1}", "created_at": now}
         events.append({**common, "type": "message", "visibility": "all", "author_id": author, **event})
         return {"chat_id": self.id, "thread_id": self.thread["id"], "event": events[-1]}
 
@@ -122,7 +135,7 @@ class LiveChatApi(Sending):
 
     async def emit(self, action, chat, **payload):
         """Post to each webhook whose filters let this through."""
-        payload = payload if action == "incoming_event" else {"chat_id": chat.id, **payload}
+        payload = {"chat_id": chat.id, "thread_id": chat.thread["id"], **payload}
         author = "customer" if payload.get("event", {}).get("author_id") == chat.customer else "agent"
         async with aiohttp.ClientSession() as http:
             for webhook in self.webhooks:
@@ -186,7 +199,12 @@ class LiveChatApi(Sending):
         return chat
 
     def list_bots(self, caller, all):
-        return [{name: bot[name] for name in ("id", "name", "owner_client_id")} for bot in self.bots.values()]
+        return [{name: bot[name] for name in ("id", "name")} for bot in self.bots.values()]
+
+    def get_bot(self, caller, id):
+        if id not in self.bots:
+            raise Refusal("not_found")
+        return {name: self.bots[id][name] for name in ("id", "name", "owner_client_id")}
 
     def create_bot(self, caller, name, owner_client_id, **settings):
         id, secret = f"{next(self.ids):032x}", self.new_secret("bot")
@@ -211,7 +229,12 @@ class LiveChatApi(Sending):
         return {"token": token}
 
     def list_webhooks(self, caller, owner_client_id):
-        return [webhook for webhook in self.webhooks if webhook["owner_client_id"] == owner_client_id]
+        shown = ("id", "url", "description", "action", "secret_key", "type", "filters", "owner_client_id")
+        return [
+            {name: webhook[name] for name in shown if name in webhook}
+            for webhook in self.webhooks
+            if webhook["owner_client_id"] == owner_client_id
+        ]
 
     def register_webhook(self, caller, **webhook):
         self._require(webhook.keys() >= {"url", "action", "secret_key", "type", "owner_client_id"}, "fields missing")
@@ -260,10 +283,6 @@ class LiveChatApi(Sending):
     def list_chats(self, caller, filters=None, limit=None, page_id=None):
         self._require(not (page_id and (filters or limit)) and (limit or 10) <= 100, "bad paging")
         start, limit = map(int, page_id.split("+")) if page_id else (0, limit or 10)
-        views = [chat.view() for chat in self.chats.values() if chat.thread["active"]]
-        summaries = [
-            {"id": view["id"], "last_thread_summary": {key: view["thread"][key] for key in ("id", "user_ids")}}
-            for view in views[start : start + limit]
-        ]
-        more = {"next_page_id": f"{start + limit}+{limit}"} if start + limit < len(views) else {}
-        return {"chats_summary": summaries, **more}
+        running = [chat for chat in self.chats.values() if chat.thread["active"]]
+        more = {"next_page_id": f"{start + limit}+{limit}"} if start + limit < len(running) else {}
+        return {"chats_summary": [chat.summary() for chat in running[start : start + limit]], **more}

@@ -1,9 +1,13 @@
 import time
 
+import pytest
+
 from channels.livechat import api as livechat_api
+from router.services.channels import Channels
 from tests.channels.admin import check
 from tests.command_line import CommandLine
 from tests.site import ok, refused
+from tests.standins.livechat import CLIENT
 
 
 async def save(site, platform, name="line", **settings):
@@ -30,6 +34,48 @@ async def test_one_command_sets_up_the_bot_and_a_second_makes_no_other(line, sit
     chat = api.chat(1)
     await api.emit("incoming_event", chat, **chat.add(chat.customer, text="hello"))
     assert await line.read(1) == ["You said: hello"]
+
+
+def accepting_bot(api, name, app=CLIENT):
+    bot = api.bots[api.create_bot(None, name, app)["id"]]
+    bot["status"] = "accepting_chats"
+    return bot
+
+
+async def test_starts_and_checks_make_no_second_bot_and_adopt_none_of_another_app(platform, site, api):
+    foreign = accepting_bot(api, "AI assistant", "another-app")
+    before = dict(foreign)
+    await site.publish()
+    await platform.connect(site)
+    await site.restart()
+    assert (await check(site))["ok"]
+    assert (len(api.bots), foreign) == (2, before)
+
+
+@pytest.mark.parametrize("app_is_shared", [False, True])
+async def test_the_doubles_of_0_1_0_go_offline_and_their_chats_are_answered(line, site, api, app_is_shared):
+    ok(await save(site, line, "second", bot_name="Otto"))
+    assert (await check(site, "second"))["ok"]
+    ours, otto = api.bots.values()
+    double, renamed = accepting_bot(api, "AI assistant"), accepting_bot(api, "Its former name")
+    foreign = accepting_bot(api, "AI assistant", "another-app")
+    if app_is_shared:
+        hook = {"url": "https://example.com", "action": "chat_deactivated", "secret_key": "s", "type": "bot"}
+        api.register_webhook(None, **hook, owner_client_id=CLIENT)
+    channel = await site.app.service(Channels).require("line")
+    await channel.keep({"bot_id": ours["id"], "bot_secret": ours["secret"]})  # All that 0.1.0 kept.
+    await site.stop()
+    for number, agents in enumerate([[double["id"]], [foreign["id"]], [double["id"], "grace@example.com"]], 1):
+        api.chat(number).agents = dict.fromkeys(agents, "all")
+        line.event(number, "Is anybody there?")
+    await site.start()
+
+    assert await line.read(1) == ["You said: Is anybody there?"]
+    assert (await check(site))["ok"] and (await check(site, "second"))["ok"]
+    offline = [bot for bot in api.bots.values() if bot["status"] == "offline"]
+    assert offline == ([double] if app_is_shared else [double, renamed])
+    assert otto["status"] == "accepting_chats"
+    assert (api.calls.count("transfer_chat"), len(await site.sessions())) == (1, 1)
 
 
 async def test_a_new_address_or_secret_replaces_the_webhooks(line, site, api):
