@@ -18,10 +18,12 @@ async def fetch(
     configured: str | None = None,
     credentials: Mapping[str, str] | None = None,
     credentials_for: Collection[str] = (),
+    announced_early: bool = False,
 ) -> AsyncIterator[bytes]:
     """Only the origin of the URL that an editor `configured` may be private.
 
     The `credentials` go only to the origins of the URLs in `credentials_for`, after a redirect too.
+    A file that was `announced_early` may still be on its way to its server, which then answers 403 or 404.
     """
     try:
         url = URL(address, encoded=address.isascii())
@@ -32,6 +34,8 @@ async def fetch(
                 if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
                     url = url.join(URL(response.headers["Location"], encoded=True))
                     continue
+                if announced_early and response.status in (403, 404):
+                    raise Unavailable("not_stored_yet", f"The file's server answered HTTP {response.status}.")
                 if response.status != 200:
                     kind = Unavailable if response.status in (408, 429) or response.status >= 500 else Upstream
                     raise kind("download_failed", f"The file's server answered HTTP {response.status}.")

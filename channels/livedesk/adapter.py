@@ -97,7 +97,8 @@ class HelpDesk(Adapter[str]):
         return None
 
     def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
-        return downloads.fetch(self._host.guard, attachment.source or "", configured=self._config.api_url)
+        source = attachment.source or ""
+        return downloads.fetch(self._host.guard, source, configured=self._config.api_url, announced_early=True)
 
     async def preview(self, frame: Frame) -> Shown:
         if await self._desk.show_typing(frame.address["to"], True):

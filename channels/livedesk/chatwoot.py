@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from channels.contract import Host, Json, Webhook
 from channels.livedesk import ChatwootChannel
-from channels.livedesk.chatwoot_bot import AgentBot
+from channels.livedesk.chatwoot_bot import AgentBot, Credentials
 from channels.livedesk.desk import Desk, Owner
 from channels.livedesk.payloads import Conversation, Message, Party, seconds
 from channels.rest import Answer, Failed, outcome_of
-from engine.errors import Unauthorized
+from engine.errors import Unauthorized, Unavailable
 from engine.outcomes import Retry, Sent
 
 SIGNATURE_SECONDS = 300
@@ -46,14 +46,14 @@ class Chatwoot(Desk):
         self._bot = AgentBot(config, host, self._as_administrator)
 
     async def post(self, conversation: int, action: str, body: Json) -> None:
-        token = (await self._bot.credentials()).token
-        if not token:
+        known = await self._bot.credentials()
+        if not (token := known.token):
             raise Failed(Retry("The bot has not been set up in Chatwoot yet."))
         try:
             await self._call("POST", f"/conversations/{conversation}/{action}", {_TOKEN_HEADER: token}, body)
         except Failed as failure:
             may_be_reset = failure.code == "unauthorized" and action != "toggle_typing_status"
-            if not may_be_reset or not await self._bot.has_new_token(token):
+            if not may_be_reset or (await self._bot.renewed(known)).token == token:
                 raise
             await self.post(conversation, action, body)
 
@@ -68,16 +68,23 @@ class Chatwoot(Desk):
 
     async def verify(self, webhook: Webhook) -> None:
         """Versions before about 4.13 do not sign, and give their bots no secret."""
-        if not (secret := (await self._bot.credentials()).secret):
+        known = await self._bot.credentials()
+        if not (secret := known.secret):
             return await super().verify(webhook)
         sent_at = webhook.headers.get("x-chatwoot-timestamp", "")
         if not (sent_at.isascii() and sent_at.isdigit() and abs(time.time() - float(sent_at)) <= SIGNATURE_SECONDS):
             raise Unauthorized("unauthorized", "The webhook's timestamp is missing, or more than five minutes off.")
-        expected = hmac.digest(secret.encode(), f"{sent_at}.".encode() + webhook.body, "sha256").hex()
-        given = webhook.headers.get("x-chatwoot-signature", "")
-        if not hmac.compare_digest(given.encode(), f"sha256={expected}".encode()):
-            raise Unauthorized("unauthorized", "The webhook's signature is missing or wrong.")
+        if not _is_signed(webhook, sent_at, secret):
+            may_be_reset = self._has_url_secret(webhook)  # No stranger can make us ask Chatwoot.
+            if not (may_be_reset and _is_signed(webhook, sent_at, await self._current_secret(known))):
+                raise Unauthorized("unauthorized", "The webhook's signature is missing or wrong.")
         return None
+
+    async def _current_secret(self, doubted: Credentials) -> str | None:
+        try:
+            return (await self._bot.renewed(doubted)).secret
+        except Failed as failure:
+            raise Unavailable("platform_failed", f"The bot's secret could not be fetched. {failure.message}") from None
 
     def serves(self, account: Party | None) -> bool:
         """A bot of the whole installation also hears other accounts, whose conversations have the same numbers."""
@@ -139,3 +146,10 @@ class Chatwoot(Desk):
 
     async def _as_administrator(self, method: str, path: str, body: Json | None = None) -> Answer:
         return await self._call(method, path, {_TOKEN_HEADER: self._config.access_token or ""}, body)
+
+
+def _is_signed(webhook: Webhook, sent_at: str, secret: str | None) -> bool:
+    if not secret:
+        return False
+    expected = hmac.digest(secret.encode(), f"{sent_at}.".encode() + webhook.body, "sha256").hex()
+    return hmac.compare_digest(webhook.headers.get("x-chatwoot-signature", "").encode(), f"sha256={expected}".encode())

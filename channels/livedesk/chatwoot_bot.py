@@ -55,16 +55,17 @@ class AgentBot:
             self._credentials = self._credentials if self._credentials.token else kept
         return self._credentials
 
-    async def has_new_token(self, refused: str) -> bool:
-        """An administrator may have reset it."""
+    async def renewed(self, doubted: Credentials) -> Credentials:
+        """An administrator may have reset the token or the secret, or another replica may have made the bot anew."""
         async with self._changing:
-            if self._config.access_token and self._credentials.token == refused:
+            if self._config.access_token and self._credentials == doubted:
+                self._credentials = msgspec.convert(await self._host.recall(), Credentials)
                 try:
                     await self._keep((await self._call("GET", f"/agent_bots/{self._credentials.id}")).read(_Bot))
                 except Failed as failure:
                     if not isinstance(failure.outcome, Rejected):
                         raise Failed(Retry(failure.message)) from None
-            return self._credentials.token != refused
+            return self._credentials
 
     async def set_up(self) -> None:
         if not self._host.webhook_url:

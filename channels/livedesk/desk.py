@@ -40,7 +40,7 @@ class Desk(ABC):
         """Beside opening it, for a handoff."""
 
     async def verify(self, webhook: Webhook) -> None:
-        if not hmac.compare_digest(webhook.query.get("secret", "").encode(errors="replace"), self._secret):
+        if not self._has_url_secret(webhook):
             raise Unauthorized("unauthorized", "The secret in the webhook's URL is missing or wrong.")
 
     def serves(self, account: Party | None) -> bool:
@@ -80,6 +80,9 @@ class Desk(ABC):
 
     async def close(self) -> None:
         await self._rest.close()
+
+    def _has_url_secret(self, webhook: Webhook) -> bool:
+        return hmac.compare_digest(webhook.query.get("secret", "").encode(errors="replace"), self._secret)
 
     async def _call(self, method: str, path: str, credentials: Mapping[str, str], body: Json | None = None) -> Answer:
         answer = await self._rest.call(method, path, credentials, body)

@@ -99,6 +99,12 @@ class Message(Struct):
         return marker if isinstance(marker, str) and self.type == "outgoing" else None
 
     @property
+    def email(self) -> Json:
+        """What an email inbox has read from the mail's headers."""
+        email = (self.content_attributes or {}).get("email")
+        return email if isinstance(email, dict) else {}
+
+    @property
     def is_from_staff(self) -> bool:
         """An echo was written in the app behind the inbox, such as WhatsApp. A campaign only bears a person's name."""
         if self.type != "outgoing" or self.private or self.marker:
@@ -114,7 +120,11 @@ class Message(Struct):
     def as_inbound(self, conversation: Conversation) -> Inbound | None:
         if self.type != "incoming" or self.private or (self.content_attributes or {}).get("deleted"):
             return None
+        if self.email.get("auto_reply") is True:  # An answer to it could bring the next one, without end.
+            return None
         lines, attachments = [self.content] if self.content else [], []
+        if isinstance(subject := self.email.get("subject"), str) and subject.strip():
+            lines.insert(0, f"Subject: {' '.join(subject.split())}")
         for file in self.attachments or ():
             if attachment := file.attachment():
                 attachments.append(attachment)

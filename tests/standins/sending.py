@@ -15,6 +15,8 @@ class Sending(StandIn):
         self.dropped = {}
         """By chat, whether its next send arrives before the connection closes."""
         self.files = {}
+        self.not_stored = []
+        """The statuses of the next downloads, as from a store that the file has yet to reach."""
         self.app.router.add_get("/files/{number}/{name}", self._file)
 
     def serve(self, file):
@@ -29,5 +31,7 @@ class Sending(StandIn):
     async def _file(self, request):
         if {"authorization", "api-access-token", "api_access_token"} & {name.lower() for name in request.headers}:
             self.violations.append("A download carried a token.")
+        if self.not_stored:
+            return web.Response(status=self.not_stored.pop(0))
         file = self.files[request.match_info["number"]]
         return web.Response(body=file.content, content_type=file.media_type)

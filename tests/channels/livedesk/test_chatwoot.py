@@ -3,6 +3,7 @@ import time
 import pytest
 
 from tests.channels.admin import act, check, problem, with_staff
+from tests.channels.platforms import Hook
 from tests.channels.platforms.livedesk import Chatwoot
 from tests.site import ok, refused, until
 from tests.standins.helpdesk import ACCOUNT, INBOX, PERSON
@@ -74,6 +75,28 @@ async def test_a_bot_token_that_was_reset_is_fetched_again(line, api):
     api.bot["access_token"] = api.new_secret("bot")
     await line.say(1, "hello")
     assert await line.delivery("sent", "failed") == {"status": "sent"}
+
+
+async def test_a_secret_that_was_reset_is_fetched_again_but_not_for_a_stranger(line, api):
+    old, api.bot["secret"] = api.bot["secret"], api.new_secret("signing")
+    hook = line.signed(line.event(1, "hello"))
+    assert (await line.post(Hook(hook.body, hook.headers))).status_code == 401
+    assert (await line.post(hook)).status_code == 200
+    assert await line.read(1) == ["You said: hello"]
+    assert (await line.post(line.signed(hook.body, secret=old))).status_code == 401
+
+
+async def test_a_mails_subject_is_read_and_an_automatic_reply_is_not_answered(line, api, site):
+    def mail(number, text, subject, auto_reply=False):
+        email = {"subject": subject, "auto_reply": auto_reply}
+        return api.add(number, text, content_type="incoming_email", content_attributes={"email": email})
+
+    await line.tell(mail(1, "I am away until Monday.", "Out of office", auto_reply=True))
+    await line.tell(mail(2, "Where is it?", "Order 4711"))
+    await line.tell(mail(3, None, "Please cancel order 4712"))
+    texts = [message["text"] for message in await line.stored("user")]
+    assert texts == ["Subject: Order 4711\nWhere is it?", "Subject: Please cancel order 4712"]
+    assert "Order 4711" in (await line.read(2))[0]
 
 
 @pytest.mark.both_stores
