@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from engine import abilities, agents, notes
 from engine.abilities import Ability, Offer
+from engine.attachments.copies import Copies
 from engine.attachments.downloads import Downloads
 from engine.errors import Unavailable, Upstream
 from engine.feed import Feed
@@ -56,6 +57,7 @@ class Engine:
         self.models = Models(store, vault, guard)
         self.spools = Spools(None if store.shared else self.settings.data_dir)
         self.downloads = Downloads(self)
+        self.copies = Copies(store)
         self.tasks = Tasks()
         self.observers: list[Callable[[Change], None]] = []
         """Told of each change that this process has committed, on the event loop."""
@@ -89,6 +91,7 @@ class Engine:
 
     async def close(self) -> None:
         await self.drain(0)
+        await self.copies.close()
         for ability in self.abilities:
             await ability.close()
 

@@ -57,6 +57,10 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "I cannot take any more files today. You can still write to me.",
         "de": "Ich kann heute keine weiteren Dateien annehmen. Sie können mir aber weiterhin schreiben.",
     },
+    "attachment_partly_read": {
+        "en": "I could read only a part of this:",
+        "de": "Davon konnte ich nur einen Teil lesen:",
+    },
     "sources": {"en": "Sources:", "de": "Quellen:"},
     "greeting": {
         "en": "Hello! You are writing with an AI assistant. It can make mistakes.",

@@ -5,18 +5,17 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TypeVar
 
 from engine.allowances import Meter
+from engine.byte_queue import SMALL, ByteQueue
 from engine.errors import Unavailable
 
 T = TypeVar("T")
 
-SMALL = 64 * 1024
-"""Content of up to so many bytes stays in memory, and waits for nothing."""
 MOST_IN_MEMORY = 40 * 2**20
 """Of the content that is being worked on in one queue. A larger one is worked on alone."""
 MOST_ON_DISK = 4 * 2**30
@@ -30,7 +29,7 @@ class Spools:
         self._folder = folder
         self._thread = ThreadPoolExecutor(1, "spools")
         self._on_disk = Counter[str]()
-        self._queues = defaultdict[str, _Queue](_Queue)
+        self._queues = defaultdict[str, ByteQueue](lambda: ByteQueue(MOST_IN_MEMORY))
 
     def in_memory(self, size: int, queue: str = "") -> AbstractAsyncContextManager[None]:
         """Wait for the right to hold so many bytes. Work that takes long has a `queue` of its own."""
@@ -109,28 +108,3 @@ class Spool:
         if self._file:
             with suppress(OSError):  # On a full disk it fails to write its buffer, and is closed all the same.
                 self._file.close()
-
-
-class _Queue:
-    """Lets content into memory in the order in which it asked."""
-
-    def __init__(self) -> None:
-        self._held = 0
-        self._first = asyncio.Lock()
-        self._freed = asyncio.Event()
-
-    @asynccontextmanager
-    async def turn(self, size: int) -> AsyncIterator[None]:
-        if size <= SMALL:
-            yield
-            return
-        async with self._first:
-            while self._held and self._held + size > MOST_IN_MEMORY:
-                self._freed.clear()
-                await self._freed.wait()
-            self._held += size
-        try:
-            yield
-        finally:
-            self._held -= size
-            self._freed.set()

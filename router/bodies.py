@@ -8,8 +8,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from engine.byte_queue import SMALL
 from engine.errors import TooLarge, TooSlow
-from engine.spools import SMALL, Spool
+from engine.spools import Spool
 
 PATIENCE_SECONDS = 60
 SLOWEST = 1000

@@ -15,10 +15,11 @@ from starlette.types import Message, Receive, Scope, Send
 
 from engine import redaction
 from engine.allowances import Meter
+from engine.byte_queue import SMALL
 from engine.engine import Engine
 from engine.errors import Forbidden, Unauthorized, Unavailable
 from engine.keys import Key
-from engine.spools import SMALL, Spool
+from engine.spools import Spool
 from router import bodies
 from router.access import Access, Member, authorise, network
 from router.accounts import audit
