@@ -178,11 +178,15 @@ class Engine:
         override_checks: str | None = None,
     ) -> int:
         draft = await self.store.read(agents.load_draft, agent)
-        found = await asyncio.gather(*(ability.inspect(draft) for ability in self.abilities if ability.is_on(draft)))
+        on = [ability for ability in self.abilities if ability.is_on(draft)]
+        found = await asyncio.gather(*(ability.inspect(draft) for ability in on))
         problems = tuple(problem for some in found for problem in some)
-        return await self.store.configure(
+        version = await self.store.configure(
             agents.publish, agent, note, author, revision, problems, canary_percent, override_checks
         )
+        for ability in on:
+            await ability.published(agent, draft)
+        return version
 
     def ability(self, kind: type[A]) -> A:
         return next(ability for ability in self.abilities if isinstance(ability, kind))
