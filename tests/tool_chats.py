@@ -14,13 +14,14 @@ class ToolChat:
 
     @classmethod
     async def start(cls, site, http=None, server=None, window=128_000, **settings):
-        """With `server` as the account's own, under the name "shop"."""
+        """With `server` as the account's own, under the name "shop" and with its marks trusted."""
         http, site.model.script = http or site.admin, calling
         profile = {"base_url": site.model.base_url, "model": "stand-in", "context_window": window}
         ok(await http.put("/api/me/profiles/mine", json=profile))
         if server:
             headers = {"Authorization": f"Bearer {server.token}"} if server.token else None
             ok(await http.put("/api/me/mcp-servers/shop", json={"url": server.url, "headers": headers}))
+            ok(await http.put("/api/me/tool-choices/shop", json={"trust_marks": True}))
         return cls(http, ok(await http.post("/api/chats", json={"profile": "mine", **settings}))["id"])
 
     async def call(self, tool, /, **arguments):

@@ -25,6 +25,8 @@ from engine.tables.archives import archives
 from router import replies, uploads
 from router.access import Access
 from router.api.archives import TitleQuery, archive_response, download, put_away, shelf
+from router.api.my_tools import servers
+from router.chat_tools.attached import Attached
 from router.endpoints import Call, Endpoints
 from router.messages import NewMessage, upload
 from router.replies import Answered, PageQuery, Stopped
@@ -73,6 +75,7 @@ async def list_chats(call: Call, query: TitleQuery) -> Chats:
 @endpoints.post("/api/chats", Access.CHAT, audited=False)
 async def create_chat(call: Call, body: NewChat) -> ChatView:
     """Start a chat."""
+    await _check_attached(call, body.session_id)
     chat_id = await call.engine.store.write(records.create, call.member.id, **body.columns(only_sent=False))
     return await get_chat(call, chat_id)
 
@@ -89,6 +92,8 @@ async def get_chat(call: Call, id: str) -> ChatView:
 @endpoints.put("/api/chats/{id}", Access.CHAT, audited=False)
 async def change_chat(call: Call, id: str, body: ChatSettings) -> ChatView:
     """Change the settings that you send, and keep the others. They take effect with the next message."""
+    if body.session_id != (await call.engine.store.read(records.get, call.member.id, id)).attached_session_id:
+        await _check_attached(call, body.session_id)
     await call.engine.store.write(records.change, call.member.id, id, **body.columns(only_sent=True))
     return await get_chat(call, id)
 
@@ -244,3 +249,8 @@ async def _read(
         return await call.engine.store.read(work)
     except Archived:
         return await shelf(call).read(chat_id, work)
+
+
+async def _check_attached(call: Call, session_id: str | None) -> None:
+    if session_id:
+        Attached.require_clear(session_id, await servers(call).all(call.member))

@@ -1,37 +1,46 @@
 """A chat's attached session, as the default of its tools."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
-
-from engine.tables.sessions import sessions
+from engine.errors import Invalid
 from router.chat_tools.listed import Listed
 from router.chat_tools.servers import Server
+from router.mcp_server.tools import NAME
 
 _PARAMETERS = ("logical_session_id", "session_id")
 """A tool that has both means something else by the second, such as a terminal."""
+_OURS = re.compile(r"ses_[0-9a-f]{28}")
+"""Known by its form, so that the id of an erased or archived session does not pass to an outside server."""
 
 
 @dataclass(frozen=True)
 class Attached:
     id: str | None = None
-    is_ours: bool = False
     server: str | None = None
-    """Named in front of the id, as in `shell:s_123`."""
+    """The one server that gets the id, if it is clear which."""
 
     @classmethod
-    def find(cls, conn: Connection, value: str | None, servers: list[Server]) -> "Attached":
-        name, _, rest = (value or "").partition(":")
+    def find(cls, value: str | None, servers: list[Server]) -> "Attached":
+        if not value:
+            return cls()
+        name, _, rest = value.partition(":")
         if rest and any(server.name == name for server in servers):
-            return cls(rest, server=name)
-        ours = select(sessions.c.id).where(sessions.c.id == value, sessions.c.agent.is_not(None))
-        return cls(value, bool(value and conn.scalar(ours)))
+            return cls(rest, name)
+        if _OURS.fullmatch(value):
+            return cls(value, NAME)
+        outside = _outside(servers)
+        return cls(value, outside[0] if len(outside) == 1 and not rest else None)
+
+    @classmethod
+    def require_clear(cls, value: str | None, servers: list[Server]) -> None:
+        if value and not cls.find(value, servers).server and (outside := _outside(servers)):
+            forms = " or ".join(f"{name}:{value}" for name in outside)
+            raise Invalid("invalid_request", f"session_id: say which server it belongs to, as in {forms}")
 
     def belongs_to(self, server: Server) -> bool:
-        if self.server:
-            return server.name == self.server
-        return bool(self.id) and self.is_ours == (server.kind == "built_in")
+        return server.name == self.server
 
     def schema(self, server: Server, tool: Listed) -> dict[str, Any]:
         """The tool's parameters, of which the session is then optional."""
@@ -49,3 +58,7 @@ class Attached:
 
 def session_parameter(tool: Listed) -> str | None:
     return next((name for name in _PARAMETERS if name in tool.parameters["properties"]), None)
+
+
+def _outside(servers: list[Server]) -> list[str]:
+    return [server.name for server in servers if server.kind != "built_in"]

@@ -104,7 +104,9 @@ def record(conn: Connection, member: Member, chat_id: str, action: str, server: 
 
 
 def asks(server: Server, tool: Listed) -> bool:
-    return tool.name not in server.choices.allowed and (server.choices.ask_always or not tool.only_reads)
+    choices = server.choices
+    only_reads = tool.only_reads and (server.kind == "built_in" or choices.trust_marks)
+    return tool.name not in choices.allowed and (choices.ask_always or not only_reads)
 
 
 def for_app(result: Result) -> Json:
@@ -122,7 +124,5 @@ async def switched_on(servers: Servers, member: Member, name: str) -> Server:
 
 async def attached_to(servers: Servers, member: Member, chat_id: str) -> Attached:
     """Refuses a chat that is not the member's."""
-    known = await servers.all(member)
-    return await servers.app.engine.store.read(
-        lambda conn: Attached.find(conn, records.get(conn, member.id, chat_id).attached_session_id, known)
-    )
+    chat = await servers.app.engine.store.read(records.get, member.id, chat_id)
+    return Attached.find(chat.attached_session_id, await servers.all(member))

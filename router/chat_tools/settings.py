@@ -45,8 +45,10 @@ class PersonalServer(McpServer):
 class Choices(Config):
     enabled: bool = True
     """Whether your chats use the server."""
+    trust_marks: bool = False
+    """Run without asking the tools that an outside server says only read. Stellwerk's own marks need no trust."""
     ask_always: bool = False
-    """Ask also before the tools that the server says only read."""
+    """Ask also before the tools that only read, whoever says so."""
     allowed: list[str] = Field(default_factory=list, max_length=1000)
     """Tools that run without asking."""
 

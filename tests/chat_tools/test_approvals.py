@@ -26,7 +26,19 @@ async def test_only_a_tool_that_is_known_to_only_read_runs_unasked(chat, shop):
     assert await chat.call("pay", order=5) == "pay: done"
     assert [arguments["order"] for _, arguments in shop.runs] == [1, 3, 4, 5]
 
-    ok(await chat.http.put("/api/me/tool-choices/shop", json={"ask_always": True}))
+    ok(await chat.http.put("/api/me/tool-choices/shop", json={"trust_marks": True, "ask_always": True}))
+    assert (await chat.call("look"))["tool"] == "look"
+
+
+async def test_an_outside_servers_mark_counts_only_while_the_member_trusts_that_server(site, shop):
+    chat = await ToolChat.start(site)
+    ok(await chat.http.put("/api/me/mcp-servers/shop", json={"url": shop.url}))
+    assert "agents" in await chat.call("list_agents")
+    assert (await chat.call("look"))["tool"] == "look"
+    assert not shop.runs
+    ok(await chat.http.put("/api/me/tool-choices/shop", json={"trust_marks": True}))
+    assert await chat.call("look") == "look: done"
+    ok(await chat.http.put("/api/me/mcp-servers/shop", json={"url": f"{shop.url}?other"}))
     assert (await chat.call("look"))["tool"] == "look"
 
 

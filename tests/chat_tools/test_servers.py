@@ -8,6 +8,7 @@ import pytest
 from mcp.client.oauth import issuer_hash
 from sqlalchemy import select, update
 
+from engine.ids import new_id
 from engine.tables.config import resources
 from engine.tables.oauth import oauth_grants
 from router.chat_tools import calls
@@ -80,6 +81,7 @@ async def test_an_account_signs_in_to_a_server_across_a_restart_and_its_token_is
     ok(await person.put(f"{path}/sign-in", json=finish))
     assert ok(await person.get(path))["signed_in"]
 
+    ok(await person.put("/api/me/tool-choices/far", json={"trust_marks": True}))
     chat, store = await ToolChat.start(site, person), site.app.engine.store
     assert "shop" in await chat.call("far_list_agents")
     an_hour_ago = update(oauth_grants).values(issued_at=oauth_grants.c.issued_at - ACCESS_SECONDS)
@@ -144,6 +146,30 @@ async def test_another_servers_session_is_the_default_of_its_tools_alone(shop, s
         {"session_id": "s_1"},
         {"logical_session_id": "s_3"},
     ]
+
+
+async def test_an_id_that_could_be_two_servers_goes_to_neither(shop, site, model):
+    chat = await ToolChat.start(site, server=shop, session_id="s_1")
+    ok(await chat.http.put("/api/me/mcp-servers/other", json={"url": shop.url}))
+    ok(await chat.http.put("/api/me/tool-choices/other", json={"trust_marks": True}))
+    for name in ("shop_shell", "other_shell"):
+        assert "do not fit" in await chat.call(name)
+    assert "s_1" not in model.exchanges[-1].system
+    ok(await chat.http.put(chat.url, json={"title": "Renamed", "session_id": "s_1"}))
+    for answer in (
+        await chat.http.put(chat.url, json={"session_id": "s_2"}),
+        await chat.http.post("/api/chats", json={"profile": "mine", "session_id": "s_2"}),
+    ):
+        assert "shop:s_2" in refused(answer, 422, "invalid_request")
+
+    ok(await chat.http.put(chat.url, json={"session_id": "other:s_2"}))
+    assert "do not fit" in await chat.call("shop_shell")
+    assert await chat.call("other_shell") == "shell: done"
+    ok(await chat.http.delete("/api/me/mcp-servers/other"))
+    assert "do not fit" in await chat.call("shell")
+    ok(await chat.http.put(chat.url, json={"session_id": new_id("ses")}))  # One of ours that has been erased.
+    assert "do not fit" in await chat.call("shell")
+    assert shop.runs == [("shell", {"logical_session_id": "s_2"})]
 
 
 async def test_our_session_is_the_default_of_our_tools_and_outlives_the_chat(shop, site):

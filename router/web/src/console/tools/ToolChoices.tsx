@@ -20,16 +20,25 @@ export function ToolChoices({ source, close }: { source: Source; close(): unknow
   const offered = useLoad<{ tools: Tool[] }>(path`/api/me/mcp-servers/${name}/tools`);
   const [chosen, setChosen] = useState(choices);
   const save = () => saveChoices(seen, chosen).then(close);
+  const trusted = !chosen.ask_always && (kind === "built_in" || chosen.trust_marks);
   const isShown = (tool: Tool) => kind !== "built_in" || tool.visibility.includes("model");
   return (
     <Dialog title={`Tools of ${name}`} wide onClose={close}>
       <Form submit="Save" onSubmit={save}>
-        <Check
-          label="Ask also before tools that only read"
-          hint="That a tool only reads is its server's own word."
-          value={chosen.ask_always}
-          onChange={(ask_always) => setChosen({ ...chosen, ask_always })}
-        />
+        {kind === "built_in" ? (
+          <Check
+            label="Ask also before tools that only read"
+            value={chosen.ask_always}
+            onChange={(ask_always) => setChosen({ ...chosen, ask_always })}
+          />
+        ) : (
+          <Check
+            label="Trust this server's marks"
+            hint="Tools that it marks as only reading then run without asking. Nothing checks that the mark is true."
+            value={trusted}
+            onChange={(trust_marks) => setChosen({ ...chosen, trust_marks, ask_always: false })}
+          />
+        )}
         <Loaded from={offered}>
           {({ tools }) => (
             <ul class="list">
@@ -39,14 +48,19 @@ export function ToolChoices({ source, close }: { source: Source; close(): unknow
                   title={
                     <>
                       <code>{tool.name}</code>
-                      {tool.only_reads && <Badge tone="good">Only reads</Badge>}
+                      {tool.only_reads &&
+                        (kind === "built_in" ? (
+                          <Badge tone="good">Only reads</Badge>
+                        ) : (
+                          <Badge>Marked as only reading</Badge>
+                        ))}
                       {tool.app && <Badge tone="accent">App</Badge>}
                       {!tool.visibility.includes("model") && <Badge>For its app only</Badge>}
                     </>
                   }
                   lead={tool.description.slice(0, 300)}
                   actions={
-                    (chosen.ask_always || !tool.only_reads) && (
+                    !(trusted && tool.only_reads) && (
                       <Check
                         label="Always allow"
                         value={chosen.allowed.includes(tool.name)}

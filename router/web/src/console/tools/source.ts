@@ -5,6 +5,7 @@ import type { Server } from "../servers/server";
 
 export interface Choices {
   enabled: boolean;
+  trust_marks: boolean;
   ask_always: boolean;
   allowed: string[];
 }
