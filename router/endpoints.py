@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, asynccontextmanager, closing, suppress
+from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from engine import redaction
 from engine.allowances import Meter
 from engine.byte_queue import SMALL
 from engine.engine import Engine
-from engine.errors import Forbidden, Unauthorized, Unavailable
 from engine.keys import Key
 from engine.spools import Spool
 from router import bodies
@@ -25,12 +24,12 @@ from router.access import Access, Member, authorise, network
 from router.accounts import audit
 from router.parsing import parse_body, parse_query, path_value
 from router.responses import EventStream, json_response
+from router.standing import Standing
 
 if TYPE_CHECKING:
     from router.application import Application
 
 LARGEST_BODY = 2_000_000
-RECHECK_SECONDS = 10
 
 _NOTED_OF_A_RESULT = ("id", "version", "revision")
 
@@ -112,8 +111,11 @@ class Endpoint:
         request, app = Request(scope, receive), scope["app"].state.application
         call = Call(app, request, await authorise(app, request, self.access))
         result = await self.answer(call)
-        if isinstance(result, EventStream) and isinstance(call.caller, Member):
-            receive = partial(self._receive_while_allowed, call)
+        standing = Standing(partial(authorise, app, request, self.access))
+        if call.caller and isinstance(result, EventStream):
+            result.check, receive = standing.confirm, partial(standing.receive, receive)
+        elif call.caller and self.method == "POST" and (self.access is Access.KEY or not self.audited):
+            await standing.confirm()  # Such a call may have waited long for a model or a tool.
         await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
 
     async def answer(self, call: Call) -> Any:
@@ -142,17 +144,6 @@ class Endpoint:
             result = await self.handler(call, **arguments)
             call.noted |= {name: value for name in _NOTED_OF_A_RESULT if (value := getattr(result, name, None))}
         return result
-
-    async def _receive_while_allowed(self, call: Call) -> Message:
-        """A stream ends when its reader loses the right to it, as if they had gone."""
-        while True:
-            with suppress(TimeoutError):
-                return await asyncio.wait_for(call.request.receive(), RECHECK_SECONDS)
-            try:
-                with suppress(Unavailable):
-                    await authorise(call.app, call.request, self.access)
-            except (Unauthorized, Forbidden):
-                return {"type": "http.disconnect"}
 
 
 class Endpoints(list[Endpoint]):

@@ -1,7 +1,7 @@
 """JSON, errors and event streams as HTTP responses."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -85,6 +85,8 @@ class EventStream(Response):
         self.init_headers({"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
         self._chunks = chunks
         self._close = close
+        self.check: Callable[[], Awaitable[None]] | None = None
+        """Asked before each chunk. It raises a `Problem` if the reader may no longer have it."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         watcher = asyncio.create_task(self._close_on_disconnect(receive))
@@ -94,6 +96,8 @@ class EventStream(Response):
             try:
                 if scope["method"] != "HEAD":
                     async for chunk in self._chunks:
+                        if self.check:
+                            await self.check()
                         await send({"type": "http.response.body", "body": chunk, "more_body": True})
             except Problem as problem:  # The status is out, so the stream itself must say it.
                 last = frame(error_body(problem), "error")

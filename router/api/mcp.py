@@ -1,5 +1,7 @@
 """Our MCP endpoint, and the route behind its tool `ask_agent`."""
 
+from functools import partial
+
 from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
@@ -16,6 +18,7 @@ from router.endpoints import LARGEST_BODY, Call, Endpoints
 from router.in_process import Api
 from router.mcp_server import grants
 from router.responses import error_response
+from router.standing import Standing
 
 endpoints = Endpoints()
 
@@ -37,7 +40,7 @@ class Answer(Struct):
 async def mcp(call: Call) -> Response:
     """MCP over Streamable HTTP. It takes a personal token or an OAuth access token, and never a cookie."""
     try:
-        member = await _bearer(call)
+        member, standing = await _bearer(call)
     except Unauthorized as refusal:
         response = error_response(refusal)
         metadata = f"{call.base_url}/.well-known/oauth-protected-resource/mcp"
@@ -46,7 +49,7 @@ async def mcp(call: Call) -> Response:
     from router.mcp_server.protocol import Exchange
 
     async with call.body(LARGEST_BODY, queue="/mcp") as spool:
-        return Exchange(Api(call.app, member), await spool.read())
+        return Exchange(Api(call.app, member), standing, await spool.read())
 
 
 @endpoints.post("/api/agents/{name}/ask", Access.DESK, audited=False)
@@ -59,13 +62,32 @@ async def ask_agent(call: Call, name: str, body: Question) -> Answer:
     return Answer(conversation, following.receipt, reply)
 
 
-async def _bearer(call: Call) -> Member:
+async def _bearer(call: Call) -> tuple[Member, Standing]:
     """An OAuth token is for this endpoint alone, which is why `authorise` does not know it."""
     if not (token := bearer_token(call.request)):
         raise Unauthorized("unauthorized", "Send a token in the header `Authorization: Bearer ...`, or use OAuth.")
     if grant := await call.engine.store.read(grants.find, "access", token):
-        account = await call.engine.store.read(team.get, grant.account_id)
-        return Member.of(account, grant.access_scopes or [], grant.label)
+        holder = partial(_granted, call, grant)
+    else:
+        holder = partial(_personal, call)
+    member = await holder()
+
+    async def keeps_rights() -> None:
+        now = await holder()
+        for right in member.rights:
+            now.require(right)
+
+    return member, Standing(keeps_rights)
+
+
+async def _granted(call: Call, grant: grants.Grant) -> Member:
+    if not await call.engine.store.lookup(grants.stands, grant.token_id):
+        raise Unauthorized("unauthorized", "This grant has been revoked.")
+    account = await call.engine.store.read(team.get, grant.account_id)
+    return Member.of(account, grant.access_scopes or [], grant.label)
+
+
+async def _personal(call: Call) -> Member:
     member = await authorise(call.app, call.request, Access.MEMBER)
     assert isinstance(member, Member)
     return member

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from typing import Self
 
 from msgspec import Struct
@@ -25,6 +26,7 @@ from router.messages import dedupe_key
 from router.replies import PageQuery, Stopped
 from router.responses import HEARTBEAT, EventStream
 from router.services.streams import Streams
+from router.standing import Standing
 from router.uploads import UploadQuery
 from router.visitors import views
 from router.visitors.views import History, VisitorReceipt
@@ -129,7 +131,7 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
 
     session, channel = await current_session(), await find_channel(call, name, WebChannel)
     leave = call.app.service(Streams).admit(f"{name}:{call.network}", channel.address_streams)
-    feed = call.engine.watch(session, query.after)
+    feed, standing = call.engine.watch(session, query.after), Standing(partial(Visit.admit, call, name))
 
     def close() -> None:
         leave()
@@ -141,6 +143,8 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
             async for batch in feed.batches():
                 if not batch or any(event.name == "message" for event in batch):
                     await current_session()
+                else:
+                    await standing.confirm()
                 shown = (event for event in batch if channel.previews or not isinstance(event.data, Text))
                 yield b"".join(map(views.event_frame, shown)) or HEARTBEAT
 

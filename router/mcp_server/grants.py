@@ -75,6 +75,11 @@ def find(conn: Connection, kind: Kind, value: str) -> Grant | None:
     return Grant(**row._asdict()) if row else None
 
 
+def stands(conn: Connection, token_id: str) -> bool:
+    """Whether the grant has not been ended. It outlasts each of its access tokens."""
+    return conn.scalar(select(grants.c.token_id).where(grants.c.token_id == token_id)) is not None
+
+
 def exchange(conn: Connection, kind: Kind, value: str, scopes: list[str]) -> Issued | None:
     issued = Issued(new_token("swa"), new_token("swr"))
     fresh = {"access_digest": digest(issued.access_token), "refresh_digest": digest(issued.refresh_token)}

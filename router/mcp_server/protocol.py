@@ -14,6 +14,7 @@ from engine.errors import Problem
 from router.endpoints import LARGEST_BODY
 from router.in_process import Api
 from router.mcp_server import tools, workspace
+from router.standing import Standing
 
 _VERSION = version("stellwerk")
 _INSTRUCTIONS = (
@@ -25,8 +26,9 @@ _INSTRUCTIONS = (
 class Exchange(Response):
     """Lets the SDK read the request and answer it."""
 
-    def __init__(self, api: Api, asked: bytes) -> None:
+    def __init__(self, api: Api, standing: Standing, asked: bytes) -> None:
         self.api = api
+        self._standing = standing
         self._unread: list[Message] = [{"type": "http.request", "body": asked}]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -54,7 +56,12 @@ class Exchange(Response):
         return types.ListToolsResult.model_validate({"tools": tools.TOOLS.definitions(self.api.member)})
 
     async def _call_tool(self, _: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        return types.CallToolResult.model_validate(await tools.TOOLS.call(self.api, asked.name, asked.arguments or {}))
+        result = await tools.TOOLS.call(self.api, asked.name, asked.arguments or {})
+        try:
+            await self._standing.confirm()  # The tool may have waited long for a reply or an event.
+        except Problem as problem:
+            raise MCPError(types.INVALID_REQUEST, problem.message) from None
+        return types.CallToolResult.model_validate(result)
 
     async def _list_resources(self, *_: Any) -> types.ListResourcesResult:
         page = types.Resource(uri=workspace.URI, name="Live Workspace", mime_type=workspace.MEDIA_TYPE)

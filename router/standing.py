@@ -1,0 +1,39 @@
+"""Whether a caller who was let in a while ago would still be."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from starlette.types import Message, Receive
+
+from engine.errors import Problem, Unavailable
+
+RECHECK_SECONDS = 10
+"""How often a stream that has nothing to send asks."""
+_REST_SECONDS = 2
+"""After an outage was met, so that live text does not wait for the database piece by piece."""
+
+
+class Standing:
+    def __init__(self, admit: Callable[[], Awaitable[object]]) -> None:
+        self._admit = admit
+        self._resting_until = 0.0
+
+    async def confirm(self) -> None:
+        """Raises what a new request would get. An outage of the database ends no stream."""
+        if time.monotonic() >= self._resting_until:
+            try:
+                await self._admit()
+            except Unavailable:
+                self._resting_until = time.monotonic() + _REST_SECONDS
+
+    async def receive(self, receive: Receive) -> Message:
+        """A reader who has lost the right counts as gone."""
+        while True:
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(receive(), RECHECK_SECONDS)
+            try:
+                await self.confirm()
+            except Problem:
+                return {"type": "http.disconnect"}
