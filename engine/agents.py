@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
-from engine import abilities, canaries, differences, resources, snapshots
+from engine import abilities, canaries, differences, prices, resources, snapshots
 from engine.canaries import Canary
 from engine.differences import Difference
 from engine.draft import Draft, draft_model
@@ -67,6 +67,7 @@ def load_draft(conn: Connection, name: str) -> Draft:
 def describe(conn: Connection, name: str) -> Agent:
     row = require(conn, name)
     body, problems = snapshots.freeze(conn, name, _draft(row))
+    problems += prices.problems(conn, name, body)
     live = snapshots.load(conn, row.live_snapshot_id) if row.live_snapshot_id else None
     changes = differences.between(live.body if live else None, body)
     version = live.version if live else None
@@ -93,6 +94,7 @@ def publish(
     row = require(conn, name)
     _expect(row.revision, expected_revision)
     body, problems = snapshots.freeze(conn, name, _draft(row))
+    problems += prices.problems(conn, name, body)
     snapshots.refuse_problems([*problems, *known_problems], "The draft cannot be published")
     note = gate.admit(conn, row, body, note, override_checks)
     if canary_percent is not None:
@@ -105,7 +107,7 @@ def rollback(conn: Connection, name: str, version: int, author: str = "") -> int
     body = periods.at_least(load_version(conn, name, version).body, periods.in_force(conn, name))
     gone = [use for use in body.uses if not _is_intact(conn, use)]
     problems = [f"the {use.kind} {use.name!r} was deleted{' or has another URL' if use.url else ''}" for use in gone]
-    snapshots.refuse_problems(problems, f"Version {version} cannot be restored")
+    snapshots.refuse_problems(problems or prices.problems(conn, name, body), f"Version {version} cannot be restored")
     return _go_live(conn, name, body, f"Rollback to version {version}", author)
 
 

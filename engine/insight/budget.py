@@ -4,10 +4,10 @@ from msgspec import Struct
 from pydantic import Field
 from sqlalchemy import Connection, delete, select, update
 
-from engine import agents, monthly_budgets, resources, snapshots
+from engine import agents, monthly_budgets, prices, snapshots
 from engine.budgets import DAY
 from engine.config import Config
-from engine.profiles import Profile
+from engine.errors import Conflict
 from engine.store import upsert
 from engine.tables import NOW
 from engine.tables import config as tables
@@ -31,11 +31,17 @@ class Budget(Struct):
     currency: str
     renews_at: float
     unpriced_profiles: list[str]
-    """Those of the live version and the canary that lack a price. What they use counts as free."""
+    """Those that lack a price: of the live version and the canary, or else of the draft. No budget can be set then."""
 
 
 def save(conn: Connection, agent: str, settings: BudgetSettings) -> None:
     old = agents.require(conn, agent)
+    if settings.monthly is not None and (unpriced := _unpriced(conn, agent)):
+        message = (
+            f"A budget stops only what has a price. First give {' and '.join(map(repr, unpriced))} {prices.ADVICE}. "
+            "If a profile has another model by now, publish the agent too."
+        )
+        raise Conflict("prices_missing", message, profiles=unpriced)
     if (old.monthly_budget, old.budget_alert_percent) != (settings.monthly, settings.alert_percent):
         row = {"monthly_budget": settings.monthly, "budget_alert_percent": settings.alert_percent}
         conn.execute(update(tables.agents).where(tables.agents.c.name == agent).values(row))
@@ -44,15 +50,9 @@ def save(conn: Connection, agent: str, settings: BudgetSettings) -> None:
 
 def describe(conn: Connection, agent: str, currency: str) -> Budget:
     row, now = agents.require(conn, agent), conn.execute(select(NOW)).scalar_one()
-    unpriced = {
-        name
-        for snapshot_id in filter(None, (row.live_snapshot_id, row.canary_snapshot_id))
-        for name, frozen in snapshots.load(conn, snapshot_id).body.profiles.items()
-        if _lacks_price(frozen.at_prices_of(resources.without_secrets(conn, Profile, name)))
-    }
     spent, renewal = monthly_budgets.spent(conn, agent, now), monthly_budgets.month(now).stop * DAY
     percent = row.budget_alert_percent or ALERT_PERCENT
-    return Budget(row.monthly_budget, percent, spent, currency, renewal, sorted(unpriced))
+    return Budget(row.monthly_budget, percent, spent, currency, renewal, _unpriced(conn, agent))
 
 
 def warn(conn: Connection, agent: str, currency: str) -> str | None:
@@ -73,5 +73,7 @@ def warn(conn: Connection, agent: str, currency: str) -> str | None:
     return f"{agent} has spent {spent:,.2f} of its monthly budget of {limit:,.2f} {currency}. {outlook}".strip()
 
 
-def _lacks_price(profile: Profile) -> bool:
-    return bool(profile.base_url) and None in (profile.input_price, profile.output_price)
+def _unpriced(conn: Connection, agent: str) -> list[str]:
+    if agents.require(conn, agent).live_snapshot_id:
+        return sorted(prices.missing_for(conn, agent))
+    return sorted(prices.missing_in(conn, snapshots.freeze(conn, agent, agents.load_draft(conn, agent))[0]))

@@ -5,6 +5,8 @@ import math
 
 from sqlalchemy import Connection
 
+from engine import prices
+from engine.budgets import DAY
 from engine.desk import alerts
 from engine.insight import budget, comparison, folding
 from engine.store import Store
@@ -29,6 +31,13 @@ def step(conn: Connection, currency: str) -> None:
 def check_budget(conn: Connection, agent: str, currency: str) -> None:
     if text := budget.warn(conn, agent, currency):
         _alert(conn, "budget", agent, text)
+
+
+def check_prices(conn: Connection) -> None:
+    for agent, profile in sorted(prices.missing_under_budgets(conn)):
+        text = f"The monthly budget of {agent} cannot stop the profile {profile}. Give the profile {prices.ADVICE}."
+        log.warning("%s", text)
+        alerts.sound(conn, f"prices:{agent}:{profile}", alerts.Alert("budget", text, "/profiles", agent), DAY)
 
 
 def _alert(conn: Connection, kind: alerts.Kind, agent: str, text: str) -> None:

@@ -1,18 +1,18 @@
 """Trying several changes of configuration together, without making them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from pydantic import Field, ValidationError
 from sqlalchemy import Connection
 
-from engine import agents, resources
+from engine import agents, prices, resources
 from engine.config import Config, Name, explain
 from engine.draft import draft_model
 from engine.engine import Engine
 from engine.errors import Invalid, Problem
-from engine.profiles import REHEARSAL_NAME
+from engine.profiles import REHEARSAL_NAME, Profile
 from engine.resources import Resource
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -57,7 +57,8 @@ def _try_all(conn: Connection, engine: Engine, changes: Changes, problems: list[
             resource = _model(item.kind).parse(item.values)
             if resource.endpoint:
                 engine.guard.check(resource.endpoint)
-            resources.put(conn, engine.vault, item.name, resource)
+            with prices.kept(conn) if isinstance(resource, Profile) else nullcontext():
+                resources.put(conn, engine.vault, item.name, resource)
     raise _Undo("undo", "")
 
 

@@ -4,8 +4,9 @@ import time
 from typing import Any
 
 from msgspec import Struct
+from sqlalchemy import Connection
 
-from engine import resources
+from engine import prices, resources
 from engine.errors import Conflict
 from engine.history import Entry
 from engine.models.answers import Answer, ModelError, Prompt
@@ -101,7 +102,12 @@ async def _put(call: Call, name: str, profile: Profile, owner: str) -> dict[str,
         raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
     engine = call.engine
     engine.guard.check(profile.base_url, trusted=call.member.is_trusted)
-    return (await engine.store.configure(saving.put, call, name, profile, owner)).view()
+    return (await engine.store.configure(_save, call, name, profile, owner)).view()
+
+
+def _save(conn: Connection, call: Call, name: str, profile: Profile, owner: str) -> resources.Stored[Profile]:
+    with prices.kept(conn):
+        return saving.put(conn, call, name, profile, owner)
 
 
 async def _test(call: Call, name: str, owner: str) -> Trial:

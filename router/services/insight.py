@@ -16,6 +16,8 @@ class Insight(Service):
     _failed = False
 
     async def start(self) -> None:
+        with suppress(Unavailable):
+            await self.engine.store.write(upkeep.check_prices)
         self.engine.tasks.every(FOLD_EVERY_SECONDS, self._catch_up)
         self.engine.observers.append(self._notice_failure)
 

@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 
 import pytest
+from sqlalchemy import update
 from sqlalchemy.util import await_
 
 from engine import budgets, monthly_budgets
@@ -12,8 +13,10 @@ from engine.insight import tallies
 from engine.notices import CATALOGUE
 from engine.sessions.work import Progress
 from engine.store import open_store
+from engine.tables.config import agents
 from router.services.allowances import Allowances
 from tests.channels.platforms.telegram import Telegram
+from tests.command_line import CommandLine
 from tests.insight.figures import PRICES, SHOP, alerts_of
 from tests.site import Site, ok, refused
 from tests.web.visitors import Visitor, share
@@ -125,6 +128,57 @@ async def test_profiles_without_a_price_are_named_and_a_wrong_budget_is_refused(
     for body in ({}, {"monthly": 0}, {"monthly": "10"}, {"monthly": 10, "alert_percent": 100}):
         refused(await site.admin.put(BUDGET, json=body), 422, "invalid_request")
     refused(await site.admin.put("/api/agents/nobody/budget", json={"monthly": 1}), 404, "not_found")
+
+
+@pytest.mark.both_stores
+async def test_no_way_leads_to_a_budget_without_prices(site):
+    async def set_budget():
+        return await site.admin.put(BUDGET, json={"monthly": 10})
+
+    async def put_main(**fields):
+        return await site.admin.put("/api/profiles/main", json={"base_url": site.model.base_url, **fields})
+
+    await site.profile("unpriced", input_price=1)
+    await site.save(profile="unpriced")
+    assert "'unpriced'" in refused(await set_budget(), 409, "prices_missing")
+    await site.publish(profile="unpriced")
+    await site.publish()
+    assert "'main'" in refused(await set_budget(), 409, "prices_missing")
+    await site.profile(input_price=0, output_price=0)
+    ok(await set_budget())
+
+    assert "shop" in refused(await put_main(model="stand-in", input_price=0), 409, "prices_missing")
+    refused(await put_main(model="other", **PRICES), 409, "prices_missing")  # The live version holds no prices.
+    for field in ("profile", "fallback_profile", "transcription_profile"):
+        assert "'unpriced' needs" in (await site.save(**{field: "unpriced"}))["problems"][0]
+        for body in ({}, {"canary_percent": 10}):
+            assert "budget" in refused(await site.admin.post(f"{SHOP}/publish", json=body), 422, "invalid_draft")
+    assert "budget" in refused(await site.admin.post(f"{SHOP}/rollback", json={"version": 1}), 422, "invalid_draft")
+
+    await site.publish()
+    ok(await put_main(model="other", **PRICES))
+    assert ok(await site.admin.get(BUDGET))["unpriced_profiles"] == []
+    ok(await site.admin.put(BUDGET, json={"monthly": None}))
+    ok(await site.admin.post(f"{SHOP}/rollback", json={"version": 1}))
+
+
+async def test_a_file_that_leaves_the_prices_out_changes_nothing(site, model, tmp_path):
+    await priced_agent(site, 10)
+    profile = f'{{base_url: "{model.base_url}", model: stand-in}}'
+    (file := tmp_path / "shop.yaml").write_text(f"profiles:\n  another: {profile}\n  main: {profile}\n")
+    refusal = await CommandLine(tmp_path, site).refused("apply", file)
+    assert "monthly budget of shop" in refusal and "Nothing was changed" in refusal
+    assert [each["input_price"] for each in ok(await site.admin.get("/api/profiles"))["profiles"]] == [2_000]
+
+
+async def test_a_budget_without_prices_from_an_earlier_release_is_reported(site, tmp_path):
+    await site.publish()
+    await site.app.engine.store.write(lambda conn: conn.execute(update(agents).values(monthly_budget=10)).close())
+    async with alerts_of(site) as heard:
+        await site.restart()
+        [alert] = await heard(1)
+    assert "budget of shop cannot stop the profile main" in alert
+    await site.profile(api_key="sk-can-still-be-changed")
 
 
 async def test_on_postgresql_a_turn_adds_to_a_daily_budget_while_another_has_yet_to_commit(postgres, tmp_path):

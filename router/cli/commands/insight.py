@@ -63,7 +63,7 @@ def budget(
     else:
         print(f"{spent}, of a budget of {money(found['monthly'])}. The alert is at {found['alert_percent']}%.")
     for name in found["unpriced_profiles"]:
-        print(f"The profile {name} lacks input_price or output_price, so its tokens count as free.")
+        print(f"The profile {name} lacks input_price or output_price: its tokens count as free, under any budget.")
 
 
 def _amount(text: str) -> float | None:

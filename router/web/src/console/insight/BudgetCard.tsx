@@ -54,9 +54,9 @@ export function BudgetCard({ agent }: { agent: string }) {
               </Note>
             )}
             {unpriced_profiles.length > 0 && (
-              <Note tone="warn">
-                Tokens of {unpriced_profiles.join(" and ")} count as free. Give the <a href="#/profiles">profile</a> an
-                input and an output price.
+              <Note tone={monthly ? "bad" : "warn"}>
+                Tokens of {unpriced_profiles.join(" and ")} count as free, so no budget can stop them. Give the{" "}
+                <a href="#/profiles">profile</a> an input and an output price.
               </Note>
             )}
             {editing && <Edit budget={budget} save={save} close={() => edit(false)} />}
