@@ -6,6 +6,8 @@ import os
 import secrets
 import time
 
+CLOSED_MARK = "#closed_"
+
 
 def new_id(prefix: str) -> str:
     """An id that sorts by the time of its making, so that indexes grow at one end."""
@@ -18,7 +20,7 @@ def closed_key(key: str) -> str:
 
 
 def key_before_closing(key: str) -> str:
-    return key.partition("#closed_")[0]
+    return key.partition(CLOSED_MARK)[0]
 
 
 def new_token(prefix: str) -> str:

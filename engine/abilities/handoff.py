@@ -61,6 +61,8 @@ class Handoff(Ability):
         settings = follow_ups.settings_of(work.snapshot)
         assert settings
         left = await self.engine.store.read(follow_ups.unresolved, work.session.id)
+        if left and left.reason == "failed":  # This turn may settle it, so the model must not promise more.
+            left = None
         hours = settings.hours_in_words()
         lines = [_WHEN, settings.instructions, hours and f"The staff's service hours: {hours}."]
         lines += ["" if settings.is_open(time.time()) else _AWAY, _LEFT if left and not work.session.is_group else ""]

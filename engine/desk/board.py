@@ -7,7 +7,8 @@ from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, se
 
 from engine.budgets import DAY
 from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, KeyEvent
-from engine.desk import follow_ups, notes, records
+from engine.desk import failures, follow_ups, notes, records
+from engine.desk.failures import Failure
 from engine.desk.notes import Note
 from engine.desk.records import Handoff, Outcome, Reason
 from engine.sessions import transcript
@@ -42,6 +43,9 @@ class Board(Struct):
     """Those with the staff. The unclaimed come first, and of those the one that has waited longest."""
     follow_ups: list[KeyEvent]
     """Unresolved. The one with the latest news comes first."""
+    failures: list[Failure]
+    """Where the contact has had no answer since a turn failed, newest first."""
+    failures_total: int
 
 
 class Standing(Struct):
@@ -49,6 +53,7 @@ class Standing(Struct):
     handoff: Handoff | None
     notes: list[Note]
     has_follow_up: bool
+    failure: Failure | None
 
 
 class Count(Struct):
@@ -82,13 +87,15 @@ def board(conn: Connection) -> Board:
     waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
     is_follow_up = IS_FOLLOW_UP, IS_UNRESOLVED, ~tables.contacts.c.is_trial
     latest = EVERY.where(*is_follow_up).order_by(None).order_by(tables.key_events.c.updated_at.desc())
-    return Board(waiting, [KeyEvent(*row) for row in conn.execute(latest.limit(MOST_SHOWN))])
+    owed, failed = [KeyEvent(*row) for row in conn.execute(latest.limit(MOST_SHOWN))], failures.latest(conn)
+    return Board(waiting, owed, failed.failures, failed.total)
 
 
 def standing(conn: Connection, session_id: str) -> Standing:
     session = transcript.session(conn, session_id)
     handoff, written = records.unsettled(conn, session_id), notes.of_session(conn, session_id)
-    return Standing(session.with_staff, handoff, written, follow_ups.unresolved(conn, session_id) is not None)
+    has_follow_up = follow_ups.unresolved(conn, session_id) is not None
+    return Standing(session.with_staff, handoff, written, has_follow_up, failures.of_session(conn, session_id))
 
 
 def counts(conn: Connection, agent: str | None, days: int) -> list[Count]:

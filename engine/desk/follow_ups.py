@@ -29,7 +29,7 @@ _IN_WORDS: dict[Why, str] = {
     "failed": "The agent could not answer.",
     "budget_spent": "Wrote after the budget was spent.",
 }
-_ALERT_QUIET_SECONDS = 600
+ALERT_QUIET_SECONDS = 600
 """An outage leaves many follow-ups, and the team needs to hear of it once."""
 
 _ASKING = ("follow_up", "nobody_came", "still_waiting", "address_saved")
@@ -64,12 +64,12 @@ def leave(locked: Locked, why: Why, note: str = "") -> bool:
         key_events.add(conn, contact, session.agent, **fields)
     if why == "outside_hours" or (why != "nobody_came" and not (known and news in known.summary)):
         records.begin(locked, why, outcome="follow_up", settled_at=locked.now)
-    if not identities.is_trial(session):
+    if why != "failed" and not identities.is_trial(session):  # A failure raises its own alert.
         needs = "still needs" if known else "needs"
         text = f"A contact of {session.agent} on {session.channel} {needs} a follow-up. {_IN_WORDS[why]}"
         alert = Alert("follow_up", text, f"/desk/{session.id}", session.agent, session.channel, session.id)
-        if why in ("failed", "budget_spent"):
-            alerts.sound(conn, f"{why}:{session.agent}:{session.channel}", alert, _ALERT_QUIET_SECONDS)
+        if why == "budget_spent":
+            alerts.sound(conn, f"{why}:{session.agent}:{session.channel}", alert, ALERT_QUIET_SECONDS)
         else:
             alerts.sound(conn, f"follow_up:{session.id}", alert)
     return not known
@@ -97,6 +97,13 @@ def covers(origin: Origin, snapshot: Snapshot | None, refusal: Problem | None) -
 def after_failure(locked: Locked, snapshot: Snapshot | None, why: Literal["failed", "budget_spent"]) -> None:
     if settings_of(snapshot) and not locked.session.with_staff and leave(locked, why):
         locked.say("notice", " ".join(map(locked.notice, promise(locked.session))), reason="follow_up")
+
+
+def after_late_answer(locked: Locked) -> None:
+    """The team has had the failed messages answered. That was all it owed, unless the contact has left an address."""
+    follow_up = unresolved(locked.conn, locked.session.id)
+    if follow_up and follow_up.reason == "failed" and not follow_up.reach_at:
+        resolve(locked)
 
 
 def take_address(locked: Locked, snapshot: Snapshot | None, inbound: Inbound) -> Taken:

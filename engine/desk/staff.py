@@ -60,9 +60,11 @@ def hand_back(conn: Connection, session_id: str, person: Person | None) -> Chang
 
 
 def resolve(conn: Connection, session_id: str, person: Person | None) -> Change:
-    """Hand back, tell the contact so, and close the session's follow-up."""
+    """Hand back, tell the contact so, and close the session's follow-up and failure."""
     locked = _unless_held(conn, session_id, person, force=person is None)
     follow_ups.resolve(locked)
+    if not locked.session.reply_id:  # A running turn settles it, or fails anew.
+        locked.session.settle_failure()
     if locked.session.with_staff:
         locked.notify("resolved")
     handoff.give_back(locked, "resolved")

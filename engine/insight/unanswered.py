@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from msgspec import Struct
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, Row, delete, func, insert, select
 
 from engine import files
 from engine.errors import NotFound
@@ -12,7 +12,7 @@ from engine.messages import shown
 from engine.sessions.work import Session
 from engine.tables import NOW
 from engine.tables.insight import unanswered
-from engine.tables.sessions import messages, sessions
+from engine.tables.sessions import messages, sessions, turns
 from engine.text import storable
 
 Kind = Literal["empty_search", "thumbs_down", "handoff"]
@@ -52,12 +52,19 @@ def note(
         return
     asked = select(messages.c.seq, messages.c.reply_id).filter_by(session_id=session.id, role="user")
     if reply_id:
-        asked = asked.where(messages.c.reply_id == reply_id)
+        # A turn that answers again has no messages of its own, only those that failed before it began.
+        began = select(func.min(turns.c.started_at)).filter_by(session_id=session.id, reply_id=reply_id)
+        failed_before = (messages.c.status == "failed") & (messages.c.created_at <= began.scalar_subquery())
+        asked = asked.where((messages.c.reply_id == reply_id) | failed_before)
     if not (question := conn.execute(asked.order_by(messages.c.seq.desc()).limit(1)).first()):
         return
     place = {"session_id": session.id, "kind": kind, "seq": question.seq}
     if not conn.scalar(select(unanswered.c.number).filter_by(**place)):
-        about = {"version": version, "reply_id": question.reply_id, "query": query and storable(query[:LONGEST_TEXT])}
+        about = {
+            "version": version,
+            "reply_id": reply_id or question.reply_id,
+            "query": query and storable(query[:LONGEST_TEXT]),
+        }
         conn.execute(insert(unanswered).values(**place, **about, agent=session.agent, created_at=NOW))
 
 

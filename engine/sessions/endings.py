@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from engine import budgets
-from engine.desk import follow_ups
+from engine.desk import failures
 from engine.history import Entry, reply_text, unanswered_calls
 from engine.ids import new_id
 from engine.insight import tallies
 from engine.messages import CutBy, Failure, Outgoing, Reply
-from engine.sessions import turns
+from engine.sessions import failed_turns, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Work
 from engine.tools import NOT_RUN, Result
@@ -101,10 +101,17 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
     session, snapshot, reply_id = locked.session, work.snapshot, work.reply_id
     status = "answered" if ending.status in ("limit", "cut_off") else ending.status
     receipts = locked.set_receipts(answered, status, reply_id, snapshot.version, ending.code)
+    addresses = [message.address for message in answered]
+    if session.again == reply_id and not ending.code:
+        earlier = failed_turns.messages_of(locked)
+        receipts = (*(message.receipt for message in earlier), *receipts)
+        addresses = [*(message.address for message in earlier), *addresses]
     if ending.code:
         reason = "context_too_small" if ending.status == "refused" else "failed"
-        text = snapshot.notice(reason, session.language)
-        locked.add_message(reply_id, "notice", text, version=snapshot.version, reason=reason)
+        # A turn that only answers again fails silently, since the contact has had the notice already.
+        text = snapshot.notice(reason, session.language) if answered or session.again != reply_id else ""
+        if text:
+            locked.add_message(reply_id, "notice", text, version=snapshot.version, reason=reason)
         locked.emit("error", Failure(reply_id, ending.code, text))
         outgoing = Outgoing(reply_id, "notice", text, session.key, receipts, reason=ending.code)
     else:
@@ -114,9 +121,9 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
         seq = locked.add_message(reply_id, "assistant", text, version=snapshot.version) if text else None
         locked.emit("reply", reply, seq)
         outgoing = Outgoing(reply_id, "assistant", text, session.key, receipts, replace(reply, text=""))
-    locked.send(outgoing, [message.address for message in answered])
-    if ending.status == "failed":
-        follow_ups.after_failure(locked, snapshot, "failed")
+    locked.send(outgoing, addresses)
+    if ending.code or session.failed_at:
+        failures.after_turn(locked, work, ending.status)
     mark_told(locked)
 
 

@@ -203,6 +203,8 @@ class Locked:
         """Tell the contact something outside a turn."""
         message = Message(new_id("msg"), role, text, self.now, speaker=speaker)
         self.emit("message", message, self.add_message(message.id, role, text, speaker=speaker, reason=reason))
+        if role == "staff":
+            self.session.settle_failure()
         if deliver:
             outgoing = Outgoing(message.id, role, text, self.session.key, reason=reason, transfer=transfer)
             self.send(outgoing, [self.session.address])

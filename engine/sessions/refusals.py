@@ -44,7 +44,7 @@ def find(locked: Locked, origin: Origin, inbound: Inbound, snapshot: Snapshot | 
         refusal = _oversized(inbound, limits)
     if refusal or session.with_staff:
         return refusal
-    return _budget_spent(locked, origin) or _no_room(session, inbound, snapshot)
+    return budget_spent(locked, origin) or _no_room(session, inbound, snapshot)
 
 
 def _too_often(locked: Locked, origin: Origin, inbound: Inbound) -> Problem | None:
@@ -77,7 +77,7 @@ def _oversized(inbound: Inbound, limits: Limits) -> Problem | None:
     return None
 
 
-def _budget_spent(locked: Locked, origin: Origin) -> Problem | None:
+def budget_spent(locked: Locked, origin: Origin) -> Problem | None:
     conn, now = locked.conn, locked.now
     if origin.daily_tokens and origin.budget and budgets.spent(conn, origin.budget, now) >= origin.daily_tokens:
         wait = budgets.seconds_until_renewal(now)

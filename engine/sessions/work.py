@@ -52,8 +52,17 @@ class Session(Struct):
     cursor: int = 0
     unsure_tools: dict[str, int | None] = {}
     """Tools with an unknown outcome, each with the place of the reply that followed, once there is one."""
+    failed_after: int | None = None
+    """Set while failed messages wait for an answer: the place at which the first of their turns began."""
+    failed_at: float | None = None
+    """When the last of those turns ended."""
+    again: str | None = None
+    """The request to answer them again: "queued", then the id of its reply or the code of its refusal."""
     created_at: float = 0
     updated_at: float = 0
+
+    def settle_failure(self) -> None:
+        self.failed_after = self.failed_at = self.again = None
 
 
 class Progress(Struct):

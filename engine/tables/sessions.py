@@ -25,6 +25,7 @@ IS_OPEN = text("status IN ('running', 'queued', 'appended')")
 IS_RUNNING = text("status = 'running'")
 IS_UNSENT = text("status IN ('pending', 'sending')")
 BY_CREDENTIALS = text("by_credentials")
+HAS_FAILURE = text("failed_at IS NOT NULL")
 
 
 def session_id(**options: Any) -> Column[str]:
@@ -64,10 +65,14 @@ sessions = Table(
     Column("last_refusal", Text),
     Column("cursor", Integer, nullable=False),  # The context begins after this place in the history.
     Column("unsure_tools", Json(dict[str, int | None]), nullable=False),
+    Column("failed_after", Integer),
+    Column("failed_at", Double),
+    Column("again", Text),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
     UniqueConstraint("agent", "channel", "key"),
     Index(None, "agent", "id"),
+    Index("sessions_failed_ix", "failed_at", **_where(HAS_FAILURE)),
 )
 
 # What people said and were told. The rows of the role "user" are the inbox, and hold the receipts.

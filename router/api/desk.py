@@ -24,13 +24,13 @@ class CountQuery(Config):
 
 @endpoints.get("/api/desk", Access.DESK)
 async def get_desk(call: Call) -> Board:
-    """Who waits, who has claimed whom, and the unresolved follow-ups; up to 200 of each."""
+    """Who waits, who has claimed whom, the unresolved follow-ups, and the failures; up to 200 of each."""
     return await call.engine.store.read(board.board)
 
 
 @endpoints.get("/api/sessions/{id}/desk", Access.DESK)
 async def get_standing(call: Call, id: str) -> Standing:
-    """A session's handoff and private notes."""
+    """A session's handoff, failure and private notes."""
     await agent_session(call, id)
     return await call.engine.store.read(board.standing, id)
 
@@ -51,7 +51,7 @@ async def release_session(call: Call, id: str) -> SessionView:
 
 @endpoints.post("/api/sessions/{id}/resolve", Access.DESK)
 async def resolve_session(call: Call, id: str) -> SessionView:
-    """Hand back, tell the contact so, and resolve the session's follow-up."""
+    """Hand back, tell the contact so, and resolve the session's follow-up and failure."""
     await agent_session(call, id)
     return SessionView.of((await call.engine.transact(staff.resolve, id, person(call))).session)
 

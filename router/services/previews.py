@@ -65,7 +65,7 @@ class Previews(Service):
     def _observe(self, change: Change) -> None:
         if change.ended and (preview := self._by_reply.get(change.ended)):
             silent = any(event.name == "reply" and not event.data.text for event in change.events)
-            preview.replaced = not (silent or change.session.with_staff)
+            preview.replaced = change.outgoing and not (silent or change.session.with_staff)
             preview.over.set()
         work, session = change.begun, change.session
         if not work or work.kind != "reply" or not session.address or work.reply_id in self._by_reply:
