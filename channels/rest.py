@@ -14,10 +14,16 @@ from engine.errors import Invalid, Upstream
 from engine.guard import Guard, never_sent
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
 from engine.retry_after import retry_after
+from engine.whole_answers import read_whole
 
 T = TypeVar("T")
 
-_HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "Stellwerk"}
+_HEADERS = {
+    "Accept": "application/json",
+    "Accept-Encoding": "identity",
+    "Content-Type": "application/json",
+    "User-Agent": "Stellwerk",
+}
 _TIMEOUT = httpx.Timeout(20, connect=10).as_dict()
 _parse_url = lru_cache(maxsize=512)(httpx.URL)
 
@@ -92,7 +98,8 @@ class Rest:
         try:
             response = await self._transport.handle_async_request(request)
             try:
-                return Answer(self._platform, response.status_code, response.headers, await response.aread())
+                content = await read_whole(response.aiter_raw())  # httpx would unpack a body of any size.
+                return Answer(self._platform, response.status_code, response.headers, content)
             finally:
                 await response.aclose()
         except Invalid as error:

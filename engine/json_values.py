@@ -6,8 +6,8 @@ PIECE = 64 * 1024
 class ValueCount:
     """About how many values a text has so far, by the punctuation outside its strings."""
 
-    def __init__(self) -> None:
-        self.values = 0
+    def __init__(self, values: int = 0) -> None:
+        self.values = values
         self._in_string = False
         self._open_escape = b""
 

@@ -23,11 +23,14 @@ MOST_TOOLS = 128
 MOST_CHOSEN_TOOLS = MOST_TOOLS - 8
 """What a draft may name. The rest is kept for the built-in ones."""
 LARGEST_RESULT = 8_000_000
-"""In characters."""
+"""In bytes as it arrives, and in characters once it has been read."""
 
 NOT_RUN = "This call was not run, because the turn ended first."
 UNREACHABLE = "The tool's server cannot be reached at the moment."
-TOO_LARGE = f"The tool ran, but its result has over {LARGEST_RESULT:,} characters."
+TOO_LARGE = (
+    f"The tool ran, but its answer was too large to be read: the result has over {LARGEST_RESULT:,} bytes, or too "
+    "many values. Do not repeat the call. If the tool only looks something up, ask it for less."
+)
 OUTCOME_UNKNOWN = (
     "The outcome of this call is unknown: {why}. It may or may not have taken effect. "
     "Do not assume either. Tell the person."

@@ -13,6 +13,7 @@ from engine.errors import Invalid, Upstream
 from engine.guard import Guard, never_sent
 from engine.outcomes import Rejected, Retry, Unknown
 from engine.retry_after import retry_after
+from engine.whole_answers import read_whole
 
 TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
 LACKING_SECONDS = 600
@@ -84,7 +85,7 @@ class WebApi(AsyncWebClient):
                 timeout=TIMEOUT,
                 allow_redirects=False,
             ) as response:
-                answer = _parse(await response.read())
+                answer = _parse(await read_whole(response.content.iter_any()))
         except Invalid as error:
             raise Fault(error.code, Rejected(error.message, by_credentials=True)) from None
         except (aiohttp.ClientError, TimeoutError) as error:

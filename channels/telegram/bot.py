@@ -14,6 +14,7 @@ from engine.errors import Invalid
 from engine.guard import Guard, never_sent
 from engine.outcomes import Rejected, Retry, Unknown
 from engine.redaction import redact
+from engine.whole_answers import read_whole
 
 os.environ.setdefault("PTB_TIMEDELTA", "true")  # Without it, each rate limit brings a deprecation warning.
 
@@ -64,7 +65,7 @@ class _Request(BaseRequest):
             async with self._guard.session(self._root).request(
                 method, url, data=form, headers=headers, timeout=self._timeout, allow_redirects=False
             ) as response:
-                return response.status, await response.read()
+                return response.status, await read_whole(response.content.iter_any())
         except (aiohttp.ClientError, TimeoutError, Invalid) as error:
             raise Broken(str(error) or "timeout") from error
 

@@ -9,6 +9,7 @@ from mcp.client.oauth import OAuthApp, RegisteredClient, ServerSettings, StoreKe
 from sqlalchemy import Connection
 
 from engine import redaction, resources
+from engine.abilities.mcp.sizes import bound
 from engine.engine import Engine
 from router.chat_tools.settings import OAuthValue, PersonalServer
 
@@ -60,7 +61,7 @@ def auth(engine: Engine, owner: str, server: PersonalServer, trusted: bool) -> U
 
 def _client(engine: Engine, url: str, trusted: bool) -> httpx2.AsyncClient:
     """The server names its authorization server. That may be a private host only if the server itself is one."""
-    return engine.guard.client2(trusted=engine.guard.check(url, trusted=trusted))
+    return engine.guard.client2(trusted=engine.guard.check(url, trusted=trusted), event_hooks={"response": [bound]})
 
 
 def _has_expired(stored: OAuthValue) -> bool:

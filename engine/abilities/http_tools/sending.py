@@ -58,6 +58,8 @@ async def _exchange(guard: Guard, request: Request) -> tuple[int, Result]:
         async for chunk in response.content.iter_any():
             content += chunk
             if len(content) > LARGEST_RESULT:
+                if response.status >= 300:  # Only its beginning is shown, and the status says whether the tool ran.
+                    break
                 return response.status, Result(TOO_LARGE, error=True)
         return response.status, _result(response.status, _text(response, bytes(content)))
 

@@ -11,11 +11,12 @@ import httpx2
 import mcp
 import mcp_types as types
 from mcp.client import advertise
-from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
 from engine.abilities.mcp.error_output import ErrorOutput
+from engine.abilities.mcp.sizes import bound
+from engine.abilities.mcp.stdio import stdio
 from engine.guard import Guard
 from engine.mcp_command import Command
 from engine.mcp_servers import McpServer
@@ -27,7 +28,6 @@ PROBE_SECONDS = 5
 TRUSTED_SECONDS = 0.5
 """After a longer silence the server is probed before a call, so that its restart costs no unknown outcome."""
 
-_LARGEST_EVENT = 32_000_000
 _WITHOUT_PING = "2026-07-28"
 _APPS = ("io.modelcontextprotocol/ui", {"mimeTypes": ["text/html;profile=mcp-app"]})
 
@@ -127,12 +127,13 @@ async def _transport(
     target: Command | McpServer, guard: Guard, manner: Manner, output: ErrorOutput, stack: AsyncExitStack
 ) -> Any:
     if isinstance(target, Command):
-        return stdio_client(mcp.StdioServerParameters(**target.model_dump()), stack.enter_context(output.pipe(target)))
+        return stdio(target, stack.enter_context(output.pipe(target)))
     timeout = httpx2.Timeout(10, read=None)  # The turn sets each call's limit.
     http = guard.client2(trusted=manner.trusted, auth=manner.auth, headers=target.headers, timeout=timeout)
+    http.event_hooks["response"].append(bound)
     await stack.enter_async_context(http)
     return streamable_http_client(
-        target.url, http_client=http, max_sse_event_size=_LARGEST_EVENT, keep_open_on_network_error=True
+        target.url, http_client=http, max_sse_event_size=None, keep_open_on_network_error=True
     )
 
 

@@ -174,6 +174,7 @@ async def test_the_test_button_shows_what_the_model_would_get(site, shop):
         "HTTP 404: No such order.": {"status": 404, "text": "No such order."},
         "not followed": {"status": 307, "headers": {"Location": f"{shop.url}/elsewhere"}},
         "over 8,000,000": {"body": b"x" * (LARGEST_RESULT + 1)},
+        "HTTP 400: xxx": {"status": 400, "text": "x" * (LARGEST_RESULT + 1)},
     }
     for place, (expected, response) in enumerate(answers.items()):
         shop.script = answering(**response)

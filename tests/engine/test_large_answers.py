@@ -1,0 +1,77 @@
+"""Outside services that answer with too much."""
+
+import sys
+
+import httpx2
+import pytest
+from aiohttp import web
+
+from channels.rest import Failed, Rest
+from engine.abilities.mcp import sizes
+from engine.outcomes import Unknown
+from engine.tools import LARGEST_RESULT
+from tests.site import ok
+from tests.standins import bulk_server
+from tests.standins.base import StandIn
+from tests.standins.model import calling
+
+
+@pytest.fixture
+def settings(settings):
+    def command(place):
+        return {"command": sys.executable, "args": ["-P", bulk_server.__file__, place, "{}"]}
+
+    return {**settings, "mcp_servers": {"first": command("first"), "last": command("last")}}
+
+
+@pytest.mark.parametrize("way", ["json/plain", "json/gzip", "events/plain", "events/gzip", "first", "last"])
+async def test_an_mcp_result_over_the_limit_is_not_parsed_and_the_model_is_told(site, model, way):
+    model.script, server, name = calling, StandIn(), "bulk" if "/" in way else way
+    server.app.add_routes(bulk_server.ROUTES)
+    async with server:
+        ok(await site.admin.put("/api/mcp-servers/bulk", json={"url": f"{server.url}/{way}"}))
+        agent = await site.agent(tools={name: ["export"]})
+        for size in (f'{{"rows": {sizes.MOST_VALUES // 3}}}', f'{{"characters": {LARGEST_RESULT}}}'):
+            assert (await agent.ask(f"export {size}")).startswith("The tool ran, but its answer was too large")
+        assert await agent.ask('export {"rows": 1000}') == "line 9 📦 "
+
+
+async def test_punctuation_inside_a_text_is_no_value_and_each_event_counts_alone(monkeypatch):
+    monkeypatch.setattr(sizes, "MOST_VALUES", 10)
+    event = b'data: {"a": "\\",[{,,,,,,,,,,,,", "b": [1, 2, 3]}\r\n\r\n'
+
+    async def read(body):
+        async def byte_by_byte():
+            for byte in body:
+                yield bytes([byte])
+
+        headers, request = {"Content-Type": "text/event-stream"}, httpx2.Request("POST", "http://127.0.0.1")
+        response = httpx2.Response(200, headers=headers, content=byte_by_byte(), request=request)
+        await sizes.bound(response)
+        return await response.aread()
+
+    assert await read(event * 5) == event * 5
+    with pytest.raises(httpx2.SSEError):
+        await read(event[:-2] * 5)
+
+
+async def test_a_platforms_endless_answer_is_given_up(site):
+    async def endless(request):
+        stream = web.StreamResponse()
+        await stream.prepare(request)
+        with pytest.raises(ConnectionError):
+            await pour(stream)
+        return stream
+
+    async def pour(stream):
+        while True:
+            await stream.write(b" " * 2**20)
+
+    server = StandIn()
+    server.app.router.add_post("/send", endless)
+    async with server:
+        rest = Rest(site.app.engine.guard, "The platform", server.url)
+        with pytest.raises(Failed, match="over 8,000,000 bytes") as failure:
+            await rest.call("POST", "/send", {})
+        await rest.close()
+    assert isinstance(failure.value.outcome, Unknown)
