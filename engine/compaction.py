@@ -6,6 +6,7 @@ from engine.context import Context, latest_within, size
 from engine.history import Entry
 from engine.models import Models
 from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.retries import Patience
 from engine.text import shorten, tokens
 
 _INSTRUCTIONS = (
@@ -30,15 +31,18 @@ def foldable(context: Context, *, by_hand: bool = False) -> list[Entry]:
     return [] if gains_little and not by_hand else older
 
 
-async def summarise(models: Models, context: Context, older: list[Entry]) -> str:
+async def summarise(models: Models, context: Context, older: list[Entry], patience: Patience) -> str:
     work, limit = context.work, context.summary_limit
-    system = _INSTRUCTIONS.format(words=limit // 3)
+    longest = min(limit, *(profile.max_output_tokens or limit for profile in work.snapshot.body.profiles.values()))
+    system = _INSTRUCTIONS.format(words=longest // 3)
     summary = work.summary
     for part in _parts(older, context.budget - tokens(system) - max(limit, tokens(summary)) - 50):
         earlier = f"Earlier summary:\n{summary}\n\n" if summary else ""
         text = f"{earlier}Conversation:\n{part}\n\nWrite the summary now."
         prompt = Prompt(system, [Entry("user", text)], [], tokens(system) + tokens(text))
-        step = await models.ask(work.snapshot, prompt, Answer(), work.progress)
+        step = await models.ask(work.snapshot, prompt, answer := Answer(), work.progress, patience)
+        if answer.cut_by:
+            raise ModelError("final", f"The summary was cut off ({answer.cut_by}).")
         if not step.text.strip():
             raise ModelError("final", "The summary came back empty.")
         summary = shorten(step.text.strip(), limit)

@@ -81,6 +81,7 @@ class Engine:
         runner = self.runner
         runner.leaving = True
         runner.others_stay = not await self.store.leave()
+        self.tasks.every(LOOK_SECONDS, runner.hand_on_waiting)
         await wait_while(lambda: bool(runner.held) or (runner.others_stay and self.live.has_callers()), seconds)
         runner.others_stay = not await self.store.leave()
         await runner.hand_on()

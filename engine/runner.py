@@ -83,8 +83,16 @@ class Runner:
     async def hand_on(self) -> None:
         """End every turn where it stands. Whoever takes it over carries on from its last checkpoint."""
         self.leaving = self.closed = True
-        self._given_up.update(self.held)
-        if tasks := [task for _, task in self.held.values()]:
+        await self._give_up(list(self.held))
+
+    async def hand_on_waiting(self) -> None:
+        """The same for those that only wait for a failing model, and would hold up a shutdown for nothing."""
+        if waiting := [held for held, (turn, _) in self.held.items() if turn.patience.waiting]:
+            await self._give_up(waiting)
+
+    async def _give_up(self, turns: list[Held]) -> None:
+        self._given_up.update(turns)
+        if tasks := [self.held[held][1] for held in turns]:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)

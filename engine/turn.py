@@ -9,12 +9,15 @@ from engine import compaction, omissions
 from engine.abilities import Offer
 from engine.attachments.reading import Reader
 from engine.context import Context, ContextTooSmall
+from engine.delay import Delay
 from engine.events import Activity
 from engine.history import Call, Entry, unanswered_calls
 from engine.holder import Holder, Interrupted
 from engine.log_context import working_for
+from engine.messages import CutBy
 from engine.models import remedies
 from engine.models.answers import ModelError, Prompt
+from engine.models.retries import Patience
 from engine.omissions import Omission
 from engine.redaction import acting_for, redact
 from engine.sessions import endings, pauses, turns
@@ -35,11 +38,13 @@ class Turn:
         self.engine = engine
         self.work = work
         self.holder = Holder(engine, work)
+        self.patience = Delay(engine, work, self.holder).patience()
         self.limits = work.snapshot.draft.limits
         self.context = Context.of(work, Offer(persona=work.snapshot.draft.persona))
-        self.reader = Reader(engine, work)
+        self.reader = Reader(engine, work, self.patience)
         self.ending: Ending | None = None
         self._cut_off: Result | None = None
+        self._text_cut_by: CutBy | None = None
         self._compaction_failed = False
 
     async def run(self) -> None:
@@ -75,7 +80,7 @@ class Turn:
                 await holder.commit(turns.checkpoint, step)
                 continue
             room = self.context.room() if work.appends and not self._limit_reached() else 0
-            if (await holder.commit(endings.finish, Ending("answered"), step, room)).ended:
+            if (await holder.commit(endings.finish, Ending.after_text(self._text_cut_by), step, room)).ended:
                 return None
             holder.show_checkpoint()  # The step was superseded.
         return await self._end(Ending("limit", cause=limit))
@@ -114,8 +119,9 @@ class Turn:
         return step
 
     async def _request(self, prompt: Prompt) -> Entry:
-        work = self.work
-        step = await self.engine.models.ask(work.snapshot, prompt, self.holder.answer(), work.progress)
+        work, answer = self.work, self.holder.answer()
+        step = await self.engine.models.ask(work.snapshot, prompt, answer, work.progress, self.patience)
+        self._text_cut_by = answer.cut_by
         work.progress.steps += 1
         step.reply_id = work.reply_id
         return step
@@ -126,8 +132,9 @@ class Turn:
             self.context.briefing = await briefing.text(self.context.briefing_limit())
         used = self.context.used()
         if self.context.is_crowded(used) and not self._compaction_failed:
+            patience = self.patience if used > self.context.budget else Patience(hurried=True)  # It can wait a turn.
             try:
-                await self._compact(compaction.foldable(self.context))
+                await self._compact(compaction.foldable(self.context), patience)
             except ModelError as error:
                 log.warning("Compaction failed: %s", error)
                 self._compaction_failed = True
@@ -136,15 +143,15 @@ class Turn:
         prompt.shorter = self.context.shorter_prompts
         return prompt
 
-    async def _compact(self, older: list[Entry]) -> None:
+    async def _compact(self, older: list[Entry], patience: Patience) -> None:
         if older:
-            summary = await compaction.summarise(self.engine.models, self.context, older)
+            summary = await compaction.summarise(self.engine.models, self.context, older, patience)
             await self.holder.commit(turns.save_summary, summary, older[-1].seq)
             self.work.summary, self.work.history = summary, self.work.history[len(older) :]
 
     async def _compact_by_hand(self) -> None:
         async with self.holder.interruptible():
-            await self._compact(compaction.foldable(self.context, by_hand=True))
+            await self._compact(compaction.foldable(self.context, by_hand=True), self.patience)
         await self._end(Ending("answered"))
 
     async def _call_tools(self, offer: Offer) -> str | None:

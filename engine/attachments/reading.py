@@ -16,7 +16,7 @@ from engine.files import File
 from engine.history import AUDIO_FORMATS, Entry, Media
 from engine.messages import BACKGROUND, Attachment
 from engine.models.answers import ModelError
-from engine.models.faults import with_retries
+from engine.models.retries import Patience
 from engine.sessions.work import Work
 from engine.text import shorten, storable
 
@@ -44,8 +44,9 @@ class _Unread(Exception):
 class Reader:
     """Replaces the entries in a turn's history that have attachments by ones that are ready for the model."""
 
-    def __init__(self, engine: "Engine", work: Work) -> None:
+    def __init__(self, engine: "Engine", work: Work, patience: Patience) -> None:
         self._engine = engine
+        self._patience = patience
         self._work = work
         self._draft = work.snapshot.draft
         self._model_inputs = next(iter(work.snapshot.body.profiles.values())).inputs
@@ -160,9 +161,8 @@ class Reader:
             return ""
         profile, key = await engine.models.current(name, work.snapshot.transcriber, work.snapshot.body.owner)
         content = await self._content(file)
-        return await with_retries(
-            partial(audio.transcribe, engine.guard, profile, key, content, file.media_type, work.progress)
-        )
+        request = partial(audio.transcribe, engine.guard, profile, key, content, file.media_type, work.progress)
+        return await engine.models.insist(name, profile, request, self._patience, work.snapshot.body.owner)
 
     async def _content(self, file: File) -> bytes:
         if content := await self._engine.store.read(files.content, file.id):

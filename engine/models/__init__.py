@@ -1,8 +1,11 @@
 """Asking a model: with retries, then the fallback profile, and with every attempt metered."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import TypeVar
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
 from engine import resources, trust
@@ -10,8 +13,9 @@ from engine.guard import Guard
 from engine.history import Entry, reply_text
 from engine.models import rehearsal, remedies
 from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.backoff import Backoff
 from engine.models.client import Client
-from engine.models.faults import with_retries
+from engine.models.retries import Choice, Patience, Retries
 from engine.profiles import Profile
 from engine.sessions.work import Progress
 from engine.snapshots import Snapshot
@@ -21,31 +25,49 @@ from engine.vault import Vault
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 
 class Models:
     def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
         self._store = store
         self._vault = vault
         self._client = Client(guard)
+        self._backoffs = LRUCache[tuple[str, ...], Backoff](1000)
 
-    async def ask(self, snapshot: Snapshot, prompt: Prompt, answer: Answer, progress: Progress) -> Entry:
-        body, errors = snapshot.body, {}
+    async def ask(
+        self, snapshot: Snapshot, prompt: Prompt, answer: Answer, progress: Progress, patience: Patience
+    ) -> Entry:
+        body = snapshot.body
         trusted = not body.account or await self._store.lookup(trust.is_trusted, body.account)
         if not trusted and body.owner != body.account:
             raise ModelError("final", "Only owners and editors can chat on the organisation's profiles.")
-        for name, frozen in body.profiles.items():
+
+        async def request(name: str, frozen: Profile) -> Entry:
             if not frozen.base_url:
                 return await rehearsal.ask(snapshot, prompt, answer)
             profile, key = await self.current(name, frozen, body.owner)
-            try:
-                return await with_retries(
-                    partial(self.attempt, profile, key, prompt, answer, progress, trusted=trusted)
-                )
-            except ModelError as error:
-                log.warning("The profile %s failed: %s", name, error)
-                errors[name] = error
-        causes = " ".join(f"Profile {name!r}: {error}" for name, error in errors.items())
-        raise ModelError(next(iter(errors.values())).kind, causes)
+            return await self.attempt(profile, key, prompt, answer, progress, trusted=trusted)
+
+        choices = [self._choice(body.owner, *named, partial(request, *named)) for named in body.profiles.items()]
+        return await Retries(choices, patience).answer()
+
+    async def insist(
+        self,
+        name: str,
+        profile: Profile,
+        request: Callable[[], Awaitable[T]],
+        patience: Patience,
+        owner: str = resources.ORGANISATION,
+    ) -> T:
+        """Repeat any other request to a profile, such as for a transcript, while its failure may pass."""
+        return await Retries([self._choice(owner, name, profile, request)], patience).answer()
+
+    def _choice(self, owner: str, name: str, profile: Profile, request: Callable[[], Awaitable[T]]) -> Choice[T]:
+        key = owner, name, profile.base_url, profile.model
+        if not (backoff := self._backoffs.get(key)):
+            backoff = self._backoffs[key] = Backoff()
+        return Choice(name, profile, backoff, request)
 
     async def current(
         self, name: str, frozen: Profile, owner: str = resources.ORGANISATION
@@ -88,11 +110,11 @@ class Models:
         original: Prompt,
         prompt: Prompt,
     ) -> Entry:
-        answer.accepted, answer.usage = False, None
+        answer.accepted, answer.usage, answer.cut_by = False, None, None
         try:
             step = await self._client.ask(profile, key, prompt, answer, trusted)
             if not (step.text or step.calls or _has_spoken(original)):
-                raise ModelError("passing", "The model's answer was empty.")
+                raise ModelError("empty", "The model's answer was empty.")
         except BaseException as error:
             _meter(profile, prompt, answer, progress)
             if isinstance(error, ModelError):

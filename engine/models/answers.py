@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from engine.history import Entry
+from engine.messages import CutBy
 
-Kind = Literal["passing", "final", "invalid", "rejected", "overflow", "roles"]
-"""Worth a retry; not worth one; refused for something in the request, or by a content filter; too long;
-refused for its order of roles."""
+Kind = Literal["passing", "empty", "final", "invalid", "rejected", "overflow", "roles"]
+"""Worth a retry; answered with nothing; not worth a retry; refused for something in the request, or by a content
+filter; too long; refused for its order of roles."""
 
 
 class ModelError(Exception):
@@ -16,6 +17,7 @@ class ModelError(Exception):
         super().__init__(message)
         self.kind = kind
         self.wait = wait
+        """The pause that the provider asks for, in seconds. It is 0 for a rate limit that names none."""
 
 
 @dataclass(slots=True)
@@ -44,6 +46,7 @@ class Answer:
         """The server has taken the request, and so may charge for it."""
         self.usage: tuple[int, int] | None = None
         """Prompt and completion tokens, if the server reported them."""
+        self.cut_by: CutBy | None = None
 
     @property
     def text(self) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -32,6 +33,7 @@ class _Delta(Struct, gc=False):
     content: str | list[dict[str, Any]] | None = None
     refusal: str | None = None
     tool_calls: list[_CallDelta] | None = None
+    reasoning: Any = None
     reasoning_content: str | None = None
     reasoning_details: list[dict[str, Any]] | None = None
     extra_content: Any = None
@@ -98,7 +100,7 @@ class ChatParser(Stream):
             choice = chunk.choices[0]
             if delta := choice.delta or choice.message:
                 self._delta(delta)
-            if choice.finish_reason == "error":
+            if choice.finish_reason in ("error", "insufficient_system_resource"):  # The second is DeepSeek's.
                 raise ModelError("passing", "The model's stream ended with an error.")
             self.finish_reason = choice.finish_reason or self.finish_reason
 
@@ -107,6 +109,8 @@ class ChatParser(Stream):
             if not isinstance(content, str):
                 content = "".join(str(part.get("text", "")) for part in content if part.get("type") == "text")
             self._text.append(content)
+        elif delta.reasoning or delta.reasoning_content or delta.reasoning_details:
+            self.progressed_at = monotonic()
         if delta.reasoning_content is not None:  # A provider that sends it empty wants it back empty.
             self._thoughts.append(delta.reasoning_content)
         if delta.reasoning_details:
@@ -145,6 +149,8 @@ class ChatParser(Stream):
         call.id = call.id or piece.id
         call.name = call.name or function.name or ""
         call.extra = call.extra or piece.extra_content
+        if function.name or function.arguments:
+            self.progressed_at = monotonic()
         if arguments := function.arguments:
             call.arguments.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
 

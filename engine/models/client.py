@@ -15,6 +15,7 @@ from engine.models.chat_stream import ChatParser
 from engine.models.pacing import Pacer
 from engine.models.responses_stream import ResponsesParser
 from engine.models.stream import Stream
+from engine.models.watchdog import watching
 from engine.profiles import Profile
 
 _PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any]], type[Stream]]] = {
@@ -49,15 +50,22 @@ class Client:
         route, request_body, parser = _PROTOCOLS[profile.protocol]
         body = msgspec.json.encode(request_body(profile, prompt, alternating))
         thinks = self._opens_with_thinking.get(profile.provider, False)
+        stream = parser(profile, answer, thinks)
         self._pacer.streams += 1
         try:
-            async with posting.stream(self._guard, profile, key, route, body, trusted=trusted) as response:
+            async with (
+                watching(stream, profile.timeout_seconds),
+                posting.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
+            ):
                 answer.accepted = True
-                return await self._read(response, profile, parser(profile, answer, thinks))
+                await self._read(response, stream)
         finally:
             self._pacer.streams -= 1
+        if stream.flowing and not stream.cut_by:
+            self._opens_with_thinking[profile.provider] = stream.think_filter.opener_was_missing
+        return stream.close()
 
-    async def _read(self, response: aiohttp.ClientResponse, profile: Profile, parser: Stream) -> Entry:
+    async def _read(self, response: aiohttp.ClientResponse, parser: Stream) -> None:
         reads = 0
         try:
             while data := await response.content.readany():
@@ -72,6 +80,3 @@ class Client:
         except (aiohttp.ClientError, TimeoutError):
             if not (parser.finish_reason or parser.done):  # After that, only the usage is lost.
                 raise
-        if parser.flowing and parser.finish_reason != "length":
-            self._opens_with_thinking[profile.provider] = parser.think_filter.opener_was_missing
-        return parser.close()

@@ -1,26 +1,19 @@
 """Reading a provider's error: is it worth a retry, and what should the operator be told?"""
 
-import random
 import re
-from collections.abc import Awaitable, Callable, Mapping
-from typing import TypeVar
+from collections.abc import Mapping
 
 from engine.models.answers import Kind, ModelError
 from engine.redaction import redact
 from engine.retry_after import retry_after
-from engine.waiting import insist
-
-T = TypeVar("T")
-
-ATTEMPTS = 3
-LONGEST_WAIT = 30
-"""A provider that asks for a longer pause counts as failed: someone is waiting for the answer."""
 
 _OVERFLOW = re.compile(
     "context_length_exceeded|maximum context length|reduce the length of the messages|exceeded max context length"
     "|input token count|number of tokens allowed|prompt_too_long|exceed_context_size_error|prompt is too long",
     re.IGNORECASE,
 )
+_RETRY_DELAY = re.compile(r'retryDelay\\*":\s*\\*"(\d{1,9}(?:\.\d+)?)s')
+"""Gemini names its pause in the body, which a gateway may quote once more."""
 _NO_CREDIT = re.compile(
     "insufficient_quota|billing_hard_limit_reached|credit_balance_exhausted|_spend_limit_exceeded"
     "|organization_usage_limit_exceeded|exceeded_current_quota_error"
@@ -35,22 +28,14 @@ _OTHER_STATUS = re.compile("(image|audio) input is not supported|flagged")
 """These mean 400, though llama.cpp says the one with 500, and OpenRouter the other with 403."""
 
 
-def with_retries(request: Callable[[], Awaitable[T]]) -> Awaitable[T]:
-    """Repeat a request to a model's server while its failure may pass."""
-    return insist(request, _pause_after)
-
-
-def _pause_after(error: Exception, failures: int) -> float | None:
-    if not isinstance(error, ModelError) or error.kind != "passing" or failures >= ATTEMPTS:
-        return None
-    if error.wait is None:
-        return 0.2 * 2.0**failures * random.uniform(1, 1.5)
-    return error.wait if error.wait <= LONGEST_WAIT else None
-
-
 def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -> ModelError:
     advice = " Set the profile's base_url to where it redirects." if 300 <= status < 400 else ""
-    return ModelError(_kind(status, body), f"HTTP {status}: {_quoted(body)}{advice}", retry_after(headers or {}))
+    wait = retry_after(headers or {})
+    if wait is None and (found := _RETRY_DELAY.search(body)):
+        wait = float(found[1])
+    elif wait is None and status == 429:
+        wait = 0
+    return ModelError(_kind(status, body), f"HTTP {status}: {_quoted(body)}{advice}", wait)
 
 
 def in_stream(body: str) -> ModelError:

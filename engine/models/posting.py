@@ -28,8 +28,8 @@ async def post(guard: Guard, profile: Profile, key: str | None, path: str, **bod
 def stream(
     guard: Guard, profile: Profile, key: str | None, path: str, body: bytes, *, trusted: bool
 ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-    """For server-sent events, which may take any time as long as they keep coming."""
-    timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=profile.timeout_seconds)
+    """For server-sent events, which may take any time. The caller times their progress."""
+    timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS)
     headers = {"Content-Type": "application/json", "Accept": "text/event-stream"}
     return _request(guard, profile, key, path, timeout, headers, trusted, data=body)
 
@@ -58,8 +58,6 @@ async def _request(
             yield response
     except Invalid as error:
         raise ModelError("final", error.message) from None
-    except aiohttp.SocketTimeoutError:
-        raise ModelError("passing", f"The model was silent for {profile.timeout_seconds:g} seconds.") from None
     except (aiohttp.ClientError, TimeoutError) as error:
         if isinstance(error, aiohttp.ClientConnectorError) and error.errno == errno.ECONNREFUSED:
             cause = f"Nothing listens at {url.host_port_subcomponent}: the model's server is not running there."

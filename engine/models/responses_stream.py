@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -74,6 +75,9 @@ class ResponsesParser(Stream):
         elif event.type == "response.output_item.done" and event.item:
             self._items.append(event.item)
             self._gap = "\n\n" if self._has_text else ""
+            self.progressed_at = monotonic()
+        elif event.delta:  # Of reasoning, or of a call's arguments.
+            self.progressed_at = monotonic()
         elif event.type in _ENDS and event.response:
             self._end(event.response)
         elif event.type == "error":

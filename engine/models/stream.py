@@ -6,11 +6,13 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
+from time import monotonic
 from typing import Any, TypeVar
 
 import msgspec
 
 from engine.history import Call, Entry, callable_name
+from engine.messages import CutBy
 from engine.models import faults
 from engine.models.answers import Answer, ModelError
 from engine.models.thinking import ThinkFilter
@@ -21,6 +23,9 @@ T = TypeVar("T")
 
 LARGEST_STREAM = 64_000_000
 """In bytes. It ends a model that never stops."""
+
+_CUT_BY: dict[str, CutBy] = {"length": "length", "model_length": "length", "content_filter": "content_filter"}
+"""By finish reason. `model_length` is Mistral's, for a full context window."""
 
 _HALF_AT_AN_EDGE = re.compile('[\ud800-\udbff](?=")|(?<=")[\udc00-\udfff]')
 
@@ -38,9 +43,15 @@ class Stream(ABC):
         self._first_half = ""
         self.flowing = False
         """The first text has arrived."""
+        self.progressed_at = monotonic()
+        """When text, reasoning or a part of a tool call last arrived."""
         self.finish_reason: str | None = None
         """In the words of chat completions."""
         self.done = False
+
+    @property
+    def cut_by(self) -> CutBy | None:
+        return _CUT_BY.get(self.finish_reason or "")
 
     def feed(self, data: bytes) -> None:
         self._size += len(data)
@@ -60,11 +71,13 @@ class Stream(ABC):
             self._lines([b""])
         if not (self.finish_reason or self.done):
             raise ModelError("passing", "The model's stream broke off.")
-        self.think_filter.close(cut_off=self.finish_reason == "length")
-        if self.finish_reason == "content_filter" and not self._answer.text:
+        cut_by = self._answer.cut_by = self.cut_by
+        self.think_filter.close(cut_off=bool(cut_by))
+        if cut_by == "content_filter" and not self._answer.text:
             raise ModelError("rejected", "The provider's content filter withheld the answer.")
-        step = Entry("assistant", self._answer.text, calls=self._usable(self._raw_calls()))
-        if self.finish_reason == "length" and not (step.text or step.calls):
+        calls = () if cut_by == "content_filter" else self._usable(self._raw_calls())
+        step = Entry("assistant", self._answer.text, calls=calls)
+        if cut_by and not (step.text or step.calls):
             raise ModelError("final", "The model reached its output limit before it wrote any text.")
         step.reasoning = self._reasoning() or None
         if step.reasoning or step.calls:
@@ -112,7 +125,10 @@ class Stream(ABC):
                 self._event(b"\n".join(self._data))
                 self._data.clear()
         if self._text:
-            self.think_filter.feed(storable("".join(self._text)))
+            text = "".join(self._text)
+            if not text.isspace():
+                self.progressed_at = monotonic()
+            self.think_filter.feed(storable(text))
             self._text.clear()
             self.flowing = True
 
@@ -124,7 +140,7 @@ class Stream(ABC):
                 call_id = secrets.token_hex(5)[:9]
             name = callable_name(raw.name)[:64] or "unnamed"
             call = Call(call_id, name, storable(raw.arguments).strip() or "{}", extra=raw.extra)
-            if self.finish_reason == "length":
+            if self.cut_by:
                 call.arguments, call.fault = "{}", "The call was cut off at the output limit."
             elif not is_object(call.arguments):
                 call.arguments, call.fault = "{}", f"The arguments are not a JSON object: {call.arguments[:200]}"

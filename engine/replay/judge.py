@@ -10,6 +10,7 @@ from engine import built_in_channels, resources
 from engine.history import Entry
 from engine.insight import tallies
 from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.retries import Patience
 from engine.profiles import Profile
 from engine.redaction import redact
 from engine.replay.shapes import Side, Verdict
@@ -37,15 +38,16 @@ async def judge(engine: "Engine", agent: str, name: str, rubric: str, said: list
         verdict.reason = f"There is no profile named {name!r} to judge it."
         return verdict
     snapshot = Snapshot("", agent, None, Body(draft={}, profiles={name: profile}, uses=[], frozen={}))
-    progress = Progress()
+    progress, answer = Progress(), Answer()
     try:
         async with asyncio.timeout(SECONDS):
-            step = await engine.models.ask(snapshot, _prompt(profile, rubric, said, side), Answer(), progress)
+            prompt = _prompt(profile, rubric, said, side)
+            step = await engine.models.ask(snapshot, prompt, answer, progress, Patience(in_bulk=True))
     except (ModelError, TimeoutError) as error:
         verdict.reason = f"The judge gave no answer. {redact(storable(str(error)))[:1000]}".strip()
     else:
         text = storable(step.text).strip()
-        if found := _VERDICT.search(text):
+        if not answer.cut_by and (found := _VERDICT.search(text)):
             verdict.passed = found[1].upper() == "PASS"
             verdict.reason = opening(text[: found.start()].rstrip("*# \n"), 1000)
         else:

@@ -60,6 +60,7 @@ async def test_optional_fields_are_sent_only_when_configured(site, model):
 
 
 async def test_a_retry_obeys_retry_after_and_takes_broken_text_back(site, model):
+    await site.profile(retry_seconds=120)
     agent = await site.agent()
     model.hold()
     stream = await agent.stream("hi")
@@ -75,16 +76,17 @@ async def test_a_retry_obeys_retry_after_and_takes_broken_text_back(site, model)
 
 
 @pytest.mark.parametrize(
-    ("status", "headers", "attempts"), [(503, AT_ONCE, 3), (401, AT_ONCE, 1), (429, {"Retry-After": "3600"}, 1)]
+    ("status", "headers", "repeats"),
+    [(503, AT_ONCE, True), (401, AT_ONCE, False), (429, {"Retry-After": "3600"}, False)],
 )
-async def test_a_failure_shows_the_cause_to_the_operator_only(site, model, status, headers, attempts):
+async def test_a_failure_shows_the_cause_to_the_operator_only(site, model, status, headers, repeats):
     await site.profile(api_key="sk-test-0123456789")
     agent = await site.agent()
     model.script = lambda exchange: exchange.fail(status, "Trouble with sk-test-0123456789", headers)
     response = await agent.post("hallo", language="de")
     assert refused(response, 502, "model_failed").startswith("Entschuldigung")
     assert '"status":"failed"' in response.text and "Trouble" not in response.text
-    assert len(model.exchanges) == attempts
+    assert (len(model.exchanges) > 1) == repeats
     [turn] = await site.turns((await site.sessions())[0]["id"])
     assert "Trouble with" in turn["cause"] and "sk-test" not in turn["cause"]
     model.script = echo

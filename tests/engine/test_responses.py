@@ -75,6 +75,7 @@ async def test_reasoning_that_the_provider_cannot_open_is_left_out(site, model):
 
 
 async def test_failures_in_the_stream_are_retried_and_their_text_taken_back(site, model):
+    await site.profile(protocol="responses", retry_seconds=120)
     agent = await site.agent()
     model.hold()
     events = await agent.stream("Hello")

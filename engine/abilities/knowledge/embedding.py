@@ -16,8 +16,8 @@ from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
 from engine.models.answers import ModelError
-from engine.models.faults import with_retries
 from engine.models.posting import post
+from engine.models.retries import Patience
 from engine.redaction import redact
 from engine.sessions.work import Progress
 from engine.text import storable, tokens
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 QUERY_SECONDS = 8
 """After that, a search goes by keywords alone."""
+RATE_LIMIT_SECONDS = 60
+"""How long a document waits for a provider that asks for a pause. Any other fault shows on its base at once."""
 
 
 class _Item(msgspec.Struct):
@@ -70,7 +72,7 @@ class Embedding:
         try:
             while rows := await store.read(vectors.lacking, document, space, after):
                 texts = ["\n".join(filter(None, (row.heading or row.title, row.text))) for row in rows]
-                values = await with_retries(partial(self._embed, base, texts, self._for_passages, Progress()))
+                values = await self._of_passages(base, texts)
                 await self._bulk.write(vectors.add, base, document, space, [row.id for row in rows], values)
                 after = rows[-1].position
         except ModelError as error:
@@ -79,6 +81,13 @@ class Embedding:
             return False
         await store.write(vectors.finish, base, document, space)
         return True
+
+    async def _of_passages(self, base: Base, texts: list[str]) -> Floats:
+        embed = partial(self._embed, base, texts, self._for_passages, Progress())
+        if base.settings.local_embeddings or not (base.settings.embedding_profile and base.profile):
+            return await embed()
+        patience = Patience(hurried=True, for_rate_limits=RATE_LIMIT_SECONDS)
+        return await self._engine.models.insist(base.settings.embedding_profile, base.profile, embed, patience)
 
     async def _embed(self, base: Base, texts: list[str], workers: Workers, progress: Progress) -> Floats:
         try:
