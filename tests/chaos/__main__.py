@@ -32,6 +32,7 @@ def main():
     parser.add_argument("--messages", type=int, default=10_000, help="(%(default)s)")
     parser.add_argument("--faults", type=int, default=56, help="(%(default)s)")
     parser.add_argument("--seconds", type=float, default=280, help="over which both are spread (%(default)s)")
+    parser.add_argument("--outage", type=float, default=60, help="seconds for which the model fails (%(default)s)")
     parser.add_argument("--seed", type=int, default=1, help="chooses the messages and faults, but not the races")
     parser.add_argument("--only", choices=ON_REPLICAS, help="one kind of fault; restart is a rolling restart")
     parser.add_argument("--without", choices=("fencing", "dedupe"), help="take a safeguard out, to see the check fail")
@@ -43,6 +44,7 @@ def main():
     Random(options.seed).shuffle(faults)
     replicas = 1 if options.sqlite else 3
     plan = Plan(options.messages, faults, options.seconds, replicas, options.seed, without=options.without, respite=3)
+    plan.outage = options.outage
 
     folder = Path(tempfile.mkdtemp(prefix="stellwerk-chaos-"))
     print(f"Logs are in {folder}, and stay there if the check fails.", flush=True)

@@ -5,8 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 WORD = re.compile(r"m\d+n\d+")
-MOST_FAILED = 0.01
-"""The share of messages that may end with a notice. A server that failed them all would otherwise pass."""
 
 
 @dataclass
@@ -44,8 +42,8 @@ def check(chats, tool_runs, resent, failed):
             verdict.blame("lost" if passed_over else "still unanswered", f"{lost} in {texts}")
         if answered != [word for word in acknowledged if word in answered]:
             verdict.blame("out of order", f"{acknowledged} got {texts}")
-    if (count := verdict.counts["failed with a notice"]) > MOST_FAILED * verdict.counts["acknowledged"]:
-        verdict.blame("failed too often", f"{count} messages")
+    if failed:
+        verdict.blame("failed", sorted(failed))
     verdict.counts["tool runs"] = len(tool_runs)
     for run, times in Counter(tool_runs).items():
         if times > 1:

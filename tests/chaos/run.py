@@ -10,6 +10,7 @@ from random import Random
 
 import aiohttp
 
+from engine.profiles import Profile
 from tests.channels.platforms.slack import EventsApi
 from tests.channels.platforms.telegram import Telegram
 from tests.chaos import checker
@@ -40,6 +41,8 @@ class Plan:
     """For the last replies."""
     respite: float = 0
     """How long a replica serves after a fault before it can get the next."""
+    outage: float = 3
+    """How long the model fails. It then works for as long, and such faults as fall into that time are left out."""
 
 
 class Run:
@@ -50,6 +53,7 @@ class Run:
         self.counts = Counter()
         self.chats, self.listeners = [], []
         self._dropped = set()
+        self._model_busy = False
         self._locks = {"postgres": asyncio.Lock(), "redis": asyncio.Lock()}
 
     async def judge(self):
@@ -111,6 +115,7 @@ class Run:
     async def _agent(self, mode):
         """Gives a maker of chats for each of its ways in."""
         site, name = self.replicas[0], mode.lower()
+        await site.profile(retry_seconds=Profile.model_fields["retry_seconds"].default)
         await site.publish(name, message_mode=mode, tools={"till": ["pay"]} if self.pays else {})
         telegram, slack = self.platforms[f"telegram-{name}"], self.platforms[f"slack-{name}"]
         polls = mode == "QUEUE"
@@ -128,14 +133,20 @@ class Run:
             async with self._locks[kind], down(getattr(self, kind)):
                 await asyncio.sleep(self.random.uniform(0.5, 3))
         elif kind == "model":
-            self.script.failing = True
-            await asyncio.sleep(2)
-            self.script.failing = False
+            if self._model_busy:
+                return
+            await self._break_model()
         elif kind == "platform":
             await self._break_platform(self.random.choice(list(self.platforms.values())))
         else:
             await self._break_replica(kind)
         self.counts[f"faults: {kind}"] += 1
+
+    async def _break_model(self):
+        self._model_busy = self.script.failing = True
+        await asyncio.sleep(self.plan.outage)
+        self.script.failing = False
+        asyncio.get_running_loop().call_later(self.plan.outage, setattr, self, "_model_busy", False)
 
     async def _break_replica(self, kind):
         """Of several, one always stays. A rolling restart takes them one at a time."""

@@ -11,15 +11,13 @@ from tests.standins.model import text_of
 class Script:
     def __init__(self, random):
         self._random = random
-        self._failed = set()
         self.failing = False
-        """Each message's first request from now on is refused or broken off. The retries get through."""
+        """Every request is refused or broken off."""
 
     async def __call__(self, exchange):
         said = " ".join(text_of(message) for message in _unanswered(exchange.messages) if message["role"] == "user")
         words = WORD.findall(said)
-        if self.failing and self._failed.isdisjoint(words):
-            self._failed.update(words)
+        if self.failing:
             return await self._fail(exchange)
         if order := _to_pay(said, exchange.messages):
             return await exchange.reply_with_call("pay", {"order": order})
@@ -29,7 +27,7 @@ class Script:
 
     async def _fail(self, exchange):
         if status := self._random.choice([429, 500, 503, None]):
-            return await exchange.fail(status)
+            return await exchange.fail(status, headers=self._random.choice([None, {"Retry-After": "1"}]))
         await exchange.say("Got half")
         return await exchange.drop()
 

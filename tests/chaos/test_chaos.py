@@ -91,9 +91,7 @@ def test_the_checker_names_each_broken_promise(texts, tool_runs, found):
     assert kinds(check([(["m1n0", "m1n1", "m1n2"], texts)], tool_runs, {"m1n1 m1n2"}, set())) == found
 
 
-@pytest.mark.parametrize(
-    ("failed", "notices", "found"), [(1, ["Sorry."], set()), (1, [], {"lost"}), (2, ["Sorry."], {"failed too often"})]
-)
-def test_a_failure_counts_only_if_it_is_rare_and_the_contact_was_told(failed, notices, found):
+@pytest.mark.parametrize(("notices", "found"), [(["Sorry."], {"failed"}), ([], {"failed", "lost"})])
+def test_one_failed_turn_fails_the_check(notices, found):
     words = [f"m1n{place}" for place in range(100)]
-    assert kinds(check([(words, [*notices, *words[failed:]])], [], set(), set(words[:failed]))) == found
+    assert kinds(check([(words, [*notices, *words[1:]])], [], set(), {words[0]})) == found
