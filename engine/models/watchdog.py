@@ -13,6 +13,7 @@ from engine.models.stream import Stream
 async def watching(stream: Stream, seconds: float) -> AsyncIterator[None]:
     """One timer looks at the stream when the time may be up, so that a token costs no timer of its own."""
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def look() -> None:
         nonlocal timer
