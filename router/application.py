@@ -9,7 +9,7 @@ from engine import plugins, redaction
 from engine.engine import Engine
 from engine.guard import Guard
 from engine.key_file import open_vault
-from engine.store import open_store
+from engine.store import open_store, reserve
 from router.owner_token import owner_token
 from router.services import Service
 from router.settings import Settings
@@ -36,7 +36,8 @@ class Application:
     async def drain(self) -> None:
         for service in self.services.values():
             await service.drain()
-        await self.engine.drain(self.settings.drain_seconds)
+        with reserve.allowed():  # A turn that could not be handed on would count as crashed.
+            await self.engine.drain(self.settings.drain_seconds)
 
 
 @asynccontextmanager

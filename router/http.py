@@ -1,6 +1,7 @@
 """The Starlette application."""
 
 import logging
+from dataclasses import dataclass
 
 from starlette.applications import Starlette
 from starlette.convertors import IntegerConvertor, register_url_convertor
@@ -8,10 +9,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Match, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from engine.errors import Problem, Unavailable
+from engine.store import reserve
 from router.api import all_endpoints
 from router.application import Application
+from router.endpoints import LARGEST_BODY, Endpoint
 from router.responses import error_response, json_response
 
 log = logging.getLogger(__name__)
@@ -28,7 +32,7 @@ def build(app: Application) -> Starlette:
     # Routes are tried one by one, so those that carry messages come before the admin API's.
     endpoints = sorted(all_endpoints(), key=lambda endpoint: not endpoint.path.startswith(("/v1/", "/hooks/")))
     http = Starlette(
-        routes=[Route(endpoint.path, endpoint, methods=[endpoint.method]) for endpoint in endpoints],
+        routes=[Route(endpoint.path, _served(endpoint), methods=[endpoint.method]) for endpoint in endpoints],
         exception_handlers={
             Problem: _refuse,
             HTTPException: _no_route,
@@ -39,6 +43,21 @@ def build(app: Application) -> Starlette:
     http.router.redirect_slashes = False
     http.state.application = app
     return http
+
+
+@dataclass
+class _OnReserve:
+    endpoint: Endpoint
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with reserve.allowed():
+            await self.endpoint(scope, receive, send)
+
+
+def _served(endpoint: Endpoint) -> ASGIApp:
+    """On a full disk the team can still sign in, look and delete. Routes with large bodies bring messages or files."""
+    is_upkeep = endpoint.path.startswith("/api/") and endpoint.largest_body <= LARGEST_BODY
+    return _OnReserve(endpoint) if is_upkeep else endpoint
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

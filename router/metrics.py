@@ -63,6 +63,8 @@ def _state(app: Application, unsent: list[Row[Any]] | None) -> Iterator[Metric]:
         ("database_up", "Whether the database answered for this scrape.", unsent is not None),
     ]:
         yield GaugeMetricFamily(f"stellwerk_{name}", meaning, value)
+    if space := engine.store.space():
+        yield GaugeMetricFamily("stellwerk_disk_free_bytes", "Free on SQLite's disk, beside the reserve.", space.free)
     if engine.relay:
         yield GaugeMetricFamily("stellwerk_redis_up", "Whether Redis is connected.", engine.relay.connected)
     rows = unsent or []

@@ -4,10 +4,12 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 import asyncpg
+import psutil
 
 from engine.store import open_store
 from tests.programs import free_port, need
@@ -44,6 +46,22 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "stop", "-m", "immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Stops this server's own processes for the block. They keep their connections, and answer nothing."""
+        postmaster = psutil.Process(int((self._folder / "data/postmaster.pid").read_text().split()[0]))
+        postmaster.suspend()
+        children = postmaster.children()
+        try:
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.suspend()
+            yield
+        finally:
+            for process in (*children, postmaster):
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def url(self, database):
         return f"postgresql://test@127.0.0.1:{self.port}/{database}"

@@ -229,6 +229,8 @@ class Process(Site):
     """Runs `stellwerk serve`, and can be killed."""
 
     process = None
+    launcher = ()
+    """A command that runs the server's."""
     log = ""
 
     def environment(self):
@@ -240,7 +242,13 @@ class Process(Site):
 
     async def start(self):
         self.process = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", "router", "serve", env=self.environment(), stderr=asyncio.subprocess.PIPE
+            *self.launcher,
+            sys.executable,
+            "-m",
+            "router",
+            "serve",
+            env=self.environment(),
+            stderr=asyncio.subprocess.PIPE,
         )
         ready = asyncio.Event()
         self._reader = asyncio.create_task(self._read_log(ready))

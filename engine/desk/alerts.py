@@ -10,7 +10,7 @@ from engine.store import upsert
 from engine.tables import NOW
 from engine.tables.desk import alerts
 
-Kind = Literal["waiting", "follow_up", "channel", "budget", "canary"]
+Kind = Literal["waiting", "follow_up", "channel", "budget", "canary", "disk"]
 
 
 class Alert(Struct, frozen=True, omit_defaults=True):
@@ -31,6 +31,12 @@ def sound(conn: Connection, subject: str, alert: Alert, quiet_seconds: float = 0
     statement = upsert(conn, alerts).values(subject=subject, **row)
     conn.execute(
         statement.on_conflict_do_update(index_elements=["subject"], set_=row, where=alerts.c.quiet_until <= NOW)
+    )
+
+
+def is_quiet(conn: Connection, subject: str) -> bool:
+    return (
+        conn.scalar(select(alerts.c.subject).filter_by(subject=subject).where(alerts.c.quiet_until > NOW)) is not None
     )
 
 

@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar, cast
 
 from sqlalchemy import Connection, Table, Text, bindparam, func, select
 from sqlalchemy.dialects.sqlite import Insert
@@ -17,15 +17,29 @@ T = TypeVar("T")
 
 MOST_LOOKUPS = 10_000
 
-_REFUSAL = "store_unavailable", "The database cannot be used at the moment. Try again shortly."
+Reason = Literal["unreachable", "locked", "disk_full"]
+
+_CODE = "store_unavailable"
+_OUTAGES: dict[Reason, str] = {
+    "unreachable": "The database does not answer. Try again shortly.",
+    "locked": "The database is locked by another transaction. Try again shortly.",
+    "disk_full": "The database's disk is full. Nothing new can be stored until there is room again.",
+}
 _ONE_AT_A_TIME = Query(select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("name", type_=Text), 0))))
 
 
 class Outage(Unavailable):
-    """The database cannot be reached."""
+    """The database cannot be reached, is locked or has no room. Work waits for as long as that lasts."""
 
     may_have_committed = False
     """The connection ended during the commit."""
+
+
+class Space(NamedTuple):
+    """Of the database's disk, in bytes."""
+
+    free: int
+    total: int
 
 
 class Store(ABC):
@@ -70,6 +84,17 @@ class Store(ABC):
         If this process loses its right to it, `work` is cancelled, and called again when the right comes back.
         """
         await work()
+
+    @abstractmethod
+    async def check(self) -> None:
+        """Raise the `Outage` that a write would meet now. It waits for no other transaction of ours."""
+
+    def space(self) -> Space | None:
+        """None where the disk is another server's."""
+        return None
+
+    async def keep_reserve(self) -> None:  # noqa: B027
+        """From now on, hold back room on the disk for the writes that `engine.store.reserve` lets use it."""
 
     async def scrub(self) -> None:  # noqa: B027
         """Leave nothing that was deleted in the database's files, where that is ours to do."""
@@ -122,12 +147,12 @@ def one_at_a_time(conn: Connection, name: str) -> None:
 
 
 def unavailable(cause: BaseException) -> Unavailable:
-    error = Unavailable(*_REFUSAL)
+    error = Unavailable(_CODE, "The database cannot be used at the moment. Try again shortly.")
     error.__cause__ = cause
     return error
 
 
-def outage(cause: BaseException, *, may_have_committed: bool = False) -> Outage:
-    error = Outage(*_REFUSAL)
+def outage(cause: BaseException | None, reason: Reason = "unreachable", *, may_have_committed: bool = False) -> Outage:
+    error = Outage(_CODE, _OUTAGES[reason], reason=reason)
     error.__cause__, error.may_have_committed = cause, may_have_committed
     return error

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from functools import partial
@@ -17,11 +18,16 @@ from sqlalchemy.util import await_, greenlet_spawn
 from engine.errors import StartError, Unavailable
 from engine.store import Outage, P, Store, T, outage, unavailable, upsert
 from engine.store.migrate import migrate
-from engine.store.presence import Presence
+from engine.store.presence import ANSWER_SECONDS, Presence
+from engine.tables import whole_schema
 from engine.tables.replicas import configuration
 
 POOL_SIZE = 16
 OLDEST_VERSION = 14
+LOCK_SECONDS = 2
+"""A transaction's longest wait for a lock."""
+FULL_SECONDS = 5
+"""For so long after a write has found the server's disk full, it counts as full."""
 
 _CONFIGURATION = 0x5374_656C_0001
 """An advisory lock."""
@@ -53,12 +59,15 @@ class PostgresStore(Store):
         self._mark: object = None
         self._next_check: asyncio.Task[None] | None = None
         self._checking = asyncio.Lock()
+        self._probe: asyncio.Task[Any] | None = None
+        self._last_outage: dict[str, float] = {"locked": float("-inf"), "disk_full": float("-inf")}
 
     @classmethod
     async def open(cls, url: str) -> Self:
         # A paused process would otherwise keep its row locks for ever.
         settings = {"idle_in_transaction_session_timeout": "5s", "application_name": "stellwerk"}
-        connect = partial(asyncpg.connect, url, server_settings=settings, timeout=10)
+        settings["lock_timeout"] = f"{LOCK_SECONDS}s"
+        connect = partial(asyncpg.connect, url, server_settings=settings, timeout=ANSWER_SECONDS)
         probe = await reach(url)
         version = probe.get_server_version().major
         await probe.close()
@@ -66,7 +75,7 @@ class PostgresStore(Store):
         try:
             if version < OLDEST_VERSION:
                 raise StartError(f"it runs on PostgreSQL {version}, and needs {OLDEST_VERSION} or later.")
-            await store.configure(_prepare)
+            await store.write(_prepare)
             store.alone = await store._presence.enter()
         except BaseException as error:
             await store.close()
@@ -88,20 +97,23 @@ class PostgresStore(Store):
         return await self._run("BEGIN ISOLATION LEVEL REPEATABLE READ", lambda conn: work(conn, *args, **kwargs))
 
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        def in_turn(conn: Connection) -> T:
-            conn.execute(select(func.pg_advisory_xact_lock(_CONFIGURATION)))
-            result, mark = work(conn, *args, **kwargs), {"mark": secrets.token_hex(8)}
-            marking = upsert(conn, configuration).values(id=1, **mark)
-            conn.execute(marking.on_conflict_do_update(index_elements=["id"], set_=mark))
-            return result
-
-        return await self.submit(in_turn)
+        return await self.submit(lambda conn: _in_turn(conn, lambda: work(conn, *args, **kwargs)))
 
     async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
         """Waits for a look at the mark that begins after this call. Lookups that wait together share one."""
         self._next_check = self._next_check or self._keep(asyncio.create_task(self._check_mark()))
         await asyncio.shield(self._next_check)
         return await super().lookup(work, *args)
+
+    async def check(self) -> None:
+        """Asks for the lock that any write needs. All who wait share one probe, outside the pool, which may be busy."""
+        if not self._probe or self._probe.done():
+            tables = ", ".join(f'"{name}"' for name in whole_schema().tables)
+            probe = f"DO $$ BEGIN LOCK {tables} IN ROW EXCLUSIVE MODE; END $$"
+            self._probe = self._keep(asyncio.create_task(self._presence.ask(probe)))
+        await asyncio.shield(self._probe)
+        if time.monotonic() - self._last_outage["disk_full"] < FULL_SECONDS:
+            raise outage(None, "disk_full")
 
     async def exclusively(self, name: str, work: Callable[[], Awaitable[None]], waiting: Callable[[], None]) -> None:
         await self._presence.exclusively(name, work, waiting)
@@ -139,13 +151,20 @@ class PostgresStore(Store):
     async def _run(self, begin: str, work: Callable[[Connection], T]) -> T:
         if self._closed:
             raise unavailable(RuntimeError("The store is closed."))
-        try:
-            async with self._places:
+        began = time.monotonic()
+        async with self._places:
+            self._presence.require_answering()
+            if self._last_outage["locked"] > began + LOCK_SECONDS / 2:  # It has queued behind those that met a lock.
+                raise outage(None, "locked")
+            try:
                 return await greenlet_spawn(self._transaction, begin, work)
-        except Exception as error:
-            if not isinstance(error, Unavailable) and (passing := _passing(error)):
-                raise passing from error
-            raise
+            except Exception as error:
+                refusal = error if isinstance(error, Unavailable) else _passing(error)
+                if isinstance(refusal, Outage):
+                    self._last_outage[refusal.details["reason"]] = time.monotonic()
+                if refusal and refusal is not error:
+                    raise refusal from error
+                raise
 
     def _transaction(self, begin: str, work: Callable[[Connection], T]) -> T:
         conn = self._connection()
@@ -171,8 +190,8 @@ class PostgresStore(Store):
             await_(self._drivers[conn].execute(statement))
         except BaseException as error:
             self._discard(conn)
-            if isinstance(_passing(error), Outage):
-                raise outage(error, may_have_committed=True) from error
+            if isinstance(passing := _passing(error), Outage):
+                raise outage(error, passing.details["reason"], may_have_committed=True) from error
             raise
         if self._closed:
             self._discard(conn)
@@ -218,7 +237,17 @@ def _prepare(conn: Connection) -> None:
     if (encoding := conn.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
         raise StartError(f"its encoding is {encoding}, and must be UTF8.")
     conn.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '5min'")  # Alembic loads slowly.
-    migrate(conn)
+    conn.exec_driver_sql("SET LOCAL lock_timeout = 0")  # Another replica may be migrating.
+    _in_turn(conn, lambda: migrate(conn))
+
+
+def _in_turn(conn: Connection, change: Callable[[], T]) -> T:
+    """A change of configuration: one at a time, and with a new mark."""
+    conn.execute(select(func.pg_advisory_xact_lock(_CONFIGURATION)))
+    result, mark = change(), {"mark": secrets.token_hex(8)}
+    marking = upsert(conn, configuration).values(id=1, **mark)
+    conn.execute(marking.on_conflict_do_update(index_elements=["id"], set_=mark))
+    return result
 
 
 def _start_error(action: str, cause: BaseException) -> StartError:
@@ -232,6 +261,10 @@ def _passing(error: BaseException) -> Unavailable | None:
     while cause is not None:
         if isinstance(cause, asyncpg.InvalidCachedStatementError):  # A later release has migrated the schema.
             return unavailable(error)
+        if isinstance(cause, asyncpg.LockNotAvailableError):
+            return outage(error, "locked")
+        if isinstance(cause, asyncpg.DiskFullError):
+            return outage(error, "disk_full")
         if isinstance(cause, asyncpg.PostgresError):
             if str(cause.sqlstate).startswith(_OUTAGES):
                 return outage(error)

@@ -14,8 +14,10 @@ from engine.tasks import Tasks
 SILENT_SECONDS = 10
 """The server ends a connection that has said nothing for so long, and with it its locks."""
 
-ANSWER_SECONDS = 5
+ANSWER_SECONDS = 3
 ROUND_SECONDS = 1
+LOCK_MS = 500
+"""The longest wait for a lock. It is short, since questions go one by one, and it must not pass for silence."""
 
 PRESENCE = 0x5374_656C_0002
 _FAULTS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
@@ -38,6 +40,12 @@ class Presence:
         self._turn = asyncio.Lock()
         self._tasks = Tasks()
         self._leaving = False
+        self._silent = False
+
+    def require_answering(self) -> None:
+        """Once the server has fallen silent, only the ping waits for it. All others are refused at once."""
+        if self._silent:
+            raise outage(TimeoutError("PostgreSQL does not answer."))
 
     async def enter(self) -> bool:
         """Tells whether this process is certainly alone."""
@@ -58,20 +66,10 @@ class Presence:
 
     async def ask(self, query: str, *values: Any) -> Any:
         """One row. It connects anew if need be."""
+        self.require_answering()
         async with self._turn:
-            try:
-                async with asyncio.timeout(ANSWER_SECONDS):
-                    if self._conn is None or self._conn.is_closed():
-                        await self._reconnect()
-                    assert self._conn
-                    return await self._conn.fetchrow(query, *values)
-            except BaseException as error:
-                self._drop()  # Nobody knows which locks it holds now.
-                if isinstance(error, TimeoutError):
-                    self._on_silence()
-                if isinstance(error, _FAULTS):
-                    raise outage(error) from error
-                raise
+            self.require_answering()
+            return await self._ask(query, *values)
 
     async def exclusively(self, name: str, work: Callable[[], Awaitable[None]], waiting: Callable[[], None]) -> None:
         while True:
@@ -99,18 +97,38 @@ class Presence:
                 with suppress(Unavailable):
                     await self.ask("SELECT pg_advisory_unlock(hashtextextended($1, 0))", name)
 
+    async def _ask(self, query: str, *values: Any) -> Any:
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                if self._conn is None or self._conn.is_closed():
+                    await self._reconnect()
+                assert self._conn
+                self._silent = False
+                return await self._conn.fetchrow(query, *values)
+        except BaseException as error:
+            locked = isinstance(error, asyncpg.LockNotAvailableError)
+            if not locked:
+                self._drop()  # Nobody knows which locks it holds now.
+            if isinstance(error, TimeoutError):
+                self._silent = True
+                self._on_silence()
+            if isinstance(error, _FAULTS):
+                raise outage(error, "locked" if locked else "unreachable") from error
+            raise
+
     async def _reconnect(self) -> None:
         self._drop()
         self._lost = lost = asyncio.Event()
         self._conn = conn = await self._connect()
         conn.add_termination_listener(lambda _: lost.set())
-        await conn.execute(f"SET idle_session_timeout = '{SILENT_SECONDS}s'")
+        await conn.execute(f"SET idle_session_timeout = '{SILENT_SECONDS}s'; SET lock_timeout = {LOCK_MS}")
         if not self._leaving:
-            await conn.execute(f"SELECT pg_advisory_lock_shared({PRESENCE})")
+            await conn.execute(f"SET LOCAL lock_timeout = 0; SELECT pg_advisory_lock_shared({PRESENCE})")
 
     async def _ping(self) -> None:
         with suppress(Unavailable):
-            await self.ask("SELECT 1")
+            async with self._turn:
+                await self._ask("SELECT 1")
 
     def _drop(self) -> None:
         self._lost.set()

@@ -7,17 +7,19 @@ holds all writes while it copies the whole file, attachments and all.
 Why it is safe to write to the file, by https://www.sqlite.org/fileformat.html, psow.html and howtocorrupt.html:
 
 - With the write lock held and the log empty, the file is the whole database, and no process can change it.
-- Only unallocated regions are written. Nothing reads them, so a reader or a backup sees the same rows throughout,
-  and a page is as good after a kill halfway as before.
+- Only unallocated regions and free pages are written. Nothing reads them, so a reader or a backup sees the same rows
+  throughout, and a page is as good after a kill halfway as before.
 - A power cut changes no byte outside the range being written. SQLite relies on that too ("powersafe overwrite").
 - Closing any descriptor of the file would drop SQLite's locks, so the store keeps ours open to its end.
 """
 
+import ctypes
 import os
 import sqlite3
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,6 +32,11 @@ _MOST_PAGES = 2 << 24
 """From here on, a page number can begin with one of those bytes."""
 _LOG_HEADER_BYTES = 32
 _FRAME_HEADER_BYTES = 24
+_FIRST_TRUNK_AT = 32
+"""Where the file's header names the first page of the list of free pages."""
+_PUNCH_HOLE = 3
+"""Linux's FALLOC_FL_PUNCH_HOLE with FALLOC_FL_KEEP_SIZE."""
+_fallocate = getattr(ctypes.CDLL(None), "fallocate64", None)
 
 
 class Wipe:
@@ -62,6 +69,8 @@ class Wipe:
             for page in self._rewritten:
                 self._wipe_pages(page, page, page_size)
             self._wipe_pages(self.pages_done + 1, last, page_size)
+            if last == page_count:
+                _wipe_free_pages(self._descriptor, page_size)
             os.fsync(self._descriptor)
         self._rewritten.clear()
         self.pages_done = last
@@ -88,6 +97,45 @@ class Wipe:
                 begin, end = page + header + 2 * cells, page + (content or 65536)
                 if begin < end <= page + page_size and pages[begin:end] != (blank := bytes(end - begin)):
                     os.pwrite(self._descriptor, blank, start + begin)
+
+
+def shrink_log(raw: sqlite3.Connection) -> None:
+    if not _is_being_wiped(raw):
+        _try_to_empty_log(raw)
+
+
+def give_back(raw: sqlite3.Connection, file: BinaryIO) -> None:
+    """Return the room of the log and of the free pages to the disk, unless a reader or a wipe is in the way."""
+    shrink_log(raw)
+    with _write_lock(raw):
+        if not (Path(f"{file.name}-wal").stat().st_size or _pragma(raw, "auto_vacuum")):
+            _wipe_free_pages(file.fileno(), _pragma(raw, "page_size"))
+
+
+def _is_being_wiped(raw: sqlite3.Connection) -> bool:
+    return not _pragma(raw, "wal_autocheckpoint")
+
+
+def _wipe_free_pages(descriptor: int, page_size: int) -> None:
+    """Each trunk page holds the next one's number, a count, and so many numbers of pages that hold nothing."""
+    trunk, free = int.from_bytes(os.pread(descriptor, 4, _FIRST_TRUNK_AT)), list[int]()
+    while trunk:
+        start = (trunk - 1) * page_size
+        page = os.pread(descriptor, page_size, start)
+        trunk, count = struct.unpack_from(">II", page)
+        free += struct.unpack_from(f">{count}I", page, 8)
+        _zero(descriptor, start + 8 + 4 * count, page_size - 8 - 4 * count)
+    for _, places in groupby(enumerate(sorted(free)), lambda each: each[1] - each[0]):
+        run = [number for _, number in places]
+        start, length = (run[0] - 1) * page_size, len(run) * page_size
+        if not _fallocate or _fallocate(descriptor, _PUNCH_HOLE, ctypes.c_int64(start), ctypes.c_int64(length)):
+            for number in run:  # This file system takes no room back.
+                _zero(descriptor, (number - 1) * page_size, page_size)
+
+
+def _zero(descriptor: int, start: int, length: int) -> None:
+    if os.pread(descriptor, length, start).strip(b"\0"):
+        os.pwrite(descriptor, bytes(length), start)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import asyncio
 import queue
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,13 +16,15 @@ import filelock
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
-from engine.errors import StartError
-from engine.store import P, Store, T, residue, unavailable
+from engine.errors import StartError, Unavailable
+from engine.store import Outage, P, Space, Store, T, outage, reserve, residue, unavailable
 from engine.store.migrate import migrate
+from engine.store.room import Room
 
 READERS = 4
 LARGEST_BATCH = 256
 SCRUB_PATIENCE_SECONDS = 30
+LOOK_SECONDS = 1
 
 _PASSING_FAULTS = (OperationalError, sqlite3.OperationalError)
 
@@ -35,6 +38,7 @@ class _Job:
     error: Exception | None = None
     bare: bool = False
     """It cannot run inside a transaction."""
+    may_use_reserve: bool = False
 
 
 class SqliteStore(Store):
@@ -46,6 +50,7 @@ class SqliteStore(Store):
         self._file_lock = claim(path)
         # Open to the end: closing any descriptor of the file would drop all of SQLite's locks on it.
         self._file = path.resolve().open("r+b", buffering=0)
+        self._room = Room(self._file)
         url = URL.create("sqlite", database=str(path.absolute()))
         # The driver must not begin or commit by itself: a released savepoint would outlive a rollback.
         self._engine = create_engine(url, isolation_level="AUTOCOMMIT", pool_size=READERS + 1, hide_parameters=True)
@@ -59,8 +64,9 @@ class SqliteStore(Store):
                 conn.exec_driver_sql("COMMIT")
                 conn.exec_driver_sql("PRAGMA foreign_keys=ON")
         except (DatabaseError, StartError) as error:
+            cause = "its disk is full." if self._room.is_full() else getattr(error, "orig", error)
             self._release()
-            raise StartError(f"The database {path} cannot be opened: {getattr(error, 'orig', error)}") from None
+            raise StartError(f"The database {path} cannot be opened: {cause}") from None
         self._loop = asyncio.get_running_loop()
         self._closed = False
         self._scrubbing = asyncio.Lock()
@@ -70,7 +76,7 @@ class SqliteStore(Store):
         self._writer.start()
 
     def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> asyncio.Future[T]:
-        return self._queue(_Job(work, then, self._loop.create_future()))
+        return self._queue(_Job(work, then, self._loop.create_future(), may_use_reserve=reserve.is_allowed()))
 
     def _queue(self, job: _Job) -> asyncio.Future[Any]:
         if self._closed:
@@ -92,10 +98,20 @@ class SqliteStore(Store):
         try:
             return await self._loop.run_in_executor(self._readers, run)
         except _PASSING_FAULTS as error:
-            raise unavailable(error) from error
+            raise _refusal(error) from error
 
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
+
+    async def check(self) -> None:
+        if self._room.is_full():
+            raise outage(None, "disk_full")
+
+    def space(self) -> Space:
+        return self._room.space()
+
+    async def keep_reserve(self) -> None:
+        await self._between_transactions(self._room.keep_reserve)
 
     async def scrub(self) -> None:
         async with self._scrubbing:
@@ -113,7 +129,8 @@ class SqliteStore(Store):
                 await self._between_transactions(wipe.end)
 
     def _between_transactions(self, work: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
-        return self._queue(_Job(lambda conn: work(_driver(conn)), None, self._loop.create_future(), bare=True))
+        future = self._loop.create_future()
+        return self._queue(_Job(lambda conn: work(_driver(conn)), None, future, bare=True, may_use_reserve=True))
 
     async def close(self) -> None:
         self._closed = True
@@ -124,23 +141,47 @@ class SqliteStore(Store):
 
     def _release(self) -> None:
         self._engine.dispose()
+        self._room.close()
         self._file.close()
         self._file_lock.release()
 
     def _write_forever(self) -> None:
         with self._engine.connect() as conn:
+            next_look = 0.0
             while True:
-                taken = [self._jobs.get()]
+                if time.monotonic() >= next_look:
+                    self._room.look(_driver(conn))
+                    next_look = time.monotonic() + LOOK_SECONDS
+                try:
+                    taken = [self._jobs.get(timeout=LOOK_SECONDS)]
+                except queue.Empty:
+                    continue
                 while not self._jobs.empty() and len(taken) < LARGEST_BATCH:
                     taken.append(self._jobs.get())
                 if batch := [job for job in taken if job]:
-                    _commit(conn, [job for job in batch if not job.bare])
-                    for job in batch:
-                        if job.bare:
-                            _run_bare(conn, job)
+                    self._write(conn, batch)
                     self._loop.call_soon_threadsafe(_settle, batch)
                 if len(batch) < len(taken):
                     return
+
+    def _write(self, conn: Connection, batch: list[_Job]) -> None:
+        """Jobs that find the disk full are refused, unless they may use the reserve."""
+        room, raw, lacking = self._room, _driver(conn), batch
+        for _ in range(2):  # A log that is large but spent may be all that is in the way.
+            if room.ran_out:
+                break
+            if not (lacking := _run(conn, lacking, room.require_for_log)):
+                return
+            room.ran_out = True
+            room.look(raw)
+        for job in lacking:
+            job.error = job.error or outage(None, "disk_full")
+        if allowed := [job for job in lacking if job.may_use_reserve]:
+            room.ran_out = True
+            with room.on_reserve(raw):
+                # SQLite can report an earlier lack of room once more, in the next transaction.
+                _run(conn, _run(conn, allowed, lambda: None), lambda: None)
+            room.look(raw)
 
 
 def claim(path: Path) -> filelock.BaseFileLock:
@@ -169,7 +210,19 @@ def _driver(conn: Connection) -> sqlite3.Connection:
     return raw
 
 
-def _commit(conn: Connection, batch: list[_Job]) -> None:
+def _run(conn: Connection, batch: list[_Job], before_commit: Callable[[], None]) -> list[_Job]:
+    """Gives the jobs that found the disk full."""
+    for job in batch:
+        job.error = None
+    if transactions := [job for job in batch if not job.bare]:
+        _commit(conn, transactions, before_commit)
+    for job in batch:
+        if job.bare:
+            _run_bare(conn, job)
+    return [job for job in batch if _lacks_room(job.error)]
+
+
+def _commit(conn: Connection, batch: list[_Job], before_commit: Callable[[], None]) -> None:
     """Commit the jobs together. One that fails is taken back alone; a failed commit fails them all."""
     raw = _driver(conn)
     try:
@@ -181,22 +234,36 @@ def _commit(conn: Connection, batch: list[_Job]) -> None:
             except Exception as error:
                 if not raw.in_transaction:  # A full disk ends the whole transaction.
                     raise
-                job.error = unavailable(error) if isinstance(error, _PASSING_FAULTS) else error
+                job.error = _refusal(error) if isinstance(error, _PASSING_FAULTS) else error
                 raw.execute("ROLLBACK TO job")
             raw.execute("RELEASE job")
+        before_commit()
         raw.execute("COMMIT")
     except Exception as error:
         with suppress(sqlite3.Error):  # The thread must live on. The next batch then fails, and tries again.
             raw.rollback()
         for job in batch:
-            job.error = unavailable(error)
+            job.error = _refusal(error)
 
 
 def _run_bare(conn: Connection, job: _Job) -> None:
     try:
         job.result = job.work(conn)
     except (sqlite3.Error, OSError) as error:
-        job.error = unavailable(error)
+        job.error = _refusal(error)
+
+
+def _refusal(error: Exception) -> Unavailable:
+    code = getattr(getattr(error, "orig", error), "sqlite_errorcode", None)
+    if isinstance(error, Outage):
+        return error
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE):
+        return outage(error, "disk_full")
+    return outage(error, "locked") if code == sqlite3.SQLITE_BUSY else unavailable(error)
+
+
+def _lacks_room(error: Exception | None) -> bool:
+    return isinstance(error, Outage) and error.details["reason"] == "disk_full"
 
 
 def _settle(batch: list[_Job]) -> None:

@@ -34,7 +34,7 @@ class AlertTarget(Resource):
     kinds: list[Kind] = Field(default=list(get_args(Kind)), min_length=1)
     """The alerts that it gets."""
     agents: list[Name] = Field(default_factory=list, max_length=1000)
-    """Only alerts about these agents. By default, about all."""
+    """Of the alerts about an agent, only those about these. By default, about all."""
 
     @field_validator("chat", mode="before")
     @classmethod
@@ -73,7 +73,7 @@ class AlertTarget(Resource):
         )
 
     def wants(self, alert: Alert) -> bool:
-        return alert.kind in self.kinds and (not self.agents or alert.agent in self.agents)
+        return alert.kind in self.kinds and (not self.agents or alert.agent in (None, *self.agents))
 
 
 class AlertWebhooks(Webhooks):

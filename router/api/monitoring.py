@@ -1,16 +1,12 @@
 """For the programs that watch the server."""
 
-import asyncio
-
-from sqlalchemy import Connection
 from starlette.responses import Response
 
 from engine.errors import Unavailable
 from engine.ids import same_secret
 from router.access import Access, authorise, bearer_token
 from router.endpoints import Call, Endpoints
-
-READY_SECONDS = 2
+from router.services.storage import Storage
 
 endpoints = Endpoints()
 
@@ -23,13 +19,10 @@ async def liveness(call: Call) -> dict[str, str]:
 
 @endpoints.get("/healthz", Access.PUBLIC)
 async def health(call: Call) -> dict[str, str]:
-    """Answers 200 when the server is ready: it reaches its database, and is not shutting down."""
+    """Answers 200 when the server is ready: its database takes writes, and is not shutting down."""
     if call.engine.runner.leaving:
         raise Unavailable("shutting_down", "The server is shutting down.")
-    try:  # A lookup asks PostgreSQL once for all who wait, and not through the pool, which may just be busy.
-        await asyncio.wait_for(call.engine.store.lookup(_nothing), READY_SECONDS)
-    except (Unavailable, TimeoutError):
-        raise Unavailable("store_unavailable", "The database does not answer.") from None
+    await call.app.service(Storage).require_writable()
     return {"status": "ok"}
 
 
@@ -42,7 +35,3 @@ async def get_metrics(call: Call) -> Response:
     if not (token and same_secret(bearer_token(call.request), token)):
         await authorise(call.app, call.request, Access.READ)
     return Response(await scrape(call.app), media_type="text/plain; version=0.0.4")
-
-
-def _nothing(conn: Connection) -> None:
-    return None

@@ -11,6 +11,7 @@ from engine.desk import alerts
 from engine.desk.alerts import Alert
 from engine.errors import Unavailable
 from engine.resources import Stored
+from engine.store import reserve
 from router.alerts import posting
 from router.alerts.posting import Recipient
 from router.alerts.targets import AlertTarget, AlertWebhooks
@@ -41,7 +42,7 @@ class Alerts(Service):
         engine.tasks.every(LOOK_SECONDS, self.look)
 
     async def post(self) -> None:
-        with suppress(Unavailable):
+        with suppress(Unavailable), reserve.allowed():
             if await self.engine.store.read(alerts.any_new):
                 found = [await self.recipient(each.name, each.value) for each in await self._targets()]
                 await self.engine.store.write(posting.post_new, list(filter(None, found)), self.app.settings.public_url)

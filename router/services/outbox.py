@@ -14,6 +14,7 @@ from engine.outcomes import Rejected, Sent
 from engine.sessions import outbox
 from engine.sessions.outbox import Attempt, Parcel
 from engine.sessions.work import LEASE_SECONDS, Change
+from engine.store import reserve
 from engine.tasks import Tasks
 from engine.waiting import patiently, wait_until_set
 from router.sending import Claim, Sending
@@ -74,7 +75,12 @@ class Outbox(Service):
             self._couriers[session_id][0].set()
         else:
             news = asyncio.Event()
-            self._couriers[session_id] = news, self._tasks.start(self._deliver(session_id, news))
+            self._couriers[session_id] = news, self._tasks.start(self._deliver_on_reserve(session_id, news))
+
+    async def _deliver_on_reserve(self, session_id: str, news: asyncio.Event) -> None:
+        """What is stored already goes out on a full disk too, and so does the alert about that."""
+        with reserve.allowed():
+            await self._deliver(session_id, news)
 
     async def _deliver(self, session_id: str, news: asyncio.Event) -> None:
         """One task for each session, so that a blocked chat holds up no other. The sweep ends long waits."""

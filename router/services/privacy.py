@@ -10,6 +10,7 @@ from engine.archives.shelf import Shelf
 from engine.budgets import DAY
 from engine.errors import Conflict, NotFound
 from engine.privacy import erasure, groups, retention, scrubs
+from engine.store import reserve
 from engine.tables.archives import archives
 from engine.tables.sessions import sessions
 from router.search import index
@@ -82,10 +83,11 @@ class Privacy(Service):
 
     async def _look(self) -> None:
         """Retention runs once a day, since each scrub reads all of SQLite's file."""
-        if (today := time.time() // DAY) != self._expired_on:
-            await self.expire()
-            self._expired_on = today
-        await self.scrub()
+        with reserve.allowed():
+            if (today := time.time() // DAY) != self._expired_on:
+                await self.expire()
+                self._expired_on = today
+            await self.scrub()
 
     async def _batches(self, page: Callable[..., list[str]], *args: Any) -> AsyncIterator[list[str]]:
         ids = [""]

@@ -103,4 +103,4 @@ async def test_doctor_says_what_works_and_what_to_do(cli, site, model):
     assert "Check its base_url" in lines["FAILED profile down"]
     assert "Check its url" in lines["FAILED MCP server orders"]
     assert "version 1 is live" in lines["ok agent shop"]
-    assert (outcome.status, outcome.err) == (1, "stellwerk: 2 of 4 checks failed.\n")
+    assert (outcome.status, outcome.err) == (1, "stellwerk: 2 of 5 checks failed.\n")

@@ -168,7 +168,7 @@ async def test_a_full_disk_gives_503_stores_nothing_and_passes(site, model):
     await store.write(run, "PRAGMA max_page_count=1")  # SQLite then fails as it does on a full disk.
     response = await agent.post("x" * 60_000)
     assert (response.status_code, response.json()["error"]["code"]) == (503, "store_unavailable")
-    assert response.headers["Retry-After"]
+    assert response.headers["Retry-After"] and response.json()["error"]["reason"] == "disk_full"
     assert len(await agent.history()) == 2
     await store.write(run, "PRAGMA max_page_count=1000000")
     assert await agent.ask("after") == "You said: after"

@@ -19,17 +19,20 @@ Check = Callable[["Admin", dict[str, Any]], str]
 
 @commands.command()
 def doctor(url: Url = None) -> None:
-    """Check each profile, MCP server, channel and agent.
+    """Check the database, and each profile, MCP server, channel and agent.
 
     Each profile is asked one short question, which costs a few tokens.
     """
     from concurrent.futures import ThreadPoolExecutor
 
     admin = connect(url)
-    parts = [
-        (f"{kind} {found['name']}", check, found) for kind, path, key, check in _KINDS for found in admin.get(path)[key]
-    ]
+    status = admin.get("/api/status")
     print(f"ok      server {admin.url}", flush=True)
+    parts: list[tuple[str, Check, dict[str, Any]]] = [("database", _database, status["storage"])]
+    if status["storage"]["state"] not in ("unreachable", "locked"):
+        parts += [
+            (f"{kind} {it['name']}", check, it) for kind, path, key, check in _KINDS for it in admin.get(path)[key]
+        ]
     failures = 0
     with ThreadPoolExecutor(8) as pool:
         for what, outcome in [(what, pool.submit(check, admin, found)) for what, check, found in parts]:
@@ -40,6 +43,12 @@ def doctor(url: Url = None) -> None:
                 print(f"FAILED  {what}: {one_line(str(error))}", flush=True)
     if failures:
         raise Failed(f"{failures} of {len(parts)} checks failed.")
+
+
+def _database(admin: "Admin", storage: dict[str, Any]) -> str:
+    if storage["state"] != "ok":
+        raise Failed(storage["detail"])
+    return str(storage["detail"])
 
 
 def _profile(admin: "Admin", profile: dict[str, Any]) -> str:

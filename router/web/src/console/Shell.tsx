@@ -3,6 +3,7 @@
 import found from "all:./pages";
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { api } from "./api";
+import { Banners } from "./Banners";
 import { inWords } from "./format";
 import { useMe } from "./me";
 import type { Page } from "./plugin";
@@ -38,6 +39,7 @@ export function Shell({ route }: { route: string[] }) {
   };
   return (
     <div class="shell">
+      <Banners />
       <header class={`side ${menuOpen ? "open" : ""}`}>
         <div class="side-top">
           <Logo />

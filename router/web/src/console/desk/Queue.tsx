@@ -51,7 +51,9 @@ function SessionRow({ session, chosen }: { session: Waiting; chosen?: string }) 
         <span class="row muted small">
           {session.agent} · {channelTitle(session.channel)}
           {handoff.holder && isOthers && <Badge>{handoff.holder}</Badge>}
-          {handoff.holder && last_role === "user" && handoff.deadline !== null && <Badge tone="warn">Needs an answer</Badge>}
+          {handoff.holder && last_role === "user" && handoff.deadline !== null && (
+            <Badge tone="warn">Needs an answer</Badge>
+          )}
           {session.transferred && <Badge>In the help desk's queue</Badge>}
         </span>
       </a>

@@ -18,6 +18,7 @@ const KINDS = {
   channel: "A channel is broken",
   budget: "A budget is nearly spent",
   canary: "A canary has withdrawn itself",
+  disk: "The disk is nearly full",
 };
 
 interface Target extends Seen {

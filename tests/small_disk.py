@@ -1,0 +1,41 @@
+"""A small file system in memory, mounted in a namespace of its own, which ends with its process."""
+
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from tests.programs import need
+
+MEGABYTE = 2**20
+
+
+class SmallDisk:
+    def __init__(self, folder, pid):
+        self.folder = folder
+        """As a program sees it that `launcher` has started."""
+        self.from_outside = Path(f"/proc/{pid}/root{folder}")
+        self.launcher = ("nsenter", f"--target={pid}", "--user", "--mount", "--preserve-credentials")
+
+    def fill(self, leaving=0):
+        """As another program would, such as a log."""
+        with (self.from_outside / "filler").open("ab", buffering=0) as filler:
+            with suppress(OSError):
+                while filler.write(bytes(MEGABYTE)):
+                    pass
+            filler.truncate(filler.tell() - leaving)
+
+    def clear(self):
+        (self.from_outside / "filler").unlink()
+
+
+@contextmanager
+def small_disk(folder, megabytes):
+    mount = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && echo mounted && exec cat'
+    command = [need("unshare", "install util-linux"), "--map-root-user", "--mount", "sh", "-c", mount, folder]
+    folder.mkdir(exist_ok=True)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("This machine does not let a user mount a file system in a namespace.")
+        yield SmallDisk(folder, holder.pid)
