@@ -1,6 +1,7 @@
 """A model's bad minute costs no answer."""
 
 import asyncio
+import base64
 import json
 import time
 from itertools import pairwise
@@ -17,7 +18,9 @@ from engine.sessions import leases
 from engine.snapshots import Body
 from engine.tables.sessions import IS_RUNNING, turns
 from tests.chats.chats import Chat
+from tests.replay.replays import unmet, write_case
 from tests.site import ok, refused, until
+from tests.standins.base import StandIn
 from tests.standins.model import echo
 from tests.timing import LIMIT_SECONDS
 
@@ -278,6 +281,33 @@ async def test_a_members_chat_waits_and_names_the_cause(site, model, every_wait_
     model.script = echo
     await chat.reaches("idle")
     assert ("hi", "answered") in await chat.said()
+
+
+async def test_a_voice_message_outlasts_an_outage_of_its_transcriber(site, every_wait_is_long):
+    async def transcribe(request):
+        return web.json_response({"text": "Hello"}, status=status)
+
+    ears, status = StandIn(), 503
+    ears.app.router.add_post("/audio/transcriptions", transcribe)
+    async with ears:
+        await site.profile("ears", base_url=ears.url, retry_seconds=120)
+        note = {"name": "voice.ogg", "data": base64.b64encode(b"OggS".ljust(400)).decode()}
+        stream = await (await site.agent(transcription_profile="ears")).stream("", attachments=[note])
+        assert (await stream.next("message")).data["text"] == DELAYED["en"]
+        status = 200
+        assert (await stream.rest()).data["text"].endswith("Hello")
+
+
+async def test_the_turns_of_a_replay_share_one_wait(site, model):
+    await site.profile(retry_seconds=1)
+    await site.save()
+    for number in range(12):
+        await write_case(site, f"case{number}", expect={"contains": "hi"})
+    model.script = overloaded
+    assert len(await unmet(site)) == 12
+    assert len(model.exchanges) < 24
+    model.script = echo
+    assert not any((await unmet(site)).values())
 
 
 def test_a_profile_that_was_slow_to_fail_is_avoided_for_longer_each_time_until_it_answers(monkeypatch):

@@ -1,10 +1,13 @@
 """The chat component, on the sharing page."""
 
 import asyncio
+import re
 
 import pytest
 from playwright.async_api import expect
 
+from engine.models import retries
+from engine.notices import CATALOGUE
 from tests.browser import PHONE, assert_accessible
 from tests.site import ok
 from tests.web.visitors import PIXEL, box, bubbles, say, share
@@ -50,6 +53,21 @@ async def test_saving_changes_nothing_on_the_page_and_publishing_does(site, mode
     await site.publish(persona="Be new.")
     await say(page, "two")
     await expect(bubbles(page)).to_have_text(["one", "Old", "two", "New"])
+
+
+async def test_the_word_about_a_wait_stays_above_its_reply_and_a_cut_off_shows(model, open_chat, monkeypatch):
+    monkeypatch.setattr(retries, "LONG_SILENCE", 0.01)
+    page, told = await open_chat(), CATALOGUE["delayed"]["en"]
+    model.hold()
+    await say(page, "one")
+    await expect(page.locator(".chat-messages")).to_contain_text(told)
+    exchange = await model.next()
+    await exchange.say("The refund is 1")
+    await exchange.end("length")
+    in_order = re.compile(f"one.*{told}.*The refund is 1.*{CATALOGUE['cut_off']['en']}", re.DOTALL)
+    await expect(page.locator(".chat-messages")).to_contain_text(in_order)
+    await page.reload()
+    await expect(page.locator(".chat-messages")).to_contain_text(in_order)
 
 
 async def test_a_burst_is_marked_as_queued_and_gets_one_more_reply(model, open_chat):
