@@ -5,10 +5,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
+from channels.catching_up import Record
 from engine.errors import NotFound
 from engine.guard import Guard
 from engine.messages import Address, Attachment, Inbound, Outgoing, Signal
 from engine.outcomes import Outcome, Sent
+from engine.sessions.catch_ups import Gap
 
 Part = TypeVar("Part")
 """One message as the platform takes it."""
@@ -87,19 +89,37 @@ class Host(Protocol):
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Returns once they are on disk. Only then may the platform be told that they arrived."""
 
+    async def accept_record(self, record: Record) -> None:
+        """The same for a conversation that was read back. What is known, answered or erased is left out."""
+
+    async def hold(self, bundle: str, item: Inbound, *, is_addressed: bool) -> Sequence[Inbound]:
+        """For messages that count only if one of their `bundle` is addressed to the bot, and come in any order.
+
+        Keeps this one on disk for a minute or two. Gives none, or all of the bundle so far, to be accepted.
+        """
+
+    def listening(self) -> None:
+        """Deliveries arrive from now on, so catching up may begin. Say so again after each interruption."""
+
+    async def pace(self, rate: Rate) -> None:
+        """Wait for a place under a limit of the platform, before a call that is no send."""
+
+    async def recent_sessions(self) -> Mapping[str, float]:
+        """By key, when each session of the last week began. The one that was used last comes first."""
+
+    async def last_sent(self, key: str) -> Sequence[str]:
+        """The Markdown of the latest few messages that this session has sent, through whichever replica."""
+
     async def knows(self, key: str) -> bool:
         """Whether the channel has a session with this key."""
 
     async def recall(self) -> Json:
-        """What `keep` stored, such as how far the adapter has caught up. It is stored encrypted."""
+        """What `keep` stored, such as the credentials of a bot that the adapter made. It is stored encrypted."""
 
     async def keep(self, state: Json) -> None: ...
 
     async def exclusively(self, work: Callable[[], Awaitable[None]]) -> None:
         """Run `work` on one replica at a time, such as polling, or creating something on the platform."""
-
-    async def pile(self, name: str, piece: bytes) -> list[bytes]:
-        """Add to a list that all replicas share for a minute, and give the whole of it. It may be lost."""
 
     def report(self, problem: str | None) -> None:
         """Tell the operator what keeps the channel from working and what to do, or that it works."""
@@ -110,6 +130,8 @@ class Adapter(ABC, Generic[Part]):
     """The receiver drops a marker that it has seen, so a part can be sent as often as it takes."""
     busy_status: ClassVar[int] = 503
     """For a webhook that cannot be stored now. It must make the platform try again."""
+    catch_up_seconds: float | None = None
+    """How often `missed` may be asked for, by what that costs. None if the platform cannot be read back."""
 
     async def receive(self, webhook: Webhook) -> Received:
         """Verify, raising `Unauthorized` for a forgery, and normalise."""
@@ -127,6 +149,11 @@ class Adapter(ABC, Generic[Part]):
 
     async def run(self) -> None:
         """Register the webhook, or listen until cancelled. An error is reported, and `run` is called again."""
+
+    async def missed(self, gap: Gap) -> AsyncIterator[Record]:
+        """The bot's conversations in which something has happened in the gap. After an error it is asked again."""
+        return
+        yield
 
     async def check(self) -> str:
         """Try the credentials and the set-up. Says what works, or raises `Upstream` with what to do."""

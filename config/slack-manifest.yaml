@@ -25,6 +25,7 @@ oauth_config:
       - files:read
       - groups:history
       - im:history
+      - im:read
       - mpim:history
       - reactions:write
       - users:read

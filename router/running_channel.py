@@ -5,16 +5,18 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
+from channels.catching_up import Record, news
 from channels.config import Channel, ChannelState
-from channels.contract import Json
-from channels.piles import Piles
+from channels.contract import Json, Rate
 from channels.rates import Rates
 from engine import resources
 from engine.errors import Unavailable
 from engine.messages import Inbound, Signal
 from engine.redaction import redact
-from engine.sessions import transcript
+from engine.sessions import catch_ups, held, transcript
+from engine.sessions.catch_ups import Round
 from engine.tasks import Tasks
+from router.catch_up import CatchUp
 
 if TYPE_CHECKING:
     from router.application import Application
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_PAUSE = 60
 FAREWELL_SECONDS = 5
+LAST_SENT = 10
 
 
 class RunningChannel:
@@ -39,7 +42,7 @@ class RunningChannel:
         self._tasks = Tasks()
         self._pause = 0
         self.rates = Rates(name, app.engine.relay)
-        self._piles = Piles(name, app.engine.relay)
+        self._catch_up: CatchUp | None = None
         self.adapter = config.adapter(self)
         self._listener = None if app.engine.runner.leaving else self._tasks.start(self._run())
 
@@ -55,6 +58,31 @@ class RunningChannel:
         await asyncio.gather(*map(self._accept_in_order, by_session.values()))
         return None
 
+    async def accept_record(self, record: Record, read_in: Round | None = None) -> None:
+        named = record.dedupes, record.outgoing_ids
+        standing = await self._engine.store.read(catch_ups.standing, self._origin, record.key, *named)
+        is_behind = bool(read_in and standing.session and read_in.is_behind(standing.session))
+        await self.accept(news(record, standing, is_behind=is_behind))
+
+    async def hold(self, bundle: str, item: Inbound, *, is_addressed: bool) -> Sequence[Inbound]:
+        return await self._engine.store.write(held.add, self._origin, bundle, item, is_addressed)
+
+    def listening(self) -> None:
+        if self._catch_up:
+            self._catch_up.ask()
+        elif self.adapter.catch_up_seconds:
+            self._catch_up = CatchUp(self, self._engine, self.adapter.catch_up_seconds)
+            self._tasks.start(self._catch_up.run())
+
+    async def pace(self, rate: Rate) -> None:
+        await self.rates.wait([rate])
+
+    async def recent_sessions(self) -> dict[str, float]:
+        return await self._engine.store.read(catch_ups.recent_sessions, self._origin)
+
+    async def last_sent(self, key: str) -> list[str]:
+        return await self._engine.store.read(catch_ups.last_sent, self._origin, key, LAST_SENT)
+
     async def knows(self, key: str) -> bool:
         return bool(await self._engine.store.read(transcript.find_session, self.config.agent, self.name, key))
 
@@ -68,9 +96,6 @@ class RunningChannel:
 
     async def exclusively(self, work: Callable[[], Awaitable[None]]) -> None:
         await self._engine.store.exclusively(f"channel:{self.name}", work, waiting=lambda: self.report(None))
-
-    async def pile(self, name: str, piece: bytes) -> list[bytes]:
-        return await self._piles.add(name, piece)
 
     def report(self, problem: str | None) -> None:
         problem = problem and redact(problem)

@@ -41,6 +41,8 @@ class LiveChatChannel(Channel):
     """What LiveChat proves its webhooks with. Generated if left out."""
     previews: bool = False
     """Whether the contact sees typing. LiveChat bills each call."""
+    catch_up_minutes: int = Field(5, ge=1, le=1440)
+    """How often the bot looks for messages whose webhook never came. LiveChat bills each look."""
     api_url: str = "https://api.livechatinc.com"
     """The root of LiveChat's API."""
     api_version: str = Field("3.6", pattern=worded(r"^3\.([6-9]|[1-9]\d)$", "must be 3.6 or a later 3.x"))

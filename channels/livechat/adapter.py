@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
+from channels.catching_up import Record
 from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Webhook
 from channels.livechat import LiveChatChannel, chats, plain, webhooks
 from channels.livechat.api import Api
@@ -18,6 +19,7 @@ from channels.rest import Failed, outcome_of
 from engine.errors import Unavailable
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Rejected
+from engine.sessions.catch_ups import Gap
 
 MOST_CHATS = 10_000
 TYPING_SECONDS = 10
@@ -37,13 +39,21 @@ class LiveChat(Adapter[str]):
         self._host = host
         self._api = Api(config, host)
         self._bot = Bot(config, host, self._api)
+        self.catch_up_seconds = config.catch_up_minutes * 60
         self._setting_up = asyncio.Lock()
         self._threads = LRUCache[str, str](MOST_CHATS)
         """By chat, the last thread that was routed to the bot."""
 
     async def run(self) -> None:
         await self.check()
-        await self._catch_up()
+        self._host.listening()
+
+    async def missed(self, gap: Gap) -> AsyncIterator[Record]:
+        """LiveChat gives a webhook up after a minute. Each call is billed, so a quiet chat is not read."""
+        bot_id = (await self._host.recall()).get("bot_id", "")
+        for summary in await chats.running_chats(self._api.as_bot, gap.since):
+            if summary.has(bot_id) and (chat := await self._get_chat(summary.id, bot_id)):
+                yield chats.read_thread(chat, bot_id, gap.earliest)
 
     async def check(self) -> str:
         async with self._setting_up:
@@ -108,23 +118,24 @@ class LiveChat(Adapter[str]):
 
     async def _set_up(self) -> None:
         for chat_id in await self._bot.set_up():
-            await self._host.accept(await self._returned(chat_id, await self._bot.id() or "", if_unread=()))
+            await self._read_back(chat_id, await self._bot.id() or "")
 
     async def _understand(self, notification: Notification, bot_id: str) -> Sequence[Inbound | Signal]:
         payload = notification.payload
         chat_id, chat, event = payload.chat_id, payload.chat, payload.event
         match notification.action:
             case "incoming_chat" if chat and chat.has(bot_id):
-                return await self._read(chat, bot_id)
+                await self._read(chat, bot_id)
             case "incoming_event" if event and event.author_id != bot_id and not chats.is_person(event.author_id):
                 if chat_id and (message := chats.from_customer(chat_id, payload.thread_id, event)):
                     return [*self._thread_start(notification), message]
             case "chat_transferred" if bot_id in payload.transferred_to.agent_ids:
                 if payload.requester_id == bot_id:
                     self._host.report(f"LiveChat gave a handed-over chat back to the bot. {_TRANSFER_ADVICE}")
-                return await self._returned(chat_id, bot_id, if_unread=[chats.signal(chat_id, "handback")])
+                if not await self._read_back(chat_id, bot_id):
+                    return [chats.signal(chat_id, "handback")]
             case "user_removed_from_chat" if chats.is_person(payload.user_id):
-                return await self._returned(chat_id, bot_id, if_unread=())
+                await self._read_back(chat_id, bot_id)
             case "chat_transferred":
                 return await self._taken(chat_id)
             case "user_added_to_chat" if payload.user and payload.user.can_answer:
@@ -142,24 +153,19 @@ class LiveChat(Adapter[str]):
     async def _taken(self, chat_id: str) -> Sequence[Signal]:
         return [chats.signal(chat_id, "takeover")] if await self._host.knows(chat_id) else ()
 
-    async def _returned(self, chat_id: str, bot_id: str, if_unread: Sequence[Signal]) -> Sequence[Inbound | Signal]:
-        """The bot got no events while it was away, so it reads what was said."""
+    async def _read_back(self, chat_id: str, bot_id: str) -> bool:
+        """The bot got no events while it was away, so it reads what was said. False if that has to wait."""
         try:
             chat = await asyncio.wait_for(self._get_chat(chat_id, bot_id), READING_SECONDS)
         except (Failed, TimeoutError):
-            return if_unread
-        return await self._read(chat, bot_id) if chat else ()
+            return False
+        if chat:
+            await self._read(chat, bot_id)
+        return True
 
-    async def _read(self, chat: Chat, bot_id: str) -> Sequence[Inbound | Signal]:
+    async def _read(self, chat: Chat, bot_id: str) -> None:
+        await self._host.accept_record(chats.read_thread(chat, bot_id))
         self._threads[chat.id] = chat.thread.id
-        return chats.read_thread(chat, bot_id, known=await self._host.knows(chat.id))
-
-    async def _catch_up(self) -> None:
-        """LiveChat gives a webhook up after a minute, so read each running chat that the bot is in."""
-        bot_id = await self._bot.id() or ""
-        for summary in await chats.running_chats(self._api.as_bot):
-            if summary.has(bot_id) and (chat := await self._get_chat(summary.id, bot_id)):
-                await self._host.accept(await self._read(chat, bot_id))
 
     async def _get_chat(self, chat_id: str, bot_id: str) -> Chat | None:
         """None if it has ended, or the bot is not in it."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from channels.catching_up import Said, catch_up
+from channels.catching_up import Record, Reply, Said
 from channels.contract import Json
 from channels.rest import Answer
 from engine.messages import Attachment, Inbound, Signal
@@ -135,24 +135,24 @@ def from_customer(chat_id: str, thread_id: str, event: Event, name: str | None =
     )
 
 
-def read_thread(chat: Chat, bot_id: str, *, known: bool) -> list[Inbound | Signal]:
+def read_thread(chat: Chat, bot_id: str, earliest: float = 0) -> Record:
     """All of a thread that the bot is in. It owns the chat unless a person is in it too."""
     customer = next((user for user in chat.users if user.type == "customer"), None)
     if customer is None:
-        return []
+        return Record(chat.id, ())
     names = {user.id: user.name for user in chat.users}
     record: list[Said] = []
-    for event in filter(_is_public, chat.thread.events):
+    for event in (each for each in chat.thread.events if _is_public(each) and _is_after(each.created_at, earliest)):
         if event.author_id == customer.id:
             if message := from_customer(chat.id, chat.thread.id, event, customer.name):
                 record.append(message)
-        elif event.author_id == bot_id:
-            record.append(None)
+        elif event.author_id == bot_id or (event.custom_id or "").startswith("rep_"):  # Or an earlier bot of ours.
+            record.append(Reply(event.custom_id or ""))
         elif event.type == "message" and is_person(event.author_id):
             answer = {"text": event.text, "user_name": names.get(event.author_id), "user_id": customer.id}
             record.append(signal(chat.id, "takeover", dedupe=f"{chat.id}:{chat.thread.id}:{event.id}", **answer))
     action: Literal["takeover", "handback"] = "takeover" if chat.is_with_a_person else "handback"
-    return catch_up(record, signal(chat.id, action, user_id=customer.id), known=known)
+    return Record(chat.id, record, signal(chat.id, action, user_id=customer.id))
 
 
 def is_person(agent_id: str) -> bool:

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
-from channels.catching_up import Said, as_history, catch_up
+from channels.catching_up import Record, Reply, Said
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.livedesk import DeskChannel, markdown
 from channels.livedesk.desk import Desk
@@ -17,6 +17,7 @@ from channels.livedesk.payloads import MARKER, Conversation, Message, Party
 from channels.rest import Failed, outcome_of, read
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Rejected
+from engine.sessions.catch_ups import Gap
 
 MOST_PARTS = 10_000
 OPENING_SECONDS = 2
@@ -38,6 +39,7 @@ class HelpDesk(Adapter[str]):
         self._config = config
         self._host = host
         self._desk = desk
+        self.catch_up_seconds = desk.catch_up_seconds
         self._ownership = Ownership()
         self._posted = LRUCache[int, str](MOST_PARTS)
         """Our markers by `_fingerprint`, for a desk that `posts_as_person`."""
@@ -46,8 +48,11 @@ class HelpDesk(Adapter[str]):
 
     async def run(self) -> None:
         await self._desk.set_up()
-        async for conversation, messages in self._desk.waiting():
-            await self._host.accept(await self._missed(conversation, messages))
+        self._host.listening()
+
+    async def missed(self, gap: Gap) -> AsyncIterator[Record]:
+        async for conversation, messages in self._desk.waiting(gap):
+            yield await self._record(conversation, messages)
 
     async def check(self) -> str:
         if works := await self._desk.set_up():
@@ -122,9 +127,11 @@ class HelpDesk(Adapter[str]):
             self._echoed[marker] = True
             return ()
         if message.is_from_staff:
+            if await self._was_posted_elsewhere(message, conversation):
+                return ()
             self._observe(conversation)
             await self._open_for_staff(conversation)
-            return as_history([message.as_takeover(conversation)])
+            return [message.as_takeover(conversation)]
         if (inbound := message.as_inbound(conversation)) is None:
             return ()
         signals = self._observe(conversation)
@@ -141,7 +148,7 @@ class HelpDesk(Adapter[str]):
             if signals and await self._host.knows(conversation.key):
                 await self._host.accept(signals)
 
-    async def _missed(self, conversation: Conversation, messages: Sequence[Message]) -> Sequence[Inbound | Signal]:
+    async def _record(self, conversation: Conversation, messages: Sequence[Message]) -> Record:
         record: list[Said] = []
         with_staff = False
         for message in messages:
@@ -151,7 +158,7 @@ class HelpDesk(Adapter[str]):
             elif message.type == "activity":  # The only trace that a change of status leaves.
                 with_staff = False
             elif message.marker:
-                record.append(None)
+                record.append(Reply(message.marker))
             elif inbound := message.as_inbound(conversation):
                 record.append(inbound)
         self._observe(conversation)
@@ -159,7 +166,14 @@ class HelpDesk(Adapter[str]):
             await self._open_for_staff(conversation)
         with_staff |= self._ownership.of(conversation.id) == "staff"
         owner = conversation.signal("takeover" if with_staff else "handback")
-        return catch_up(record, owner, known=await self._host.knows(conversation.key))
+        return Record(conversation.key, record, owner)
+
+    async def _was_posted_elsewhere(self, message: Message, conversation: Conversation) -> bool:
+        """By another replica, or before a restart."""
+        if not (self._desk.posts_as_person and message.content):
+            return False
+        parts = (part for text in await self._host.last_sent(conversation.key) for part in self.render(text))
+        return message.content.strip() in map(str.strip, parts)
 
     async def _was_taken_unheard(self, conversation_id: int) -> bool:
         """A reply that has waited through a restart must not follow a takeover whose webhook was lost in it."""

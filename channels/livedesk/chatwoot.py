@@ -15,9 +15,10 @@ from channels.livedesk.payloads import Conversation, Message, Party, seconds
 from channels.rest import Answer, Failed, outcome_of
 from engine.errors import Unauthorized, Unavailable
 from engine.outcomes import Retry, Sent
+from engine.sessions.catch_ups import Gap
 
 SIGNATURE_SECONDS = 300
-CATCH_UP_SECONDS = 24 * 3600
+CATCH_UP_SECONDS = 120
 PAGE_MESSAGES = 20
 
 _TOKEN_HEADER = "Api-Access-Token"
@@ -44,6 +45,7 @@ class Chatwoot(Desk):
         super().__init__(config, host, f"/api/v1/accounts/{config.account_id}")
         self._config = config
         self._bot = AgentBot(config, host, self._as_administrator)
+        self.catch_up_seconds = CATCH_UP_SECONDS if config.access_token else None
 
     async def post(self, conversation: int, action: str, body: Json) -> None:
         known = await self._bot.credentials()
@@ -111,21 +113,23 @@ class Chatwoot(Desk):
     async def messages(self, conversation: int) -> Sequence[Message] | None:
         return await self._page_of(conversation) if self._config.access_token else None
 
-    async def waiting(self) -> AsyncIterator[tuple[Conversation, Sequence[Message]]]:
-        """People also park conversations as pending, so those from before the bot's time are left alone."""
-        for inbox, since in (await self._bot.credentials()).inboxes.items():
-            since = max(since, time.time() - CATCH_UP_SECONDS)
+    async def waiting(self, gap: Gap) -> AsyncIterator[tuple[Conversation, Sequence[Message]]]:
+        """People also park conversations as pending, so those from before the bot's time in an inbox are left alone."""
+        for inbox, attached_at in (await self._bot.credentials()).inboxes.items():
+            since, earliest = (max(attached_at, moment // 1) for moment in (gap.since, gap.earliest))
             for conversation in await self._pending(inbox, since):
-                yield conversation, await self._since_our_last(conversation.id, since)
+                yield conversation, await self._latest(conversation.id, since, earliest)
 
-    async def _since_our_last(self, conversation: int, since: float) -> list[Message]:
-        """Whole pages, back to one that holds a message of ours or reaches `since`."""
+    async def _latest(self, conversation: int, since: float, earliest: float) -> list[Message]:
+        """Whole pages, back to `earliest`, or else to `since` and a message of ours."""
         found: list[Message] = []
         while True:
             page = await self._page_of(conversation, f"?before={found[0].id}" if found else "")
-            recent = [message for message in page if seconds(message.created_at) >= since]
+            recent = [message for message in page if seconds(message.created_at) >= earliest]
             found[:0] = recent
-            if len(recent) < PAGE_MESSAGES or any(message.marker for message in page):
+            if len(recent) < PAGE_MESSAGES:
+                return found
+            if seconds(found[0].created_at) < since and any(message.marker for message in found):
                 return found
 
     async def _page_of(self, conversation: int, query: str = "") -> list[Message]:

@@ -12,6 +12,7 @@ from channels.rest import Answer, Failed, Rest, read
 from engine.errors import Unauthorized
 from engine.outcomes import Rejected, Retry
 from engine.redaction import redact
+from engine.sessions.catch_ups import Gap
 
 Owner = Literal["bot", "staff", "nobody", "resolved"]
 
@@ -22,6 +23,7 @@ class Desk(ABC):
     """What to do when the credentials are refused."""
     posts_as_person: ClassVar[bool] = False
     """Whether our own messages come back under a person's name, perhaps without their marker."""
+    catch_up_seconds: float | None = None
 
     def __init__(self, config: DeskChannel, host: Host, path: str) -> None:
         self._secret = (config.webhook_secret or "").encode()
@@ -65,7 +67,7 @@ class Desk(ABC):
         """The latest ones, oldest first, or None if our credentials cannot read."""
         return None
 
-    async def waiting(self) -> AsyncIterator[tuple[Conversation, Sequence[Message]]]:
+    async def waiting(self, gap: Gap) -> AsyncIterator[tuple[Conversation, Sequence[Message]]]:
         """The bot's conversations in which webhooks may have been missed."""
         return
         yield

@@ -12,10 +12,12 @@ import msgspec
 from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
+from channels.catching_up import Record
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.slack import files, history
 from channels.slack.bolt_app import bolt_app
 from channels.slack.events import PATIENCE_SECONDS, Events
+from channels.slack.missed import Missed
 from channels.slack.payloads import Callback
 from channels.slack.people import People
 from channels.slack.previews import Previews
@@ -25,6 +27,7 @@ from channels.slack.web_api import Fault, WebApi
 from engine.errors import Unauthorized, Unavailable, Upstream
 from engine.messages import Address, Attachment
 from engine.outcomes import Outcome, Rejected, Sent
+from engine.sessions.catch_ups import Gap
 from engine.tasks import Tasks
 from engine.waiting import wait_until_set
 
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 
 USEFUL_SCOPES = {
     "im:history": "direct messages",
+    "im:read": "catching up on first direct messages",
     "app_mentions:read": "mentions",
     "channels:history": "threads in public channels",
     "groups:history": "threads in private channels",
@@ -52,6 +56,8 @@ class _Verifier(SignatureVerifier):
 
 
 class Slack(Adapter[str]):
+    catch_up_seconds = 900
+
     def __init__(self, config: "SlackChannel", host: Host) -> None:
         self._config = config
         self._host = host
@@ -77,6 +83,11 @@ class Slack(Adapter[str]):
             self._has_asked.set()
         if self._socket:
             await self._socket.listen()
+        elif self._bot:
+            self._host.listening()
+
+    def missed(self, gap: Gap) -> AsyncIterator[Record]:
+        return Missed(self._host, self._api, self._events, gap).records()
 
     async def check(self) -> str:
         identity = await self._api.auth_test()

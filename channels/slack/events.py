@@ -25,6 +25,8 @@ _HUMAN = (None, "file_share", "thread_broadcast", "me_message")
 _COMMANDS: dict[str, Literal["new", "stop"]] = {"!new": "new", "!stop": "stop"}
 _LINK = re.compile(rf"!link\s+({CODE.pattern})")
 
+Item = Inbound | Signal
+
 Listener = Callable[[Callback, str | None], Awaitable[None]]
 """Takes the event, and our own user if it is known."""
 
@@ -76,30 +78,35 @@ class Events:
         greeting = Signal(key, "greet", f"greet:{key}", event.user, name, language=language, address=address)
         await self._host.accept([greeting])
 
+    def key_of(self, message: Event) -> str:
+        return _key(message.channel, self._thread_of(message))
+
+    async def meaning(self, callback: Callback, bot: str | None, deadline: float, *, is_in: bool) -> Item | None:
+        """Of a message. `is_in` says whether the agent was already in its thread."""
+        event = callback.event
+        is_joining = event.is_in_thread and not is_in
+        if not _may_be_for_us(event, bot) or (is_joining and not _is_call(event, bot)):
+            return None
+        thread = self._thread_of(event)
+        message = await self._inbound(callback, _without_our_name(event.full_text(), event, bot), thread, deadline)
+        if is_joining:
+            source = f"thread {event.channel} {thread} {event.ts}"
+            above = Attachment("The Slack thread so far", BACKGROUND, source=source)
+            message = replace(message, attachments=(*message.attachments, above))
+        return _command(message) or message
+
     async def _message(self, callback: Callback, bot: str | None) -> None:
         """A mention comes twice, as `app_mention` and as `message`. Either copy gives the same result."""
-        event, deadline = callback.event, time.monotonic() + PATIENCE_SECONDS
-        if not (event.channel and event.ts and _is_from_a_person(event, bot)):
+        if not _may_be_for_us(event := callback.event, bot):
             return
-        text = event.full_text()
-        is_called = event.is_direct or event.type == "app_mention" or bot in MENTION.findall(text)
-        in_thread = event.thread_ts not in (None, event.ts)
-        if not is_called and (MENTION.match(text) or not in_thread):
-            return  # What begins with a colleague's name is meant for them.
-        if not (text or event.files):
-            return
-        thread = event.thread_ts or (event.ts if self._direct_threads or not event.is_direct else None)
-        key = _key(event.channel, thread)
+        key, deadline = self.key_of(event), time.monotonic() + PATIENCE_SECONDS
         async with self._order.setdefault(key, asyncio.Lock()):  # A follow-up must find its mention's session.
-            is_joining = in_thread and not await self._host.knows(key)
-            if is_joining and not is_called:
-                return
-            message = await self._inbound(callback, _without_our_name(text, event, bot), thread, deadline)
-            if is_joining:
-                source = f"thread {event.channel} {thread} {event.ts}"
-                above = Attachment("The Slack thread so far", BACKGROUND, source=source)
-                message = replace(message, attachments=(*message.attachments, above))
-            await self._host.accept([_command(message) or message])
+            is_in = event.is_in_thread and await self._host.knows(key)
+            if item := await self.meaning(callback, bot, deadline, is_in=is_in):
+                await self._host.accept([item])
+
+    def _thread_of(self, message: Event) -> str | None:
+        return message.thread_ts or (message.ts if self._direct_threads or not message.is_direct else None)
 
     async def _inbound(self, callback: Callback, text: str, thread: str | None, deadline: float) -> Inbound:
         event, user = callback.event, callback.event.user or ""
@@ -109,13 +116,24 @@ class Events:
             _key(event.channel, thread),
             readable(text, names),
             tuple(attachments),
-            dedupe=f"{callback.team_id}:{event.channel}:{event.ts}",
+            dedupe=f"{callback.our_team}:{event.channel}:{event.ts}",
             user_id=user,
             user_name=names.get(user) or (None if event.is_direct else user),
             is_group=not event.is_direct,
             language=self._people.language(user),
             address=_address(callback, thread),
         )
+
+
+def _may_be_for_us(event: Event, bot: str | None) -> bool:
+    """What begins with a colleague's name is meant for them."""
+    if not (event.channel and event.ts and _is_from_a_person(event, bot) and (event.full_text() or event.files)):
+        return False
+    return _is_call(event, bot) or (event.is_in_thread and not MENTION.match(event.full_text()))
+
+
+def _is_call(event: Event, bot: str | None) -> bool:
+    return event.is_direct or event.type == "app_mention" or bot in MENTION.findall(event.full_text())
 
 
 def _is_from_a_person(event: Event, bot: str | None) -> bool:

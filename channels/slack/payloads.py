@@ -49,6 +49,7 @@ class Event(Struct):
     channel_type: str | None = None
     ts: Id = ""
     thread_ts: Id | None = None
+    reply_count: int = 0
     event_ts: Id = ""
     user: Id | None = None
     user_team: Id | None = None
@@ -66,6 +67,11 @@ class Event(Struct):
     def is_direct(self) -> bool:
         return self.channel_type == "im" if self.channel_type else self.channel.startswith("D")
 
+    @property
+    def is_in_thread(self) -> bool:
+        """A thread's root is not."""
+        return self.thread_ts not in (None, self.ts)
+
     def full_text(self) -> str:
         """With what it forwards as a quotation. A link's preview is left out: nobody here wrote it."""
         texts = [self.text or ""]
@@ -79,12 +85,20 @@ class Event(Struct):
 class Authorization(Struct):
     user_id: str | None = None
     is_bot: bool = False
+    team_id: Id | None = None
+    enterprise_id: Id | None = None
 
 
 class Callback(Struct):
     event: Event
     team_id: Id | None = None
     authorizations: list[Authorization] | None = None
+
+    @property
+    def our_team(self) -> str | None:
+        """As `auth.test` names it. In a channel that is shared, `team_id` may be the other organisation's."""
+        ours = (each.team_id or each.enterprise_id for each in self.authorizations or () if each.is_bot)
+        return next(ours, None) or self.team_id
 
 
 def readable(text: str, names: Mapping[str, str]) -> str:

@@ -70,6 +70,7 @@ class SocketMode:
                         problem = None
                         deadline.reschedule(None)
                         self._host.report(None)
+                        self._host.listening()
                     elif frame.reason == "link_disabled":
                         problem = "Socket Mode is off. Turn it on in the app's settings, or remove app_token."
                         break

@@ -86,8 +86,8 @@ class Reader:
         if not inbound.is_group:
             return [inbound]
         is_for_us = bool(command) or await self._is_addressed(message)
-        if message.media_group_id:
-            return [*await self._album(f"{chat.id}:{message.media_group_id}", inbound, is_for_us)]
+        if message.media_group_id:  # An album has its mention on one item.
+            return [*await self._host.hold(f"{chat.id}:{message.media_group_id}", inbound, is_addressed=is_for_us)]
         return [inbound] if is_for_us else []
 
     async def _is_addressed(self, message: Message) -> bool:
@@ -102,12 +102,6 @@ class Reader:
                     return True
         mentions = _rich_mentions(message.rich_message)
         return bool(mentions) and not mentions.isdisjoint({self._bot_id, await self._username()})
-
-    async def _album(self, name: str, item: Inbound, is_for_us: bool) -> list[Inbound]:
-        """A group's album has its mention on one item. The others wait for it, and the inbox drops doubles."""
-        pile = await self._host.pile(name, msgspec.json.encode((is_for_us, item)))
-        items = [msgspec.json.decode(piece, type=tuple[bool, Inbound]) for piece in pile]
-        return [each for _, each in items] if any(mentions for mentions, _ in items) else []
 
 
 def _address(message: Message) -> Address:

@@ -8,7 +8,7 @@ from engine import plugins
 from engine.contacts import identities
 from engine.desk import records
 from engine.privacy import scrubs
-from engine.sessions import endings, turns
+from engine.sessions import endings, held, turns
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change
 from engine.tables.archives import archived_senders, archives
@@ -72,6 +72,7 @@ def delete_contact(conn: Connection, contact: str) -> bool:
         if sessions_with(conn, contact):
             return False
         delete_archives(conn, list(archives_with(conn, contact)))
+        held.drop_senders(conn, [f"{each.channel}:{each.user_id}" for each in identities.of_contact(conn, contact)])
         conn.execute(delete(contacts).where(contacts.c.id == contact))
         scrubs.ask_for_one(conn)
     return True

@@ -14,13 +14,15 @@ from engine.sessions.work import Change, Session
 from engine.snapshots import Snapshot
 from engine.store.query import Query
 from engine.tables.archives import archived_deliveries
+from engine.tables.channels import erased_deliveries
 from engine.tables.sessions import messages, sessions
 from engine.text import storable
 
+_GONE = (archived_deliveries, erased_deliveries)
 _SEEN = Query(
     select(messages.c.session_id, messages.c.seq, messages.c.fingerprint, messages.c.first_event)
     .where(messages.c.dedupe == bindparam("dedupe"))
-    .union_all(select(*[null()] * 4).where(archived_deliveries.c.dedupe == bindparam("dedupe")))
+    .union_all(*(select(*[null()] * 4).where(table.c.dedupe == bindparam("dedupe")) for table in _GONE))
 )
 _TAKEN = Query(
     select(messages.c.seq)
@@ -153,7 +155,7 @@ def _duplicate(locked: Locked, origin: Origin, dedupe: str, inbound: Inbound) ->
     for session_id, seq, fingerprint, first_event in _SEEN(locked.conn, {"dedupe": dedupe}):
         if session_id is None:
             if origin.can_refuse:
-                raise Conflict("archived", "This message was already taken, and its session is archived.")
+                raise Conflict("archived", "This message was already taken, and its session is archived or deleted.")
             if not locked.session.updated_at:  # It was opened only for this message.
                 locked.conn.execute(delete(sessions).where(sessions.c.id == locked.session.id))
             return Change(locked.session, duplicate=True)

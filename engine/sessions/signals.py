@@ -12,6 +12,7 @@ from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Session
 from engine.store import upsert
 from engine.tables.archives import archived_deliveries
+from engine.tables.channels import erased_deliveries
 from engine.tables.sessions import IS_OPEN, IS_UNSENT, history, messages, outbox, sessions, signals
 from engine.text import storable
 
@@ -22,7 +23,8 @@ def receive(conn: Connection, origin: Origin, signal: Signal) -> Change:
     if not locked and signal.action in ("stop", "move", "handback"):
         return nothing
     dedupe = inbox.dedupe_digest(origin, signal.dedupe)
-    if dedupe and any(conn.scalar(select(t.c.dedupe).filter_by(dedupe=dedupe)) for t in (signals, archived_deliveries)):
+    records_of_it = (signals, archived_deliveries, erased_deliveries)
+    if dedupe and any(conn.scalar(select(table.c.dedupe).filter_by(dedupe=dedupe)) for table in records_of_it):
         return nothing
     locked = locked or inbox.open_session(conn, origin, signal)
     seen = upsert(conn, signals).values(dedupe=dedupe, session_id=locked.session.id).on_conflict_do_nothing()

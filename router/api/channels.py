@@ -15,7 +15,7 @@ from engine import budgets, resources
 from engine.errors import NotFound, Problem
 from engine.redaction import redact
 from engine.resources import Stored
-from engine.sessions import outbox
+from engine.sessions import catch_ups, outbox
 from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -84,6 +84,7 @@ async def delete_channel(call: Call, name: str) -> None:
     await channel.sign_off(channel.adapter.remove)
     await call.engine.store.configure(resources.remove, Channel.resource_kind, name)
     await call.app.service(Channels).current(name)
+    await call.engine.store.write(catch_ups.forget, name)
     with suppress(NotFound):
         await call.engine.store.write(resources.remove, ChannelState.resource_kind, name)
 

@@ -158,14 +158,14 @@ class ChatwootApi(DeskApi):
         self.access_token = self.new_secret("administrator")
         self.signs = True
         self.bots = {}
-        self.listings = 0
+        self.inbox_lookups = 0
         self.inboxes = {INBOX: None, INBOX + 1: None}
         for method, path, handler in (
             ("GET", "/agent_bots", lambda: list(self.bots.values())),
             ("POST", "/agent_bots", self.create_bot),
             ("GET", "/agent_bots/{id}", lambda id: self.bots[id]),
             ("PATCH", "/agent_bots/{id}", self._update_bot),
-            ("GET", "/inboxes/{id}/agent_bot", lambda id: {"agent_bot": self.bots.get(self.inboxes[id], {})}),
+            ("GET", "/inboxes/{id}/agent_bot", self._bot_of),
             ("POST", "/inboxes/{id}/set_agent_bot", lambda id, agent_bot: self.inboxes.update({id: agent_bot})),
             ("GET", "/conversations", self._list),
             ("GET", "/conversations/{id}", lambda id: self.conversations[id].view()),
@@ -199,6 +199,10 @@ class ChatwootApi(DeskApi):
         self.typing.append(typing_status)
         return web.Response()
 
+    def _bot_of(self, id):
+        self.inbox_lookups += 1
+        return {"agent_bot": self.bots.get(self.inboxes[id], {})}
+
     def _update_bot(self, id, name, outgoing_url):
         self.bots[id] |= {"name": name, "outgoing_url": outgoing_url}
         return self.bots[id]
@@ -207,7 +211,6 @@ class ChatwootApi(DeskApi):
         return {"payload": [each for each in self.conversations[id].messages if each["id"] < float(before)][-20:]}
 
     def _list(self, status, inbox_id, sort_by, page):
-        self.listings += 1
         found = [each for each in self.conversations.values() if (each.status, INBOX) == (status, int(inbox_id))]
         found.sort(key=lambda each: -each.updated_at)
         return {"data": {"payload": [each.view() for each in found[25 * (int(page) - 1) :][:25]]}}

@@ -31,10 +31,11 @@ _METHODS = {  # The scope, and the calls a minute.
     "reactions.remove": ("reactions:write", 50),
     "conversations.history": (None, 50),
     "conversations.replies": (None, 50),
+    "users.conversations": ("im:read", 50),
     "users.info": ("users:read", 100),
     "files.info": ("files:read", 100),
 }
-_FORM_ONLY = ("conversations.history", "conversations.replies", "users.info", "files.info")
+_FORM_ONLY = ("conversations.history", "conversations.replies", "users.conversations", "users.info", "files.info")
 _LINK = re.compile(r"<((?:https?://|mailto:|tel:)[^\s<>|]*)(?:\|([^<>\n]+))?>", re.IGNORECASE)
 _MARKDOWN_PING = re.compile(r"<[!@]|\]\(<?[!@]\w|(?<![^\W_])[!@](?:here|channel|everyone|subteam)")
 
@@ -76,6 +77,7 @@ class Message:
     metadata: dict | None = None
     is_markdown: bool = False
     streaming: bool = False
+    reply_count: int = 0
     reactions: set = field(default_factory=set)
 
     @property
@@ -112,6 +114,7 @@ class Slack(StandIn):
         self._tricks = defaultdict(deque)
         self._recent = defaultdict(deque)
         self._numbers = count(1)
+        self._microseconds = 0
 
     # What a test does and sees.
 
@@ -329,13 +332,21 @@ class Slack(StandIn):
         reactions.remove(name)
         return {}
 
-    def _conversations_history(self, channel, **paging):
-        return self._page([m for m in reversed(self.channels[channel].values()) if not m.thread_ts], **paging)
+    def _conversations_history(self, channel, oldest="0", **paging):
+        outside_threads = [m for m in reversed(self.channels[channel].values()) if not m.thread_ts]
+        return self._page([m for m in outside_threads if float(m.ts) > float(oldest)], **paging)
 
-    def _conversations_replies(self, channel, ts, **paging):
+    def _conversations_replies(self, channel, ts, oldest="0", **paging):
         if ts not in self.channels[channel]:
             raise Refusal("thread_not_found")
-        return self._page([m for m in self.channels[channel].values() if ts in (m.ts, m.thread_ts)], **paging)
+        replies = [m for m in self.channels[channel].values() if m.thread_ts == ts and float(m.ts) > float(oldest)]
+        return self._page([self.channels[channel][ts], *replies], **paging)
+
+    def _users_conversations(self, types, limit, cursor="0"):
+        self._require(types == "im", "other types need other scopes")
+        direct, end = [{"id": id, "is_im": True} for id in self.channels if id[0] == "D"], int(cursor) + int(limit)
+        more = {"next_cursor": str(end) if end < len(direct) else ""}
+        return {"channels": direct[int(cursor) : end], "response_metadata": more}
 
     def _users_info(self, user, include_locale="0"):
         about = self.users.get(user, {"real_name": f"Person {user}"})
@@ -351,19 +362,23 @@ class Slack(StandIn):
         end = int(cursor) + min(int(limit), 1000)
         page = [self._view(message, include_all_metadata == "1") for message in messages[int(cursor) : end]]
         more = end < len(messages)
-        return {"messages": page, "has_more": more, "response_metadata": {"next_cursor": str(end) if more else ""}}
+        return {"messages": page, "has_more": more} | ({"response_metadata": {"next_cursor": str(end)}} if more else {})
 
     def _view(self, message, with_metadata=False):
-        view = {"type": "message", "ts": message.ts, "user": message.user, "team": TEAM, "text": message.text}
+        view = {"type": "message", "ts": message.ts, "user": message.user, "text": message.text}
         optional = {
-            "thread_ts": message.thread_ts,
+            "thread_ts": message.ts if message.reply_count else message.thread_ts,
+            "reply_count": message.reply_count,
             "bot_id": message.user == BOT and BOT_ID,
             "metadata": with_metadata and message.metadata,
         }
         return view | {name: value for name, value in optional.items() if value}
 
     def _add(self, channel, user, text, thread_ts):
-        message = Message(f"{int(time.time())}.{next(self._numbers) % 10**6:06}", user, text, thread_ts)
+        self._microseconds = max(time.time_ns() // 1000, self._microseconds + 1)
+        message = Message(f"{self._microseconds // 10**6}.{self._microseconds % 10**6:06}", user, text, thread_ts)
+        if root := self.channels[channel].get(thread_ts):
+            root.reply_count += 1
         self.channels[channel][message.ts] = message
         return message
 

@@ -59,6 +59,14 @@ async def test_assigning_takes_over_and_unassigning_hands_back(line, api, site):
         assert await with_staff(site) is bool(assignee)
 
 
+async def test_the_echo_of_a_reply_is_no_takeover_even_after_a_restart(line, api, site):
+    await line.say(1, "one")
+    await line.delivery("sent")
+    await site.restart()
+    await line.tell(api.created(1))
+    assert not await with_staff(site)
+
+
 async def test_a_handoff_leaves_a_private_note(line, api, site):
     await line.say(1, "one")
     await act(site, "takeover", transfer=True)

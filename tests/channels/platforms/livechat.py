@@ -33,7 +33,7 @@ class LiveChat(Platform):
         return await super().connect(site, name, **settings)
 
     async def ready(self):
-        await self.server.until(lambda: "list_chats" in self.server.calls)
+        await self.server.until(lambda: "set_routing_status" in self.server.calls)
 
     def event(self, chat, text, file=None):
         chat = self.server.chat(chat)

@@ -89,13 +89,12 @@ class Chatwoot(HelpDesk):
 
     async def connect(self, site, name="line", **settings):
         await make_reachable(site)
-        self.server.listings = 0
-        self._catches_up = settings.get("access_token", True)
+        self.server.inbox_lookups = 0
+        self._sets_up = settings.get("access_token", True)
         return await super().connect(site, name, **settings)
 
     async def ready(self):
-        """Catching up would else find a message whose webhook the test is yet to deliver."""
-        await self.server.until(lambda: self.server.listings or not self._catches_up)
+        await self.server.until(lambda: not self._sets_up or (self.server.inbox_lookups and self.server.inboxes[INBOX]))
 
     def signed(self, body, age=0, secret=None):
         if not self.server.signs:

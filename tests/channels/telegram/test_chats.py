@@ -7,7 +7,9 @@ import time
 import pytest
 
 from engine.notices import notice
+from router.services.channel_upkeep import ChannelUpkeep
 from tests.channels.test_contract import PICTURE
+from tests.contacts.traces import traces
 from tests.standins.telegram import BOT, Refusal
 from tests.timing import turns_held
 
@@ -148,6 +150,24 @@ async def test_an_album_is_one_turn_with_all_its_photos(line, site, model, chat,
     (exchange,) = model.exchanges
     assert pictures(exchange) == len(await line.stored("user")) == 3
     assert "which one?" in line.texts(chat)[0]
+
+
+@pytest.mark.both_stores
+async def test_a_groups_album_outlasts_a_restart_and_one_for_others_is_not_kept(line, site):
+    async def photo(album, caption):
+        await line.write(GROUP, photo=[line.upload(PICTURE, width=9, height=9)], media_group_id=album, caption=caption)
+
+    await photo("a", "The first \ud83d")
+    await photo("b", "Zq7among4us")
+    await site.restart()
+    upkeep = site.app.service(ChannelUpkeep)
+    await upkeep.drop_held()
+    await photo("a", "@Shop_Bot which one?")
+    assert [message["text"][:9] for message in await line.stored("user")] == ["The first", "@Shop_Bot"]
+
+    assert "held_messages" in await traces(site, "Zq7among4us")
+    await upkeep.drop_held()
+    assert "held_messages" not in await traces(site, "Zq7among4us")
 
 
 async def test_a_file_that_telegram_will_not_hand_out_is_named_as_not_read(line, site):

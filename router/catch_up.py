@@ -1,0 +1,65 @@
+"""Decides when a channel asks its platform for what it has missed. Of several replicas, one does."""
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING
+
+from engine.engine import Engine
+from engine.errors import Problem
+from engine.redaction import redact
+from engine.sessions import catch_ups
+from engine.waiting import wait_until_set
+
+if TYPE_CHECKING:
+    from router.running_channel import RunningChannel
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE = 2
+
+
+class CatchUp:
+    """A round is due after a start, after a connection was lost, and else at the adapter's interval.
+
+    Nothing tells a server that it could not be reached, so the interval is what finds such a gap.
+    """
+
+    def __init__(self, channel: "RunningChannel", engine: Engine, interval: float) -> None:
+        self._channel = channel
+        self._store = engine.store
+        self._interval = interval
+        self._asked = asyncio.Event()
+
+    def ask(self) -> None:
+        self._asked.set()
+
+    async def run(self) -> None:
+        pause = 0.0
+        while True:
+            try:
+                await self._wait()
+                await self._store.exclusively(f"catch up:{self._channel.name}", self._round, waiting=lambda: None)
+                pause = 0
+            except Exception as error:
+                cause, expected = redact(str(error)), isinstance(error, Problem | TimeoutError)
+                log.warning("The channel %s could not catch up: %s", self._channel.name, cause, exc_info=not expected)
+                pause = min(pause * 2 or FIRST_PAUSE, self._interval)
+                await asyncio.sleep(pause)
+                self.ask()
+
+    async def _wait(self) -> None:
+        name = self._channel.name
+        while True:
+            if self._asked.is_set():
+                self._asked.clear()
+                await self._store.write(catch_ups.ask, name)
+            if (seconds := await self._store.write(catch_ups.seconds_until_due, name, self._interval)) <= 0:
+                return
+            await wait_until_set(self._asked, seconds)
+
+    async def _round(self) -> None:
+        channel = self._channel
+        if current := await self._store.write(catch_ups.begin, channel.name, self._interval):
+            async for record in channel.adapter.missed(current.gap):
+                await channel.accept_record(record, current)
+            await self._store.write(catch_ups.finish, channel.name, current.began_at)
