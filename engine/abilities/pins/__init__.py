@@ -78,42 +78,42 @@ class Pins(Ability):
     async def adjust(self, work: Work, offer: Offer) -> Offer:
         draft: Any = work.snapshot.draft
         verified = _verified(work, offer)
-        tools, lacking = [], set()
-        for tool in offer.tools:
-            pins = draft.pins.get(tool.source)
-            coverage = Coverage.of(tool.name, tool.parameters, pins) if pins else None
-            if not (coverage and (coverage.pins or coverage.unsafe)):
-                tools.append(tool)
-            elif missing := {pin.verified for pin in coverage.pins.values() if pin.verified} - verified.keys():
-                lacking |= missing
-            elif pinned := await self._pinned(work, tool, coverage, verified):
-                tools.append(pinned)
-            else:
-                why = "a pin does not fit its arguments, or it requires one that is new or not safe"
-                log.warning("%s goes without %s: %s", work.snapshot.agent, tool.name, why)
+        changed: dict[tuple[str, str], Tool | None] = {}
+        lacking: set[str] = set()
+        for source, pins in draft.pins.items():
+            tools = {tool.name: tool for tool in offer.tools if tool.source == source}
+            parameters = {name: tool.parameters for name, tool in tools.items()}
+            over_mcp = {name: each for name, each in parameters.items() if name in draft.tools.get(source, ())}
+            known = await self._known(work, source, over_mcp)
+            for name, coverage in Coverage.of_each(parameters, pins).items():
+                if missing := {pin.verified for pin in coverage.pins.values() if pin.verified} - verified.keys():
+                    lacking |= missing
+                    changed[source, name] = None
+                elif coverage.pins or coverage.unsafe:
+                    narrowing = Narrowing(coverage, coverage.values(verified), known.get(name))
+                    changed[source, name] = self._pinned(work, tools[name], narrowing, over_mcp=name in over_mcp)
+        kept = [each for tool in offer.tools if (each := changed.get((tool.source, tool.name), tool))]
         note = "" if not lacking else INCOMPLETE if verified and "user" not in lacking else UNVERIFIED
-        return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=tools)
+        return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=kept)
 
-    async def _pinned(self, work: Work, tool: Tool, coverage: Coverage, verified: Mapping[str, Any]) -> Tool | None:
-        draft: Any = work.snapshot.draft
-        over_mcp = tool.name in draft.tools.get(tool.source, ())
-        values = {path: verified[pin.verified] if pin.verified else pin.constant for path, pin in coverage.pins.items()}
-        narrowing = Narrowing(coverage, values, await self._known(work, tool) if over_mcp else None)
+    def _pinned(self, work: Work, tool: Tool, narrowing: Narrowing, *, over_mcp: bool) -> Tool | None:
         if not (arguments := narrowing.arguments()):
+            why = "a pin does not fit its arguments, or it requires one that is new or not safe"
+            log.warning("%s goes without %s: %s", work.snapshot.agent, tool.name, why)
             return None
         run = partial(self._run_if_still_pinned, tool, narrowing) if over_mcp else tool.run
         return replace(tool, parameters=arguments.schema, pins=arguments, run=run)
 
-    async def _known(self, work: Work, tool: Tool) -> frozenset[str] | None:
-        """Where no publish has seen the tool, its first turn does. A draft gets what publishing it would."""
+    async def _known(self, work: Work, server: str, tools: dict[str, Schema]) -> dict[str, frozenset[str]]:
+        """Where no publish has seen a tool, its first turn does. A draft gets what publishing it would."""
         draft: Any = work.snapshot.draft
         agent, store = work.snapshot.agent, self.engine.store
-        if agent is None or work.snapshot.version is None:
-            return None
-        key = (agent, tool.source, known_arguments.fingerprint(draft.pins[tool.source]))
-        while tool.name not in (known := await store.lookup(known_arguments.find, *key)):
-            await store.configure(known_arguments.note, *key, {tool.name: tool.parameters}, anew=False)
-        return known[tool.name]
+        if not tools or agent is None or work.snapshot.version is None:
+            return {}
+        key = (agent, server, known_arguments.fingerprint(draft.pins[server]))
+        while tools.keys() - (known := await store.lookup(known_arguments.find, *key)).keys():
+            await store.configure(known_arguments.note, *key, tools, anew=False)
+        return known
 
     async def _run_if_still_pinned(self, tool: Tool, narrowing: Narrowing, arguments: dict[str, Any]) -> Result:
         """The known schema may be minutes old. A server that has renamed the argument since would ignore the pin."""

@@ -1,8 +1,10 @@
 """Which fields of one tool are pinned, and which would let the model get round a verified pin."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from engine.abilities.pins import schemas
 from engine.abilities.pins.schemas import Field, Schema
@@ -26,12 +28,20 @@ class Coverage:
 
     @classmethod
     def of(cls, tool: str, parameters: Schema, of_source: SourcePins) -> "Coverage":
-        own = of_source.get(tool, {})
+        return cls.of_each({tool: parameters}, of_source)[tool]
+
+    @classmethod
+    def of_each(cls, tools: dict[str, Schema], of_source: SourcePins) -> dict[str, "Coverage"]:
+        anywhere = _verified_by_name(of_source.values())
+        return {name: cls._of(parameters, of_source.get(name, {}), anywhere) for name, parameters in tools.items()}
+
+    @classmethod
+    def _of(cls, parameters: Schema, own: dict[str, Pin], anywhere: dict[str, set[str]]) -> "Coverage":
         pins = {path: pin for path, pin in own.items() if not pin.model}
         coverage = cls(schemas.plain(parameters), pins, set(pins), [path for path in own if path not in pins], {})
         fields = [each for each in schemas.fields(coverage.schema) if not within(each.path, own)]
         fields = [each for each in fields if not any(path.startswith(f"{each.path}.") for path in pins)]
-        coverage._reach(fields, _verified_by_name(of_source.values()), _verified_by_name([own]))
+        coverage._reach(fields, anywhere, _verified_by_name([own]))
         if coverage.is_personal:
             for path, schema, _ in fields:
                 if any(map(schemas.is_free_form, schemas.forms(schema))) and not within(path, coverage.pins):
@@ -41,6 +51,9 @@ class Coverage:
     @property
     def is_personal(self) -> bool:
         return any(pin.verified for pin in self.pins.values())
+
+    def values(self, verified: Mapping[str, Any]) -> dict[str, Any]:
+        return {path: verified[pin.verified] if pin.verified else pin.constant for path, pin in self.pins.items()}
 
     def _reach(self, fields: list[Field], anywhere: dict[str, set[str]], here: dict[str, set[str]]) -> None:
         """A verified pin covers its namesakes. A bare `id` could be anything's, so it only casts doubt."""
@@ -73,6 +86,7 @@ def _verified_by_name(tools: Iterable[dict[str, Pin]]) -> dict[str, set[str]]:
     return found
 
 
+@lru_cache(4096)
 def _name(path: str) -> str:
     """The same for `customer_id`, `filter.customerId` and `customer.id`."""
     steps = path.lower().split(".")

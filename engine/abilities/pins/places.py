@@ -54,7 +54,7 @@ class Place:
         elif isinstance(value, dict) and self.fields is not None:
             if unknown := value.keys() - self.fields.keys():
                 raise Invalid("invalid_request", f"The tool has no argument named {min(unknown)!r}.")
-            given = {name: {} for name, place in self.fields.items() if place.is_needed} | value
+            given: dict[str, Any] = {name: {} for name, place in self.fields.items() if place.is_needed} | value
             return {name: self.fields[name].with_pins(inner) for name, inner in given.items()} | self.pinned
         elif isinstance(value, list) and self.items and (value or not self.is_needed):
             return [self.items.with_pins(item) for item in value]

@@ -20,6 +20,7 @@ _KEPT = {
     *("minItems", "maxItems", "uniqueItems"),
 }
 """Other conditions may speak of a pinned field, so they are left to the tool's server."""
+_OF_EACH_ALTERNATIVE: tuple[str, ...] = ("type", "items", "required", "additionalProperties")
 
 
 class Field(NamedTuple):
@@ -89,7 +90,7 @@ class _Unfolding:
         whole: Schema = reduce(_merged, filter(None, parts), {})
         if "properties" in whole or "anyOf" not in whole:
             return _folded(whole)
-        shared = {key: whole.pop(key) for key in ("type", "items", "required", "additionalProperties") if key in whole}
+        shared = {key: whole.pop(key) for key in _OF_EACH_ALTERNATIVE if key in whole}
         return {**whole, "anyOf": [_merged(shared, each) for each in whole["anyOf"]]}
 
     def _own(self, schema: Schema, trail: tuple[str, ...], depth: int) -> Schema | None:
