@@ -61,7 +61,7 @@ class Profile(Resource):
     parameters: dict[str, Any] = Field(default_factory=dict)
     """More fields for each request, such as `temperature`. Null takes one out, such as `stream_options`."""
     opens_with_thinking: bool = False
-    """For a model that thinks aloud up to `</think>` without writing `<think>` first."""
+    """For a model that thinks aloud up to `</think>` without writing `<think>` first. Usually it is learnt."""
     timeout_seconds: float = Field(120, gt=0, le=3600)
     """How long the model may write no text, reasoning or tool call. Keep-alive signals do not count."""
     retry_seconds: float = Field(120, ge=0, le=3600)

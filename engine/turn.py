@@ -93,6 +93,8 @@ class Turn:
             if error.kind == "overflow":  # The real window is smaller than the profile says, or than we estimate.
                 context.ceiling = min(context.budget, context.used()) * 2 // 3
                 return await self._request(await self._fit())
+            if error.kind == "cut":  # The real window is known by now.
+                return await self._request(await self._fit())
             if error.kind in ("invalid", "rejected"):
                 for omission in omissions.in_order(work.history, work.first_seq):
                     if step := await self._ask_without(omission):
@@ -127,7 +129,12 @@ class Turn:
         return step
 
     async def _fit(self) -> Prompt:
-        self.context.narrow(remedies.limit_of(self.work.history, self.work.snapshot.body.profiles))
+        profiles = self.work.snapshot.body.profiles
+        limits = (
+            remedies.limit_of(self.work.history, profiles),
+            await self.engine.models.windows.limit(profiles.values()),
+        )
+        self.context.narrow(min(filter(None, limits), default=None))
         if briefing := self.work.briefing:
             self.context.briefing = await briefing.text(self.context.briefing_limit())
         used = self.context.used()

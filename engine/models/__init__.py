@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from engine import resources, trust
 from engine.guard import Guard
 from engine.history import Entry, reply_text
-from engine.models import rehearsal, remedies
+from engine.models import rehearsal, remedies, traits
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.backoff import Backoff
 from engine.models.client import Client
 from engine.models.retries import Choice, Patience, Retries
+from engine.models.windows import Count, Windows, looks_cut
 from engine.profiles import Profile
 from engine.sessions.work import Progress
 from engine.snapshots import Snapshot
@@ -32,7 +33,8 @@ class Models:
     def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
         self._store = store
         self._vault = vault
-        self._client = Client(guard)
+        self._client = Client(store, guard)
+        self.windows = Windows(store)
         self._backoffs = LRUCache[tuple[str, ...], Backoff](1000)
 
     async def ask(
@@ -100,6 +102,20 @@ class Models:
                     return replace(step, provider=profile.provider, **mark)
             raise
 
+    def counter(self, profile: Profile, key: str | None, progress: Progress, *, trusted: bool) -> Count:
+        brief = profile.model_copy(update={"max_output_tokens": 16})
+
+        async def count(prompt: Prompt) -> int:
+            answer = Answer()
+            try:
+                await self._metered(brief, key, prompt, answer, progress, trusted)
+            except ModelError:
+                if not answer.usage:  # The answer itself does not matter.
+                    raise
+            return answer.usage[0] if answer.usage else 0
+
+        return count
+
     async def _request(
         self,
         profile: Profile,
@@ -110,18 +126,32 @@ class Models:
         original: Prompt,
         prompt: Prompt,
     ) -> Entry:
-        answer.accepted, answer.usage, answer.cut_by = False, None, None
+        """No text is shown for a prompt that is known to be at risk, until its count says that it came whole."""
+        window = (await traits.of(self._store, profile)).window
+        into = Answer() if window and prompt.tokens > window else answer
         try:
-            step = await self._client.ask(profile, key, prompt, answer, trusted)
+            step = await self._metered(profile, key, prompt, into, progress, trusted)
+            if into.usage and looks_cut(prompt.tokens, into.usage[0]):
+                count = self.counter(profile, key, progress, trusted=trusted)
+                await self.windows.refuse_if_cut(profile, prompt.tokens, into.usage[0], count, of_team=trusted)
             if not (step.text or step.calls or _has_spoken(original)):
                 raise ModelError("empty", "The model's answer was empty.")
-        except BaseException as error:
-            _meter(profile, prompt, answer, progress)
-            if isinstance(error, ModelError):
-                answer.discard()
+        except ModelError:
+            answer.discard()
             raise
-        _meter(profile, prompt, answer, progress)
+        if into is not answer:
+            answer.write(into.text)
+            answer.usage, answer.cut_by = into.usage, into.cut_by
         return step
+
+    async def _metered(
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress, trusted: bool
+    ) -> Entry:
+        answer.accepted, answer.usage, answer.cut_by = False, None, None
+        try:
+            return await self._client.ask(profile, key, prompt, answer, trusted)
+        finally:
+            _meter(profile, prompt, answer, progress)
 
 
 def _has_spoken(prompt: Prompt) -> bool:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from engine.history import Entry
 from engine.messages import CutBy
 
-Kind = Literal["passing", "empty", "final", "invalid", "rejected", "overflow", "roles"]
+Kind = Literal["passing", "empty", "final", "invalid", "rejected", "overflow", "cut", "roles"]
 """Worth a retry; answered with nothing; not worth a retry; refused for something in the request, or by a content
-filter; too long; refused for its order of roles."""
+filter; refused as too long; answered from only a part of the prompt; refused for its order of roles."""
 
 
 class ModelError(Exception):

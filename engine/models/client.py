@@ -1,22 +1,29 @@
 """One request to a model, in the protocol of its profile."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import aiohttp
 import msgspec
+from msgspec.structs import replace
 
 from engine.guard import Guard
 from engine.history import Entry
-from engine.models import chat_request, posting, responses_request
+from engine.models import chat_request, posting, responses_request, thinking, traits
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.chat_stream import ChatParser
 from engine.models.pacing import Pacer
 from engine.models.responses_stream import ResponsesParser
 from engine.models.stream import Stream
+from engine.models.traits import Traits
 from engine.models.watchdog import watching
 from engine.profiles import Profile
+from engine.store import Store
+
+ANSWERS_TO_UNLEARN = 20
+"""So many in a row must come without thinking, since some models think only now and then."""
 
 _PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any]], type[Stream]]] = {
     "chat_completions": ("chat/completions", chat_request.request_body, ChatParser),
@@ -25,32 +32,29 @@ _PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any
 
 
 class Client:
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, store: Store, guard: Guard) -> None:
+        self._store = store
         self._guard = guard
         self._pacer = Pacer()
-        self._strict: set[str] = set()
-        """The models that have refused our order of roles, and get the strictest one."""
-        self._opens_with_thinking: dict[str, bool] = {}
-        """Whether a model's last text began with thinking that had no opening tag."""
+        self._without_thinking = Counter[str]()
 
     async def ask(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool) -> Entry:
-        alternating = profile.provider in self._strict
+        known = await traits.of(self._store, profile)
         try:
-            return await self._request(profile, key, prompt, answer, trusted, alternating)
+            return await self._request(profile, key, prompt, answer, trusted, known)
         except ModelError as error:
-            if error.kind != "roles" or alternating:
+            if error.kind != "roles" or known.alternating:
                 raise
-        step = await self._request(profile, key, prompt, answer, trusted, True)
-        self._strict.add(profile.provider)
+        step = await self._request(profile, key, prompt, answer, trusted, replace(known, alternating=True))
+        await traits.learn(self._store, profile, alternating=True)
         return step
 
     async def _request(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, alternating: bool
+        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, known: Traits
     ) -> Entry:
         route, request_body, parser = _PROTOCOLS[profile.protocol]
-        body = msgspec.json.encode(request_body(profile, prompt, alternating))
-        thinks = self._opens_with_thinking.get(profile.provider, False)
-        stream = parser(profile, answer, thinks)
+        body = msgspec.json.encode(request_body(profile, prompt, known.alternating))
+        stream = parser(profile, answer, bool(known.opens_with_thinking))
         self._pacer.streams += 1
         try:
             async with (
@@ -58,18 +62,27 @@ class Client:
                 posting.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
             ):
                 answer.accepted = True
-                await self._read(response, stream)
+                await self._read(response, stream, profile.model if known.opens_with_thinking is None else None)
         finally:
             self._pacer.streams -= 1
-        if stream.flowing and not stream.cut_by:
-            self._opens_with_thinking[profile.provider] = stream.think_filter.opener_was_missing
-        return stream.close()
+        step = stream.close()
+        if stream.think_filter.opener_was_missing:
+            self._without_thinking.pop(profile.provider, None)
+            await traits.learn(self._store, profile, opens_with_thinking=True)
+        elif stream.think_filter.wary and stream.flowing and not stream.cut_by:
+            self._without_thinking[profile.provider] += 1
+            if not known.opens_with_thinking or self._without_thinking[profile.provider] >= ANSWERS_TO_UNLEARN:
+                del self._without_thinking[profile.provider]
+                await traits.learn(self._store, profile, opens_with_thinking=False)
+        return step
 
-    async def _read(self, response: aiohttp.ClientResponse, parser: Stream) -> None:
+    async def _read(self, response: aiohttp.ClientResponse, parser: Stream, unknown_model: str | None) -> None:
         reads = 0
         try:
             while data := await response.content.readany():
                 reads += 1
+                if unknown_model and not parser.flowing and thinking.may_open_with_thinking(unknown_model, data):
+                    parser.think_filter.beware()
                 parser.feed(data)
                 if parser.done:
                     if not response.content.is_eof():  # Only a connection that was read to its end is reused.

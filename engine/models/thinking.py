@@ -6,12 +6,24 @@ from engine.models.answers import Answer
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _TAG = re.compile("</?think>")
+_OPEN_MODELS = re.compile(
+    r"think|reason|qw[eq]|deepseek|\br1\b|glm|kimi|minimax|nemotron|olmo|exaone|hunyuan|ernie|seed|step|mimo|gguf",
+    re.IGNORECASE,
+)
+_SERVED_MODEL = re.compile(rb'"model": ?"([^"]*)"')
+
+
+def may_open_with_thinking(model: str, first_bytes: bytes) -> bool:
+    """Whether the profile or the stream names a kind of model whose chat template can write the opening tag."""
+    served = _SERVED_MODEL.search(first_bytes)
+    return bool(_OPEN_MODELS.search(f"{model} {served[1].decode(errors='replace') if served else ''}"))
 
 
 class ThinkFilter:
     def __init__(self, answer: Answer, thinking: bool = False) -> None:
         self._answer = answer
-        self._thinking = thinking
+        self._thinking = self.wary = thinking
+        """It takes the text before the first tag for thinking."""
         self._held = ""
         self._untagged: list[str] = []
         self._first_tag: str | None = None
@@ -20,6 +32,9 @@ class ThinkFilter:
     def opener_was_missing(self) -> bool:
         """The chat template had opened the tag."""
         return self._first_tag == _CLOSE
+
+    def beware(self) -> None:
+        self._thinking = self.wary = True
 
     def feed(self, text: str) -> None:
         text, self._held = self._held + text, ""

@@ -1,31 +1,19 @@
 """Model endpoints: the organisation's, and each account's own."""
 
-import time
 from typing import Any
 
-from msgspec import Struct
 from sqlalchemy import Connection
 
-from engine import prices, resources
+from engine import offered_tools, prices, resources
 from engine.errors import Conflict
-from engine.history import Entry
-from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.trial import Tester, Trial
 from engine.profiles import REHEARSAL_NAME, Profile
-from engine.redaction import redact
 from engine.resources import ORGANISATION
-from engine.sessions.work import Progress
 from router import saving
 from router.access import Access
 from router.endpoints import Call, Endpoints
 
 endpoints = Endpoints()
-
-
-class Trial(Struct):
-    ok: bool
-    detail: str
-    """The model's answer, or why there was none."""
-    seconds: float
 
 
 @endpoints.get("/api/profiles", Access.READ)
@@ -54,7 +42,7 @@ async def delete_profile(call: Call, name: str) -> None:
 
 @endpoints.post("/api/profiles/{name}/test", Access.EDIT, audited=False)
 async def test_profile(call: Call, name: str) -> Trial:
-    """Ask the model one short question."""
+    """Ask the model a short question with the tools of each agent that uses it, and learn how it behaves."""
     return await _test(call, name, ORGANISATION)
 
 
@@ -84,7 +72,7 @@ async def delete_my_profile(call: Call, name: str) -> None:
 
 @endpoints.post("/api/me/profiles/{name}/test", Access.CHAT, audited=False)
 async def test_my_profile(call: Call, name: str) -> Trial:
-    """Ask the model one short question."""
+    """Ask the model a short question, and learn how it behaves."""
     return await _test(call, name, call.member.id)
 
 
@@ -111,10 +99,6 @@ def _save(conn: Connection, call: Call, name: str, profile: Profile, owner: str)
 
 
 async def _test(call: Call, name: str, owner: str) -> Trial:
-    profile, trusted = (await _get(call, name, owner)).value, call.member.is_trusted
-    prompt, began = Prompt("", [Entry("user", "Answer with the one word: ready")], [], 10), time.monotonic()
-    try:
-        step = await call.engine.models.attempt(profile, profile.api_key, prompt, Answer(), Progress(), trusted=trusted)
-    except ModelError as error:
-        return Trial(False, redact(str(error)), time.monotonic() - began)
-    return Trial(True, redact(step.text)[:200], time.monotonic() - began)
+    engine, profile = call.engine, (await _get(call, name, owner)).value
+    tools = await offered_tools.by_agent(engine, name) if owner == ORGANISATION else {}
+    return await Tester(engine.models, engine.store, profile, trusted=call.member.is_trusted).run(tools)

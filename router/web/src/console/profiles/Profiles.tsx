@@ -105,8 +105,10 @@ function Row({ root, onceDeleted, profile, edit, reload }: Props & { profile: Pr
       {trial && (
         <Note tone={trial.ok ? "good" : "bad"}>
           {trial.ok ? `It answered in ${trial.seconds.toFixed(1)} s: “${trial.detail}”` : trial.detail}
+          {trial.ok && trial.tools > 0 && " It takes the tools of your agents."}
         </Note>
       )}
+      {trial?.warning && <Note tone="warn">{trial.warning}</Note>}
     </Item>
   );
 }

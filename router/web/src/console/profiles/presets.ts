@@ -53,7 +53,7 @@ export const PRESETS: Preset[] = [
     title: "Ollama",
     values: { base_url: "http://localhost:11434/v1", model: "", context_window: 16_384 },
     advice:
-      "Start Stellwerk with `STELLWERK_PRIVATE_HOSTS=localhost:11434`, and Ollama with `OLLAMA_CONTEXT_LENGTH=16384`, or it cuts long prompts without a word. `ollama list` names your models.",
+      "Start Stellwerk with `STELLWERK_PRIVATE_HOSTS=localhost:11434`, and Ollama with `OLLAMA_CONTEXT_LENGTH=16384`, since its default window is small. `ollama list` names your models.",
   },
   {
     value: "custom",

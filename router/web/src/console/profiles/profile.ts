@@ -13,6 +13,8 @@ export interface Trial {
   ok: boolean;
   detail: string;
   seconds: number;
+  tools: number;
+  warning: string | null;
 }
 
 export const REHEARSAL = "rehearsal";
