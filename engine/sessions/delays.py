@@ -12,11 +12,14 @@ NOTICE = "delayed"
 
 
 def tell(conn: Connection, work: Work, cause: str = "") -> Change:
-    """Tell the contact that the reply takes long, unless that was done before a restart."""
+    """Tell the contact that the reply takes long, unless that was done before a restart.
+
+    Nobody waits for a turn that answers again, and it may end without a word.
+    """
     locked = Locked.for_turn(conn, work)
     session = locked.session
     told = select(messages.c.seq).filter_by(session_id=session.id, reason=NOTICE).where(messages.c.seq > work.first_seq)
-    if conn.scalar(told.limit(1)):
+    if session.again == work.reply_id or conn.scalar(told.limit(1)):
         return locked.change
     text = f"{work.snapshot.notice(NOTICE, session.language)} {cause}".strip()
     message = Message(new_id("msg"), "notice", text, locked.now, reply_id=work.reply_id)

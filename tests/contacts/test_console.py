@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.console.pages import button, copyable, dialog, field, link, publish, say, shows, signed_in, unfold
 from tests.console.test_every_page import inspect
-from tests.contacts.people import call
+from tests.contacts.people import call, latest_session
 from tests.contacts.test_alerts import Webhook
 from tests.site import ok
 from tests.standins.website import Website
@@ -69,6 +69,36 @@ async def test_a_visitor_and_two_staff_members(site, model, browser):
         await shows(visitor, "Glad that we could help.")
         await expect(visitor.get_by_text("Third bent wheel")).to_have_count(0)
     assert model.exchanges[-1].texts("assistant")[-1].endswith("On Monday.")
+
+
+async def test_failed_messages_are_answered_again_singly_and_together(site, model, browser):
+    agent, script = await site.agent(), model.script
+    model.script = lambda exchange: exchange.fail(401, f"Wrong key. {MARKUP}")
+    for name in ("ada", "ben", "cem", "dora"):
+        await agent.post(f"Where is the bike of {name}?", name, user=name)
+    model.script = script
+    page = await signed_in(browser, site, "staff", f"/sessions/{await latest_session(site)}")
+    failure, failed = page.get_by_role("region", name="Failure"), page.get_by_role("region", name="Failed")
+    await shows(failure, MARKUP)
+    await button(failure, "Answer again").dblclick()
+    await shows(page, "You said: Where is the bike of dora?")
+    await expect(failure).to_be_hidden()
+
+    await link(page, "Desk 3 waiting").click()
+    await failed.get_by_role("link", name="cem").click()
+    await shows(failure, "The agent could not answer")
+    await inspect(page, "desk-failure")
+    await button(failure, "Answer again").click()
+    await shows(page, "You said: Where is the bike of cem?")
+    await button(failed, "Answer all again…").click()
+    await shows(dialog(page), "2 of 2 sessions")
+    await field(page, "Failed since").fill("2999-01-01T00:00")
+    await shows(dialog(page), "0 of 2 sessions")
+    await field(page, "Failed since").fill("2020-01-01T00:00")
+    await inspect(page, "desk-failures")
+    await button(dialog(page), "Answer again").click()
+    await shows(page, "Nobody is waiting.")
+    assert [len(await agent.history(name)) for name in ("ada", "ben", "cem", "dora")] == [2] * 4
 
 
 async def test_a_contact_is_edited_linked_exported_and_erased(site, browser, telegram):

@@ -256,3 +256,15 @@ async def test_the_command_line_lists_failures_and_has_them_answered(site, model
     await until_failures(site)
     record = ok(await site.admin.get("/api/audit"))["records"][0]
     assert (record["action"], record["details"]["queued"]) == ("answer_all_again", 1) and record["details"]["since"]
+
+
+async def test_a_second_attempt_that_is_slow_and_fails_says_nothing_to_the_contact(site, model, monkeypatch):
+    agent, model.script = await site.agent(), wrong_key
+    await agent.post("one")
+    monkeypatch.setattr("engine.models.retries.LONG_WAIT", 0)
+    model.hold()
+    session = ok(await again(site))["id"]
+    await (await model.next()).fail(503, headers={"Retry-After": "0"})
+    await wrong_key(await model.next())
+    await until_failures(site, "open")
+    assert [each["text"] for each in await site.messages(session)] == ["one", SORRY]

@@ -3,35 +3,61 @@ import type { KeyEvent } from "../contacts/contact";
 import { useMe } from "../me";
 import { channelTitle, contactTitle } from "../sessions/session";
 import { Badge, Time } from "../ui/blocks";
-import type { Board, Waiting } from "./board";
+import type { Board, Failure, Waiting } from "./board";
+import { AllFailures, STATES } from "./Failures";
 
-export function Queue({ board: { sessions, follow_ups }, chosen }: { board: Board; chosen?: string }) {
+interface Props {
+  board: Board;
+  chosen?: string;
+  changed(): unknown;
+}
+
+export function Queue({ board: { sessions, follow_ups, failures, failures_total }, chosen, changed }: Props) {
   const me = useMe();
   const rows = (fits: (holder: string | null) => boolean) =>
     sessions
       .filter(({ handoff }) => fits(handoff.holder_id))
       .map((session) => <SessionRow key={session.id} session={session} chosen={chosen} />);
-  if (!sessions.length && !follow_ups.length) return <p class="empty muted">Nobody is waiting.</p>;
+  const isListedAsFailed = ({ reason, reach_at, opened_in }: KeyEvent) =>
+    reason === "failed" && !reach_at && failures.some(({ id }) => id === opened_in);
+  if (!sessions.length && !follow_ups.length && !failures.length) return <p class="empty muted">Nobody is waiting.</p>;
   return (
     <>
       <Group title="Waiting" rows={rows((holder) => !holder)} />
       <Group title="Yours" rows={rows((holder) => holder === me.id)} />
       <Group
         title="Follow-ups"
-        rows={follow_ups.map((event) => <FollowUpRow key={event.id} event={event} chosen={chosen} />)}
+        rows={follow_ups
+          .filter((event) => !isListedAsFailed(event))
+          .map((event) => <FollowUpRow key={event.id} event={event} chosen={chosen} />)}
       />
+      <Group
+        title="Failed"
+        total={failures_total}
+        rows={failures.map((failure) => <FailureRow key={failure.id} failure={failure} chosen={chosen} />)}
+      >
+        <AllFailures changed={changed} />
+      </Group>
       <Group title="With colleagues" rows={rows((holder) => !!holder && holder !== me.id)} />
     </>
   );
 }
 
-function Group({ title, rows }: { title: string; rows: ComponentChildren[] }) {
+interface GroupProps {
+  title: string;
+  rows: ComponentChildren[];
+  total?: number;
+  children?: ComponentChildren;
+}
+
+function Group({ title, rows, total = rows.length, children }: GroupProps) {
   if (!rows.length) return null;
   return (
     <section aria-label={title}>
       <h2 class="desk-group">
-        {title} <Badge tone={title === "Waiting" ? "warn" : undefined}>{rows.length}</Badge>
+        {title} <Badge tone={["Waiting", "Failed"].includes(title) ? "warn" : undefined}>{total}</Badge>
       </h2>
+      {children}
       <ul>{rows}</ul>
     </section>
   );
@@ -55,6 +81,25 @@ function SessionRow({ session, chosen }: { session: Waiting; chosen?: string }) 
             <Badge tone="warn">Needs an answer</Badge>
           )}
           {session.transferred && <Badge>In the help desk's queue</Badge>}
+        </span>
+      </a>
+    </li>
+  );
+}
+
+function FailureRow({ failure, chosen }: { failure: Failure; chosen?: string }) {
+  const { id, state } = failure;
+  return (
+    <li>
+      <a href={`#/desk/${id}`} aria-current={id === chosen ? "page" : undefined}>
+        <span class="session-line">
+          <strong class="clipped">{contactTitle(failure)}</strong>
+          <Time seconds={failure.failed_at} />
+        </span>
+        <span class="session-excerpt">{failure.text}</span>
+        <span class="row muted small">
+          {failure.agent} · {channelTitle(failure.channel)}
+          {(state === "queued" || state === "running") && <Badge tone="accent">{STATES[state]}</Badge>}
         </span>
       </a>
     </li>

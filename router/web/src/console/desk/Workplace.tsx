@@ -14,6 +14,7 @@ import { Loaded } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { REFRESH_SECONDS, type Standing } from "./board";
 import { Details } from "./Details";
+import { FailureBar } from "./Failures";
 
 interface Props {
   id: string;
@@ -34,8 +35,8 @@ function Open({ session, changed }: { session: Session } & Pick<Props, "changed"
   );
   const { data: standing, reload } = useLoad<Standing>(`${url}/desk`, REFRESH_SECONDS);
   const [showsDetails, setShowsDetails] = useState(false);
-  const act = (action: string, body?: unknown) =>
-    api.post(`${url}/${action}`, body).finally(() => Promise.all([reload(), changed()]));
+  const refresh = () => Promise.all([reload(), changed()]);
+  const act = (action: string, body?: unknown) => api.post(`${url}/${action}`, body).finally(refresh);
   const isOthers = ![undefined, null, useMe().id].includes(standing?.handoff?.holder_id);
   return (
     <div class={`workplace ${showsDetails ? "with-details" : ""}`}>
@@ -54,6 +55,7 @@ function Open({ session, changed }: { session: Session } & Pick<Props, "changed"
       </Head>
       <div class={`desk-chat ${isOthers ? "others" : ""}`}>
         {standing && <Holding standing={standing} isOthers={isOthers} act={act} />}
+        {standing?.failure && <FailureBar failure={standing.failure} changed={refresh} />}
         <Chat
           conversation={conversation}
           placeholder={standing?.handoff?.holder ? "Answer the contact" : "Answer, and so claim it"}
@@ -71,7 +73,7 @@ interface HoldingProps {
   act(action: string, body?: unknown): Promise<unknown>;
 }
 
-function Holding({ standing: { with_staff, handoff, has_follow_up }, isOthers, act }: HoldingProps) {
+function Holding({ standing: { with_staff, handoff, has_follow_up, failure }, isOthers, act }: HoldingProps) {
   const holder = handoff?.holder;
   const button = (action: string, text: string, kind?: "primary" | "quiet") => (
     <Button key={text} kind={kind} onClick={() => act(action)}>
@@ -108,5 +110,9 @@ function Holding({ standing: { with_staff, handoff, has_follow_up }, isOthers, a
   }
   if (with_staff)
     return bar("Waiting for a person.", button("handback", "Hand back"), button("takeover", "Claim", "primary"));
-  return bar("The agent is answering.", has_follow_up && button("resolve", "Resolve"), button("takeover", "Take over"));
+  return bar(
+    failure ? "The agent has the session." : "The agent is answering.",
+    (has_follow_up || failure) && button("resolve", "Resolve"),
+    button("takeover", "Take over"),
+  );
 }

@@ -38,7 +38,7 @@ function View({ rest: [id] }: { rest: string[] }) {
           {waiting ? `${count(waiting, "contact")} waiting` : ""}
         </p>
         <div class="session-results">
-          <Loaded from={board}>{(found) => <Queue board={found} chosen={id} />}</Loaded>
+          <Loaded from={board}>{(found) => <Queue board={found} chosen={id} changed={board.reload} />}</Loaded>
         </div>
       </div>
       <section class="session" aria-label="Session">
@@ -48,7 +48,7 @@ function View({ rest: [id] }: { rest: string[] }) {
           <Empty
             icon={ICONS.headset}
             title="Where people answer"
-            lead="A contact appears here as soon as the agent calls for a person. Claim a session, and nobody else answers in it."
+            lead="A contact appears here as soon as the agent calls for a person, or fails to answer. Claim a session, and nobody else answers in it."
           />
         )}
       </section>

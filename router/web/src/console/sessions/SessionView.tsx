@@ -3,6 +3,8 @@ import { Chat, useConversation, useConversationState } from "../../chat/Chat";
 import type { Rating } from "../../chat/transport";
 import { api, path, useLoad } from "../api";
 import { BOX } from "../archives/ArchivedBar";
+import { REFRESH_SECONDS, type Standing } from "../desk/board";
+import { FailureBar } from "../desk/Failures";
 import { useMe } from "../me";
 import { SaveTurn } from "../replay/SaveAsCase";
 import { go } from "../route";
@@ -25,6 +27,7 @@ function Open({ session, url }: { session: Session; url: string }) {
   const conversation = useConversation(transport, "staff");
   const ratings = useLoad<{ ratings: { reply_id: string; rating: Rating }[] }>(`${url}/ratings`).data?.ratings;
   const { withStaff } = useConversationState(conversation);
+  const standing = useLoad<Standing>(`${url}/desk`, REFRESH_SECONDS);
   const mayEdit = useMe().rights.includes("edit");
   const archive = () => api.post(`${url}/archive`).then(() => go(`/archives/${session.id}`));
   return (
@@ -51,6 +54,7 @@ function Open({ session, url }: { session: Session; url: string }) {
           {withStaff ? "Hand back" : "Take over"}
         </Button>
       </Head>
+      {standing.data?.failure && <FailureBar failure={standing.data.failure} changed={standing.reload} />}
       <Chat
         conversation={conversation}
         placeholder={withStaff ? "Answer as staff" : "Answer, and so take over"}

@@ -19,7 +19,7 @@ export function channelTitle(channel: string): string {
   return BUILT_IN[channel] ?? channel;
 }
 
-export function contactTitle({ user_name, user_id, key, channel }: Session): string {
+export function contactTitle({ user_name, user_id, key, channel }: Omit<Session, "updated_at">): string {
   return visitorTitle(user_id ?? key) ?? user_name ?? (channel === "@debug" ? "Test" : (user_id ?? key));
 }
 
