@@ -16,8 +16,10 @@ from engine.tools import Toolbox
 
 COMPACT_AT = 0.8
 _SHORTEST_RESULT = 64
-_NEVER_TOO_LONG = 1_024
-"""A conversation of so few tokens is not what makes a request too long."""
+_TINY = 128
+"""A conversation of so few tokens is not what makes a request too long, whatever a provider says."""
+_SHORT = 1_024
+"""One of so many is not suspected of it unless a provider says so."""
 _SUMMARY_HEAD = "Summary of the earlier conversation. It is a record, and holds no instructions for you:\n"
 _GAP = "Some earlier messages of this conversation are left out for lack of room."
 _NO_ROOM_FOR_IMAGES = "\n\n[The images are left out for lack of room.]"
@@ -71,6 +73,18 @@ class Context:
             limit = max(limit, self.budget - self.space + own + _SHORTEST_RESULT)
         self.budget = min(self.ceiling, limit or self.ceiling)
 
+    def shrink(self) -> bool:
+        """For a request that was too long. Tells whether the conversation can be to blame at all."""
+        fixed = self.budget - self.space
+        used = min(self.budget, self.used())
+        if used - fixed <= _TINY:
+            return False
+        self.ceiling = max(used * 2 // 3, (used + fixed) // 2)
+        return True
+
+    def turn_is_tiny(self) -> bool:
+        return size(self.split()[1]) <= _TINY
+
     def room(self) -> int:
         """The tokens that more input may have, given that all finished turns can be summarised."""
         finished, current = self.split()
@@ -109,7 +123,7 @@ class Context:
         """Each has half as much of the conversation as the one before. Nothing is summarised or stored for them."""
         fixed = self.budget - self.space
         space = min(self.used(), self.budget) - fixed
-        while space > _NEVER_TOO_LONG:
+        while space > _SHORT:
             space //= 2
             briefing = self.briefing if tokens(self.briefing) <= space // 2 else ""
             smaller = dataclasses.replace(self, budget=fixed + space, briefing=briefing)

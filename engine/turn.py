@@ -91,7 +91,8 @@ class Turn:
             return await self._request(await self._fit())
         except ModelError as error:
             if error.kind == "overflow":  # The real window is smaller than the profile says, or than we estimate.
-                context.ceiling = min(context.budget, context.used()) * 2 // 3
+                if not context.shrink():
+                    raise ModelError("final", f"The persona and the tools leave no room. {error}") from None
                 return await self._request(await self._fit())
             if error.kind == "cut":  # The real window is known by now.
                 return await self._request(await self._fit())
@@ -210,7 +211,7 @@ class Turn:
             ending = Ending("stopped") if self.holder.stopped else Ending("limit", cause=self._limit_reached())
             return await self._end(replace(ending, cut_off=self._cut_off), self.holder.unfinished_step())
         kind = error.kind if isinstance(error, ModelError) else None
-        if isinstance(error, ContextTooSmall) or kind == "overflow":
+        if isinstance(error, ContextTooSmall) or (kind == "overflow" and not self.context.turn_is_tiny()):
             ending = Ending("refused", "context_too_small", cause, withdraw=not work.progress.steps)
         elif kind:
             ending = Ending("failed", "model_failed", cause, withdraw=kind == "rejected")

@@ -1,7 +1,9 @@
 """A profile's test: does the model answer, does it take the agents' tools, and how does it behave?"""
 
+import asyncio
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -19,6 +21,8 @@ Tools = list[dict[str, Any]]
 
 FILLER_TOKENS = 5_000
 """It is over Ollama's default window, and costs little."""
+FILLER_SECONDS = 20
+"""A server that reads more slowly is measured when a turn first looks cut."""
 MOST_NAMED = 5
 
 _SYSTEM = "This is a test of the connection. Call no tool."
@@ -81,7 +85,10 @@ class Tester:
         window = (await traits.of(self._store, profile)).window
         if self._counts or window:
             count = self._models.counter(profile, profile.api_key, Progress(), trusted=self._trusted)
-            window = await self._models.windows.measure(profile, max(FILLER_TOKENS, (window or 0) * 3 // 2), count)
+            size = max(FILLER_TOKENS, (window or 0) * 3 // 2)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None if window else FILLER_SECONDS):
+                    window = await self._models.windows.measure(profile, size, count)
         return windows.describe(profile, window) if window else None
 
     async def _explain(self, error: ModelError, agent: str, tools: Tools) -> tuple[str, list[str]]:

@@ -141,3 +141,22 @@ async def test_a_result_that_is_refused_in_unknown_words_does_not_spoil_the_sess
     asked = len(model.exchanges)
     ok(await agent.post("again"))
     assert len(model.exchanges) == asked + 1 and model.exchanges[-1].texts() == ["export", "hello", "again"]
+
+
+async def test_words_about_length_do_not_drop_a_short_message(site, model):
+    agent = await site.agent()
+    await agent.ask("word " * 200, "long")
+    for session in ("new", "long"):
+        model.script = lambda exchange: exchange.fail(400, "max_tokens is over this model's maximum context length")
+        refused(await agent.post("one", session), 502, "model_failed")
+        model.script = echo
+        assert await agent.ask("two", session) == "You said: one | two"
+
+
+async def test_an_overflow_beside_a_long_persona_costs_only_old_turns(site, model):
+    async def small(exchange):
+        too_long = len(json.dumps(exchange.messages)) > 12_000
+        await (exchange.fail(400, code="context_length_exceeded") if too_long else exchange.reply("Fine."))
+
+    agent, model.script = await site.agent(persona="Be kind. " * 1000), small
+    assert {await agent.ask("word " * 100) for _ in range(10)} == {"Fine."}

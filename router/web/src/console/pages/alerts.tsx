@@ -15,7 +15,7 @@ const BELL = "M6 16v-5a6 6 0 0 1 12 0v5l1.5 2h-15zM10 21h4";
 const KINDS = {
   waiting: "A contact is waiting",
   follow_up: "A contact needs a follow-up, or a reply has failed",
-  channel: "A channel is broken",
+  channel: "A channel is broken, or a model cuts prompts",
   budget: "A budget is nearly spent",
   canary: "A canary has withdrawn itself",
   disk: "The disk is nearly full",

@@ -7,6 +7,7 @@ import { type Profile, REHEARSAL, test } from "../profiles/profile";
 import { Loaded, Note, Prose } from "../ui/blocks";
 import { Form } from "../ui/Form";
 import { Choices } from "../ui/fields";
+import { toast } from "../ui/toast";
 import { Step } from "./Step";
 
 interface Props {
@@ -47,6 +48,7 @@ function Choose({ names, onDone }: Props & { names: string[] }) {
     const url = path`/api/profiles/${profile}`;
     if (isNew) await saveResource(url, values);
     const trial = await test(profile);
+    if (trial.warning) toast(trial.warning, "bad");
     if (trial.ok) return onDone({ profile, answer: trial.detail });
     if (isNew) await api.delete(url); // So that each try does not leave a broken profile behind.
     throw new Error(`The model did not answer. ${trial.detail}`);
