@@ -69,6 +69,8 @@ class Frame:
     """All of it so far. It may be empty, the same as last time, or no continuation of that."""
     state: Json | None
     """The last `Shown.state`."""
+    resumed: bool = False
+    """Another process began the reply, and may have shown more of it than `state` tells."""
 
 
 @dataclass(frozen=True)

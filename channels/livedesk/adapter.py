@@ -191,7 +191,12 @@ class HelpDesk(Adapter[str]):
                 await asyncio.wait_for(self._set_status(conversation.id, "open"), OPENING_SECONDS)
 
     async def _set_status(self, conversation: int, status: str) -> None:
-        await self._desk.post(conversation, "toggle_status", {"status": status})
+        try:
+            await self._desk.post(conversation, "toggle_status", {"status": status})
+        except Failed as failure:
+            may_be_open_already = status == "open" and failure.code == "invalid"  # LiveDesk checks each transition.
+            if not may_be_open_already:
+                raise
 
     def _observe(self, conversation: Conversation, *, announced: bool = False) -> Sequence[Signal]:
         return self._ownership.observe(conversation, self._desk.owner(conversation), announced=announced)

@@ -64,7 +64,7 @@ class Slack(Adapter[str]):
         self._tasks = Tasks()
         self._api = api = WebApi(host.guard, config.api_url, config.bot_token)
         self._people = People(api, self._tasks)
-        self._previews = Previews(api)
+        self._previews = Previews(api, self._own_user)
         self._verifier = _Verifier(config.signing_secret) if config.signing_secret else None
         self._socket = SocketMode(host, api, config.app_token, self._take) if config.app_token else None
         self._events = Events(host, api, self._people, self._stopped, direct_threads=config.direct_threads)
@@ -190,6 +190,9 @@ class Slack(Adapter[str]):
                 return authorization.user_id
         await wait_until_set(self._has_asked, PATIENCE_SECONDS)
         return self._bot
+
+    async def _own_user(self) -> str | None:
+        return self._bot or (await self._api.auth_test())["user_id"]
 
     def _stopped(self, channel: str, thread: str | None) -> None:
         """Stop must clear the status even if no turn is running."""

@@ -4,6 +4,7 @@ The stored state has "busy" for the sign that is up, "ts" for the stream's messa
 """
 
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from cachetools import LRUCache
@@ -19,6 +20,7 @@ APPEND_SECONDS = 1
 EDIT_SECONDS = 3
 MOST_STREAMS = 1_000
 """Another replica may finish a stream, so the oldest notes are dropped."""
+MOST_STRAYS = 3
 REACTION = "eyes"
 _NO_MORE_FRAMES = 3600
 
@@ -45,8 +47,9 @@ def defuse(markdown: str) -> str:
 
 
 class Previews:
-    def __init__(self, api: WebApi) -> None:
+    def __init__(self, api: WebApi, bot: Callable[[], Awaitable[str | None]]) -> None:
         self._api = api
+        self._bot = bot
         self._streams = LRUCache[_Stream, str](MOST_STREAMS)
         """The exact text of each open stream. It is not stored, since after a crash an append may have got through."""
         self._edits = LRUCache[_Stream, str](MOST_STREAMS)
@@ -61,6 +64,8 @@ class Previews:
         text = frame.text[:LIMIT]
         if "ts" not in state:
             if text.strip():
+                if frame.resumed:
+                    await self._remove_stray(address, after_a_crash=True)
                 state |= await self._start(address, defuse(text))
             return Shown(state, APPEND_SECONDS if "ts" in state else 0.25)
         try:
@@ -95,15 +100,16 @@ class Previews:
 
     async def end(self, frame: Frame, *, replaced: bool) -> None:
         address, state = frame.address, frame.state or {}
+        in_doubt = frame.resumed and "thread" in address
         if "ts" in state and not replaced:
             self._streams.pop((address["channel"], state["ts"]), None)
             self._edits.pop((address["channel"], state["ts"]), None)
             with suppress(Fault):
                 await self._stop(address["channel"], state["ts"])
             await self._delete(address["channel"], state["ts"])
-        elif state.get("plain") == "unknown":
-            await self._remove_stray(address)
-        if state.get("busy") == "status":
+        elif state.get("plain") == "unknown" or (in_doubt and "ts" not in state):
+            await self._remove_stray(address, after_a_crash=in_doubt)
+        if state.get("busy") == "status" or (in_doubt and not state):
             await self.rest(address["channel"], address["thread"])
         elif state.get("busy"):
             with suppress(Fault):
@@ -149,13 +155,19 @@ class Previews:
         self._streams[address["channel"], ts] = text
         return {"ts": ts}
 
-    async def _remove_stray(self, address: Address) -> None:
-        """Look for a stream whose start went unanswered. Slack lets us stop no message but an open one of ours."""
+    async def _remove_stray(self, address: Address, *, after_a_crash: bool) -> None:
+        """Look for a stream whose start went unanswered or unrecorded. It is ours, and has no marker yet.
+
+        Slack lets us stop no message but an open one. After a long downtime it has died, and is known by coming
+        after the question.
+        """
         with suppress(Fault):
-            async for message in messages(self._api, address["channel"], address["thread"]):
-                is_candidate = message.bot_id and not message.metadata and message.ts > address["ts"]
-                if is_candidate and await self._stop(address["channel"], message.ts):
-                    await self._delete(address["channel"], message.ts)
+            bot = await self._bot()
+            thread = messages(self._api, address["channel"], address["thread"])
+            unmarked = [each.ts async for each in thread if bot and each.user == bot and not each.metadata]
+            for ts in unmarked[-MOST_STRAYS:]:
+                if await self._stop(address["channel"], ts) or (after_a_crash and ts > address["ts"]):
+                    await self._delete(address["channel"], ts)
 
     async def _continue(self, stream: _Stream, markdown: str) -> float:
         """Append if that gives the right text. A stream that was reset, has died or is in doubt is edited instead."""

@@ -28,6 +28,8 @@ DOWNLOAD_SECONDS = 60
 DOWNLOADS_AT_ONCE = 8
 PAUSES = (0.5, 1.5)
 """In seconds, between attempts."""
+PAUSES_FOR_A_LATE_FILE = (0.5, 1, 1.5, 2, 3, 4, 8)
+"""The same, for one that its platform has announced and is still storing."""
 
 TOO_LARGE = "it is too large"
 OVER_ALLOWANCE = "no more files can be taken today"
@@ -118,4 +120,7 @@ def _tell_of_allowance(conn: Connection, session_id: str) -> Change:
 
 
 def _pause_after(error: Exception, failures: int) -> float | None:
-    return PAUSES[failures - 1] if isinstance(error, Unavailable) and failures <= len(PAUSES) else None
+    if not isinstance(error, Unavailable):
+        return None
+    pauses = PAUSES_FOR_A_LATE_FILE if error.code == "not_stored_yet" else PAUSES
+    return pauses[failures - 1] if failures <= len(pauses) else None

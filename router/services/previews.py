@@ -33,7 +33,7 @@ class _Preview:
     def __init__(self, work: Work) -> None:
         assert work.session.address
         self.session_id = work.session.id
-        self.frame = Frame(work.session.address, work.reply_id, "", None)
+        self.frame = Frame(work.session.address, work.reply_id, "", None, work.resumed)
         self.replaced = False
         self.over = asyncio.Event()
         self.still = asyncio.Event()
@@ -85,7 +85,7 @@ class Previews(Service):
                 preview.frame = replace(preview.frame, state=state)
             while not preview.over.is_set() and await store.read(outbox.has_unsent, preview.session_id):
                 await preview.pause(LOOK_SECONDS)  # It must not overtake what was said before.
-            if channel and channel.config.previews and (preview.frame.state or not preview.over.is_set()):
+            if channel and channel.config.previews and (work.resumed or not preview.over.is_set()):
                 await self._show(channel, preview)
         except Unavailable:
             log.info("The preview of %s is given up, since the database cannot be used", work.reply_id)

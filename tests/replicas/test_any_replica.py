@@ -7,6 +7,10 @@ import pytest
 from channels.contract import Rate
 from channels.rates import Rates
 from engine.errors import StartError
+from engine.sessions import catch_ups
+from router.services.channels import Channels
+from tests.channels.platforms.livechat import LiveChat
+from tests.channels.rounds import a_round
 from tests.redis_server import Redis
 from tests.site import Agent, Site, ok, refused, until
 from tests.timing import turns_held
@@ -115,6 +119,7 @@ async def test_a_takeover_removes_the_preview_on_another_replica(site, other, mo
     await telegram.server.until(lambda: not any("thought" in text for text in telegram.texts(-5)))
 
 
+@either_way
 async def test_a_groups_album_is_one_turn_whichever_replicas_get_its_photos(site, other, model, telegram):
     await site.publish(greeting=False)
     await telegram.connect(site)
@@ -124,6 +129,27 @@ async def test_a_groups_album_is_one_turn_whichever_replicas_get_its_photos(site
             await telegram.write(-5, photo=[telegram.upload(b"photo", width=9, height=9)], media_group_id="a", **fields)
     await telegram.read(-5)
     assert (len(await telegram.stored("user")), len(model.exchanges)) == (3, 1)
+
+
+@pytest.mark.parametrize("driver", [LiveChat])
+async def test_one_replica_catches_up_and_a_new_bot_is_known_to_all(line, api, site, model, settings):
+    async with Site(model, **settings, public_url=site.url).running() as other:
+        await a_round(other)
+        channels = [await replica.app.service(Channels).require("line") for replica in (site, other)]
+        await a_round(site)
+        await asyncio.gather(*(channel.stop_listening() for channel in channels))
+        line.event(1, "one")
+        api.calls.clear()
+        await site.app.engine.store.write(catch_ups.ask, "line")
+        await asyncio.gather(*(channel._catch_up._round() for channel in channels))
+        assert await line.read(1) == ["You said: one"]
+        assert api.calls.count("list_chats") == 1
+
+        api.bots.clear()
+        api.bot_tokens.clear()
+        await channels[1].adapter.check()
+        await line.say(2, "two")
+        assert await line.read(2) == ["You said: two"]
 
 
 async def test_a_caller_of_a_leaving_replica_gets_its_reply_from_one_that_stays(site, other, model):

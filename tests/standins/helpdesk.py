@@ -134,7 +134,10 @@ class DeskApi(Sending):
 
 
 class LiveDeskApi(DeskApi):
-    """Takes the worse case where its documentation is silent: our messages come back as a person's, unmarked."""
+    """Takes the worse case where its documentation is silent: our messages come back as a person's, unmarked.
+
+    It checks each change of status, and here refuses one that changes nothing.
+    """
 
     new = "open"
     keeps_attributes = False
@@ -147,6 +150,11 @@ class LiveDeskApi(DeskApi):
     def sender(self, request):
         pair = base64.b64encode(f"{self.api_key}:{self.api_secret}".encode()).decode()
         return self.key_owner if request.headers.get("Authorization") == f"Basic {pair}" else None
+
+    def toggle_status(self, request, sender, number, status):
+        if status == self.conversations[number].status:
+            return refusal(422, "Invalid status transition")
+        return super().toggle_status(request, sender, number, status)
 
 
 class ChatwootApi(DeskApi):
@@ -201,7 +209,7 @@ class ChatwootApi(DeskApi):
 
     def _bot_of(self, id):
         self.inbox_lookups += 1
-        return {"agent_bot": self.bots.get(self.inboxes[id], {})}
+        return {"agent_bot": self.bots[self.inboxes[id]]} if self.inboxes[id] in self.bots else {}
 
     def _update_bot(self, id, name, outgoing_url):
         self.bots[id] |= {"name": name, "outgoing_url": outgoing_url}

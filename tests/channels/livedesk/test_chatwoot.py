@@ -1,9 +1,10 @@
+import json
 import time
 
 import pytest
 
 from tests.channels.admin import act, check, problem, with_staff
-from tests.channels.platforms import Hook
+from tests.channels.platforms import File, Hook
 from tests.channels.platforms.livedesk import Chatwoot
 from tests.site import ok, refused, until
 from tests.standins.helpdesk import ACCOUNT, INBOX, PERSON
@@ -84,6 +85,16 @@ async def test_a_secret_that_was_reset_is_fetched_again_but_not_for_a_stranger(l
     assert (await line.post(hook)).status_code == 200
     assert await line.read(1) == ["You said: hello"]
     assert (await line.post(line.signed(hook.body, secret=old))).status_code == 401
+
+
+async def test_a_file_that_is_announced_before_it_is_stored_is_waited_for(line, api, site, model, monkeypatch):
+    monkeypatch.setattr("engine.attachments.downloads.PAUSES_FOR_A_LATE_FILE", (0,) * 5)
+    await site.profile(inputs=["file"])
+    await site.publish(greeting=False)
+    api.not_stored = [404, 404, 403, 404]
+    await line.say(1, "What is the code?", File("note.txt", "text/plain", b"The code is 4711."))
+    await line.read(1)
+    assert "The code is 4711." in json.dumps(model.exchanges[0].messages)
 
 
 async def test_a_mails_subject_is_read_and_an_automatic_reply_is_not_answered(line, api, site):

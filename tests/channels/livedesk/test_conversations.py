@@ -89,7 +89,7 @@ async def test_a_handoff_opens_the_conversation_and_a_handback_makes_it_pending(
     await answered(line)
     conversation = api.conversation(1)
     await act(site, "takeover", transfer=True)
-    await api.until(lambda: any(message["message_type"] == 2 for message in conversation.messages))
+    await api.until(lambda: any(each["message_type"] == 2 or each["private"] for each in conversation.messages))
     await line.say(1, "two")
     assert (conversation.status, await with_staff(site)) == ("open", True)
 

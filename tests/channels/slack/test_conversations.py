@@ -76,7 +76,7 @@ async def test_a_mention_and_the_thread_under_it_are_one_session(line, api, site
     assert "Ada" in first and first.endswith("hello")
     assert "Grace" in second and second.endswith("and for @Ada?")
     assert len(await site.sessions()) == 1
-    assert not api.counted()["conversations.replies"]
+    assert all("oldest" in given for method, given in api.calls if method == "conversations.replies")  # Catching up.
 
 
 async def test_a_slow_name_delays_no_ack_for_long_and_lets_no_follow_up_overtake(impatient, line, api):

@@ -1,8 +1,10 @@
+import asyncio
+
 import pytest
 
 from channels.slack import previews
 from engine.notices import notice
-from tests.standins.slack import Refusal
+from tests.standins.slack import BOT, Refusal
 
 NEWER = {"chat.startStream", "chat.appendStream", "chat.stopStream", "agents.sessions.setStatus", "users.info"}
 
@@ -88,6 +90,23 @@ async def test_a_stream_that_outlives_a_crash_is_taken_up_again(platform, proces
     await process.start()
     await (await model.next()).reply("Cut off here, and whole")
     assert await ended(platform, root) == ["Cut off here, and whole"]
+
+
+@pytest.mark.parametrize("has_died", [False, True])
+async def test_a_stream_that_started_just_before_a_crash_is_not_left_behind(platform, api, process, model, has_died):
+    await process.publish(greeting=False)
+    await platform.connect(process, previews=True)
+    model.hold()
+    api.next_call("chat.startStream", asyncio.Event())
+    root = await platform.tell("C1", "<@UBOT> hello")
+    await (await model.next()).say("Cut off")
+    await api.until(lambda: api.counted()["chat.startStream"])
+    await process.kill()
+    api.channels["C1"][api.write("C1", BOT, "Cut off", root)["ts"]].streaming = not has_died
+    await process.start()
+    await (await model.next()).reply("Whole")
+    await platform.shows("C1", root, "Whole")
+    assert await ended(platform, root) == ["Whole"]
 
 
 @pytest.mark.parametrize("trick", ["arrived", "lost"])
