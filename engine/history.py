@@ -1,6 +1,7 @@
 """The entries of a session's history: what the model saw and did."""
 
 import re
+import secrets
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -12,6 +13,9 @@ AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", 
 """The audio that models take."""
 
 REFUSED_RESULT = "The tool ran, but the model's provider refused its result."
+
+PLACEHOLDER_MARK = secrets.token_hex(16)
+"""It never leaves the process, so no text can hold it."""
 
 _FRAMING_TOKENS = 4
 _IMAGE_TOKENS = 1_100
@@ -30,18 +34,25 @@ class Call(Struct, omit_defaults=True):
 
 
 class Media(Struct):
-    """An attachment that the model gets as it is."""
+    """Stored bytes that the model gets as they are. They are loaded only while a request is sent."""
 
     file_id: str
     name: str
     category: Category
     media_type: str
-    content: bytes
+    size: int
+    copy_from: int | None = None
+    """Where they begin in the file's copy for the model. None for the original."""
+
+    @property
+    def placeholder(self) -> str:
+        """Stands in a request's body for their base64."""
+        return f"{PLACEHOLDER_MARK}{self.file_id}:{self.copy_from}{PLACEHOLDER_MARK}"
 
     @property
     def tokens(self) -> int:
         """A rough guess, since providers count by pixels, seconds and pages. One that disagrees will say so."""
-        return _IMAGE_TOKENS if self.category == "image" else min(200 + len(self.content) // 400, 4_000)
+        return _IMAGE_TOKENS if self.category == "image" else min(200 + self.size // 400, 4_000)
 
 
 class Entry(Struct, omit_defaults=True):

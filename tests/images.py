@@ -1,5 +1,6 @@
 """Images as cameras and programs write them. Pillow makes and reads them, which the product does not use."""
 
+import base64
 import io
 
 import numpy as np
@@ -26,9 +27,21 @@ def photo(width, height, quality=90, **options):
     """A JPEG with shapes and a sensor's noise, held sideways, and with the place where it was taken."""
     random = np.random.default_rng(1)
     shapes = Image.fromarray(random.integers(30, 225, (height // 16, width // 16, 3), np.uint8))
-    pixels = np.asarray(shapes.resize((width, height), Image.Resampling.BICUBIC))
+    clean = np.asarray(shapes.resize((width, height), Image.Resampling.BICUBIC))
     exif = Image.Exif()
     exif[ORIENTATION] = 6
     exif.get_ifd(GPS).update({1: "N", 2: (52.0, 31.0, 12.0), 27: "Kept at home"})
-    noisy = Image.fromarray(pixels + random.integers(0, 14, (height, width, 1), np.uint8))
+    noisy = Image.fromarray(clean + random.integers(0, 14, (height, width, 1), np.uint8))
     return saved(noisy, "JPEG", quality=quality, exif=exif, **options)
+
+
+def seen(exchange):
+    """The content of each image in a request to the model."""
+    parts = (
+        part for message in exchange.messages if isinstance(message["content"], list) for part in message["content"]
+    )
+    return [base64.b64decode(part["image_url"]["url"].partition(",")[2]) for part in parts if "image_url" in part]
+
+
+def pixels(content):
+    return opened(content).convert("RGB").tobytes()

@@ -48,8 +48,8 @@ class Copies:
     async def close(self) -> None:
         await self._worker.close()
 
-    async def make(self, file: File) -> None:
-        """Store the copy, or an empty one if the file cannot be converted."""
+    async def make(self, file: File) -> bool:
+        """Tells whether the file could be converted. If not, an empty copy keeps it from being tried again."""
         async with self._one_original:
             try:
                 copy = await self._converted(file)
@@ -60,6 +60,7 @@ class Copies:
                 log.warning("No worker process could be started for %s: %s", file.id, error)
                 raise Unread("it could not be opened just now") from None
             await self._store.write(files.note, file.id, converted=copy)
+            return bool(copy)
 
     async def _converted(self, file: File) -> bytes:
         original = await self._store.read(files.content, file.id) or b""
@@ -72,19 +73,21 @@ class Copies:
             return b""
 
 
-def size(conn: Connection, file_id: str) -> int | None:
-    """None if the copy has not been made yet, and 0 if it cannot be."""
-    found: int | None = conn.scalar(select(func.length(table.c.converted)).where(table.c.id == file_id))
-    return found
+def sizes(conn: Connection, file_id: str) -> tuple[int | None, int | None]:
+    """Of the original and of the copy. The copy's is None if it has not been made yet, and 0 if it cannot be."""
+    query = select(func.length(table.c.content), func.length(table.c.converted)).where(table.c.id == file_id)
+    original, copy = conn.execute(query).first() or (None, None)
+    return original, copy
 
 
 def text(conn: Connection, file: File, limit: int) -> Content:
-    kept = shorten((files.content(conn, file.id, converted=True) or b"").decode(), limit)
-    return Content(f"[Attached file {file.name!r}]\n{kept}", partial=SHORTENED in kept)
+    kept = shorten(f"[Attached file {file.name!r}]\n{_stored(conn, file).decode()}", limit)
+    return Content(kept, partial=SHORTENED in kept)
 
 
 def image(conn: Connection, file: File) -> Content:
-    copy = _pictures(conn, file.id)
+    stored = _stored(conn, file)
+    copy = msgspec.msgpack.decode(stored, type=jobs.Pictures)
     remarks = {
         f"is long, and is shown in {len(copy.pieces)} overlapping pieces, in order": len(copy.pieces) > 1,
         "is an animation, of which only the first frame is shown": copy.animated,
@@ -92,21 +95,13 @@ def image(conn: Connection, file: File) -> Content:
     }
     said = "\n".join(f"[The image {file.name!r} {remark}.]" for remark, holds in remarks.items() if holds)
     media = tuple(
-        Media(file.id, file.name, "image", piece.media_type, len(piece.content), converted=True, piece=place)
-        for place, piece in enumerate(copy.pieces)
+        Media(file.id, file.name, "image", piece.media_type, len(piece.content), stored.index(piece.content))
+        for piece in copy.pieces
     )
     return Content(said, media, copy.damaged)
 
 
-def _pictures(conn: Connection, file_id: str) -> jobs.Pictures:
-    if not (stored := files.content(conn, file_id, converted=True)):
-        raise Unread("it has been deleted")
-    return msgspec.msgpack.decode(stored, type=jobs.Pictures)
-
-
-def content(conn: Connection, media: Media) -> bytes:
-    if media.category == "image":
-        return _pictures(conn, media.file_id).pieces[media.piece].content
-    if found := files.content(conn, media.file_id, converted=media.converted):
+def _stored(conn: Connection, file: File) -> bytes:
+    if found := files.content(conn, file.id, converted=True):
         return found
     raise Unread("it has been deleted")

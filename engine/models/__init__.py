@@ -14,6 +14,7 @@ from engine.history import Entry, reply_text
 from engine.models import rehearsal, remedies, traits
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.backoff import Backoff
+from engine.models.bodies import Bodies
 from engine.models.client import Client
 from engine.models.retries import Choice, Patience, Retries
 from engine.models.windows import Count, Windows, looks_cut
@@ -33,7 +34,8 @@ class Models:
     def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
         self._store = store
         self._vault = vault
-        self._client = Client(store, guard)
+        self.bodies = Bodies(store)
+        self._client = Client(store, guard, self.bodies)
         self.windows = Windows(store)
         self._backoffs = LRUCache[tuple[str, ...], Backoff](1000)
 

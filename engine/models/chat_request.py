@@ -1,6 +1,5 @@
 """A prompt as the body of a chat completions request."""
 
-import base64
 from typing import Any
 
 from engine.history import AUDIO_FORMATS, Call, Entry, Media
@@ -66,8 +65,8 @@ def _media_part(profile: Profile, media: Media) -> Json:
     if media.category not in profile.inputs:
         return {"type": "text", "text": not_read(media)}
     if media.category == "audio":
-        data = base64.b64encode(media.content).decode()
-        return {"type": "input_audio", "input_audio": {"data": data, "format": AUDIO_FORMATS[media.media_type]}}
+        audio = {"data": media.placeholder, "format": AUDIO_FORMATS[media.media_type]}
+        return {"type": "input_audio", "input_audio": audio}
     if media.category == "image":
         return {"type": "image_url", "image_url": {"url": data_uri(media)}}
     return {"type": "file", "file": {"filename": media.name, "file_data": data_uri(media)}}

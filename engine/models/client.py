@@ -13,6 +13,7 @@ from engine.guard import Guard
 from engine.history import Entry
 from engine.models import chat_request, posting, responses_request, thinking, traits
 from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.bodies import Bodies
 from engine.models.chat_stream import ChatParser
 from engine.models.pacing import Pacer
 from engine.models.responses_stream import ResponsesParser
@@ -32,9 +33,10 @@ _PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any
 
 
 class Client:
-    def __init__(self, store: Store, guard: Guard) -> None:
+    def __init__(self, store: Store, guard: Guard, bodies: Bodies) -> None:
         self._store = store
         self._guard = guard
+        self._bodies = bodies
         self._pacer = Pacer()
         self._without_thinking = Counter[str]()
 
@@ -53,18 +55,19 @@ class Client:
         self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, known: Traits
     ) -> Entry:
         route, request_body, parser = _PROTOCOLS[profile.protocol]
-        body = msgspec.json.encode(request_body(profile, prompt, known.alternating))
-        stream = parser(profile, answer, bool(known.opens_with_thinking))
-        self._pacer.streams += 1
-        try:
-            async with (
-                watching(stream, profile.timeout_seconds),
-                posting.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
-            ):
-                answer.accepted = True
-                await self._read(response, stream, profile.model if known.opens_with_thinking is None else None)
-        finally:
-            self._pacer.streams -= 1
+        json = msgspec.json.encode(request_body(profile, prompt, known.alternating))
+        async with self._bodies.filled(json, prompt.entries) as body:  # The wait for it is not the model's silence.
+            stream = parser(profile, answer, bool(known.opens_with_thinking))
+            self._pacer.streams += 1
+            try:
+                async with (
+                    watching(stream, profile.timeout_seconds),
+                    posting.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
+                ):
+                    answer.accepted = True
+                    await self._read(response, stream, profile.model if known.opens_with_thinking is None else None)
+            finally:
+                self._pacer.streams -= 1
         step = stream.close()
         if stream.think_filter.opener_was_missing:
             self._without_thinking.pop(profile.provider, None)

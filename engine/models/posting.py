@@ -26,7 +26,7 @@ async def post(guard: Guard, profile: Profile, key: str | None, path: str, **bod
 
 
 def stream(
-    guard: Guard, profile: Profile, key: str | None, path: str, body: bytes, *, trusted: bool
+    guard: Guard, profile: Profile, key: str | None, path: str, body: bytes | aiohttp.Payload, *, trusted: bool
 ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
     """For server-sent events, which may take any time. The caller times their progress."""
     timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS)

@@ -1,6 +1,5 @@
 """What the requests of all protocols share."""
 
-import base64
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -41,4 +40,4 @@ def not_read(media: Media) -> str:
 
 
 def data_uri(media: Media) -> str:
-    return f"data:{media.media_type};base64,{base64.b64encode(media.content).decode()}"
+    return f"data:{media.media_type};base64,{media.placeholder}"

@@ -117,6 +117,7 @@ class Work:
     """Waiting messages up to this place belong to the turn as well, as far as they fit."""
     unread: list[str] = field(default_factory=list)
     """The names of this turn's attachments that the model did not get."""
+    partly_read: list[str] = field(default_factory=list)
     footers: Sequence[Callable[[str], str]] = ()
     briefing: Briefing | None = None
 

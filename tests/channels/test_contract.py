@@ -1,6 +1,5 @@
 """What every adapter must do, through its real SDK and against a stand-in for its platform."""
 
-import base64
 import json
 import re
 import time
@@ -10,11 +9,10 @@ import pytest
 from engine.notices import notice
 from tests.channels.admin import problem
 from tests.channels.platforms import File
+from tests.images import dot, pixels, seen
 from tests.site import Process, ok, until
 
-PICTURE = base64.b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-)
+PICTURE = dot()
 
 
 def long_markdown():
@@ -253,5 +251,5 @@ async def test_a_picture_and_a_file_reach_the_model(line, site, model):
 
     picture, note = (json.dumps(exchange.messages) for exchange in model.exchanges)
     assert "look" in picture
-    assert base64.b64encode(PICTURE).decode() in picture
+    assert pixels(*seen(model.exchanges[0])) == pixels(PICTURE)
     assert "The code is 4711." in note

@@ -16,11 +16,12 @@ from openai import AsyncOpenAI
 from channels.downloads import fetch
 from engine.attachments import downloads
 from engine.tables.files import files
+from tests.images import dot, pixels, seen
 from tests.site import ok, refused
 from tests.standins.base import StandIn
 from tests.timing import turns_held
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(64))
+PNG = dot()
 PDF = b"%PDF-1.4\n" + b"0" * 64
 ALL = ["image", "audio", "file"]
 
@@ -89,7 +90,8 @@ async def test_merged_messages_keep_their_attachments(site, model, mode):
     second = await model.next()
     kinds = [[part["type"] for part in message["content"]] for message in second.messages[-2:]]
     assert kinds == [["image_url"], ["text", "file", "input_audio"]]
-    assert parts(second, "image_url") == [{"url": data_uri("image/png", PNG)}]
+    assert parts(second, "image_url") == [{"url": data_uri("image/png", *seen(second))}]
+    assert pixels(*seen(second)) == pixels(PNG)
     assert parts(second, "file") == [{"filename": "bill.pdf", "file_data": data_uri("application/pdf", PDF)}]
     assert parts(second, "input_audio") == [{"data": base64.b64encode(tone()).decode(), "format": "wav"}]
 
@@ -133,9 +135,9 @@ async def test_only_the_latest_earlier_attachments_are_sent_again(site, model):
     await site.profile(inputs=ALL)
     agent = await site.agent()
     for number in range(7):
-        await agent.ask("Look", attachments=[inline(PNG + bytes([number]), f"{number}.png")])
+        await agent.ask("Look", attachments=[inline(dot((number, 0, 0)), f"{number}.png")])
     last = model.exchanges[-1]
-    assert parts(last, "image_url") == [{"url": data_uri("image/png", PNG + bytes([n]))} for n in range(2, 7)]
+    assert [pixels(image)[0] for image in seen(last)] == [2, 3, 4, 5, 6]
     assert "'0.png' is no longer in view" in last.texts()[0]
 
 
@@ -247,7 +249,7 @@ async def test_an_openai_client_can_send_an_image(site, model):
     content = [{"type": "text", "text": "Look"}, {"type": "image_url", "image_url": image}]
     async with AsyncOpenAI(base_url=f"{site.url}/v1", api_key=agent.key) as client:
         await client.chat.completions.create(model="shop", messages=[{"role": "user", "content": content}])
-    assert model.exchanges[0].messages[-1]["content"] == content
+    assert (model.exchanges[0].texts(), pixels(*seen(model.exchanges[0]))) == (["Look"], pixels(PNG))
 
 
 @pytest.mark.both_stores

@@ -1,6 +1,7 @@
 """Tools from real MCP servers, over HTTP and stdio."""
 
 import asyncio
+import base64
 import os
 import signal
 
@@ -9,6 +10,7 @@ import pytest
 from aiohttp import web
 
 from engine.abilities.mcp import Mcp, connection, link
+from tests.images import dot, pixels, seen
 from tests.programs import free_port
 from tests.site import ok, refused, until
 from tests.standins.base import StandIn
@@ -202,7 +204,7 @@ async def invalid_parameters(server, request, about):
 async def mixed_content(server, request, about):
     content = [
         {"type": "text", "text": "a\x00b"},
-        {"type": "image", "data": "AAAA", "mimeType": "image/png"},
+        {"type": "image", "data": base64.b64encode(dot()).decode(), "mimeType": "image/png"},
         {"type": "resource", "resource": {"uri": "file:///note", "text": "A note"}},
     ]
     return web.json_response({**about, "result": {"content": content}})
@@ -259,7 +261,8 @@ async def test_a_model_that_can_see_gets_a_tools_images_after_all_results_and_as
         agent = await site.agent(tools={"faulty": ["pay"]})
         assert [await agent.ask("look"), await agent.ask("thanks")] == ["Seen.", "Seen."]
     seeing = model.exchanges[1]
-    images = [part["image_url"]["url"] for part in seeing.messages[-1]["content"] if "image_url" in part]
+    images = [pixels(image) for image in seen(seeing)]
     left_out = [text for text in seeing.texts("tool") if "left out for lack of room" in text]
-    assert set(images) == {"data:image/png;base64,AAAA"} and len(images) == 9 - len(left_out) < 9
+    assert set(images) == {pixels(dot())} and len(images) == 9 - len(left_out) < 9
+    assert str(seeing.messages[-1]).count("data:image/png") == len(images)
     assert "base64" not in str(model.exchanges[-1].messages)

@@ -6,11 +6,12 @@ import pytest
 from engine.models.answers import Answer, ModelError
 from engine.models.responses_stream import ResponsesParser
 from engine.profiles import Profile
+from tests.images import dot, pixels
 from tests.site import ok, refused
 from tests.standins.model import echo
 from tests.standins.responses import ResponsesModel
 
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(40)).decode()
+PNG = base64.b64encode(dot()).decode()
 
 
 @pytest.fixture
@@ -44,7 +45,8 @@ async def test_a_turn_calls_tools_and_sends_the_reasoning_back(cashier, model, t
     second = model.exchanges[1]
     assert kinds(second) == ["user", "reasoning", "assistant", "function_call", "function_call_output"]
     asked, thought, said, *_ = second.sent["input"]
-    assert asked["content"][1]["image_url"] == f"data:image/png;base64,{PNG}"
+    image = asked["content"][1]["image_url"].removeprefix("data:image/png;base64,")
+    assert pixels(base64.b64decode(image)) == pixels(dot())
     assert (thought["encrypted_content"], said["phase"]) == ("sealed thought", "commentary")
     assert (second.sent["store"], second.sent["max_output_tokens"]) == (False, 500)
     assert second.headers["Authorization"] == "Bearer sk-test-123456" and second.system == "You help in a shop."
