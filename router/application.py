@@ -10,6 +10,7 @@ from engine.engine import Engine
 from engine.guard import Guard
 from engine.key_file import open_vault
 from engine.store import open_store, reserve
+from router.channel_pause import Pause
 from router.owner_token import owner_token
 from router.services import Service
 from router.settings import Settings
@@ -24,6 +25,7 @@ class Application:
         self.settings = settings
         self.engine = engine
         self.owner_token = owner_token(settings, engine.vault)
+        self.pause = Pause(engine)
         self.services: dict[type, Service] = {
             module.SERVICE: module.SERVICE(self) for module in plugins.modules("router.services")
         }
@@ -59,6 +61,7 @@ async def open_application(settings: Settings) -> AsyncIterator[Application]:
         app = Application(settings, Engine(store, vault, guard, settings, relay))
         redaction.remember({"token": app.owner_token, **{n: c.env for n, c in settings.mcp_servers.items()}})
         stack.push_async_callback(app.engine.close)
+        await app.pause.start()
         await app.engine.start()
         for service in app.services.values():
             await service.start()

@@ -38,6 +38,7 @@ class RunningChannel:
         self.webhook_url = app.settings.public_url and f"{app.settings.public_url}/hooks/{name}"
         self.problem: str | None = None
         self._engine = app.engine
+        self._restore_pause = app.pause
         self._origin = config.origin(name)
         self._tasks = Tasks()
         self._pause = 0
@@ -111,6 +112,8 @@ class RunningChannel:
     async def sign_off(self, farewell: Callable[[], Awaitable[None]]) -> None:
         """Stop listening, and tell the platform so if it can be reached."""
         await self._tasks.cancel()
+        if self._restore_pause.holds:  # The bot may still be another server's.
+            return
         try:
             await asyncio.wait_for(farewell(), FAREWELL_SECONDS)
         except Exception as error:
@@ -131,6 +134,7 @@ class RunningChannel:
             await self._engine.receive(self._origin, item)
 
     async def _run(self) -> None:
+        await self._restore_pause.wait()
         while True:
             before = self.problem
             try:

@@ -13,7 +13,7 @@ from engine.archives.format import Line
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
 from engine.ids import closed_key
-from engine.privacy import scrubs
+from engine.privacy import erasure_log, scrubs
 from engine.sessions import transcript
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
@@ -79,6 +79,7 @@ def bring_back(conn: Connection, session_id: str, content: IO[bytes], checksum: 
 
 def remove(conn: Connection, session_id: str) -> None:
     conn.execute(delete(archives).where(archives.c.id == session_id))
+    erasure_log.note(conn, "session", [session_id])
     scrubs.ask_for_one(conn)
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from engine import built_in_channels, resources, trust
 from engine.errors import Conflict, Forbidden, NotFound
 from engine.ids import new_id
-from engine.privacy import scrubs
+from engine.privacy import erasure_log, scrubs
 from engine.profiles import REHEARSAL, REHEARSAL_NAME, Profile
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Session
@@ -91,6 +91,7 @@ def change(conn: Connection, owner: str, chat_id: str, /, **settings: Any) -> No
 def remove(conn: Connection, owner: str, chat_id: str) -> Change:
     locked, _ = lock(conn, owner, chat_id)
     conn.execute(delete(sessions).where(sessions.c.id == chat_id))
+    erasure_log.note(conn, "session", [chat_id])
     scrubs.ask_for_one(conn)
     locked.session.fence += 1  # Tells a running turn that it has lost its lock.
     locked.change.ended = locked.session.reply_id

@@ -10,6 +10,7 @@ from engine.contacts.attributes import Stored
 from engine.contacts.identities import Identity
 from engine.errors import Conflict, NotFound
 from engine.ids import digest
+from engine.privacy import erasure_log
 from engine.sessions.work import Session
 from engine.tables import NOW, whole_schema
 from engine.tables import contacts as tables
@@ -61,6 +62,7 @@ def link(conn: Connection, contact: str, other: str) -> None:
     for table in whole_schema().tables.values():
         if "contact_id" in table.c:
             conn.execute(update(table).where(table.c.contact_id == other).values(contact_id=contact))
+    erasure_log.note(conn, "linked", [other], contact)
     name = conn.scalar(delete(contacts).where(contacts.c.id == other).returning(contacts.c.name))
     conn.execute(update(contacts).where(contacts.c.id == contact).values(name=func.coalesce(contacts.c.name, name)))
 

@@ -4,11 +4,9 @@ import re
 import shutil
 import sqlite3
 import tarfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import zstandard
 
@@ -17,6 +15,7 @@ from engine.archives import folder as archive_folder
 from engine.errors import StartError
 from engine.operations import copying, data_folder
 from engine.operations.data_folder import ARCHIVES, DATABASE, BadArchive
+from engine.operations.scratch import scratch
 from engine.store import locate
 from engine.vault import KEY_FILE
 
@@ -50,18 +49,6 @@ async def back_up(data_dir: Path, url: str | None, given_key: str | None, path: 
         contents = unpack(draft, copy)
         disk.put_in_place(draft, path)
     return Contents(contents.counts, with_key, lacking)
-
-
-@contextmanager
-def scratch(parent: Path) -> Iterator[Path]:
-    """A private folder on the disk where the result will be."""
-    if not parent.is_dir():
-        raise StartError(f"There is no folder {parent}.")
-    with TemporaryDirectory(prefix=".stellwerk-unfinished-", dir=parent) as folder:
-        try:
-            yield Path(folder)
-        except sqlite3.Error as error:
-            raise StartError(f"The database cannot be copied: {error}.") from None
 
 
 def pack(data_dir: Path, path: Path) -> None:

@@ -3,37 +3,51 @@
 import shutil
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from engine import disk, key_file
-from engine.errors import StartError
+from engine.errors import StartError, Unavailable
 from engine.key_file import NEXT_KEY_FILE
-from engine.operations import backup, copying, data_folder
+from engine.operations import backup, carry_over, channel_pause, copying, data_folder
 from engine.operations.backup import Contents
+from engine.operations.carry_over import erased, history
 from engine.operations.data_folder import ARCHIVES, DATABASE
+from engine.operations.scratch import scratch
 from engine.store import locate, open_store
 from engine.store.sqlite import claim
 from engine.vault import KEY_FILE
 
 
-async def restore(
-    path: Path, data_dir: Path, url: str | None, given_key: str | None, *, replace: bool
-) -> tuple[Contents, Path | None]:
-    """Also gives the folder to which a replaced SQLite database has gone."""
+@dataclass
+class Restored:
+    contents: Contents
+    aside: Path | None
+    """The folder to which a replaced SQLite database has gone."""
+    report: list[str]
+
+
+async def restore(path: Path, data_dir: Path, url: str | None, given_key: str | None, *, replace: bool) -> Restored:
     place = locate(data_dir, url)
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with backup.scratch(data_dir) as folder:
+    with scratch(data_dir) as folder:
         contents = backup.unpack(path, folder)
         key = _key(folder, data_dir, given_key)
-        await (await open_store(folder)).close()
         if isinstance(place, str):
             _require_setting(given_key, f"the key in the backup, which `tar -xOf {path} {KEY_FILE}` prints")
+            report = await _prepare(folder, place if replace else None, [key])
             await copying.to_postgres(folder / DATABASE, folder, place, replace=replace)
-            return contents, None
+            return Restored(contents, None, report)
         lock = claim(place)
         try:
             if place.stat().st_size and not replace:
                 raise StartError(f"{place} holds data already. With --replace it is set aside.")
+            replaced = place if place.stat().st_size else _set_aside_last(place, data_dir)
+            key_files = [
+                at / name for at in (data_dir, (replaced or place).parent) for name in (KEY_FILE, NEXT_KEY_FILE)
+            ]
+            keys = [key, *(key_file.read_key_file(each) for each in key_files if each.exists())]
+            report = await _prepare(folder, replaced, keys)
             aside = _set_aside(place, data_dir, key)
             if not given_key:
                 key_file.write_key_file(data_dir / KEY_FILE, key)
@@ -44,7 +58,7 @@ async def restore(
             disk.put_in_place(Path(shutil.move(folder / DATABASE, f"{place}.new")), place)
         finally:
             lock.release()
-    return contents, aside
+    return Restored(contents, aside, report)
 
 
 async def move(database: Path, data_dir: Path, url: str | None, given_key: str | None, *, replace: bool) -> int:
@@ -60,6 +74,26 @@ async def move(database: Path, data_dir: Path, url: str | None, given_key: str |
         return await copying.to_postgres(database, data_dir, target, replace=replace)
     finally:
         await source.close()
+
+
+async def _prepare(unpacked: Path, replaced: Path | str | None, keys: list[str]) -> list[str]:
+    """Migrate the backup, repeat in it what the replaced data tells, and pause its channels. Gives the report."""
+    of_first_release = not data_folder.has_table(unpacked / DATABASE, "erasures")
+    store = await open_store(unpacked)
+    try:
+        await store.write(history.note_restore)
+        findings = await carry_over.compare(replaced, unpacked, keys, of_first_release=of_first_release)
+        await erased.erase(store, unpacked, findings)
+        return (await store.write(channel_pause.begin, findings.report())).report
+    except Unavailable as error:
+        raise StartError(f"{error.message} Nothing was changed.") from None
+    finally:
+        await store.close()
+
+
+def _set_aside_last(database: Path, data_dir: Path) -> Path | None:
+    """An interrupted restore may have set the data aside, and put nothing in its place."""
+    return max(data_dir.glob(f"replaced-*/{database.name}"), key=lambda old: old.parent.stat().st_mtime, default=None)
 
 
 def _key(unpacked: Path, data_dir: Path, given: str | None) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, tr
 from engine import plugins
 from engine.contacts import identities
 from engine.desk import records
-from engine.privacy import scrubs
+from engine.privacy import erasure_log, scrubs
 from engine.sessions import endings, held, turns
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change
@@ -50,12 +50,14 @@ def delete_on_request(conn: Connection, session_id: str) -> Change:
     """With the key events that were opened in it, which retention would keep for as long as they matter."""
     Locked.by_id(conn, session_id)
     conn.execute(delete(key_events).where(key_events.c.opened_in == session_id))
+    erasure_log.note(conn, "session", [session_id])
     return delete_session(conn, session_id)
 
 
 def delete_archive_on_request(conn: Connection, session_id: str, opened_in_it: list[str]) -> None:
     """The same for an archive, which alone knows the ids of those key events."""
     conn.execute(delete(key_events).where(key_events.c.id.in_(opened_in_it)))
+    erasure_log.note(conn, "session", [session_id])
     delete_archives(conn, [session_id])
 
 
@@ -71,7 +73,9 @@ def delete_contact(conn: Connection, contact: str) -> bool:
     if identities.hold(conn, contact):
         if sessions_with(conn, contact):
             return False
-        delete_archives(conn, list(archives_with(conn, contact)))
+        erasure_log.note(conn, "session", theirs := list(archives_with(conn, contact)))
+        erasure_log.note(conn, "contact", [contact])
+        delete_archives(conn, theirs)
         held.drop_senders(conn, [f"{each.channel}:{each.user_id}" for each in identities.of_contact(conn, contact)])
         conn.execute(delete(contacts).where(contacts.c.id == contact))
         scrubs.ask_for_one(conn)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, exists, select, update
 
 from engine.messages import Message
-from engine.privacy import erasure
+from engine.privacy import erasure, erasure_log
 from engine.sessions import endings, turns
 from engine.sessions.endings import Ending
 from engine.sessions.locked import Locked
@@ -26,9 +26,10 @@ ERASED = "[erased]"
 def erase_sender(conn: Connection, session_id: str, sender: str) -> Change:
     """Their messages and the turns that answered them are emptied. A running turn has read them, and so is stopped."""
     locked, here = Locked.by_id(conn, session_id), messages.c.session_id == session_id
+    theirs = conn.execute(select(messages).where(here, messages.c.sender == sender).order_by(messages.c.seq)).all()
+    erasure_log.note(conn, "message", [message.id for message in theirs[:1]], session_id)
     if not conn.scalar(select(exists().where(here, messages.c.sender != sender))):
         return erasure.delete_session(conn, session_id)
-    theirs = conn.execute(select(messages).where(here, messages.c.sender == sender).order_by(messages.c.seq)).all()
     if not theirs:
         return locked.change
     places = {message.seq for message in theirs}

@@ -12,6 +12,7 @@ from engine.sessions.locked import Locked
 from engine.sessions.work import LEASE_SECONDS, Change
 from engine.tables import NOW
 from engine.tables import sessions as tables
+from engine.tables.chats import pauses as paused
 from engine.tables.sessions import IS_RUNNING
 from engine.tools import unknown_outcome
 
@@ -36,6 +37,8 @@ _RELEASED = 0.0
 """The lease of a turn that the last process gave up in good order. That is no crash."""
 _HANDED_ON = -1.0
 """The same, where a process stays to carry on at once."""
+_HELD_BACK = -2.0
+"""The lease of a turn in a restored backup. Unless it is stopped, it waits until the channels are resumed."""
 
 _IDS_AT_ONCE = 1000
 
@@ -54,6 +57,16 @@ def release(conn: Connection, held: Collection[Held], handed_on: bool) -> None:
 def expire(conn: Connection, held: Collection[Held]) -> None:
     """For turns whose process is known to be dead."""
     conn.execute(_LEASE.where(_turns.c.lease_until > _RELEASED).values(lease_until=_RUN_OUT), _keys(held))
+
+
+def hold_back(conn: Connection) -> int:
+    """Gives the number of turns. A chat's turn that waits for its person stays as it is."""
+    would_go_on = IS_RUNNING, _turns.c.session_id.not_in(select(paused.c.session_id))
+    return conn.execute(update(_turns).where(*would_go_on).values(lease_until=_HELD_BACK)).rowcount
+
+
+def release_held_back(conn: Connection) -> None:
+    conn.execute(update(_turns).where(IS_RUNNING, _turns.c.lease_until == _HELD_BACK).values(lease_until=_RELEASED))
 
 
 def unexpired(conn: Connection) -> list[Held]:
@@ -106,6 +119,7 @@ def reclaim(conn: Connection, held: Held) -> Change:
 def _running(conn: Connection, condition: ColumnElement[bool]) -> list[Abandoned]:
     turn, session = _turns.c, tables.sessions.c
     query = select(turn.session_id, turn.fence, turn.crashes, turn.lease_until, session.stopping, session.agent)
+    query = query.where((turn.lease_until != _HELD_BACK) | session.stopping)
     found = []
     for row in conn.execute(query.join_from(_turns, tables.sessions).where(IS_RUNNING, condition)):
         crashes = row.crashes + (row.lease_until > _RELEASED)

@@ -68,6 +68,7 @@ async def put_channel(call: Call, name: str, body: bytes) -> dict[str, Any]:
 async def check_channel(call: Call, name: str) -> Check:
     """Try the channel's credentials and its set-up on the platform."""
     channel = await call.app.service(Channels).require(name)
+    call.app.pause.refuse()
     try:
         async with asyncio.timeout(CHECK_SECONDS):
             return Check(True, redact(await channel.adapter.check()))

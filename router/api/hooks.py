@@ -21,6 +21,7 @@ async def receive_webhook(call: Call, name: str, body: bytes) -> Any:
     channel = None
     try:
         channel = await call.app.service(Channels).require(name)
+        call.app.pause.refuse()
         received = await channel.adapter.receive(Webhook(call.request.headers, call.request.query_params, body))
         await channel.accept(received.items)
     except Unavailable as error:

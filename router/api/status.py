@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+from engine.config import Config
+from engine.operations import channel_pause
+from engine.operations.channel_pause import ChannelPause
 from router.access import Access
 from router.endpoints import Call, Endpoints
 from router.services.storage import Condition, Storage
@@ -11,9 +14,35 @@ endpoints = Endpoints()
 
 class Status(Struct):
     storage: Condition
+    paused: ChannelPause | None
+    """Set from a restore until the channels are resumed. Only owners get its `report`."""
+
+
+class Resumption(Config):
+    drop_undelivered: bool = False
+    """Cancel the messages that the backup held undelivered, instead of sending them."""
+
+
+class Resumed(Struct):
+    resumed: bool
+    """False if the channels were not paused."""
 
 
 @endpoints.get("/api/status", Access.MEMBER)
 async def get_status(call: Call) -> Status:
-    """Whether the database takes writes and has room. With the owner token it answers without the database too."""
-    return Status(await call.app.service(Storage).condition())
+    """Whether the database takes writes and has room, and whether the channels are paused.
+
+    With the owner token it answers without the database too.
+    """
+    storage, paused = await call.app.service(Storage).condition(), None
+    if call.app.pause.holds and storage.state not in ("unreachable", "locked"):
+        paused = await call.engine.store.read(channel_pause.find)
+    if paused and Access.OWN not in call.member.rights:
+        paused.report = []
+    return Status(storage, paused)
+
+
+@endpoints.post("/api/resume", Access.OWN)
+async def resume_channels(call: Call, body: Resumption) -> Resumed:
+    """End the pause that follows a restore: take over the bots, deliver, alert, and finish the backup's turns."""
+    return Resumed(await call.app.pause.end(body.drop_undelivered))

@@ -78,8 +78,8 @@ async def erase_deleted_words(store: Store) -> None:
 def begin_merge(conn: Connection) -> bool:
     """Tells whether there is a reason to merge, which may be that a restart cut the last merge short."""
     marks = installation.c.name.in_([_HOLDS_DELETED_WORDS, _IS_MERGING])
-    if not conn.execute(delete(installation).where(marks)).rowcount:
-        return False
+    if not conn.execute(delete(installation).where(marks)).rowcount or conn.dialect.name != "sqlite":
+        return False  # A move or a restore may have brought the mark to PostgreSQL.
     conn.execute(insert(installation).values(name=_IS_MERGING, value=b""))
     _merge(conn, -PAGES_PER_MERGE)  # A negative number takes in every part.
     return True

@@ -26,6 +26,8 @@ class Desk(Service):
         self.engine.tasks.every(SWEEP_SECONDS, self.sweep)
 
     async def sweep(self) -> None:
+        if self.app.pause.holds:
+            return
         with suppress(Unavailable):
             for session_id in await self.engine.store.read(waiting.late):
                 with suppress(NotFound):

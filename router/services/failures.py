@@ -34,6 +34,7 @@ class AnswerQueue(Service):
         self.engine.tasks.every(0, self._round)
 
     async def _round(self) -> None:
+        await self.app.pause.wait()
         await wait_for_news(self.news, LOOK_SECONDS)
         with suppress(Unavailable):
             while not self.engine.runner.leaving and (

@@ -71,6 +71,8 @@ class Outbox(Service):
             self._wake(session_id)
 
     def _wake(self, session_id: str) -> None:
+        if self.app.pause.holds:  # The first sweep after the pause finds it.
+            return
         if session_id in self._couriers:
             self._couriers[session_id][0].set()
         else:

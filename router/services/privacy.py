@@ -42,7 +42,7 @@ class Privacy(Service):
                     if sender:
                         await self.engine.transact(groups.erase_sender, session_id, sender)
                     else:
-                        await self.engine.transact(erasure.delete_session, session_id)
+                        await self.engine.transact(erasure.delete_on_request, session_id)
                         self.engine.forget(session_id)
                     count += 1
             for session_id, sender in (await store.read(erasure.archives_with, contact)).items():
@@ -84,7 +84,7 @@ class Privacy(Service):
     async def _look(self) -> None:
         """Retention runs once a day, since each scrub reads all of SQLite's file."""
         with reserve.allowed():
-            if (today := time.time() // DAY) != self._expired_on:
+            if (today := time.time() // DAY) != self._expired_on and not self.app.pause.holds:
                 await self.expire()
                 self._expired_on = today
             await self.scrub()

@@ -10,6 +10,7 @@ from msgspec import Struct
 from engine.desk import alerts
 from engine.desk.alerts import Alert
 from engine.errors import Unavailable
+from engine.operations import scratch
 from engine.store import Outage, Reason, outage, reserve
 from router.services import Service
 
@@ -42,6 +43,7 @@ class Storage(Service):
 
     async def start(self) -> None:
         await self.engine.store.keep_reserve()
+        await asyncio.to_thread(scratch.remove_abandoned, self.app.settings.data_dir)
         if self.engine.store.space():
             self.engine.tasks.every(LOOK_SECONDS, self.look)
 

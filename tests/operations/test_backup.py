@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import os
 import shutil
 import sqlite3
 import tarfile
@@ -15,9 +16,10 @@ from engine.errors import StartError
 from engine.operations import backup, data_folder
 from engine.operations.backup import back_up
 from engine.operations.restoring import restore
+from engine.operations.scratch import PREFIX, scratch
 from tests import releases
 from tests.releases import shop
-from tests.site import ENCRYPTION_KEY, Site, ok
+from tests.site import ENCRYPTION_KEY, Site, ok, until
 
 RELEASED = releases.packed(releases.versions()[-1])
 
@@ -31,7 +33,7 @@ async def test_a_lost_data_folder_comes_back_from_a_backup_with_its_key(cli, dat
     assert "archives: 1" in await cli.ok("restore", "b.tar.zst")
     assert {path.name for path in cli.folder.iterdir()} == {"b.tar.zst", "data"}
     assert {path.stat().st_mode & 0o077 for path in (data_dir, *data_dir.rglob("*")) if path.suffix != ".lock"} == {0}
-    await shop.check(outside, held, data_dir=data_dir)
+    await shop.check(outside, held, restored=True, data_dir=data_dir)
 
 
 async def test_a_backup_without_the_key_holds_none_and_needs_the_right_one(data_dir, key, tmp_path):
@@ -44,8 +46,8 @@ async def test_a_backup_without_the_key_holds_none_and_needs_the_right_one(data_
             await restore(file, new, None, wrong, replace=False)
     assert list(new.iterdir()) == []
     shutil.copy(data_dir / "encryption-key", new)
-    contents, aside = await restore(file, new, None, None, replace=False)
-    assert (contents.counts["agents"], aside) == (1, None)
+    done = await restore(file, new, None, None, replace=False)
+    assert (done.contents.counts["agents"], done.aside) == (1, None)
 
 
 @pytest.mark.both_stores
@@ -88,7 +90,7 @@ async def test_data_is_replaced_only_when_asked_and_never_under_a_server(site, s
     await site.start()
     ok(await site.admin.get("/api/agents/other"))
     await site.stop()
-    _, aside = await restore(*target, replace=True)
+    aside = (await restore(*target, replace=True)).aside
     if aside:
         site.settings["data_dir"] = aside
         await site.start()
@@ -129,3 +131,29 @@ async def test_a_lost_archive_is_named_and_the_rest_is_saved(cli, data_dir, held
     next((data_dir / "archives").iterdir()).write_bytes(b"rot")
     assert held["archive"] in await cli.refused("backup", "b", "--without-key")
     assert "is whole" in await cli.ok("restore", "b", "--check")
+
+
+async def test_a_killed_command_leaves_no_unfinished_folder(cli, data_dir):
+    async def has_begun():
+        return list(cli.folder.glob(f"{PREFIX}*/copy/stellwerk.db"))
+
+    async def is_gone():
+        return not list(cli.folder.glob(f"{PREFIX}*"))
+
+    archive = next((data_dir / "archives").iterdir())
+    archive.unlink()
+    os.mkfifo(archive)  # The backup waits here, with the database copied.
+    process = await cli.start("backup", "b", "--without-key")
+    await until(has_begun)
+    process.kill()
+    await process.communicate(b"")
+    await until(is_gone)
+
+
+def test_what_a_power_cut_has_left_goes_with_the_next_command_and_a_folder_in_use_stays(tmp_path):
+    (tmp_path / f"{PREFIX}old/copy").mkdir(parents=True)
+    with scratch(tmp_path) as first:
+        (first / "copy").mkdir()
+        with scratch(tmp_path) as second:
+            assert set(tmp_path.iterdir()) == {first, second}
+    assert list(tmp_path.iterdir()) == []

@@ -67,10 +67,11 @@ async def fill(site, outside):
     }
 
 
-async def check(outside, held, **settings):
+async def check(outside, held, restored=False, **settings):
     """Starts a server with these settings."""
     outside.telegram.server.chats[CHAT] = []
     async with outside.site(**settings).running() as site:
+        assert ok(await site.admin.post("/api/resume", json={}))["resumed"] == restored
         await _check(site, outside, held)
 
 

@@ -33,6 +33,9 @@ def doctor(url: Url = None) -> None:
         parts += [
             (f"{kind} {it['name']}", check, it) for kind, path, key, check in _KINDS for it in admin.get(path)[key]
         ]
+    if status["paused"]:  # Checking a channel may set it up on its platform.
+        parts = [part for part in parts if part[1] is not check_channel]
+        parts.insert(1, ("channels", _paused, status["paused"]))
     failures = 0
     with ThreadPoolExecutor(8) as pool:
         for what, outcome in [(what, pool.submit(check, admin, found)) for what, check, found in parts]:
@@ -49,6 +52,10 @@ def _database(admin: "Admin", storage: dict[str, Any]) -> str:
     if storage["state"] != "ok":
         raise Failed(storage["detail"])
     return str(storage["detail"])
+
+
+def _paused(admin: "Admin", pause: dict[str, Any]) -> str:
+    raise Failed(" ".join(["they are paused after a restore. Run `stellwerk resume` to start them.", *pause["report"]]))
 
 
 def _profile(admin: "Admin", profile: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Commands that work on the database itself. They run where the server does, with its settings."""
+"""Commands about the database as a whole. Most run where the server does, with its settings."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from router.cli.options import Url, connect
 from router.cli.output import Failed
 
 if TYPE_CHECKING:
@@ -60,21 +61,35 @@ def restore(
     from tempfile import gettempdir
 
     from engine.operations import backup, restoring
+    from engine.operations.scratch import scratch
     from router.settings import load_settings
 
     if not file.is_file():
         raise Failed(f"There is no file {file}.")
     if check:
-        with backup.scratch(Path(gettempdir())) as folder:
+        with scratch(Path(gettempdir())) as folder:
             print(f"{file} is whole. {_described(backup.unpack(file, folder))}")
         return
     settings = load_settings()
-    contents, aside = asyncio.run(
+    done = asyncio.run(
         restoring.restore(file, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
     )
-    print(f"Restored {file}. {_counted(contents)}")
-    if aside:
-        print(f"What was in the data folder is now in {aside}. Delete it once all is well: no erasure reaches it.")
+    print(f"Restored {file}. {_counted(done.contents)}", *done.report, sep="\n")
+    print("The server will start with its channels paused. When all is as it should be, run `stellwerk resume`.")
+    if done.aside:
+        print(f"What was in the data folder is now in {done.aside}. Delete it once all is well: no erasure reaches it.")
+
+
+@commands.command()
+def resume(
+    drop_undelivered: Annotated[
+        bool, typer.Option("--drop-undelivered", help="Do not send what the backup held undelivered.")
+    ] = False,
+    url: Url = None,
+) -> None:
+    """Let a restored server take over its channels."""
+    resumed = connect(url).post("/api/resume", {"drop_undelivered": drop_undelivered})["resumed"]
+    print("The channels are running." if resumed else "The channels were not paused.")
 
 
 @commands.command()
