@@ -87,7 +87,8 @@ def board(conn: Connection) -> Board:
     waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
     is_follow_up = IS_FOLLOW_UP, IS_UNRESOLVED, ~tables.contacts.c.is_trial
     latest = EVERY.where(*is_follow_up).order_by(None).order_by(tables.key_events.c.updated_at.desc())
-    owed, failed = [KeyEvent(*row) for row in conn.execute(latest.limit(MOST_SHOWN))], failures.latest(conn)
+    owed = [KeyEvent(**row) for row in conn.execute(latest.limit(MOST_SHOWN)).mappings()]
+    failed = failures.latest(conn)
     return Board(waiting, owed, failed.failures, failed.total)
 
 

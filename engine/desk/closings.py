@@ -35,13 +35,13 @@ def contact_has_closed(locked: Locked) -> bool:
     locked.flush("messages")
     said = select(*messages.c["role", "text", "speaker", "attachments"]).filter_by(session_id=locked.session.id)
     latest = said.where(messages.c.role != "notice").order_by(messages.c.seq.desc()).limit(_MOST_IN_A_ROW + 1)
-    since = []
+    since: list[str] = []
     for row in locked.conn.execute(latest).all():
         if row.role != "user":
-            return row.role == "staff" and _closes([each.text for each in since], row.text, row.speaker)
+            return row.role == "staff" and _closes(since, row.text, row.speaker)
         if row.attachments:
             return False
-        since.append(row)
+        since.append(row.text)
     return False
 
 

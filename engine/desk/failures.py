@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Row, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from engine import built_in_channels
 from engine.contacts import identities
@@ -195,7 +195,7 @@ def _where(conn: Connection, *conditions: Any) -> list[Failure]:
     return [_failure(row) for row in rows]
 
 
-def _failure(row: Row[Any]) -> Failure:
+def _failure(row: Any) -> Failure:
     code = _obstacle(row)
     state: Any = "running" if row.reply_id else "blocked" if code else "queued" if row.again == _QUEUED else "open"
     text = row.text or ", ".join(each.name for each in shown(row.attachments))
@@ -207,5 +207,5 @@ def _obstacle_columns() -> list[ColumnElement[bool]]:
     return [obstacle.label(code) for code, obstacle in _IN_THE_WAY.items()]
 
 
-def _obstacle(row: Row[Any]) -> str | None:
+def _obstacle(row: Any) -> str | None:
     return next((code for code in _IN_THE_WAY if getattr(row, code)), None)

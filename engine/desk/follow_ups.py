@@ -119,8 +119,8 @@ def take_address(locked: Locked, snapshot: Snapshot | None, inbound: Inbound) ->
     reach_at, other = found.text, follow_up.reach_at
     if other and not found.is_sure and not other.isdecimal():  # A guess displaces only another.
         reach_at, other = other, reach_at
-    summary = _with_other(follow_up.summary, other) if other else follow_up.summary
-    key_events.change(conn, follow_up.id, reach_at=reach_at, summary=summary)
+    noted = {"summary": _with_other(follow_up.summary, other)} if other else {}
+    key_events.change(conn, follow_up.id, reach_at=reach_at, **noted)
     was_asked = _was_asked(locked)
     is_plain = found.is_all and addresses.is_unmistakable(found.text) and not inbound.attachments
     # Nothing may enter the history in the middle of a turn.
@@ -137,7 +137,7 @@ def _was_asked(locked: Locked) -> bool:
     """Whether neither the agent nor the staff have written since a notice asked for an address."""
     counts = messages.c.role.in_(("assistant", "staff")) | messages.c.reason.in_(_ASKING)
     latest = select(messages.c.role).where(messages.c.session_id == locked.session.id, counts)
-    return locked.conn.scalar(latest.order_by(messages.c.seq.desc()).limit(1)) == "notice"
+    return bool(locked.conn.scalar(latest.order_by(messages.c.seq.desc()).limit(1)) == "notice")
 
 
 def resolve(locked: Locked) -> None:

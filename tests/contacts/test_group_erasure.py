@@ -77,3 +77,21 @@ async def test_a_group_in_which_nobody_else_wrote_goes_whole(site, telegram, wri
     await telegram.read(GROUP)
     await erase_ada(site)
     assert await site.sessions() == []
+
+
+@pytest.mark.parametrize("erased", ["before", "after"])
+async def test_an_erased_message_is_not_answered_again_and_a_late_reply_goes_with_it(
+    site, model, telegram, write, erased
+):
+    script, model.script = model.script, lambda exchange: exchange.fail(401)
+    for count, (sender, text) in enumerate(((BOB, "hello"), (ADA, MARKER)), 1):
+        await write(sender, text)
+        await telegram.read(GROUP, count)
+    model.script = script
+    if erased == "before":
+        await erase_ada(site)
+    ok(await site.admin.post(f"/api/sessions/{await latest_session(site)}/answer-again"))
+    assert (MARKER if erased == "after" else "hello") in (await telegram.read(GROUP, 3))[-1]
+    if erased == "after":
+        await erase_ada(site)
+    assert await traces(site, MARKER) == set()
