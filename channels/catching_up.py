@@ -1,6 +1,6 @@
 """A platform's own record of a conversation, and what of it is news to us."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -41,6 +41,10 @@ class Record:
     @property
     def outgoing_ids(self) -> set[str]:
         return {item.outgoing_id for item in self.said if isinstance(item, Reply)}
+
+
+Reading = Callable[[], Awaitable[Sequence[Record]]]
+"""Fetches one conversation, which may hold several sessions."""
 
 
 def news(record: Record, standing: Standing, *, is_behind: bool) -> list[Inbound | Signal]:

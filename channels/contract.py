@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from channels.catching_up import Record
+from channels.catching_up import Reading, Record
 from engine.errors import NotFound
 from engine.guard import Guard
 from engine.messages import Address, Attachment, Inbound, Outgoing, Signal
@@ -152,8 +152,8 @@ class Adapter(ABC, Generic[Part]):
     async def run(self) -> None:
         """Register the webhook, or listen until cancelled. An error is reported, and `run` is called again."""
 
-    async def missed(self, gap: Gap) -> AsyncIterator[Record]:
-        """The bot's conversations in which something has happened in the gap. After an error it is asked again."""
+    async def missed(self, gap: Gap) -> AsyncIterator[Reading]:
+        """One for each of the bot's conversations in which something may have happened in the gap."""
         return
         yield
 

@@ -5,7 +5,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from engine.engine import Engine
-from engine.errors import Problem
+from engine.errors import Problem, Upstream
 from engine.redaction import redact
 from engine.sessions import catch_ups
 from engine.waiting import wait_until_set
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE = 2
+MOST_FAULTS = 5
+"""A conversation that cannot be read holds up no other. So many end a round, since the platform may be down."""
 
 
 class CatchUp:
@@ -59,7 +61,17 @@ class CatchUp:
 
     async def _round(self) -> None:
         channel = self._channel
-        if current := await self._store.write(catch_ups.begin, channel.name, self._interval):
-            async for record in channel.adapter.missed(current.gap):
-                await channel.accept_record(record, current)
-            await self._store.write(catch_ups.finish, channel.name, current.began_at)
+        if not (current := await self._store.write(catch_ups.begin, channel.name, self._interval)):
+            return
+        faults: list[Upstream] = []
+        async for read in channel.adapter.missed(current.gap):
+            try:
+                for record in await read():
+                    await channel.accept_record(record, current)
+            except Upstream as fault:
+                faults.append(fault)
+                if len(faults) == MOST_FAULTS:
+                    break
+        if faults:
+            raise faults[0]
+        await self._store.write(catch_ups.finish, channel.name, current.began_at)

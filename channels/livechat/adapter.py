@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
-from channels.catching_up import Record
+from channels.catching_up import Reading, Record
 from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Webhook
 from channels.livechat import LiveChatChannel, chats, plain, webhooks
 from channels.livechat.api import Api
@@ -48,12 +49,17 @@ class LiveChat(Adapter[str]):
         await self.check()
         self._host.listening()
 
-    async def missed(self, gap: Gap) -> AsyncIterator[Record]:
+    async def missed(self, gap: Gap) -> AsyncIterator[Reading]:
         """LiveChat gives a webhook up after a minute. Each call is billed, so a quiet chat is not read."""
         bot_id = (await self._host.recall()).get("bot_id", "")
+
+        async def read(chat_id: str) -> list[Record]:
+            chat = await self._get_chat(chat_id, bot_id)
+            return [chats.read_thread(chat, bot_id, gap.earliest)] if chat else []
+
         for summary in await chats.running_chats(self._api.as_bot, gap.since):
-            if summary.has(bot_id) and (chat := await self._get_chat(summary.id, bot_id)):
-                yield chats.read_thread(chat, bot_id, gap.earliest)
+            if summary.has(bot_id):
+                yield partial(read, summary.id)
 
     async def check(self) -> str:
         async with self._setting_up:

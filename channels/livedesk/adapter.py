@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
-from channels.catching_up import Record, Reply, Said
+from channels.catching_up import Reading, Record, Reply, Said
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.livedesk import DeskChannel, markdown
 from channels.livedesk.desk import Desk
@@ -50,9 +51,9 @@ class HelpDesk(Adapter[str]):
         await self._desk.set_up()
         self._host.listening()
 
-    async def missed(self, gap: Gap) -> AsyncIterator[Record]:
-        async for conversation, messages in self._desk.waiting(gap):
-            yield await self._record(conversation, messages)
+    async def missed(self, gap: Gap) -> AsyncIterator[Reading]:
+        async for conversation, its_gap in self._desk.waiting(gap):
+            yield partial(self._read, conversation, its_gap)
 
     async def check(self) -> str:
         if works := await self._desk.set_up():
@@ -148,10 +149,10 @@ class HelpDesk(Adapter[str]):
             if signals and await self._host.knows(conversation.key):
                 await self._host.accept(signals)
 
-    async def _record(self, conversation: Conversation, messages: Sequence[Message]) -> Record:
+    async def _read(self, conversation: Conversation, gap: Gap) -> list[Record]:
         record: list[Said] = []
         with_staff = False
-        for message in messages:
+        for message in await self._desk.messages_in(conversation.id, gap):
             if message.is_from_staff:
                 record.append(message.as_takeover(conversation))
                 with_staff = True
@@ -166,7 +167,7 @@ class HelpDesk(Adapter[str]):
             await self._open_for_staff(conversation)
         with_staff |= self._ownership.of(conversation.id) == "staff"
         owner = conversation.signal("takeover" if with_staff else "handback")
-        return Record(conversation.key, record, owner)
+        return [Record(conversation.key, record, owner)]
 
     async def _was_posted_elsewhere(self, message: Message, conversation: Conversation) -> bool:
         """By another replica, or before a restart."""

@@ -113,23 +113,23 @@ class Chatwoot(Desk):
     async def messages(self, conversation: int) -> Sequence[Message] | None:
         return await self._page_of(conversation) if self._config.access_token else None
 
-    async def waiting(self, gap: Gap) -> AsyncIterator[tuple[Conversation, Sequence[Message]]]:
+    async def waiting(self, gap: Gap) -> AsyncIterator[tuple[Conversation, Gap]]:
         """People also park conversations as pending, so those from before the bot's time in an inbox are left alone."""
         for inbox, attached_at in (await self._bot.credentials()).inboxes.items():
             since, earliest = (max(attached_at, moment // 1) for moment in (gap.since, gap.earliest))
             for conversation in await self._pending(inbox, since):
-                yield conversation, await self._latest(conversation.id, since, earliest)
+                yield conversation, Gap(since, earliest)
 
-    async def _latest(self, conversation: int, since: float, earliest: float) -> list[Message]:
-        """Whole pages, back to `earliest`, or else to `since` and a message of ours."""
+    async def messages_in(self, conversation: int, gap: Gap) -> list[Message]:
+        """Whole pages, back to the gap's start and a message of ours, or else to the earliest that counts."""
         found: list[Message] = []
         while True:
             page = await self._page_of(conversation, f"?before={found[0].id}" if found else "")
-            recent = [message for message in page if seconds(message.created_at) >= earliest]
+            recent = [message for message in page if seconds(message.created_at) >= gap.earliest]
             found[:0] = recent
             if len(recent) < PAGE_MESSAGES:
                 return found
-            if seconds(found[0].created_at) < since and any(message.marker for message in found):
+            if seconds(found[0].created_at) < gap.since and any(message.marker for message in found):
                 return found
 
     async def _page_of(self, conversation: int, query: str = "") -> list[Message]:

@@ -67,10 +67,14 @@ class Desk(ABC):
         """The latest ones, oldest first, or None if our credentials cannot read."""
         return None
 
-    async def waiting(self, gap: Gap) -> AsyncIterator[tuple[Conversation, Sequence[Message]]]:
-        """The bot's conversations in which webhooks may have been missed."""
+    async def waiting(self, gap: Gap) -> AsyncIterator[tuple[Conversation, Gap]]:
+        """The bot's conversations in which webhooks may have been missed, each with its part of the gap."""
         return
         yield
+
+    async def messages_in(self, conversation: int, gap: Gap) -> Sequence[Message]:
+        """Oldest first."""
+        return ()
 
     async def try_credentials(self) -> None:
         """No call merely confirms them, so ask to open conversation 0, which never exists."""

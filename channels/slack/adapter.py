@@ -12,7 +12,7 @@ import msgspec
 from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
-from channels.catching_up import Record
+from channels.catching_up import Reading
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.slack import files, history
 from channels.slack.bolt_app import bolt_app
@@ -86,8 +86,8 @@ class Slack(Adapter[str]):
         elif self._bot:
             self._host.listening()
 
-    def missed(self, gap: Gap) -> AsyncIterator[Record]:
-        return Missed(self._host, self._api, self._events, gap).records()
+    def missed(self, gap: Gap) -> AsyncIterator[Reading]:
+        return Missed(self._host, self._api, self._events, gap).readings()
 
     async def check(self) -> str:
         identity = await self._api.auth_test()

@@ -1,13 +1,14 @@
 """Reading back the direct messages, and the threads that the agent is in."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
-from channels.catching_up import Record, Reply, Said
+from channels.catching_up import Reading, Record, Reply, Said
 from channels.contract import Host, Json, Rate
 from channels.slack.events import Events
 from channels.slack.history import PAGE
@@ -39,21 +40,26 @@ class Missed:
         self._bot: str | None = None
         self._team: str | None = None
 
-    async def records(self) -> AsyncIterator[Record]:
+    async def readings(self) -> AsyncIterator[Reading]:
         """Sessions in use come first, since Slack's limits make a long list slow."""
         identity = await self._api.auth_test()
         self._bot, self._team = identity["user_id"], identity["team_id"]
         began = await self._host.recent_sessions()
         places = dict.fromkeys(began) | dict.fromkeys(key.partition(":")[0] for key in began if key.startswith("D"))
-        for key in places | dict.fromkeys(await self._direct_channels()):
-            channel, _, thread = key.partition(":")
-            found = await self._messages(channel, thread or None)
-            for root in [] if thread else [each.ts for each in found if each.reply_count]:
-                found += await self._messages(channel, root)
-            for record in await self._records(channel, found, began):
-                yield record
+        for key in places:
+            yield partial(self._read, key, began)
+        for key in await self._direct_channels():
+            if key not in places:
+                yield partial(self._read, key, began)
 
-    async def _records(self, channel: str, found: list[Event], began: dict[str, float]) -> list[Record]:
+    async def _read(self, key: str, began: Mapping[str, float]) -> list[Record]:
+        channel, _, thread = key.partition(":")
+        found = await self._messages(channel, thread or None)
+        for root in [] if thread else [each.ts for each in found if each.reply_count]:
+            found += await self._messages(channel, root)
+        return await self._records(channel, found, began)
+
+    async def _records(self, channel: str, found: list[Event], began: Mapping[str, float]) -> list[Record]:
         said: dict[str, list[Said]] = {}
         joined: set[str] = set()
         for message in sorted({each.ts: each for each in found}.values(), key=lambda each: each.ts):
@@ -80,8 +86,12 @@ class Missed:
     async def _messages(self, channel: str, thread: str | None) -> list[Event]:
         method = "conversations.replies" if thread else "conversations.history"
         arguments = {"channel": channel, "ts": thread, "oldest": f"{self._since:.6f}", "include_all_metadata": True}
-        found = msgspec.convert(await self._pages(method, "messages", arguments), list[Event])
-        return [each for each in found if float(each.ts) >= self._since]  # A thread's root comes whatever its age.
+        found = []
+        for each in await self._pages(method, "messages", arguments):
+            with suppress(ValueError):  # As an event, one that cannot be read is passed over too.
+                if float((message := msgspec.convert(each, Event)).ts) >= self._since:  # A root comes whatever its age.
+                    found.append(message)
+        return found
 
     async def _pages(self, method: str, field: str, arguments: Json) -> list[Json]:
         """Empty for what the app cannot read, such as a channel that it has left."""

@@ -1,5 +1,6 @@
 """Slack's Web API through the guard: one attempt for each call, and one kind of error."""
 
+import json
 import time
 from typing import Any
 
@@ -103,7 +104,7 @@ class WebApi(AsyncWebClient):
 
 def _parse(body: bytes) -> Json:
     try:
-        return msgspec.json.decode(body, type=dict[str, Any])
+        return msgspec.convert(json.loads(body), dict[str, Any])  # msgspec would refuse half an emoji in a message.
     except ValueError:
         return {}
 

@@ -117,7 +117,7 @@ async def test_slack_catches_up_on_direct_messages_and_its_threads_after_a_start
     await tell("<@UBOT> one", root)
     await line.delivery("sent")
     await site.stop()
-    for text in ("two", "<@U2> for a colleague", "!stop", "three"):
+    for text in ("two", "<@U2> \ud83d for a colleague", "!stop", "three"):
         api.write("C1", "U1", text, root)
     api.write("C1", "U1", "It is not in this one", other)
     first = api.write("D7", "U7", "A first message")["ts"]
@@ -152,6 +152,15 @@ async def test_a_message_from_a_channel_that_is_shared_is_known_again(line, site
     await line.deliver(line.body(event).replace(b'"team_id": "T1", "api', b'"team_id": "T2", "api'))
     await a_round(site)
     assert await texts(line) == ["one"]
+
+
+@on(LiveChat)
+async def test_a_chat_that_cannot_be_read_holds_up_no_other(line, site, api):
+    chat = api.chat(1)
+    chat.add(chat.customer, text={"no": "text"})
+    line.event(2, "hello")
+    await site.restart()
+    assert await line.read(2) == ["You said: hello"]
 
 
 @on(LiveChat)
