@@ -178,6 +178,7 @@ async def test_a_budget_without_prices_from_an_earlier_release_is_reported(site,
         await site.restart()
         [alert] = await heard(1)
     assert "budget of shop cannot stop the profile main" in alert
+    assert "FAILED  agent shop: its monthly budget" in (await CommandLine(tmp_path, site).run("doctor")).out
     await site.profile(api_key="sk-can-still-be-changed")
 
 

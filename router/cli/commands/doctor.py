@@ -21,7 +21,7 @@ Check = Callable[["Admin", dict[str, Any]], str]
 def doctor(url: Url = None) -> None:
     """Check the database, and each profile, MCP server, channel and agent.
 
-    Each profile is asked one short question, which costs a few tokens.
+    Each profile is asked one short question with its agents' tools, and sent 5,000 tokens to see if it cuts prompts.
     """
     from concurrent.futures import ThreadPoolExecutor
 
@@ -60,11 +60,16 @@ def _paused(admin: "Admin", pause: dict[str, Any]) -> str:
 
 def _profile(admin: "Admin", profile: dict[str, Any]) -> str:
     trial = admin.post(f"/api/profiles/{profile['name']}/test")
+    if trial["refused_tools"]:
+        raise Failed(f"{trial['detail'].rstrip('.')}. Correct the schema, or take the tool out of the agent.")
     if not trial["ok"]:
         key = "its api_key" if profile["secrets"] else "whether it needs an api_key"
         advice = f"Check its base_url ({profile['base_url']}), its model ({profile['model']}) and {key}."
         raise Failed(f"{trial['detail'].rstrip('.')}. {advice}")
-    return f"{profile['model']} answered in {trial['seconds']:.1f} s."
+    if trial["warning"]:
+        raise Failed(trial["warning"])
+    tools = ", and takes the agents' tools" if trial["tools"] else ""
+    return f"{profile['model']} answered in {trial['seconds']:.1f} s{tools}."
 
 
 def _mcp_server(admin: "Admin", server: dict[str, Any]) -> str:
@@ -87,6 +92,9 @@ def _agent(admin: "Admin", agent: dict[str, Any]) -> str:
     name, live = agent["name"], agent["live_version"]
     if live is None and any(channel["agent"] == name for channel in admin.get("/api/channels")["channels"]):
         raise Failed(f"it has channels, but was never published. Run `stellwerk publish {name}`.")
+    budget = admin.get(f"/api/agents/{name}/budget")
+    if live and budget["monthly"] and (unpriced := " and ".join(budget["unpriced_profiles"])):
+        raise Failed(f"its monthly budget cannot stop {unpriced}. Give each profile input_price and output_price.")
     state = "it was never published." if live is None else f"version {live} is live."
     if agent["problems"]:
         return f"{state} Its draft cannot be published: {'; '.join(agent['problems'])}."
