@@ -1,6 +1,7 @@
 """Content that comes from or goes to a network, at the other side's pace. It waits on disk, and not in memory."""
 
 import asyncio
+import errno
 import os
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
@@ -13,6 +14,7 @@ from typing import IO, TypeVar
 from engine.allowances import Meter
 from engine.byte_queue import SMALL, ByteQueue
 from engine.errors import Unavailable
+from engine.store import outage
 
 T = TypeVar("T")
 
@@ -51,6 +53,8 @@ class Spools:
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         except OSError as error:
+            if error.errno == errno.ENOSPC and self._folder:
+                raise outage(error, "disk_full") from error
             message = f"The server cannot keep a file on its disk: {error.strerror}."
             raise Unavailable("store_unavailable", message) from error
 

@@ -62,8 +62,9 @@ async def open_application(settings: Settings) -> AsyncIterator[Application]:
         redaction.remember({"token": app.owner_token, **{n: c.env for n, c in settings.mcp_servers.items()}})
         stack.push_async_callback(app.engine.close)
         await app.pause.start()
-        await app.engine.start()
-        for service in app.services.values():
-            await service.start()
-            stack.push_async_callback(service.close)
+        with reserve.allowed():  # Only a running server lets the team delete.
+            await app.engine.start()
+            for service in app.services.values():
+                await service.start()
+                stack.push_async_callback(service.close)
         yield app

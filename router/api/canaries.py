@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -50,7 +50,7 @@ async def withdraw_canary(call: Call, name: str, body: Decision) -> Decided:
 
 def _decide(conn: Connection, agent: str, state: Literal["promoted", "withdrawn"], version: int | None) -> Decided:
     agents.require(conn, agent)
-    return Decided(*astuple(canaries.decide(conn, agent, state, version)), notice=agents.retention_notice(conn, agent))
+    return Decided(**asdict(canaries.decide(conn, agent, state, version)), notice=agents.retention_notice(conn, agent))
 
 
 def _latest(conn: Connection, agent: str, currency: str) -> Comparison:

@@ -118,6 +118,19 @@ async def test_a_turn_waits_for_room_and_a_restart_meanwhile_is_no_crash(site, d
         assert conn.execute("SELECT crashes FROM turns").fetchall() == [(0,), (0,)]
 
 
+async def test_a_start_names_a_full_disk_and_needs_little_room(site, disk):
+    agent = await site.agent()
+    await site.stop()
+    disk.fill()
+    with pytest.raises(AssertionError, match="its disk is full"):
+        await site.start()
+    await site.process.wait()
+    disk.fill(leaving=MEGABYTE // 2)
+    await site.start()
+    assert await is_refused(agent)
+    ok(await site.admin.delete("/api/agents/shop"))
+
+
 async def test_the_console_says_so_on_every_page(site, disk, browser):
     page = await signed_in(browser, site, "staff")
     disk.fill()

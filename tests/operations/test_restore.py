@@ -78,7 +78,7 @@ async def test_a_new_machine_reaches_nobody_until_it_is_resumed(outside, held, t
         assert not any(telegram.server.calls.values())
         assert "are running" in await cli.ok("resume")
         assert await telegram.read(shop.CHAT) == [shop.UNDELIVERED]
-        await telegram.server.until(lambda: telegram.server.calls["getUpdates"])
+        await telegram.server.until(lambda: telegram.server.calls["getMe"])
 
 
 async def test_the_console_shows_the_pause_and_an_owner_ends_it(site, browser, receiver):
