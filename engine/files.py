@@ -1,4 +1,7 @@
-"""Storing and finding attachments' content. Each function of a connection is a transaction, or part of one."""
+"""Storing and finding attachments' content. Each function of a connection is a transaction, or part of one.
+
+Content is passed as a parameter, never to `values`: SQLAlchemy's cache would keep the first such file for good.
+"""
 
 import mimetypes
 import re
@@ -78,7 +81,7 @@ def _insert(conn: Connection, file: Inline, session_id: str | None) -> Attachmen
     attachment = Attachment(file.name, file.media_type, file.size, new_id("file"))
     row = {"id": attachment.id, "name": file.name, "media_type": file.media_type, "size": file.size}
     row |= {"session_id": session_id, "uploader": file.uploader}
-    conn.execute(insert(files).values(**row, content=file.content, created_at=NOW))
+    conn.execute(insert(files).values(created_at=NOW), {**row, "content": file.content})
     return attachment
 
 
@@ -107,12 +110,13 @@ def attach(conn: Connection, session_id: str, attachments: Collection[Attachment
 def keep(conn: Connection, session_id: str, file: File, content: bytes | None) -> None:
     """Store a download, or why it failed."""
     row = {"media_type": file.media_type, "size": file.size, "problem": file.problem, "content": content}
-    statement = upsert(conn, files).values(id=file.id, session_id=session_id, name=file.name, created_at=NOW, **row)
-    conn.execute(statement.on_conflict_do_update(index_elements=["id"], set_=row))
+    statement = upsert(conn, files).values(id=file.id, session_id=session_id, name=file.name, created_at=NOW)
+    anew = {name: statement.excluded[name] for name in row}
+    conn.execute(statement.on_conflict_do_update(index_elements=["id"], set_=anew), row)
 
 
 def note(conn: Connection, /, file_id: str, **values: Any) -> None:
-    conn.execute(update(files).where(files.c.id == file_id).values(values))
+    conn.execute(update(files).where(files.c.id == file_id), values)
 
 
 def of_session(conn: Connection, session_id: str, ids: Collection[str]) -> dict[str, File]:

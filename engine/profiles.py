@@ -53,7 +53,7 @@ class Profile(Resource):
     context_window: int = Field(32_768, ge=8_192, le=1_000_000)
     """How many tokens the model takes, its answer included."""
     inputs: list[Category] = Field(default_factory=list)
-    """The kinds of attachment that the model can read."""
+    """The kinds of attachment that the model can read. Text files need none."""
     max_output_tokens: int | None = Field(None, ge=1, le=500_000)
     """The longest answer of one step. At most half of the window is kept free for it."""
     output_limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"

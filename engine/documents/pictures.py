@@ -8,6 +8,7 @@ from typing import Any
 
 import pyvips
 
+from engine import allocator
 from engine.documents.jobs import Picture, Pictures
 from engine.errors import Invalid, TooLarge
 
@@ -28,6 +29,8 @@ MOST_PIECES = 8
 LARGEST_PNG = 400_000
 """In bytes. A drawing or screenshot stays lossless up to this size."""
 
+allocator.return_large_blocks()
+allocator.share_one_heap()
 pyvips.cache_set_max(0)
 pyvips.operation_block_set("VipsForeignLoad", True)
 for _format in ("Jpeg", "Png", "Webp", "Nsgif"):
