@@ -52,13 +52,19 @@ class Downloads:
         self.downloader: Downloader | None = None
         self.allowances_of: AllowancesOf | None = None
 
-    async def fetch(self, session: Session, attachment: Attachment, largest: int, *, counted: bool = True) -> File:
-        """One that is `counted` is fetched only if its sender's and its channel's allowances have room for it."""
+    async def fetch(
+        self, session: Session, attachment: Attachment, largest: int, *, counted: bool = True, again: bool = False
+    ) -> File:
+        """One that is `counted` is fetched only if its sender's and its channel's allowances have room for it.
+
+        One that a later turn tries `again` has had its time to be stored, and is waited for no longer than any other.
+        """
         assert attachment.id
         file = File(attachment.id, attachment.name, attachment.media_type, attachment.size or 0, None, None)
         limits = await self._allowances(session, file) if counted and file.media_type != BACKGROUND else []
         try:
-            spool = await insist(partial(self._download, session, attachment, largest, limits), _pause_after)
+            attempt = partial(self._download, session, attachment, largest, limits)
+            spool = await insist(attempt, partial(_pause_after, may_be_late=not again))
         except TooLarge:
             file.problem = TOO_LARGE
         except TooMany:
@@ -119,8 +125,8 @@ def _tell_of_allowance(conn: Connection, session_id: str) -> Change:
     return locked.save()
 
 
-def _pause_after(error: Exception, failures: int) -> float | None:
+def _pause_after(error: Exception, failures: int, *, may_be_late: bool) -> float | None:
     if not isinstance(error, Unavailable):
         return None
-    pauses = PAUSES_FOR_A_LATE_FILE if error.code == "not_stored_yet" else PAUSES
+    pauses = PAUSES_FOR_A_LATE_FILE if may_be_late and error.code == "not_stored_yet" else PAUSES
     return pauses[failures - 1] if failures <= len(pauses) else None

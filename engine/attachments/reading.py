@@ -110,8 +110,11 @@ class Reader:
             return await self._open(attachment, file, limit)
         with suppress(TimeoutError):
             async with asyncio.timeout(RETRY_SECONDS):
-                downloaded = None if file.problem == NOT_FETCHED_YET else replace(file, problem=None)
-                return await self._open(attachment, downloaded, limit)
+                if file.problem != NOT_FETCHED_YET:
+                    return await self._open(attachment, replace(file, problem=None), limit)
+                largest = self._draft.limits.attachment_bytes
+                fetched = await self._engine.downloads.fetch(self._work.session, attachment, largest, again=True)
+                return await self._open(attachment, fetched, limit)
         raise Unread(file.problem)
 
     async def _open(self, attachment: Attachment, file: File | None, limit: int) -> Content:

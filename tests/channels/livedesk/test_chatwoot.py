@@ -96,6 +96,13 @@ async def test_a_file_that_is_announced_before_it_is_stored_is_waited_for(line, 
     await line.read(1)
     assert "The code is 4711." in json.dumps(model.exchanges[0].messages)
 
+    api.not_stored = [404] * 6
+    await line.say(2, "And here?", File("note.txt", "text/plain", b"The code is 4712."))
+    await line.read(2)
+    await line.say(2, "Try again")
+    await line.read(2, 2)
+    assert ["The code is 4712." in json.dumps(each.messages) for each in model.exchanges[1:]] == [False, True]
+
 
 async def test_a_mails_subject_is_read_and_an_automatic_reply_is_not_answered(line, api, site):
     def mail(number, text, subject, auto_reply=False):
