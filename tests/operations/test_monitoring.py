@@ -47,7 +47,7 @@ async def test_metrics_count_what_has_happened(site, model):
     first = await model.next()
     assert (await metrics(site))["turns_running"] == 1
     await first.reply("Yes.")
-    await (await model.next()).fail(400)
+    await (await model.next()).fail(401)
     await agent.final(queued)
     expected = {
         "messages_total shop @api running": 1,

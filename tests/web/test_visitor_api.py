@@ -63,7 +63,7 @@ async def test_a_visitor_sees_no_persona_tool_reasoning_tokens_or_cause(site, mo
     await (await model.next()).reply("Here you are.")
     await events.next("reply")
     ok(await visitor.post("again"))
-    await (await model.next()).fail(400, "secret cause")
+    await (await model.next()).fail(401, "secret cause")
     assert (await events.next("error")).data["error"]["message"].startswith("Sorry")
     too_much = await visitor.post("x" * 99_000)
     refused(too_much, 413, "context_too_small")
