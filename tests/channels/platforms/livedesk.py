@@ -78,6 +78,7 @@ class LiveDesk(HelpDesk):
 
 class Chatwoot(HelpDesk):
     kind = "chatwoot"
+    _sets_up = True
     finds_markers = True
 
     def __init__(self):
