@@ -178,3 +178,5 @@ class Outgoing(Struct, frozen=True, omit_defaults=True):
     """Which notice this is."""
     transfer: Literal["staff", "bot"] | None = None
     """After its text, the platform is to give the conversation to them."""
+    stopped: bool = False
+    """Only its first part is sent, which may have to take the place of a preview."""

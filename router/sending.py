@@ -3,11 +3,14 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from channels.contract import Adapter, Envelope, Json
+from channels.renderer import parts_of
 from engine.errors import Unavailable
+from engine.messages import Outgoing
 from engine.outcomes import Rejected, Retry, Sent, Unknown
 from engine.sessions import outbox
 from engine.sessions.outbox import Attempt, Parcel
@@ -46,6 +49,20 @@ class Claim:
         return self._news.is_set() or self.is_old
 
 
+class Rendering:
+    """Keeps the parts of the message that a session is sending, from one attempt to the next."""
+
+    def __init__(self) -> None:
+        self._of: tuple[Adapter[Any], str] | None = None
+        self._parts: Sequence[Any] = ()
+
+    async def parts(self, adapter: Adapter[Any], outgoing: Outgoing) -> Sequence[Any]:
+        if self._of != (adapter, outgoing.id):
+            self._parts = await parts_of(adapter.render, outgoing.text)
+            self._of = adapter, outgoing.id
+        return self._parts
+
+
 class Sending:
     """`channel` is None for a built-in adapter, which has no previews and no rate limits."""
 
@@ -61,11 +78,11 @@ class Sending:
         self._channel = channel
         self._has_waited = False
 
-    async def attempt(self) -> Attempt:
+    async def attempt(self, rendering: Rendering) -> Attempt:
         """A transfer counts as one more part, after the text."""
         parcel, outgoing = self._parcel, self._outgoing
         try:
-            parts = self._adapter.render(outgoing.text) if outgoing.text or not outgoing.transfer else []
+            parts = await rendering.parts(self._adapter, outgoing) if outgoing.text or not outgoing.transfer else []
         except Exception as error:
             log.exception("%s could not be rendered", outgoing.id)
             return Attempt(parcel, Rejected(f"It could not be rendered ({type(error).__name__})."), 0)

@@ -6,7 +6,6 @@ Text is held as pieces, each short and valid by itself, so that a part can end b
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 from urllib.parse import quote
@@ -38,7 +37,6 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
-@lru_cache(maxsize=32)  # The outbox asks again for each part.
 def render(markdown: str) -> list[str]:
     lines = _lines(_tree(markdown), "", "")
     if not any(piece.strip() for line in lines for piece in line):

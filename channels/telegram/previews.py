@@ -6,16 +6,19 @@ from contextlib import suppress
 from telegram.error import BadRequest, InvalidToken, TelegramError
 
 from channels.contract import Frame, Json, Shown
+from channels.renderer import parts_of
 from channels.telegram.bot import outcome
 from channels.telegram.chats import Chats
 from channels.telegram.inbound import is_shared
-from channels.telegram.parts import Part, render
+from channels.telegram.parts import MOST_UNITS, Part, render
 from engine.outcomes import Retry
 
 DRAFT_SECONDS = 1
 EDIT_SECONDS = 3
 PAUSE_AFTER_FAILURE = 5
 
+_IN_VIEW = 3 * MOST_UNITS
+"""How much of the Markdown is rendered for a frame, which shows one part."""
 _WAITING = Part("…", [])
 
 
@@ -38,7 +41,7 @@ async def show(chats: Chats, frame: Frame) -> Shown:
 async def _show(chats: Chats, frame: Frame, state: Json) -> None:
     address = frame.address
     # Text that was shown and has been taken back must go at once.
-    parts = render(frame.text) or ([_WAITING] if "shown" in state else [])
+    parts = await parts_of(render, _in_view(frame)) or ([_WAITING] if "shown" in state else [])
     if not parts or "typing_only" in state:
         await chats.typing(address)
         return
@@ -54,6 +57,16 @@ async def _show(chats: Chats, frame: Frame, state: Json) -> None:
     else:
         await chats.typing(address)
     state["shown"] = shown
+
+
+def _in_view(frame: Frame) -> str:
+    """A draft shows the last part. Its cut moves only now and then, and a code block that it cuts is opened again."""
+    text = frame.text
+    if is_shared(frame.address) or len(text) < 2 * _IN_VIEW:
+        return text[: 2 * _IN_VIEW]
+    cut = (len(text) // _IN_VIEW - 1) * _IN_VIEW
+    cut = text.find("\n", cut, cut + MOST_UNITS) + 1 or cut
+    return "```\n" * (text.count("```", 0, cut) % 2) + text[cut:]
 
 
 def _checksum(text: str) -> int:

@@ -14,7 +14,7 @@ from engine.history import Entry, reply_text, unanswered_calls
 from engine.ids import new_id
 from engine.insight import tallies
 from engine.messages import CutBy, Failure, Outgoing, Reply
-from engine.sessions import failed_turns, turns
+from engine.sessions import failed_turns, outbox, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Work
 from engine.tools import NOT_RUN, Result
@@ -63,10 +63,13 @@ def end(locked: Locked, work: Work, ending: Ending, step: Entry | None = None) -
         _withdraw(locked, work)
     still_open = locked.open_messages()
     answered = [message for message in still_open if message.status == "running"]
+    is_stopped = locked.session.stopping
     unlock(locked, work, ending.status, ending.cause, len(answered))
     if work.kind == "reply":
         text = reply_text([*work.history, step] if step else work.history, work.reply_id)
         _answer(locked, work, ending, text, answered)
+    if is_stopped:
+        outbox.stop_replies(locked)
     _begin_next(locked, [message for message in still_open if message.status != "running"])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Connection, bindparam, func, or_, select, update
 
 from engine.errors import NotFound
@@ -20,6 +21,7 @@ from engine.text import storable
 
 GIVE_UP_SECONDS = 86_400
 LONGEST_PAUSE = 300
+STOPPED = "The reply was stopped, so the rest of it was not sent."
 
 
 class Parcel(Struct):
@@ -130,6 +132,8 @@ def _next_part(parcel: Parcel, parts: int, last_status: str = "sent") -> None:
         parcel.status, parcel.outgoing = last_status, None
         if last_status == "sent":
             parcel.error = None
+    elif parcel.outgoing and parcel.outgoing.stopped:
+        parcel.status, parcel.outgoing, parcel.error = "cancelled", None, STOPPED
 
 
 def _save(conn: Connection, parcel: Parcel) -> None:
@@ -179,6 +183,19 @@ def cancel_replies(locked: Locked) -> None:
     )
     if locked.conn.execute(unsent.values(status="cancelled", outgoing=None, by_credentials=False)).rowcount:
         locked.change.outgoing = True  # What waited behind them may go now.
+
+
+def stop_replies(locked: Locked) -> None:
+    """A reply that has begun to arrive ends here, and one that has not ends after its first part."""
+    locked.flush("outbox")
+    unsent = select(outbox.c.number, outbox.c.parts_sent, outbox.c.outgoing).where(
+        outbox.c.session_id == locked.session.id, outbox.c.from_bot, or_(IS_UNSENT, BY_CREDENTIALS)
+    )
+    ended = {"status": "cancelled", "outgoing": None, "error": STOPPED, "by_credentials": False}
+    for number, parts_sent, outgoing in locked.conn.execute(unsent).all():
+        values = ended if parts_sent else {"outgoing": replace(outgoing, stopped=True)}
+        locked.conn.execute(update(outbox).where(outbox.c.number == number).values(values))
+        locked.change.outgoing = True
 
 
 def retry(conn: Connection, session_id: str, message_id: str) -> Change:

@@ -7,7 +7,7 @@ from engine.desk import records
 from engine.history import Entry
 from engine.ids import closed_key
 from engine.messages import Origin, Signal
-from engine.sessions import handoff, inbox
+from engine.sessions import handoff, inbox, turns
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Session
 from engine.store import upsert
@@ -63,14 +63,14 @@ def _act(locked: Locked, signal: Signal) -> None:
         case "greet":
             inbox.greet(locked)
         case "new":
-            session.stopping = bool(session.reply_id)
+            turns.stop(locked)
             locked.notify("new_session")
             if _has_history(locked):
                 _rename(locked, closed_key(session.key))
         case "link":
             locked.notify("linked" if linking.redeem(locked.conn, session, signal.text or "") else "link_refused")
         case "stop":
-            session.stopping = bool(session.reply_id)
+            turns.stop(locked)
         case "move":
             _move(locked, signal)
         case "takeover":

@@ -10,6 +10,7 @@ from engine.errors import Conflict
 from engine.history import REFUSED_RESULT, Entry, entry_tokens
 from engine.ids import new_id
 from engine.insight import unanswered
+from engine.sessions import outbox
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import LEASE_SECONDS, Change, Progress, Work
 from engine.snapshots import Snapshot
@@ -190,10 +191,13 @@ def save_summary(conn: Connection, work: Work, summary: str, cursor: int) -> Cha
 def request_stop(conn: Connection, session_id: str) -> Change:
     """Only the lock's holder has the text so far, so it is the holder that ends the turn."""
     locked = Locked.by_id(conn, session_id)
-    if not locked.session.reply_id:
-        return locked.change
-    locked.session.stopping = True
-    return locked.save()
+    stop(locked)
+    return locked.save() if locked.session.stopping else locked.change
+
+
+def stop(locked: Locked) -> None:
+    locked.session.stopping = bool(locked.session.reply_id)
+    outbox.stop_replies(locked)
 
 
 def record(locked: Locked, work: Work, status: str, cause: str | None = None) -> None:

@@ -17,7 +17,7 @@ from engine.sessions.work import LEASE_SECONDS, Change
 from engine.store import reserve
 from engine.tasks import Tasks
 from engine.waiting import patiently, wait_until_set
-from router.sending import Claim, Sending
+from router.sending import Claim, Rendering, Sending
 from router.services import Service
 from router.services.channels import Channels
 
@@ -86,14 +86,14 @@ class Outbox(Service):
 
     async def _deliver(self, session_id: str, news: asyncio.Event) -> None:
         """One task for each session, so that a blocked chat holds up no other. The sweep ends long waits."""
-        last = None
+        last, rendering = None, Rendering()
         working_for.set((session_id, None))
         try:
             while last or not self._closing:
                 claim = Claim(news)
                 # An attempt whose outcome were forgotten would be made again.
                 upcoming = await patiently(partial(self.engine.store.write, outbox.advance, session_id, last))
-                last = await self._attempt(upcoming, claim) if isinstance(upcoming, Parcel) else None
+                last = await self._attempt(upcoming, claim, rendering) if isinstance(upcoming, Parcel) else None
                 if isinstance(upcoming, float) and upcoming < SWEEP_SECONDS:
                     await wait_until_set(news, upcoming)
                 elif not last and not news.is_set():
@@ -101,7 +101,7 @@ class Outbox(Service):
         finally:
             del self._couriers[session_id]
 
-    async def _attempt(self, parcel: Parcel, claim: Claim) -> Attempt:
+    async def _attempt(self, parcel: Parcel, claim: Claim, rendering: Rendering) -> Attempt:
         outgoing = parcel.outgoing
         assert outgoing
         working_for.set((parcel.session_id, outgoing.id if outgoing.reply else None))
@@ -111,7 +111,7 @@ class Outbox(Service):
             return Attempt(parcel, Rejected("The channel has been deleted."), 0)
         self._sending[parcel.session_id] = parcel
         try:
-            attempt = await Sending(self.app, parcel, claim, adapter, channel).attempt()
+            attempt = await Sending(self.app, parcel, claim, adapter, channel).attempt(rendering)
         finally:
             del self._sending[parcel.session_id]
         outcome = attempt.outcome

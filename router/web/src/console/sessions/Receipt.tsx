@@ -25,7 +25,7 @@ const DELIVERIES: Record<Delivery["status"], [string, Tone?]> = {
   sent: ["Delivered", "good"],
   unconfirmed: ["Sent, but not confirmed", "warn"],
   failed: ["Not delivered", "bad"],
-  cancelled: ["Not sent: the staff took over"],
+  cancelled: ["Not sent in full: it was stopped, or the staff took over"],
 };
 
 const REFRESH_SECONDS = 2;
