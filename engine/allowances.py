@@ -25,6 +25,10 @@ class Allowance(Struct, frozen=True):
     """Of the refusal."""
 
 
+class UsedUp(TooMany):
+    allowance: Allowance
+
+
 def _using(conn: Connection) -> ClauseElement:
     statement = upsert(conn, allowances).values(renews_at=NOW + bindparam("seconds", type_=Double))
     old, new = allowances.c, statement.excluded
@@ -40,11 +44,13 @@ _USE = Query(_using)
 
 
 def use(conn: Connection, limits: list[Allowance], amount: int = 1) -> None:
-    """Raises `TooMany` past a limit, which undoes the whole transaction."""
+    """Raises `UsedUp` past a limit, which undoes the whole transaction."""
     for allowance in limits:
         [(used, wait)] = _USE(conn, {"name": allowance.name, "used": amount, "seconds": allowance.seconds})
         if used > allowance.limit:
-            raise TooMany(allowance.code, "A limit has been reached.", retry_after=math.ceil(wait or 86_400))
+            refusal = UsedUp(allowance.code, "A limit has been reached.", retry_after=math.ceil(wait or 86_400))
+            refusal.allowance = allowance
+            raise refusal
 
 
 def give_back(conn: Connection, limits: list[Allowance], amount: int) -> None:

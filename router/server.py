@@ -13,6 +13,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 import uvicorn
 import uvloop
 
+from engine.allocator import return_large_blocks
 from engine.errors import StartError, Unavailable
 from router import http, logs
 from router.accounts import links
@@ -86,6 +87,7 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
     logs.configure(settings.log_level, settings.log_format)
     with suppress(ValueError, OSError):  # Each turn and each stream holds a socket, and the usual soft limit is 1,024.
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    return_large_blocks()
     uvloop.run(main())
 
 
@@ -108,8 +110,8 @@ def _config(app: Application) -> uvicorn.Config:
         log_config=None,
         access_log=False,
         server_header=False,
-        proxy_headers=bool(app.settings.trusted_proxies),
-        forwarded_allow_ips=app.settings.trusted_proxies,
+        proxy_headers=bool(app.settings.proxies),
+        forwarded_allow_ips=app.settings.proxies,
         backlog=BACKLOG,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=5,

@@ -11,6 +11,7 @@ from msgspec import Struct
 from pydantic import RootModel, ValidationError
 
 from channels.config import Channel, ChannelState, kinds
+from channels.web.config import WebChannel
 from engine import budgets, resources
 from engine.errors import NotFound, Problem
 from engine.redaction import redact
@@ -22,6 +23,7 @@ from router.endpoints import Call, Endpoints
 from router.parsing import invalid, parse_body
 from router.services.channels import Channels
 from router.services.outbox import Outbox
+from router.visitors import proxies
 
 endpoints = Endpoints()
 
@@ -69,6 +71,8 @@ async def check_channel(call: Call, name: str) -> Check:
     """Try the channel's credentials and its set-up on the platform."""
     channel = await call.app.service(Channels).require(name)
     call.app.pause.refuse()
+    if isinstance(channel.config, WebChannel) and (shared := channel.problem or proxies.by_settings(call.app.settings)):
+        return Check(False, shared)
     try:
         async with asyncio.timeout(CHECK_SECONDS):
             return Check(True, redact(await channel.adapter.check()))

@@ -111,9 +111,11 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Acc
                 definitions.take_signed(conn, change.session, visitor.signed)
         return change
 
+    await visit.look_for_proxy()
     try:
         change = await call.engine.receive_transaction(receive, origin.agent)
     except Problem as problem:
+        await visit.look_for_proxy(problem)
         raise views.as_notice(problem, await visit.live_snapshot(), body.language) from problem.__cause__
     assert change.receipt
     return Accepted(change.session.id, VisitorReceipt.of(change.receipt))

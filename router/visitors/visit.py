@@ -1,5 +1,6 @@
 """One request of a visitor. It names no session: the visitor's token decides which one it reaches."""
 
+import logging
 import math
 from dataclasses import dataclass
 from typing import TypeVar
@@ -9,16 +10,20 @@ from sqlalchemy import Connection
 from channels.config import Channel
 from channels.web.config import Visitor, WebChannel
 from channels.web.share import Share, no_such_chat
-from engine import agents, resources, snapshots
-from engine.allowances import MEGABYTE, Allowance
+from engine import agents, allowances, resources, snapshots
+from engine.allowances import MEGABYTE, Allowance, UsedUp
 from engine.budgets import DAY
-from engine.errors import NotFound
+from engine.errors import NotFound, Problem
 from engine.ids import digest
 from engine.sessions import transcript
 from engine.sessions.work import Session
 from engine.snapshots import Snapshot
 from router.access import bearer_token
 from router.endpoints import Call
+from router.services.channels import Channels
+from router.visitors import proxies
+
+log = logging.getLogger(__name__)
 
 C = TypeVar("C", bound=WebChannel)
 
@@ -60,6 +65,20 @@ class Visit:
             link = f"link:{digest(channel.code(self.name))}"
             found.insert(0, Allowance(link, channel.message_limit or math.inf, None, "link_used_up"))
         return found
+
+    async def look_for_proxy(self, refusal: Problem | None = None) -> None:
+        """Tell the team if the visitors seem to be counted as one."""
+        call = self.call
+        at_limit = isinstance(refusal, UsedUp) and refusal.allowance.name.startswith("day:")
+        if problem := proxies.by_request(call.request, at_limit=at_limit):
+            channel = await call.app.service(Channels).require(self.name)
+            channel.report(channel.problem or problem)
+        elif at_limit and await call.engine.store.write(allowances.is_first_use, f"logged:{self.name}", DAY):
+            log.warning(
+                "An address has used up address_messages_per_day of the channel %s. If a CDN is in front of the "
+                "server, list its networks in the setting trusted_proxies, or many visitors count as one.",
+                self.name,
+            )
 
     def upload_allowances(self) -> list[Allowance]:
         channel, megabytes = self.channel, self.channel.address_upload_megabytes_per_day
