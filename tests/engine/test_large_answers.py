@@ -19,7 +19,7 @@ from tests.standins.model import calling
 @pytest.fixture
 def settings(settings):
     def command(place):
-        return {"command": sys.executable, "args": ["-P", bulk_server.__file__, place, "{}"]}
+        return {"command": sys.executable, "args": ["-P", bulk_server.__file__, place]}
 
     return {**settings, "mcp_servers": {"first": command("first"), "last": command("last")}}
 

@@ -1,6 +1,6 @@
 """An MCP server whose tool `export` gives as much as it is asked for, in each of the ways that servers send it.
 
-Run as a program it speaks stdio, with a result's `id` first or last as its argument says.
+Run as a program it serves the port that is its argument, or else stdio, with a result's `id` `first` or `last`.
 """
 
 import gzip
@@ -9,38 +9,44 @@ import sys
 
 from aiohttp import web
 
+HELLO = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "bulk", "version": "1"}}
+RESULTS = {
+    "initialize": HELLO,
+    "ping": {},
+    "tools/list": {"tools": [{"name": "export", "inputSchema": {"type": "object"}}]},
+}
+
 
 def result(rows=0, characters=0):
     """Rows are JSON values. The characters are one text, with quotes and an emoji, which make it costly to hold."""
-    text = "line 9 📦 " + ('{"a": [1, "b"]}, ' * (characters // 17 + 1))[:characters]
-    table = [{"id": number, "name": "Ada", "paid": True} for number in range(rows)]
-    return {"content": [{"type": "text", "text": text}], "structuredContent": {"rows": table}}
+    yield '{"content": [{"type": "text", "text": "line 9 📦 '
+    for _ in range(characters // 1700):
+        yield r"{\"a\": [1, \"b\"]}, " * 100
+    yield '"}], "structuredContent": {"rows": [null'
+    for number in range(rows):
+        yield f', {{"id": {number}, "name": "Ada", "paid": true}}'
+    yield "]}}"
 
 
-def answer(request, id_first=True, **size):
-    """None for a notification. `size` takes the place of the call's arguments."""
+def answer(request, id_first=True):
+    """In pieces, since a command's memory counts in a benchmark. A notification gets none."""
     if "id" not in request:
-        return None
-    hello = {
-        "protocolVersion": "2025-11-25",
-        "capabilities": {"tools": {}},
-        "serverInfo": {"name": "b", "version": "1"},
-    }
-    tools = {"tools": [{"name": "export", "inputSchema": {"type": "object"}}]}
+        return
+    envelope = f'"jsonrpc": "2.0", "id": {json.dumps(request["id"])}'
+    yield f"{{{envelope}, " if id_first else "{"
     if request["method"] == "tools/call":
-        outcome = {"result": result(**(size or request["params"]["arguments"]))}
-    elif (known := {"initialize": hello, "tools/list": tools, "ping": {}}.get(request["method"])) is not None:
-        outcome = {"result": known}
+        yield '"result": '
+        yield from result(**request["params"]["arguments"])
+    elif request["method"] in RESULTS:
+        yield f'"result": {json.dumps(RESULTS[request["method"]])}'
     else:
-        outcome = {"error": {"code": -32601, "message": "Method not found"}}
-    envelope = {"jsonrpc": "2.0", "id": request["id"]}
-    return json.dumps(envelope | outcome if id_first else outcome | envelope).encode()
+        yield '"error": {"code": -32601, "message": "Method not found"}'
+    yield "}\n" if id_first else f", {envelope}}}\n"
 
 
 async def serve(request):
-    """The path is `json` or `events`, then `plain` or `gzip`. The query may give the size."""
-    size = {name: int(value) for name, value in request.query.items()}
-    if (body := answer(await request.json(), **size)) is None:
+    """The path is `json` or `events`, then `plain` or `gzip`."""
+    if not (body := "".join(answer(await request.json())).strip().encode()):
         return web.Response(status=202)
     headers = {"Content-Type": "application/json"}
     if request.match_info["form"] == "events":
@@ -50,11 +56,19 @@ async def serve(request):
     return web.Response(body=body, headers=headers)
 
 
-ROUTES = [web.post("/{form}/{packing}", serve)]
+async def health(_):
+    return web.Response()
+
+
+ROUTES = [web.post("/{form}/{packing}", serve), web.get("/healthz", health)]
 
 
 if __name__ == "__main__":
-    for line in sys.stdin:
-        if found := answer(json.loads(line), sys.argv[1] == "first", **json.loads(sys.argv[2])):
-            sys.stdout.buffer.write(found + b"\n")
+    if sys.argv[1].isdecimal():
+        app = web.Application()
+        app.add_routes(ROUTES)
+        web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), print=None)
+    else:
+        for line in sys.stdin:
+            sys.stdout.buffer.writelines(piece.encode() for piece in answer(json.loads(line), sys.argv[1] == "first"))
             sys.stdout.buffer.flush()
