@@ -22,13 +22,13 @@ PEAK = "most RSS, MB"
 async def run(bench):
     async def full_disk():
         with small_disk(bench.folder(), 256) as disk:
-            site = Stellwerk(bench, model, data_dir=disk.folder / "data", log_level="critical")
+            site = Stellwerk(bench, model, data_dir=disk.folder / "data", log_level="error")
             site.launcher = disk.launcher
             return await measure(site, filled(disk), "disk is full")
 
     async def on_postgres(fault, words):
         url = await postgres.new_database()
-        site = Stellwerk(bench, model, database_url=url, encryption_key=ENCRYPTION_KEY, log_level="critical")
+        site = Stellwerk(bench, model, database_url=url, encryption_key=ENCRYPTION_KEY, log_level="error")
         return await measure(site, fault(postgres, url), words)
 
     async with paced_model() as model:
