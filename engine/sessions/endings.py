@@ -136,9 +136,9 @@ def _remarks(locked: Locked, work: Work, ending: Ending, text: str) -> Iterator[
     if ending.status == "cut_off":
         yield work.snapshot.notice("cut_off", language)
     yield from (footer(text) for footer in work.footers)
-    if work.unread:
-        names = ", ".join(f"`{name.replace('`', '')}`" for name in work.unread)
-        yield f"{work.snapshot.notice('attachment_not_read', language)} {names}"
+    for notice, files in (("attachment_not_read", work.unread), ("attachment_partly_read", work.partly_read)):
+        if names := ", ".join(f"`{name.replace('`', '')}`" for name in files):
+            yield f"{work.snapshot.notice(notice, language)} {names}"
     if ending.status == "limit":
         yield work.snapshot.notice("limit_reached", language)
 
