@@ -14,6 +14,7 @@ from engine.guard import Guard
 from engine.models import faults
 from engine.models.answers import ModelError
 from engine.profiles import Profile
+from engine.whole_answers import read_whole
 
 CONNECT_SECONDS = 10
 _ERROR_BYTES = 16_384
@@ -22,7 +23,7 @@ _ERROR_BYTES = 16_384
 async def post(guard: Guard, profile: Profile, key: str | None, path: str, **body: Any) -> bytes:
     """For an answer in one piece, as embeddings and transcripts are. `body` is aiohttp's `json` or `data`."""
     async with _request(guard, profile, key, path, aiohttp.ClientTimeout(profile.timeout_seconds), **body) as response:
-        return await response.read()
+        return await read_whole(response.content.iter_any())
 
 
 def stream(

@@ -18,6 +18,7 @@ from engine.models.answers import Answer, ModelError
 from engine.models.thinking import ThinkFilter
 from engine.profiles import Profile
 from engine.text import storable
+from engine.whole_answers import LARGEST_ANSWER
 
 T = TypeVar("T")
 
@@ -36,6 +37,7 @@ class Stream(ABC):
         self._answer = answer
         self.think_filter = ThinkFilter(answer, thinking or profile.opens_with_thinking)
         self._size = 0
+        self._size_at_event = 0
         self._rest = bytearray()
         self._data: list[bytes] = []
         self._text: list[str] = []
@@ -57,6 +59,8 @@ class Stream(ABC):
         self._size += len(data)
         if self._size > LARGEST_STREAM:
             raise ModelError("final", f"The model's answer passed {LARGEST_STREAM // 10**6} MB.")
+        if self._size - self._size_at_event > LARGEST_ANSWER:
+            raise ModelError("final", f"The model sent over {LARGEST_ANSWER // 10**6} MB in one piece.")
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
             self._lines((bytes(self._rest) + whole if self._rest else whole).split(b"\n"))
@@ -124,6 +128,7 @@ class Stream(ABC):
             elif self._data:
                 self._event(b"\n".join(self._data))
                 self._data.clear()
+                self._size_at_event = self._size
         if self._text:
             text = "".join(self._text)
             if not text.isspace():

@@ -55,6 +55,17 @@ async def test_punctuation_inside_a_text_is_no_value_and_each_event_counts_alone
         await read(event[:-2] * 5)
 
 
+async def test_a_models_answer_in_one_piece_has_a_limit(site):
+    async def flood(_):
+        return web.json_response({"choices": [{"message": {"content": "x" * 9_000_000}, "finish_reason": "stop"}]})
+
+    server = StandIn()
+    server.app.router.add_post("/chat/completions", flood)
+    async with server:
+        await site.profile(base_url=server.url)
+        assert "over 8 MB in one piece" in ok(await site.admin.post("/api/profiles/main/test"))["detail"]
+
+
 async def test_a_platforms_endless_answer_is_given_up(site):
     async def endless(request):
         stream = web.StreamResponse()

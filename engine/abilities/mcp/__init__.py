@@ -1,6 +1,7 @@
 """Tools from MCP servers. An agent gets only those that its snapshot names."""
 
 import asyncio
+import importlib
 import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -82,7 +83,9 @@ class Mcp(Ability):
 
     async def connection(self, server: str, owner: str = ORGANISATION) -> "Connection":
         """The one connection to a server, with today's credentials."""
-        from engine.abilities.mcp.connection import Connection  # The SDK takes 0.4 s and 35 MB to load.
+        if not self._connections:
+            await asyncio.to_thread(_load_libraries)
+        from engine.abilities.mcp.connection import Connection
 
         target: Command | McpServer | None = (
             self.engine.settings.mcp_servers.get(server) if owner == ORGANISATION else None
@@ -116,6 +119,12 @@ class Mcp(Ability):
             if name in offered and _is_for_models(offered[name].meta)
         ]
         return [connection.tool(name, safe=name in safe) for name in names]
+
+
+def _load_libraries() -> None:
+    """They take 35 MB and half a second, for which they would hold up the event loop."""
+    for name in ("engine.abilities.mcp.connection", "jsonschema"):
+        importlib.import_module(name)
 
 
 def _is_for_models(meta: Any) -> bool:
