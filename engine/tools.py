@@ -27,10 +27,11 @@ LARGEST_RESULT = 8_000_000
 
 NOT_RUN = "This call was not run, because the turn ended first."
 UNREACHABLE = "The tool's server cannot be reached at the moment."
-TOO_LARGE = (
-    f"The tool ran, but its answer was too large to be read: the result has over {LARGEST_RESULT:,} bytes, or too "
-    "many values. Do not repeat the call. If the tool only looks something up, ask it for less."
+OVER_A_LIMIT = (
+    "The tool ran, but its answer was too large to be read: the result has over {limit}. "
+    "Do not repeat the call. If the tool only looks something up, ask it for less."
 )
+TOO_LARGE = OVER_A_LIMIT.format(limit=f"{LARGEST_RESULT:,} bytes")
 OUTCOME_UNKNOWN = (
     "The outcome of this call is unknown: {why}. It may or may not have taken effect. "
     "Do not assume either. Tell the person."

@@ -1,5 +1,6 @@
 """Outside services that answer with too much."""
 
+import json
 import sys
 
 import httpx2
@@ -31,9 +32,14 @@ async def test_an_mcp_result_over_the_limit_is_not_parsed_and_the_model_is_told(
     async with server:
         ok(await site.admin.put("/api/mcp-servers/bulk", json={"url": f"{server.url}/{way}"}))
         agent = await site.agent(tools={name: ["export"]})
-        for size in (f'{{"rows": {sizes.MOST_VALUES // 3}}}', f'{{"characters": {LARGEST_RESULT}}}'):
-            assert (await agent.ask(f"export {size}")).startswith("The tool ran, but its answer was too large")
-        assert await agent.ask('export {"rows": 1000}') == "line 9 📦 "
+        for size in (
+            {"rows": sizes.MOST_VALUES // 3},
+            {"characters": LARGEST_RESULT},
+            {"characters": sizes.LARGEST_BEYOND_ASCII, "emoji": True},
+        ):
+            reply = await agent.ask(f"export {json.dumps(size)}")
+            assert reply.startswith("The tool ran, but its answer was too large")
+        assert await agent.ask('export {"rows": 1000, "emoji": true}') == "line 9 📦"
 
 
 async def test_punctuation_inside_a_text_is_no_value_and_each_event_counts_alone(monkeypatch):

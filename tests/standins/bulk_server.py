@@ -17,9 +17,9 @@ RESULTS = {
 }
 
 
-def result(rows=0, characters=0):
-    """Rows are JSON values. The characters are one text, with quotes and an emoji, which make it costly to hold."""
-    yield '{"content": [{"type": "text", "text": "line 9 📦 '
+def result(rows=0, characters=0, emoji=False):
+    """Rows are JSON values. The characters are one text, with many quotes."""
+    yield '{"content": [{"type": "text", "text": "line 9' + " 📦" * emoji
     for _ in range(characters // 1700):
         yield r"{\"a\": [1, \"b\"]}, " * 100
     yield '"}], "structuredContent": {"rows": [null'

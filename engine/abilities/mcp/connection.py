@@ -15,13 +15,13 @@ from mcp.shared.exceptions import MCPError, SessionNotFoundError
 
 from engine.abilities.mcp.link import CONNECT_SECONDS, Link, Manner, NotConnected, describe
 from engine.abilities.mcp.results import to_result
-from engine.abilities.mcp.sizes import OVER_THE_LIMIT
+from engine.abilities.mcp.sizes import LIMITS, OVER_THE_LIMIT
 from engine.errors import Upstream
 from engine.guard import Guard, never_sent
 from engine.mcp_command import Command
 from engine.mcp_servers import McpServer
 from engine.tasks import Tasks
-from engine.tools import TOO_LARGE, UNREACHABLE, Result, Tool, not_run, unknown_outcome
+from engine.tools import OVER_A_LIMIT, UNREACHABLE, Result, Tool, not_run, unknown_outcome
 
 LIST_SECONDS = 300
 """How long a list of tools is taken as current."""
@@ -88,7 +88,7 @@ class Connection:
             if isinstance(error, AuthorizationRequiredError):
                 return Result("Not run. The person must sign in to the tool's server again.", error=True)
             if isinstance(error, MCPError) and OVER_THE_LIMIT in f"{error.message} {error.__cause__}":
-                return Result(TOO_LARGE, error=True)
+                return Result(OVER_A_LIMIT.format(limit=LIMITS), error=True)
             if _did_not_arrive(error):
                 return not_run(UNREACHABLE)
             if isinstance(error, MCPError) and error.code in _REFUSALS:

@@ -9,8 +9,11 @@ import httpx2
 from engine.json_values import ValueCount
 from engine.tools import LARGEST_RESULT
 
-MOST_VALUES = 100_000
-OVER_THE_LIMIT = f"its answer has over {LARGEST_RESULT:,} bytes or {MOST_VALUES:,} JSON values"
+MOST_VALUES = 50_000
+LARGEST_BEYOND_ASCII = 3_000_000
+"""In bytes. One emoji makes each of the SDK's copies of a text four times as large."""
+LIMITS = f"{LARGEST_RESULT:,} bytes ({LARGEST_BEYOND_ASCII:,} unless it is all ASCII) or {MOST_VALUES:,} JSON values"
+OVER_THE_LIMIT = f"its answer has over {LIMITS}"
 
 _PIECE = 16 * 1024
 
@@ -20,10 +23,13 @@ class MessageSize:
 
     def __init__(self) -> None:
         self._bytes = 0
+        self._largest = LARGEST_RESULT
         self._count = ValueCount()
 
     def add(self, data: bytes) -> None:
         self._bytes += len(data)
+        if not data.isascii() or b"\\u" in data:
+            self._largest = LARGEST_BEYOND_ASCII
         if not self.is_over:
             self._count.feed(data)
 
@@ -33,7 +39,7 @@ class MessageSize:
 
     @property
     def is_over(self) -> bool:
-        return self._bytes > LARGEST_RESULT or self._count.values > MOST_VALUES
+        return self._bytes > self._largest or self._count.values > MOST_VALUES
 
 
 async def bound(response: httpx2.Response) -> None:

@@ -3,8 +3,8 @@
 import json
 import sys
 
-from engine.abilities.mcp.sizes import MOST_VALUES
-from engine.tools import LARGEST_RESULT, TOO_LARGE
+from engine.abilities.mcp.sizes import LARGEST_BEYOND_ASCII, MOST_VALUES
+from engine.tools import LARGEST_RESULT
 from tests.bench.programs import running
 from tests.programs import free_port
 from tests.site import ok
@@ -13,9 +13,12 @@ from tests.standins.model import Model, calling
 
 SETTINGS = {"mcp_servers": {"command": {"command": sys.executable, "args": ["-P", bulk_server.__file__, "last"]}}}
 
-_MOST_CHARACTERS = (LARGEST_RESULT - 1000) * 17 // 21  # Four of 17 need an escape.
 OVER = [{"rows": 700_000}, {"characters": 25_000_000}]
-UNDER = [{"rows": MOST_VALUES // 4 - 10}, {"characters": _MOST_CHARACTERS}]
+UNDER = [  # Four of 17 characters need an escape.
+    {"rows": MOST_VALUES // 4 - 10},
+    {"characters": (LARGEST_RESULT - 1000) * 17 // 21},
+    {"characters": (LARGEST_BEYOND_ASCII - 1000) * 17 // 21, "emoji": True},
+]
 
 
 async def load(site):
@@ -30,4 +33,4 @@ async def load(site):
             agent = await site.agent(tools={name: ["export"]})
             for number, size in enumerate(OVER + UNDER):
                 reply = await agent.ask(f"export {json.dumps(size)}", f"{name}-{number}")
-                assert reply.startswith(TOO_LARGE if size in OVER else "line 9"), reply[:200]
+                assert reply.startswith("The tool ran, but" if size in OVER else "line 9"), reply[:200]
