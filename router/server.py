@@ -18,12 +18,15 @@ from engine.errors import StartError, Unavailable
 from router import http, logs
 from router.accounts import links
 from router.application import Application, open_application
+from router.connections import Connection
 from router.settings import Settings
 from router.urls import local_url
 
 log = logging.getLogger(__name__)
 
 BACKLOG = 4096
+SILENT_SECONDS = 75
+"""How long a connection stays open while no request of it is being answered and nothing comes."""
 
 OnReady = Callable[[Application, str], Awaitable[None]]
 
@@ -105,6 +108,7 @@ def _listen(settings: Settings) -> socket.socket:
 def _config(app: Application) -> uvicorn.Config:
     return uvicorn.Config(
         http.build(app),
+        http=Connection,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -113,6 +117,6 @@ def _config(app: Application) -> uvicorn.Config:
         proxy_headers=bool(app.settings.proxies),
         forwarded_allow_ips=app.settings.proxies,
         backlog=BACKLOG,
-        timeout_keep_alive=75,
+        timeout_keep_alive=SILENT_SECONDS,
         timeout_graceful_shutdown=5,
     )

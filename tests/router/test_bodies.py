@@ -4,6 +4,7 @@ import asyncio
 import base64
 import gc
 import json
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 
 from engine import files, spools
 from engine.json_values import ValueCount
-from router import bodies
+from router import bodies, server
 from tests.site import ADMIN_TOKEN, ok, refused, until
+from tests.standins.base import WAIT_SECONDS
 from tests.timing import LIMIT_SECONDS
 from tests.uploads import Upload
 from tests.web.visitors import Visitor, widget
@@ -65,6 +67,28 @@ async def test_a_slow_but_steady_sender_keeps_its_deadline_ahead_and_a_trickle_d
         steady.put_off(30 * 2000)
         trickle.put_off(1)
     assert max(trickle.when, burst.when) < clock - 2900
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET / HT", b"POST /v1/files HTTP/1.1\r\nContent-Length: 9\r\n\r\n"])
+async def test_a_connection_that_no_route_reads_is_closed_when_it_falls_silent(site, monkeypatch, sent):
+    monkeypatch.setattr(server, "SILENT_SECONDS", 0.2)
+    await site.restart()
+    reader, writer = await asyncio.open_connection("127.0.0.1", site.port)
+    writer.write(sent)
+    async with asyncio.timeout(WAIT_SECONDS):
+        if sent.startswith(b"POST"):
+            assert b"401" in await reader.readuntil(b"}}")
+            writer.write(b"x")
+        with suppress(ConnectionError):
+            assert await reader.read() == b""
+    writer.close()
+
+
+async def test_a_header_without_end_is_refused(site):
+    reader, writer = await asyncio.open_connection("127.0.0.1", site.port)
+    writer.write(b"GET /healthz HTTP/1.1\r\nX-Long: " + b"x" * 65_520)
+    assert b"headers are over 65,536 bytes" in await asyncio.wait_for(reader.read(), WAIT_SECONDS)
+    writer.close()
 
 
 @pytest.mark.both_stores

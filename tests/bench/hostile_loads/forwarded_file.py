@@ -20,9 +20,10 @@ async def load(site):
         for _ in range(30):
             await telegram.deliver(json.dumps(telegram.update(1, caption=question, document=document)).encode())
 
-        async def all_are_answered():
-            return all(message["receipt"]["status"] == "answered" for message in await telegram.stored("user"))
+        async def all_have_ended():
+            statuses = {message["receipt"]["status"] for message in await telegram.stored("user")}
+            return statuses <= {"answered", "refused"}  # Their texts may not fit the context together.
 
-        await until(all_are_answered)
+        await until(all_have_ended)
         await telegram.server.until(lambda: notice("too_many_uploads", "en") in telegram.texts(1))
         assert len(telegram.server.calls["getFile"]) <= 250 * 2**20 // SIZE
