@@ -31,6 +31,8 @@ class CatchUp:
         self._store = engine.store
         self._interval = interval
         self._asked = asyncio.Event()
+        self.problem: str | None = None
+        """Why the latest round failed."""
 
     def ask(self) -> None:
         self._asked.set()
@@ -41,9 +43,10 @@ class CatchUp:
             try:
                 await self._wait()
                 await self._store.exclusively(f"catch up:{self._channel.name}", self._round, waiting=lambda: None)
-                pause = 0
+                pause, self.problem = 0, None
             except Exception as error:
-                cause, expected = redact(str(error)), isinstance(error, Problem | TimeoutError)
+                cause, expected = redact(str(error) or type(error).__name__), isinstance(error, Problem | TimeoutError)
+                self.problem = f"It cannot look for missed messages, and keeps trying. {cause}"
                 log.warning("The channel %s could not catch up: %s", self._channel.name, cause, exc_info=not expected)
                 pause = min(pause * 2 or FIRST_PAUSE, self._interval)
                 await asyncio.sleep(pause)

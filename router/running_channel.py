@@ -36,7 +36,7 @@ class RunningChannel:
         self.config = config
         self.guard = app.engine.guard
         self.webhook_url = app.settings.public_url and f"{app.settings.public_url}/hooks/{name}"
-        self.problem: str | None = None
+        self._reported: str | None = None
         self._engine = app.engine
         self._restore_pause = app.pause
         self._origin = config.origin(name)
@@ -46,6 +46,10 @@ class RunningChannel:
         self._catch_up: CatchUp | None = None
         self.adapter = config.adapter(self)
         self._listener = None if app.engine.runner.leaving else self._tasks.start(self._run())
+
+    @property
+    def problem(self) -> str | None:
+        return self._reported or (self._catch_up.problem if self._catch_up else None)
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Sessions go side by side, so that a batch shares its commits, unless one of them moves."""
@@ -100,9 +104,9 @@ class RunningChannel:
 
     def report(self, problem: str | None) -> None:
         problem = problem and redact(problem)
-        if problem and problem != self.problem:
+        if problem and problem != self._reported:
             log.warning("The channel %s has a problem: %s", self.name, problem)
-        self.problem = problem
+        self._reported = problem
         if not problem:
             self._pause = 0
 
@@ -136,7 +140,7 @@ class RunningChannel:
     async def _run(self) -> None:
         await self._restore_pause.wait()
         while True:
-            before = self.problem
+            before = self._reported
             try:
                 await self.adapter.run()
             except Unavailable as error:  # The fault is ours, and must cost no long pause once it has passed.
@@ -147,6 +151,6 @@ class RunningChannel:
                 self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
                 await asyncio.sleep(self._pause)
             else:
-                if self.problem == before:  # One that came up meanwhile is newer than this success.
+                if self._reported == before:  # One that came up meanwhile is newer than this success.
                     self.report(None)
                 return

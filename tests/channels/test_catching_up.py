@@ -14,7 +14,7 @@ from tests.channels.platforms.livechat import LiveChat
 from tests.channels.platforms.livedesk import Chatwoot
 from tests.channels.platforms.slack import EventsApi, SocketMode
 from tests.channels.rounds import a_round
-from tests.site import ok
+from tests.site import ok, until
 from tests.timing import turns_held
 
 
@@ -171,3 +171,19 @@ async def test_a_round_that_fails_is_made_again_and_a_quiet_chat_costs_no_call(l
     api.faults["list_chats"] = "service_unavailable"
     await a_round(site)
     assert api.calls == ["list_chats"] * 2
+
+
+@on(LiveChat)
+async def test_a_round_that_fails_is_the_channels_problem_until_one_succeeds(line, site, api):
+    async def problem():
+        return ok(await site.admin.get("/api/channels/line"))["problem"]
+
+    async def is_well():
+        return not await problem()
+
+    chat = api.chat(1)
+    chat.add(chat.customer, text={"no": "text"})
+    await site.restart()
+    assert "missed messages" in await until(problem)
+    chat.thread["active"] = False
+    await until(is_well)
