@@ -5,8 +5,9 @@ from typing import Any
 from msgspec import Struct
 from pydantic import Field
 
+from engine import agents
 from engine.abilities.mcp import ToolName
-from engine.abilities.pins import schemas
+from engine.abilities.pins import NewArgument, Pins, schemas
 from engine.abilities.pins.coverage import Coverage, within
 from engine.abilities.pins.settings import SourcePins
 from engine.config import Config
@@ -43,3 +44,13 @@ async def list_pinnable_fields(call: Call, body: PinnedTool) -> dict[str, list[P
             types = [str(name) for form in schema.get("anyOf", [schema]) for name in schemas.types(form)]
             found[path] = Pinnable(path, types, pin.verified if pin else None, coverage.unsafe.get(path))
     return {"fields": list(found.values())}
+
+
+@endpoints.get("/api/agents/{name}/new-arguments", Access.READ)
+async def list_new_arguments(call: Call, name: str) -> dict[str, list[NewArgument]]:
+    """What MCP servers have added to the live version's pinned tools. Publishing the draft lets the model fill them."""
+    store = call.engine.store
+    if (version := (await store.read(agents.describe, name)).live_version) is None:
+        return {"arguments": []}
+    live, draft = await store.read(agents.load_version, name, version), await store.read(agents.load_draft, name)
+    return {"arguments": await call.engine.ability(Pins).new_arguments(name, live.draft, draft)}

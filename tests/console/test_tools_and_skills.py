@@ -6,6 +6,7 @@ from tests.console.pages import button, dialog, field, publish, say, shows, sign
 from tests.console.test_every_page import inspect
 from tests.site import ROOT, ok
 from tests.skill_files import skill_md, zipped
+from tests.standins.app_server import AppServer, tool
 from tests.standins.model import calling
 from tests.standins.shop_api import ShopApi, call
 
@@ -89,6 +90,25 @@ async def test_the_pin_editor_shows_nested_fields_and_what_is_left_to_decide(sit
         await publish(page)
         await agent.ask(call("find", filter={"customer": "43", "labels": {"a": 1}}), user="42")
         assert shop.seen[0].body == '{"filter":{"labels":{"a":1},"customer":"42"}}'
+
+
+async def test_a_new_argument_of_a_pinned_tool_is_named_and_admitted_by_publishing(site, model, browser):
+    async with AppServer() as crm:
+        crm.tools, model.script = [tool("find", customer="string")], calling
+        ok(await site.admin.put("/api/mcp-servers/crm", json={"url": crm.url}))
+        agent = await site.agent(tools={"crm": ["find"]}, pins={"crm": {"find": {"customer": {"verified": "user"}}}})
+        crm.tools = [tool("find", customer="string", status="string")]
+        page = await signed_in(browser, site, at="/agents/shop")
+        await button(page, "Publish").click()
+        await expect(dialog(page).get_by_role("listitem")).to_have_text(["crm › find: status"])
+        await inspect(page, "publish-new-arguments")
+        assert (await agent.ask(call("find", status="open"), user="42")).startswith("Not run.")
+        await button(page, "Publish now").click()
+        await expect(dialog(page)).to_be_hidden()
+        await agent.ask(call("find", status="open"), user="42")
+        assert crm.runs == [("find", {"customer": "42", "status": "open"})]
+        await button(page, "Publish").click()
+        await shows(dialog(page), "There is nothing to publish")
 
 
 async def test_skills_are_uploaded_written_and_published(site, model, browser):

@@ -6,23 +6,29 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from cachetools import LRUCache
+from msgspec import Struct
+
 from engine import built_in_channels, resources
 from engine.abilities import Ability, Freezer, Offer
 from engine.abilities.mcp import Mcp
 from engine.abilities.pins import known_arguments, problems, schemas
-from engine.abilities.pins.coverage import Coverage
-from engine.abilities.pins.places import Narrowing
+from engine.abilities.pins.coverage import Coverage, Known, within
+from engine.abilities.pins.plans import CustomerPins, Plan
 from engine.abilities.pins.schemas import Schema
 from engine.abilities.pins.settings import PinSettings
 from engine.errors import NotFound, Upstream
 from engine.http_apis import HttpApi
 from engine.sessions.work import Work
+from engine.snapshots import Snapshot
 from engine.tools import UNREACHABLE, Result, Tool, not_run
 
 if TYPE_CHECKING:
     from engine.engine import Engine
 
 log = logging.getLogger(__name__)
+
+MOST_PLANS = 256
 
 UNVERIFIED = (
     "Some tools are withheld here, because they need a verified identity in a private conversation. Nothing that "
@@ -35,6 +41,12 @@ INCOMPLETE = (
 )
 
 
+class NewArgument(Struct):
+    server: str
+    tool: str
+    path: str
+
+
 class Pins(Ability):
     name = "pins"
     Settings = PinSettings
@@ -43,6 +55,9 @@ class Pins(Ability):
         super().__init__(engine)
         self._inspected: dict[str, dict[str, Schema]] = {}
         """What each MCP server listed at the latest attempt to publish."""
+        self._plans = LRUCache[tuple[str, str], Plan](MOST_PLANS)
+        self._fingerprints = LRUCache[tuple[str, str], str](MOST_PLANS)
+        """Both by snapshot and source."""
 
     @staticmethod
     def is_on(draft: PinSettings) -> bool:
@@ -80,45 +95,67 @@ class Pins(Ability):
         verified = _verified(work, offer)
         changed: dict[tuple[str, str], Tool | None] = {}
         lacking: set[str] = set()
-        for source, pins in draft.pins.items():
+        for source in draft.pins:
             tools = {tool.name: tool for tool in offer.tools if tool.source == source}
-            parameters = {name: tool.parameters for name, tool in tools.items()}
-            over_mcp = {name: each for name, each in parameters.items() if name in draft.tools.get(source, ())}
-            known = await self._known(work, source, over_mcp)
-            for name, coverage in Coverage.of_each(parameters, pins).items():
-                if missing := {pin.verified for pin in coverage.pins.values() if pin.verified} - verified.keys():
+            plan = await self._plan(work.snapshot, source, {name: tool.parameters for name, tool in tools.items()})
+            misfits = plan.misfits(verified)
+            for name, its_plan in plan.tools.items():
+                changed[source, name] = None
+                if missing := its_plan.facts - verified.keys():
                     lacking |= missing
-                    changed[source, name] = None
-                elif coverage.pins or coverage.unsafe:
-                    narrowing = Narrowing(coverage, coverage.values(verified), known.get(name))
-                    changed[source, name] = self._pinned(work, tools[name], narrowing, over_mcp=name in over_mcp)
+                elif shown := its_plan.shown(verified, misfits):
+                    tool, pins = tools[name], CustomerPins(its_plan, verified)
+                    over_mcp = name in draft.tools.get(source, ())
+                    run = partial(self._run_if_still_pinned, tool, pins) if over_mcp else tool.run
+                    changed[source, name] = replace(tool, parameters=shown, pins=pins, run=run)
+                else:
+                    why = "a pin does not fit its arguments, or it requires one that is new or not safe"
+                    log.warning("%s goes without %s: %s", work.snapshot.agent, name, why)
         kept = [each for tool in offer.tools if (each := changed.get((tool.source, tool.name), tool))]
         note = "" if not lacking else INCOMPLETE if verified and "user" not in lacking else UNVERIFIED
         return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=kept)
 
-    def _pinned(self, work: Work, tool: Tool, narrowing: Narrowing, *, over_mcp: bool) -> Tool | None:
-        if not (arguments := narrowing.arguments()):
-            why = "a pin does not fit its arguments, or it requires one that is new or not safe"
-            log.warning("%s goes without %s: %s", work.snapshot.agent, tool.name, why)
-            return None
-        run = partial(self._run_if_still_pinned, tool, narrowing) if over_mcp else tool.run
-        return replace(tool, parameters=arguments.schema, pins=arguments, run=run)
+    async def new_arguments(self, agent: str, live: Any, draft: Any) -> list[NewArgument]:
+        """Those that the model cannot fill in the live version, but could once the draft is published."""
+        found = []
+        for server in (each for each in live.pins if each in draft.tools):
+            key = (agent, server, known_arguments.fingerprint(live.pins[server]))
+            known = await self.engine.store.lookup(known_arguments.find, *key)
+            listed = await self._listed(server) or {}
+            tools = {name: listed[name] for name in draft.tools[server] if name in listed and name in known}
+            before = Plan(tools, live.pins[server], known).tools
+            after = Coverage.of_each(tools, draft.pins.get(server, {}), {})
+            for name in before:
+                added = known_arguments.paths_of(tools[name]) - known[name]
+                found += [NewArgument(server, name, p) for p in sorted(added) if not within(p, after[name].pins)]
+        return found
 
-    async def _known(self, work: Work, server: str, tools: dict[str, Schema]) -> dict[str, frozenset[str]]:
+    async def _plan(self, snapshot: Snapshot, source: str, parameters: dict[str, Schema]) -> Plan:
+        draft: Any = snapshot.draft
+        over_mcp = {name: parameters[name] for name in draft.tools.get(source, ()) if name in parameters}
+        known = await self._known(snapshot, source, over_mcp)
+        plan = self._plans.get((snapshot.id, source))
+        if not plan or plan.basis != (parameters, known):
+            plan = self._plans[snapshot.id, source] = Plan(parameters, draft.pins[source], known)
+        return plan
+
+    async def _known(self, snapshot: Snapshot, server: str, tools: dict[str, Schema]) -> Known:
         """Where no publish has seen a tool, its first turn does. A draft gets what publishing it would."""
-        draft: Any = work.snapshot.draft
-        agent, store = work.snapshot.agent, self.engine.store
-        if not tools or agent is None or work.snapshot.version is None:
+        draft: Any = snapshot.draft
+        agent, store = snapshot.agent, self.engine.store
+        if not tools or agent is None or snapshot.version is None:
             return {}
-        key = (agent, server, known_arguments.fingerprint(draft.pins[server]))
-        while tools.keys() - (known := await store.lookup(known_arguments.find, *key)).keys():
-            await store.configure(known_arguments.note, *key, tools, anew=False)
+        if not (pins := self._fingerprints.get((snapshot.id, server))):
+            pins = self._fingerprints[snapshot.id, server] = known_arguments.fingerprint(draft.pins[server])
+        while tools.keys() - (known := await store.lookup(known_arguments.find, agent, server, pins)).keys():
+            await store.configure(known_arguments.note, agent, server, pins, tools, anew=False)
         return known
 
-    async def _run_if_still_pinned(self, tool: Tool, narrowing: Narrowing, arguments: dict[str, Any]) -> Result:
+    async def _run_if_still_pinned(self, tool: Tool, pins: CustomerPins, arguments: dict[str, Any]) -> Result:
         """The known schema may be minutes old. A server that has renamed the argument since would ignore the pin."""
         if (listed := await self._listed(tool.source)) is None:
             return not_run(UNREACHABLE)
+        narrowing = pins.plan.narrowing(pins.verified)
         before, now = narrowing.coverage.schema, schemas.plain(listed.get(tool.name, {}))
         if now != before and not replace(narrowing, coverage=replace(narrowing.coverage, schema=now)).arguments():
             return not_run("The tool has changed, and cannot be used at the moment.")

@@ -14,6 +14,9 @@ _FREE_FORM = "takes any fields, so the model could name another customer in it"
 _NAMESAKE = "is named like a verified pin, so the model could name another customer in it"
 _NO_ID = (["object"], ["object", "null"], ["null"], ["boolean"])
 
+Known = Mapping[str, frozenset[str]]
+"""By tool, the paths that it had at publish."""
+
 
 @dataclass
 class Coverage:
@@ -28,18 +31,26 @@ class Coverage:
 
     @classmethod
     def of(cls, tool: str, parameters: Schema, of_source: SourcePins) -> "Coverage":
-        return cls.of_each({tool: parameters}, of_source)[tool]
+        return cls.of_each({tool: parameters}, of_source, {})[tool]
 
     @classmethod
-    def of_each(cls, tools: dict[str, Schema], of_source: SourcePins) -> dict[str, "Coverage"]:
+    def of_each(cls, tools: dict[str, Schema], of_source: SourcePins, known: Known) -> dict[str, "Coverage"]:
         anywhere = _verified_by_name(of_source.values())
-        return {name: cls._of(parameters, of_source.get(name, {}), anywhere) for name, parameters in tools.items()}
+        return {
+            name: cls._of(parameters, of_source.get(name, {}), anywhere, known.get(name, frozenset()))
+            for name, parameters in tools.items()
+        }
 
     @classmethod
-    def _of(cls, parameters: Schema, own: dict[str, Pin], anywhere: dict[str, set[str]]) -> "Coverage":
+    def _of(
+        cls, parameters: Schema, own: dict[str, Pin], anywhere: dict[str, set[str]], known: frozenset[str]
+    ) -> "Coverage":
+        """A field that has gone since the publish still counts, or renaming it would free the tool of its pin."""
         pins = {path: pin for path, pin in own.items() if not pin.model}
         coverage = cls(schemas.plain(parameters), pins, set(pins), [path for path in own if path not in pins], {})
-        fields = [each for each in schemas.fields(coverage.schema) if not within(each.path, own)]
+        fields = list(schemas.fields(coverage.schema))
+        fields += [Field(path, {}, False) for path in sorted(known - {each.path for each in fields})]
+        fields = [each for each in fields if not within(each.path, own)]
         fields = [each for each in fields if not any(path.startswith(f"{each.path}.") for path in pins)]
         coverage._reach(fields, anywhere, _verified_by_name([own]))
         if coverage.is_personal:
@@ -68,8 +79,9 @@ class Coverage:
                     self.unsafe[path] = _NAMESAKE
             elif "id" in here and path.lower().endswith(".id") and not in_list:
                 self.unsafe[path] = _NAMESAKE
-        if reached and not here:  # A filter that the model could leave out would match everyone.
-            self.needed.add(min(reached, key=lambda path: path.count(".")))
+        for name in set(map(_name, reached)) - here.keys():  # A filter that is left out would match everyone.
+            namesakes = (path for path in reached if _name(path) == name)
+            self.needed.add(min(namesakes, key=lambda path: path.count(".")))
         self.pins |= reached
 
 

@@ -21,6 +21,10 @@ def fingerprint(pins: SourcePins) -> str:
     return digest(msgspec.json.encode(values, order="sorted"))
 
 
+def paths_of(parameters: Schema) -> set[str]:
+    return {each.path for each in schemas.fields(schemas.plain(parameters))}
+
+
 def find(conn: Connection, agent: str, server: str, pins: str) -> dict[str, frozenset[str]]:
     """The paths, by tool."""
     rows = conn.execute(select(table.c.tool, table.c.paths).filter_by(agent=agent, server=server, pins=pins))
@@ -29,7 +33,7 @@ def find(conn: Connection, agent: str, server: str, pins: str) -> dict[str, froz
 
 def note(conn: Connection, agent: str, server: str, pins: str, tools: Mapping[str, Schema], *, anew: bool) -> None:
     for tool, parameters in tools.items():
-        paths = sorted({each.path for each in schemas.fields(schemas.plain(parameters))})
+        paths = sorted(paths_of(parameters))
         row = upsert(conn, table).values(agent=agent, server=server, pins=pins, tool=tool, paths=paths)
         if anew:
             conn.execute(row.on_conflict_do_update(index_elements=table.primary_key, set_={"paths": paths}))

@@ -225,6 +225,34 @@ async def test_a_pinned_tool_gains_no_argument_until_a_publish_has_seen_it(site,
     assert await sent(agent, crm, client="web") == {**ME, "client": "web"}
 
 
+async def test_a_tool_that_is_pinned_by_name_is_withheld_when_that_argument_is_renamed(site, crm):
+    crm.offers(find=having(customer_id=TEXT), search=having(customer_id=TEXT))
+    agent = await site.agent(**draft(OWN, "search"))
+    assert await sent(agent, crm, "search") == ME
+    crm.offers(find=having(customer_id=TEXT), search=having(client=TEXT))
+    await list_again(site)
+    assert await sent(agent, crm, "search", client="43") is None
+    assert await sent(agent, crm, "search") is None
+    crm.offers(find=having(customer_id=TEXT), search=having(customerId=TEXT))
+    await list_again(site)
+    assert await sent(agent, crm, "search") == {"customerId": "42"}
+
+
+async def test_a_filter_that_is_pinned_by_name_is_sent_beside_another_verified_pin(site, crm):
+    crm.offers(find=having(customer_id=TEXT), search=having(asked_by=TEXT, filter=FILTER))
+    agent = await site.agent(**draft(OWN, "search", search={"asked_by": USER}))
+    assert await sent(agent, crm, "search") == {"asked_by": "42", "filter": ME}
+
+
+async def test_customers_whose_ids_fit_different_tools_each_get_their_own(site, crm):
+    crm.offers(find=having(customer_id=TEXT), count=having(customer_id={"type": "integer"}))
+    agent = await site.agent(**draft(OWN, "count"))
+    for user in ("1", "ada", "2", "ben"):
+        for tool in ("find", "count"):
+            await agent.ask(call(tool), user, user=user)
+    assert [arguments["customer_id"] for _, arguments in crm.runs] == ["1", 1, "ada", "2", 2, "ben"]
+
+
 async def test_an_editor_is_shown_what_the_pins_do_to_each_field(site):
     parameters = having(customer_id=TEXT, filter=having(customer_id=either(TEXT, NULL), more=ANY_FIELDS))
     body = {"tool": "find", "parameters": parameters, "pins": {"find": OWN}}

@@ -15,9 +15,16 @@ import { Diff } from "./Diff";
 import type { Agent } from "./draft";
 import type { Editor } from "./editor";
 
+interface NewArgument {
+  server: string;
+  tool: string;
+  path: string;
+}
+
 export function Publish({ editor }: { editor: Editor }) {
   // It stands still while it is read, and only this revision can be published.
   const [shown, setShown] = useState<Agent>();
+  const [added, setAdded] = useState<NewArgument[]>([]);
   const [note, setNote] = useState("");
   const [percent, setPercent] = useState<string>();
   const [override, setOverride] = useState<string>();
@@ -27,6 +34,7 @@ export function Publish({ editor }: { editor: Editor }) {
   };
   const review = async () => {
     await editor.save();
+    setAdded((await api.get<{ arguments: NewArgument[] }>(`${editor.url}/new-arguments`)).arguments);
     await editor.refresh();
     setShown(editor.agent);
   };
@@ -63,12 +71,13 @@ export function Publish({ editor }: { editor: Editor }) {
       {shown && (
         <Dialog title={`Publish ${shown.name}`} wide onClose={close}>
           <Problems agent={shown} />
-          {!shown.changes.length && (
+          {!shown.changes.length && !added.length && (
             <p>Version {shown.live_version} is live and matches the draft. There is nothing to publish.</p>
           )}
-          {shown.changes.length > 0 && (
+          {shown.changes.length + added.length > 0 && (
             <Form submit="Publish now" onSubmit={() => publish(shown)} beside={<Button onClick={close}>Cancel</Button>}>
-              <Changes agent={shown} />
+              {added.length > 0 && <NewArguments added={added} />}
+              {shown.changes.length > 0 && <Changes agent={shown} />}
               {!shown.problems.length && (
                 <Gate key={shown.revision} agent={shown.name} override={override} onOverride={setOverride} />
               )}
@@ -100,6 +109,22 @@ function Changes({ agent }: { agent: Agent }) {
       </p>
       <Diff differences={shown.map(({ path, live, draft }) => ({ path, before: live, after: draft }))} />
     </>
+  );
+}
+
+function NewArguments({ added }: { added: NewArgument[] }) {
+  return (
+    <Note tone="warn">
+      Pinned tools have new arguments, and publishing lets the model fill them in. If one can name a customer, pin it
+      first.
+      <ul>
+        {added.map(({ server, tool, path }) => (
+          <li>
+            {server} › {tool}: <code>{path}</code>
+          </li>
+        ))}
+      </ul>
+    </Note>
   );
 }
 
