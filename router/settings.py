@@ -20,8 +20,6 @@ from engine.settings import EngineSettings
 
 FILE = "stellwerk.toml"
 
-_LOOPBACK = ("127.0.0.1", "::1")
-
 
 def _split(value: Any) -> Any:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
@@ -54,10 +52,7 @@ class Settings(BaseSettings, EngineSettings):
     private_hosts: CommaSeparated = Field(default_factory=list)
     """Hosts, each with an optional port, that configured URLs may reach privately or over plain HTTP."""
     trusted_proxies: CommaSeparated = Field(default_factory=list)
-    """Addresses or networks of the proxies whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.
-
-    If it is not set, `host` is loopback and `public_url` is HTTPS, the proxy must be on this machine, and is believed.
-    """
+    """Addresses or networks of the proxies whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed."""
     admin_token: str | None = Field(None, repr=False)
     """An owner's bearer token, for scripts. Without it, `stellwerk token` prints one."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
@@ -68,17 +63,6 @@ class Settings(BaseSettings, EngineSettings):
     """A bearer token that opens `/metrics` and nothing else."""
     drain_seconds: float = Field(20, ge=0)
     """How long running turns may go on after SIGTERM. Another replica or the next process carries on with the rest."""
-
-    @property
-    def has_proxy(self) -> bool:
-        """The server itself speaks only plain HTTP."""
-        return (self.public_url or "").startswith("https://")
-
-    @property
-    def proxies(self) -> list[str]:
-        """Those that are believed."""
-        is_local = self.has_proxy and self.host in (*_LOOPBACK, "localhost")
-        return list(_LOOPBACK) if is_local and "trusted_proxies" not in self.model_fields_set else self.trusted_proxies
 
     @field_validator("public_url")
     @classmethod

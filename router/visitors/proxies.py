@@ -1,4 +1,8 @@
-"""Noticing that visitors are counted under a proxy's address, and so share the limits of one."""
+"""Noticing that visitors are counted under a proxy's address, and so share the limits of one.
+
+No proxy is believed unasked, not even one on this machine: one that passes `X-Forwarded-For` on as it came would let
+each visitor choose an address, and so escape the limits on messages and on guessing passwords.
+"""
 
 import ipaddress
 
@@ -14,11 +18,11 @@ _OWN_NETWORKS = [
 
 
 def by_settings(settings: Settings) -> str | None:
-    if not settings.has_proxy or settings.proxies:
+    if settings.trusted_proxies or not (settings.public_url or "").startswith("https://"):
         return None
     return (
         f"public_url is HTTPS, which takes a proxy, but the setting trusted_proxies is empty, {_SHARED}. "
-        "Put the proxy's address there (STELLWERK_TRUSTED_PROXIES), and restart."
+        "Have the proxy set X-Forwarded-For, put its address there (STELLWERK_TRUSTED_PROXIES), and restart."
     )
 
 
@@ -34,7 +38,7 @@ def by_request(request: HTTPConnection, *, at_limit: bool = False) -> str | None
     if first:
         return (
             f"Messages come through a proxy at {host} that is not in the setting trusted_proxies, {_SHARED}. "
-            "If the proxy is yours, add it there (STELLWERK_TRUSTED_PROXIES), and restart."
+            "If the proxy is yours and sets X-Forwarded-For, add it there (STELLWERK_TRUSTED_PROXIES), and restart."
         )
     return (
         f"{host} has used up address_messages_per_day. If that is your proxy, it sends no X-Forwarded-For, {_SHARED}. "

@@ -3,7 +3,6 @@
 import pytest
 
 from router.services.alerts import Alerts
-from router.settings import Settings
 from tests.site import ok, refused
 from tests.web.visitors import Visitor, widget
 
@@ -34,8 +33,8 @@ async def problem(site):
     return ok(await site.admin.get("/api/channels/site"))["problem"]
 
 
-@pytest.mark.parametrize("given", [HTTPS])
-async def test_a_proxy_on_the_same_machine_needs_no_setting(site, channel):
+@pytest.mark.parametrize("given", [{**HTTPS, "trusted_proxies": "127.0.0.1"}])
+async def test_a_listed_proxy_tells_visitors_apart(site, channel):
     ok(await post(site, channel, "192.0.2.1"))
     ok(await post(site, channel, "192.168.1.7:4711"))
     refused(await post(site, channel, "10.0.0.9, 192.0.2.1"), 429, "budget_spent")
@@ -43,9 +42,10 @@ async def test_a_proxy_on_the_same_machine_needs_no_setting(site, channel):
     assert ok(await site.admin.post("/api/channels/site/check"))["ok"]
 
 
-@pytest.mark.parametrize("other", [{"public_url": None}, {"host": "0.0.0.0"}, {"trusted_proxies": []}])
-def test_nobody_else_is_believed_unasked(other):
-    assert Settings(**HTTPS | other).proxies == []
+@pytest.mark.parametrize("given", [HTTPS])
+async def test_a_visitor_cannot_choose_an_address_through_a_proxy_that_passes_the_header_on(site, channel):
+    ok(await post(site, channel, "192.0.2.1"))
+    refused(await post(site, channel, "192.0.2.2"), 429, "budget_spent")
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,6 @@ async def test_a_proxy_without_the_header_is_named_at_the_limit(site, channel):
     assert "sends no X-Forwarded-For" in await problem(site)
 
 
-@pytest.mark.parametrize("given", [{**HTTPS, "trusted_proxies": []}])
+@pytest.mark.parametrize("given", [HTTPS])
 async def test_a_check_needs_no_visitor_to_find_that_no_proxy_is_listed(site, channel):
     assert "trusted_proxies is empty" in ok(await site.admin.post("/api/channels/site/check"))["detail"]
