@@ -3,12 +3,13 @@
 import asyncio
 import errno
 import os
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, TypeVar
 
 from engine.allowances import Meter
@@ -22,7 +23,8 @@ MOST_IN_MEMORY = 40 * 2**20
 """Of the content that is being worked on in one queue. A larger one is worked on alone."""
 MOST_ON_DISK = 4 * 2**30
 MODEST_SHARE = 64 * 2**20
-"""The second half of the room on disk is kept for owners who have no more than this."""
+"""The second half of the room on disk is kept for owners who have no more than this. The others also leave half
+of what the disk has free, since the database may be on it."""
 
 
 class Spools:
@@ -42,11 +44,14 @@ class Spools:
 
     def count(self, owner: str, size: int) -> None:
         total, own = self._on_disk.total() + size, self._on_disk[owner] + size
-        if size > 0 and total > (MOST_ON_DISK if own <= MODEST_SHARE else MOST_ON_DISK // 2):
+        if size > 0 and total > (MOST_ON_DISK if own <= MODEST_SHARE else self._room() // 2):
             raise Unavailable("overloaded", "Too many files are on their way. Try again shortly.", retry_after=10)
         self._on_disk[owner] = own
         if not own:
             del self._on_disk[owner]
+
+    def _room(self) -> int:
+        return min(MOST_ON_DISK, self._on_disk.total() + shutil.disk_usage(self._folder or gettempdir()).free)
 
     async def run(self, work: Callable[[], T]) -> T:
         """One thread does all the work on the files, so a file is closed only after its last write."""

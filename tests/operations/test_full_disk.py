@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import AsyncExitStack, closing
 
 import pytest
 from sqlalchemy import insert
@@ -15,6 +15,7 @@ from tests.command_line import CommandLine
 from tests.console.pages import shows, signed_in
 from tests.site import Process, ok, refused, until
 from tests.small_disk import MEGABYTE, small_disk
+from tests.uploads import Upload
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sending a large body")
 
@@ -90,6 +91,19 @@ async def test_a_server_that_has_filled_its_disk_itself_can_still_delete(site, d
         assert "full" in file.text
     ok(await site.admin.delete(f"/api/sessions/{min(each['id'] for each in await site.sessions())}"))
     assert await agent.ask("And now?", "new") == "You said: And now?"
+
+
+async def test_one_strangers_stalled_bodies_do_not_fill_the_disk(model, tmp_path):
+    with small_disk(tmp_path / "larger", 128) as disk:
+        site = Process(model, data_dir=disk.folder / "data")
+        site.launcher = disk.launcher
+        async with site.running(), AsyncExitStack() as stack:
+            agent = await site.agent()
+            for _ in range(70):
+                upload = await stack.enter_async_context(Upload(site, "/hooks/any", "none", 2_000_000))
+                await upload.send(1_900_000)
+            assert await upload.answer() == (503, "overloaded")
+            assert await agent.ask("Is there room?") == "You said: Is there room?"
 
 
 async def test_a_turn_waits_for_room_and_a_restart_meanwhile_is_no_crash(site, disk, model, tmp_path):
