@@ -32,11 +32,6 @@ def key_check(database: Path) -> bytes:
     return bytes(row[0])
 
 
-def has_table(database: Path, name: str) -> bool:
-    with closing(read_only(database)) as conn:
-        return conn.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone() is not None
-
-
 def verify(database: Path) -> None:
     with closing(read_only(database)) as conn:
         if (verdict := conn.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":

@@ -11,7 +11,7 @@ from engine.errors import StartError, Unavailable
 from engine.key_file import NEXT_KEY_FILE
 from engine.operations import backup, carry_over, channel_pause, copying, data_folder
 from engine.operations.backup import Contents
-from engine.operations.carry_over import erased, history
+from engine.operations.carry_over import erased
 from engine.operations.data_folder import ARCHIVES, DATABASE
 from engine.operations.scratch import scratch
 from engine.store import locate, open_store
@@ -78,11 +78,9 @@ async def move(database: Path, data_dir: Path, url: str | None, given_key: str |
 
 async def _prepare(unpacked: Path, replaced: Path | str | None, keys: list[str]) -> list[str]:
     """Migrate the backup, repeat in it what the replaced data tells, and pause its channels. Gives the report."""
-    of_first_release = not data_folder.has_table(unpacked / DATABASE, "erasures")
     store = await open_store(unpacked)
     try:
-        await store.write(history.note_restore)
-        findings = await carry_over.compare(replaced, unpacked, keys, of_first_release=of_first_release)
+        findings = await carry_over.compare(replaced, unpacked, keys)
         await erased.erase(store, unpacked, findings)
         return (await store.write(channel_pause.begin, findings.report())).report
     except Unavailable as error:

@@ -9,14 +9,13 @@ from engine.store import upsert
 from engine.tables import NOW
 from engine.tables.erasures import erasures
 
-Kind = Literal["session", "contact", "message", "linked", "sent", "restore"]
+Kind = Literal["session", "contact", "message", "linked", "sent"]
 """
 session: a session, a chat or an archive.
 contact: a contact's own row. Its sessions have records of their own.
 message: the first message in the group `parent` of someone who was erased from it.
 linked:  a contact that became a part of the contact `parent`, and so is erased with it.
 sent:    a message that was delivered in data that a restore has replaced.
-restore: a restore, dated by its backup. What came after that moment may be missing without having been erased.
 """
 
 

@@ -9,6 +9,8 @@ from sqlalchemy import select
 
 from engine.operations.backup import back_up
 from engine.operations.restoring import restore
+from engine.privacy import erasure
+from engine.store import outage
 from engine.tables.erasures import erasures
 from router.services.outbox import Outbox
 from router.services.privacy import Privacy
@@ -262,18 +264,26 @@ def first_release(tmp_path):
     return change
 
 
+def audited(action, target, rows):
+    return (
+        "INSERT INTO audit_log (actor_id, actor, action, target, details, created_at) "
+        f"SELECT 'owner', 'owner', '{action}', {target}, '{{}}', created_at + 1000 FROM {rows}"
+    )
+
+
 async def test_data_of_the_first_release_tells_what_it_can(first_release, outside, held, tmp_path):
     first_release(
-        "INSERT INTO audit_log (actor_id, actor, action, target, details, created_at) SELECT 'owner', 'owner', "
-        "'revoke_key', '/api/agents/shop/keys/' || id, '{}', created_at + 1000 FROM api_keys",
+        audited("revoke_key", "'/api/agents/shop/keys/' || id", "api_keys"),
         "DELETE FROM api_keys",
-        "DELETE FROM sessions WHERE user_id = 'ada' OR agent IS NULL",
+        audited("erase_session", "'/api/sessions/' || id", "sessions WHERE user_id = 'ada'"),
+        "DELETE FROM sessions WHERE user_id = 'ada'",
+        audited("delete_archive", "'/api/sessions/' || id || '/archive'", "archives"),
         "DELETE FROM archives",
         "UPDATE outbox SET status = 'sent', outgoing = NULL",
     )
     done = await restore(releases.packed("0.1.0"), tmp_path / "data", None, None, replace=True)
     assert done.report == [
-        "Repeated from the replaced data: revoked keys: 1, deliveries: 1, deleted sessions and chats: 2, "
+        "Repeated from the replaced data: revoked keys: 1, deliveries: 1, deleted sessions and chats: 1, "
         "deleted archives: 1."
     ]
     with closing(sqlite3.connect(done.aside / "stellwerk.db")) as conn:
@@ -283,13 +293,27 @@ async def test_data_of_the_first_release_tells_what_it_can(first_release, outsid
         refused(await site.client(held["key"]).get("/v1/sessions/s/messages"), 401, "unauthorized")
 
 
-async def test_what_retention_took_under_the_first_release_comes_back(first_release, tmp_path):
-    first_release(
-        "UPDATE snapshots SET body = json_set(body, '$.draft.retention_days', 0.000001) WHERE version = 1",
-        "DELETE FROM sessions WHERE agent = 'shop'",
-    )
+async def test_a_backup_comes_back_whole_over_an_older_copy_of_the_data(first_release, tmp_path):
+    first_release("DELETE FROM sessions", "DELETE FROM archives")
     done = await restore(releases.packed("0.1.0"), tmp_path / "data", None, None, replace=True)
     assert "no revocation or erasure" in done.report[0]
+    with closing(sqlite3.connect(tmp_path / "data/stellwerk.db")) as conn:
+        assert conn.execute("SELECT count(*), (SELECT count(*) FROM archives) FROM sessions").fetchall() == [(4, 1)]
+
+
+async def test_an_erasure_that_failed_is_not_carried_out_by_a_restore(site, monkeypatch):
+    def locked(*_):
+        raise outage(None, "locked")
+
+    await (await site.agent()).ask("Hello", user="ada")
+    session = await latest_session(site)
+    person, file = (await contact(site, session=session))["id"], await backed_up(site)
+    with monkeypatch.context() as patch:
+        patch.setattr(erasure, "delete_on_request", locked)
+        for path in (f"/api/sessions/{session}", f"/api/contacts/{person}"):
+            refused(await site.admin.delete(path), 503, "store_unavailable")
+    assert "no revocation or erasure" in await restored(site, file)
+    assert (await contact(site, session=session))["id"] == person
 
 
 async def test_damaged_or_foreign_data_is_replaced_and_the_report_says_what_that_means(site, tmp_path):

@@ -18,7 +18,7 @@ from sqlalchemy.pool import NullPool
 from engine import key_file
 from engine.errors import StartError
 from engine.operations import data_folder
-from engine.operations.carry_over import access, deliveries, erased, first_release, history
+from engine.operations.carry_over import access, deliveries, erased, history
 from engine.operations.carry_over.comparison import Comparison, Findings
 from engine.store.postgres import reach
 from engine.tables.accounts import audit_log
@@ -32,9 +32,9 @@ NOT_REPEATED = (
 NO_DATA = "there was no data to replace"
 
 
-async def compare(replaced: Path | str | None, unpacked: Path, keys: list[str], *, of_first_release: bool) -> Findings:
+async def compare(replaced: Path | str | None, unpacked: Path, keys: list[str]) -> Findings:
     """Changes the unpacked database. `keys` begins with its key, and the others may open the replaced data."""
-    work = partial(_compare, unpacked=unpacked, keys=keys, of_first_release=of_first_release)
+    work = partial(_compare, unpacked=unpacked, keys=keys)
     if not replaced:
         return _nothing(NO_DATA)
     try:
@@ -57,7 +57,7 @@ async def _on_postgres(url: str, work: Callable[[Connection], Findings]) -> Find
         return await conn.run_sync(work)
 
 
-def _compare(replaced: Connection, unpacked: Path, keys: list[str], of_first_release: bool) -> Findings:
+def _compare(replaced: Connection, unpacked: Path, keys: list[str]) -> Findings:
     if not (inspect(replaced).has_table("installation") and (check := key_file.key_check(replaced))):
         return _nothing(NO_DATA)
     writer = create_engine("sqlite://", creator=lambda: _open(unpacked / data_folder.DATABASE), poolclass=NullPool)
@@ -66,8 +66,6 @@ def _compare(replaced: Connection, unpacked: Path, keys: list[str], of_first_rel
             return _nothing("the replaced data is that of another installation")
         old_vault = next((Vault(key) for key in keys if _fits(check, key)), None)
         both = Comparison(restored, replaced, Vault(keys[0]), old_vault)
-        if of_first_release:
-            first_release.infer(both)
         later = history.merge_audit_log(both)
         history.merge_erasures(both)
         access.revoke(both, later)

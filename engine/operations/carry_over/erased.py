@@ -23,11 +23,14 @@ from engine.tables.sessions import messages, sessions
 
 
 def note_audited(both: Comparison, later: Records) -> None:
-    """Of an erasure under the first release, only the audit log tells."""
+    """Of an erasure under the first release, only the audit log tells. It also has requests that failed."""
     conn = both.restored
     for action, place in [("erase_session", -1), ("delete_archive", -2)]:
-        erasure_log.note(conn, "session", (session_id for session_id, _ in targets(later, action, place)))
+        named = {session_id for session_id, _ in targets(later, action, place)}
+        erasure_log.note(conn, "session", named - both.kept_sessions)
     for contact, _ in targets(later, "erase_contact"):
+        if both.replaced.scalar(select(contacts.c.id).filter_by(id=contact)):
+            continue
         erasure_log.note(conn, "contact", [contact])
         with suppress(NotFound):
             found = erasure.sessions_with(conn, contact) | erasure.archives_with(conn, contact)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, inspect, select
+from sqlalchemy import Row, delete, insert, inspect, select
 
-from engine.ids import new_id
-from engine.operations.carry_over.comparison import Comparison, last_sign_of_life
+from engine.operations.carry_over.comparison import Comparison
 from engine.store import upsert
 from engine.tables.accounts import audit_log
 from engine.tables.channels import erased_deliveries
@@ -38,15 +37,6 @@ def merge_erasures(both: Comparison) -> None:
             add = upsert(both.restored, table).on_conflict_do_nothing()
             for rows in both.replaced.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).partitions():
                 both.restored.execute(add, [row._asdict() for row in rows])
-
-
-def note_restore(conn: Connection) -> None:
-    conn.execute(insert(erasures).values(kind="restore", id=new_id("restore"), created_at=last_sign_of_life(conn)))
-
-
-def has_erasures(conn: Connection) -> bool:
-    """The first release kept no such record."""
-    return inspect(conn).has_table(erasures.name)
 
 
 def targets(records: Records, action: str, place: int = -1) -> Iterator[tuple[str, Row[Any]]]:
