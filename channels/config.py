@@ -1,5 +1,7 @@
 """A channel's settings. They take effect at once."""
 
+import importlib
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, Self, cast, get_args
 
@@ -82,6 +84,12 @@ class Channel(Resource):
     def shown_once(self, webhook_url: str) -> dict[str, str]:
         """What the operator must paste into the platform, for the answer to the save that generated it."""
         return {}
+
+    def load_adapter(self) -> None:
+        """For a thread, since importing an SDK would hold up the event loop."""
+        folder = type(self).__module__.split(".")[:2]
+        with suppress(ModuleNotFoundError):  # A platform without an SDK may have no such module.
+            importlib.import_module(".".join([*folder, "adapter"]))
 
     def adapter(self, host: Host) -> Adapter[Any]:
         raise NotImplementedError

@@ -60,6 +60,7 @@ async def put_channel(call: Call, name: str, body: bytes) -> dict[str, Any]:
         raise invalid(error) from None
     if channel.endpoint:
         call.engine.guard.check(channel.endpoint)
+    await asyncio.to_thread(channel.load_adapter)
     stored = await call.engine.store.configure(saving.put, call, name, channel)
     await call.engine.store.write(outbox.retry_channel, name)
     await call.app.service(Outbox).sweep()

@@ -1,11 +1,11 @@
 """One Telegram user who forwards a file of 20 MB thirty times."""
 
+import asyncio
 import json
 
 from engine.notices import notice
 from tests.bench.paced_model import Script
 from tests.channels.platforms.telegram import Telegram
-from tests.site import until
 
 SIZE = 20_000_000
 
@@ -24,6 +24,8 @@ async def load(site):
             statuses = {message["receipt"]["status"] for message in await telegram.stored("user")}
             return statuses <= {"answered", "refused"}  # Their texts may not fit the context together.
 
-        await until(all_have_ended)
+        async with asyncio.timeout(600):
+            while not await all_have_ended():
+                await asyncio.sleep(0.5)
         await telegram.server.until(lambda: notice("too_many_uploads", "en") in telegram.texts(1))
         assert len(telegram.server.calls["getFile"]) <= 250 * 2**20 // SIZE
