@@ -1,7 +1,4 @@
-"""Storing and finding attachments' content. Each function of a connection is a transaction, or part of one.
-
-Content is passed as a parameter, never to `values`: SQLAlchemy's cache would keep the first such file for good.
-"""
+"""Storing and finding attachments. Each function of a connection is a transaction, or part of one."""
 
 import mimetypes
 import re
@@ -12,10 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from engine.errors import Invalid, TooMany
+from engine import file_pieces
+from engine.errors import Conflict, Invalid, TooMany
 from engine.ids import new_id
 from engine.messages import BACKGROUND, Attachment, Category
-from engine.store import upsert
+from engine.store import Store, upsert
 from engine.tables import NOW
 from engine.tables.files import files
 from engine.tables.sessions import messages
@@ -69,20 +67,39 @@ def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
     return declared
 
 
-def upload(conn: Connection, file: Inline, allowance: int) -> Attachment:
-    """Keep a file for a message to come. An uploader's unsent files may have `allowance` bytes in all."""
+async def upload(store: Store, file: Inline, allowance: int) -> Attachment:
+    """Keep a file for a message to come. An uploader's unsent files may have `allowance` bytes in all.
+
+    Each piece is a transaction of its own, so that other writes get in between. Nobody learns the file's id before
+    the last one, so what a crash leaves is never sent, and is dropped like any unsent upload.
+    """
+    attachment = await store.write(_begin_upload, file, allowance)
+    assert attachment.id
+    for place in file_pieces.places(file.content)[1:]:
+        await store.write(_continue_upload, attachment.id, file.content, place)
+    return attachment
+
+
+def _begin_upload(conn: Connection, file: Inline, allowance: int) -> Attachment:
     unsent = files.c.session_id.is_(None) & (files.c.uploader == file.uploader)
     if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + len(file.content) > allowance:
         raise TooMany("too_many_uploads", "Too many files were uploaded and not sent.", retry_after=60)
-    return _insert(conn, file, None)
+    return _insert(conn, file, None, range(1))
 
 
-def _insert(conn: Connection, file: Inline, session_id: str | None) -> Attachment:
-    attachment = Attachment(file.name, file.media_type, file.size, new_id("file"))
-    row = {"id": attachment.id, "name": file.name, "media_type": file.media_type, "size": file.size}
-    row |= {"session_id": session_id, "uploader": file.uploader}
-    conn.execute(insert(files).values(created_at=NOW), {**row, "content": file.content})
-    return attachment
+def _continue_upload(conn: Connection, file_id: str, content: bytes, place: int) -> None:
+    if not file_pieces.hold(conn, file_id):
+        raise Conflict("changed", "The upload was deleted while it was being stored.")
+    file_pieces.add(conn, file_id, content, place)
+
+
+def _insert(conn: Connection, file: Inline, session_id: str | None, places: range) -> Attachment:
+    file_id = new_id("file")
+    row = {"id": file_id, "name": file.name, "media_type": file.media_type, "size": file.size}
+    conn.execute(insert(files).values(**row, session_id=session_id, uploader=file.uploader, created_at=NOW))
+    for place in places:
+        file_pieces.add(conn, file_id, file.content, place)
+    return Attachment(file.name, file.media_type, file.size, file_id)
 
 
 def uploaded(conn: Connection, uploader: str, file_id: str) -> Attachment:
@@ -95,12 +112,14 @@ def uploaded(conn: Connection, uploader: str, file_id: str) -> Attachment:
 def attach(conn: Connection, session_id: str, attachments: Collection[Attachment]) -> tuple[Attachment, ...]:
     """Store inline ones, tie uploads to the session, and give the rest the id under which they will be downloaded."""
     for attachment in attachments:
-        free = files.c.session_id.is_(None) | (files.c.session_id == session_id)
+        free = (files.c.session_id.is_(None) & files.c.problem.is_(None)) | (files.c.session_id == session_id)
         tie = update(files).where(files.c.id == attachment.id, free).values(session_id=session_id)
         if attachment.id and not conn.execute(tie).rowcount:
-            raise Invalid("invalid_request", f"attachments: {attachment.id!r} was sent in another session")
+            raise Invalid(
+                "invalid_request", f"attachments: {attachment.id!r} was sent in another session, or has expired"
+            )
     return tuple(
-        _insert(conn, each, session_id)
+        _insert(conn, each, session_id, file_pieces.places(each.content))
         if isinstance(each, Inline)
         else replace(each, id=each.id or new_id("file"), name=clean_name(each.name))
         for each in attachments
@@ -108,11 +127,14 @@ def attach(conn: Connection, session_id: str, attachments: Collection[Attachment
 
 
 def keep(conn: Connection, session_id: str, file: File, content: bytes | None) -> None:
-    """Store a download, or why it failed."""
-    row = {"media_type": file.media_type, "size": file.size, "problem": file.problem, "content": content}
-    statement = upsert(conn, files).values(id=file.id, session_id=session_id, name=file.name, created_at=NOW)
-    anew = {name: statement.excluded[name] for name in row}
-    conn.execute(statement.on_conflict_do_update(index_elements=["id"], set_=anew), row)
+    """Store a download, or why it failed. Of two downloads of one file, the first that succeeds stays."""
+    row = {"media_type": file.media_type, "size": file.size, "problem": file.problem}
+    statement = upsert(conn, files).values(id=file.id, session_id=session_id, name=file.name, created_at=NOW, **row)
+    conn.execute(statement.on_conflict_do_nothing())
+    if file_pieces.hold(conn, file.id) and file_pieces.size(conn, file.id) is None:
+        note(conn, file.id, **row)
+        if content is not None:
+            file_pieces.write(conn, file.id, content)
 
 
 def note(conn: Connection, /, file_id: str, **values: Any) -> None:
@@ -123,13 +145,6 @@ def of_session(conn: Connection, session_id: str, ids: Collection[str]) -> dict[
     query = select(*(files.c[name] for name in File.__struct_fields__))
     rows = conn.execute(query.where(files.c.id.in_(ids), files.c.session_id == session_id))
     return {row.id: File(*row) for row in rows}
-
-
-def content(conn: Connection, file_id: str, *, converted: bool = False) -> bytes | None:
-    found: bytes | None = conn.scalar(
-        select(files.c.converted if converted else files.c.content).where(files.c.id == file_id)
-    )
-    return found
 
 
 def announced(conn: Connection, session_id: str, file_id: str) -> Attachment | None:
@@ -154,5 +169,12 @@ def unsent_too_long(conn: Connection) -> list[str]:
     return list(conn.scalars(select(files.c.id).where(old)))
 
 
-def drop_unsent(conn: Connection, file_id: str) -> None:
-    conn.execute(delete(files).where(files.c.id == file_id, files.c.session_id.is_(None)))
+def drop_unsent(conn: Connection, file_id: str) -> bool:
+    """Delete one piece, and at last the file. From the first on it cannot be sent. Tells whether more is left."""
+    unsent = files.c.id == file_id, files.c.session_id.is_(None)
+    if not conn.execute(update(files).where(*unsent).values(problem="it has expired")).rowcount:
+        return False
+    if file_pieces.drop_last(conn, file_id):
+        return True
+    conn.execute(delete(files).where(*unsent))
+    return False

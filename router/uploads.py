@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from starlette.responses import Response
 from yarl import URL
 
-from engine import files
+from engine import file_pieces, files
 from engine.attachments.downloads import NOT_FETCHED_YET, OVER_ALLOWANCE
 from engine.config import Config
 from engine.draft import MOST_ATTACHMENT_BYTES, Limits
@@ -63,7 +63,7 @@ async def store(
     allowance: int = 40 * LARGEST_UPLOAD,
 ) -> Attachment:
     """Keep a file for an hour, for a message of the same `uploader`, whose unsent ones may have `allowance` bytes."""
-    return await engine.store.write(files.upload, _inline(uploader, name, media_type, content), allowance)
+    return await files.upload(engine.store, _inline(uploader, name, media_type, content), allowance)
 
 
 def _inline(uploader: str, name: str, media_type: str | None, content: bytes | None) -> files.Inline:
@@ -104,7 +104,7 @@ async def serve(call: Call, session: Session, file_id: str) -> Response:
 
 
 def _content(conn: Connection, file: files.File) -> bytes:
-    if (content := files.content(conn, file.id)) is None:
+    if (content := file_pieces.read(conn, file.id)) is None:
         raise _not_there(file)
     return content
 

@@ -1,7 +1,7 @@
 """Taking a session's rows out of a database, and putting them into one. The schema says which they are."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -24,13 +24,18 @@ from sqlalchemy import (
     update,
 )
 
+from engine import file_pieces
 from engine.archives.format import Line, damaged
 from engine.tables import Json, whole_schema
+from engine.tables.files import file_pieces as pieces
+from engine.tables.files import files
 from engine.tables.sessions import sessions
 
 _BATCH = 500
 NULL = Raw(b"null")
 _SESSION = bindparam("session", type_=Text)
+_CONTENTS = {"content": False, "converted": True}
+"""An archive has a file's pieces joined, under these names in the file's row. The value tells which is the copy."""
 
 Row = dict[str, Any]
 
@@ -56,16 +61,20 @@ def carried() -> dict[Table, ColumnElement[bool]]:
 
 
 def dump(conn: Connection, session_id: str) -> Iterator[Row]:
-    for table in carried():
+    for table in (table for table in carried() if table is not pieces):
         columns = _columns(table)
         names = [str(column.name) for column in columns]
-        for values in _stored_rows(conn, table, session_id):
-            yield {"table": str(table.name), "row": dict(zip(names, map(_in_place, columns, values), strict=True))}
+        found = _select(conn, table, session_id, map(_as_stored, columns))
+        for values in found.all() if table is files else found:
+            row = dict(zip(names, map(_in_place, columns, values), strict=True))
+            if table is files:
+                row |= {name: file_pieces.read(conn, row["id"], converted=copy) for name, copy in _CONTENTS.items()}
+            yield {"table": str(table.name), "row": row}
     for key in (key for table in whole_schema().sorted_tables for key in table.foreign_keys):
         if key.column is sessions.c.id and key.ondelete == "SET NULL":
             table = key.parent.table
-            for row in conn.execute(select(*table.primary_key).where(key.parent == session_id)).mappings():
-                primary_key = {str(name): value for name, value in row.items()}
+            for linked in conn.execute(select(*table.primary_key).where(key.parent == session_id)).mappings():
+                primary_key = {str(name): value for name, value in linked.items()}
                 yield {"table": str(table.name), "link": str(key.parent.name), "row": primary_key}
 
 
@@ -91,22 +100,16 @@ def load(conn: Connection, session_id: str, lines: Iterable[Line], *, check_pare
             continue
         columns, batch = _columns(table), []
         for line in of_table:
+            contents = {copy: line.row.pop(name, NULL) for name, copy in _CONTENTS.items()} if table is files else {}
             row = _parse(line, columns)
             if not check_parents or _has_parents(conn, table, row, session_id):
                 batch.append(row)
-            if len(batch) >= _BATCH or _holds_binary(table):
+            if len(batch) >= _BATCH or contents:
                 _insert(conn, table, batch)
+            for copy, raw in contents.items():
+                if raw != NULL:
+                    file_pieces.write(conn, row["id"], msgspec.json.decode(raw, type=bytes), converted=copy)
         _insert(conn, table, batch)
-
-
-def _stored_rows(conn: Connection, table: Table, session_id: str) -> Iterator[Sequence[Any]]:
-    """Binary data is fetched row by row, since SQLite would hold all of it in memory to sort it."""
-    columns = [_as_stored(column) for column in _columns(table)]
-    if not _holds_binary(table):
-        yield from _select(conn, table, session_id, columns)
-        return
-    for key in _select(conn, table, session_id, table.primary_key).mappings().all():
-        yield conn.execute(select(*columns).filter_by(**key)).one()
 
 
 def _select(conn: Connection, table: Table, session_id: str, columns: Iterable[Any]) -> Any:
@@ -127,11 +130,6 @@ def _columns(table: Table) -> list[Column[Any]]:
 
 def _is_binary(column: Column[Any]) -> bool:
     return isinstance(column.type, LargeBinary)
-
-
-@cache
-def _holds_binary(table: Table) -> bool:
-    return any(map(_is_binary, table.columns))
 
 
 def _as_stored(column: Column[Any]) -> Any:

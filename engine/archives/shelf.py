@@ -13,7 +13,7 @@ from typing import IO, TypeVar
 
 from sqlalchemy import Connection, Table
 
-from engine import disk, files
+from engine import disk, file_pieces, files
 from engine.archives import folder, format, moving, parts, reading
 from engine.archives.moving import Packed
 from engine.archives.reading import WantsFile
@@ -63,7 +63,7 @@ class Shelf:
 
     async def file(self, session_id: str, file_id: str) -> tuple[File | None, bytes | None]:
         def find(conn: Connection) -> tuple[File | None, bytes | None]:
-            return files.of_session(conn, session_id, [file_id]).get(file_id), files.content(conn, file_id)
+            return files.of_session(conn, session_id, [file_id]).get(file_id), file_pieces.read(conn, file_id)
 
         return await self.read(session_id, find, lambda each: each == file_id)
 

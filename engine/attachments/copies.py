@@ -1,6 +1,6 @@
 """The copy of an attachment that the model gets: a scaled image, or a file's text.
 
-It is made once, when a turn first needs it, and is kept in the original's row as `converted`.
+It is made once, when a turn first needs it, and is kept beside the original.
 """
 
 import asyncio
@@ -8,16 +8,15 @@ import logging
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
-from engine import files
+from engine import file_pieces, files
 from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
 from engine.files import File
 from engine.history import Media
 from engine.store import Store
-from engine.tables.files import files as table
 from engine.text import SHORTENED, shorten
 
 log = logging.getLogger(__name__)
@@ -59,11 +58,11 @@ class Copies:
             except OSError as error:
                 log.warning("No worker process could be started for %s: %s", file.id, error)
                 raise Unread("it could not be opened just now") from None
-            await self._store.write(files.note, file.id, converted=copy)
+            await self._store.write(file_pieces.write, file.id, copy, converted=True)
             return bool(copy)
 
     async def _converted(self, file: File) -> bytes:
-        original = await self._store.read(files.content, file.id) or b""
+        original = await self._store.read(file_pieces.read, file.id) or b""
         try:
             if files.category(file.media_type) == "image":
                 return msgspec.msgpack.encode(await self._worker.ask(jobs.Scale(original), jobs.Pictures))
@@ -75,9 +74,7 @@ class Copies:
 
 def sizes(conn: Connection, file_id: str) -> tuple[int | None, int | None]:
     """Of the original and of the copy. The copy's is None if it has not been made yet, and 0 if it cannot be."""
-    query = select(func.length(table.c.content), func.length(table.c.converted)).where(table.c.id == file_id)
-    original, copy = conn.execute(query).first() or (None, None)
-    return original, copy
+    return file_pieces.size(conn, file_id), file_pieces.size(conn, file_id, converted=True)
 
 
 def text(conn: Connection, file: File, limit: int) -> Content:
@@ -102,6 +99,6 @@ def image(conn: Connection, file: File) -> Content:
 
 
 def _stored(conn: Connection, file: File) -> bytes:
-    if found := files.content(conn, file.id, converted=True):
+    if found := file_pieces.read(conn, file.id, converted=True):
         return found
     raise Unread("it has been deleted")

@@ -82,7 +82,8 @@ class Downloads:
 
     async def drop_unsent_uploads(self) -> None:
         for file_id in await self._store.read(files.unsent_too_long):
-            await self._store.write(files.drop_unsent, file_id)
+            while await self._store.write(files.drop_unsent, file_id):
+                pass
 
     async def _allowances(self, session: Session, file: File) -> list[Allowance]:
         sender = await self._store.read(files.sender, session.id, file.id)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from engine import files
+from engine import file_pieces, files
 from engine.attachments import audio, copies
 from engine.attachments.copies import Content, Unread
 from engine.attachments.downloads import NOT_FETCHED_YET
@@ -164,7 +164,7 @@ class Reader:
             if mp3_size is None:
                 async with self._engine.spools.in_memory(size, "audio"):
                     mp3 = await asyncio.to_thread(audio.to_mp3, await self._content(file)) or b""
-                    await store.write(files.note, file.id, converted=mp3)
+                    await store.write(file_pieces.write, file.id, mp3, converted=True)
                     mp3_size = len(mp3)
                     del mp3
             if mp3_size:
@@ -195,7 +195,7 @@ class Reader:
         return await engine.models.insist(name, profile, request, self._patience, work.snapshot.body.owner)
 
     async def _content(self, file: File) -> bytes:
-        if content := await self._engine.store.read(files.content, file.id):
+        if content := await self._engine.store.read(file_pieces.read, file.id):
             return content
         raise Unread("it is empty")
 

@@ -9,7 +9,7 @@ from aiohttp.abc import AbstractStreamWriter
 from aiohttp.payload import Payload
 from sqlalchemy import Connection
 
-from engine import files
+from engine import file_pieces
 from engine.byte_queue import ByteQueue
 from engine.history import PLACEHOLDER_MARK, Entry, Media
 from engine.models.answers import ModelError
@@ -47,7 +47,7 @@ class Bodies:
 
 
 def _content(conn: Connection, media: Media) -> bytes:
-    if not (stored := files.content(conn, media.file_id, converted=media.copy_from is not None)):
+    if not (stored := file_pieces.read(conn, media.file_id, converted=media.copy_from is not None)):
         raise ModelError("final", "An attachment was deleted during the turn.")
     start = media.copy_from or 0
     return stored[start : start + media.size]

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 import msgspec
 from sqlalchemy import Connection, select
 
-from engine import files, ratings
+from engine import file_pieces, files, ratings
 from engine.contacts import directory
 from engine.desk import notes
 from engine.files import File
@@ -45,7 +45,7 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
         record["ratings"] = ratings.of_session(conn, session_id)
     aside(bundle.writestr, f"sessions/{session_id}.json", _json(record))
     for file in stored.values():
-        if (content := files.content(conn, file.id)) is not None:
+        if (content := file_pieces.read(conn, file.id)) is not None:
             aside(bundle.writestr, _path(file), content)
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, literal, null, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, literal, or_, select, update
 
-from engine import agents, built_in_channels, monthly_budgets, snapshots
+from engine import agents, built_in_channels, file_pieces, monthly_budgets, snapshots
 from engine.attachments.reading import EARLIER_IN_VIEW
 from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
@@ -187,10 +187,12 @@ def _copy_files(conn: Connection, script: Script, session_id: str) -> dict[Attac
     for each in dict.fromkeys([*earlier, *asked]):
         copy = copies[each] = replace(each, id=new_id("file"), source=None)
         changed: dict[str, Any] = {"id": literal(copy.id), "session_id": literal(session_id)}
-        changed |= {} if each in in_view else {"content": null(), "converted": null()}
         stored = select(*(changed.get(column.name, column) for column in files.c))
         stored = stored.where(files.c.id == each.id, files.c.session_id == script.source_session)
         if not conn.scalar(insert(files).from_select(list(files.c), stored).returning(files.c.id)):
             row = {"id": copy.id, "session_id": session_id, "name": each.name, "media_type": each.media_type}
             conn.execute(insert(files).values(**row, size=0, problem="it is not stored", created_at=NOW))
+        elif each in in_view:
+            assert each.id and copy.id
+            file_pieces.duplicate(conn, each.id, copy.id)
     return copies

@@ -1,6 +1,6 @@
-"""Attachments' content."""
+"""Attachments, and apart from them their content: SQLite rewrites a whole row to change one of its values."""
 
-from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from engine.tables import metadata
 
@@ -16,7 +16,14 @@ files = Table(
     Column("problem", Text),  # Why it cannot be read.
     Column("created_at", Double, nullable=False),
     Column("transcript", Text),
-    Column("converted", LargeBinary),  # Audio in a format that models take.
-    Column("content", LargeBinary),  # Last, so that SQLite reaches the other columns without reading it.
     Index(None, "session_id", "uploader"),
+)
+
+file_pieces = Table(
+    "file_pieces",
+    metadata,
+    Column("file_id", ForeignKey("files.id", ondelete="CASCADE"), primary_key=True),
+    Column("converted", Boolean, primary_key=True),  # It belongs to the model's copy, and not to the original.
+    Column("place", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),  # Of any length.
 )

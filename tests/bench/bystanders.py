@@ -15,6 +15,7 @@ from tests.bench.programs import Program
 from tests.site import ROOT
 
 PEAK = "most RSS, with workers, MB"
+WAIT = "longest wait for a first token, ms"
 SESSIONS = 4
 """They begin one after another, so that some text is always streaming."""
 SAMPLE_SECONDS = 0.02
@@ -62,7 +63,7 @@ async def _watch(url, key, pid):
     return {
         PEAK: max(*sizes, program.most_rss_mb()),
         GAP: max(answer.gap for answer in answers) * 1000,
-        "longest wait for a first token, ms": max(answer.wait for answer in answers) * 1000,
+        WAIT: max(answer.wait for answer in answers) * 1000,
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import func, select
 
 from engine.notices import notice
-from engine.tables.files import files
+from engine.tables.files import file_pieces
 from tests.channels.platforms import File
 from tests.site import ok, until
 from tests.standins.telegram import BOT
@@ -21,7 +21,9 @@ async def site(site):
 
 
 async def kept(site):
-    return await site.app.engine.store.read(lambda conn: conn.scalar(select(func.count(files.c.content))))
+    return await site.app.engine.store.read(
+        lambda conn: conn.scalar(select(func.count(file_pieces.c.file_id.distinct())))
+    )
 
 
 async def test_files_count_towards_the_contact_and_the_channel(platform, site):

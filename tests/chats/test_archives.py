@@ -88,7 +88,8 @@ async def test_an_archived_chat_is_read_without_change_and_restored_whole(chat, 
     assert not any((await store.read(every_row)).values())
     assert (await titles(site.admin), await titles(site.admin, "/api/me/archives")) == ([], ["See this"])
     content = (await chat.get("/archive")).content
-    assert {line["table"] for line in unpacked(content)["rows"]} == {name for name in stored if stored[name]}
+    tables = {name for name in stored if stored[name]} - {"file_pieces"}  # These are joined in their file's row.
+    assert {line["table"] for line in unpacked(content)["rows"]} == tables
     assert ((await chat.view())["state"], await readable(chat)) == ("archived", seen)
     for attempt in (chat.post("/messages", text="Hello?"), chat.change(title="x"), chat.post("/compact")):
         refused(await attempt, 409, "archived")

@@ -39,7 +39,8 @@ async def test_the_others_keep_their_messages_and_replies(site, model, telegram,
     path, whole = f"/api/sessions/{session}", [each["text"] for each in await site.messages(session)]
     assert ok(await site.admin.post(f"{path}/compact"))["compacted"]
     await site.app.service(Search).catch_up()
-    assert await traces(site, MARKER) >= {"messages", "history", "events", "files", "summaries", "message_words"}
+    expected = {"messages", "history", "events", "file_pieces", "summaries", "message_words"}
+    assert await traces(site, MARKER) >= expected
 
     async def archive():
         return (await site.admin.post(f"{path}/archive")).is_success

@@ -74,7 +74,7 @@ async def ada(site, model, telegram):
     ok(await visitor.http.post("/files", params={"name": "unsent.txt"}, content=MARKER.encode()))
     ok(await site.admin.post(f"/api/sessions/{await latest_session(site)}/messages", json={"text": MARKER}))
     await site.app.service(Search).catch_up()
-    expected = {"messages", "history", "summaries", "outbox", "files", "message_words", "notes", "sessions"}
+    expected = {"messages", "history", "summaries", "outbox", "file_pieces", "message_words", "notes", "sessions"}
     assert await traces(site, MARKER) >= expected | {"key_events", "attribute_values", "cases", "replay_turns"}
     assert [name for name in await traces(site, f"Archived {MARKER}") if name == "archive_parts" or ".zst" in name]
     return (await contact(site, channel="line", user_id="7"))["id"]

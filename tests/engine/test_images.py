@@ -4,11 +4,11 @@ import base64
 
 import pytest
 from PIL import Image, ImageCms, ImageDraw
-from sqlalchemy import select, update
+from sqlalchemy import delete, select
 
 from engine.documents import jobs
 from engine.documents.workers import Workers
-from engine.tables.files import files
+from engine.tables.files import file_pieces
 from tests.images import GPS, ORIENTATION, dot, opened, photo, saved, seen
 from tests.site import ok
 
@@ -44,7 +44,7 @@ def scalings(monkeypatch):
 @pytest.mark.both_stores
 async def test_a_photo_is_scaled_once_and_its_copy_goes_where_the_original_goes(site, model, show, scalings):
     def copies(conn):
-        return conn.scalars(select(files.c.converted)).all()
+        return conn.scalars(select(file_pieces.c.content).filter_by(converted=True)).all()
 
     original, store = photo(3200, 2400), site.app.engine.store
     assert opened(original).getexif().get_ifd(GPS) and b"Kept at home" in original
@@ -62,7 +62,7 @@ async def test_a_photo_is_scaled_once_and_its_copy_goes_where_the_original_goes(
     await show.agent.ask("Thanks")
     assert (seen(model.exchanges[1]), len(scalings)) == ([first], 1)
 
-    await store.write(lambda conn: conn.execute(update(files).values(converted=None)))  # As 0.1.0 left it.
+    await store.write(lambda conn: conn.execute(delete(file_pieces).filter_by(converted=True)))  # As 0.1.0 left it.
     await show.agent.ask("Thanks again")
     assert (seen(model.exchanges[2]), len(scalings)) == ([first], 2)
     assert (await site.admin.delete(f"/api/sessions/{session['id']}")).is_success

@@ -1,4 +1,4 @@
-"""Memory, and other customers' live text, under the worst that one stranger can send.
+"""Memory, and other customers' first token and live text, under the worst that one stranger can send.
 
 LOADS=name,name in the environment chooses some of the modules in `tests/bench/hostile_loads`.
 """
@@ -8,7 +8,7 @@ import time
 from functools import partial
 
 from engine import plugins
-from tests.bench.bystanders import PEAK, bystanders
+from tests.bench.bystanders import PEAK, WAIT, bystanders
 from tests.bench.load import GAP
 from tests.bench.paced_model import paced_model
 from tests.bench.stellwerk import Stellwerk
@@ -21,6 +21,7 @@ async def run(bench):
         figures = (await bench.compare({name: partial(measure, bench, loads[name])}))[name]
         bench.target(f"{name}: {PEAK}", figures[PEAK], at_most=300)
         bench.target(f"{name}: {GAP}", figures[GAP], at_most=250)
+        bench.target(f"{name}: {WAIT}", figures[WAIT], at_most=1000)
 
 
 async def measure(bench, module):

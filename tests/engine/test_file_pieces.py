@@ -1,0 +1,196 @@
+import base64
+import io
+import json
+import random
+import sqlite3
+import tracemalloc
+from contextlib import closing
+from zipfile import ZipFile
+
+import pytest
+import zstandard
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Engine, event, func, select, text
+
+from engine import file_pieces, files
+from engine.errors import Conflict, Invalid, StartError
+from engine.files import File
+from engine.store import migrate, open_store
+from engine.tables.files import file_pieces as pieces
+from tests.site import ok
+
+pytestmark = pytest.mark.filterwarnings("ignore:Sending a large body directly")  # The tests' own client does.
+
+MB = 2**20
+LARGE = random.Random(1).randbytes(2 * MB + 5)
+
+
+def piece_count(conn):
+    return conn.scalar(select(func.count()).select_from(pieces))
+
+
+@pytest.fixture
+async def session(site):
+    await (await site.agent()).ask("Hello")
+    return (await site.sessions())[0]["id"]
+
+
+@pytest.mark.both_stores
+async def test_a_file_of_several_pieces_is_served_exported_archived_and_erased_whole(site):
+    agent, store = await site.agent(), site.app.engine.store
+    file = ok(await agent.http.post("/v1/files?name=a.zip", content=LARGE))["id"]
+    await agent.ask("Look", attachments=[{"id": file}], user="ada")
+    assert await store.read(piece_count) == 3
+    [session] = await site.sessions()
+    contact = ok(await site.admin.post("/api/contacts", json={"session": session["id"]}))
+
+    async def exported():
+        bundle = await site.admin.post(f"/api/contacts/{contact['id']}/export", json={})
+        return ZipFile(io.BytesIO(bundle.content)).read(f"files/{file}/a.zip")
+
+    assert await exported() == LARGE
+    ok(await site.admin.post(f"/api/sessions/{session['id']}/archive"))
+    assert await store.read(piece_count) == 0
+    assert await exported() == LARGE
+    packed = (await site.admin.get(f"/api/sessions/{session['id']}/archive")).content
+    archive = json.load(zstandard.open(io.BytesIO(packed)))
+    [row] = [each["row"] for each in archive["rows"] if each["table"].startswith("file")]
+    assert (archive["version"], base64.b64decode(row["content"]), row["converted"]) == (1, LARGE, None)
+
+    ok(await site.admin.post(f"/api/sessions/{session['id']}/restore"))
+    assert (await agent.http.get(f"/v1/sessions/s/files/{file}")).content == LARGE
+    assert (await site.admin.delete(f"/api/contacts/{contact['id']}")).is_success
+    assert await store.read(piece_count) == 0
+
+
+@pytest.mark.sqlite_only
+async def test_sending_a_file_and_keeping_its_copy_do_not_write_its_content_again(site, session):
+    store = site.app.engine.store
+    upload = await files.upload(store, files.inline("a.zip", None, LARGE, "ada"), 10 * MB)
+    database = site.settings["data_dir"] / "stellwerk.db"
+    with closing(sqlite3.connect(database, timeout=30, isolation_level=None)) as other:
+        while other.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            pass
+        await store.write(files.attach, session, [upload])
+        await store.write(file_pieces.write, upload.id, b"A copy", converted=True)
+        await store.write(files.note, upload.id, problem="the model refused it")
+        assert database.with_suffix(".db-wal").stat().st_size < MB / 2
+
+
+@pytest.mark.both_stores
+async def test_an_upload_is_stored_and_dropped_a_piece_at_a_time(site, session):
+    store, counts = site.app.engine.store, []
+
+    class Watched:
+        async def write(self, *args):
+            result = await store.write(*args)
+            counts.append(await store.read(piece_count))
+            return result
+
+    upload = await files.upload(Watched(), files.inline("a.zip", None, LARGE, "ada"), 10 * MB)
+    while await Watched().write(files.drop_unsent, upload.id):
+        with pytest.raises(Invalid, match="has expired"):
+            await store.write(files.attach, session, [upload])
+    assert counts == [1, 2, 3, 2, 1, 0, 0]
+    with pytest.raises(Invalid, match="no upload"):
+        await store.read(files.uploaded, "ada", upload.id)
+
+
+@pytest.mark.both_stores
+async def test_an_upload_that_is_erased_half_way_leaves_nothing(site):
+    store = site.app.engine.store
+
+    class Erasing:
+        async def write(self, *args):
+            await store.write(lambda conn: conn.execute(text("DELETE FROM files")))
+            return await store.write(*args)
+
+    with pytest.raises(Conflict, match="deleted while"):
+        await files.upload(Erasing(), files.inline("a.zip", None, LARGE, "ada"), 10 * MB)
+    assert await store.read(piece_count) == 0
+
+
+@pytest.mark.both_stores
+async def test_the_first_download_that_succeeds_stays(site, session):
+    store = site.app.engine.store
+    failed, fetched = File("f", "a", "a/b", 0, "it failed", None), File("f", "a", "a/b", len(LARGE), None, None)
+    for file, content in ((failed, None), (fetched, LARGE), (failed, None), (fetched, b"Other")):
+        await store.write(files.keep, session, file, content)
+    assert await store.read(files.of_session, session, ["f"]) == {"f": fetched}
+    assert await store.read(file_pieces.read, "f") == LARGE
+
+
+@pytest.fixture
+def former(settings, tmp_path, monkeypatch):
+    """Makes a database with the schema of 0.1.0 and these files, and gives what opens it."""
+
+    def open_it():
+        return open_store(tmp_path / "former", settings.get("database_url"))
+
+    def fill(conn, contents):
+        if conn.dialect.name == "postgresql":
+            conn.exec_driver_sql("DROP SCHEMA public CASCADE")
+            conn.exec_driver_sql("CREATE SCHEMA public")
+        config = Config(attributes={"connection": conn})
+        config.set_main_option("script_location", str(migrate.FOLDER))
+        command.upgrade(config, "0002")
+        statement = text(
+            "INSERT INTO files (id, name, media_type, size, transcript, created_at, content, converted)"
+            " VALUES (:id, 'a', 'a/b', 7, 'Words', 0, :content, :copy)"
+        )
+        for file_id, (content, copy) in contents.items():
+            conn.execute(statement, {"id": file_id, "content": content, "copy": copy})
+
+    async def make(contents):
+        with monkeypatch.context() as patched:
+            for store in ("sqlite", "postgres"):
+                patched.setattr(f"engine.store.{store}.migrate", lambda conn: fill(conn, contents))
+            await (await open_it()).close()
+        return open_it
+
+    return make
+
+
+async def assert_whole(store, contents):
+    try:
+        for file_id, both in contents.items():
+            assert tuple([await store.read(file_pieces.read, file_id, converted=c) for c in (False, True)]) == both
+        details = await store.read(files.of_session, None, list(contents))
+        assert details == {each: File(each, "a", "a/b", 7, None, "Words") for each in contents}
+        await store.write(lambda conn: conn.execute(text("DELETE FROM files")))
+        assert await store.read(piece_count) == 0
+    finally:
+        await store.close()
+
+
+@pytest.mark.both_stores
+async def test_the_migration_keeps_every_content_and_copy(former):
+    contents = {"large": (LARGE, LARGE[::-1]), "even": (LARGE[:MB], b""), "empty": (b"", None), "failed": (None, None)}
+    await assert_whole(await (await former(contents))(), contents)
+
+
+@pytest.mark.sqlite_only
+async def test_the_migration_goes_on_after_a_failure_and_needs_little_disk_and_memory(former, tmp_path):
+    contents = {f"file{number}": (bytes([number]) * 8 * MB, None) for number in range(8)}
+    open_it, sizes = await former(contents), []
+
+    def watch(conn, cursor, statement, *_):
+        if statement == "COMMIT":
+            sizes.append(sum(path.stat().st_size for path in (tmp_path / "former").iterdir()))
+            if len(sizes) == 3:
+                raise StartError("the power has failed")
+
+    event.listen(Engine, "before_cursor_execute", watch)
+    try:
+        with pytest.raises(StartError, match="power"):
+            await open_it()
+        tracemalloc.start()
+        store = await open_it()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+        event.remove(Engine, "before_cursor_execute", watch)
+    await assert_whole(store, contents)
+    assert max(sizes) < (64 + 3 * 8 + 3) * MB
+    assert peak < 6 * MB
