@@ -57,6 +57,9 @@ class _Chunk(Struct, gc=False):
     error: Any = None
 
 
+_BROKEN_OFF = {"error", "insufficient_system_resource", "network_error", "abort"}
+"""The finish reasons of OpenRouter, DeepSeek, Z.AI and vLLM for an answer that failed."""
+
 _FRAGMENTED = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 _decode = msgspec.json.Decoder(_Chunk).decode
@@ -100,7 +103,7 @@ class ChatParser(Stream):
             choice = chunk.choices[0]
             if delta := choice.delta or choice.message:
                 self._delta(delta)
-            if choice.finish_reason in ("error", "insufficient_system_resource"):  # The second is DeepSeek's.
+            if choice.finish_reason in _BROKEN_OFF:
                 raise ModelError("passing", "The model's stream ended with an error.")
             self.finish_reason = choice.finish_reason or self.finish_reason
 

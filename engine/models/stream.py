@@ -25,8 +25,11 @@ T = TypeVar("T")
 LARGEST_STREAM = 64_000_000
 """In bytes. It ends a model that never stops."""
 
-_CUT_BY: dict[str, CutBy] = {"length": "length", "model_length": "length", "content_filter": "content_filter"}
-"""By finish reason. `model_length` is Mistral's, for a full context window."""
+_CUT_BY: dict[CutBy, re.Pattern[str]] = {
+    "length": re.compile("length|max_|context_window", re.IGNORECASE),
+    "content_filter": re.compile("content_filter|sensitive|safety|recitation|prohibited|blocklist|spii", re.IGNORECASE),
+}
+"""By finish reason. Mistral, Z.AI and Gemini have words of their own, which gateways pass on."""
 
 _HALF_AT_AN_EDGE = re.compile('[\ud800-\udbff](?=")|(?<=")[\udc00-\udfff]')
 
@@ -48,12 +51,11 @@ class Stream(ABC):
         self.progressed_at = monotonic()
         """When text, reasoning or a part of a tool call last arrived."""
         self.finish_reason: str | None = None
-        """In the words of chat completions."""
         self.done = False
 
     @property
     def cut_by(self) -> CutBy | None:
-        return _CUT_BY.get(self.finish_reason or "")
+        return next((cause for cause, words in _CUT_BY.items() if words.search(self.finish_reason or "")), None)
 
     def feed(self, data: bytes) -> None:
         self._size += len(data)

@@ -93,3 +93,24 @@ async def test_a_reply_that_is_cut_off_passes_no_case(site, model):
     await write_case(site, "refund", expect={"contains": "refund"})
     model.script = cutting()
     assert await unmet(site) == {"refund": ["Finishes its reply"]}
+
+
+async def test_other_providers_words_for_an_early_end_are_understood(site, model):
+    agent = await site.agent()
+    for reason, cut_by in (
+        ("model_context_window_exceeded", "length"),
+        ("MAX_TOKENS", "length"),
+        ("sensitive", "content_filter"),
+        ("RECITATION", "content_filter"),
+        ("eos", None),
+    ):
+        model.script = cutting(reason)
+        reply = ok(await agent.post("How much?"))["reply"]
+        assert (reply["text"], reply.get("cut_by")) == (TOLD if cut_by else CUT, cut_by)
+
+
+@pytest.mark.parametrize("reason", ["network_error", "abort"])
+async def test_an_answer_that_the_provider_broke_off_is_asked_for_again(site, model, reason):
+    agent = await site.agent()
+    model.script = lambda exchange: echo(exchange) if len(model.exchanges) > 1 else cutting(reason)(exchange)
+    assert await agent.ask("How much?") == "You said: How much?"
