@@ -93,9 +93,7 @@ class ChatParser(Stream):
             if not (chunk := self._leniently(_decode, data)):
                 return
         if chunk.error:
-            code = chunk.error.get("code") if isinstance(chunk.error, dict) else None
-            text = json.dumps(chunk.error)
-            raise faults.classify(code, text) if isinstance(code, int) else faults.in_stream(text)
+            raise faults.in_stream(json.dumps(chunk.error))
         if usage := chunk.usage:
             prompt = usage.prompt_tokens or 0  # Gemini counts its reasoning in the total only.
             self._answer.usage = prompt, max(usage.completion_tokens or 0, (usage.total_tokens or 0) - prompt)

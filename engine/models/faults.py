@@ -26,6 +26,8 @@ _FILTERED = re.compile(r'"code":\s*"(content_filter|content_policy_violation)"')
 """Only a code can cost a message its place in the context. A wording may mean anything."""
 _OTHER_STATUS = re.compile("(image|audio) input is not supported|flagged")
 """These mean 400, though llama.cpp says the one with 500, and OpenRouter the other with 403."""
+_STATUS_AS_CODE = re.compile(r'"code":\s*"?([45]\d\d)\b')
+_OUR_FAULT = re.compile(r'"code":\s*"\w*(invalid|image|policy)')
 
 
 def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -> ModelError:
@@ -39,7 +41,11 @@ def classify(status: int, body: str, headers: Mapping[str, str] | None = None) -
 
 
 def in_stream(body: str) -> ModelError:
-    """An error that came after HTTP 200, with no status of its own."""
+    """An error that came after HTTP 200, so that only its code tells whose fault it is."""
+    if status := _STATUS_AS_CODE.search(body):
+        return classify(int(status[1]), body)
+    if _OUR_FAULT.search(body):
+        return classify(400, body)
     return ModelError(_kind(502, body), f"The model's stream ended with an error: {_quoted(body)}")
 
 
@@ -63,7 +69,7 @@ def _kind(status: int, body: str) -> Kind:
         kind = "rejected"
     elif status in (403, 500) and _OTHER_STATUS.search(body):
         kind = "invalid"
-    elif (status in (408, 409, 429) or status >= 500) and not _NO_CREDIT.search(body):
+    elif (status in (408, 409, 429, 498) or status >= 500) and not _NO_CREDIT.search(body):  # 498 is Groq's "busy".
         kind = "passing"
     else:
         kind = "invalid" if status in (400, 422) else "final"

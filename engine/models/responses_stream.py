@@ -1,7 +1,6 @@
 """Parses a stream of OpenAI's Responses protocol."""
 
 import json
-import re
 from collections.abc import Iterator
 from time import monotonic
 from typing import Any
@@ -11,7 +10,7 @@ from msgspec import Struct
 
 from engine.history import Call
 from engine.models import faults
-from engine.models.answers import Answer, ModelError
+from engine.models.answers import Answer
 from engine.models.stream import Stream
 from engine.profiles import Profile
 
@@ -51,7 +50,6 @@ class _Event(_Response, gc=False):
 
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
-_OUR_FAULT = re.compile(r'"code":\s*"\w*(invalid|image|policy)')
 
 _decode = msgspec.json.Decoder(_Event).decode
 
@@ -81,7 +79,7 @@ class ResponsesParser(Stream):
         elif event.type in _ENDS and event.response:
             self._end(event.response)
         elif event.type == "error":
-            raise _failure(data.decode(errors="replace"))
+            raise faults.in_stream(data.decode(errors="replace"))
         elif not event.type:
             self._end(event)
 
@@ -94,7 +92,7 @@ class ResponsesParser(Stream):
         if usage := response.usage:
             self._answer.usage = usage.input_tokens or 0, usage.output_tokens or 0
         if response.error or response.status == "failed":
-            raise _failure(json.dumps(response.error))
+            raise faults.in_stream(json.dumps(response.error))
         self._items = self._items or response.output or []
         if not self._has_text:
             messages = [item.content or () for item in self._items if item.type == "message"]
@@ -119,8 +117,3 @@ class ResponsesParser(Stream):
         if thoughts:
             kept["items"] = [{"summary": []} | msgspec.to_builtins(item) for item in thoughts]
         return kept
-
-
-def _failure(text: str) -> ModelError:
-    """The stream's status was 200, so only the error's code tells whose fault it is."""
-    return faults.classify(400, text) if _OUR_FAULT.search(text) else faults.in_stream(text)

@@ -160,3 +160,15 @@ async def test_an_overflow_beside_a_long_persona_costs_only_old_turns(site, mode
 
     agent, model.script = await site.agent(persona="Be kind. " * 1000), small
     assert {await agent.ask("word " * 100) for _ in range(10)} == {"Fine."}
+
+
+@pytest.mark.parametrize("code", [400, "400", "invalid_request_error"])
+async def test_a_refusal_inside_a_stream_is_mended_like_any_other(site, model, code):
+    async def gateway(exchange):
+        if not own(exchange):
+            return await exchange.reply("Fine.")
+        await exchange.event(error={"message": "Provider returned error", "code": code})
+        return exchange.over.set()
+
+    agent, model.script = await site.agent(), gateway
+    assert [await agent.ask("a"), await agent.ask("b"), len(model.exchanges)] == ["Fine.", "Fine.", 3]
