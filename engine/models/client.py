@@ -66,9 +66,12 @@ class Client:
                 ):
                     answer.accepted = True
                     await self._read(response, stream, profile.model if known.opens_with_thinking is None else None)
+                step = stream.close()
+            except ModelError:
+                answer.accepted = stream.has_output  # Or an outage behind HTTP 200 would use up the budgets.
+                raise
             finally:
                 self._pacer.streams -= 1
-        step = stream.close()
         if stream.think_filter.opener_was_missing:
             self._without_thinking.pop(profile.provider, None)
             await traits.learn(self._store, profile, opens_with_thinking=True)

@@ -48,10 +48,14 @@ class Stream(ABC):
         self._first_half = ""
         self.flowing = False
         """The first text has arrived."""
-        self.progressed_at = monotonic()
+        self._began = self.progressed_at = monotonic()
         """When text, reasoning or a part of a tool call last arrived."""
         self.finish_reason: str | None = None
         self.done = False
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self.finish_reason) or self.progressed_at > self._began
 
     @property
     def cut_by(self) -> CutBy | None:

@@ -331,3 +331,17 @@ def test_a_lone_failure_among_answers_slows_nobody():
     shared.answered(began)
     shared.failed(ModelError("passing", "HTTP 500"), began, Profile(base_url="https://model.example/v1", model="m"))
     assert shared.admit() and shared.admit()
+
+
+async def test_an_outage_behind_http_200_uses_up_no_budget(site, model):
+    await site.publish(persona="Be kind. " * 1000)
+    agent = await site.key(daily_tokens=1000)
+    model.hold()
+    receipt = await agent.send("one")
+    await (await model.next()).event(error={"message": "Overloaded.", "type": "server_error"})
+    broken = await model.next()
+    model.script = echo
+    await broken.delta(role="assistant")
+    await broken.drop()
+    assert (await agent.final(receipt))["status"] == "answered"
+    assert await agent.ask("two") == "You said: two"
