@@ -93,7 +93,9 @@ class Turn:
             if error.kind == "overflow":  # The real window is smaller than the profile says, or than we estimate.
                 if not context.shrink():
                     raise ModelError("final", f"The persona and the tools leave no room. {error}") from None
-                return await self._request(await self._fit())
+                prompt = await self._fit()
+                prompt.is_refitted = True
+                return await self._request(prompt)
             if error.kind == "cut":  # The real window is known by now.
                 return await self._request(await self._fit())
             if error.kind in ("invalid", "rejected"):

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from cachetools import LRUCache
@@ -47,13 +48,13 @@ class Models:
         if not trusted and body.owner != body.account:
             raise ModelError("final", "Only owners and editors can chat on the organisation's profiles.")
 
-        async def request(name: str, frozen: Profile) -> Entry:
+        async def request(name: str, frozen: Profile, refusals: list[ModelError]) -> Entry:
             if not frozen.base_url:
                 return await rehearsal.ask(snapshot, prompt, answer)
             profile, key = await self.current(name, frozen, body.owner)
-            return await self.attempt(profile, key, prompt, answer, progress, trusted=trusted)
+            return await self.attempt(profile, key, prompt, answer, progress, trusted=trusted, refusals=refusals)
 
-        choices = [self._choice(body.owner, *named, partial(request, *named)) for named in body.profiles.items()]
+        choices = [self._choice(body.owner, *named, partial(request, *named, [])) for named in body.profiles.items()]
         return await Retries(choices, patience).answer()
 
     async def insist(
@@ -83,26 +84,37 @@ class Models:
         return frozen, None
 
     async def attempt(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, progress: Progress, *, trusted: bool
+        self,
+        profile: Profile,
+        key: str | None,
+        prompt: Prompt,
+        answer: Answer,
+        progress: Progress,
+        *,
+        trusted: bool,
+        refusals: list[ModelError] | None = None,
     ) -> Entry:
-        """One request, and its other forms if it is refused."""
-        request = partial(self._request, profile, key, answer, progress, trusted, prompt)
-        first = remedies.first_form(profile, prompt)
-        try:
-            return await request(first)
-        except ModelError as refusal:
-            if refusal.kind not in ("invalid", "roles"):
+        """One request, and its other forms if it is refused.
+
+        With the same `refusals`, the next attempt goes on with the form that a rate limit stopped.
+        """
+        refusals = [] if refusals is None else refusals
+        for form, mark in islice(remedies.forms(profile, prompt), len(refusals), None):
+            try:
+                step = await self._request(profile, key, answer, progress, trusted, prompt, form)
+            except ModelError as error:
+                is_still_long = error.kind == "overflow" and (refusals or prompt.is_refitted)
+                if is_still_long or error.kind in ("invalid", "roles"):
+                    refusals.append(error)
+                    continue
+                if error.wait is None:  # The refusals may have been a part of this outage.
+                    refusals.clear()
                 raise
-            for form, mark in remedies.other_forms(profile, prompt, first):
-                try:
-                    step = await request(form)
-                except ModelError as error:
-                    if error.kind not in ("invalid", "roles", "overflow"):
-                        raise
-                else:
-                    log.warning("%s took a request only in another form, %s: %s", profile.model, mark, refusal)
-                    return replace(step, provider=profile.provider, **mark)
-            raise
+            if not mark:
+                return step
+            log.warning("%s took a request only in another form, %s: %s", profile.model, mark, refusals[0])
+            return replace(step, provider=profile.provider, **mark)
+        raise refusals[0]
 
     def counter(self, profile: Profile, key: str | None, progress: Progress, *, trusted: bool) -> Count:
         brief = profile.model_copy(update={"max_output_tokens": 16})

@@ -29,6 +29,8 @@ class Prompt:
     tokens: int
     shorter: Callable[[], Iterable["Prompt"]] = tuple
     """Ever shorter ones that can take its place."""
+    is_refitted: bool = False
+    """It follows one that was too long, so if it is too long as well, the shorter ones are tried."""
 
 
 def _ignore(*_: object) -> None:

@@ -23,7 +23,21 @@ _HEAD = (
 _END = "[End of the record. Go on as the assistant, with ordinary text or a tool call, and not in the record's form.]"
 
 
-def first_form(profile: Profile, prompt: Prompt) -> Prompt:
+def forms(profile: Profile, prompt: Prompt) -> Iterator[tuple[Prompt, dict[str, Any]]]:
+    """The one that loses least comes first. Each has the mark for its step."""
+    first = _first_form(profile, prompt)
+    yield first, {}
+    own = [entry for entry in first.entries if entry.provider == profile.provider]
+    was_plain = len(first.entries) < len(prompt.entries)
+    if not was_plain and any(entry.reasoning or any(call.extra for call in entry.calls) for entry in own):
+        yield _bare(prompt, len(prompt.entries)), {"form": "bare"}
+    if len(first.entries) > 1:
+        yield _plain(prompt, len(prompt.entries)), {"form": "plain"}
+    for shorter in prompt.shorter():
+        yield _plain(shorter, len(shorter.entries)), {"limit": shorter.tokens}
+
+
+def _first_form(profile: Profile, prompt: Prompt) -> Prompt:
     """After one mark, the running turn's new steps still go as they are, since models follow those best."""
     entries = prompt.entries
     recent = range(max(len(entries) - REMEMBERED_ENTRIES, 0), len(entries))
@@ -33,18 +47,6 @@ def first_form(profile: Profile, prompt: Prompt) -> Prompt:
     turn = next(place for place, entry in enumerate(entries) if entry.reply_id == entries[-1].reply_id)
     count = len(entries) if len(marks) > 1 else max(turn, marks[0])
     return (_plain if entries[marks[-1]].form == "plain" else _bare)(prompt, count)
-
-
-def other_forms(profile: Profile, prompt: Prompt, refused: Prompt) -> Iterator[tuple[Prompt, dict[str, Any]]]:
-    """The one that loses least comes first. Each has the mark for its step."""
-    own = [entry for entry in refused.entries if entry.provider == profile.provider]
-    was_plain = len(refused.entries) < len(prompt.entries)
-    if not was_plain and any(entry.reasoning or any(call.extra for call in entry.calls) for entry in own):
-        yield _bare(prompt, len(prompt.entries)), {"form": "bare"}
-    if len(refused.entries) > 1:
-        yield _plain(prompt, len(prompt.entries)), {"form": "plain"}
-    for shorter in prompt.shorter():
-        yield _plain(shorter, len(shorter.entries)), {"limit": shorter.tokens}
 
 
 def limit_of(entries: list[Entry], profiles: dict[str, Profile]) -> int | None:

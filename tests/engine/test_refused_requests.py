@@ -172,3 +172,37 @@ async def test_a_refusal_inside_a_stream_is_mended_like_any_other(site, model, c
 
     agent, model.script = await site.agent(), gateway
     assert [await agent.ask("a"), await agent.ask("b"), len(model.exchanges)] == ["Fine.", "Fine.", 3]
+
+
+async def test_a_rate_limit_does_not_send_the_search_back_to_its_start(site, model):
+    async def every_other(exchange):
+        if len(model.exchanges) % 2 == 0:
+            return await exchange.fail(429)
+        return await (exchange.fail(400) if own(exchange) else exchange.reply("Fine."))
+
+    await site.profile(retry_seconds=20)
+    agent, model.script = await site.agent(), every_other
+    assert [await agent.ask("a"), await agent.ask("b"), len(model.exchanges)] == ["Fine.", "Fine.", 5]
+
+
+async def test_a_refusal_amid_an_outage_leaves_the_request_as_it_was(site, model):
+    agent = await site.agent()
+    await agent.ask("a")
+    statuses = [400, 503]
+    model.script = lambda exchange: exchange.fail(statuses.pop(0)) if statuses else echo(exchange)
+    assert await agent.ask("b") == "You said: b"
+
+
+async def test_a_session_far_beyond_the_real_window_goes_on(site, model):
+    async def small(exchange):
+        too_long = len(json.dumps(exchange.messages)) > 12_000
+        await (exchange.fail(400, code="context_length_exceeded") if too_long else exchange.reply("Fine."))
+
+    agent, model.script = await site.agent(), lambda exchange: exchange.reply("Fine.")
+    for _ in range(10):
+        await agent.ask("word " * 1000)
+    model.script = small
+    assert [await agent.ask("a"), await agent.ask("b")] == ["Fine."] * 2
+    asked = len(model.exchanges)
+    assert await agent.ask("c") == "Fine." and len(model.exchanges) == asked + 1
+    assert model.exchanges[-1].texts()[-3:] == ["a", "b", "c"]
