@@ -208,10 +208,13 @@ class Turn:
         return self._limit_reached() if self.work.progress.tool_errors >= self.limits.tool_errors else None
 
     async def _end_early(self, error: Exception) -> None:
-        work, cause = self.work, redact(storable(str(error)))[:1000]
         if isinstance(error, Interrupted):
-            ending = Ending("stopped") if self.holder.stopped else Ending("limit", cause=self._limit_reached())
-            return await self._end(replace(ending, cut_off=self._cut_off), self.holder.unfinished_step())
+            step, trouble = self.holder.unfinished_step(), self.patience.trouble
+            if self.holder.stopped or not trouble or (step and step.text):
+                ending = Ending("stopped") if self.holder.stopped else Ending("limit", cause=self._limit_reached())
+                return await self._end(replace(ending, cut_off=self._cut_off), step)
+            error = ModelError("final", f"The turn's time ran out while its model failed. {trouble}")
+        work, cause = self.work, redact(storable(str(error)))[:1000]
         kind = error.kind if isinstance(error, ModelError) else None
         if isinstance(error, ContextTooSmall) or (kind == "overflow" and not self.context.turn_is_tiny()):
             ending = Ending("refused", "context_too_small", cause, withdraw=not work.progress.steps)

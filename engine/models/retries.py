@@ -40,6 +40,8 @@ class Patience:
     """Called, perhaps repeatedly, when it takes long."""
     waiting: bool = False
     """It waits for its next attempt, and has no request in flight."""
+    trouble: ModelError | None = None
+    """The failure that it was putting up with when it was interrupted."""
 
 
 @dataclass(slots=True)
@@ -70,6 +72,15 @@ class Retries(Generic[T]):
 
     async def answer(self) -> T:
         """Raises the first choice's kind of error, with the causes of all."""
+        self._patience.trouble = None
+        try:
+            return await self._answer()
+        except asyncio.CancelledError:
+            if self._troubled_since < math.inf:
+                self._patience.trouble = self._failure()
+            raise
+
+    async def _answer(self) -> T:
         while choice := self._untried() or (not self._is_too_long() and await self._wait()):
             began, on_delay = monotonic(), self._patience.on_delay
             timer = asyncio.get_running_loop().call_later(LONG_SILENCE, on_delay, None) if on_delay else None

@@ -217,7 +217,7 @@ async def test_a_contact_is_told_while_the_model_is_silent_too(site, model, monk
     assert (await stream.rest()).data["text"] == "Here."
 
 
-@pytest.mark.parametrize("by", ["stopped", "with_staff", "answered"], ids=["stop", "takeover", "time limit"])
+@pytest.mark.parametrize("by", ["stopped", "with_staff", "failed"], ids=["stop", "takeover", "time limit"])
 async def test_a_wait_ends_at_once(site, model, time_runs_out, by):
     agent, model.script = await site.agent(limits={"seconds": LIMIT_SECONDS}), slow_down
     receipt = await agent.send("hi")
@@ -345,3 +345,13 @@ async def test_an_outage_behind_http_200_uses_up_no_budget(site, model):
     await broken.drop()
     assert (await agent.final(receipt))["status"] == "answered"
     assert await agent.ask("two") == "You said: two"
+
+
+async def test_a_turn_whose_time_runs_out_in_an_outage_shows_on_the_desk(site, model, time_runs_out):
+    agent, model.script = await site.agent(limits={"seconds": LIMIT_SECONDS}), slow_down
+    receipt = await agent.send("one")
+    await waiting(site)
+    await time_runs_out()
+    assert (await agent.final(receipt))["status"] == "failed"
+    [failure] = ok(await site.admin.get("/api/failures"))["failures"]
+    assert "Slow down" in failure["cause"]
