@@ -4,6 +4,7 @@ import re
 import secrets
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 from engine.messages import Attachment, Category
@@ -96,6 +97,19 @@ def entry_tokens(entry: Entry) -> int:
     if entry.reasoning:
         size += tokens(str(entry.reasoning))
     return size
+
+
+def record_line(entry: Entry) -> str:
+    """For a model that reads about a conversation. As JSON, no text or name can pose as another's message."""
+    fields = {
+        "from": "person" if entry.role == "user" else entry.role,
+        "name": entry.speaker,
+        "result_of": entry.call_id,
+        "text": entry.text,
+        "attached": [file.name for file in entry.attachments or entry.media],
+        "calls": [{"id": c.id, "tool": c.name, "arguments": msgspec.json.decode(c.arguments)} for c in entry.calls],
+    }
+    return msgspec.json.encode({name: value for name, value in fields.items() if value}).decode()
 
 
 def reply_text(entries: list[Entry], reply_id: str) -> str:

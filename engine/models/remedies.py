@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from engine.history import Entry
+from engine.history import Entry, record_line
 from engine.models.answers import Prompt
 from engine.profiles import Profile
 
@@ -69,18 +69,5 @@ def _plain(prompt: Prompt, count: int) -> Prompt:
     told, rest = prompt.entries[:count], prompt.entries[count:]
     if not told or len(prompt.entries) == 1:
         return prompt
-    text = "\n".join([_HEAD, *map(_line, told), _END])
+    text = "\n".join([_HEAD, *map(record_line, told), _END])
     return replace(prompt, entries=[Entry("user", text, media=tuple(m for e in told for m in e.media)), *rest])
-
-
-def _line(entry: Entry) -> str:
-    """As JSON, no text can pose as another's message."""
-    fields = {
-        "from": "person" if entry.role == "user" else entry.role,
-        "name": entry.speaker,
-        "result_of": entry.call_id,
-        "text": entry.text,
-        "attached": [media.name for media in entry.media],
-        "calls": [{"id": c.id, "tool": c.name, "arguments": msgspec.json.decode(c.arguments)} for c in entry.calls],
-    }
-    return msgspec.json.encode({name: value for name, value in fields.items() if value}).decode()
