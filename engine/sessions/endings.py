@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from engine import budgets
 from engine.desk import failures
-from engine.history import Entry, reply_text, unanswered_calls
+from engine.history import REFUSED_RESULT, Entry, reply_text, unanswered_calls
 from engine.ids import new_id
 from engine.insight import tallies
 from engine.messages import CutBy, Failure, Outgoing, Reply
@@ -168,4 +168,4 @@ def _withdraw(locked: Locked, work: Work) -> None:
     for entry in reversed(list(takewhile(lambda entry: entry.role != "assistant", latest_first))):
         turns.supersede(locked, entry)
         if entry.role == "tool":
-            locked.add_entry(replace(entry, text="The tool ran, but the model's provider refused its result."))
+            locked.add_entry(replace(entry, text=REFUSED_RESULT))
