@@ -101,7 +101,7 @@ class Ollama:
 @pytest.mark.parametrize("halves", [False, True])
 async def test_an_answer_to_a_cut_prompt_is_not_delivered_and_the_team_is_told(site, model, halves):
     agent, _ = await site.agent(persona=PERSONA), Ollama(model, halves=halves)
-    async with alerts_of(site) as heard:
+    async with alerts_of(site, agents=["shop"]) as heard:
         for _ in range(7):
             assert await agent.ask("the " * 1000) == "Ada here."
         [alert] = await heard(1)

@@ -37,7 +37,7 @@ async def state(site):
 
 
 @asynccontextmanager
-async def alerts_of(site):
+async def alerts_of(site, **target):
     """Gives a function that has all due alerts posted, and waits for the texts of so many."""
     hook, texts = StandIn(), []
 
@@ -54,7 +54,7 @@ async def alerts_of(site):
 
     hook.app.router.add_post("/", receive)
     async with hook:
-        ok(await site.admin.put("/api/alerts/team", json={"url": hook.url}))
+        ok(await site.admin.put("/api/alerts/team", json={"url": hook.url, **target}))
         yield heard
 
 
