@@ -30,6 +30,8 @@ class Visitor(Struct, frozen=True):
     verified_user: str | None = None
     name: str | None = None
     signed: Signed | None = None
+    expires_at: float | None = None
+    """When their identity or link ends."""
 
 
 class Look(Struct):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
+from msgspec.structs import replace
 from pydantic import AwareDatetime, Field
 from sqlalchemy import Connection
 
@@ -56,7 +57,8 @@ class Share(WebChannel):
             raise Forbidden("link_expired", "This link has expired.")
         if self.password and not same_secret(headers.get("x-link-pass", ""), self._pass):
             raise Unauthorized("password_required", "This link needs its password.")
-        return super().admit(name, token, headers)
+        expires_at = self.expires_at.timestamp() if self.expires_at else None
+        return replace(super().admit(name, token, headers), expires_at=expires_at)
 
     @property
     def _pass(self) -> str:

@@ -73,7 +73,7 @@ class Widget(WebChannel):
         issued_at = max(int(claims["iat"]), 0) if "iat" in claims else None
         expires_at = min(int(claims["exp"]), 2**40) + CLOCK_SKEW_SECONDS
         signed = Signed(attributes, digest(token), issued_at, expires_at) if attributes else None
-        return Visitor(f"user:{user}", user, name[:200] if isinstance(name, str) else None, signed)
+        return Visitor(f"user:{user}", user, name[:200] if isinstance(name, str) else None, signed, expires_at)
 
 
 def _refused(cause: str) -> Unauthorized:

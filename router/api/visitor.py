@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from functools import partial
 from typing import Self
 
 from msgspec import Struct
@@ -10,7 +9,7 @@ from pydantic import Field, model_validator
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from channels.web.config import Language, WebChannel
+from channels.web.config import Language
 from engine import allowances, files, ratings
 from engine.config import Config
 from engine.contacts import definitions
@@ -30,7 +29,7 @@ from router.standing import Standing
 from router.uploads import UploadQuery
 from router.visitors import views
 from router.visitors.views import History, VisitorReceipt
-from router.visitors.visit import Visit, find_channel, no_session
+from router.visitors.visit import Visit, no_session
 
 endpoints = Endpoints()
 
@@ -131,9 +130,10 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
             raise no_session()
         return session
 
-    session, channel = await current_session(), await find_channel(call, name, WebChannel)
+    session, visit = await current_session(), await Visit.admit(call, name)
+    channel = visit.channel
     leave = call.app.service(Streams).admit(f"{name}:{call.network}", channel.address_streams)
-    feed, standing = call.engine.watch(session, query.after), Standing(partial(Visit.admit, call, name))
+    feed, standing = call.engine.watch(session, query.after), Standing(visit.confirm)
 
     def close() -> None:
         leave()

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -39,6 +40,12 @@ class Visit:
     async def admit(cls, call: Call, name: str) -> "Visit":
         channel = await find_channel(call, name, WebChannel)
         return cls(call, name, channel, channel.admit(name, bearer_token(call.request), call.request.headers))
+
+    async def confirm(self) -> None:
+        """Raises what `admit` would now. It checks no signature again while the channel and the expiry hold."""
+        channel, expires_at = await find_channel(self.call, self.name, WebChannel), self.visitor.expires_at
+        if (channel is not self.channel and channel != self.channel) or (expires_at and expires_at <= time.time()):
+            await self.admit(self.call, self.name)
 
     @property
     def uploader(self) -> str:

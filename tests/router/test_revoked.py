@@ -1,6 +1,8 @@
 """A credential that has ended gets nothing more, also through a stream or a wait that began before."""
 
 import asyncio
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -83,11 +85,13 @@ async def test_a_revoked_token_or_grant_gets_no_reply_that_it_was_waiting_for(si
     assert await events.next("delta", "reply") is None
 
 
-@pytest.mark.parametrize("ending", ["deleted channel", "new link", "expired identity"])
+@pytest.mark.parametrize("ending", ["deleted channel", "new link", "expired identity", "expired link"])
 async def test_a_visitor_who_is_no_longer_let_in_gets_no_more_of_a_running_reply(site, model, monkeypatch, ending):
     await site.publish()
     if ending == "new link":
         visitor = Visitor(site, await share(site))
+    elif ending == "expired link":
+        visitor = Visitor(site, await share(site, expires_at="2999-01-01T00:00:00Z"))
     else:
         visitor = Visitor(site, await widget(site, identity_secret=SECRET), identity())
     model.hold()
@@ -100,6 +104,9 @@ async def test_a_visitor_who_is_no_longer_let_in_gets_no_more_of_a_running_reply
     elif ending == "new link":
         await share(site, link_secret=None)
     else:
+        much_later = SimpleNamespace(time=lambda: time.time() + 10**11)
+        monkeypatch.setattr("router.visitors.visit.time", much_later)
+        monkeypatch.setattr("channels.web.share.time", much_later)
         monkeypatch.setattr("channels.web.widget.CLOCK_SKEW_SECONDS", -3600)
     await step.reply("two.")
     await events.rest()
