@@ -46,7 +46,7 @@ async def list_pinnable_fields(call: Call, body: PinnedTool) -> dict[str, list[P
     return {"fields": list(found.values())}
 
 
-@endpoints.get("/api/agents/{name}/new-arguments", Access.READ)
+@endpoints.get("/api/agents/{name}/new-arguments", Access.EDIT)
 async def list_new_arguments(call: Call, name: str) -> dict[str, list[NewArgument]]:
     """What MCP servers have added to the live version's pinned tools. Publishing the draft lets the model fill them."""
     store = call.engine.store
