@@ -1,9 +1,11 @@
 """With the right `desk` alone, nobody can have a pinned tool run as a customer of their choice."""
 
 import pytest
+from playwright.async_api import expect
 
 from engine.contacts import attributes
 from tests.accounts import member, with_token
+from tests.console.pages import button, dialog, field, shows, signed_in
 from tests.contacts.people import call, contact, latest_session, visitor_asks
 from tests.site import ok, refused
 from tests.standins.shop_api import ShopApi
@@ -60,6 +62,22 @@ async def test_a_pinned_attribute_needs_the_right_to_edit_even_if_it_is_pinned_l
 
     ok(await editor.put(route, json={"number": "43"}))
     assert await visitor_asks(visitor, LOOK) == "GET /api/customers/43/orders/7"
+
+
+async def test_an_editor_is_told_of_a_value_that_fills_no_pin_and_can_vouch_for_it(site, staff, browser):
+    agent = await site.agent(**TOOLS)
+    await agent.ask("hello", user="ada")
+    ada = await latest_contact(site)
+    ok(await staff.put(f"/api/contacts/{ada}/attributes", json={"number": "43"}))
+    await site.publish(**PINNED)
+    page = await signed_in(browser, site, "editor", f"/contacts/{ada}")
+    await button(page, "Edit attributes").click()
+    await shows(dialog(page), "No tool uses this value")
+    await field(page, "Number").clear()
+    await field(page, "Number").fill("43")
+    await button(page, "Save").click()
+    await expect(dialog(page)).to_be_hidden()
+    assert ok(await staff.get(f"/api/contacts/{ada}"))["attributes"]["number"]["source"] == "staff"
 
 
 async def test_linking_and_inviting_need_the_right_to_edit(site, staff):

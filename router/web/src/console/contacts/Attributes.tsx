@@ -65,7 +65,11 @@ function Edit({ contact, reload, close }: ContactProps & { close(): void }) {
                   <ValueField
                     key={name}
                     label={inWords(name)}
-                    hint={definition.description}
+                    hint={
+                      pinned.includes(name) && contact.attributes[name]?.source === "desk"
+                        ? "No tool uses this value, since it was set without the right to edit. Enter it again if it is right."
+                        : definition.description
+                    }
                     definition={definition}
                     value={(Object.hasOwn(changed, name) ? changed[name] : contact.attributes[name]?.value) ?? null}
                     onChange={(value) => setChanged({ ...changed, [name]: value })}
