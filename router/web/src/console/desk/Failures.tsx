@@ -72,7 +72,7 @@ function Choice({ done }: { done(): unknown }) {
       onSubmit={answer}
       beside={
         <Button kind="quiet" disabled={!since} onClick={dismiss}>
-          Dismiss without an answer
+          Take them off the desk
         </Button>
       }
     >
