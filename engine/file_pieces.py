@@ -12,22 +12,16 @@ from engine.tables.files import file_pieces, files
 PIECE_BYTES = 2**20
 
 
-def places(content: bytes) -> range:
-    """Empty content has one empty piece, which tells it from content that is not stored."""
-    return range(-(-len(content) // PIECE_BYTES) or 1)
-
-
-def add(conn: Connection, file_id: str, content: bytes, place: int, *, converted: bool = False) -> None:
-    """Store the piece of `content` that belongs at this place."""
-    piece = content[place * PIECE_BYTES : (place + 1) * PIECE_BYTES]
+def add(conn: Connection, file_id: str, place: int, piece: bytes, *, converted: bool = False) -> None:
     conn.execute(insert(file_pieces), {"file_id": file_id, "converted": converted, "place": place, "content": piece})
 
 
 def write(conn: Connection, file_id: str, content: bytes, *, converted: bool = False) -> None:
     """Does nothing if the file has been deleted, or if another transaction has stored this content first."""
     if hold(conn, file_id) and size(conn, file_id, converted=converted) is None:
-        for place in places(content):
-            add(conn, file_id, content, place, converted=converted)
+        # Empty content has one empty piece, which tells it from content that is not stored.
+        for place, start in enumerate(range(0, len(content) or 1, PIECE_BYTES)):
+            add(conn, file_id, place, content[start : start + PIECE_BYTES], converted=converted)
 
 
 def hold(conn: Connection, file_id: str) -> bool:

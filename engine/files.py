@@ -11,8 +11,10 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from engine import file_pieces
 from engine.errors import Conflict, Invalid, TooMany
+from engine.file_pieces import PIECE_BYTES
 from engine.ids import new_id
 from engine.messages import BACKGROUND, Attachment, Category
+from engine.spools import Spool
 from engine.store import Store, upsert
 from engine.tables import NOW
 from engine.tables.files import files
@@ -67,38 +69,40 @@ def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
     return declared
 
 
-async def upload(store: Store, file: Inline, allowance: int) -> Attachment:
+async def upload(
+    store: Store, uploader: str, name: str, declared: str | None, spool: Spool, allowance: int
+) -> Attachment:
     """Keep a file for a message to come. An uploader's unsent files may have `allowance` bytes in all.
 
-    Each piece is a transaction of its own, so that other writes get in between. Nobody learns the file's id before
-    the last one, so what a crash leaves is never sent, and is dropped like any unsent upload.
+    Only one piece is in memory, and each is a transaction of its own, so that other writes get in between. Nobody
+    learns the file's id before the last one, so what a crash leaves is dropped like any upload that is not sent.
     """
-    attachment = await store.write(_begin_upload, file, allowance)
+    beginning = inline(name, declared, await spool.read(0, PIECE_BYTES), uploader)
+    attachment = await store.write(_begin_upload, replace(beginning, size=spool.size), allowance)
     assert attachment.id
-    for place in file_pieces.places(file.content)[1:]:
-        await store.write(_continue_upload, attachment.id, file.content, place)
+    for place, start in enumerate(range(PIECE_BYTES, spool.size, PIECE_BYTES), 1):
+        await store.write(_continue_upload, attachment.id, place, await spool.read(start, PIECE_BYTES))
     return attachment
 
 
 def _begin_upload(conn: Connection, file: Inline, allowance: int) -> Attachment:
     unsent = files.c.session_id.is_(None) & (files.c.uploader == file.uploader)
-    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + len(file.content) > allowance:
+    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + (file.size or 0) > allowance:
         raise TooMany("too_many_uploads", "Too many files were uploaded and not sent.", retry_after=60)
-    return _insert(conn, file, None, range(1))
+    return _insert(conn, file, None)
 
 
-def _continue_upload(conn: Connection, file_id: str, content: bytes, place: int) -> None:
+def _continue_upload(conn: Connection, file_id: str, place: int, piece: bytes) -> None:
     if not file_pieces.hold(conn, file_id):
         raise Conflict("changed", "The upload was deleted while it was being stored.")
-    file_pieces.add(conn, file_id, content, place)
+    file_pieces.add(conn, file_id, place, piece)
 
 
-def _insert(conn: Connection, file: Inline, session_id: str | None, places: range) -> Attachment:
+def _insert(conn: Connection, file: Inline, session_id: str | None) -> Attachment:
     file_id = new_id("file")
     row = {"id": file_id, "name": file.name, "media_type": file.media_type, "size": file.size}
     conn.execute(insert(files).values(**row, session_id=session_id, uploader=file.uploader, created_at=NOW))
-    for place in places:
-        file_pieces.add(conn, file_id, file.content, place)
+    file_pieces.write(conn, file_id, file.content)
     return Attachment(file.name, file.media_type, file.size, file_id)
 
 
@@ -119,7 +123,7 @@ def attach(conn: Connection, session_id: str, attachments: Collection[Attachment
                 "invalid_request", f"attachments: {attachment.id!r} was sent in another session, or has expired"
             )
     return tuple(
-        _insert(conn, each, session_id, file_pieces.places(each.content))
+        _insert(conn, each, session_id)
         if isinstance(each, Inline)
         else replace(each, id=each.id or new_id("file"), name=clean_name(each.name))
         for each in attachments

@@ -85,7 +85,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """The handler takes a `Call`, then by name the path's values, a `body` (a model, or bytes) and a `query` model.
+    """The handler takes a `Call`, then by name the path's values, a `body` (a model, bytes or a spool) and a `query`.
 
     It returns a `Response`, or a value to be sent as JSON. A path value called `name` is checked as a name.
     Large bodies take turns in memory, so a handler that must then wait for a reply returns the coroutine that does.
@@ -99,7 +99,7 @@ class Endpoint:
     documents: Any = None
     """The shape of the result, where the handler's own annotation is `Response`."""
     takes: Any = None
-    """The shape of the body, where the handler takes it as bytes."""
+    """The shape of the body, where the handler takes it as bytes or as a spool."""
     audited: bool = True
     """Whether a member's call, other than a GET, goes into the audit log. Off for one that only tries or chats."""
 
@@ -170,6 +170,8 @@ class Endpoints(list[Endpoint]):
 
 
 async def _parsed(model: Any, spool: Spool) -> Any:
+    if model is Spool:
+        return spool
     raw = await spool.read()
     if model is bytes:
         return raw

@@ -9,6 +9,7 @@ from engine.config import Config
 from engine.ids import digest
 from engine.keys import Key
 from engine.messages import Attachment, Inbound
+from engine.spools import Spool
 from router import uploads
 from router.endpoints import Call
 from router.parsing import checked_id
@@ -57,7 +58,7 @@ def uploader(call: Call) -> str:
     return f"agent:{call.caller.agent}" if isinstance(call.caller, Key) else f"member:{call.member.id}"
 
 
-async def upload(call: Call, query: UploadQuery, body: bytes) -> Attachment:
+async def upload(call: Call, query: UploadQuery, body: Spool) -> Attachment:
     media_type = call.request.headers.get("content-type", "").replace("application/x-www-form-urlencoded", "")
     return await uploads.store(call.engine, uploader(call), query.name, media_type, body)
 

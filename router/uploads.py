@@ -59,16 +59,22 @@ async def store(
     uploader: str,
     name: str,
     media_type: str | None,
-    content: bytes,
+    spool: Spool,
     allowance: int = 40 * LARGEST_UPLOAD,
 ) -> Attachment:
     """Keep a file for an hour, for a message of the same `uploader`, whose unsent ones may have `allowance` bytes."""
-    return await files.upload(engine.store, _inline(uploader, name, media_type, content), allowance)
+    if not spool.size:
+        raise _empty()
+    return await files.upload(engine.store, uploader, name, media_type, spool, allowance)
+
+
+def _empty() -> Invalid:
+    return Invalid("invalid_request", "The file is empty.")
 
 
 def _inline(uploader: str, name: str, media_type: str | None, content: bytes | None) -> files.Inline:
     if not content:
-        raise Invalid("invalid_request", "The file is empty.")
+        raise _empty()
     return files.inline(name, media_type, content, uploader)
 
 

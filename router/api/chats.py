@@ -20,6 +20,7 @@ from engine.config import Config, Name
 from engine.messages import Attachment
 from engine.sessions.transcript import TurnRecord
 from engine.sessions.work import Session
+from engine.spools import Spool
 from engine.store import P
 from engine.tables.archives import archives
 from router import replies, uploads
@@ -187,8 +188,8 @@ async def get_chat_file(call: Call, id: str, file_id: str) -> Response:
         return uploads.file_response(*await shelf(call).file(id, file_id))
 
 
-@endpoints.post("/api/me/files", Access.CHAT, audited=False, largest_body=uploads.LARGEST_UPLOAD)
-async def upload_chat_file(call: Call, query: UploadQuery, body: bytes) -> Attachment:
+@endpoints.post("/api/me/files", Access.CHAT, audited=False, largest_body=uploads.LARGEST_UPLOAD, takes=bytes)
+async def upload_chat_file(call: Call, query: UploadQuery, body: Spool) -> Attachment:
     """Upload the raw body, to be named by its id among a chat message's attachments within an hour."""
     return await upload(call, query, body)
 

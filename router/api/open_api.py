@@ -11,6 +11,7 @@ from engine.messages import Attachment
 from engine.sessions import transcript
 from engine.sessions.transcript import Page
 from engine.sessions.work import Session
+from engine.spools import Spool
 from router import replies, uploads
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -53,8 +54,8 @@ async def stop_turn(call: Call, id: str) -> Stopped:
     return Stopped(bool(session and await call.engine.stop(session.id)))
 
 
-@endpoints.post("/v1/files", Access.KEY, largest_body=uploads.LARGEST_UPLOAD)
-async def upload_file(call: Call, query: UploadQuery, body: bytes) -> Attachment:
+@endpoints.post("/v1/files", Access.KEY, largest_body=uploads.LARGEST_UPLOAD, takes=bytes)
+async def upload_file(call: Call, query: UploadQuery, body: Spool) -> Attachment:
     """Upload the raw body, to be named by its id among a message's attachments within an hour."""
     return await upload(call, query, body)
 

@@ -14,6 +14,7 @@ from engine.messages import Attachment, Message
 from engine.sessions import outbox, transcript
 from engine.sessions.transcript import Page, TurnRecord
 from engine.sessions.work import Session
+from engine.spools import Spool
 from router import replies, uploads
 from router.access import Access
 from router.endpoints import Call, Endpoints
@@ -163,8 +164,8 @@ async def get_session_file(call: Call, id: str, file_id: str) -> Response:
     return await uploads.serve(call, await agent_session(call, id), file_id)
 
 
-@endpoints.post("/api/files", Access.EDIT, audited=False, largest_body=uploads.LARGEST_UPLOAD)
-async def upload_member_file(call: Call, query: UploadQuery, body: bytes) -> Attachment:
+@endpoints.post("/api/files", Access.EDIT, audited=False, largest_body=uploads.LARGEST_UPLOAD, takes=bytes)
+async def upload_member_file(call: Call, query: UploadQuery, body: Spool) -> Attachment:
     """Upload the raw body, for a message to the debug chat."""
     return await upload(call, query, body)
 

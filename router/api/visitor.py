@@ -178,7 +178,7 @@ async def upload_visitor_file(call: Call, name: str, query: UploadQuery) -> Atta
         allowances.metered(call.engine.store, visit.upload_allowances(), size) as meter,
         call.body(uploads.LARGEST_UPLOAD, meter) as spool,
     ):
-        return await uploads.store(call.engine, visit.uploader, query.name, media_type, await spool.read())
+        return await uploads.store(call.engine, visit.uploader, query.name, media_type, spool)
 
 
 @endpoints.get("/visitor/{name}/files/{file_id}", Access.PUBLIC)

@@ -12,6 +12,7 @@ import pytest
 import zstandard
 from sqlalchemy import delete, insert, select, update
 
+from engine import files
 from engine.archives import format, moving, parts, rows
 from engine.ids import digest
 from engine.messages import Inbound, Origin
@@ -19,7 +20,6 @@ from engine.tables import whole_schema
 from engine.tables.archives import archive_parts, archives
 from engine.tables.contacts import attribute_values, contacts
 from engine.tables.desk import handoffs
-from router import uploads
 from router.services.archives import Archiving
 from tests.accounts import member
 from tests.chats.chats import Chat, Notebook, titles
@@ -285,7 +285,7 @@ async def test_rows_that_hang_on_a_session_through_others_or_point_at_it_come_ba
 async def test_export_and_erasure_of_a_contact_reach_their_archives_and_groups(site):
     await site.publish()
     origin = Origin("shop", "bot", messages_per_minute=30)
-    file = await uploads.store(site.app.engine, "ada", "notes.txt", None, NOTES)
+    file = files.inline("notes.txt", None, NOTES, "ada")
     for inbound in (
         Inbound("private", "my secret", (file,), user_id="ada"),
         Inbound("group", "from Ada", user_id="ada", is_group=True),

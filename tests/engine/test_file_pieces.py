@@ -16,6 +16,7 @@ from sqlalchemy import Engine, event, func, select, text
 from engine import file_pieces, files
 from engine.errors import Conflict, Invalid, StartError
 from engine.files import File
+from engine.spools import Spool
 from engine.store import migrate, open_store
 from engine.tables.files import file_pieces as pieces
 from tests.site import ok
@@ -28,6 +29,13 @@ LARGE = random.Random(1).randbytes(2 * MB + 5)
 
 def piece_count(conn):
     return conn.scalar(select(func.count()).select_from(pieces))
+
+
+@pytest.fixture
+async def spool(site):
+    with closing(Spool(site.app.engine.spools, "ada")) as filled:
+        await filled.write(LARGE)
+        yield filled
 
 
 @pytest.fixture
@@ -65,9 +73,9 @@ async def test_a_file_of_several_pieces_is_served_exported_archived_and_erased_w
 
 
 @pytest.mark.sqlite_only
-async def test_sending_a_file_and_keeping_its_copy_do_not_write_its_content_again(site, session):
+async def test_sending_a_file_and_keeping_its_copy_do_not_write_its_content_again(site, session, spool):
     store = site.app.engine.store
-    upload = await files.upload(store, files.inline("a.zip", None, LARGE, "ada"), 10 * MB)
+    upload = await files.upload(store, "ada", "a.zip", None, spool, 10 * MB)
     database = site.settings["data_dir"] / "stellwerk.db"
     with closing(sqlite3.connect(database, timeout=30, isolation_level=None)) as other:
         while other.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -79,7 +87,7 @@ async def test_sending_a_file_and_keeping_its_copy_do_not_write_its_content_agai
 
 
 @pytest.mark.both_stores
-async def test_an_upload_is_stored_and_dropped_a_piece_at_a_time(site, session):
+async def test_an_upload_is_stored_and_dropped_a_piece_at_a_time(site, session, spool):
     store, counts = site.app.engine.store, []
 
     class Watched:
@@ -88,7 +96,7 @@ async def test_an_upload_is_stored_and_dropped_a_piece_at_a_time(site, session):
             counts.append(await store.read(piece_count))
             return result
 
-    upload = await files.upload(Watched(), files.inline("a.zip", None, LARGE, "ada"), 10 * MB)
+    upload = await files.upload(Watched(), "ada", "a.zip", None, spool, 10 * MB)
     while await Watched().write(files.drop_unsent, upload.id):
         with pytest.raises(Invalid, match="has expired"):
             await store.write(files.attach, session, [upload])
@@ -98,7 +106,7 @@ async def test_an_upload_is_stored_and_dropped_a_piece_at_a_time(site, session):
 
 
 @pytest.mark.both_stores
-async def test_an_upload_that_is_erased_half_way_leaves_nothing(site):
+async def test_an_upload_that_is_erased_half_way_leaves_nothing(site, spool):
     store = site.app.engine.store
 
     class Erasing:
@@ -107,7 +115,7 @@ async def test_an_upload_that_is_erased_half_way_leaves_nothing(site):
             return await store.write(*args)
 
     with pytest.raises(Conflict, match="deleted while"):
-        await files.upload(Erasing(), files.inline("a.zip", None, LARGE, "ada"), 10 * MB)
+        await files.upload(Erasing(), "ada", "a.zip", None, spool, 10 * MB)
     assert await store.read(piece_count) == 0
 
 
