@@ -6,6 +6,8 @@ import sys
 import httpx2
 import pytest
 from aiohttp import web
+from hypothesis import given
+from hypothesis import strategies as st
 
 from channels.rest import Failed, Rest
 from engine.abilities.mcp import sizes
@@ -35,11 +37,19 @@ async def test_an_mcp_result_over_the_limit_is_not_parsed_and_the_model_is_told(
         for size in (
             {"rows": sizes.MOST_VALUES // 3},
             {"characters": LARGEST_RESULT},
-            {"characters": sizes.LARGEST_BEYOND_ASCII, "emoji": True},
+            {"characters": sizes.LARGEST_WITH_EMOJI, "emoji": True},
         ):
             reply = await agent.ask(f"export {json.dumps(size)}")
             assert reply.startswith("The tool ran, but its answer was too large")
         assert await agent.ask('export {"rows": 1000, "emoji": true}') == "line 9 📦"
+        assert (await agent.ask('export {"image": 3000000, "emoji": true}')).startswith("line 9 📦\n[image 1]")
+
+
+@given(st.lists(st.text()), st.integers(1, 9))
+def test_escaping_keeps_each_text_wherever_the_stream_is_cut(texts, step):
+    sent, escaper = json.dumps(texts, ensure_ascii=False).encode(), sizes.Escaper()
+    escaped = b"".join(escaper.escaped(sent[start : start + step]) for start in range(0, len(sent), step))
+    assert escaped.isascii() and json.loads(escaped) == texts
 
 
 async def test_punctuation_inside_a_text_is_no_value_and_each_event_counts_alone(monkeypatch):

@@ -17,11 +17,13 @@ RESULTS = {
 }
 
 
-def result(rows=0, characters=0, emoji=False):
-    """Rows are JSON values. The characters are one text, with many quotes."""
+def result(rows=0, characters=0, emoji=False, image=0):
+    """Rows are JSON values. The characters are one text, with many quotes. The image has so many bytes."""
     yield '{"content": [{"type": "text", "text": "line 9' + " 📦" * emoji
     for _ in range(characters // 1700):
         yield r"{\"a\": [1, \"b\"]}, " * 100
+    if image:
+        yield f'"}}, {{"type": "image", "mimeType": "image/png", "data": "iVBORw0KGgoA{"+/9a" * (image // 3)}'
     yield '"}], "structuredContent": {"rows": [null'
     for number in range(rows):
         yield f', {{"id": {number}, "name": "Ada", "paid": true}}'

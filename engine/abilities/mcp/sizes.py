@@ -1,6 +1,9 @@
 """The limit on one message of an MCP server. It is checked on the bytes, since parsing them is what costs."""
 
 import asyncio
+import codecs
+import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 
@@ -10,26 +13,41 @@ from engine.json_values import ValueCount
 from engine.tools import LARGEST_RESULT
 
 MOST_VALUES = 50_000
-LARGEST_BEYOND_ASCII = 3_000_000
-"""In bytes. One emoji makes each of the SDK's copies of a text four times as large."""
-LIMITS = f"{LARGEST_RESULT:,} bytes ({LARGEST_BEYOND_ASCII:,} unless it is all ASCII) or {MOST_VALUES:,} JSON values"
+LARGEST_WITH_EMOJI = 3_000_000
+"""In bytes, apart from images and other base64. One emoji makes each copy of a text four times as large."""
+LIMITS = f"{LARGEST_RESULT:,} bytes ({LARGEST_WITH_EMOJI:,} of text with emoji) or {MOST_VALUES:,} JSON values"
 OVER_THE_LIMIT = f"its answer has over {LIMITS}"
 
 _PIECE = 16 * 1024
+_BEYOND_ASCII = re.compile(r'[^\0-\x7f][^\0-\x1f"\\]*')
+_EMOJI = re.compile(rb"\\u[dD][89abAB]")
+_BASE64 = re.compile(rb"[A-Za-z0-9+/\\]*")
+
+
+class Escaper:
+    """Rewrites a stream of JSON in ASCII, so that an emoji widens only its own string, and not the whole message."""
+
+    def __init__(self) -> None:
+        self._decode = codecs.getincrementaldecoder("utf-8-sig")(errors="replace").decode
+
+    def escaped(self, data: bytes) -> bytes:
+        text = self._decode(data)
+        return (text if text.isascii() else _BEYOND_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text)).encode()
 
 
 class MessageSize:
     """Of one message so far."""
 
     def __init__(self) -> None:
-        self._bytes = 0
-        self._largest = LARGEST_RESULT
+        self._bytes = self._text_bytes = 0
+        self._has_emoji = False
         self._count = ValueCount()
 
     def add(self, data: bytes) -> None:
+        """The data has passed an `Escaper`."""
         self._bytes += len(data)
-        if not data.isascii() or b"\\u" in data:
-            self._largest = LARGEST_BEYOND_ASCII
+        self._text_bytes += 0 if _BASE64.fullmatch(data) else len(data)
+        self._has_emoji |= bool(_EMOJI.search(data))
         if not self.is_over:
             self._count.feed(data)
 
@@ -39,7 +57,8 @@ class MessageSize:
 
     @property
     def is_over(self) -> bool:
-        return self._bytes > self._largest or self._count.values > MOST_VALUES
+        is_wide = self._has_emoji and self._text_bytes > LARGEST_WITH_EMOJI
+        return is_wide or self._bytes > LARGEST_RESULT or self._count.values > MOST_VALUES
 
 
 async def bound(response: httpx2.Response) -> None:
@@ -56,20 +75,21 @@ class _BoundedBody(httpx2.AsyncByteStream):
         self._packed = packed
         self._has_events = packed.headers.get("content-type", "").lower().startswith("text/event-stream")
         self._size = MessageSize()
+        self._escaper = Escaper()
         self._last_byte = b""
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async with aclosing(self._packed.aiter_bytes()) as chunks:
             async for chunk in chunks:
                 for start in range(0, len(chunk), _PIECE):
-                    piece = chunk[start : start + _PIECE]
+                    piece = self._escaper.escaped(chunk[start : start + _PIECE])
                     if self._fits(piece):
                         yield piece
                     elif self._packed.is_success:
                         raise httpx2.SSEError(OVER_THE_LIMIT)  # After any other error the SDK would ask for it again.
                     else:
                         return  # The status says enough.
-                    if len(piece) == _PIECE:
+                    if len(chunk) - start >= _PIECE:
                         await asyncio.sleep(0)  # What has been received already would give other tasks no turn.
 
     async def aclose(self) -> None:

@@ -14,7 +14,7 @@ from mcp.client.stdio import get_default_environment
 from mcp.os.posix.utilities import terminate_posix_process_tree
 from mcp.shared.message import SessionMessage
 
-from engine.abilities.mcp.sizes import OVER_THE_LIMIT, MessageSize
+from engine.abilities.mcp.sizes import OVER_THE_LIMIT, Escaper, MessageSize
 from engine.mcp_command import Command
 from engine.waiting import wait_while
 
@@ -56,11 +56,11 @@ async def stdio(command: Command, errlog: TextIO) -> AsyncIterator[tuple[Any, An
 
 
 async def _read(stdout: ByteReceiveStream, to_client: ObjectSendStream[SessionMessage | Exception]) -> None:
-    line = _Line()
+    line, escaper = _Line(), Escaper()
     with suppress(*_GONE):
         async with to_client:
             async for chunk in stdout:
-                *ends, rest = chunk.split(b"\n")
+                *ends, rest = escaper.escaped(chunk).split(b"\n")
                 for end in ends:
                     line.add(end)
                     if message := line.message():
@@ -106,8 +106,7 @@ class _Line:
     def message(self) -> types.JSONRPCMessage | None:
         if not self._size.is_over:
             with suppress(ValueError):
-                text = self._content.decode(errors="replace")
-                return types.jsonrpc_message_adapter.validate_json(text, by_name=False)
+                return types.jsonrpc_message_adapter.validate_json(self._content, by_name=False)
         elif found := _ID_FIRST.match(self._content) or _ID_LAST.match(self._content):
             error = types.ErrorData(code=types.INTERNAL_ERROR, message=OVER_THE_LIMIT)
             with suppress(ValueError):

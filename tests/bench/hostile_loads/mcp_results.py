@@ -3,7 +3,7 @@
 import json
 import sys
 
-from engine.abilities.mcp.sizes import LARGEST_BEYOND_ASCII, MOST_VALUES
+from engine.abilities.mcp.sizes import LARGEST_WITH_EMOJI, MOST_VALUES
 from engine.tools import LARGEST_RESULT
 from tests.bench.programs import running
 from tests.programs import free_port
@@ -17,7 +17,7 @@ OVER = [{"rows": 700_000}, {"characters": 25_000_000}]
 UNDER = [  # Four of 17 characters need an escape.
     {"rows": MOST_VALUES // 4 - 10},
     {"characters": (LARGEST_RESULT - 1000) * 17 // 21},
-    {"characters": (LARGEST_BEYOND_ASCII - 1000) * 17 // 21, "emoji": True},
+    {"characters": (LARGEST_WITH_EMOJI - 1000) * 17 // 21, "emoji": True},
 ]
 
 
