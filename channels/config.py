@@ -9,14 +9,14 @@ from pydantic import Field, StringConstraints
 from sqlalchemy import Connection
 
 from channels.contract import Adapter, Host
-from engine import agents, plugins
-from engine.allowances import MEGABYTE, Allowance
-from engine.budgets import DAY
-from engine.config import Name, worded
+from engine.agents import records
+from engine.base import plugins
+from engine.base.config import Name, worded
+from engine.base.units import DAY, MEGABYTE
 from engine.errors import Invalid
 from engine.messages import Origin
-from engine.resources import Resource
-from engine.vault import Vault
+from engine.store import Resource, Vault
+from engine.usage import Quota
 
 Token = Annotated[
     str,
@@ -56,7 +56,7 @@ class Channel(Resource):
         return cast(Self, super(Channel, model).parse(values))
 
     def completed(self, conn: Connection) -> Self:
-        agents.require(conn, self.agent)
+        records.require(conn, self.agent)
         return self
 
     def origin(self, name: str) -> Origin:
@@ -68,14 +68,14 @@ class Channel(Resource):
             budget=f"channel:{name}",
         )
 
-    def upload_allowances(self, name: str, vault: Vault, contact: str) -> list[Allowance]:
+    def upload_quotas(self, name: str, vault: Vault, contact: str) -> list[Quota]:
         """A contact is counted under a keyed hash, which says nothing of them once they are erased."""
         who = vault.derive_lasting(f"contact {contact}")[:32]
         limits = {
             f"uploads:{name}": self.upload_megabytes_per_day,
             f"uploads:{name}:{who}": self.contact_upload_megabytes_per_day,
         }
-        return [Allowance(each, limit * MEGABYTE, DAY, "too_many_uploads") for each, limit in limits.items()]
+        return [Quota(each, limit * MEGABYTE, DAY, "too_many_uploads") for each, limit in limits.items()]
 
     def details(self, name: str, base_url: str) -> dict[str, Any]:
         """What the operator needs to put the channel to use, such as its link."""

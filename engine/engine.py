@@ -1,41 +1,76 @@
-"""The engine: commits what happens to sessions, and runs the turns that follow from it."""
+"""The engine's facade, and all of its wiring: which parts there are, what each is handed, and what follows a commit."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Concatenate, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Protocol
 
 from sqlalchemy import Connection
 
-from engine import abilities, agents, notes
-from engine.abilities import Ability, Offer
-from engine.attachments.copies import Copies
-from engine.attachments.downloads import Downloads
+from engine.abilities import Attributes, Handoff, HttpTools, KeyEvents, Knowledge, Mcp, Pins, Skills
+from engine.agents import Publisher, records
+from engine.archives import Archiver
+from engine.base.retries import LOOK_SECONDS
+from engine.base.service import Service
+from engine.base.settings import EngineSettings
+from engine.base.tasks import Tasks
+from engine.chats import ChatTools
+from engine.desk import Deadlines, intake, signals
 from engine.errors import Unavailable, Upstream
-from engine.feed import Feed
-from engine.following import Following
 from engine.guard import Guard
-from engine.live import Live
-from engine.messages import Inbound, Origin, Signal
+from engine.insight import Insight
+from engine.knowledge import Library
+from engine.live import AwaitedReply, Feed, Happened, Live, broadcasts
+from engine.messages import Attachment, Inbound, Origin, Signal
 from engine.models import Models
-from engine.notes import Happened, Pulse
-from engine.replicas import Replicas
-from engine.runner import Runner
-from engine.sessions import debug, inbox, leases, pauses, signals, turns
-from engine.sessions.work import LEASE_SECONDS, Change, Session, Work
-from engine.settings import EngineSettings
-from engine.spools import Spools
-from engine.store import P, Store
-from engine.tasks import Tasks
-from engine.vault import Vault
-from engine.waiting import LOOK_SECONDS, wait_while
+from engine.privacy import Eraser
+from engine.replay import Recordings, ReplayRunner, gate
+from engine.search import Indexer
+from engine.sessions import LEASE_SECONDS, Change, Pulse, RestorePause, Session, Work, leases, turns
+from engine.skills import Platform
+from engine.store import P, Spools, Store, Vault
+from engine.tools import McpConnections
+from engine.turns import (
+    Abilities,
+    Copies,
+    Delay,
+    Downloads,
+    Lease,
+    Offer,
+    Reader,
+    Replicas,
+    Runner,
+    Sources,
+    Turn,
+    debug,
+    offered_tools,
+    pauses,
+)
+from engine.usage import Quota, UsageCleanup
 
 if TYPE_CHECKING:
-    from engine.relay import Relay
+    from engine.live.relay import Relay  # It loads the Redis client.
 
-HEARTBEAT_SECONDS = 15
 
-A = TypeVar("A", bound=Ability)
+class Surroundings(Protocol):
+    """All that the engine asks of the application around it. It asks nothing before `Engine.start`."""
+
+    def deliver(self, session_id: str) -> None:
+        """The session's outbox has something new."""
+
+    def preview(self, change: Change) -> None:
+        """A turn has begun or ended, so its platform may show it or stop doing so."""
+
+    def count(self, change: Change) -> None:
+        """For the metrics."""
+
+    async def download(self, channel: str, attachment: Attachment) -> AsyncIterator[bytes]: ...
+
+    async def upload_quotas(self, channel: str, sender: str) -> list[Quota]: ...
+
+    async def has_own_staff(self, channel: str) -> bool: ...
+
+    async def add_chat_tools(self, work: Work, offer: Offer) -> Offer: ...
 
 
 class Engine:
@@ -44,90 +79,126 @@ class Engine:
         store: Store,
         vault: Vault,
         guard: Guard,
-        settings: EngineSettings | None = None,
+        settings: EngineSettings,
+        surroundings: Surroundings,
         relay: "Relay | None" = None,
     ) -> None:
         self.store = store
         self.vault = vault
         self.guard = guard
-        self.settings = settings or EngineSettings()
+        self.settings = settings
         self.relay = relay
-        self.live = Live(store, relay.tell if relay else None)
-        self.runner = Runner(self)
-        self.models = Models(store, vault, guard)
-        self.spools = Spools(None if store.shared else self.settings.data_dir)
-        self.downloads = Downloads(self)
-        self.copies = Copies(store)
-        self.tasks = Tasks()
-        self.observers: list[Callable[[Change], None]] = []
-        """Told of each change that this process has committed, on the event loop."""
-        self.abilities = [ability(self) for ability in abilities.installed()]
+        self._surroundings = surroundings
         self._closing = False
 
+        self.tasks = tasks = Tasks()
+        transact = self.transact
+        self.pause = RestorePause(store)
+        self.live = Live(store, relay.tell if relay else None)
+        self.models = Models(store, vault, guard)
+        self.spools = Spools(None if store.shared else settings.data_dir)
+        self.downloads = Downloads(store, self.spools, transact, surroundings.download, surroundings.upload_quotas)
+        self._sources = Sources(store, self.spools, self.downloads, Copies(store), self.models, guard)
+        self.mcp = McpConnections(store, vault, guard, settings.mcp_servers)
+        self.knowledge = Library(store, vault, guard, self.models, settings.embedding_model)
+        self.platform_skills = Platform(store, settings.skills_dir)
+
+        self.pins = Pins(store, self.mcp)
+        self.abilities = Abilities(
+            [
+                Attributes(store, transact),
+                Handoff(store, transact, surroundings.has_own_staff),
+                HttpTools(store, vault, guard),
+                KeyEvents(store, transact),
+                Knowledge(store, self.knowledge, self.live),
+                Mcp(self.mcp),
+                self.pins,
+                Skills(store, self.platform_skills),
+                ChatTools(surroundings.add_chat_tools),
+                Recordings(store, transact),  # It replaces the tools of all others, so it comes last.
+            ]
+        )
+        self.publisher = Publisher(self.abilities, gate.admit)
+        self.runner = Runner(store, self.live, transact, self._new_turn, self.pause, tasks, settings.max_turns)
+        self.deadlines = Deadlines(store, transact, self.pause)
+        self.insight = Insight(store, tasks, settings.currency)
+        self.indexer = Indexer(store)
+        self.archiver = Archiver(store, settings.data_dir)
+        self.eraser = Eraser(store, transact, self.runner.forget, self.archiver, self.pause)
+        self.replays = ReplayRunner(store, transact, self.models, self.runner, self.abilities.tool_names())
+        self.usage_cleanup = UsageCleanup(store)
+
+        self._services: list[Service] = [
+            self.pause,
+            self.knowledge,
+            self.mcp,
+            self.platform_skills,
+            self.downloads,
+            self._sources.copies,
+            self.live,
+            Replicas(store, relay, self.live, self.runner),
+            self.runner,  # It resumes interrupted turns, which may use all of the above.
+            self.deadlines,
+            self.insight,
+            self.indexer,
+            self.archiver,
+            self.eraser,
+            self.replays,
+            self.usage_cleanup,
+        ]
+
     async def start(self) -> None:
-        for ability in self.abilities:
-            await ability.start()
-        if self.store.shared:
-            await Replicas(self).start()
-        await self.runner.start()
-        self.tasks.every(HEARTBEAT_SECONDS, self.live.beat)
-        self.tasks.every(600, self.downloads.drop_unsent_uploads)
+        for service in self._services:
+            await service.start(self.tasks)
 
     async def drain(self, seconds: float) -> None:
-        """Let turns finish for a while, hand the rest on, and end all feeds.
-
-        Where other replicas stay, callers that still wait get as long again for their replies from there.
-        """
-        runner = self.runner
-        runner.leaving = True
-        runner.others_stay = not await self.store.leave()
-        self.tasks.every(LOOK_SECONDS, runner.hand_on_waiting)
-        await wait_while(lambda: bool(runner.held) or (runner.others_stay and self.live.has_callers()), seconds)
-        runner.others_stay = not await self.store.leave()
-        await runner.hand_on()
-        await wait_while(lambda: runner.others_stay and self.live.has_callers(), seconds)
+        """Let turns finish for a while, hand the rest on, and end all background work and all feeds."""
+        await self.runner.drain(seconds)
         self._closing = True
         await self.tasks.cancel()
-        self.live.close()
+        self.live.close_feeds()
 
     async def close(self) -> None:
         await self.drain(0)
-        await self.copies.close()
-        for ability in self.abilities:
-            await ability.close()
+        for service in reversed(self._services):
+            await service.close()
 
     async def transact(
         self, transaction: Callable[Concatenate[Connection, P], Change], /, *args: P.args, **kwargs: P.kwargs
     ) -> Change:
-        """Commit a transaction of `engine.sessions` and act on it, even if the caller stops waiting."""
-        return await self.store.submit(lambda conn: transaction(conn, *args, **kwargs), self._apply)
+        """Commit a transaction on a session and act on it, even if the caller stops waiting."""
+        return await self.store.submit(lambda conn: transaction(conn, *args, **kwargs), self._after_commit)
 
     async def receive(self, origin: Origin, item: Inbound | Signal) -> Change:
         """Store a channel's message, for the live snapshot to answer. It is on disk when this returns."""
         if isinstance(item, Signal):
             return await self.transact(signals.receive, origin, item)
-        return await self.receive_transaction(lambda conn: inbox.receive(conn, origin, item), origin.agent)
+        return await self.receive_transaction(lambda conn: intake.receive(conn, origin, item), origin.agent)
 
     async def receive_transaction(self, receive: Callable[[Connection], Change], agent: str) -> Change:
         """`transact` for one that takes a message in, and so is refused under overload."""
-        return await self._admit(agent, receive, self._apply)
+        return await self._admit(agent, receive, self._after_commit)
 
-    async def follow(self, origin: Origin, inbound: Inbound) -> Following:
-        """The same, for a caller that waits for the reply."""
-        return await self.follow_transaction(lambda conn: inbox.receive(conn, origin, inbound), origin.agent)
+    async def follow(self, origin: Origin, inbound: Inbound) -> AwaitedReply:
+        """`receive` for a caller that waits for the reply."""
+        return await self.follow_transaction(lambda conn: intake.receive(conn, origin, inbound), origin.agent)
 
-    async def debug(self, agent: str, inbound: Inbound, *, remember: bool) -> Following:
+    async def debug(self, agent: str, inbound: Inbound, *, remember: bool) -> AwaitedReply:
         """Run the draft, in a session that no channel can reach."""
-        return await self.follow_transaction(lambda conn: debug.receive(conn, agent, inbound, remember), agent)
+        return await self.follow_transaction(
+            lambda conn: debug.receive(conn, self.publisher, agent, inbound, remember), agent
+        )
 
-    async def follow_transaction(self, receive: Callable[[Connection], Change], agent: str | None = None) -> Following:
+    async def follow_transaction(
+        self, receive: Callable[[Connection], Change], agent: str | None = None
+    ) -> AwaitedReply:
         feed = Feed(self.live)
 
         def watch(change: Change) -> None:
             # On a shared store a later commit may have been published before this one.
             behind = change.duplicate or (self.store.shared and not change.begun)
             feed.attach(change.session.id, change.first_event - 1, behind=behind)
-            self._apply(change)
+            self._after_commit(change)
             feed.catch_up_text()
             if self._closing:
                 feed.close()
@@ -138,7 +209,7 @@ class Engine:
             feed.close()
             raise
         assert change.receipt
-        return Following(feed, change.receipt)
+        return AwaitedReply(feed, change.receipt)
 
     def watch(self, session: Session, after: int | None = None) -> Feed:
         """The events after the one with the id `after`, or from now on. The caller closes the feed."""
@@ -151,9 +222,7 @@ class Engine:
     async def stop(self, session_id: str) -> bool:
         """End the running turn, keeping its text so far. Tells whether there was one."""
         session = (await self.transact(turns.request_stop, session_id)).session
-        if running := self.runner.held.get((session_id, session.fence)):
-            await asyncio.wait([running[1]], timeout=LEASE_SECONDS)
-        elif session.stopping:
+        if not await self.runner.finished(session_id, session.fence, LEASE_SECONDS) and session.stopping:
             with suppress(TimeoutError, Unavailable):
                 await asyncio.wait_for(self._stopped_elsewhere(session), LEASE_SECONDS)
         return session.stopping
@@ -161,10 +230,8 @@ class Engine:
     async def compact(self, session_id: str) -> bool:
         """Summarise now. Tells whether there was anything to summarise."""
         change = await self.transact(turns.begin_compaction, session_id)
-        if not (running := self.runner.held.get((session_id, change.session.fence))):
+        if not (turn := await self.runner.finished(session_id, change.session.fence)):
             return False
-        turn, task = running
-        await asyncio.wait([task])
         if turn.ending and turn.ending.code:
             raise Upstream("compaction_failed", f"Nothing was changed. {turn.ending.cause}")
         return turn.work.session.cursor > change.session.cursor
@@ -178,40 +245,41 @@ class Engine:
         canary_percent: float | None = None,
         override_checks: str | None = None,
     ) -> int:
-        draft = await self.store.read(agents.load_draft, agent)
-        on = [ability for ability in self.abilities if ability.is_on(draft)]
-        found = await asyncio.gather(*(ability.inspect(draft) for ability in on))
-        problems = tuple(problem for some in found for problem in some)
+        draft = await self.store.read(records.load_draft, agent)
+        problems = await self.abilities.inspect(draft)
         version = await self.store.configure(
-            agents.publish, agent, note, author, revision, problems, canary_percent, override_checks
+            self.publisher.publish, agent, note, author, revision, problems, canary_percent, override_checks
         )
-        for ability in on:
-            await ability.published(agent, draft)
+        await self.abilities.published(agent, draft)
         return version
 
-    def ability(self, kind: type[A]) -> A:
-        return next(ability for ability in self.abilities if isinstance(ability, kind))
+    async def tools_offered_to(self, profile: str) -> dict[str, list[dict[str, Any]]]:
+        """The tools' definitions of each live version, canary and draft that uses the profile."""
+        return await offered_tools.by_agent(self.store, self.publisher, self.abilities, profile)
 
-    async def offer(self, work: Work) -> Offer:
-        """What the abilities that are on in the turn's snapshot give it."""
-        draft = work.snapshot.draft
-        on = [ability for ability in self.abilities if ability.serves(work.snapshot)]
-        offer = Offer.merged(draft.persona, [await ability.offer(work) for ability in on])
-        for ability in sorted(on, key=lambda each: each.has_last_word):
-            offer = await ability.adjust(work, offer)
-        return offer
+    def _after_commit(self, change: Change) -> None:
+        """All that follows from a transaction on a session that this process has committed."""
+        session = change.session
+        self.runner.hear(session, change.ended)
+        self.live.publish(session.id, change.events)
+        if self.relay and not change.duplicate:
+            self.relay.tell(Happened(session.id, broadcasts.pack(change.events), Pulse.of(session), change.ended))
+        if change.begun:
+            self.runner.launch(change.begun, follows=bool(change.ended))
+        if change.begun or change.ended:
+            self._surroundings.preview(change)
+        if change.outgoing:
+            self._surroundings.deliver(session.id)
+        if change.ended:
+            self.insight.notice_failure(change)
+            self.replays.notice_ending(change)
+        self.knowledge.bulk.note_activity()
+        self._surroundings.count(change)
 
-    def hear(self, session: Session | Pulse, ended: str | None = None) -> None:
-        """Take note of what a session is like after a commit, in whichever process."""
-        goes_on = session.reply_id not in (None, ended)
-        self.live.end_reply(session.id, session.fence - goes_on)
-        self.runner.hear(session)
-
-    def forget(self, session_id: str) -> None:
-        """The session has been deleted. Other replicas find that out by their sweep."""
-        self.runner.stop(session_id)
-        for feed in list(self.live.feeds.get(session_id, ())):
-            feed.close()
+    def _new_turn(self, work: Work) -> Turn:
+        lease = Lease(work, self.store, self.live, self.transact)
+        patience = Delay(work, lease, self.transact, self.tasks).patience()
+        return Turn(work, lease, patience, Reader(work, self._sources, patience), self.models, self.abilities)
 
     async def _admit(
         self, agent: str | None, receive: Callable[[Connection], Change], then: Callable[[Change], None]
@@ -229,14 +297,3 @@ class Engine:
             if await self.store.read(pauses.find, session.id):  # No process runs it, so none would end it.
                 return
             await asyncio.sleep(LOOK_SECONDS)
-
-    def _apply(self, change: Change) -> None:
-        session = change.session
-        self.hear(session, change.ended)
-        self.live.publish(session.id, change.events)
-        if self.relay and not change.duplicate:
-            self.relay.tell(Happened(session.id, notes.pack(change.events), Pulse.of(session), change.ended))
-        if change.begun:
-            self.runner.launch(change.begun, follows=bool(change.ended))
-        for observer in self.observers:
-            observer(change)

@@ -1,4 +1,4 @@
-"""For developers: write the migration that takes the schema to what `engine.tables` declares.
+"""For developers: write the migration that takes the schema to what `engine.store.tables` declares.
 
 python -m migrations.generate "add the notes table"
 """
@@ -13,7 +13,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from engine.store.migrate import FOLDER, migrate, revisions
-from engine.tables import Json, is_declared, whole_schema
+from engine.store.tables import Json, is_declared, whole_schema
 
 TEMPLATE = '''"""{title}."""
 

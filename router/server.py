@@ -13,14 +13,16 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 import uvicorn
 import uvloop
 
-from engine.allocator import return_large_blocks
+from engine.base.allocator import return_large_blocks
 from engine.errors import StartError, Unavailable
-from router import http, logs
 from router.accounts import links
+from router.api import all_endpoints
 from router.application import Application, open_application
-from router.connections import Connection
+from router.http.app import build
+from router.http.connections import Connection
+from router.http.urls import local_url
+from router.monitoring import logs
 from router.settings import Settings
-from router.urls import local_url
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +109,7 @@ def _listen(settings: Settings) -> socket.socket:
 
 def _config(app: Application) -> uvicorn.Config:
     return uvicorn.Config(
-        http.build(app),
+        build(app, all_endpoints()),
         http=Connection,
         lifespan="off",
         ws="none",

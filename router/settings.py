@@ -14,9 +14,9 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from engine.config import explain
+from engine.base.config import explain
+from engine.base.settings import EngineSettings
 from engine.errors import StartError
-from engine.settings import EngineSettings
 
 FILE = "stellwerk.toml"
 

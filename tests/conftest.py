@@ -12,8 +12,8 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from hypothesis.internal.conjecture import providers
 
-from engine import redaction
-from engine.budgets import DAY
+from engine.base import redaction
+from engine.base.units import DAY
 from engine.store import open_store
 from tests.browser import browser, bundles  # noqa: F401
 from tests.channels.fixtures import api, driver, line, platform, telegram  # noqa: F401

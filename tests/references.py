@@ -14,9 +14,9 @@ import typer.main
 from pydantic_core import to_jsonable_python
 
 from channels.config import Channel
-from engine.notices import CATALOGUE
+from engine.messages.notices import CATALOGUE
 from router import cli
-from router.access import Access
+from router.accounts.members import Access
 from router.api import all_endpoints
 from tests.site import ROOT
 

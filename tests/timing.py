@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from engine.engine import Engine
+from engine.turns.abilities import Abilities
 from tests.site import until
 
 LIMIT_SECONDS = 7777
@@ -41,13 +41,13 @@ def time_runs_out(monkeypatch):
 @contextmanager
 def turns_held():
     """Turns in this process wait at their start until the block ends, so that no message comes too late for one."""
-    released, offer = asyncio.Event(), Engine.offer
+    released, offer = asyncio.Event(), Abilities.offer
 
-    async def held(engine, work):
+    async def held(abilities, work):
         await released.wait()
-        return await offer(engine, work)
+        return await offer(abilities, work)
 
-    with patch.object(Engine, "offer", held):
+    with patch.object(Abilities, "offer", held):
         try:
             yield
         finally:

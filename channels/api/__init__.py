@@ -1,8 +1,7 @@
 """The Open API as a channel: a key is its credential, and the key's webhook its way out."""
 
-from engine import built_in_channels
-from engine.keys import Key
-from engine.messages import Origin
+from engine.agents import Key
+from engine.messages import Origin, built_in_channels
 
 
 def origin(key: Key, channel: str = built_in_channels.API) -> Origin:

@@ -10,14 +10,13 @@ import msgspec
 from msgspec.structs import replace
 
 from channels.contract import Adapter, Envelope
-from engine import keys
+from engine.agents import keys
 from engine.errors import Invalid
 from engine.guard import Guard, never_sent
 from engine.messages import Address, Outgoing
+from engine.net.retry_after import retry_after
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
-from engine.retry_after import retry_after
-from engine.store import Store
-from engine.vault import Vault
+from engine.store import Store, Vault
 
 TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
 

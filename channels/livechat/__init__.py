@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from channels.config import Channel, Token
 from channels.contract import Adapter, Host
-from engine.config import worded
+from engine.base.config import worded
 from engine.errors import Invalid
 
 Id = Annotated[str, Field(pattern=worded(r"^[\w-]{1,100}$", "must have 1 to 100 letters, digits, - or _"))]

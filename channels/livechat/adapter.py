@@ -11,12 +11,12 @@ from msgspec import Struct
 from channels import downloads
 from channels.catching_up import Reading, Record
 from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Webhook
+from channels.kit.rest import Failed, outcome_of
 from channels.livechat import LiveChatChannel, chats, plain, webhooks
 from channels.livechat.api import Api
 from channels.livechat.bot import Bot
 from channels.livechat.chats import Chat, Thread
 from channels.livechat.webhooks import Notification
-from channels.rest import Failed, outcome_of
 from engine.errors import Unavailable
 from engine.messages import Address, Attachment, Inbound, Signal
 from engine.outcomes import Outcome, Rejected

@@ -8,11 +8,11 @@ from aiohttp import encode_basic_auth
 from msgspec import Struct
 
 from channels.contract import Host, Json
+from channels.kit.rest import Answer, Failed, Rest, read
 from channels.livechat import LiveChatChannel
-from channels.rest import Answer, Failed, Rest, read
-from engine import redaction
+from engine.base import redaction
+from engine.net.retry_after import retry_after
 from engine.outcomes import Rejected, Retry, Unknown
-from engine.retry_after import retry_after
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from channels.contract import Host, Json
+from channels.kit.rest import Answer, Failed
 from channels.livechat import LiveChatChannel
 from channels.livechat.api import Api
 from channels.livechat.chats import running_chats
-from channels.rest import Answer, Failed
-from engine import redaction
+from engine.base import redaction
 from engine.errors import Upstream
 from engine.outcomes import Rejected
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from channels.catching_up import Record, Reply, Said
 from channels.contract import Json
-from channels.rest import Answer
+from channels.kit.rest import Answer
 from engine.messages import Attachment, Inbound, Signal
 
 CAPTION_SECONDS = 2

@@ -4,8 +4,8 @@ import hmac
 
 from msgspec import Struct, field
 
+from channels.kit.rest import read
 from channels.livechat.chats import Chat, Event, User
-from channels.rest import read
 from engine.errors import Unauthorized
 
 

@@ -24,12 +24,12 @@ from channels.slack.previews import Previews
 from channels.slack.render import render
 from channels.slack.socket_mode import SocketMode
 from channels.slack.web_api import Fault, WebApi
+from engine.base.retries import wait_until_set
+from engine.base.tasks import Tasks
 from engine.errors import Unauthorized, Unavailable, Upstream
 from engine.messages import Address, Attachment
 from engine.outcomes import Outcome, Rejected, Sent
 from engine.sessions.catch_ups import Gap
-from engine.tasks import Tasks
-from engine.waiting import wait_until_set
 
 if TYPE_CHECKING:
     from channels.slack import SlackChannel

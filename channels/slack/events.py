@@ -14,7 +14,7 @@ from channels.slack import files
 from channels.slack.payloads import MENTION, Callback, Event, readable
 from channels.slack.people import People
 from channels.slack.web_api import REINSTALL, WebApi
-from engine.contacts.linking import CODE
+from engine.contacts.links import CODE
 from engine.messages import BACKGROUND, Address, Attachment, Inbound, Signal
 
 PATIENCE_SECONDS = 0.5

@@ -14,10 +14,10 @@ from channels.slack.events import Events
 from channels.slack.history import PAGE
 from channels.slack.payloads import Callback, Event
 from channels.slack.web_api import Fault, WebApi
+from engine.base.retries import insist
 from engine.messages import Signal
 from engine.outcomes import Retry
 from engine.sessions.catch_ups import Gap
-from engine.waiting import insist
 
 READING = Rate("catching up", seconds=2, burst=10)
 """Slack allows each method 50 calls a minute. The rest is left for the threads that turns read."""

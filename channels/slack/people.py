@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from cachetools import LRUCache
 
 from channels.slack.web_api import Fault, WebApi
-from engine.tasks import Tasks
+from engine.base.tasks import Tasks
 
 MOST_PEOPLE = 10_000
 FRESH_SECONDS = 3_600

@@ -13,8 +13,8 @@ from yarl import URL
 
 from channels.contract import Host
 from channels.slack.web_api import WebApi
+from engine.base.tasks import Tasks
 from engine.errors import Invalid, Upstream
-from engine.tasks import Tasks
 
 CONNECT_SECONDS = 20
 HEARTBEAT_SECONDS = 20

@@ -12,9 +12,9 @@ from yarl import URL
 from channels.contract import Json
 from engine.errors import Invalid, Upstream
 from engine.guard import Guard, never_sent
+from engine.net.retry_after import retry_after
+from engine.net.whole_answers import read_whole
 from engine.outcomes import Rejected, Retry, Unknown
-from engine.retry_after import retry_after
-from engine.whole_answers import read_whole
 
 TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
 LACKING_SECONDS = 600

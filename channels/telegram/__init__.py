@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from channels.config import Channel
 from channels.contract import Adapter, Host
-from engine.config import worded
+from engine.base.config import worded
 from engine.errors import Invalid
 
 GENERATED = "generated_"

@@ -10,11 +10,11 @@ import telegram
 from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, NetworkError, RetryAfter, TelegramError
 from telegram.request import BaseRequest, RequestData
 
+from engine.base.redaction import redact
 from engine.errors import Invalid
 from engine.guard import Guard, never_sent
+from engine.net.whole_answers import read_whole
 from engine.outcomes import Rejected, Retry, Unknown
-from engine.redaction import redact
-from engine.whole_answers import read_whole
 
 os.environ.setdefault("PTB_TIMEDELTA", "true")  # Without it, each rate limit brings a deprecation warning.
 

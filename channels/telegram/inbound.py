@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from channels.contract import Host
 from channels.telegram import content
 from channels.telegram.updates import Message, Party, Update
-from engine.contacts.linking import CODE
+from engine.contacts.links import CODE
 from engine.messages import Address, Inbound, Signal
 
 log = logging.getLogger(__name__)

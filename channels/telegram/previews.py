@@ -6,7 +6,7 @@ from contextlib import suppress
 from telegram.error import BadRequest, InvalidToken, TelegramError
 
 from channels.contract import Frame, Json, Shown
-from channels.renderer import parts_of
+from channels.kit.renderer import parts_of
 from channels.telegram.bot import outcome
 from channels.telegram.chats import Chats
 from channels.telegram.inbound import is_shared

@@ -9,10 +9,10 @@ from pydantic import Field, StringConstraints
 
 from channels.config import Channel
 from channels.contract import Adapter, Envelope, Host
-from engine.config import worded
+from engine.base.config import worded
+from engine.base.ids import digest
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
-from engine.ids import digest
 from engine.messages import Origin
 from engine.outcomes import Outcome, Sent
 

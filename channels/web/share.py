@@ -11,8 +11,8 @@ from pydantic import AwareDatetime, Field
 from sqlalchemy import Connection
 
 from channels.web.config import Visitor, WebChannel
+from engine.base.ids import same_secret
 from engine.errors import Forbidden, NotFound, Unauthorized
-from engine.ids import same_secret
 
 
 class Share(WebChannel):

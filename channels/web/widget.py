@@ -11,9 +11,9 @@ from pydantic import AfterValidator, Field
 from yarl import URL
 
 from channels.web.config import Look, Visitor, WebChannel
+from engine.base.ids import digest
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
-from engine.ids import digest
 
 CLOCK_SKEW_SECONDS = 30
 

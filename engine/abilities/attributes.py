@@ -4,18 +4,16 @@ import re
 from typing import Any
 
 import msgspec
-from pydantic import Field
 from sqlalchemy import Connection
 
-from engine.abilities import Ability, Freezer, Offer
-from engine.config import Config
+from engine.agents import Definition, Draft, Freezer, Value
 from engine.contacts import attributes, identities
-from engine.contacts.attributes import AttributeName, Definition, Stored, Value
-from engine.contacts.tools import fenced_tool
+from engine.contacts.attributes import Stored
 from engine.errors import Invalid
-from engine.sessions.locked import Locked
-from engine.sessions.work import Session, Work
+from engine.sessions import Locked, Session, Transact, Work
+from engine.store import Store
 from engine.tools import Tool
+from engine.turns import Ability, Offer, fenced_tool
 
 _PLACEHOLDER = re.compile(r"\{\{\s*attributes\.(\w+)\s*\}\}")
 _HEAD = (
@@ -29,18 +27,14 @@ class Attributes(Ability):
     name = "attributes"
     tool_names = ("set_attributes",)
 
-    class Settings(Config):
-        attributes: dict[AttributeName, Definition] = Field(default_factory=dict, max_length=100)
-        """What the agent knows of each contact. `{{attributes.NAME}}` in the persona is its verified value."""
-        linked_users: bool = False
-        """Whether a linked contact's site identity counts as the verified `user`. With attributes it always does."""
+    def __init__(self, store: Store, transact: Transact) -> None:
+        self._store = store
+        self._transact = transact
 
-    @staticmethod
-    def is_on(draft: Any) -> bool:
+    def is_on(self, draft: Draft) -> bool:
         return bool(draft.attributes or draft.linked_users)
 
-    @staticmethod
-    def freeze(freezer: Freezer, draft: Any) -> None:
+    def freeze(self, freezer: Freezer, draft: Draft) -> None:
         for name in dict.fromkeys(_PLACEHOLDER.findall(draft.persona)):
             if name not in draft.attributes:
                 freezer.problems.append(f"persona: there is no attribute named {name!r}")
@@ -48,11 +42,11 @@ class Attributes(Ability):
                 freezer.problems.append(f"persona: the agent may not read the attribute {name!r}")
 
     async def offer(self, work: Work) -> Offer:
-        draft: Any = work.snapshot.draft
+        draft = work.snapshot.draft
         defined: dict[str, Definition] = draft.attributes
         if work.session.is_group:
             return Offer(persona=_filled(draft.persona, defined, {}))
-        stored, user = await self.engine.store.read(_known, work.session)
+        stored, user = await self._store.read(_known, work.session)
         known = {name: each for name, each in stored.items() if name in defined and defined[name].fits(each.value)}
         readable = {name: each for name, each in defined.items() if each.access != "none"}
         writable = {name: each for name, each in defined.items() if each.access == "write"}
@@ -82,7 +76,7 @@ class Attributes(Ability):
         purpose = (
             "Remember what the person has told you about themselves, for later conversations. Give only what is new."
         )
-        return fenced_tool(self.engine, work, "set_attributes", purpose, fields, [], save)
+        return fenced_tool(self._transact, work, "set_attributes", purpose, fields, [], save)
 
 
 def _known(conn: Connection, session: Session) -> tuple[dict[str, Stored], str | None]:
@@ -116,6 +110,3 @@ def _schema(definition: Definition) -> dict[str, Any]:
     schema: dict[str, Any] = {"type": _JSON_TYPES[definition.type]}
     schema["description"] = f"{definition.description} Must be {definition.expected}.".strip()
     return schema | ({"enum": definition.choices} if definition.choices else {})
-
-
-ABILITY = Attributes

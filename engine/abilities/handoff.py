@@ -5,17 +5,14 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from engine.abilities import Ability, Offer
-from engine.config import Config
+from engine.agents import Draft, HandoffSettings
+from engine.base.text import storable
 from engine.contacts import identities
-from engine.contacts.tools import fenced_tool
-from engine.desk import follow_ups, notes, waiting
-from engine.desk.settings import HandoffSettings
-from engine.sessions import handoff
-from engine.sessions.locked import Locked
-from engine.sessions.work import Work
-from engine.text import storable
+from engine.desk import deadlines, follow_ups, handoff, notes
+from engine.sessions import Locked, Transact, Work
+from engine.store import Store
 from engine.tools import Result
+from engine.turns import Ability, Offer, fenced_tool
 
 _WHEN = (
     "Call hand_off when the person asks for a human, or when you cannot help them. "
@@ -38,36 +35,30 @@ _NOTE = {
 }
 
 
-async def _never(channel: str) -> bool:
-    return False
-
-
 class Handoff(Ability):
     name = "handoff"
     tool_names = ("hand_off",)
 
-    class Settings(Config):
-        handoff: HandoffSettings | None = None
-        """Lets the agent fetch a person, and leaves a follow-up when nobody can answer. `{}` switches it on."""
+    def __init__(self, store: Store, transact: Transact, has_own_staff: Callable[[str], Awaitable[bool]]) -> None:
+        """`has_own_staff` tells whether a channel's platform has a queue of its own to transfer to."""
+        self._store = store
+        self._transact = transact
+        self._has_own_staff = has_own_staff
 
-    has_own_staff: Callable[[str], Awaitable[bool]] = staticmethod(_never)
-    """Whether a channel's platform has a queue of its own to transfer to. The application sets it."""
-
-    @staticmethod
-    def is_on(draft: Any) -> bool:
+    def is_on(self, draft: Draft) -> bool:
         return draft.handoff is not None
 
     async def offer(self, work: Work) -> Offer:
         settings = follow_ups.settings_of(work.snapshot)
         assert settings
-        left = await self.engine.store.read(follow_ups.unresolved, work.session.id)
+        left = await self._store.read(follow_ups.unresolved, work.session.id)
         if left and left.reason == "failed":  # This turn may settle it, so the model must not promise more.
             left = None
         hours = settings.hours_in_words()
         lines = [_WHEN, settings.instructions, hours and f"The staff's service hours: {hours}."]
         lines += ["" if settings.is_open(time.time()) else _AWAY, _LEFT if left and not work.session.is_group else ""]
-        act = partial(_hand_off, work, settings, await self.has_own_staff(work.session.channel))
-        tool = fenced_tool(self.engine, work, "hand_off", "Fetch a member of staff.", {"note": _NOTE}, ["note"], act)
+        act = partial(_hand_off, work, settings, await self._has_own_staff(work.session.channel))
+        tool = fenced_tool(self._transact, work, "hand_off", "Fetch a member of staff.", {"note": _NOTE}, ["note"], act)
         return Offer("\n".join(filter(None, lines)), [tool], footers=[partial(_away_notice, work)])
 
 
@@ -83,7 +74,7 @@ def _hand_off(work: Work, settings: HandoffSettings, transfer: bool, locked: Loc
     if identities.is_trial(locked.session):
         handoff.give_back(locked)  # Nobody will come, and the tester wants to go on.
     else:
-        waiting.wait_for_staff(locked, work.snapshot)
+        deadlines.wait_for_staff(locked, work.snapshot)
     return _HANDED_OVER
 
 
@@ -93,6 +84,3 @@ def _away_notice(work: Work, reply: str) -> str:
         return ""
     keys = ["outside_hours", *follow_ups.promise(work.session)]
     return " ".join(work.snapshot.notice(key, work.session.language) for key in keys)
-
-
-ABILITY = Handoff

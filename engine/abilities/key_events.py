@@ -3,19 +3,17 @@
 from typing import Any, get_args
 
 import msgspec
-from pydantic import Field
 from sqlalchemy import Connection
 
-from engine.abilities import Ability, Offer
-from engine.config import Config
-from engine.contacts import identities, key_events
-from engine.contacts.key_events import LONGEST_SUMMARY, MOST_UNRESOLVED, KeyEvent, Priority, Status, Type
-from engine.contacts.tools import fenced_tool
+from engine.agents import Draft
+from engine.base.text import BYTES_PER_TOKEN, shorten, storable
+from engine.contacts import KeyEvent, identities, key_events
+from engine.contacts.key_events import LONGEST_SUMMARY, MOST_UNRESOLVED, Priority, Status
 from engine.errors import Conflict, NotFound
-from engine.sessions.locked import Locked
-from engine.sessions.work import Session, Work
-from engine.tables.contacts import key_events as table
-from engine.text import BYTES_PER_TOKEN, shorten, storable
+from engine.sessions import Locked, Session, Transact, Work
+from engine.store import Store
+from engine.store.tables.contacts import key_events as table
+from engine.turns import Ability, Offer, fenced_tool
 
 SHARE_OF_CONTEXT = 0.1
 
@@ -29,31 +27,21 @@ _SOME = (
 )
 
 
-class KeyEventSettings(Config):
-    types: list[Type] = Field(default_factory=list, max_length=50)
-    """The types to choose from, such as `complaint`. If there are none, the agent names the type itself."""
-    instructions: str = Field("", max_length=4000)
-    """What deserves a key event, in your words."""
-
-
 class KeyEvents(Ability):
     name = "key_events"
     tool_names = ("open_key_event", "update_key_event")
 
-    class Settings(Config):
-        key_events: KeyEventSettings | None = None
-        """Lets the agent keep a contact's key events across sessions and channels. `{}` switches it on."""
+    def __init__(self, store: Store, transact: Transact) -> None:
+        self._store = store
+        self._transact = transact
 
-    @staticmethod
-    def is_on(draft: Any) -> bool:
+    def is_on(self, draft: Draft) -> bool:
         return draft.key_events is not None
 
     async def offer(self, work: Work) -> Offer:
-        if work.session.is_group:
+        if work.session.is_group or not (settings := work.snapshot.draft.key_events):
             return Offer()
-        draft: Any = work.snapshot.draft
-        settings: KeyEventSettings = draft.key_events
-        events = await self.engine.store.read(_unresolved, work.session)
+        events = await self._store.read(_unresolved, work.session)
         each = int(work.snapshot.room * SHARE_OF_CONTEXT / max(len(events), 1))
         lines = [_line(event, max(each, 200 // BYTES_PER_TOKEN)) for event in events]
         prompt = "\n".join(filter(None, [_HEAD, settings.instructions, _SOME if lines else "None is open.", *lines]))
@@ -66,9 +54,11 @@ class KeyEvents(Ability):
         status = {"type": "string", "enum": list(get_args(Status)), "description": "pending: it waits for the person."}
         changes = {"id": {"type": "string", "maxLength": 64}, **fields, "status": status}
         tools = [
-            fenced_tool(self.engine, work, "open_key_event", "Open a key event.", fields, ["type", "summary"], _open),
             fenced_tool(
-                self.engine, work, "update_key_event", "Edit or resolve a key event.", changes, ["id"], _update
+                self._transact, work, "open_key_event", "Open a key event.", fields, ["type", "summary"], _open
+            ),
+            fenced_tool(
+                self._transact, work, "update_key_event", "Edit or resolve a key event.", changes, ["id"], _update
             ),
         ]
         return Offer(prompt, tools)
@@ -114,6 +104,3 @@ def _update(locked: Locked, arguments: dict[str, Any]) -> str:
 
 def _cleaned(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: storable(value).strip() for name, value in arguments.items()}
-
-
-ABILITY = KeyEvents

@@ -2,26 +2,18 @@
 
 import unicodedata
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pydantic import Field
 from sqlalchemy import Connection
 
-from engine.abilities import Ability, Freezer, Offer
-from engine.config import Config, Name
-from engine.errors import StartError
-from engine.resources import Use
-from engine.sessions.work import Work
-from engine.skills import library
-from engine.skills.library import Skill
-from engine.skills.platform import Platform
-from engine.text import BYTES_PER_TOKEN
+from engine.agents import Draft, Freezer
+from engine.base.text import BYTES_PER_TOKEN
+from engine.sessions import Work
+from engine.skills import Platform, Skill, library
+from engine.store import Store, Use
 from engine.tools import Result, Tool
+from engine.turns import Ability, Offer
 
-if TYPE_CHECKING:
-    from engine.engine import Engine
-
-REFRESH_SECONDS = 10
 LOAD = "load_skill"
 
 _PROMPT = (
@@ -40,34 +32,18 @@ _PARAMETERS = {
 }
 
 
-class SkillSettings(Config):
-    skills: list[Name] = Field(default_factory=list, max_length=100)
-    """The skills that the agent can load. A name means its private skill, or else the organisation's or platform's."""
-
-
 class Skills(Ability):
     name = "skills"
-    Settings = SkillSettings
     tool_names = (LOAD,)
 
-    def __init__(self, engine: "Engine") -> None:
-        super().__init__(engine)
-        self.platform = Platform(engine.store, engine.settings.skills_dir)
+    def __init__(self, store: Store, platform: Platform) -> None:
+        self._store = store
+        self._platform = platform
 
-    async def start(self) -> None:
-        folder = self.engine.settings.skills_dir
-        if folder and not folder.is_dir():
-            raise StartError(f"STELLWERK_SKILLS_DIR names {folder}, which is not a folder.")
-        await self.platform.refresh_all()
-        if folder:
-            self.engine.tasks.every(REFRESH_SECONDS, self.platform.refresh_all)
-
-    @staticmethod
-    def is_on(draft: SkillSettings) -> bool:
+    def is_on(self, draft: Draft) -> bool:
         return bool(draft.skills)
 
-    @staticmethod
-    def freeze(freezer: Freezer, draft: SkillSettings) -> dict[str, Any]:
+    def freeze(self, freezer: Freezer, draft: Draft) -> dict[str, Any]:
         """Private skills are copied. Their files stay in the store, under the copied id."""
         frozen = {}
         for name in dict.fromkeys(draft.skills):
@@ -80,21 +56,20 @@ class Skills(Ability):
             freezer.uses.append(library.use_of(name, freezer.agent if skill else None))
         return frozen
 
-    @staticmethod
-    def keeps(conn: Connection, use: Use) -> bool:
+    def keeps(self, conn: Connection, use: Use) -> bool:
         return use.kind == library.PRIVATE or (use.kind == library.SHARED and bool(library.find(conn, use.name)))
 
-    async def inspect(self, draft: SkillSettings) -> list[str]:
-        await self.platform.refresh(draft.skills)
+    async def inspect(self, draft: Draft) -> list[str]:
+        await self._platform.refresh(draft.skills)
         return []
 
     async def offer(self, work: Work) -> Offer:
-        draft: Any = work.snapshot.draft
+        draft = work.snapshot.draft
         frozen = work.snapshot.body.frozen.get(self.name, {})
         found = {name: Skill(scope="private", name=name, left_out=[], updated_at=0, **frozen[name]) for name in frozen}
         if live := tuple(name for name in draft.skills if name not in frozen):
-            await self.platform.refresh(live)
-            found |= await self.engine.store.lookup(library.find_shared, live)
+            await self._platform.refresh(live)
+            found |= await self._store.lookup(library.find_shared, live)
         skills = {name: found[name] for name in draft.skills if name in found}
         if not skills:
             return Offer()
@@ -114,7 +89,7 @@ class Skills(Ability):
             text = f"{skill.instructions}\n\n{files}" if skill.files else skill.instructions
         elif path not in skill.files:
             return Result(f"The skill has no such file. {files}", error=True)
-        elif (text := await self.engine.store.read(library.file_text, skill.id, path)) is None:
+        elif (text := await self._store.read(library.file_text, skill.id, path)) is None:
             return Result(
                 "The skill has just been replaced. Its files can be read again in the next reply.", error=True
             )
@@ -137,6 +112,3 @@ def _between_characters(data: bytes, place: int) -> int:
     while place < len(data) and data[place] & 0xC0 == 0x80:
         place += 1
     return place
-
-
-ABILITY = Skills

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from typing import IO
 
-from engine import disk
 from engine.archives import format
+from engine.base import disk
 
 NAME = "archives"
 

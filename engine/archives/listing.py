@@ -3,9 +3,9 @@
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, select
 
-from engine.archives.moving import missing
-from engine.paging import cut
-from engine.tables.archives import archives
+from engine.archives.exchange import missing
+from engine.base.paging import cut
+from engine.store.tables.archives import archives
 
 OF_AGENTS = archives.c.agent.is_not(None)
 """The archives that are the team's to see."""

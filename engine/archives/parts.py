@@ -7,8 +7,8 @@ from typing import IO
 from sqlalchemy import Connection, func, insert, select
 
 from engine.archives import format
-from engine.ids import digest
-from engine.tables.archives import archive_parts
+from engine.base.ids import digest
+from engine.store.tables.archives import archive_parts
 
 PART_BYTES = 2**20
 

@@ -12,9 +12,9 @@ from sqlalchemy import Connection, Table, create_engine
 
 from engine.archives import format, rows
 from engine.archives.format import Line
-from engine.tables import whole_schema
-from engine.tables.files import files
-from engine.tables.sessions import events
+from engine.store.tables import whole_schema
+from engine.store.tables.files import files
+from engine.store.tables.sessions import events
 
 T = TypeVar("T")
 

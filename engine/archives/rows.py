@@ -24,12 +24,12 @@ from sqlalchemy import (
     update,
 )
 
-from engine import file_pieces
 from engine.archives.format import Line, damaged
-from engine.tables import Json, whole_schema
-from engine.tables.files import file_pieces as pieces
-from engine.tables.files import files
-from engine.tables.sessions import sessions
+from engine.store import file_pieces
+from engine.store.tables import Json, whole_schema
+from engine.store.tables.files import file_pieces as pieces
+from engine.store.tables.files import files
+from engine.store.tables.sessions import sessions
 
 _BATCH = 500
 NULL = Raw(b"null")

@@ -3,15 +3,14 @@
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select, update
 
+from engine.base.text import tokens
 from engine.chats import records, running
 from engine.chats.records import Chat
-from engine.context import size
 from engine.errors import Problem
-from engine.store import Store
-from engine.store.query import Query
-from engine.tables.chats import chats
-from engine.tables.sessions import history, summaries
-from engine.text import tokens
+from engine.store import Query, Store
+from engine.store.tables.chats import chats
+from engine.store.tables.sessions import history, summaries
+from engine.turns.context import size
 
 _TOOL_TOKENS = Query(select(chats.c.tool_tokens).where(chats.c.session_id == bindparam("chat")))
 

@@ -6,18 +6,15 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from engine import built_in_channels, resources, trust
+from engine.base.ids import new_id
 from engine.errors import Conflict, Forbidden, NotFound
-from engine.ids import new_id
-from engine.privacy import erasure_log, scrubs
-from engine.profiles import REHEARSAL, REHEARSAL_NAME, Profile
-from engine.sessions.locked import Locked
-from engine.sessions.work import Change, Session
-from engine.store.query import Query
-from engine.tables.archives import archives
-from engine.tables.chats import chats
-from engine.tables.config import snapshots
-from engine.tables.sessions import sessions
+from engine.messages import built_in_channels
+from engine.models import REHEARSAL, REHEARSAL_NAME, Profile
+from engine.sessions import Change, Locked, Session
+from engine.store import Query, erasure_log, resources, scrubs, trust
+from engine.store.tables.archives import archives
+from engine.store.tables.chats import chats
+from engine.store.tables.sessions import sessions
 
 MessageMode = Literal["QUEUE", "APPEND"]
 
@@ -96,13 +93,6 @@ def remove(conn: Connection, owner: str, chat_id: str) -> Change:
     locked.session.fence += 1  # Tells a running turn that it has lost its lock.
     locked.change.ended = locked.session.reply_id
     return locked.change
-
-
-def remove_all(conn: Connection, owner: str) -> None:
-    conn.execute(delete(sessions).where(sessions.c.id.in_(select(chats.c.session_id).where(chats.c.owner == owner))))
-    conn.execute(delete(archives).where(archives.c.owner == owner))
-    conn.execute(delete(snapshots).where(snapshots.c.agent.is_(None), snapshots.c.author == owner))
-    scrubs.ask_for_one(conn)
 
 
 def profile_of(conn: Connection, chat: Chat) -> Profile:

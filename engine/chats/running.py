@@ -6,20 +6,18 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select, update
 
-from engine import built_in_channels, snapshots
+from engine.agents import Body, Draft, snapshots
+from engine.base.text import opening
 from engine.chats import records
 from engine.chats.records import Chat, MessageMode
-from engine.draft import draft_model
+from engine.desk import intake
 from engine.errors import Conflict
-from engine.messages import Inbound, Origin
-from engine.sessions import inbox, pauses
-from engine.sessions.locked import Locked
-from engine.sessions.work import Change
-from engine.snapshots import Body
-from engine.store.query import Query
-from engine.tables.chats import chats
-from engine.tables.sessions import messages, turns
-from engine.text import opening
+from engine.messages import Inbound, Origin, built_in_channels
+from engine.sessions import Change, Locked, inbox
+from engine.store import Query
+from engine.store.tables.chats import chats
+from engine.store.tables.sessions import messages, turns
+from engine.turns import pauses
 
 PERSONA = "You are a helpful assistant to a member of a team. Answer in their language, and format with Markdown."
 GO_ON = "Continue."
@@ -51,7 +49,7 @@ def receive(conn: Connection, writer: Writer, inbound: Inbound) -> Change:
         if not chat.title:
             text = inbound.text.strip() or ", ".join(attachment.name for attachment in inbound.attachments)
             _NAME(conn, {"chat": chat.session_id, "title": opening(text, TITLE_CHARACTERS)})
-    return inbox.accept(locked, _ORIGIN, inbound)
+    return intake.accept(locked, _ORIGIN, inbound)
 
 
 def carry_on(conn: Connection, writer: Writer, chat_id: str) -> Change:
@@ -94,7 +92,7 @@ def _refuse_other_rights(locked: Locked, writer: Writer) -> None:
 
 @lru_cache
 def _draft(profile: str, message_mode: MessageMode) -> dict[str, Any]:
-    draft = draft_model()(profile=profile, persona=PERSONA, message_mode=message_mode, notices=_NOTICES)
+    draft = Draft(profile=profile, persona=PERSONA, message_mode=message_mode, notices=_NOTICES)
     return draft.model_dump(mode="json")
 
 

@@ -6,18 +6,15 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, select
 
+from engine.base.text import shorten
 from engine.chats import fill, records, running
 from engine.chats.fill import Fill
 from engine.chats.records import MessageMode
 from engine.errors import NotFound
-from engine.events import Activity, Pause
-from engine.history import Entry
-from engine.messages import Message
-from engine.sessions import pauses, transcript
-from engine.sessions.transcript import TurnRecord
-from engine.sessions.work import Session
-from engine.tables.sessions import history, turns
-from engine.text import shorten
+from engine.messages import Activity, Entry, Message, Pause
+from engine.sessions import Session, TurnRecord, transcript
+from engine.store.tables.sessions import history, turns
+from engine.turns import pauses
 
 SHOWN_RESULT_TOKENS = 700
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
-from engine import allowances, snapshots
+from engine.agents import Definition, Value, snapshots
 from engine.contacts import attributes, identities
-from engine.contacts.attributes import Definition, Signed, Source, Value
+from engine.contacts.attributes import Signed, Source
 from engine.errors import Forbidden, Invalid
-from engine.sessions.work import Session
-from engine.tables.config import agents
+from engine.sessions import Session
+from engine.store.tables.config import agents
+from engine.usage import quotas
 
 
 def defined(conn: Connection, agent: str | None = None) -> dict[str, list[Definition]]:
@@ -65,7 +66,7 @@ def take_signed(conn: Connection, session: Session, signed: Signed) -> None:
     if not fitting:
         return
     contact = identities.ensure(conn, session)
-    if allowances.is_first_use(conn, f"identity:{contact}:{signed.digest}", signed.expires_at - time.time()):
+    if quotas.is_first_use(conn, f"identity:{contact}:{signed.digest}", signed.expires_at - time.time()):
         issued_at, stored = signed.issued_at, attributes.stored(conn, contact)
         newer = {name for name, each in stored.items() if issued_at is not None and int(each.updated_at) > issued_at}
         news = {name: value for name, value in fitting.items() if name not in newer}

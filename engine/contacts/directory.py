@@ -7,9 +7,9 @@ from engine.contacts import attributes, identities, key_events
 from engine.contacts.attributes import Stored
 from engine.contacts.identities import Identity
 from engine.contacts.key_events import KeyEvent
-from engine.tables import contacts as tables
-from engine.tables.contacts import contacts
-from engine.tables.sessions import sessions
+from engine.store.tables import contacts as tables
+from engine.store.tables.contacts import contacts
+from engine.store.tables.sessions import sessions
 
 MOST_SHOWN = 100
 """Of one contact's sessions, and of their key events."""

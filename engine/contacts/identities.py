@@ -6,15 +6,14 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, false, func, insert, or_, select
 
-from engine import built_in_channels
+from engine.base.ids import new_id
 from engine.errors import NotFound
-from engine.ids import new_id
-from engine.sessions.work import Session
-from engine.store import upsert
-from engine.store.query import Query
-from engine.tables import NOW
-from engine.tables.contacts import contacts, identities
-from engine.tables.sessions import sessions
+from engine.messages import built_in_channels
+from engine.sessions import Session
+from engine.store import Query, upsert
+from engine.store.tables import NOW
+from engine.store.tables.contacts import contacts, identities
+from engine.store.tables.sessions import sessions
 
 _API_CHANNELS = (built_in_channels.API, built_in_channels.COMPLETIONS)
 

@@ -6,17 +6,16 @@ from msgspec import Struct
 from pydantic import StringConstraints
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal_column, select, update
 
+from engine.base.ids import new_id
 from engine.errors import NotFound
-from engine.ids import new_id
-from engine.store.query import Query
-from engine.tables import NOW
-from engine.tables.contacts import contacts, key_events
+from engine.store import Query
+from engine.store.tables import NOW
+from engine.store.tables.contacts import contacts, key_events
 
 LONGEST_SUMMARY = 1000
 
 Priority = Literal["low", "normal", "high", "urgent"]
 Status = Literal["open", "pending", "resolved"]
-Type = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 Summary = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_SUMMARY)]
 
 MOST_UNRESOLVED = 20

@@ -5,8 +5,8 @@ import unicodedata
 
 from sqlalchemy import select
 
-from engine.sessions.locked import Locked
-from engine.tables.sessions import messages
+from engine.sessions import Locked
+from engine.store.tables.sessions import messages
 
 _LONGEST = 120
 _MOST_IN_A_ROW = 5

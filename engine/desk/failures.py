@@ -6,19 +6,15 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
-from engine import built_in_channels
+from engine.base.ids import CLOSED_MARK
 from engine.contacts import identities
-from engine.desk import alerts, follow_ups
-from engine.desk.alerts import Alert
+from engine.desk import follow_ups
 from engine.errors import Conflict, Problem
-from engine.ids import CLOSED_MARK
-from engine.messages import Origin, shown
-from engine.sessions import failed_turns, refusals
+from engine.messages import Origin, built_in_channels, shown
+from engine.sessions import Change, Locked, Session, Work, failed_turns, refusals
 from engine.sessions.failed_turns import HAS_FAILED
-from engine.sessions.locked import Locked
-from engine.sessions.work import Change, Session, Work
-from engine.store import one_at_a_time
-from engine.tables.sessions import HAS_FAILURE, messages, sessions, turns
+from engine.store import Alert, alerts, one_at_a_time
+from engine.store.tables.sessions import HAS_FAILURE, messages, sessions, turns
 
 OriginOf = Callable[[Connection, Session], Origin | None]
 """Gives the session's channel as it is today, with its limits. None if that is gone."""

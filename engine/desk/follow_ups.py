@@ -5,21 +5,17 @@ from typing import Literal
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select
 
-from engine import built_in_channels
-from engine.contacts import identities, key_events
-from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, LONGEST_SUMMARY, KeyEvent
-from engine.desk import addresses, alerts, records
-from engine.desk.alerts import Alert
-from engine.desk.settings import HandoffSettings
+from engine.agents import HandoffSettings, Snapshot
+from engine.base.text import opening
+from engine.contacts import KeyEvent, identities, key_events
+from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, LONGEST_SUMMARY
+from engine.desk import addresses, records
 from engine.errors import Problem
-from engine.messages import Inbound, Origin
-from engine.sessions.locked import Locked
-from engine.sessions.work import Session
-from engine.snapshots import Snapshot
-from engine.store.query import Query
-from engine.tables.contacts import key_events as table
-from engine.tables.sessions import messages
-from engine.text import opening
+from engine.messages import Inbound, Origin, built_in_channels
+from engine.sessions import Locked, Session
+from engine.store import Alert, Query, alerts
+from engine.store.tables.contacts import key_events as table
+from engine.store.tables.sessions import messages
 
 Why = Literal["nobody_came", "outside_hours", "failed", "budget_spent"]
 
@@ -47,7 +43,7 @@ class Taken(Struct, frozen=True):
 
 
 def settings_of(snapshot: Snapshot | None) -> HandoffSettings | None:
-    return getattr(snapshot.draft, "handoff", None) if snapshot else None
+    return snapshot.draft.handoff if snapshot else None
 
 
 def leave(locked: Locked, why: Why, note: str = "") -> bool:

@@ -4,9 +4,9 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection, insert, select
 
-from engine.ids import new_id
-from engine.sessions.locked import Locked
-from engine.tables.desk import notes
+from engine.base.ids import new_id
+from engine.sessions import Locked
+from engine.store.tables.desk import notes
 
 
 class Note(Struct):

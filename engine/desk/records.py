@@ -5,11 +5,11 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import Connection, func, insert, select, update
 
+from engine.base.ids import new_id
 from engine.contacts import identities
-from engine.ids import new_id
-from engine.sessions.locked import Locked
-from engine.tables.desk import IS_UNSETTLED, handoffs
-from engine.tables.sessions import turns
+from engine.sessions import Locked
+from engine.store.tables.desk import IS_UNSETTLED, handoffs
+from engine.store.tables.sessions import turns
 
 Reason = Literal["agent", "staff", "platform", "outside_hours", "failed", "budget_spent"]
 Outcome = Literal["resolved", "handed_back", "follow_up", "deleted"]

@@ -3,13 +3,11 @@
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from engine.desk import follow_ups, notes, records, waiting
+from engine.desk import deadlines, follow_ups, handoff, notes, records
 from engine.desk.notes import Note
 from engine.errors import Conflict
-from engine.history import Entry
-from engine.sessions import handoff
-from engine.sessions.locked import Locked
-from engine.sessions.work import Change
+from engine.messages import Entry
+from engine.sessions import Change, Locked
 
 
 class Person(Struct, frozen=True):
@@ -27,11 +25,11 @@ def take_over(conn: Connection, session_id: str, person: Person | None, transfer
         records.change(locked, holder_id=None, holder=None)
         if not locked.session.transferred:
             handoff.transfer_to_staff(locked)
-            waiting.start_deadline(locked)  # It may fail, or nobody on the platform may take it up.
+            deadlines.start_deadline(locked)  # It may fail, or nobody on the platform may take it up.
     else:
         _claim(locked, person)
         if not before or before.deadline is not None:  # A claim is no answer yet.
-            waiting.expect_answer(locked)
+            deadlines.expect_answer(locked)
     return locked.save()
 
 
@@ -49,7 +47,7 @@ def release(conn: Connection, session_id: str, person: Person | None) -> Change:
     """The session waits again, for a colleague."""
     locked = _unless_held(conn, session_id, person, force=person is None)
     if (record := records.unsettled(conn, session_id)) and record.holder_id:
-        waiting.wait_for_staff(locked, locked.snapshot())
+        deadlines.wait_for_staff(locked, locked.snapshot())
     return locked.save()
 
 

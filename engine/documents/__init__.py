@@ -2,3 +2,5 @@
 
 The child imports this package, so nothing here may import the rest of the engine but `errors`, `ids` and `text`.
 """
+
+__all__ = ["jobs", "languages", "terms", "workers"]

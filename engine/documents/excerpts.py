@@ -1,8 +1,8 @@
 """The start and the end of a text file, which is all of a long one that fits into a request."""
 
+from engine.base.text import BYTES_PER_TOKEN, shorten, storable
 from engine.documents.document import decode
 from engine.documents.jobs import Excerpt
-from engine.text import BYTES_PER_TOKEN, shorten, storable
 
 LARGEST_EXCERPT = 1_000_000
 """In bytes of UTF-8."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyvips
 
-from engine import allocator
+from engine.base import allocator
 from engine.documents.jobs import Picture, Pictures
 from engine.errors import Invalid, TooLarge
 

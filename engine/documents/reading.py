@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
+from engine.base.ids import digest
+from engine.base.text import storable
 from engine.documents import jobs, terms
 from engine.documents.document import Document, unreadable
 from engine.documents.jobs import Passage
 from engine.errors import TooLarge
-from engine.ids import digest
-from engine.text import storable
 
 PASSAGE_BYTES = 1100
 """About 250 tokens, which is what small embedding models read."""

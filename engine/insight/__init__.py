@@ -1,1 +1,22 @@
-"""What agents did and what it cost. Turns write `tallies`, `folding` sums them up, and `figures` reads the sums."""
+"""What agents did and what it cost. `rollup` sums up the turns' counters, and `figures` reads the sums."""
+
+from engine.insight.budget import Budget, BudgetSettings
+from engine.insight.comparison import Comparison
+from engine.insight.figures import Dimension, Figures
+from engine.insight.service import Insight
+from engine.insight.unanswered import Unanswered
+
+__all__ = [
+    "Budget",
+    "BudgetSettings",
+    "Comparison",
+    "Dimension",
+    "Figures",
+    "Insight",
+    "Unanswered",
+    "budget",
+    "comparison",
+    "figures",
+    "unanswered",
+    "upkeep",
+]

@@ -1,17 +1,18 @@
-"""Setting an agent's monthly budget, and warning before it is spent. `engine.monthly_budgets` enforces it."""
+"""Setting an agent's monthly budget, and warning before it is spent. `engine.usage.monthly_budgets` enforces it."""
 
 from msgspec import Struct
 from pydantic import Field
 from sqlalchemy import Connection, delete, select, update
 
-from engine import agents, monthly_budgets, prices, snapshots
-from engine.budgets import DAY
-from engine.config import Config
+from engine.agents import Publisher, prices, records
+from engine.base.config import Config
+from engine.base.units import DAY
 from engine.errors import Conflict
 from engine.store import upsert
-from engine.tables import NOW
-from engine.tables import config as tables
-from engine.tables.insight import budget_alerts
+from engine.store.tables import NOW
+from engine.store.tables import config as tables
+from engine.store.tables.insight import budget_alerts
+from engine.usage import monthly_budgets
 
 ALERT_PERCENT = 80
 
@@ -34,9 +35,9 @@ class Budget(Struct):
     """Those that lack a price: of the live version and the canary, or else of the draft. No budget can be set then."""
 
 
-def save(conn: Connection, agent: str, settings: BudgetSettings) -> None:
-    old = agents.require(conn, agent)
-    if settings.monthly is not None and (unpriced := _unpriced(conn, agent)):
+def save(conn: Connection, publisher: Publisher, agent: str, settings: BudgetSettings) -> None:
+    old = records.require(conn, agent)
+    if settings.monthly is not None and (unpriced := _unpriced(conn, publisher, agent)):
         message = (
             f"A budget stops only what has a price. First give {' and '.join(map(repr, unpriced))} {prices.ADVICE}. "
             "If a profile has another model by now, publish the agent too."
@@ -48,11 +49,11 @@ def save(conn: Connection, agent: str, settings: BudgetSettings) -> None:
         conn.execute(delete(budget_alerts).where(budget_alerts.c.agent == agent))
 
 
-def describe(conn: Connection, agent: str, currency: str) -> Budget:
-    row, now = agents.require(conn, agent), conn.execute(select(NOW)).scalar_one()
+def describe(conn: Connection, publisher: Publisher, agent: str, currency: str) -> Budget:
+    row, now = records.require(conn, agent), conn.execute(select(NOW)).scalar_one()
     spent, renewal = monthly_budgets.spent(conn, agent, now), monthly_budgets.month(now).stop * DAY
     percent = row.budget_alert_percent or ALERT_PERCENT
-    return Budget(row.monthly_budget, percent, spent, currency, renewal, _unpriced(conn, agent))
+    return Budget(row.monthly_budget, percent, spent, currency, renewal, _unpriced(conn, publisher, agent))
 
 
 def warn(conn: Connection, agent: str, currency: str) -> str | None:
@@ -73,7 +74,7 @@ def warn(conn: Connection, agent: str, currency: str) -> str | None:
     return f"{agent} has spent {spent:,.2f} of its monthly budget of {limit:,.2f} {currency}. {outlook}".strip()
 
 
-def _unpriced(conn: Connection, agent: str) -> list[str]:
-    if agents.require(conn, agent).live_snapshot_id:
+def _unpriced(conn: Connection, publisher: Publisher, agent: str) -> list[str]:
+    if records.require(conn, agent).live_snapshot_id:
         return sorted(prices.missing_for(conn, agent))
-    return sorted(prices.missing_in(conn, snapshots.freeze(conn, agent, agents.load_draft(conn, agent))[0]))
+    return sorted(prices.missing_in(conn, publisher.freeze(conn, agent)[0]))

@@ -5,10 +5,9 @@ from fractions import Fraction
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from engine import canaries
-from engine.canaries import Canary
+from engine.agents import Canary, canaries
 from engine.insight.figures import Figures, total
-from engine.tables.insight import figures
+from engine.store.tables.insight import figures
 
 FEWEST_TURNS = 20
 MARGIN = Fraction(20, 100)

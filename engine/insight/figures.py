@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, cast, func, select
 
-from engine.tables.insight import COUNTS, FIRST_TOKEN_BOUNDS, FIRST_TOKEN_CLASSES, figures
+from engine.store.tables.insight import COUNTS, FIRST_TOKEN_BOUNDS, FIRST_TOKEN_CLASSES, figures
 
 Dimension = Literal["day", "agent", "channel", "version"]
 

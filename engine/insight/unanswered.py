@@ -1,23 +1,17 @@
 """What an agent could not answer. An entry points at the contact's question, and goes with its session."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Row, delete, func, insert, select
+from sqlalchemy import Connection, Row, delete, select
 
-from engine import files
 from engine.errors import NotFound
-from engine.insight.tallies import TRIALS
 from engine.messages import shown
-from engine.sessions.work import Session
-from engine.tables import NOW
-from engine.tables.insight import unanswered
-from engine.tables.sessions import messages, sessions, turns
-from engine.text import storable
+from engine.sessions import LONGEST_TEXT, Kind
+from engine.store import files
+from engine.store.tables.insight import unanswered
+from engine.store.tables.sessions import messages, sessions
 
-Kind = Literal["empty_search", "thumbs_down", "handoff"]
-
-LONGEST_TEXT = 4000
 _MOST_MERGED = 10
 
 
@@ -37,39 +31,6 @@ class Unanswered(Struct):
     query: str | None
     """What the agent searched for."""
     created_at: float
-
-
-def note(
-    conn: Connection,
-    session: Session,
-    kind: Kind,
-    version: int | None,
-    reply_id: str | None = None,
-    query: str | None = None,
-) -> None:
-    """Once for each question and kind. Without `reply_id`, it is about the contact's latest message."""
-    if not session.agent or session.channel in TRIALS:
-        return
-    asked = select(messages.c.seq, messages.c.reply_id).filter_by(session_id=session.id, role="user")
-    if reply_id:
-        # A turn that answers again has no messages of its own, only those that failed before it began.
-        began = select(func.min(turns.c.started_at)).filter_by(session_id=session.id, reply_id=reply_id)
-        failed_before = (messages.c.status == "failed") & (messages.c.created_at <= began.scalar_subquery())
-        asked = asked.where((messages.c.reply_id == reply_id) | failed_before)
-    if not (question := conn.execute(asked.order_by(messages.c.seq.desc()).limit(1)).first()):
-        return
-    place = {"session_id": session.id, "kind": kind, "seq": question.seq}
-    if not conn.scalar(select(unanswered.c.number).filter_by(**place)):
-        about = {
-            "version": version,
-            "reply_id": reply_id or question.reply_id,
-            "query": query and storable(query[:LONGEST_TEXT]),
-        }
-        conn.execute(insert(unanswered).values(**place, **about, agent=session.agent, created_at=NOW))
-
-
-def take_back(conn: Connection, session_id: str, kind: Kind, reply_id: str) -> None:
-    conn.execute(delete(unanswered).filter_by(session_id=session_id, kind=kind, reply_id=reply_id))
 
 
 def dismiss(conn: Connection, number: int) -> None:

@@ -5,24 +5,23 @@ import math
 
 from sqlalchemy import Connection
 
-from engine import prices
-from engine.budgets import DAY
-from engine.desk import alerts
-from engine.insight import budget, comparison, folding
-from engine.store import Store
+from engine.agents import prices
+from engine.base.units import DAY
+from engine.insight import budget, comparison, rollup
+from engine.store import Store, alerts
 
 log = logging.getLogger(__name__)
 
 
 async def catch_up(store: Store, currency: str) -> None:
     """All that was counted before this call is in the figures when it returns."""
-    for _ in range(math.ceil(await store.read(folding.waiting) / folding.BATCH)):
+    for _ in range(math.ceil(await store.read(rollup.waiting) / rollup.BATCH)):
         await store.write(step, currency)
 
 
 def step(conn: Connection, currency: str) -> None:
     """One transaction, so that no crash can come between a sum and what must follow from it."""
-    for agent in folding.fold(conn):
+    for agent in rollup.roll_up(conn):
         if text := comparison.judge(conn, agent):
             _alert(conn, "canary", agent, text)
         check_budget(conn, agent, currency)

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from engine.history import Entry
-from engine.messages import CutBy
+from engine.messages import CutBy, Entry
 
 Kind = Literal["passing", "empty", "final", "invalid", "rejected", "overflow", "cut", "roles"]
 """Worth a retry; answered with nothing; not worth a retry; refused for something in the request, or by a content
@@ -31,6 +30,8 @@ class Prompt:
     """Ever shorter ones that can take its place."""
     is_refitted: bool = False
     """It follows one that was too long, so if it is too long as well, the shorter ones are tried."""
+    excerpt: str = ""
+    """The best of what was looked up for it, which the rehearsal profile repeats."""
 
 
 def _ignore(*_: object) -> None:

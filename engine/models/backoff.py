@@ -6,7 +6,7 @@ from collections import deque
 from time import monotonic
 
 from engine.models.answers import ModelError
-from engine.profiles import Profile
+from engine.models.profiles import Profile
 
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 5

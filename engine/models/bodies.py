@@ -9,11 +9,10 @@ from aiohttp.abc import AbstractStreamWriter
 from aiohttp.payload import Payload
 from sqlalchemy import Connection
 
-from engine import file_pieces
-from engine.byte_queue import ByteQueue
-from engine.history import PLACEHOLDER_MARK, Entry, Media
+from engine.base.byte_queue import ByteQueue
+from engine.messages import PLACEHOLDER_MARK, Entry, Media
 from engine.models.answers import ModelError
-from engine.store import Store
+from engine.store import Store, file_pieces
 
 REQUEST_BYTES = 25 * 2**20
 """Of all attachments in one request. The largest that an agent can accept fits."""

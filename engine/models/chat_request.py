@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from engine.history import AUDIO_FORMATS, Call, Entry, Media
-from engine.ids import digest
+from engine.base.ids import digest
+from engine.messages import AUDIO_FORMATS, Call, Entry, Media
 from engine.models.answers import Prompt
+from engine.models.profiles import Profile
 from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
-from engine.profiles import Profile
 
 _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 

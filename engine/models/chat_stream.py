@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from engine.history import Call
+from engine.base.text import storable
+from engine.messages import Call
 from engine.models import faults
 from engine.models.answers import Answer, ModelError
+from engine.models.profiles import Profile
 from engine.models.stream import Stream, is_object
-from engine.profiles import Profile
-from engine.text import storable
 
 
 class _Function(Struct, gc=False):

@@ -10,17 +10,17 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.guard import Guard
-from engine.history import Entry
+from engine.messages import Entry
 from engine.models import chat_request, posting, responses_request, thinking, traits
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.bodies import Bodies
 from engine.models.chat_stream import ChatParser
 from engine.models.pacing import Pacer
+from engine.models.profiles import Profile
 from engine.models.responses_stream import ResponsesParser
 from engine.models.stream import Stream
 from engine.models.traits import Traits
 from engine.models.watchdog import watching
-from engine.profiles import Profile
 from engine.store import Store
 
 ANSWERS_TO_UNLEARN = 20

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from engine.base.redaction import redact
 from engine.models.answers import Kind, ModelError
-from engine.redaction import redact
-from engine.retry_after import retry_after
+from engine.net.retry_after import retry_after
 
 _OVERFLOW = re.compile(
     "context_length_exceeded|maximum context length|reduce the length of the messages|exceeded max context length"

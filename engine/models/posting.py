@@ -13,8 +13,8 @@ from engine.errors import Invalid
 from engine.guard import Guard
 from engine.models import faults
 from engine.models.answers import ModelError
-from engine.profiles import Profile
-from engine.whole_answers import read_whole
+from engine.models.profiles import Profile
+from engine.net.whole_answers import read_whole
 
 CONNECT_SECONDS = 10
 _ERROR_BYTES = 16_384

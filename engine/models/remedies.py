@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from engine.history import Entry, record_line
+from engine.messages import Entry, record_line
 from engine.models.answers import Prompt
-from engine.profiles import Profile
+from engine.models.profiles import Profile
 
 REMEMBERED_ENTRIES = 100
 """A mark counts while it is among this many of the latest entries. Its cause may have passed by then."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from engine.history import Entry, Media
-from engine.profiles import Profile
+from engine.messages import Entry, Media
+from engine.models.profiles import Profile
 
 Json = dict[str, Any]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from engine.history import Entry, Media
+from engine.messages import Entry, Media
 from engine.models.answers import Prompt
+from engine.models.profiles import Profile
 from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
-from engine.profiles import Profile
 
 
 def request_body(profile: Profile, prompt: Prompt, alternating: bool = False) -> Json:

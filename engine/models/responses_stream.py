@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from engine.history import Call
+from engine.messages import Call
 from engine.models import faults
 from engine.models.answers import Answer
+from engine.models.profiles import Profile
 from engine.models.stream import Stream
-from engine.profiles import Profile
 
 
 class _Item(Struct, omit_defaults=True):

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from engine.models.answers import ModelError
 from engine.models.backoff import Backoff, Ticket, pause_after
-from engine.profiles import Profile
+from engine.models.profiles import Profile
 
 log = logging.getLogger(__name__)
 

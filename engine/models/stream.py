@@ -11,14 +11,13 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from engine.history import Call, Entry, callable_name
-from engine.messages import CutBy
+from engine.base.text import storable
+from engine.messages import Call, CutBy, Entry, callable_name
 from engine.models import faults
 from engine.models.answers import Answer, ModelError
+from engine.models.profiles import Profile
 from engine.models.thinking import ThinkFilter
-from engine.profiles import Profile
-from engine.text import storable
-from engine.whole_answers import LARGEST_ANSWER
+from engine.net.whole_answers import LARGEST_ANSWER
 
 T = TypeVar("T")
 

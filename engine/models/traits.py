@@ -7,11 +7,11 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
+from engine.base.ids import digest
 from engine.errors import Unavailable
-from engine.ids import digest
-from engine.profiles import Profile
+from engine.models.profiles import Profile
 from engine.store import Store, upsert
-from engine.tables.models import model_traits
+from engine.store.tables.models import model_traits
 
 log = logging.getLogger(__name__)
 

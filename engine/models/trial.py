@@ -8,14 +8,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from engine.history import Entry
-from engine.models import Models, traits, windows
+from engine.base.redaction import redact
+from engine.base.text import tokens
+from engine.messages import Entry
+from engine.models import traits, windows
 from engine.models.answers import Answer, ModelError, Prompt
-from engine.profiles import Profile
-from engine.redaction import redact
-from engine.sessions.work import Progress
+from engine.models.gateway import Models
+from engine.models.profiles import Profile
 from engine.store import Store
-from engine.text import tokens
 
 Tools = list[dict[str, Any]]
 
@@ -76,7 +76,7 @@ class Tester:
     async def _ask(self, tools: Tools, *before: Entry) -> Entry:
         profile, answer = self._profile, Answer()
         prompt = Prompt(_SYSTEM, [*before, _QUESTION], tools, tokens(f"{_SYSTEM}{_QUESTION.text}{tools}"))
-        step = await self._models.attempt(profile, profile.api_key, prompt, answer, Progress(), trusted=self._trusted)
+        step = await self._models.attempt(profile, profile.api_key, prompt, answer, None, trusted=self._trusted)
         self._counts = bool(answer.usage and answer.usage[0] >= len(f"{_SYSTEM} {_QUESTION.text}".split()))
         return step
 
@@ -84,7 +84,7 @@ class Tester:
         profile = self._profile
         window = (await traits.of(self._store, profile)).window
         if self._counts or window:
-            count = self._models.counter(profile, profile.api_key, Progress(), trusted=self._trusted)
+            count = self._models.counter(profile, profile.api_key, None, trusted=self._trusted)
             size = max(FILLER_TOKENS, (window or 0) * 3 // 2)
             with suppress(TimeoutError):
                 async with asyncio.timeout(None if window else FILLER_SECONDS):

@@ -13,13 +13,12 @@ from weakref import WeakValueDictionary
 
 from yarl import URL
 
-from engine.budgets import DAY
-from engine.desk import alerts
-from engine.history import Entry
+from engine.base.units import DAY
+from engine.messages import Entry
 from engine.models import traits
 from engine.models.answers import ModelError, Prompt
-from engine.profiles import Profile
-from engine.store import Store
+from engine.models.profiles import Profile
+from engine.store import Store, alerts
 
 log = logging.getLogger(__name__)
 

@@ -4,16 +4,16 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, true
 
-from engine import plugins
+from engine.base import plugins
 from engine.contacts import identities
 from engine.desk import records
-from engine.privacy import erasure_log, scrubs
-from engine.sessions import endings, held, turns
-from engine.sessions.locked import Locked
-from engine.sessions.work import Change
-from engine.tables.archives import archived_senders, archives
-from engine.tables.contacts import contacts, key_events
-from engine.tables.sessions import messages, sessions
+from engine.sessions import Change, Locked, endings, held, turns
+from engine.store import erasure_log, scrubs
+from engine.store.tables.archives import archived_senders, archives
+from engine.store.tables.chats import chats
+from engine.store.tables.config import snapshots
+from engine.store.tables.contacts import contacts, key_events
+from engine.store.tables.sessions import messages, sessions
 
 
 def sessions_with(conn: Connection, contact: str) -> dict[str, str | None]:
@@ -103,3 +103,11 @@ def _delete(conn: Connection, table: Table, condition: ColumnElement[bool]) -> N
     for row in rows:
         forget_elsewhere(conn, row)
         conn.execute(delete(table).where(table.c.id == row.id))
+
+
+def delete_chats(conn: Connection, owner: str) -> None:
+    """All that an account has of hosted chat, with its archives."""
+    conn.execute(delete(sessions).where(sessions.c.id.in_(select(chats.c.session_id).where(chats.c.owner == owner))))
+    conn.execute(delete(archives).where(archives.c.owner == owner))
+    conn.execute(delete(snapshots).where(snapshots.c.agent.is_(None), snapshots.c.author == owner))
+    scrubs.ask_for_one(conn)

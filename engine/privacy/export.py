@@ -6,15 +6,14 @@ from zipfile import ZipFile
 import msgspec
 from sqlalchemy import Connection, select
 
-from engine import file_pieces, files, ratings
 from engine.contacts import directory
 from engine.desk import notes
-from engine.files import File
 from engine.messages import Attachment, shown
-from engine.sessions import transcript
+from engine.sessions import ratings, transcript
+from engine.store import File, file_pieces, files
 from engine.store.aside import aside
-from engine.tables.replay import cases, replay_turns
-from engine.tables.sessions import history, messages, summaries
+from engine.store.tables.replay import cases, replay_turns
+from engine.store.tables.sessions import history, messages, summaries
 
 
 def contact(conn: Connection, contact_id: str) -> bytes:

@@ -6,19 +6,18 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, exists, select, update
 
 from engine.messages import Message
-from engine.privacy import erasure, erasure_log
-from engine.sessions import endings, turns
-from engine.sessions.endings import Ending
-from engine.sessions.locked import Locked
-from engine.sessions.work import Change
-from engine.tables import sessions as tables
-from engine.tables.contacts import key_events
-from engine.tables.desk import notes
-from engine.tables.files import files
-from engine.tables.insight import unanswered
-from engine.tables.search import message_words
-from engine.tables.sessions import events, history, messages, outbox, sessions, summaries
-from engine.tools import unknown_outcome
+from engine.privacy import erasure
+from engine.sessions import Change, Ending, Locked, turns
+from engine.store import erasure_log
+from engine.store.tables import sessions as tables
+from engine.store.tables.contacts import key_events
+from engine.store.tables.desk import notes
+from engine.store.tables.files import files
+from engine.store.tables.insight import unanswered
+from engine.store.tables.search import message_words
+from engine.store.tables.sessions import events, history, messages, outbox, sessions, summaries
+from engine.tools.toolbox import unknown_outcome
+from engine.turns import conclusion
 
 ERASED = "[erased]"
 
@@ -45,7 +44,7 @@ def erase_sender(conn: Connection, session_id: str, sender: str) -> Change:
 
     if locked.session.reply_id:
         work = turns.running_with_entries(locked)
-        endings.end(locked, work, Ending("stopped", cut_off=unknown_outcome("the turn was stopped while it ran")))
+        conclusion.end(locked, work, Ending("stopped", cut_off=unknown_outcome("the turn was stopped while it ran")))
     return locked.save()
 
 

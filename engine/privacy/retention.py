@@ -2,16 +2,16 @@
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, or_, select
 
-from engine import snapshots
-from engine.budgets import DAY
+from engine.agents import periods, snapshots
+from engine.base.units import DAY
 from engine.contacts import identities
-from engine.privacy import periods, scrubs
-from engine.tables import NOW
-from engine.tables import contacts as tables
-from engine.tables.archives import archives
-from engine.tables.config import agents
-from engine.tables.contacts import attribute_values, contacts, key_events, link_codes
-from engine.tables.sessions import sessions
+from engine.store import scrubs
+from engine.store.tables import NOW
+from engine.store.tables import contacts as tables
+from engine.store.tables.archives import archives
+from engine.store.tables.config import agents
+from engine.store.tables.contacts import attribute_values, contacts, key_events, link_codes
+from engine.store.tables.sessions import sessions
 
 BATCH = 100
 

@@ -9,19 +9,19 @@ from msgspec.structs import replace
 from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from engine import agents, built_in_channels, resources
-from engine.config import Config
-from engine.contacts.attributes import AttributeName, Value
+from engine.agents import AttributeName, Value, records
+from engine.base.config import Config
+from engine.base.ids import new_id
+from engine.base.text import shorten
 from engine.errors import Conflict, Invalid, NotFound
-from engine.history import Entry
-from engine.ids import new_id
-from engine.profiles import Profile
+from engine.messages import Entry, built_in_channels
+from engine.models import Profile
 from engine.replay import reading
 from engine.replay.expectations import Expectations
-from engine.replay.shapes import ERASED, WHY_ERASED, Recording, Scene, Side
-from engine.tables.replay import cases
-from engine.tables.sessions import sessions
-from engine.text import shorten
+from engine.store import resources
+from engine.store.tables.replay import cases
+from engine.store.tables.replay_shapes import ERASED, WHY_ERASED, Recording, Scene, Side
+from engine.store.tables.sessions import sessions
 
 MOST_CASES = 1000
 _QUESTION_TOKENS = 700
@@ -84,7 +84,7 @@ _CASE = select(*(cases.c[name] for name in Case.__struct_fields__))
 
 
 def of_agent(conn: Connection, agent: str) -> list[Case]:
-    agents.require(conn, agent)
+    records.require(conn, agent)
     return [Case(*row) for row in conn.execute(_CASE.filter_by(agent=agent).order_by(cases.c.name))]
 
 
@@ -109,7 +109,7 @@ def put(conn: Connection, agent: str, name: str, settings: CaseSettings) -> Case
         row |= dict.fromkeys(("source_session", "source_message", "scene", "old"))
         row["question"] = shorten(settings.message, _QUESTION_TOKENS)
     elif not (old and old.source_session):
-        agents.require(conn, agent)
+        records.require(conn, agent)
         raise Invalid("invalid_request", "message: a case that was not saved from a turn needs one")
     if not old:
         _names_with_room(conn, agent)
@@ -196,7 +196,7 @@ def _recording(given: ToolResult) -> Recording:
 
 
 def _names_with_room(conn: Connection, agent: str) -> set[str]:
-    agents.require(conn, agent)
+    records.require(conn, agent)
     names = set(conn.scalars(select(cases.c.name).filter_by(agent=agent)))
     if len(names) >= MOST_CASES:
         raise Conflict("too_many_cases", f"An agent may have {MOST_CASES:,} cases.")

@@ -7,18 +7,17 @@ from msgspec import Struct
 from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection, func, select
 
-from engine import agents, snapshots
-from engine.config import Config, Name
-from engine.context import size
+from engine.agents import Publisher, snapshots
+from engine.base.config import Config, Name
+from engine.base.text import tokens
 from engine.errors import Invalid
-from engine.insight.tallies import TRIALS
+from engine.messages.built_in_channels import TRIALS
 from engine.replay import cases
 from engine.replay.cases import MOST_CASES
-from engine.replay.shapes import ERASED
-from engine.snapshots import Body
-from engine.tables import replay as tables
-from engine.tables.sessions import sessions, turns
-from engine.text import tokens
+from engine.store.tables import replay as tables
+from engine.store.tables.replay_shapes import ERASED
+from engine.store.tables.sessions import sessions, turns
+from engine.turns.context import size
 
 MOST_TURNS = 2000
 
@@ -60,14 +59,8 @@ class Estimate(Struct):
     """At the prices of the draft's profile, if it has any."""
 
 
-def frozen_draft(conn: Connection, agent: str) -> Body:
-    body, problems = snapshots.freeze(conn, agent, agents.load_draft(conn, agent))
-    snapshots.refuse_problems(problems, "The draft cannot run")
-    return body
-
-
-def choose(conn: Connection, agent: str, choice: Choice) -> list[Chosen]:
-    persona = tokens(frozen_draft(conn, agent).draft["persona"])
+def choose(conn: Connection, publisher: Publisher, agent: str, choice: Choice) -> list[Chosen]:
+    persona = tokens(publisher.runnable(conn, agent).draft["persona"])
     chosen = list(_cases(conn, agent, choice, persona))
     cases.require_sessions(conn, agent, choice.sessions)
     for session_id in dict.fromkeys([*choice.sessions, *_recent(conn, agent, choice)]):
@@ -77,8 +70,9 @@ def choose(conn: Connection, agent: str, choice: Choice) -> list[Chosen]:
     return chosen
 
 
-def estimate(conn: Connection, agent: str, choice: Choice) -> Estimate:
-    chosen, profile = choose(conn, agent, choice), next(iter(frozen_draft(conn, agent).profiles.values()))
+def estimate(conn: Connection, publisher: Publisher, agent: str, choice: Choice) -> Estimate:
+    chosen = choose(conn, publisher, agent, choice)
+    profile = next(iter(publisher.runnable(conn, agent).profiles.values()))
     prompt, completion = sum(each.prompt_tokens for each in chosen), sum(each.completion_tokens for each in chosen)
     has_prices = profile.input_price is not None or profile.output_price is not None
     return Estimate(len(chosen), prompt, completion, profile.cost(prompt, completion) if has_prices else None)

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from engine import abilities
-from engine.config import Config, Name
-from engine.history import callable_name
-from engine.replay.shapes import Side, Verdict
+from engine.agents import Draft
+from engine.base.config import Config, Name
+from engine.messages import callable_name
+from engine.store.tables.replay_shapes import Side, Verdict
 
 _MARKUP = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*`\\")
 
@@ -52,10 +52,9 @@ class Expectations(Config):
         return self
 
 
-def tool_names(draft: Any) -> set[str]:
+def tool_names(draft: Draft, built_in: list[str]) -> set[str]:
     """All that the model may get, though one turn may lack some. Where a name repeats, its source may go first."""
     chosen = [(source, name) for source, names in (*draft.http_tools.items(), *draft.tools.items()) for name in names]
-    built_in = [name for ability in abilities.installed() for name in ability.tool_names]
     counts = Counter([*built_in, *(name for _, name in chosen)])
     prefixed = [f"{source}_{name}" for source, name in chosen if counts[name] > 1]
     return {callable_name(name) for name in (*counts, *prefixed)}

@@ -6,12 +6,11 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, select
 
-from engine import snapshots
+from engine.agents import Body, snapshots
+from engine.base.ids import digest
 from engine.errors import Conflict
-from engine.ids import digest
-from engine.replay.shapes import ERASED, WHY_ERASED
-from engine.snapshots import Body
-from engine.tables.replay import cases
+from engine.store.tables.replay import cases
+from engine.store.tables.replay_shapes import ERASED, WHY_ERASED
 
 _MOST_NAMED = 10
 
@@ -40,8 +39,10 @@ def fingerprint(body: Body) -> str:
 
 def status(conn: Connection, agent: Row[Any], body: Body) -> Checks:
     # The published versions count, or switching the setting off would be an override that nobody sees.
-    published = [snapshots.load(conn, each).body for each in (agent.live_snapshot_id, agent.canary_snapshot_id) if each]
-    required = any(each.draft.get("require_checks") for each in (body, *published))
+    published = [
+        snapshots.load(conn, each).draft for each in (agent.live_snapshot_id, agent.canary_snapshot_id) if each
+    ]
+    required = body.draft["require_checks"] or any(each.require_checks for each in published)
     query = select(cases.c.name, cases.c.revision, cases.c.checked_draft, cases.c.checked_in, cases.c.verdicts)
     draft = fingerprint(body)
     checks = [_check(row, draft) for row in conn.execute(query.filter_by(agent=agent.name).order_by(cases.c.name))]

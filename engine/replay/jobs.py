@@ -1,18 +1,18 @@
-"""Starting, reading and ending replays. `router.services.replays` runs their turns."""
+"""Starting, reading and ending replays. `engine.replay.runner` runs their turns."""
 
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select, true, update
 
-from engine import agents, snapshots
+from engine.agents import Publisher, snapshots
+from engine.base.ids import new_id
 from engine.errors import Conflict, NotFound, TooMany
-from engine.ids import new_id
-from engine.replay import cases, choosing, gate
+from engine.replay import cases, gate
 from engine.replay.choosing import Chosen
-from engine.replay.shapes import Side, Verdict
-from engine.tables import NOW
-from engine.tables.replay import IS_UNFINISHED, replay_turns, replays
+from engine.store.tables import NOW
+from engine.store.tables.replay import IS_UNFINISHED, replay_turns, replays
+from engine.store.tables.replay_shapes import Side, Verdict
 
 KEPT = 20
 MOST_RUNNING = 5
@@ -58,10 +58,10 @@ class Compared(Struct):
     failed: bool
 
 
-def create(conn: Connection, agent: str, chosen: list[Chosen], author: str) -> Replay:
+def create(conn: Connection, publisher: Publisher, agent: str, chosen: list[Chosen], author: str) -> Replay:
     if not chosen:
         raise Conflict("nothing_to_replay", f"The agent {agent!r} has no such turns or cases that can be run.")
-    body = choosing.frozen_draft(conn, agent)
+    body = publisher.runnable(conn, agent)
     running = exists().where(replay_turns.c.replay_id == replays.c.id, IS_UNFINISHED)
     ids = select(replays.c.id).filter_by(agent=agent).order_by(replays.c.id.desc())
     if len(conn.scalars(ids.where(running)).all()) >= MOST_RUNNING:
@@ -74,7 +74,7 @@ def create(conn: Connection, agent: str, chosen: list[Chosen], author: str) -> R
     names = ("case_name", "source_session", "source_message")
     rows = [{"place": place, **{name: getattr(each, name) for name in names}} for place, each in enumerate(chosen)]
     conn.execute(insert(replay_turns).values(replay_id=replay_id, state="waiting"), rows)
-    return get(conn, replay_id)
+    return get(conn, publisher, replay_id)
 
 
 def stop(conn: Connection, replay_id: str, why: Literal["cancelled", "failed"], cause: str | None = None) -> list[str]:
@@ -87,14 +87,14 @@ def stop(conn: Connection, replay_id: str, why: Literal["cancelled", "failed"], 
     return list(conn.scalars(select(replay_turns.c.running_in).where(own).filter_by(state="running")))
 
 
-def get(conn: Connection, replay_id: str) -> Replay:
+def get(conn: Connection, publisher: Publisher, replay_id: str) -> Replay:
     row = _require(conn, replay_id)
-    return _describe(conn, row, _current(conn, row.agent))
+    return _describe(conn, row, _current(conn, publisher, row.agent))
 
 
-def of_agent(conn: Connection, agent: str) -> list[Replay]:
+def of_agent(conn: Connection, publisher: Publisher, agent: str) -> list[Replay]:
     """Newest first."""
-    current = _current(conn, agent)
+    current = _current(conn, publisher, agent)
     rows = conn.execute(select(replays).filter_by(agent=agent).order_by(replays.c.id.desc())).all()
     return [_describe(conn, row, current) for row in rows]
 
@@ -116,8 +116,8 @@ def _require(conn: Connection, replay_id: str) -> Row[Any]:
     raise NotFound("not_found", f"There is no such replay. An agent's latest {KEPT} are kept.")
 
 
-def _current(conn: Connection, agent: str) -> str:
-    return gate.fingerprint(snapshots.freeze(conn, agent, agents.load_draft(conn, agent))[0])
+def _current(conn: Connection, publisher: Publisher, agent: str) -> str:
+    return gate.fingerprint(publisher.freeze(conn, agent)[0])
 
 
 def _describe(conn: Connection, row: Row[Any], current: str) -> Replay:

@@ -2,24 +2,16 @@
 
 import asyncio
 import re
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from engine import built_in_channels, resources
-from engine.history import Entry
-from engine.insight import tallies
-from engine.models.answers import Answer, ModelError, Prompt
-from engine.models.retries import Patience
-from engine.profiles import Profile
-from engine.redaction import redact
-from engine.replay.shapes import Side, Verdict
-from engine.sessions.work import Progress
-from engine.snapshots import Body, Snapshot
-from engine.text import opening, shorten, storable, tokens
-
-if TYPE_CHECKING:
-    from engine.engine import Engine
+from engine.base.redaction import redact
+from engine.base.text import opening, shorten, storable, tokens
+from engine.messages import Entry, built_in_channels
+from engine.models import Answer, Lineup, ModelError, Models, Patience, Profile, Prompt
+from engine.store import Store, resources
+from engine.store.tables.replay_shapes import Side, Verdict
+from engine.usage import Progress, counters
 
 SECONDS = 180
 
@@ -31,18 +23,19 @@ _INSTRUCTIONS = (
 _VERDICT = re.compile(r"\bVERDICT\W{1,8}(PASS|FAIL)\W{0,8}\Z", re.IGNORECASE)
 
 
-async def judge(engine: "Engine", agent: str, name: str, rubric: str, said: list[Entry], side: Side) -> Verdict:
+async def judge(
+    store: Store, models: Models, agent: str, name: str, rubric: str, said: list[Entry], side: Side
+) -> Verdict:
     """Without a clear verdict the rubric counts as not met."""
     verdict = Verdict(rubric, False, judge=name)
-    if not (profile := await engine.store.read(resources.without_secrets, Profile, name)):
+    if not (profile := await store.read(resources.without_secrets, Profile, name)):
         verdict.reason = f"There is no profile named {name!r} to judge it."
         return verdict
-    snapshot = Snapshot("", agent, None, Body(draft={}, profiles={name: profile}, uses=[], frozen={}))
     progress, answer = Progress(), Answer()
     try:
         async with asyncio.timeout(SECONDS):
             prompt = _prompt(profile, rubric, said, side)
-            step = await engine.models.ask(snapshot, prompt, answer, progress, Patience(in_bulk=True))
+            step = await models.ask(Lineup({name: profile}), prompt, answer, progress, Patience(in_bulk=True))
     except (ModelError, TimeoutError) as error:
         verdict.reason = f"The judge gave no answer. {redact(storable(str(error)))[:1000]}".strip()
     else:
@@ -52,7 +45,7 @@ async def judge(engine: "Engine", agent: str, name: str, rubric: str, said: list
             verdict.reason = opening(text[: found.start()].rstrip("*# \n"), 1000)
         else:
             verdict.reason = f"The judge gave no verdict: {opening(text, 1000)}"
-    await engine.store.write(tallies.spend, agent, built_in_channels.REPLAY, progress)
+    await store.write(counters.spend, agent, built_in_channels.REPLAY, progress)
     return verdict
 
 

@@ -6,19 +6,17 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Row, select
 
-from engine import snapshots
-from engine.abilities.knowledge import citations
+from engine.agents import snapshots
+from engine.base.text import shorten
 from engine.contacts import attributes, identities, key_events
-from engine.context import latest_within
 from engine.errors import Conflict, NotFound
-from engine.history import Call, Entry, reply_text
-from engine.messages import Usage
-from engine.replay.shapes import HAND_OFF, Recording, Scene, Side, Source, ToolUse
-from engine.sessions import transcript
-from engine.sessions.work import Session
-from engine.tables import contacts
-from engine.tables.sessions import history, messages, summaries, turns
-from engine.text import shorten
+from engine.knowledge import citations
+from engine.messages import Call, Entry, Usage, reply_text
+from engine.sessions import Session, transcript
+from engine.store.tables import contacts
+from engine.store.tables.replay_shapes import HAND_OFF, Recording, Scene, Side, Source, ToolUse
+from engine.store.tables.sessions import history, messages, summaries, turns
+from engine.turns.context import latest_within
 
 _MOST_EARLIER = 2000
 _SHOWN_RESULT_TOKENS = 700

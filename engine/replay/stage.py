@@ -9,25 +9,24 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, literal, or_, select, update
 
-from engine import agents, built_in_channels, file_pieces, monthly_budgets, snapshots
-from engine.attachments.reading import EARLIER_IN_VIEW
+from engine.agents import records, snapshots
+from engine.base.ids import new_id
 from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
-from engine.history import Entry
-from engine.ids import new_id
-from engine.messages import Attachment
+from engine.messages import Attachment, Entry, built_in_channels
 from engine.replay import cases, reading
 from engine.replay.expectations import Expectations
-from engine.replay.shapes import Recording, Scene, Side, Verdict
-from engine.sessions import turns
-from engine.sessions.locked import Locked
-from engine.sessions.work import Change, Progress, Session
-from engine.tables import NOW
-from engine.tables import replay as tables
-from engine.tables import sessions as session_tables
-from engine.tables.files import files
-from engine.tables.replay import IS_UNFINISHED, replay_turns, replays
-from engine.tables.sessions import IS_RUNNING, sessions, summaries
+from engine.sessions import Change, Locked, Session, turns
+from engine.store import file_pieces
+from engine.store.tables import NOW
+from engine.store.tables import replay as tables
+from engine.store.tables import sessions as session_tables
+from engine.store.tables.files import files
+from engine.store.tables.replay import IS_UNFINISHED, replay_turns, replays
+from engine.store.tables.replay_shapes import Recording, Scene, Side, Verdict
+from engine.store.tables.sessions import IS_RUNNING, sessions, summaries
+from engine.turns import EARLIER_IN_VIEW
+from engine.usage import Progress, monthly_budgets
 
 
 class Place(Struct, frozen=True):
@@ -90,7 +89,7 @@ def begin(conn: Connection, place: Place, script: Script) -> Change:
     session.is_group, session.verified_user = scene.is_group, scene.verified_user
     locked = Locked.create(conn, session)
     if spent := monthly_budgets.refusal(
-        conn, script.agent, agents.require(conn, script.agent).monthly_budget, locked.now
+        conn, script.agent, records.require(conn, script.agent).monthly_budget, locked.now
     ):
         raise spent
     _seed_contact(locked, script)

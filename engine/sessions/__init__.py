@@ -1,1 +1,51 @@
-"""The transactions on a session. Each locks the session's row first, and returns a `Change`."""
+"""The transactions on a session: its inbox, lock, turns and outbox. Each locks the row first, and gives a `Change`."""
+
+from engine.sessions.endings import Ending
+from engine.sessions.inbox import Arrival
+from engine.sessions.leases import Abandoned, Held
+from engine.sessions.locked import Locked
+from engine.sessions.outbox import Attempt, Parcel
+from engine.sessions.renewal_window import RenewalWindow
+from engine.sessions.restore_pause import ChannelPause, RestorePause
+from engine.sessions.transcript import Page, TurnRecord
+from engine.sessions.unanswered import LONGEST_TEXT, Kind
+from engine.sessions.work import LEASE_SECONDS, Change, Details, LockLost, Pulse, Session, Transact, Work
+
+__all__ = [
+    "LEASE_SECONDS",
+    "LONGEST_TEXT",
+    "Abandoned",
+    "Arrival",
+    "Attempt",
+    "Change",
+    "ChannelPause",
+    "Details",
+    "Ending",
+    "Held",
+    "Kind",
+    "LockLost",
+    "Locked",
+    "Page",
+    "Parcel",
+    "Pulse",
+    "RenewalWindow",
+    "RestorePause",
+    "Session",
+    "Transact",
+    "TurnRecord",
+    "Work",
+    "catch_ups",
+    "delays",
+    "endings",
+    "failed_turns",
+    "held",
+    "inbox",
+    "leases",
+    "outbox",
+    "previews",
+    "ratings",
+    "refusals",
+    "restore_pause",
+    "transcript",
+    "turns",
+]

@@ -5,17 +5,17 @@ from collections.abc import Collection
 from msgspec import Struct
 from sqlalchemy import Connection, Table, delete, select, update
 
-from engine.budgets import DAY
+from engine.base.units import DAY
 from engine.messages import Origin
 from engine.sessions import transcript
 from engine.sessions.inbox import dedupe_digest
 from engine.sessions.work import Session
 from engine.store import upsert
-from engine.tables import NOW
-from engine.tables.archives import archived_deliveries
-from engine.tables.channels import catch_ups, erased_deliveries
-from engine.tables.config import resources
-from engine.tables.sessions import IS_UNSENT, messages, outbox, sessions, signals
+from engine.store.tables import NOW
+from engine.store.tables.archives import archived_deliveries
+from engine.store.tables.channels import catch_ups, erased_deliveries
+from engine.store.tables.config import resources
+from engine.store.tables.sessions import IS_UNSENT, messages, outbox, sessions, signals
 
 OVERLAP_SECONDS = 60
 """Each round reads so far into the last, since the platform's clock is not ours."""

@@ -2,11 +2,11 @@
 
 from sqlalchemy import Connection, select, update
 
-from engine.ids import new_id
+from engine.base.ids import new_id
 from engine.messages import Message, Outgoing
 from engine.sessions.locked import Locked
 from engine.sessions.work import Change, Work
-from engine.tables.sessions import messages, turns
+from engine.store.tables.sessions import messages, turns
 
 NOTICE = "delayed"
 

@@ -1,4 +1,4 @@
-"""Ending a turn. The reply, its outbox rows, the look at the queue and the unlock are one transaction."""
+"""What the end of a turn writes: its reply, the outbox's rows, the unlock, and the start of the next turn."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -6,18 +6,15 @@ from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
-from engine import budgets
-from engine.desk import failures
-from engine.history import REFUSED_RESULT, Entry, reply_text, unanswered_calls
-from engine.ids import new_id
-from engine.insight import tallies
-from engine.messages import CutBy, Failure, Outgoing, Reply
+from engine.base.ids import new_id
+from engine.messages import REFUSED_RESULT, CutBy, Entry, Failure, Outgoing, Reply, reply_text, unanswered_calls
 from engine.sessions import failed_turns, outbox, turns
 from engine.sessions.locked import Locked, Open
-from engine.sessions.work import Change, Work
-from engine.tools import NOT_RUN, Result
+from engine.sessions.work import Details, Work
+from engine.tools import Result
+from engine.tools.toolbox import NOT_RUN
+from engine.usage import budgets, counters
 
 _CUT_CAUSES = {
     "length": "The model reached its output limit. The profile's max_output_tokens sets that.",
@@ -43,22 +40,11 @@ class Ending(Struct, frozen=True):
         return cls("cut_off", cause=_CUT_CAUSES[cut_by], cut_by=cut_by) if cut_by else cls("answered")
 
 
-def finish(conn: Connection, work: Work, ending: Ending, step: Entry | None, room: int = 0) -> Change:
-    """End the turn, unless appended messages that fit into `room` tokens supersede its last step."""
-    locked = Locked.for_turn(conn, work)
-    if step and room and work.appends and (appended := turns.fitting(locked, work, room)):
-        locked.add_entry(Entry("superseded", step.text, work.reply_id))
-        turns.take(locked, work, appended)
-        turns.record(locked, work, "running")
-    else:
-        end(locked, work, ending, step)
-    return locked.save()
-
-
-def end(locked: Locked, work: Work, ending: Ending, step: Entry | None = None) -> None:
+def answer(locked: Locked, work: Work, ending: Ending, step: Entry | None, details: Details | None) -> list[Open]:
+    """Store the last step and the reply, queue the reply for delivery, and unlock. Gives the messages that wait."""
     answer_open_calls(locked, work, ending.cut_off)
     if step and step.text:
-        turns.keep(locked, work, replace(step))
+        turns.keep(locked, work, replace(step), details)
     if ending.withdraw:
         _withdraw(locked, work)
     still_open = locked.open_messages()
@@ -67,10 +53,10 @@ def end(locked: Locked, work: Work, ending: Ending, step: Entry | None = None) -
     unlock(locked, work, ending.status, ending.cause, len(answered))
     if work.kind == "reply":
         text = reply_text([*work.history, step] if step else work.history, work.reply_id)
-        _answer(locked, work, ending, text, answered)
+        _reply(locked, work, ending, text, answered)
     if is_stopped:
         outbox.stop_replies(locked)
-    _begin_next(locked, [message for message in still_open if message.status != "running"])
+    return [message for message in still_open if message.status != "running"]
 
 
 def answer_open_calls(locked: Locked, work: Work, cut_off: Result | None) -> None:
@@ -79,19 +65,22 @@ def answer_open_calls(locked: Locked, work: Work, cut_off: Result | None) -> Non
         result = cut_off or Result(NOT_RUN, error=True)
         locked.add_entry(Entry("tool", result.text, work.reply_id, call_id=call.id, error=result.error))
         if result.unknown:
-            locked.session.unsure_tools[work.tool_of(call)] = None
+            locked.session.unsure_tools[call.tool] = None
         cut_off = None
 
 
 def unlock(locked: Locked, work: Work, status: str, cause: str | None = None, messages: int = 1) -> None:
     session, progress = locked.session, work.progress
     turns.record(locked, work, status, cause)
-    tallies.count_turn(locked.conn, work, locked.now, failed=status in ("failed", "refused"), messages=messages)
+    failed = status in ("failed", "refused")
+    counts = {"turns": 1, "failures": int(failed), "merged_messages": max(messages - 1, 0)}
+    version = work.snapshot.version
+    counters.count_turn(locked.conn, session, version, locked.now, progress, counts if work.kind == "reply" else {})
     if session.budget:
         budgets.spend(locked.conn, session.budget, locked.now, progress.usage.total_tokens + progress.unreported_tokens)
     session.reply_id = None
     session.stopping = False
-    locked.change.ended = work.reply_id
+    locked.change.ended, locked.change.spent = work.reply_id, progress
 
 
 def mark_told(locked: Locked) -> None:
@@ -100,7 +89,7 @@ def mark_told(locked: Locked) -> None:
     session.unsure_tools = {name: told or session.last_seq for name, told in session.unsure_tools.items()}
 
 
-def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: list[Open]) -> None:
+def _reply(locked: Locked, work: Work, ending: Ending, text: str, answered: list[Open]) -> None:
     session, snapshot, reply_id = locked.session, work.snapshot, work.reply_id
     status = "answered" if ending.status in ("limit", "cut_off") else ending.status
     receipts = locked.set_receipts(answered, status, reply_id, snapshot.version, ending.code)
@@ -125,9 +114,6 @@ def _answer(locked: Locked, work: Work, ending: Ending, text: str, answered: lis
         locked.emit("reply", reply, seq)
         outgoing = Outgoing(reply_id, "assistant", text, session.key, receipts, replace(reply, text=""))
     locked.send(outgoing, addresses)
-    if ending.code or session.failed_at:
-        failures.after_turn(locked, work, ending.status)
-    mark_told(locked)
 
 
 def _remarks(locked: Locked, work: Work, ending: Ending, text: str) -> Iterator[str]:
@@ -151,7 +137,7 @@ _REPLY_ENDINGS: dict[str, Literal["complete", "stopped", "limit", "cut_off"]] = 
 }
 
 
-def _begin_next(locked: Locked, waiting: list[Open]) -> None:
+def begin_next(locked: Locked, waiting: list[Open]) -> None:
     if not waiting:
         return
     snapshot, reply_id, (first, *rest) = locked.snapshot(), new_id("rep"), waiting

@@ -4,15 +4,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import func, select, update
 
-from engine.history import Entry
-from engine.ids import new_id
-from engine.messages import Address, Receipt
+from engine.agents import Snapshot
+from engine.base.ids import new_id
+from engine.messages import Address, Entry, Receipt
 from engine.sessions import turns
 from engine.sessions.locked import Locked
-from engine.sessions.work import Progress
-from engine.snapshots import Snapshot
-from engine.tables import sessions as tables
-from engine.tables.sessions import history, messages
+from engine.store.tables import sessions as tables
+from engine.store.tables.sessions import history, messages
+from engine.usage import Progress
 
 HAS_FAILED = messages.c.status.in_(("failed", "refused")) & messages.c.reply_id.is_not(None)
 """A message that is refused before it gets a turn has no reply id."""

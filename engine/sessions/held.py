@@ -5,12 +5,12 @@ import json
 import msgspec
 from sqlalchemy import Connection, delete, exists, insert, select
 
-from engine.ids import digest
+from engine.base.ids import digest
 from engine.messages import Inbound, Origin
 from engine.sessions import refusals
 from engine.store import one_at_a_time
-from engine.tables import NOW
-from engine.tables.channels import held_messages
+from engine.store.tables import NOW
+from engine.store.tables.channels import held_messages
 
 
 def add(conn: Connection, origin: Origin, bundle: str, inbound: Inbound, is_addressed: bool) -> list[Inbound]:

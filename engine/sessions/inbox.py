@@ -1,22 +1,21 @@
-"""Taking a message in. One transaction decides: duplicate, lock winner, cap, queue length."""
+"""Storing a message: finding its session, telling a redelivery, and starting a turn or queueing it."""
+
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, null, select
 
-from engine import agents, files
-from engine.desk import follow_ups, waiting
+from engine.agents import Snapshot, records
+from engine.base.ids import digest, new_id
+from engine.base.text import storable
 from engine.errors import Conflict
-from engine.history import Entry
-from engine.ids import digest, new_id
-from engine.messages import Inbound, Message, Origin, Receipt, Signal, shown
+from engine.messages import Entry, Inbound, Message, Origin, Receipt, Signal, shown
 from engine.sessions import refusals, transcript, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Session
-from engine.snapshots import Snapshot
-from engine.store.query import Query
-from engine.tables.archives import archived_deliveries
-from engine.tables.channels import erased_deliveries
-from engine.tables.sessions import messages, sessions
-from engine.text import storable
+from engine.store import Query, files
+from engine.store.tables.archives import archived_deliveries
+from engine.store.tables.channels import erased_deliveries
+from engine.store.tables.sessions import messages, sessions
 
 _GONE = (archived_deliveries, erased_deliveries)
 _SEEN = Query(
@@ -31,15 +30,18 @@ _TAKEN = Query(
 )
 
 
-def receive(conn: Connection, origin: Origin, inbound: Inbound) -> Change:
-    """The entry for channels. It has no way to name a snapshot, so it runs the live one."""
-    return accept(open_session(conn, origin, inbound), origin, inbound)
+class Arrival(NamedTuple):
+    """A message, where it came from, and the digest by which a redelivery of it is known."""
+
+    origin: Origin
+    inbound: Inbound
+    dedupe: str | None
 
 
 def open_session(conn: Connection, origin: Origin, first: Inbound | Signal) -> Locked:
     if locked := Locked.by_key(conn, origin.agent, origin.channel, first.key):
         return locked
-    agents.require(conn, origin.agent)
+    records.require(conn, origin.agent)
     session = Session(new_id("ses"), origin.agent, origin.channel, first.key, is_group=first.is_group)
     if not first.is_group:
         session.user_id = first.user_id
@@ -63,54 +65,25 @@ def greet(locked: Locked) -> None:
     locked.session.greeted = True
 
 
-def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
-    session = locked.session
-    dedupe = dedupe_digest(origin, inbound.dedupe)
-    if dedupe and (duplicate := _duplicate(locked, origin, dedupe, inbound)):
-        return duplicate
-    if origin.can_refuse and inbound.user_id not in (None, session.user_id):
-        raise Conflict("user_mismatch", "This session belongs to another user. Its first message fixed that.")
-
-    snapshot = locked.snapshot()
-    refusal = refusals.find(locked, origin, inbound, snapshot)
-    staff_follow_up = follow_ups.covers(origin, snapshot, refusal)
-    if refusal and origin.can_refuse and not staff_follow_up:
-        raise refusal
-
-    _note_contact(locked, origin, inbound)
-    previous_refusal, session.last_refusal = session.last_refusal, None
-    address = follow_ups.take_address(locked, snapshot, inbound) if staff_follow_up or not refusal else None
-    if address and not address.needs_answer:
-        _keep_for_staff(locked, origin, inbound)
-    elif refusal:
-        _store(locked, origin, inbound, Receipt(new_id("msg"), "refused", reason=refusal.code))
-        session.last_refusal = refusal.code
-        if not (refusal.code in refusals.REPEATING and refusal.code == previous_refusal):
-            locked.notify(refusal.code)
-        if staff_follow_up:
-            follow_ups.after_failure(locked, snapshot, "budget_spent")
-    elif session.with_staff:
-        _keep_for_staff(locked, origin, inbound)
-    else:
-        assert snapshot  # Without one it is refused.
-        _give_to_agent(locked, origin, inbound, snapshot)
-    if address and address.is_confirmed:
-        locked.notify("address_saved")
-    return locked.save()
-
-
-def _keep_for_staff(locked: Locked, origin: Origin, inbound: Inbound) -> None:
-    message = _store(locked, origin, inbound, Receipt(new_id("msg"), "with_staff"))
+def keep_for_staff(locked: Locked, arrival: Arrival) -> None:
+    message = _store(locked, arrival, Receipt(new_id("msg"), "with_staff"))
     locked.add_entry(message.entry(None))
-    waiting.contact_wrote(locked)
 
 
-def _give_to_agent(locked: Locked, origin: Origin, inbound: Inbound, snapshot: Snapshot) -> None:
+def refuse(locked: Locked, arrival: Arrival, code: str, previous: str | None) -> None:
+    """`previous` is the refusal of the message before, if it had one."""
+    _store(locked, arrival, Receipt(new_id("msg"), "refused", reason=code))
+    locked.session.last_refusal = code
+    if not (code in refusals.REPEATING and code == previous):
+        locked.notify(code)
+
+
+def give_to_agent(locked: Locked, arrival: Arrival, snapshot: Snapshot) -> None:
     """It wins the lock and starts a turn, or it waits."""
-    session = locked.session
+    session, (origin, inbound, _) = locked.session, arrival
     receipt = _open_receipt(locked, snapshot)
     greets = not (session.greeted or origin.can_refuse) and snapshot.draft.greeting and _is_new(locked, origin, inbound)
-    message = _store(locked, origin, inbound, receipt)
+    message = _store(locked, arrival, receipt)
     if greets:
         greet(locked)
     session.greeted = True
@@ -132,7 +105,7 @@ def _open_receipt(locked: Locked, snapshot: Snapshot) -> Receipt:
     return Receipt(message_id, "queued")
 
 
-def _note_contact(locked: Locked, origin: Origin, inbound: Inbound) -> None:
+def note_contact(locked: Locked, origin: Origin, inbound: Inbound) -> None:
     session = locked.session
     session.language = inbound.language or session.language
     session.address = inbound.address or session.address
@@ -151,7 +124,11 @@ def _is_new(locked: Locked, origin: Origin, inbound: Inbound) -> bool:
     return not _TAKEN(locked.conn, {"sender": refusals.sender(origin, inbound)})
 
 
-def _duplicate(locked: Locked, origin: Origin, dedupe: str, inbound: Inbound) -> Change | None:
+def duplicate(locked: Locked, arrival: Arrival) -> Change | None:
+    """What became of this message, if it was delivered before."""
+    origin, inbound, dedupe = arrival
+    if not dedupe:
+        return None
     for session_id, seq, fingerprint, first_event in _SEEN(locked.conn, {"dedupe": dedupe}):
         if session_id is None:
             if origin.can_refuse:
@@ -167,7 +144,8 @@ def _duplicate(locked: Locked, origin: Origin, dedupe: str, inbound: Inbound) ->
     return None
 
 
-def _store(locked: Locked, origin: Origin, inbound: Inbound, receipt: Receipt) -> Open:
+def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
+    origin, inbound, dedupe = arrival
     locked.change.receipt = receipt
     locked.change.first_event = locked.session.last_event + 1
     text = storable(inbound.text)
@@ -181,7 +159,7 @@ def _store(locked: Locked, origin: Origin, inbound: Inbound, receipt: Receipt) -
         speaker=speaker,
         address=inbound.address,
         sender=refusals.sender(origin, inbound),
-        dedupe=dedupe_digest(origin, inbound.dedupe),
+        dedupe=dedupe,
         fingerprint=inbound.fingerprint,
         status=receipt.status,
         reason=receipt.reason,

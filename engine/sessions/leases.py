@@ -1,20 +1,16 @@
-"""Keeping a session's lock, and taking over from a holder that has gone."""
+"""The leases of running turns: renewing and releasing them, and finding those that have run out."""
 
 from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
-from engine.notes import Pulse
-from engine.sessions import endings, pauses, turns
-from engine.sessions.endings import Ending
 from engine.sessions.locked import Locked
-from engine.sessions.work import LEASE_SECONDS, Change
-from engine.tables import NOW
-from engine.tables import sessions as tables
-from engine.tables.chats import pauses as paused
-from engine.tables.sessions import IS_RUNNING
-from engine.tools import unknown_outcome
+from engine.sessions.work import LEASE_SECONDS, Pulse
+from engine.store.tables import NOW
+from engine.store.tables import sessions as tables
+from engine.store.tables.sessions import IS_RUNNING
+from engine.store.tables.sessions import pauses as paused
 
 MOST_CRASHES = 4
 
@@ -60,7 +56,7 @@ def expire(conn: Connection, held: Collection[Held]) -> None:
 
 
 def hold_back(conn: Connection) -> int:
-    """Gives the number of turns. A chat's turn that waits for its person stays as it is."""
+    """Gives the number of turns. A turn that waits for its person stays as it is."""
     would_go_on = IS_RUNNING, _turns.c.session_id.not_in(select(paused.c.session_id))
     return conn.execute(update(_turns).where(*would_go_on).values(lease_until=_HELD_BACK)).rowcount
 
@@ -92,28 +88,18 @@ def pulses(conn: Connection, session_ids: list[str]) -> list[Pulse]:
     ]
 
 
-def reclaim(conn: Connection, held: Held) -> Change:
-    """Mark the turn `interrupted` and carry on in a new one, with the same snapshot, reply id and spent limits."""
-    session_id, fence = held
-    locked = Locked.by_id(conn, session_id)
-    this_turn = (_turns.c.session_id == session_id) & (_turns.c.fence == fence)
-    lease = conn.scalar(select(_turns.c.lease_until).where(this_turn, IS_RUNNING))
-    if lease is None or lease >= locked.now:
-        return locked.change
-    work = turns.running_with_entries(locked)
-    crashes = work.crashes + (lease > _RELEASED)
-    cut_off = unknown_outcome("the server was restarted while it ran")
-    if locked.session.stopping or work.kind == "compaction":
-        endings.end(locked, work, Ending("stopped", cut_off=cut_off))
-    elif crashes >= MOST_CRASHES:
-        cause = f"Interrupted {crashes} times."
-        endings.end(locked, work, Ending("failed", "turn_failed", cause, cut_off, withdraw=not work.progress.steps))
-    else:
-        endings.answer_open_calls(locked, work, cut_off)
-        successor = turns.carry_on(locked, work, "interrupted", crashes)
-        if work.snapshot.body.account and lease != _HANDED_ON:  # A chat waits for its person.
-            pauses.pause(locked, successor, "interrupted")
-    return locked.save()
+class Lapse(NamedTuple):
+    """How a turn came to be without a process."""
+
+    crashed: bool
+    handed_on: bool
+
+
+def lapse(locked: Locked, fence: int) -> Lapse | None:
+    """None if the turn has ended, or its lease still runs."""
+    this_turn = (_turns.c.session_id == locked.session.id) & (_turns.c.fence == fence)
+    lease = locked.conn.scalar(select(_turns.c.lease_until).where(this_turn, IS_RUNNING))
+    return None if lease is None or lease >= locked.now else Lapse(lease > _RELEASED, lease == _HANDED_ON)
 
 
 def _running(conn: Connection, condition: ColumnElement[bool]) -> list[Abandoned]:

@@ -7,20 +7,17 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, Select, bindparam, insert, select, update
 
-from engine import canaries, notices, snapshots
+from engine.agents import Snapshot, canaries, snapshots
+from engine.base.ids import new_id
 from engine.errors import NotFound
-from engine.events import Event
-from engine.history import Entry
-from engine.ids import new_id
-from engine.insight import tallies, unanswered
-from engine.messages import Address, Attachment, Message, Outgoing, Receipt, Role, Status
+from engine.messages import Address, Attachment, Entry, Event, Message, Outgoing, Receipt, Role, Status, notices
+from engine.sessions import unanswered
 from engine.sessions.work import Change, LockLost, Session, Work
-from engine.snapshots import Snapshot
-from engine.store import upsert
-from engine.store.query import Query
-from engine.tables import NOW
-from engine.tables.config import agents
-from engine.tables.sessions import IS_OPEN, events, history, messages, outbox, sessions
+from engine.store import Query, upsert
+from engine.store.tables import NOW
+from engine.store.tables.config import agents
+from engine.store.tables.sessions import IS_OPEN, events, history, messages, outbox, sessions
+from engine.usage import counters
 
 
 class Open(Struct):
@@ -235,7 +232,7 @@ class Locked:
     def _count_handoff(self) -> None:
         snapshot, self._was_with_staff = self.snapshot(), True
         version = snapshot.version if snapshot else None
-        tallies.count(self.conn, self.session, version, self.now, {"handoffs": 1})
+        counters.count(self.conn, self.session, version, self.now, {"handoffs": 1})
         unanswered.note(self.conn, self.session, "handoff", version)
 
     def _next_seq(self) -> int:

@@ -8,16 +8,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection, bindparam, func, or_, select, update
 
+from engine.base.redaction import redact
+from engine.base.text import storable
 from engine.errors import NotFound
 from engine.messages import Address, Outgoing
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
-from engine.redaction import redact
 from engine.sessions.locked import Locked
 from engine.sessions.work import LEASE_SECONDS, Change
-from engine.store.query import Query
-from engine.tables import NOW
-from engine.tables.sessions import BY_CREDENTIALS, IS_UNSENT, outbox, sessions
-from engine.text import storable
+from engine.store import Query
+from engine.store.tables import NOW
+from engine.store.tables.sessions import BY_CREDENTIALS, IS_UNSENT, outbox, sessions
 
 GIVE_UP_SECONDS = 86_400
 LONGEST_PAUSE = 300

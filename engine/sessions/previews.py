@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from engine.store import upsert
-from engine.tables.sessions import previews
+from engine.store.tables.sessions import previews
 
 
 def keep(conn: Connection, session_id: str, reply_id: str, state: dict[str, Any] | None) -> None:

@@ -2,17 +2,15 @@
 
 from sqlalchemy import bindparam, func, select
 
-from engine import budgets, monthly_budgets
-from engine.draft import Limits
+from engine.agents import Limits, Snapshot
+from engine.base.text import tokens
 from engine.errors import Conflict, Problem, TooLarge, TooMany
 from engine.messages import Inbound, Origin
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
-from engine.snapshots import Snapshot
-from engine.store import one_at_a_time
-from engine.store.query import Query
-from engine.tables.sessions import messages
-from engine.text import tokens
+from engine.store import Query, one_at_a_time
+from engine.store.tables.sessions import messages
+from engine.usage import budgets, monthly_budgets
 
 WAITING_CHARACTERS = 8_192
 

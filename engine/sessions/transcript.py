@@ -7,13 +7,11 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, bindparam, select
 
-from engine import built_in_channels
 from engine.errors import NotFound
-from engine.events import COMMITTED, Event
-from engine.messages import Delivery, Message, Receipt, Usage, shown
+from engine.messages import COMMITTED, Delivery, Event, Message, Receipt, Usage, built_in_channels, shown
 from engine.sessions.work import Session
-from engine.store.query import Query
-from engine.tables.sessions import events, messages, outbox, sessions, turns
+from engine.store import Query
+from engine.store.tables.sessions import events, messages, outbox, sessions, turns
 
 _SESSION = select(*(sessions.c[name] for name in Session.__struct_fields__))
 _BY_KEY = Query(_SESSION.where(*(sessions.c[name] == bindparam(name) for name in ("agent", "channel", "key"))))

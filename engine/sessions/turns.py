@@ -1,22 +1,20 @@
-"""A turn's transactions while it runs: begin, gather, checkpoint. `endings` has the last one."""
+"""A turn's transactions while it runs: begin, gather, checkpoint. `endings` has what the last one writes."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from engine import files, snapshots
+from engine.agents import Snapshot, snapshots
+from engine.base.ids import new_id
 from engine.errors import Conflict
-from engine.history import REFUSED_RESULT, Entry, entry_tokens
-from engine.ids import new_id
-from engine.insight import unanswered
-from engine.sessions import outbox
+from engine.messages import REFUSED_RESULT, Entry, entry_tokens
+from engine.sessions import outbox, unanswered
 from engine.sessions.locked import Locked, Open
-from engine.sessions.work import LEASE_SECONDS, Change, Progress, Work
-from engine.snapshots import Snapshot
-from engine.store import upsert
-from engine.store.query import Query
-from engine.tables.sessions import history, summaries, turns
+from engine.sessions.work import LEASE_SECONDS, Change, Details, Work
+from engine.store import Query, files, upsert
+from engine.store.tables.sessions import history, summaries, turns
+from engine.usage import Progress
 
 _THIS_TURN = (turns.c.session_id == bindparam("session")) & (turns.c.fence == bindparam("turn"))
 _INSERT = Query(insert(turns))
@@ -91,7 +89,7 @@ def running(locked: Locked) -> Work:
 
 
 def running_with_entries(locked: Locked) -> Work:
-    """The same with its own entries, for whoever ends it in its holder's place."""
+    """The same with its own entries, for whoever ends it in place of the process that runs it."""
     work = running(locked)
     work.history = entries_after(locked, work.first_seq)
     return work
@@ -140,24 +138,28 @@ def take(locked: Locked, work: Work, waiting: list[Open]) -> None:
         _show(locked, work.reply_id, message)
 
 
-def checkpoint(conn: Connection, work: Work, entry: Entry, whole: Any = None, unsure_tool: str | None = None) -> Change:
+def checkpoint(
+    conn: Connection, work: Work, entry: Entry, details: Details | None = None, unsure_tool: str | None = None
+) -> Change:
     """Store a step before its tools run, or one tool's result."""
     locked = Locked.for_turn(conn, work)
     attachments = files.attach(conn, work.session.id, entry.attachments)
-    keep(locked, work, replace(entry, attachments=attachments), whole)
+    keep(locked, work, replace(entry, attachments=attachments), details)
     if unsure_tool:
         locked.session.unsure_tools[unsure_tool] = None
     record(locked, work, "running")
     return locked.save()
 
 
-def keep(locked: Locked, work: Work, entry: Entry, whole: Any = None) -> None:
-    """Add a step or a tool's result to the history, with the data that belongs to it."""
-    if work.briefing and entry.role == "assistant" and (data := work.briefing.data(entry)):
-        whole = {"data": data}
+def keep(locked: Locked, work: Work, entry: Entry, details: Details | None) -> None:
+    """Add a step or a tool's result to the history."""
+    whole = None
+    if details and (details.data or details.whole_text is not None):
+        whole = {"data": details.data} | ({} if details.whole_text is None else {"text": details.whole_text})
     locked.add_entry(entry, whole)
-    if whole and isinstance(data := whole["data"], dict) and isinstance(query := data.get("found_nothing"), str):
-        unanswered.note(locked.conn, locked.session, "empty_search", work.snapshot.version, work.reply_id, query)
+    if details and details.unanswered is not None:
+        version = work.snapshot.version
+        unanswered.note(locked.conn, locked.session, "empty_search", version, work.reply_id, details.unanswered)
 
 
 def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
@@ -189,7 +191,7 @@ def save_summary(conn: Connection, work: Work, summary: str, cursor: int) -> Cha
 
 
 def request_stop(conn: Connection, session_id: str) -> Change:
-    """Only the lock's holder has the text so far, so it is the holder that ends the turn."""
+    """Only the process that runs the turn has its text so far, so that process ends it."""
     locked = Locked.by_id(conn, session_id)
     stop(locked)
     return locked.save() if locked.session.stopping else locked.change

@@ -1,26 +1,22 @@
 """What the transactions hand to the process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Concatenate, Literal, Protocol, Self
 
-from msgspec import Struct, json
+from msgspec import Struct
+from sqlalchemy import Connection
 
-from engine.briefing import Briefing
-from engine.events import Event
-from engine.history import Call, Entry
-from engine.messages import Address, Receipt, Usage
-from engine.profiles import Profile
-from engine.snapshots import Snapshot
+from engine.agents import Snapshot
+from engine.messages import Address, Entry, Event, Receipt
+from engine.store import P
+from engine.usage import Progress
 
 LEASE_SECONDS = 10
 
-CALL_TOOL = "call_tool"
-"""In a chat with too many tools to offer, it runs the one that its argument `name` says."""
-
 
 class LockLost(Exception):
-    """The session's fence has moved on. The former holder may write nothing more."""
+    """The session's fence has moved on. The turn that had it may write nothing more."""
 
 
 class Session(Struct):
@@ -65,33 +61,14 @@ class Session(Struct):
         self.failed_after = self.failed_at = self.again = None
 
 
-class Progress(Struct):
-    """What a turn has spent. It outlives a crash, so that the limits hold for the whole reply."""
+class Details(Struct, frozen=True):
+    """What is stored beside a step or a tool's result. The model never gets it."""
 
-    steps: int = 0
-    tool_calls: int = 0
-    tool_errors: int = 0
-    seconds: float = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    unreported_tokens: int = 0
-    """An estimate for requests whose server reported no usage. It counts towards budgets only."""
-    cost: float = 0
-    """Each request at the prices of the profile that it went to."""
-    first_token_ms: int | None = None
-
-    @property
-    def usage(self) -> Usage:
-        return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens)
-
-    def spend(self, profile: Profile, prompt_tokens: int, completion_tokens: int, *, reported: bool) -> None:
-        """Count one request. Tokens that its server has not `reported` are our estimate."""
-        if reported:
-            self.prompt_tokens += prompt_tokens
-            self.completion_tokens += completion_tokens
-        else:
-            self.unreported_tokens += prompt_tokens + completion_tokens
-        self.cost += profile.cost(prompt_tokens, completion_tokens)
+    data: Any = None
+    whole_text: str | None = None
+    """Of a result, which the history may hold only in part."""
+    unanswered: str | None = None
+    """A query for which nothing was found. The team is shown the contact's question."""
 
 
 @dataclass(slots=True)
@@ -119,16 +96,10 @@ class Work:
     """The names of this turn's attachments that the model did not get."""
     partly_read: list[str] = field(default_factory=list)
     footers: Sequence[Callable[[str], str]] = ()
-    briefing: Briefing | None = None
 
     @property
     def appends(self) -> bool:
         return self.kind == "reply" and self.snapshot.draft.message_mode == "APPEND"
-
-    def tool_of(self, call: Call) -> str:
-        """The tool that a call runs, and that its unknown outcome holds back."""
-        named = self.snapshot.body.account and call.name == CALL_TOOL and json.decode(call.arguments).get("name")
-        return named if named and isinstance(named, str) else call.name
 
 
 @dataclass(slots=True)
@@ -140,6 +111,8 @@ class Change:
     entries: list[Entry] = field(default_factory=list)
     ended: str | None = None
     """The reply id of a turn that has ended."""
+    spent: Progress | None = None
+    """What that reply has spent, unless it has only paused."""
     begun: Work | None = None
     outgoing: bool = False
     """The outbox has something new."""
@@ -147,3 +120,28 @@ class Change:
     """Of the message that was received, with the id of its first event."""
     first_event: int = 0
     duplicate: bool = False
+
+
+class Pulse(Struct, array_like=True):
+    """The columns of a session that its turn and its watchers must keep up with."""
+
+    id: str
+    fence: int
+    reply_id: str | None
+    stopping: bool
+    waiting: int
+    last_event: int
+    quiet_until: float
+    updated_at: float
+
+    @classmethod
+    def of(cls, s: Session) -> Self:
+        return cls(s.id, s.fence, s.reply_id, s.stopping, s.waiting, s.last_event, s.quiet_until, s.updated_at)
+
+
+class Transact(Protocol):
+    """Commits a transaction on a session and acts on its `Change`, even if the caller stops waiting."""
+
+    def __call__(
+        self, transaction: Callable[Concatenate[Connection, P], Change], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[Change]: ...

@@ -6,14 +6,13 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
-from engine import resources
+from engine.base.ids import digest
 from engine.errors import NotFound
-from engine.ids import digest
-from engine.resources import Use
 from engine.skills.package import Package
-from engine.tables import NOW
-from engine.tables.config import snapshots
-from engine.tables.skills import skill_files, skills
+from engine.store import Use, resources
+from engine.store.tables import NOW
+from engine.store.tables.config import snapshots
+from engine.store.tables.skills import skill_files, skills
 
 SHARED = "skill"
 PRIVATE = "private skill"

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from engine import yaml_text
+from engine.base import yaml_text
+from engine.base.text import storable
 from engine.errors import Invalid, TooLarge
-from engine.text import storable
 
 LARGEST = 10_000_000
 """In bytes, both as uploaded and unpacked."""

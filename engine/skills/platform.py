@@ -9,17 +9,21 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from engine.config import NAME_PATTERN, NAME_RULE
-from engine.errors import Conflict, Invalid, TooLarge
+from engine.base.config import NAME_PATTERN, NAME_RULE
+from engine.base.service import Service
+from engine.base.tasks import Tasks
+from engine.errors import Conflict, Invalid, StartError, TooLarge
 from engine.skills import library, package
 from engine.store import Store
 
 log = logging.getLogger(__name__)
 
+REFRESH_SECONDS = 10
+
 _Stamp = list[tuple[Path, int, int]]
 
 
-class Platform:
+class Platform(Service):
     def __init__(self, store: Store, folder: Path | None) -> None:
         self._store = store
         self._folder = folder
@@ -27,6 +31,13 @@ class Platform:
         self._copying = asyncio.Lock()
         self.problems: dict[str, str] = {}
         """Why a skill in the store is not what the folder has, by name."""
+
+    async def start(self, tasks: Tasks) -> None:
+        if self._folder and not self._folder.is_dir():
+            raise StartError(f"STELLWERK_SKILLS_DIR names {self._folder}, which is not a folder.")
+        await self.refresh_all()
+        if self._folder:
+            tasks.every(REFRESH_SECONDS, self.refresh_all)
 
     async def refresh_all(self) -> None:
         present = await asyncio.to_thread(self._names)

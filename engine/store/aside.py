@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sqlalchemy.util.concurrency import await_, in_greenlet
 
-from engine.store import P, T
+from engine.store.interface import P, T
 
 
 def aside(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

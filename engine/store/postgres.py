@@ -16,11 +16,11 @@ from sqlalchemy.pool import NullPool
 from sqlalchemy.util import await_, greenlet_spawn
 
 from engine.errors import StartError, Unavailable
-from engine.store import Outage, P, Store, T, outage, unavailable, upsert
+from engine.store.interface import Outage, P, Store, T, outage, unavailable, upsert
 from engine.store.migrate import migrate
 from engine.store.presence import ANSWER_SECONDS, Presence
-from engine.tables import whole_schema
-from engine.tables.replicas import configuration
+from engine.store.tables import whole_schema
+from engine.store.tables.replicas import configuration
 
 POOL_SIZE = 16
 OLDEST_VERSION = 14

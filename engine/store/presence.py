@@ -7,9 +7,9 @@ from typing import Any
 
 import asyncpg
 
+from engine.base.tasks import Tasks
 from engine.errors import Unavailable
-from engine.store import outage
-from engine.tasks import Tasks
+from engine.store.interface import outage
 
 SILENT_SECONDS = 10
 """The server ends a connection that has said nothing for so long, and with it its locks."""

@@ -7,7 +7,8 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from engine.store import Space, outage, residue
+from engine.store import residue
+from engine.store.interface import Space, outage
 from engine.store.reserve import Reserve
 
 LEAST_FREE = 2**20

@@ -17,7 +17,8 @@ from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from engine.errors import StartError, Unavailable
-from engine.store import Outage, P, Space, Store, T, outage, reserve, residue, unavailable
+from engine.store import reserve, residue
+from engine.store.interface import Outage, P, Space, Store, T, outage, unavailable
 from engine.store.migrate import migrate
 from engine.store.room import Room
 

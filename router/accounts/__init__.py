@@ -1,1 +1,3 @@
-"""The team: accounts, their tokens and one-time links, and the audit log."""
+"""The team: accounts and their rights, tokens and one-time links, and the audit log."""
+
+__all__ = ["attempts", "audit", "fields", "links", "members", "owner_token", "passwords", "team", "tokens"]

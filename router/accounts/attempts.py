@@ -4,10 +4,10 @@ import math
 
 from sqlalchemy import Connection, delete, insert, select
 
+from engine.base.ids import digest
 from engine.errors import TooMany
-from engine.ids import digest
-from engine.tables import NOW
-from engine.tables.accounts import password_attempts as attempts
+from engine.store.tables import NOW
+from engine.store.tables.accounts import password_attempts as attempts
 
 WINDOW_SECONDS = 900
 PER_EMAIL_AND_ADDRESS = 5

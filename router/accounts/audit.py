@@ -20,9 +20,9 @@ from engine.errors import (
     Unavailable,
 )
 from engine.store import Store
-from engine.tables import NOW
-from engine.tables.accounts import audit_log
-from router.access import Member
+from engine.store.tables import NOW
+from engine.store.tables.accounts import audit_log
+from router.accounts.members import Member
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from typing import Literal
 from msgspec import Struct
 from sqlalchemy import Connection, delete, insert, select
 
-from engine.budgets import DAY
+from engine.base.ids import digest, new_id, new_token, same_secret
+from engine.base.units import DAY
 from engine.errors import Invalid, NotFound
-from engine.ids import digest, new_id, new_token, same_secret
-from engine.tables import NOW
-from engine.tables.accounts import account_links as links
-from engine.vault import Vault
+from engine.store import Vault
+from engine.store.tables import NOW
+from engine.store.tables.accounts import account_links as links
 from router.accounts import attempts, team, tokens
 from router.accounts.team import Account, Role
 

@@ -5,12 +5,12 @@ from typing import Literal
 from msgspec import Struct
 from sqlalchemy import Connection, delete, insert, select, update
 
-from engine.chats import records
+from engine.base.ids import new_id
 from engine.errors import Conflict, NotFound
-from engine.ids import new_id
-from engine.tables import NOW
-from engine.tables.accounts import account_links, account_tokens, accounts
-from engine.tables.config import resources
+from engine.privacy import erasure
+from engine.store.tables import NOW
+from engine.store.tables.accounts import account_links, account_tokens, accounts
+from engine.store.tables.config import resources
 
 Role = Literal["owner", "editor", "staff"]
 
@@ -81,7 +81,7 @@ def remove(conn: Connection, id_or_email: str) -> Account:
     """Its tokens, its chats and its personal profiles and servers go with it."""
     account = get(conn, id_or_email)
     _end_ownership(conn, account)
-    records.remove_all(conn, account.id)
+    erasure.delete_chats(conn, account.id)
     conn.execute(delete(resources).where(resources.c.owner == account.id))
     conn.execute(delete(accounts).where(accounts.c.id == account.id))
     return account

@@ -3,11 +3,11 @@
 from msgspec import Struct
 from sqlalchemy import Connection, delete, insert, select, update
 
-from engine.budgets import DAY
+from engine.base.ids import digest, new_id, new_token
+from engine.base.units import DAY
 from engine.errors import Conflict, NotFound
-from engine.ids import digest, new_id, new_token
-from engine.tables import NOW
-from engine.tables.accounts import account_tokens as tokens
+from engine.store.tables import NOW
+from engine.store.tables.accounts import account_tokens as tokens
 from router.accounts import team
 from router.accounts.team import Account
 

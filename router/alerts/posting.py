@@ -7,15 +7,12 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import Connection, delete, select
 
-from engine import built_in_channels
-from engine.budgets import DAY
-from engine.desk import alerts
-from engine.desk.alerts import Alert
-from engine.ids import new_id
-from engine.messages import Address, Delivery, Outgoing
-from engine.sessions.locked import Locked
-from engine.sessions.work import Session
-from engine.tables.sessions import outbox, sessions
+from engine.base.ids import new_id
+from engine.base.units import DAY
+from engine.messages import Address, Delivery, Outgoing, built_in_channels
+from engine.sessions import Locked, Session
+from engine.store import Alert, alerts
+from engine.store.tables.sessions import outbox, sessions
 from router.alerts.targets import AlertTarget
 
 KEPT_DAYS = 7

@@ -11,12 +11,12 @@ from sqlalchemy import Connection
 from channels.api.webhooks import Webhooks
 from channels.config import Channel
 from channels.contract import Envelope
-from engine import keys, resources
-from engine.config import Name, Url
-from engine.desk.alerts import Alert, Kind
+from engine.agents import keys
+from engine.base.config import Name, Url
 from engine.errors import Invalid
 from engine.messages import Address
-from engine.resources import Resource
+from engine.store import Alert, Resource, resources
+from engine.store.alerts import Kind
 
 
 class AlertTarget(Resource):

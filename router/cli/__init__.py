@@ -6,7 +6,7 @@ import sys
 import typer
 from typer.core import TyperGroup
 
-from engine import plugins
+from engine.base import plugins
 from engine.errors import Problem, StartError
 from router.cli.output import Failed, one_line
 
@@ -14,6 +14,9 @@ from router.cli.output import Failed, one_line
 class _Sorted(TyperGroup):
     def list_commands(self, ctx: object) -> list[str]:
         return sorted(self.commands)
+
+
+__all__ = ["main"]
 
 
 def build() -> typer.Typer:

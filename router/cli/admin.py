@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 
 import httpx
 
+from router.accounts.owner_token import owner_token
 from router.cli.output import Failed
-from router.owner_token import owner_token
+from router.http.urls import local_url
 from router.settings import Settings
-from router.urls import local_url
 
 TIMEOUT = httpx.Timeout(300, connect=10)
 

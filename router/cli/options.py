@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def checked_name(name: str) -> str:
     """A name becomes part of a URL's path."""
-    from engine.config import NAME_PATTERN, NAME_RULE
+    from engine.base.config import NAME_PATTERN, NAME_RULE
 
     if not re.fullmatch(NAME_PATTERN, name):
         raise Failed(f"{name!r} is not a name: a name has {NAME_RULE}.")

@@ -10,8 +10,8 @@ from pathlib import Path
 from router.application import Application
 from router.cli.admin import Admin
 from router.cli.plan import Plan
+from router.http.urls import local_url
 from router.settings import load_settings
-from router.urls import local_url
 
 AGENT = "sample"
 PAGE = "sample-page"

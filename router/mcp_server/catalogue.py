@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from engine.config import Config
+from engine.base.config import Config
 from engine.errors import NotFound, Problem
-from router.access import Access, Member
-from router.in_process import Api, Json
-from router.parsing import parse_body
-from router.responses import encode
+from router.accounts.members import Access, Member
+from router.http.in_process import Api, Json
+from router.http.parsing import parse_body
+from router.http.responses import encode
 
 APP_ONLY = {"visibility": ["app"]}
 
@@ -55,6 +55,14 @@ class OurTool:
 
 
 class Catalogue(dict[str, OurTool]):
+    def __init__(self, name: str, read: Callable[[str], Json]) -> None:
+        """`name` is the server's, and `read` gives one of its resources."""
+        self.name = name
+        self._read = read
+
+    def read(self, uri: str) -> Json:
+        return self._read(uri)
+
     def tool(self, *rights: Access, read_only: bool = False, ui: Json | None = None) -> Callable[[Run], Run]:
         def add(run: Run) -> Run:
             self[run.__name__] = OurTool(run, frozenset(rights), read_only, ui)

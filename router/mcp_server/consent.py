@@ -9,7 +9,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 
 from engine.errors import Invalid
-from engine.vault import Vault
+from engine.store import Vault
 
 SECONDS = 1800
 _BINDING = "OAuth request"

@@ -5,12 +5,12 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import Connection, delete, insert, select, update
 
-from engine.budgets import DAY
-from engine.ids import digest, new_token
-from engine.tables import NOW
-from engine.tables.accounts import account_tokens
-from engine.tables.oauth import oauth_clients as clients
-from engine.tables.oauth import oauth_grants as grants
+from engine.base.ids import digest, new_token
+from engine.base.units import DAY
+from engine.store.tables import NOW
+from engine.store.tables.accounts import account_tokens
+from engine.store.tables.oauth import oauth_clients as clients
+from engine.store.tables.oauth import oauth_grants as grants
 from router.accounts import tokens
 
 SCOPES = ("read", "desk", "edit", "publish")

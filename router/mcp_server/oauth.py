@@ -20,9 +20,9 @@ from starlette.responses import Response
 from starlette.types import Message
 
 from engine.engine import Engine
+from router.http.responses import json_response
 from router.mcp_server import grants
 from router.mcp_server.consent import Asking
-from router.responses import json_response
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _RUN_BY_BROWSERS = ("javascript", "vbscript", "data", "blob", "file", "filesystem", "about")

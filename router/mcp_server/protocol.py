@@ -11,10 +11,10 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from engine.errors import Problem
-from router.endpoints import LARGEST_BODY
-from router.in_process import Api
+from router.http.endpoints import LARGEST_BODY
+from router.http.in_process import Api
+from router.http.standing import Standing
 from router.mcp_server import tools, workspace
-from router.standing import Standing
 
 _VERSION = version("stellwerk")
 _INSTRUCTIONS = (

@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from engine.config import Config, Name
-from router.access import Access
-from router.in_process import Api, Json, segment
+from engine.base.config import Config, Name
+from router.accounts.members import Access
+from router.http.in_process import Api, Json, segment
 from router.mcp_server import workspace
 from router.mcp_server.catalogue import APP_ONLY, Catalogue
 
@@ -16,7 +16,7 @@ NAME = "stellwerk"
 CHECK_SECONDS = 45
 """Less than clients wait for a result."""
 
-TOOLS = Catalogue()
+TOOLS = Catalogue(NAME, workspace.read)
 tool = TOOLS.tool
 
 

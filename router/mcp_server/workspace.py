@@ -9,13 +9,13 @@ from pydantic import Field
 from starlette.responses import Response
 from starlette.types import Message
 
-from engine.config import Config, worded
+from engine.base.config import Config, worded
+from engine.base.retries import wait_until_set
 from engine.errors import NotFound, Problem, TooLarge
-from engine.waiting import wait_until_set
-from router import pages
-from router.access import Access
-from router.in_process import Api
-from router.responses import HEARTBEAT, EventStream, error_response, json_response
+from router.accounts.members import Access
+from router.http import pages
+from router.http.in_process import Api
+from router.http.responses import HEARTBEAT, EventStream, error_response, json_response
 
 URI = "ui://stellwerk/workspace.html"
 MEDIA_TYPE = "text/html;profile=mcp-app"
@@ -50,7 +50,7 @@ def read(uri: str) -> dict[str, Any]:
 
 async def relay(api: Api, method: str, path: str, body: str, last_event_id: str = "") -> dict[str, Any]:
     """One request of the desk. An event stream is cut after its first events, and the desk resumes it."""
-    desk = Api(api.app, replace(api.member, rights=api.member.rights & {Access.DESK, Access.MEMBER}))
+    desk = replace(api, member=replace(api.member, rights=api.member.rights & {Access.DESK, Access.MEMBER}))
     try:
         result = await desk.request(method, path, body.encode(), {"last-event-id": last_event_id})
         response = result if isinstance(result, Response) else json_response(result)

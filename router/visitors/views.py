@@ -5,13 +5,24 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from engine import notices, ratings
+from engine.agents import Snapshot
 from engine.errors import Problem
-from engine.events import PUBLIC, Event, Ownership, Text
-from engine.messages import Attachment, Failure, Message, Receipt, Reply, Role, Status
-from engine.sessions import transcript
-from engine.snapshots import Snapshot
-from router.responses import frame
+from engine.messages import (
+    PUBLIC,
+    Attachment,
+    Event,
+    Failure,
+    Message,
+    Ownership,
+    Receipt,
+    Reply,
+    Role,
+    Status,
+    Text,
+    notices,
+)
+from engine.sessions import ratings, transcript
+from router.http.responses import frame
 from router.visitors.visit import Visit
 
 

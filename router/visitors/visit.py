@@ -11,17 +11,16 @@ from sqlalchemy import Connection
 from channels.config import Channel
 from channels.web.config import Visitor, WebChannel
 from channels.web.share import Share, no_such_chat
-from engine import agents, allowances, resources, snapshots
-from engine.allowances import MEGABYTE, Allowance, UsedUp
-from engine.budgets import DAY
+from engine.agents import Snapshot, records, snapshots
+from engine.base.ids import digest
+from engine.base.units import DAY, MEGABYTE
 from engine.errors import NotFound, Problem
-from engine.ids import digest
-from engine.sessions import transcript
-from engine.sessions.work import Session
-from engine.snapshots import Snapshot
-from router.access import bearer_token
-from router.endpoints import Call
-from router.services.channels import Channels
+from engine.sessions import Session, transcript
+from engine.store import resources
+from engine.usage import Quota, UsedUp, quotas
+from router.http.access import bearer_token
+from router.http.endpoints import Call
+from router.routing.channels import Channels
 from router.visitors import proxies
 
 log = logging.getLogger(__name__)
@@ -62,36 +61,36 @@ class Visit:
     async def live_snapshot(self) -> Snapshot | None:
         return await self.call.engine.store.lookup(_live_snapshot, self.channel.agent)
 
-    def message_allowances(self) -> list[Allowance]:
+    def message_quotas(self) -> list[Quota]:
         channel, place = self.channel, f"{self.name}:{self.call.network}"
         found = [
-            Allowance(f"day:{place}", channel.address_messages_per_day, DAY, "budget_spent"),
-            Allowance(f"minute:{place}", channel.address_messages_per_minute, 60, "rate_limited"),
+            Quota(f"day:{place}", channel.address_messages_per_day, DAY, "budget_spent"),
+            Quota(f"minute:{place}", channel.address_messages_per_minute, 60, "rate_limited"),
         ]
         if isinstance(channel, Share):
             link = f"link:{digest(channel.code(self.name))}"
-            found.insert(0, Allowance(link, channel.message_limit or math.inf, None, "link_used_up"))
+            found.insert(0, Quota(link, channel.message_limit or math.inf, None, "link_used_up"))
         return found
 
-    async def look_for_proxy(self, refusal: Problem | None = None) -> None:
+    async def look_for_proxy(self, channels: Channels, refusal: Problem | None = None) -> None:
         """Tell the team if the visitors seem to be counted as one."""
         call = self.call
-        at_limit = isinstance(refusal, UsedUp) and refusal.allowance.name.startswith("day:")
+        at_limit = isinstance(refusal, UsedUp) and refusal.quota.name.startswith("day:")
         if problem := proxies.by_request(call.request, at_limit=at_limit):
-            channel = await call.app.service(Channels).require(self.name)
+            channel = await channels.require(self.name)
             channel.report(channel.problem or problem)
-        elif at_limit and await call.engine.store.write(allowances.is_first_use, f"logged:{self.name}", DAY):
+        elif at_limit and await call.engine.store.write(quotas.is_first_use, f"logged:{self.name}", DAY):
             log.warning(
                 "An address has used up address_messages_per_day of the channel %s. If a CDN is in front of the "
                 "server, list its networks in the setting trusted_proxies, or many visitors count as one.",
                 self.name,
             )
 
-    def upload_allowances(self) -> list[Allowance]:
+    def upload_quotas(self) -> list[Quota]:
         channel, megabytes = self.channel, self.channel.address_upload_megabytes_per_day
         return [
-            *channel.upload_allowances(self.name, self.call.engine.vault, self.visitor.key),
-            Allowance(f"uploads:{self.name}:{self.call.network}", megabytes * MEGABYTE, DAY, "too_many_uploads"),
+            *channel.upload_quotas(self.name, self.call.engine.vault, self.visitor.key),
+            Quota(f"uploads:{self.name}:{self.call.network}", megabytes * MEGABYTE, DAY, "too_many_uploads"),
         ]
 
 
@@ -108,7 +107,7 @@ def no_session() -> NotFound:
 
 def _live_snapshot(conn: Connection, agent: str) -> Snapshot | None:
     try:
-        snapshot_id = agents.require(conn, agent).live_snapshot_id
+        snapshot_id = records.require(conn, agent).live_snapshot_id
     except NotFound:
         raise no_such_chat() from None
     return snapshots.load(conn, snapshot_id) if snapshot_id else None

@@ -1,4 +1,4 @@
-// Bundles each folder of src/ that has a main.ts or main.tsx into dist/, where router/pages.py finds it.
+// Bundles each folder of src/ that has a main.ts or main.tsx into dist/, where router/http/pages.py finds it.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";

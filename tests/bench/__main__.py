@@ -17,7 +17,7 @@ from pathlib import Path
 
 import uvloop
 
-from engine import plugins
+from engine.base import plugins
 from tests.bench.bench import Bench
 from tests.bench.report import Report
 from tests.site import ROOT

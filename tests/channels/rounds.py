@@ -2,15 +2,14 @@
 
 from sqlalchemy import select
 
-from engine.tables import NOW
-from engine.tables.channels import catch_ups
-from router.services.channels import Channels
+from engine.store.tables import NOW
+from engine.store.tables.channels import catch_ups
 from tests.site import until
 
 
 async def a_round(site):
     """Asks for one, as the end of an interval would, and waits until it is complete."""
-    store, channel = site.app.engine.store, await site.app.service(Channels).require("line")
+    store, channel = site.app.engine.store, await site.app.channels.require("line")
     now = await store.read(lambda conn: conn.scalar(select(NOW)))
 
     async def has_begun():

@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import func, select
 
-from engine.notices import notice
-from engine.tables.files import file_pieces
+from engine.messages.notices import notice
+from engine.store.tables.files import file_pieces
 from tests.channels.platforms import File
 from tests.site import ok, until
 from tests.standins.telegram import BOT

@@ -6,9 +6,9 @@ import time
 import pytest
 from sqlalchemy import delete
 
-from engine.tables.channels import erased_deliveries
-from router import running_channel
-from router.catch_up import CatchUp
+from engine.store.tables.channels import erased_deliveries
+from router.routing import running_channel
+from router.routing.catch_up import CatchUp
 from tests.channels.admin import act, with_staff
 from tests.channels.platforms.livechat import LiveChat
 from tests.channels.platforms.livedesk import Chatwoot
@@ -36,7 +36,7 @@ async def delete_the_session(site):
 
 @on(LiveChat, Chatwoot, EventsApi, SocketMode)
 async def test_a_server_that_could_not_be_reached_catches_up_by_itself(platform, site, monkeypatch):
-    monkeypatch.setattr(running_channel, "CatchUp", lambda channel, engine, _: CatchUp(channel, engine, 0.1))
+    monkeypatch.setattr(running_channel, "CatchUp", lambda channel, store, _: CatchUp(channel, store, 0.1))
     await site.publish(greeting=False)
     await platform.connect(site)
     platform.event(1, "Is anybody there?")

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from engine.notices import notice
+from engine.messages.notices import notice
 from tests.channels.admin import problem
 from tests.channels.platforms import File
 from tests.images import dot, pixels, seen

@@ -4,9 +4,8 @@ import threading
 
 import pytest
 
-from engine.notices import notice
+from engine.messages.notices import notice
 from engine.sessions.outbox import STOPPED
-from router.services.channels import Channels
 from tests.site import ok
 
 RUNAWAY = "Again and **again** and again.\n\n" * 8000
@@ -15,7 +14,7 @@ RUNAWAY = "Again and **again** and again.\n\n" * 8000
 async def test_it_is_rendered_once_and_not_on_the_loop(site, telegram, model):
     await site.publish(greeting=False)
     await telegram.connect(site)
-    adapter, threads = (await site.app.service(Channels).require("line")).adapter, []
+    adapter, threads = (await site.app.channels.require("line")).adapter, []
     render = adapter.render
     adapter.render = lambda text: threads.append(threading.current_thread()) or render(text)
     model.hold()

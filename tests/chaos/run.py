@@ -10,7 +10,7 @@ from random import Random
 
 import aiohttp
 
-from engine.profiles import Profile
+from engine.models.profiles import Profile
 from tests.channels.platforms.slack import EventsApi
 from tests.channels.platforms.telegram import Telegram
 from tests.chaos import checker

@@ -2,7 +2,8 @@
 
 import sys
 
-from engine.sessions import work
+from engine import sessions
+from engine.sessions import leases, outbox, renewal_window, turns, work
 
 SHORT_LEASE = 2
 
@@ -14,12 +15,14 @@ def without_dedupe(replace):
 
 
 def without_fencing(replace):
-    replace(work, "LEASE_SECONDS", SHORT_LEASE)  # A short pause then outlasts it.
-    from engine.holder import Holder
+    for module in (sessions, work, turns, leases, outbox):
+        replace(module, "LEASE_SECONDS", SHORT_LEASE)  # A short pause then outlasts it.
+    replace(renewal_window, "WINDOW_SECONDS", SHORT_LEASE * 0.4)
     from engine.sessions.locked import Locked
+    from engine.turns.lease import Lease
 
     replace(Locked, "for_turn", classmethod(lambda cls, conn, work: cls.by_id(conn, work.session.id)))
-    replace(Holder, "stop", lambda self: None)  # News of a moved fence would end the turn too.
+    replace(Lease, "stop", lambda self: None)  # News of a moved fence would end the turn too.
 
 
 if __name__ == "__main__":

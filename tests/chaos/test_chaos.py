@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from engine.sessions import leases
+from engine.turns import recovery
 from tests.chaos.checker import check
 from tests.chaos.run import ON_REPLICAS, Plan, Run
 from tests.chaos.server import without_fencing
@@ -58,13 +59,13 @@ async def test_the_check_fails_without_fencing(site, model, telegram, monkeypatc
     stale = await model.next()
     [(lease, (_, paused))] = engine.runner.held.items()
     await engine.store.write(leases.expire, [lease])
-    await engine.transact(leases.reclaim, lease)
+    await engine.transact(recovery.reclaim, lease)
     await (await model.next()).reply("Got m1n0")
     await telegram.say(1, "m1n1")
-    following = await model.next()
+    awaited = await model.next()
     await stale.reply("Got m1n0")
     await paused
-    await following.reply("Got m1n1")
+    await awaited.reply("Got m1n1")
     await asyncio.gather(*(task for _, task in engine.runner.held.values()))
     await telegram.say(1, "m1n2")
     await (await model.next()).reply("Got m1n2")

@@ -1,6 +1,6 @@
 """A chat's page, and the frames of its apps."""
 
-from router.access import COOKIE
+from router.http.access import COOKIE
 from tests.accounts import member
 from tests.tool_chats import ToolChat
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from router.chat_tools import calls
+from router.hosted_chat import calls
 from tests.accounts import member, with_token
 from tests.site import ok, refused
 from tests.tool_chats import ToolChat

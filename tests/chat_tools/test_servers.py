@@ -8,10 +8,10 @@ import pytest
 from mcp.client.oauth import issuer_hash
 from sqlalchemy import select, update
 
-from engine.ids import new_id
-from engine.tables.config import resources
-from engine.tables.oauth import oauth_grants
-from router.chat_tools import calls
+from engine.base.ids import new_id
+from engine.store.tables.config import resources
+from engine.store.tables.oauth import oauth_grants
+from router.hosted_chat import calls
 from router.mcp_server.grants import ACCESS_SECONDS
 from tests.accounts import PASSWORD, browser, member
 from tests.knowledge import searching, upload

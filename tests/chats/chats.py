@@ -1,9 +1,7 @@
 """A hosted chat as its account sees it, and tools for it."""
 
-from pydantic import BaseModel
-
-from engine.abilities import Ability, Offer
-from engine.tools import Result, Tool
+from engine.tools.toolbox import Result, Tool
+from engine.turns.ability import Ability, Offer
 from tests.site import ok, until
 
 
@@ -64,16 +62,10 @@ class Notebook(Ability):
     """Gives chats a tool `read` with a long result, and a tool `erase` about which it asks first."""
 
     name = "notebook"
-    Settings = BaseModel
 
     def __init__(self, site):
-        super().__init__(site.app.engine)
         self.runs = []
-        self.engine.abilities.append(self)
-
-    @staticmethod
-    def is_on(draft):
-        return False
+        site.app.engine.abilities.append(self)
 
     def serves(self, snapshot):
         return bool(snapshot.body.account)

@@ -12,15 +12,14 @@ import pytest
 import zstandard
 from sqlalchemy import delete, insert, select, update
 
-from engine import files
-from engine.archives import format, moving, parts, rows
-from engine.ids import digest
+from engine.archives import exchange, format, parts, rows
+from engine.base.ids import digest
 from engine.messages import Inbound, Origin
-from engine.tables import whole_schema
-from engine.tables.archives import archive_parts, archives
-from engine.tables.contacts import attribute_values, contacts
-from engine.tables.desk import handoffs
-from router.services.archives import Archiving
+from engine.store import files
+from engine.store.tables import whole_schema
+from engine.store.tables.archives import archive_parts, archives
+from engine.store.tables.contacts import attribute_values, contacts
+from engine.store.tables.desk import handoffs
 from tests.accounts import member
 from tests.chats.chats import Chat, Notebook, titles
 from tests.site import Process, ok, refused
@@ -197,9 +196,9 @@ async def test_what_cannot_be_archived_safely_stays(chat, site, model, monkeypat
         patch.setattr(format, "LARGEST", -1)
         refused(await chat.post("/archive"), 413, "archive_too_large")
 
-    fingerprint, pack = await site.app.engine.store.read(rows.fingerprint, chat.id), moving.pack
+    fingerprint, pack = await site.app.engine.store.read(rows.fingerprint, chat.id), exchange.pack
     ok(await chat.change(title="Renamed meanwhile"))
-    monkeypatch.setattr(moving, "pack", lambda *arguments: pack(*arguments) and fingerprint)
+    monkeypatch.setattr(exchange, "pack", lambda *arguments: pack(*arguments) and fingerprint)
     refused(await chat.post("/archive"), 409, "changed")
     assert (await chat.view())["title"] == "Renamed meanwhile"
 
@@ -210,7 +209,7 @@ async def test_a_sweep_deletes_the_files_of_deleted_rows_and_no_others(chat, sit
     stranger = folder / "chat_of_a_later_backup.json.zst"
     stranger.write_bytes(b"x")
     await site.app.engine.store.write(lambda conn: conn.execute(delete(archives)))
-    await site.app.service(Archiving).archives.sweep()
+    await site.app.engine.archiver.sweep()
     assert list(folder.iterdir()) == [stranger]
 
 

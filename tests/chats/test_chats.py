@@ -4,9 +4,6 @@ import json
 import pytest
 
 from router.api import all_endpoints
-from router.services.archives import Archiving
-from router.services.privacy import Privacy
-from router.services.search import Search
 from tests.accounts import member, with_token
 from tests.chats.chats import Chat, Notebook, titles
 from tests.contacts.traces import traces
@@ -75,7 +72,7 @@ async def test_nobody_else_sees_a_chat_not_even_the_owner(site):
     for chat in (live, archived):
         await chat.ask("my diagnosis", attachments=[{"name": "a.txt", "data": base64.b64encode(b"x").decode()}])
     ok(await archived.post("/archive"))
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     assert await titles(ada, q="said diagno") == ["my diagnosis"]
 
     [first, reply] = (await live.page())["messages"]
@@ -144,7 +141,7 @@ async def test_a_removed_account_leaves_no_chat_behind(site, settings):
         await chat.ask("hello")
         assert not archive or ok(await chat.post("/archive"))
     ok(await site.admin.delete("/api/accounts/ada@example.com"))
-    await site.app.service(Archiving).archives.sweep()
+    await site.app.engine.archiver.sweep()
     for table in ("sessions", "messages", "archives", "snapshots", "resources"):
         assert not await site.app.engine.store.read(lambda c, t=table: c.exec_driver_sql(f"SELECT 1 FROM {t}").all())
     assert not list(settings["data_dir"].glob("archives/*"))
@@ -154,7 +151,7 @@ async def test_a_removed_account_leaves_no_chat_behind(site, settings):
 async def test_chats_are_listed_by_last_use_and_found_by_title_or_text(site):
     made = [await Chat.start(site, title=title) for title in ("Größe", "Taxes 100%", "Trip")]
     await made[0].ask("The Zebra crossing")
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     first = ok(await site.admin.get("/api/chats", params={"limit": 2}))
     assert [chat["title"] for chat in first["chats"]] == ["Größe", "Trip"]
     assert await titles(site.admin, before=first["before"]) == ["Taxes 100%"]
@@ -167,7 +164,7 @@ async def test_chats_are_listed_by_last_use_and_found_by_title_or_text(site):
     assert await titles(site.admin, q="zebra") == []
     assert await titles(site.admin, "/api/me/archives", q="größe") == ["Größe"]
     ok(await made[0].post("/restore"))
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     assert await titles(site.admin, q="zebra") == ["Größe"]
 
 
@@ -233,7 +230,7 @@ async def test_a_thousand_turns_stay_inside_a_small_window_with_their_history_wh
 async def test_a_deleted_chat_is_wiped_from_the_files(chat, site):
     await chat.ask("my diagnosis is zanzibarquux")
     ok(await site.admin.delete(chat.path))
-    await site.app.service(Privacy).scrub()
+    await site.app.engine.eraser.scrub()
     assert not await traces(site, "zanzibarquux")
 
 
@@ -242,5 +239,5 @@ async def test_what_goes_with_an_account_or_an_agent_is_wiped_from_the_files_too
     asked = await site.agent() if "agents" in owner else await Chat.start(site, await member(site, "editor"))
     await asked.ask("my diagnosis is zanzibarquux")
     ok(await site.admin.delete(owner))
-    await site.app.service(Privacy).scrub()
+    await site.app.engine.eraser.scrub()
     assert not await traces(site, "zanzibarquux")

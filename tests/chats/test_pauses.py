@@ -1,8 +1,8 @@
 import pytest
 
 from engine.chats import records
-from engine.sessions import pauses
-from engine.trust import OWNER_TOKEN
+from engine.store.trust import OWNER_TOKEN
+from engine.turns import pauses
 from tests.chats.chats import Chat, Notebook
 from tests.site import ok, refused
 from tests.standins.model import calling, echo

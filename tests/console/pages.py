@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from router.access import COOKIE
+from router.http.access import COOKIE
 from tests.accounts import member
 
 

@@ -2,7 +2,6 @@
 
 from playwright.async_api import expect
 
-from router.services.search import Search
 from tests.chats.chats import Notebook
 from tests.console.pages import button, dialog, field, link, say, shows, signed_in
 from tests.console.test_every_page import inspect
@@ -60,7 +59,7 @@ async def test_from_a_first_profile_to_an_archive_and_back(site, model, browser)
     assert ANSWER in (await (await exported.value).path()).read_text()
     await button(page, "Save").click()
     await expect(dialog(page)).to_be_hidden()
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     await field(page, "Search").fill("zebra")
     await expect(page.get_by_role("link", name="Late parcels")).to_contain_text("zebra apology")
     await field(page, "Search").fill("")

@@ -4,8 +4,7 @@ import json
 
 from sqlalchemy import update
 
-from engine.tables.desk import handoffs
-from router.services.desk import Desk
+from engine.store.tables.desk import handoffs
 from tests.site import ok, until
 
 
@@ -37,7 +36,7 @@ async def time_passes(site):
     """Until just after the deadline of each contact who waits for an answer."""
     due = update(handoffs).where(handoffs.c.deadline.is_not(None)).values(deadline=0)
     await site.app.engine.store.write(lambda conn: conn.execute(due))
-    await site.app.service(Desk).sweep()
+    await site.app.engine.deadlines.sweep()
 
 
 async def visitor_asks(visitor, text):

@@ -7,7 +7,6 @@ import pytest
 from aiohttp import web
 
 from channels.api.webhooks import signature
-from router.services.alerts import Alerts
 from tests.accounts import member
 from tests.contacts.people import call, latest_session, time_passes
 from tests.site import Site, ok, refused, until
@@ -35,7 +34,7 @@ class Webhook(StandIn):
 
     async def all_so_far(self, site):
         """A test alert goes last, so when it has come, none is on its way."""
-        await site.app.service(Alerts).post()
+        await site.app.alerts.post()
         ok(await site.admin.post("/api/alerts/hook/test"))
         await self.until(lambda: self.posts and b'"test"' in self.posts[-1][1])
         return [json.loads(body) for _, body in self.posts[:-1]]
@@ -57,7 +56,7 @@ async def test_a_waiting_contact_is_one_signed_alert_across_a_restart_and_replic
     await site.restart()
     if store_kind == "postgres":
         async with Site(model, **settings).running() as replica:
-            await asyncio.gather(*(each.app.service(Alerts).post() for each in (site, replica) * 3))
+            await asyncio.gather(*(each.app.alerts.post() for each in (site, replica) * 3))
     hook.down = False
     [alert] = await hook.all_so_far(site)
 
@@ -94,7 +93,7 @@ async def test_alerts_reach_the_chats_that_want_them(site, telegram, slack):
     for name, target in targets.items():
         ok(await site.admin.put(f"/api/alerts/{name}", json=target))
     ok(await agent.post(FETCH))
-    await site.app.service(Alerts).post()
+    await site.app.alerts.post()
     assert await telegram.read(-100) == await slack.read(9) == ["A contact of shop on @api is waiting for a person."]
     assert [bool(each["delivery"]) for each in ok(await site.admin.get("/api/alerts"))["alerts"]] == [
         False,
@@ -120,8 +119,8 @@ async def test_a_budget_and_a_broken_channel_are_reported_once(site, hook, teleg
 
     await until(broken)
     for _ in range(4):
-        await site.app.service(Alerts).look()
-        await site.app.service(Alerts).post()
+        await site.app.alerts.look()
+        await site.app.alerts.post()
     budget, channel = await hook.all_so_far(site)
     assert budget["text"] == "Today's budget of the channel line is nearly spent: 18 of 20 tokens."
     assert channel["text"].startswith("The channel line is broken: ")

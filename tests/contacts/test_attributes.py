@@ -5,9 +5,10 @@ import time
 import pytest
 from sqlalchemy import event
 
-from engine import agents
+from engine.agents import records
 from engine.sessions import transcript
-from engine.sessions.work import Progress, Work
+from engine.sessions.work import Work
+from engine.usage.progress import Progress
 from tests.contacts.people import call, contact, latest_session, visitor_asks
 from tests.site import ok, refused
 from tests.web.visitors import SECRET, Visitor, identity, widget
@@ -30,8 +31,8 @@ async def verified(site):
     """What a turn of the newest session would have to pin tool arguments to."""
     store = site.app.engine.store
     session = await store.read(transcript.session, await latest_session(site))
-    snapshot = await store.read(agents.load_version, "shop", 1)
-    return (await site.app.engine.offer(Work(session, snapshot, "reply", 0, "", 0, Progress()))).verified
+    snapshot = await store.read(records.load_version, "shop", 1)
+    return (await site.app.engine.abilities.offer(Work(session, snapshot, "reply", 0, "", 0, Progress()))).verified
 
 
 @pytest.mark.both_stores

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from engine.notices import notice
-from router.services.failures import AT_ONCE
+from engine.messages.notices import notice
+from router.routing.answer_queue import AT_ONCE
 from tests.accounts import member
 from tests.command_line import CommandLine
 from tests.contacts.people import call, desk, latest_session
@@ -109,7 +109,7 @@ async def test_the_turn_goes_on_after_a_restart_and_repeats_no_tool_call(site, m
 
 
 async def test_a_withdrawn_message_outlasts_the_answer_to_one_that_waited_behind_it(site, model, monkeypatch):
-    monkeypatch.setattr("engine.sessions.leases.MOST_CRASHES", 0)
+    monkeypatch.setattr("engine.turns.recovery.MOST_CRASHES", 0)
     agent = await site.agent()
     model.hold()
     _, behind = await agent.send("one"), await agent.send("two")
@@ -128,7 +128,7 @@ async def test_a_withdrawn_message_outlasts_the_answer_to_one_that_waited_behind
 
 async def test_a_broken_turn_shows_and_a_trial_does_not(site, monkeypatch, caplog):
     agent = await site.agent()
-    monkeypatch.setattr(site.app.engine, "offer", None)
+    monkeypatch.setattr(site.app.engine.abilities, "offer", None)
     refused(await site.admin.post("/api/agents/shop/debug", json={"text": "hi"}), 502, "turn_failed")
     async with Webhook() as hook:
         await hook.target(site)

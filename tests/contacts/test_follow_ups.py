@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from engine.desk import addresses
-from engine.notices import notice
+from engine.messages.notices import notice
 from tests.accounts import member
 from tests.contacts.people import call, desk, latest_session, time_passes
 from tests.contacts.test_alerts import Webhook

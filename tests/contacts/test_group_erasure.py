@@ -2,7 +2,6 @@
 
 import pytest
 
-from router.services.search import Search
 from tests.contacts.people import contact, latest_session
 from tests.contacts.traces import traces
 from tests.site import ok, until
@@ -38,7 +37,7 @@ async def test_the_others_keep_their_messages_and_replies(site, model, telegram,
     session = await latest_session(site)
     path, whole = f"/api/sessions/{session}", [each["text"] for each in await site.messages(session)]
     assert ok(await site.admin.post(f"{path}/compact"))["compacted"]
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     expected = {"messages", "history", "events", "file_pieces", "summaries", "message_words"}
     assert await traces(site, MARKER) >= expected
 

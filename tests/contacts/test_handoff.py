@@ -6,9 +6,8 @@ from datetime import datetime
 
 import pytest
 
-from engine.desk.settings import HandoffSettings
-from engine.notices import notice
-from router.services.desk import Desk
+from engine.agents.handoff_settings import HandoffSettings
+from engine.messages.notices import notice
 from tests.accounts import member
 from tests.contacts.people import call, desk, latest_session, on_desk, time_passes, visitor_asks
 from tests.site import Site, ok, refused
@@ -70,7 +69,7 @@ async def test_when_nobody_comes_the_contact_is_told_once_and_can_leave_an_addre
     await site.restart()
     if store_kind == "postgres":
         async with Site(model, **settings).running() as replica:
-            await asyncio.gather(*(each.app.service(Desk).sweep() for each in (site, replica) * 3))
+            await asyncio.gather(*(each.app.engine.deadlines.sweep() for each in (site, replica) * 3))
     [follow_up] = await on_desk(site, "follow_ups")
     assert (follow_up["reason"], follow_up["summary"][-14:]) == ("nobody_came", "Wants a refund")
     assert (await notices(site))[1:] == [f"{notice('nobody_came', 'en')} {PROMISE}"]

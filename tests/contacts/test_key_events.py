@@ -6,8 +6,8 @@ import json
 import pytest
 from sqlalchemy import update
 
-from engine.notices import notice
-from engine.tables.contacts import link_codes
+from engine.messages.notices import notice
+from engine.store.tables.contacts import link_codes
 from tests.contacts.people import call, contact, visitor_asks
 from tests.site import ok, refused
 from tests.standins.telegram import BOT

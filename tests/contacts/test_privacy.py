@@ -10,13 +10,11 @@ import pytest
 import zstandard
 from sqlalchemy import insert, update
 
-from engine.budgets import DAY
-from engine.history import Entry
+from engine.base.units import DAY
+from engine.messages.history import Entry
 from engine.privacy import erasure
-from engine.tables import whole_schema
-from engine.tables.sessions import history
-from router.services.privacy import Privacy
-from router.services.search import Search
+from engine.store.tables import whole_schema
+from engine.store.tables.sessions import history
 from tests.channels.platforms import File
 from tests.contacts.people import call, contact, latest_session, visitor_asks
 from tests.contacts.traces import holds, traces
@@ -73,7 +71,7 @@ async def ada(site, model, telegram):
     ok(await visitor.post(f"{MARKER}@example.com"))
     ok(await visitor.http.post("/files", params={"name": "unsent.txt"}, content=MARKER.encode()))
     ok(await site.admin.post(f"/api/sessions/{await latest_session(site)}/messages", json={"text": MARKER}))
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     expected = {"messages", "history", "summaries", "outbox", "file_pieces", "message_words", "notes", "sessions"}
     assert await traces(site, MARKER) >= expected | {"key_events", "attribute_values", "cases", "replay_turns"}
     assert [name for name in await traces(site, f"Archived {MARKER}") if name == "archive_parts" or ".zst" in name]
@@ -88,7 +86,7 @@ async def archive(site, session_id):
 async def bystander(site):
     agent = await site.key()
     await agent.ask(call("open_key_event", type="question", summary=BYSTANDER), user="bob")
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     return await traces(site, BYSTANDER) - {"stellwerk.db", "stellwerk.db-wal"}
 
 
@@ -178,7 +176,7 @@ async def test_copies_that_sqlite_left_in_rebalanced_pages_go_too_even_after_a_c
         await site.app.engine.transact(erasure.delete_session, session_id)
     await site.restart()
     assert await traces(site, MARKER) == {"stellwerk.db"}
-    await site.app.service(Privacy).scrub()
+    await site.app.engine.eraser.scrub()
     assert await traces(site, MARKER) == set()
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.privacy import periods
+from engine.agents import periods
 from tests.command_line import CommandLine
 from tests.contacts.test_privacy import let_days_pass
 from tests.site import ok, refused

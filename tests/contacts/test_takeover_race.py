@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from engine.notices import notice
-from router.services.channels import Channels
+from engine.messages.notices import notice
 from tests.channels.platforms.livechat import LiveChat
 from tests.contacts.people import call, latest_session, on_desk, time_passes
 from tests.site import ok, until
@@ -38,7 +37,7 @@ async def race(site, model, number, text):
 async def test_on_a_platform(platform, site, model):
     await site.publish(greeting=False)
     await platform.connect(site)
-    adapter = (await site.app.service(Channels).current(platform.name)).adapter
+    adapter = (await site.app.channels.current(platform.name)).adapter
     send, taken_over, late = adapter.send, set(), []
 
     def watched(envelope, part):
@@ -47,7 +46,7 @@ async def test_on_a_platform(platform, site, model):
         return send(envelope, part)
 
     adapter.send = watched
-    site.app.engine.observers.append(lambda change: change.session.with_staff and taken_over.add(change.session.key))
+    site.app.count = lambda change: change.session.with_staff and taken_over.add(change.session.key)
     model.hold()
     for chat in range(1, ROUNDS + 1):
         await platform.say(chat, "hello")

@@ -4,25 +4,26 @@ import asyncio
 from collections import Counter
 from contextlib import AsyncExitStack
 from itertools import count, groupby
+from unittest.mock import Mock
 
 import hypothesis
 import pytest
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from engine import agents, resources
-from engine.abilities import Ability, Offer
-from engine.draft import draft_model
-from engine.engine import Engine
+from engine.agents.draft import Draft
+from engine.base.settings import EngineSettings
+from engine.engine import Engine, Surroundings
 from engine.guard import Guard
-from engine.key_file import open_vault
 from engine.messages import OPEN_STATUSES, Inbound, Origin
-from engine.notices import notice
-from engine.profiles import Profile
+from engine.messages.notices import notice
+from engine.models.profiles import Profile
 from engine.sessions import transcript
-from engine.store import open_store
-from engine.tables.sessions import history
-from engine.tools import Result, Tool
+from engine.store import open_store, resources
+from engine.store.key_file import open_vault
+from engine.store.tables.sessions import history
+from engine.tools.toolbox import Result, Tool
+from engine.turns.ability import Ability, Offer
 from tests.site import until
 
 SESSIONS = st.sampled_from("aab")
@@ -98,14 +99,14 @@ class World:
 
     async def lose_leases(self):
         """A new engine takes every turn over, while the old ones run on and know nothing of it."""
-        self.engines.append(Engine(self.store, self.vault, self.guard))
-        self.engine.abilities = [Counting(self)]
+        self.engines.append(Engine(self.store, self.vault, self.guard, EngineSettings(), Mock(Surroundings)))
+        self.engine.abilities[:] = [Counting(self)]
         await self.engine.start()
 
     async def publish(self, mode):
         self.version += 1
-        draft = draft_model()(profile="main", persona=f"v{self.version}", message_mode=mode)
-        await self.store.configure(agents.save_draft, self.agent, draft)
+        draft = Draft(profile="main", persona=f"v{self.version}", message_mode=mode)
+        await self.store.configure(self.engine.publisher.save_draft, self.agent, draft)
         await self.engine.publish(self.agent)
 
     async def send(self, key):

@@ -5,10 +5,10 @@ import base64
 
 import pytest
 
-from engine.attachments import room
+from engine.base.text import SHORTENED
 from engine.documents.excerpts import excerpt
 from engine.documents.workers import Workers
-from engine.text import SHORTENED
+from engine.turns.attachments import room
 from tests.chats.chats import Chat
 from tests.images import dot, seen
 from tests.site import until

@@ -14,8 +14,8 @@ from aiohttp import web
 from openai import AsyncOpenAI
 
 from channels.downloads import fetch
-from engine.attachments import downloads
-from engine.tables.files import files
+from engine.store.tables.files import files
+from engine.turns.attachments import downloads
 from tests.images import dot, pixels, seen
 from tests.site import ok, refused
 from tests.standins.base import StandIn
@@ -192,7 +192,7 @@ async def test_a_download_is_tried_again_only_if_its_failure_may_pass(site, mode
     engine, server, planned = site.app.engine, StandIn(), iter(statuses)
     server.app.router.add_get("/a", serve)
     monkeypatch.setattr(downloads, "PAUSES", (0, 0))
-    monkeypatch.setattr(engine.downloads, "downloader", downloader)
+    monkeypatch.setattr(engine.downloads, "_downloader", downloader)
     await site.profile(inputs=ALL)
     agent = await site.agent()
     async with server:

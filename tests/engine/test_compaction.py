@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from engine import compaction
-from engine.history import Entry
+from engine.messages.history import Entry
+from engine.turns import compaction
 from tests.site import ok, refused
 
 WINDOW = 8192

@@ -8,11 +8,11 @@ import asyncpg
 import pytest
 from sqlalchemy import func, select, update
 
-from engine import runner
 from engine.sessions.leases import Abandoned
-from engine.suspects import may_go_on
-from engine.tables.sessions import turns
-from engine.tools import REPEAT_REFUSED
+from engine.store.tables.sessions import turns
+from engine.tools.toolbox import REPEAT_REFUSED
+from engine.turns import runner
+from engine.turns.suspects import may_go_on
 from tests.site import Process, Site, until
 from tests.standins.base import WAIT_SECONDS
 from tests.standins.model import echo
@@ -200,7 +200,7 @@ async def test_waiting_messages_stay_one_turn_if_it_is_cut_off_before_it_gathers
     step = await model.next()
     for text in ("two", "three"):
         await agent.send(text)
-    site.app.engine.offers = lambda work: asyncio.Future()  # The next turn hangs at its very start.
+    site.app.engine.abilities.offer = lambda work: asyncio.Future()  # The next turn hangs at its very start.
     await step.reply("First.")
     await agent.final(first)
     await site.restart()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.notices import CATALOGUE
+from engine.messages.notices import CATALOGUE
 from tests.replay.replays import unmet, write_case
 from tests.site import ok, refused
 from tests.standins.model import echo

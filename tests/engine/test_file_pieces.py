@@ -13,12 +13,11 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import Engine, event, func, select, text
 
-from engine import file_pieces, files
 from engine.errors import Conflict, Invalid, StartError
-from engine.files import File
-from engine.spools import Spool
-from engine.store import migrate, open_store
-from engine.tables.files import file_pieces as pieces
+from engine.store import file_pieces, files, migrate, open_store
+from engine.store.files import File
+from engine.store.spools import Spool
+from engine.store.tables.files import file_pieces as pieces
 from tests.site import ok
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sending a large body directly")  # The tests' own client does.
@@ -153,7 +152,7 @@ def former(settings, tmp_path, monkeypatch):
     async def make(contents):
         with monkeypatch.context() as patched:
             for store in ("sqlite", "postgres"):
-                patched.setattr(f"engine.store.{store}.migrate", lambda conn: fill(conn, contents))
+                patched.setattr(f"engine.store.interface.{store}.migrate", lambda conn: fill(conn, contents))
             await (await open_it()).close()
         return open_it
 

@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 
 from engine.documents import jobs
 from engine.documents.workers import Workers
-from engine.tables.files import file_pieces
+from engine.store.tables.files import file_pieces
 from tests.images import GPS, ORIENTATION, dot, opened, photo, saved, seen
 from tests.site import ok
 

@@ -9,10 +9,10 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from channels.rest import Failed, Rest
-from engine.abilities.mcp import sizes
+from channels.kit.rest import Failed, Rest
 from engine.outcomes import Unknown
-from engine.tools import LARGEST_RESULT
+from engine.tools.mcp import sizes
+from engine.tools.toolbox import LARGEST_RESULT
 from tests.site import ok
 from tests.standins import bulk_server
 from tests.standins.base import StandIn

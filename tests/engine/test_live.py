@@ -2,9 +2,9 @@
 
 import pytest
 
-from engine.events import Event, Text
-from engine.feed import MOST_WAITING_EVENTS
-from engine.following import AppendOnly
+from engine.live.awaited_reply import AppendOnly
+from engine.live.feed import MOST_WAITING_EVENTS
+from engine.messages.events import Event, Text
 from engine.sessions import transcript
 
 

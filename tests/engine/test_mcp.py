@@ -9,7 +9,7 @@ import psutil
 import pytest
 from aiohttp import web
 
-from engine.abilities.mcp import Mcp, connection, link
+from engine.tools.mcp import connection, link
 from tests.images import dot, pixels, seen
 from tests.programs import free_port
 from tests.site import ok, refused, until
@@ -44,7 +44,7 @@ async def test_an_agent_gets_and_runs_only_the_tools_that_it_names(site, model, 
 async def test_a_tool_that_is_only_for_the_servers_app_is_not_offered(site, till, tool_server):
     await tool_server.register(site, till)
     agent = await site.agent(tools={"till": ["look", "pay"]})
-    listed = await (await site.app.engine.ability(Mcp).connection("till")).tools()
+    listed = await (await site.app.engine.mcp.get("till")).tools()
     listed["pay"].meta = {"ui": {"visibility": ["app"]}}
     assert await agent.ask('pay {"order": 1}') == "There is no such tool. The tools are: look."
 

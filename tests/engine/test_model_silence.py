@@ -7,8 +7,8 @@ import pytest
 
 from engine.models.answers import Answer
 from engine.models.chat_stream import ChatParser
+from engine.models.profiles import Profile
 from engine.models.responses_stream import ResponsesParser
-from engine.profiles import Profile
 from tests.engine.test_model_stream import delta, event, piece
 from tests.standins.model import echo
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from engine.models import stream as streams
 from engine.models.answers import Answer, ModelError
 from engine.models.chat_stream import ChatParser
-from engine.profiles import Profile
+from engine.models.profiles import Profile
 
 DONE = b"data: [DONE]\n\n"
 SIGNATURE = {"google": {"thought_signature": "c2ln"}}

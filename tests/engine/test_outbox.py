@@ -6,12 +6,13 @@ import pytest
 from aiohttp import web
 from sqlalchemy import select, update
 
+from engine.desk import intake
 from engine.messages import Inbound, Origin
 from engine.outcomes import Retry, Sent, Unknown
-from engine.sessions import inbox, outbox
+from engine.sessions import outbox
 from engine.sessions.outbox import Attempt
 from engine.store import open_store
-from engine.tables import sessions as tables
+from engine.store.tables import sessions as tables
 from tests.site import ok, until
 
 pytestmark = pytest.mark.both_stores
@@ -74,7 +75,7 @@ async def claim(site, settings):
     await site.stop()
     store = await open_store(settings["data_dir"], settings.get("database_url"))
     for text in "ab":
-        change = await store.write(inbox.receive, Origin("shop", "chat"), Inbound("s", text, address={"to": "me"}))
+        change = await store.write(intake.receive, Origin("shop", "chat"), Inbound("s", text, address={"to": "me"}))
 
     async def advance(last=None, *, later=0):
         await store.write(shift, "due_at", -later)
@@ -126,7 +127,7 @@ async def test_a_wait_that_ends_after_the_24_hours_fails_at_once(site, receiver)
 
 
 async def test_a_wait_that_ends_before_the_next_sweep_does_not_need_it(site, receiver, monkeypatch):
-    monkeypatch.setattr("router.services.outbox.SWEEP_SECONDS", 600)
+    monkeypatch.setattr("router.routing.outbox.SWEEP_SECONDS", 600)
     await site.publish()
     agent = await receiver.agent(site)
     receiver.plans = [busy(3600)]

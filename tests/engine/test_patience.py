@@ -10,13 +10,14 @@ import pytest
 from aiohttp import web
 from sqlalchemy import select
 
+from engine.agents.snapshots import Body
+from engine.messages.notices import CATALOGUE
 from engine.models import backoff, retries
 from engine.models.answers import ModelError
-from engine.notices import CATALOGUE
-from engine.profiles import Profile
+from engine.models.profiles import Profile
 from engine.sessions import leases
-from engine.snapshots import Body
-from engine.tables.sessions import IS_RUNNING, turns
+from engine.store.tables.sessions import IS_RUNNING, turns
+from engine.turns import recovery
 from tests.chats.chats import Chat
 from tests.replay.replays import unmet, write_case
 from tests.site import ok, refused, until
@@ -252,7 +253,7 @@ async def test_crashes_during_an_outage_do_not_use_a_reply_up(site, model):
         await waiting(site)
         [(held, (_, task))] = engine.runner.held.items()
         await until(lambda: engine.store.read(lambda conn: not conn.scalar(RUNNING_CRASHES)))
-        await engine.transact(lambda conn, held=held: leases.expire(conn, [held]) or leases.reclaim(conn, held))
+        await engine.transact(lambda conn, held=held: leases.expire(conn, [held]) or recovery.reclaim(conn, held))
         await task
     model.script = echo
     assert (await agent.final(receipt))["status"] == "answered"

@@ -5,7 +5,7 @@ import base64
 
 import pytest
 
-from engine.tools import REPEAT_REFUSED
+from engine.tools.toolbox import REPEAT_REFUSED
 from tests.site import ok, refused
 from tests.web.visitors import Visitor, share
 

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from engine.models.answers import Answer, ModelError
+from engine.models.profiles import Profile
 from engine.models.responses_stream import ResponsesParser
-from engine.profiles import Profile
 from tests.images import dot, pixels
 from tests.site import ok, refused
 from tests.standins.model import echo

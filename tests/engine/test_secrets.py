@@ -11,9 +11,9 @@ from cryptography.exceptions import InvalidTag
 from sqlalchemy import select, text
 
 from engine.errors import StartError
-from engine.tables import whole_schema
-from engine.vault import Vault
-from router.owner_token import owner_token
+from engine.store.tables import whole_schema
+from engine.store.vault import Vault
+from router.accounts.owner_token import owner_token
 from router.settings import Settings
 from tests.programs import free_port
 from tests.site import ADMIN_TOKEN, ENCRYPTION_KEY, Process, Site, ok, refused

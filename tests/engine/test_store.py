@@ -13,8 +13,8 @@ from sqlalchemy import bindparam, func, insert, select, text, update
 from engine.errors import Conflict, StartError, Unavailable
 from engine.store import migrate, open_store, upsert
 from engine.store.query import Query
-from engine.tables import NOW, is_declared, whole_schema
-from engine.tables.config import agents, installation, snapshots
+from engine.store.tables import NOW, is_declared, whole_schema
+from engine.store.tables.config import agents, installation, snapshots
 
 both_stores = pytest.mark.both_stores
 

@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import select
 
-from engine.tables.sessions import history
-from engine.tools import NOT_RUN, REPEAT_REFUSED, Tool, Toolbox
+from engine.store.tables.sessions import history
+from engine.tools.toolbox import NOT_RUN, REPEAT_REFUSED, Tool, Toolbox
 from tests.site import ok
 from tests.standins.model import calling, echo
 from tests.timing import LIMIT_SECONDS
@@ -144,8 +144,8 @@ async def test_an_unknown_call_is_refused_until_the_person_writes_after_the_repl
 ):
     async def result_of(exchange, tool, order):
         await exchange.reply_with_call(tool, {"order": order})
-        following = await model.next()
-        return following, following.texts("tool")[-1]
+        awaited = await model.next()
+        return awaited, awaited.texts("tool")[-1]
 
     agent = await cashier(message_mode=mode, limits={"tool_seconds": LIMIT_SECONDS})
     model.hold()

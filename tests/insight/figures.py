@@ -4,7 +4,6 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from router.services.alerts import Alerts
 from tests.site import ok
 from tests.standins.base import StandIn
 
@@ -48,7 +47,7 @@ async def alerts_of(site, **target):
 
     async def heard(count=0):
         await insight(site)
-        await site.app.service(Alerts).post()
+        await site.app.alerts.post()
         await hook.until(lambda: len(texts) >= count)
         return texts
 

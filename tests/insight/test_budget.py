@@ -8,13 +8,11 @@ import pytest
 from sqlalchemy import update
 from sqlalchemy.util import await_
 
-from engine import budgets, monthly_budgets
-from engine.insight import tallies
-from engine.notices import CATALOGUE
-from engine.sessions.work import Progress
+from engine.messages.notices import CATALOGUE
 from engine.store import open_store
-from engine.tables.config import agents
-from router.services.allowances import Allowances
+from engine.store.tables.config import agents
+from engine.usage import budgets, counters, monthly_budgets
+from engine.usage.progress import Progress
 from tests.channels.platforms.telegram import Telegram
 from tests.command_line import CommandLine
 from tests.insight.figures import PRICES, SHOP, alerts_of
@@ -101,8 +99,8 @@ async def test_last_months_cost_does_not_count(site, monkeypatch):
     agent = await priced_agent(site, 1)
     first = monthly_budgets.month(time.time()).start * 86_400
     with monkeypatch.context() as patched:
-        patched.setattr(tallies, "time", lambda: first - 1)
-        await site.app.engine.store.write(tallies.spend, "shop", "@replay", Progress(cost=5))
+        patched.setattr(counters, "time", lambda: first - 1)
+        await site.app.engine.store.write(counters.spend, "shop", "@replay", Progress(cost=5))
     await agent.ask("before it is summed up")
     ok(await site.admin.get("/api/insight"))
     await agent.ask("and after")
@@ -199,5 +197,5 @@ async def test_the_spending_of_past_days_is_dropped(site):
     store, days = site.app.engine.store, [time.time() - 2 * budgets.DAY, time.time()]
     for now in days:
         await store.write(budgets.spend, "site", now, 5)
-    await site.app.service(Allowances).sweep()
+    await site.app.engine.usage_cleanup.sweep()
     assert [await store.read(budgets.spent, "site", now) for now in days] == [0, 5]

@@ -5,8 +5,8 @@ import itertools
 
 import pytest
 
-from engine import canaries
-from engine.ids import new_id
+from engine.agents import canaries
+from engine.base.ids import new_id
 from engine.messages import Inbound, Origin
 from tests.insight.figures import SHOP, alerts_of, fails_when_told, open_canary, state
 from tests.site import Site, ok, refused, until
@@ -28,9 +28,9 @@ async def ended(site):
 
 async def test_of_2000_sessions_a_tenth_gets_the_canary_and_none_changes_sides(site, model, monkeypatch):
     async def one(n):
-        following = await site.app.engine.follow(Origin("shop", "@api"), Inbound(f"s{n}", "hi"))
-        await following.wait()
-        return following.outcome.version
+        awaited = await site.app.engine.follow(Origin("shop", "@api"), Inbound(f"s{n}", "hi"))
+        await awaited.wait()
+        return awaited.outcome.version
 
     async def all_sessions():
         return [found for n in range(0, 2000, 100) for found in await asyncio.gather(*map(one, range(n, n + 100)))]
@@ -156,7 +156,7 @@ async def test_only_failures_beyond_those_of_the_live_version_meanwhile_count(si
 async def test_failures_that_a_process_did_not_live_to_judge_are_judged_by_the_next(site, model):
     model.script, agent = fails_when_told, await site.agent()
     await open_canary(site, 100, "Broken.")
-    site.app.engine.observers.clear()
+    site.app.engine.insight.notice_failure = lambda change: None
     await site.app.engine.tasks.cancel()
     await versions(agent, 20)
     assert await state(site) == "open"

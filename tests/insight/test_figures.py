@@ -8,9 +8,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import delete
 
-from engine.insight import folding, tallies
-from engine.sessions.work import Progress, Session
-from engine.tables.sessions import sessions
+from engine.insight import rollup
+from engine.sessions.work import Session
+from engine.store.tables.sessions import sessions
+from engine.usage import counters
+from engine.usage.progress import Progress
 from tests.insight.figures import PRICES, SHOP, by, fails_when_told, insight, totals
 from tests.site import Site, ok, refused
 from tests.standins.model import calling
@@ -130,7 +132,7 @@ async def test_merged_messages_handoffs_and_thumbs_are_counted_and_outlive_their
 
 @pytest.mark.parametrize("store_kind", ["postgres"])
 async def test_replicas_that_sum_up_at_once_count_each_turn_once(site, model, settings, monkeypatch):
-    monkeypatch.setattr(folding, "BATCH", 3)
+    monkeypatch.setattr(rollup, "BATCH", 3)
     here = await site.agent()
     async with Site(model, **settings).running() as replica:
         there = await replica.key()
@@ -163,8 +165,8 @@ async def test_figures_are_chosen_and_grouped_by_day_agent_channel_and_version(s
             ("deleted", "bot", 1, 0, 64),
         ):
             session = Session("s", agent, channel, "k")
-            tallies.count(conn, session, version, midnight.timestamp() + seconds, {"turns": turns})
-        tallies.spend(conn, "help", "@replay", Progress(prompt_tokens=5, cost=2))
+            counters.count(conn, session, version, midnight.timestamp() + seconds, {"turns": turns})
+        counters.spend(conn, "help", "@replay", Progress(prompt_tokens=5, cost=2))
 
     await site.app.engine.store.write(record)
     assert await by(site, "day", "turns", until=day) == {eve: 1, day: 14}
@@ -190,7 +192,7 @@ async def test_time_to_first_token_is_averaged_and_its_percentiles_estimated(sit
     assert await totals(site, "first_token_mean_ms") == (turn["first_token_ms"],)
 
     counts = {"first_token_ms": 100 * 900, "first_token_to_500": 90, "first_token_to_5000": 10}
-    await site.app.engine.store.write(tallies.count, Session("s", "shop", "bot", "k"), 1, turn["started_at"], counts)
+    await site.app.engine.store.write(counters.count, Session("s", "shop", "bot", "k"), 1, turn["started_at"], counts)
     names = ("first_token_mean_ms", "first_token_median_ms", "first_token_p95_ms")
     assert await totals(site, *names, channel="bot") == (900, 433, 4000)
     assert await totals(site, *names, channel="silent") == (None, None, None)

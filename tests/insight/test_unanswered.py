@@ -7,7 +7,7 @@ import io
 import pytest
 from sqlalchemy import delete
 
-from engine.tables.sessions import sessions
+from engine.store.tables.sessions import sessions
 from tests.insight.figures import SHOP, totals
 from tests.site import ok, refused
 from tests.web.visitors import Visitor, share

@@ -8,7 +8,7 @@ import pytest
 from mcp.client.oauth import AuthorizationFailedError, InMemoryOAuthStore, OAuthApp
 from sqlalchemy import update
 
-from engine.tables.oauth import oauth_grants
+from engine.store.tables.oauth import oauth_grants
 from router.mcp_server import grants
 from tests.accounts import member
 from tests.mcp_clients import connected, consent, http_client, refusal, use

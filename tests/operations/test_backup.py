@@ -12,11 +12,11 @@ from itertools import count
 import pytest
 import zstandard
 
+from engine.backup import backup, data_folder
+from engine.backup.backup import back_up
+from engine.backup.restoring import restore
+from engine.backup.scratch import PREFIX, scratch
 from engine.errors import StartError
-from engine.operations import backup, data_folder
-from engine.operations.backup import back_up
-from engine.operations.restoring import restore
-from engine.operations.scratch import PREFIX, scratch
 from tests import releases
 from tests.releases import shop
 from tests.site import ENCRYPTION_KEY, Site, ok, until

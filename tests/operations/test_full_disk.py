@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import insert
 
 from engine.store import open_store
-from engine.tables.config import installation
+from engine.store.tables.config import installation
 from tests import accounts, releases
 from tests.accounts import PASSWORD, member
 from tests.command_line import CommandLine

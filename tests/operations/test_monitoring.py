@@ -6,8 +6,8 @@ import logging
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from engine.log_context import working_for
-from router import logs
+from engine.base.log_context import working_for
+from router.monitoring import logs
 from tests.channels.platforms.telegram import Telegram
 from tests.postgres import Postgres
 from tests.site import ENCRYPTION_KEY, Process, Site, ok, refused, until
@@ -99,7 +99,7 @@ async def test_the_log_names_session_and_turn_but_not_what_a_provider_or_platfor
         [turn] = await site.turns(session["id"])
         ok(await site.admin.put("/api/agents/shop/draft", json={"persona": [PRIVATE]}), 422)
     assert PRIVATE in turn["cause"] and "DE02" not in site.log
-    [line] = [line for line in map(json.loads, site.log.splitlines()) if line["logger"] == "engine.turn"]
+    [line] = [line for line in map(json.loads, site.log.splitlines()) if line["logger"] == "engine.turns.loop"]
     assert (line["level"], line["session"], line["turn"]) == ("warning", session["id"], turn["reply_id"])
     assert line["message"].endswith("HTTP 400 invalid_prompt")
 

@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from engine.archives import parts
+from engine.backup import backup, copying
+from engine.backup.restoring import move
 from engine.errors import StartError
-from engine.operations import backup, copying
-from engine.operations.restoring import move
-from engine.tables import whole_schema
+from engine.store.tables import whole_schema
 from tests.releases import shop
 from tests.site import ENCRYPTION_KEY
 

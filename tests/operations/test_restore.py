@@ -7,13 +7,11 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from engine.operations.backup import back_up
-from engine.operations.restoring import restore
+from engine.backup.backup import back_up
+from engine.backup.restoring import restore
 from engine.privacy import erasure
 from engine.store import outage
-from engine.tables.erasures import erasures
-from router.services.outbox import Outbox
-from router.services.privacy import Privacy
+from engine.store.tables.erasures import erasures
 from tests import accounts, releases
 from tests.accounts import PASSWORD, invitation, link_token, member, with_token
 from tests.chats.chats import Chat
@@ -53,7 +51,7 @@ async def restored(site, *files):
 
 async def resume(site, **body):
     assert ok(await site.admin.post("/api/resume", json=body))["resumed"]
-    await site.app.service(Outbox).sweep()
+    await site.app.outbox.sweep()
 
 
 async def signs_in(site, name, password):
@@ -75,7 +73,7 @@ async def test_a_new_machine_reaches_nobody_until_it_is_resumed(outside, held, t
         refused(await site.admin.post("/api/channels/line/check"), 503, "channels_paused")
         assert (await site.client().post("/hooks/line", json={})).status_code >= 500
         refused(await (await member(site, "editor")).post("/api/resume", json={}), 403, "forbidden")
-        await site.app.service(Outbox).sweep()
+        await site.app.outbox.sweep()
         await site.restart()
         assert not any(telegram.server.calls.values())
         assert "are running" in await cli.ok("resume")
@@ -108,9 +106,9 @@ async def test_a_turn_waits_and_one_replica_resumes_all(site, model, settings):
     receipt, _ = await agent.send("Hello"), await model.next()
     await restored(site, await backed_up(site))
     async with Site(model, **settings).running() as other:
-        assert (len(model.exchanges), not site.app.engine.runner.held, other.app.pause.holds) == (1, True, True)
+        assert (len(model.exchanges), not site.app.engine.runner.held, other.app.engine.pause.holds) == (1, True, True)
         await resume(other)
-        await site.app.pause.wait()
+        await site.app.engine.pause.wait()
         await (await model.next()).reply("At last.")
         assert (await agent.final(receipt))["status"] == "answered"
 
@@ -163,7 +161,7 @@ async def test_an_erased_contact_stays_erased_and_the_record_holds_only_ids(site
     file = await backed_up(site)
     ok(await site.admin.delete(f"/api/contacts/{ada}"))
     await restored(site, file, file)
-    await site.app.service(Privacy).scrub()
+    await site.app.engine.eraser.scrub()
     assert await traces(site, MARKER) == set()
     assert await traces(site, BYSTANDER) >= kept - {"stellwerk.db-wal"} and await traces(site, "A neighbour's words")
     recorded = await site.app.engine.store.read(lambda conn: conn.execute(select(erasures.c["id", "parent"])).all())
@@ -192,7 +190,7 @@ async def test_an_erasure_reaches_a_contact_that_was_linked_later_and_an_archive
     ok(await site.admin.post(f"/api/contacts/{second}/link", json={"contact": first}))
     ok(await site.admin.delete(f"/api/contacts/{second}"))
     assert "erasures from groups: 1" in await restored(site, file)
-    await site.app.service(Privacy).scrub()
+    await site.app.engine.eraser.scrub()
     assert await traces(site, MARKER) == set() and await traces(site, "A neighbour's words")
 
 

@@ -8,13 +8,13 @@ from itertools import count
 import pytest
 from sqlalchemy import LargeBinary
 
+from engine.backup.restoring import move
+from engine.backup.rotation import SEALED, rotate
 from engine.errors import StartError
-from engine.key_file import new_key
-from engine.operations.restoring import move
-from engine.operations.rotation import SEALED, rotate
 from engine.store import open_store
-from engine.tables import whole_schema
-from engine.vault import Vault
+from engine.store.key_file import new_key
+from engine.store.tables import whole_schema
+from engine.store.vault import Vault
 from tests.releases import shop
 from tests.site import ENCRYPTION_KEY
 

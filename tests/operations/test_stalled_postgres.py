@@ -63,7 +63,7 @@ async def test_a_turn_outwaits_the_servers_full_disk(site, stranger, model, monk
     async def is_named():
         return "disk is full" in (await site.client().get("/healthz")).text
 
-    monkeypatch.setattr("engine.holder.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("engine.turns.lease.PATIENCE_SECONDS", 0)
     agent = await site.agent()
     model.hold()
     receipt, step = await agent.send("Hello"), await model.next()

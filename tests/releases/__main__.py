@@ -5,7 +5,7 @@ from pathlib import Path
 
 import uvloop
 
-from engine.operations.backup import pack
+from engine.backup.backup import pack
 from tests.outside import standing_in
 from tests.releases import FOLDER, packed
 from tests.releases.shop import fill

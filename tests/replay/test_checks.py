@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from engine.replay.shapes import WHY_ERASED
+from engine.store.tables.replay_shapes import WHY_ERASED
 from tests.command_line import CommandLine
 from tests.knowledge import searching, upload
 from tests.replay.replays import SHOP, ended, replayed, save_case, says_its_persona, start, turns_of, unmet, write_case

@@ -9,10 +9,10 @@ import pytest
 from aiohttp import web
 from sqlalchemy import func, select
 
-from engine.abilities import Ability
-from engine.tables.sessions import outbox, sessions
-from engine.tools import Result, Tool
-from router.services import replays
+from engine.replay import runner
+from engine.store.tables.sessions import outbox, sessions
+from engine.tools.toolbox import Result, Tool
+from engine.turns.ability import Ability
 from tests.accounts import member, with_token
 from tests.replay.replays import SHOP, ended, progress, replayed, save_case, start, turns_of, write_case
 from tests.site import Site, ok, refused, until
@@ -42,7 +42,7 @@ async def none_left(site):
 
 @pytest.mark.both_stores
 async def test_200_turns_call_no_tool_send_nothing_and_give_way_to_live_ones(site, model, shop, monkeypatch):
-    monkeypatch.setattr(replays, "LOOK_SECONDS", 0.2)
+    monkeypatch.setattr(runner, "LOOK_SECONDS", 0.2)
     await site.publish(http_tools=ORDERS)
     async with Receiver() as receiver:
         agent = await site.key(webhook_url=receiver.url)
@@ -84,7 +84,7 @@ async def test_200_turns_call_no_tool_send_nothing_and_give_way_to_live_ones(sit
 
         await until(lambda: has_done(6))
         assert set(most[8:]) == {1}  # After the two requests of each of the first four.
-        assert time.monotonic() - began > 1.9 * replays.LOOK_SECONDS
+        assert time.monotonic() - began > 1.9 * runner.LOOK_SECONDS
         await live.reply("Yes.")
         assert await asking == "Yes."
         for count in range(20, 201, 20):
@@ -163,8 +163,8 @@ async def test_a_tool_that_any_ability_adds_does_not_run(site, model):
             return replace(offer, tools=[Tool("launch", "Launch.", {"type": "object"}, run, safe=True)])
 
     engine, model.script = site.app.engine, calling
-    engine.abilities.append(Later(engine))
-    assert [ability.name for ability in engine.abilities if ability.has_last_word] == ["replay"]
+    engine.abilities.insert(-1, Later())
+    assert engine.abilities[-1].name == "replay"
     await site.save()
     await write_case(site, "launch", call("launch"))
     [turn] = await replayed(site, cases="all")

@@ -5,10 +5,9 @@ import asyncio
 import pytest
 
 from channels.contract import Rate
-from channels.rates import Rates
+from channels.kit.rates import Rates
 from engine.errors import StartError
 from engine.sessions import catch_ups
-from router.services.channels import Channels
 from tests.channels.platforms.livechat import LiveChat
 from tests.channels.rounds import a_round
 from tests.redis_server import Redis
@@ -135,7 +134,7 @@ async def test_a_groups_album_is_one_turn_whichever_replicas_get_its_photos(site
 async def test_one_replica_catches_up_and_a_new_bot_is_known_to_all(line, api, site, model, settings):
     async with Site(model, **settings, public_url=site.url).running() as other:
         await a_round(other)
-        channels = [await replica.app.service(Channels).require("line") for replica in (site, other)]
+        channels = [await replica.app.channels.require("line") for replica in (site, other)]
         await a_round(site)
         await asyncio.gather(*(channel.stop_listening() for channel in channels))
         line.event(1, "one")

@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import select, text, update
 
-from engine import runner
 from engine.store import Outage, open_store, presence
-from engine.tables.sessions import turns
+from engine.store.tables.sessions import turns
+from engine.turns import runner
 from tests.site import refused, until
 from tests.standins.receiver import Receiver
 

@@ -5,10 +5,10 @@ import pytest
 from sqlalchemy import update
 
 from engine.errors import Unavailable
-from engine.resources import Stored
-from engine.tables.accounts import account_links, account_tokens, password_attempts
-from router.access import COOKIE
+from engine.store.resources import Stored
+from engine.store.tables.accounts import account_links, account_tokens, password_attempts
 from router.accounts.links import first_owner_url
+from router.http.access import COOKIE
 from tests.accounts import PASSWORD, browser, invitation, link_token, member, with_token
 from tests.site import ok, refused
 

@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from router.access import Access
+from router.accounts.members import Access
 from router.api import all_endpoints
-from router.endpoints import LARGEST_BODY
+from router.http.endpoints import LARGEST_BODY
 from tests.site import ok, refused
 
 both_stores = pytest.mark.both_stores

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine import files, spools
-from engine.json_values import ValueCount
-from router import bodies, server
+from engine.base.json_values import ValueCount
+from engine.store import files, spools
+from router import server
+from router.http import bodies
 from tests.site import ADMIN_TOKEN, ok, refused, until
 from tests.standins.base import WAIT_SECONDS
 from tests.timing import LIMIT_SECONDS

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from engine.sessions import transcript
-from engine.store import unavailable
+from engine.store.interface import unavailable
 from tests.site import ok, refused, until
 from tests.standins.model import USAGE, echo
 

@@ -7,10 +7,10 @@ import msgspec
 from jsonschema import Draft202012Validator
 from pydantic import create_model
 
-from router.access import Access
+from router.accounts.members import Access
 from router.api import all_endpoints
-from router.endpoints import Endpoint
-from router.openapi import document
+from router.http.endpoints import Endpoint
+from router.http.openapi import document
 from tests.site import ok
 
 

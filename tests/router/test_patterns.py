@@ -1,6 +1,6 @@
 """A value of the wrong form is refused in words, never with a regular expression."""
 
-from engine import config
+from engine.base import config
 from tests.site import ok, refused
 
 

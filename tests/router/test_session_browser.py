@@ -1,16 +1,15 @@
 import pytest
 from sqlalchemy import delete, func, select, text, update
 
-from engine.tables.search import message_words
-from engine.tables.sessions import messages, sessions
-from router.services.search import Search
+from engine.store.tables.search import message_words
+from engine.store.tables.sessions import messages, sessions
 from tests.site import ok, refused, until
 
 pytestmark = pytest.mark.both_stores
 
 
 async def search(site, q="", **filters):
-    await site.app.service(Search).catch_up()
+    await site.app.engine.indexer.catch_up()
     return ok(await site.admin.get("/api/search/sessions", params={"q": q, **filters}))
 
 
@@ -83,7 +82,7 @@ async def test_a_session_with_many_matches_hides_no_older_one(site):
 
 async def test_a_deleted_session_leaves_no_word_and_later_messages_are_found(site, store_kind, monkeypatch):
     agent, store = await site.agent(), site.app.engine.store
-    monkeypatch.setattr("router.search.index.PAGES_PER_MERGE", 1)
+    monkeypatch.setattr("engine.search.index.PAGES_PER_MERGE", 1)
     await agent.ask(" ".join(f"word{number}" for number in range(4000)), "kept")
     await agent.ask("zugzwang", "gone")
     assert await keys(site, "zugzwang") == ["gone"]
@@ -98,7 +97,7 @@ async def test_a_deleted_session_leaves_no_word_and_later_messages_are_found(sit
     if store_kind == "sqlite":
         blocks = text("SELECT block FROM message_words_fts_data")
         assert b"ugzwang" in b"".join(await store.read(lambda conn: conn.scalars(blocks).all()))
-        await site.app.service(Search).erase_deleted_words()
+        await site.app.engine.indexer.erase_deleted_words()
         assert b"ugzwang" not in b"".join(await store.read(lambda conn: conn.scalars(blocks).all()))
 
 
@@ -131,7 +130,7 @@ async def test_a_receipt_names_the_messages_that_were_merged_with_it(site, model
 
 @pytest.mark.parametrize("newest", [1, 5, 5000])
 async def test_the_list_is_in_the_order_of_the_latest_messages(site, monkeypatch, newest):
-    monkeypatch.setattr("router.search.finding.NEWEST_MESSAGES", newest)
+    monkeypatch.setattr("engine.search.finding.NEWEST_MESSAGES", newest)
     shop = await site.agent()
     for key in "abcab":
         await shop.ask("hello", key)

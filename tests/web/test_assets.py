@@ -1,4 +1,4 @@
-from router import pages
+from router.http import pages
 from tests.site import refused
 
 

@@ -6,8 +6,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from engine.messages.notices import CATALOGUE
 from engine.models import retries
-from engine.notices import CATALOGUE
 from tests.browser import PHONE, assert_accessible
 from tests.site import ok
 from tests.web.visitors import PIXEL, box, bubbles, say, share

@@ -2,7 +2,6 @@
 
 import pytest
 
-from router.services.alerts import Alerts
 from tests.site import ok, refused
 from tests.web.visitors import Visitor, widget
 
@@ -60,7 +59,7 @@ async def test_an_unlisted_proxy_is_named_at_the_first_message(site, channel, re
     assert said in caplog.text
     assert ok(await site.admin.post("/api/channels/site/check")) == {"ok": False, "detail": said}
 
-    alerts = site.app.service(Alerts)
+    alerts = site.app.alerts
     for step in (alerts.look, alerts.look, alerts.post):
         await step()
     (posted,) = await receiver.received(1)

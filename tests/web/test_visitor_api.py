@@ -5,9 +5,9 @@ import jwt
 import pytest
 from sqlalchemy import func, select, update
 
-from engine import allowances
 from engine.sessions import transcript
-from engine.tables.visitors import allowances as allowance_rows
+from engine.store.tables.visitors import allowances as allowance_rows
+from engine.usage import quotas
 from tests.site import ok, refused, until
 from tests.web.visitors import PIXEL, SECRET, Visitor, identity, share, widget
 
@@ -107,7 +107,7 @@ async def test_new_tokens_and_forged_headers_do_not_get_round_the_limit_of_an_ad
     await store.write(lambda conn: conn.execute(minute_passes).rowcount)
     ok(await Visitor(site, channel).post("hi"))
     await store.write(lambda conn: conn.execute(minute_passes).rowcount)
-    await store.write(allowances.drop_renewed)
+    await store.write(quotas.drop_renewed)
     assert await store.read(lambda conn: conn.scalar(select(func.count()).select_from(allowance_rows))) == 1
 
 

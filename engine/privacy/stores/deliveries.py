@@ -4,13 +4,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select, union
 
-from engine import built_in_channels
-from engine.budgets import DAY
+from engine.base.units import DAY
+from engine.messages import built_in_channels
 from engine.store import upsert
-from engine.tables import NOW
-from engine.tables.archives import archived_deliveries
-from engine.tables.channels import erased_deliveries
-from engine.tables.sessions import messages, signals
+from engine.store.tables import NOW
+from engine.store.tables.archives import archived_deliveries
+from engine.store.tables.channels import erased_deliveries
+from engine.store.tables.sessions import messages, signals
 
 KEPT_SECONDS = 7 * DAY
 """Well beyond the day for which a platform repeats a delivery, and for which a channel catches up."""

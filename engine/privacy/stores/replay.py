@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete
 
-from engine import built_in_channels
 from engine.errors import NotFound
+from engine.messages import built_in_channels
 from engine.privacy import erasure
 from engine.replay import cases
-from engine.tables.replay import replay_turns
+from engine.store.tables.replay import replay_turns
 
 
 def forget(conn: Connection, session: Row[Any]) -> None:

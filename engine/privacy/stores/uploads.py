@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete
 
-from engine.ids import key_before_closing
-from engine.tables.files import files
+from engine.base.ids import key_before_closing
+from engine.store.tables.files import files
 
 
 def forget(conn: Connection, session: Row[Any]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from engine.ids import new_id
+from engine.base.ids import new_id
 from router.cli.admin import Admin, ServerEvent
 from router.cli.output import Failed
 

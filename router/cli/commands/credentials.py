@@ -13,7 +13,7 @@ commands = typer.Typer()
 @commands.command()
 def token() -> None:
     """Print the owner's token for the admin API."""
-    from router.owner_token import owner_token
+    from router.accounts.owner_token import owner_token
     from router.settings import load_settings
 
     print(owner_token(load_settings()))

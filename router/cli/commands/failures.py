@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import typer
 
-from engine.text import opening
+from engine.base.text import opening
 from router.cli.options import Url, connect
 from router.cli.output import Failed, print_table
 

@@ -10,7 +10,7 @@ from router.cli.options import Url, connect
 from router.cli.output import Failed
 
 if TYPE_CHECKING:
-    from engine.operations.backup import Contents
+    from engine.backup.backup import Contents
 
 commands = typer.Typer()
 
@@ -29,8 +29,8 @@ def backup(
     """Write all data to one file, also while the server runs."""
     import asyncio
 
-    from engine.operations.backup import back_up
-    from engine.vault import KEY_FILE
+    from engine.backup.backup import back_up
+    from engine.store import KEY_FILE
     from router.settings import load_settings
 
     settings = load_settings()
@@ -60,8 +60,8 @@ def restore(
     import asyncio
     from tempfile import gettempdir
 
-    from engine.operations import backup, restoring
-    from engine.operations.scratch import scratch
+    from engine.backup import backup, restoring
+    from engine.backup.scratch import scratch
     from router.settings import load_settings
 
     if not file.is_file():
@@ -102,7 +102,7 @@ def move(
     """Copy all data from SQLite to the PostgreSQL database of the settings. Stop the server first."""
     import asyncio
 
-    from engine.operations import data_folder, restoring
+    from engine.backup import data_folder, restoring
     from router.settings import load_settings
 
     settings = load_settings()
@@ -119,8 +119,8 @@ def rotate_key() -> None:
     """Seal all secrets with a new encryption key. Stop the server first."""
     import asyncio
 
-    from engine.operations.rotation import NEW_KEY, rotate
-    from engine.vault import KEY_FILE
+    from engine.backup.rotation import NEW_KEY, rotate
+    from engine.store import KEY_FILE
     from router.settings import load_settings
 
     settings, new = load_settings(), os.environ.get(NEW_KEY)

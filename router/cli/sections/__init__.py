@@ -7,7 +7,7 @@ raises `Failed` if it is wrong, changes nothing, and gives the `Step` that will.
 from types import ModuleType
 from typing import Any
 
-from engine import plugins
+from engine.base import plugins
 from router.cli.output import Failed
 
 

@@ -34,8 +34,8 @@ def plan(plan: Plan, agent: str, values: Any) -> Step:
 def _check(plan: Plan, path: str, case: dict[str, Any]) -> None:
     from pydantic import ValidationError
 
-    from engine.config import explain
-    from engine.replay.cases import CaseSettings
+    from engine.base.config import explain
+    from engine.replay import CaseSettings
 
     try:
         settings = CaseSettings.model_validate_json(json.dumps(case, default=str))

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from engine.config import explain
+from engine.base.config import explain
 from engine.documents.jobs import FORMATS, LARGEST_FILE
 from router.cli.admin import Refused
 from router.cli.output import Failed
@@ -72,7 +72,7 @@ def _matching(folder: Path, pattern: str) -> list[Path]:
 
 
 def _sources(entries: Any) -> dict[str, Any]:
-    from engine.abilities.knowledge.sources import WebSource
+    from engine.knowledge import WebSource
 
     if not isinstance(entries, dict):
         raise Failed("sources: must hold entries by name, each a URL or the fields of a web source")

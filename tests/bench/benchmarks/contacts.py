@@ -2,8 +2,8 @@
 
 import time
 
-from engine.tables.contacts import attribute_values, contacts, identities
-from engine.tables.desk import handoffs
+from engine.store.tables.contacts import attribute_values, contacts, identities
+from engine.store.tables.desk import handoffs
 from tests.bench.bench import percentile
 from tests.bench.benchmarks.search import BATCH, SESSIONS, add_rows, made_up
 from tests.site import Site, ok

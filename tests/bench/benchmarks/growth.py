@@ -7,8 +7,8 @@ import uuid
 from contextlib import closing
 from functools import partial
 
-from engine.tables.search import message_words
-from engine.tables.sessions import events, history, messages, sessions, turns
+from engine.store.tables.search import message_words
+from engine.store.tables.sessions import events, history, messages, sessions, turns
 from tests.bench.load import CPU, FIRST_TOKEN, drive, streaming, warmed_up
 from tests.bench.paced_model import Script, paced_model
 from tests.bench.stellwerk import Stellwerk

@@ -6,9 +6,8 @@ from itertools import accumulate
 
 from sqlalchemy import text
 
-from engine.ids import new_id
-from engine.tables.sessions import messages, sessions
-from router.services.search import Search
+from engine.base.ids import new_id
+from engine.store.tables.sessions import messages, sessions
 from tests.bench.bench import percentile
 from tests.postgres import Postgres
 from tests.site import ENCRYPTION_KEY, Site, ok
@@ -54,7 +53,7 @@ async def measure(bench, name, **settings):
         for first in range(0, SESSIONS, BATCH):
             await store.write(add_rows, *made_up(first))
         began = time.process_time()
-        await site.app.service(Search).catch_up()
+        await site.app.engine.indexer.catch_up()
         print(f"\n  {name}: indexing takes {(time.process_time() - began) / SESSIONS / 4 * 1e6:.0f} µs CPU a message")
         if store.shared:  # As autovacuum would have by now.
             await store.write(lambda conn: conn.execute(text("ANALYZE")))

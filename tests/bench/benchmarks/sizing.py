@@ -3,7 +3,6 @@
 import time
 from functools import partial
 
-from router.services.search import Search
 from tests.bench.benchmarks.search import BATCH, SESSIONS, add_rows, made_up
 from tests.bench.benchmarks.turns import warmed_up
 from tests.bench.load import streaming
@@ -39,7 +38,7 @@ async def commands(bench):
             ok(await site.admin.put(f"/api/agents/{agent}/draft", json={"profile": "rehearsal", "persona": ""}))
         for first in range(0, SESSIONS, BATCH):
             await site.app.engine.store.write(add_rows, *made_up(first))
-        await site.app.service(Search).catch_up()
+        await site.app.engine.indexer.catch_up()
     print(f"\n  {SESSIONS:,} sessions, {(data_dir / 'stellwerk.db').stat().st_size / 1e6:.0f} MB in SQLite")
 
     async def timed(label, *arguments):

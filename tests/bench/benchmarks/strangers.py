@@ -7,7 +7,7 @@ import os
 import time
 from functools import partial
 
-from engine import plugins
+from engine.base import plugins
 from tests.bench.bystanders import PEAK, WAIT, bystanders
 from tests.bench.load import GAP
 from tests.bench.paced_model import paced_model

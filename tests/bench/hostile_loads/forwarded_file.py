@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from engine.notices import notice
+from engine.messages.notices import notice
 from tests.bench.paced_model import Script
 from tests.channels.platforms.telegram import Telegram
 

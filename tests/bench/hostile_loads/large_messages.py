@@ -5,7 +5,7 @@ import base64
 import json
 from collections import Counter
 
-from engine.draft import MOST_ATTACHMENT_BYTES
+from engine.agents.draft import MOST_ATTACHMENT_BYTES
 from tests.bench.paced_model import Script
 from tests.uploads import Upload
 

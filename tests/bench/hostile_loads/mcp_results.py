@@ -3,8 +3,8 @@
 import json
 import sys
 
-from engine.abilities.mcp.sizes import LARGEST_WITH_EMOJI, MOST_VALUES
-from engine.tools import LARGEST_RESULT
+from engine.tools.mcp.sizes import LARGEST_WITH_EMOJI, MOST_VALUES
+from engine.tools.toolbox import LARGEST_RESULT
 from tests.bench.programs import running
 from tests.programs import free_port
 from tests.site import ok

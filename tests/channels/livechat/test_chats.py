@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine.notices import notice
+from engine.messages.notices import notice
 from tests.channels.admin import act, problem, with_staff
 from tests.channels.platforms import File
 from tests.timing import turns_held

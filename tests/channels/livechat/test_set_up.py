@@ -3,7 +3,6 @@ import time
 import pytest
 
 from channels.livechat import api as livechat_api
-from router.services.channels import Channels
 from tests.channels.admin import check
 from tests.command_line import CommandLine
 from tests.site import ok, refused
@@ -62,7 +61,7 @@ async def test_the_doubles_of_0_1_0_go_offline_and_their_chats_are_answered(line
     if app_is_shared:
         hook = {"url": "https://example.com", "action": "chat_deactivated", "secret_key": "s", "type": "bot"}
         api.register_webhook(None, **hook, owner_client_id=CLIENT)
-    channel = await site.app.service(Channels).require("line")
+    channel = await site.app.channels.require("line")
     await channel.keep({"bot_id": ours["id"], "bot_secret": ours["secret"]})  # All that 0.1.0 kept.
     await site.stop()
     for number, agents in enumerate([[double["id"]], [foreign["id"]], [double["id"], "grace@example.com"]], 1):

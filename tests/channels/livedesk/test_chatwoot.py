@@ -88,7 +88,7 @@ async def test_a_secret_that_was_reset_is_fetched_again_but_not_for_a_stranger(l
 
 
 async def test_a_file_that_is_announced_before_it_is_stored_is_waited_for(line, api, site, model, monkeypatch):
-    monkeypatch.setattr("engine.attachments.downloads.PAUSES_FOR_A_LATE_FILE", (0,) * 5)
+    monkeypatch.setattr("engine.turns.attachments.downloads.PAUSES_FOR_A_LATE_FILE", (0,) * 5)
     await site.profile(inputs=["file"])
     await site.publish(greeting=False)
     api.not_stored = [404, 404, 403, 404]

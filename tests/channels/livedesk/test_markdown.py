@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from channels.livedesk.markdown import JOINER, render
+from channels.helpdesk.markdown import JOINER, render
 from tests.channels.markdown import anything, documents, words
 from tests.standins.liquid import runs_liquid
 

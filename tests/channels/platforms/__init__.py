@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from unittest.mock import patch
 
-from engine import plugins
+from engine.base import plugins
 from engine.errors import Unavailable
 from tests.site import ok, until
 

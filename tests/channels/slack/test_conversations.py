@@ -4,7 +4,7 @@ from base64 import b64encode
 
 import pytest
 
-from engine.notices import notice
+from engine.messages.notices import notice
 from engine.sessions import inbox
 from tests.channels.slack.conftest import disk_full
 from tests.standins.slack import Refusal, Slack

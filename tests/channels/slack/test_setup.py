@@ -7,7 +7,6 @@ from aiohttp import web
 
 from channels.slack.adapter import USEFUL_SCOPES
 from engine.sessions import inbox
-from router.services.channels import Channels
 from tests.channels.admin import check, problem
 from tests.channels.slack.conftest import disk_full
 from tests.site import ROOT, ok, refused, until
@@ -77,7 +76,7 @@ async def test_an_uninstalled_app_is_reported_and_a_slow_start_does_not_clear_th
     await platform.connect(site)
     await platform.deliver(platform.body({"type": "app_uninstalled"}))
     signed_in.set()
-    await (await site.app.service(Channels).require("line"))._listener
+    await (await site.app.channels.require("line"))._listener
     assert "Install the app again" in await problem(site)
 
 
@@ -88,7 +87,7 @@ async def test_a_start_that_works_at_last_clears_its_report(platform, api, site)
     await platform.connect(site)
     assert "internal_error" in await until(lambda: problem(site))
     signed_in.set()
-    await (await site.app.service(Channels).require("line"))._listener
+    await (await site.app.channels.require("line"))._listener
     assert await problem(site) is None
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from channels.slack import previews
-from engine.notices import notice
+from engine.messages.notices import notice
 from tests.standins.slack import BOT, Refusal
 
 NEWER = {"chat.startStream", "chat.appendStream", "chat.stopStream", "agents.sessions.setStatus", "users.info"}

@@ -6,8 +6,7 @@ import time
 
 import pytest
 
-from engine.notices import notice
-from router.services.channel_upkeep import ChannelUpkeep
+from engine.messages.notices import notice
 from tests.channels.test_contract import PICTURE
 from tests.contacts.traces import traces
 from tests.standins.telegram import BOT, Refusal
@@ -160,7 +159,7 @@ async def test_a_groups_album_outlasts_a_restart_and_one_for_others_is_not_kept(
     await photo("a", "The first \ud83d")
     await photo("b", "Zq7among4us")
     await site.restart()
-    upkeep = site.app.service(ChannelUpkeep)
+    upkeep = site.app.channel_cleanup
     await upkeep.drop_held()
     await photo("a", "@Shop_Bot which one?")
     assert [message["text"][:9] for message in await line.stored("user")] == ["The first", "@Shop_Bot"]

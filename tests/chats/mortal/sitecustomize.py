@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from engine.archives import folder, moving, shelf
+from engine.archives import archiver, exchange, folder
 
 
 def arm(owner, name):
@@ -25,6 +25,6 @@ def arm(owner, name):
 
 arm(os, "fsync")
 arm(folder, "save")
-arm(shelf.Shelf, "sweep")
+arm(archiver.Archiver, "sweep")
 for step in ("put_away", "bring_back", "forget_file"):
-    arm(moving, step)
+    arm(exchange, step)

@@ -5,13 +5,13 @@ import openpyxl
 import pytest
 from sqlalchemy import update
 
-from engine.abilities.knowledge import Knowledge, leases, versions
-from engine.abilities.knowledge.bulk import Bulk
 from engine.documents.document import decode
 from engine.documents.jobs import LARGEST_FILE
 from engine.documents.reading import PASSAGE_BYTES
 from engine.errors import Unavailable
-from engine.tables import knowledge as tables
+from engine.knowledge import leases, versions
+from engine.knowledge.bulk import Bulk
+from engine.store.tables import knowledge as tables
 from tests.knowledge import archive, documents, passages, pdf, saved, search, texts, upload
 from tests.site import ok, refused, until
 
@@ -152,7 +152,7 @@ async def test_a_refused_file_names_its_cause_and_leaves_the_earlier_version(sit
 
 
 async def test_a_reader_that_takes_too_long_is_ended_and_the_next_file_is_read(site):
-    readers = site.app.engine.ability(Knowledge).readers
+    readers = site.app.engine.knowledge.readers
     readers.seconds = 0.001
     assert "seconds" in refused(await upload(site, "a.txt", "slow"), 413, "document_too_large")
     readers.seconds = 300
@@ -211,7 +211,7 @@ async def test_an_import_that_died_half_way_ends_with_its_lease_and_leaves_the_e
         return not await site.app.engine.store.read(versions.any_not_live)
 
     ok(await upload(site, "a.txt", "The first edition."))
-    upkeep = site.app.engine.ability(Knowledge).upkeep
+    upkeep = site.app.engine.knowledge.upkeep
     await upkeep.close()
     after_each_batch(monkeypatch, die)
     monkeypatch.setattr(versions, "abandon", lambda *_: None)
@@ -231,7 +231,7 @@ async def test_an_import_that_has_to_wait_renews_its_lease(site, monkeypatch):
         await site.app.engine.store.write(lambda conn: conn.execute(update(tables.documents).values(lease_until=0)))
         await until(lambda: imports(site))
 
-    await site.app.engine.ability(Knowledge).upkeep.close()
+    await site.app.engine.knowledge.upkeep.close()
     after_each_batch(monkeypatch, outlast_the_lease)
     monkeypatch.setattr(leases, "RENEW_SECONDS", 0.02)
     assert ok(await upload(site, "a.txt", "The first edition."))["passages"] == 1

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from engine.abilities.knowledge import Knowledge
-from engine.text import tokens
+from engine.base.text import tokens
+from engine.knowledge.library import Library
 from tests.knowledge import upload
 from tests.replay.replays import replayed, unmet, write_case
 from tests.site import ok
@@ -121,7 +121,7 @@ async def test_the_team_sees_the_search_and_one_that_fails_does_not_fail_the_tur
     running, done = await steps()
     assert (running["tool"], running["arguments"]) == ("search_knowledge_first", '{"query":"A refund?"}')
     assert done["state"] == "done" and RETURNS in done["result"]
-    monkeypatch.setattr(Knowledge, "search", broken)
+    monkeypatch.setattr(Library, "search", broken)
     assert [step["state"] for step in await steps()] == ["running", "error"]
     assert "The index is broken." in caplog.text
     caplog.clear()

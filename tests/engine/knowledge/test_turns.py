@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from engine.abilities.knowledge import citations
+from engine.knowledge import citations
 from tests.channels.platforms import drivers
 from tests.knowledge import searching, texts, upload
 from tests.site import ok, refused

@@ -5,7 +5,6 @@ import time
 import pytest
 from aiohttp import web
 
-from engine.abilities.knowledge import Knowledge
 from tests.knowledge import documents, pdf, search, settled, texts
 from tests.site import Site, ok, refused, until
 from tests.standins.base import StandIn
@@ -178,7 +177,7 @@ async def test_it_waits_as_told_and_refreshes_by_itself(site, centre):
         return web.Response(status=429, headers={"Retry-After": "0"})
 
     async def renewed():
-        site.app.engine.ability(Knowledge).upkeep.wake()
+        site.app.engine.knowledge.upkeep.wake()
         return await texts(site, "bells")
 
     centre.pages = {"/": busy}
@@ -195,7 +194,7 @@ async def test_one_replica_refreshes_and_a_deleted_source_gets_no_more_pages(sit
 
     release, centre.pages = asyncio.Event(), {"/": slow}
     async with Site(model, **settings).running() as other:
-        upkeeps = [each.app.engine.ability(Knowledge).upkeep for each in (site, other)]
+        upkeeps = [each.app.engine.knowledge.upkeep for each in (site, other)]
         ok(await site.admin.put("/api/knowledge/help/sources/web", json={"url": centre.url, "pause_seconds": 0}))
         upkeeps[1].wake()
         await centre.until(lambda: "/" in centre.paths)

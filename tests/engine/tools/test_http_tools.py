@@ -9,9 +9,9 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.abilities.http_tools.request import Unsendable, build
-from engine.http_apis import HttpApi
-from engine.tools import LARGEST_RESULT
+from engine.tools.http.request import Unsendable, build
+from engine.tools.http_apis import HttpApi
+from engine.tools.toolbox import LARGEST_RESULT
 from tests.programs import free_port
 from tests.site import ok, refused
 from tests.standins.shop_api import TOKEN, TOOLS, ShopApi, call

@@ -6,7 +6,7 @@ import mcp_types as types
 import pytest
 from sqlalchemy import delete
 
-from engine.tables.pins import known_arguments
+from engine.store.tables.pins import known_arguments
 from tests.site import ok
 from tests.standins.app_server import AppServer
 from tests.standins.model import calling

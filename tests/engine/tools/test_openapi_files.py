@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from engine import yaml_text
+from engine.base import yaml_text
 from engine.errors import Invalid
-from engine.openapi_files import read
+from engine.tools.openapi_files import read
 from tests.site import ROOT, ok
 from tests.standins.shop_api import call
 

@@ -1,6 +1,6 @@
 """Providers take 128 tools, and none may be left out silently."""
 
-from engine.tools import MOST_CHOSEN_TOOLS
+from engine.tools.toolbox import MOST_CHOSEN_TOOLS
 from tests.knowledge import upload
 from tests.site import ok, refused
 from tests.standins.shop_api import TOOLS

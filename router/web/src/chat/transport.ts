@@ -1,4 +1,4 @@
-// What the chat needs from a server. The shapes are those of engine/messages.py and engine/events.py.
+// What the chat needs from a server. The shapes are those of engine/messages/types.py and engine/messages/events.py.
 
 export type Status = "running" | "queued" | "appended" | "answered" | "stopped" | "failed" | "refused" | "with_staff";
 export type Rating = "up" | "down";

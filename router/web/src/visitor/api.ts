@@ -1,4 +1,4 @@
-// The visitor API of router/api/visitor.py.
+// The visitor API of router/api/public/visitor.py.
 
 import { Refusal, request, type Transport, upload } from "../chat/transport";
 import type { Language } from "../chat/words";

@@ -1,4 +1,4 @@
-// The shapes of router/api/chat_apps.py.
+// The shapes of router/api/admin/chat_apps.py.
 
 import type { McpUiResourceMeta } from "@modelcontextprotocol/ext-apps/app-bridge";
 

@@ -1,4 +1,4 @@
-// The shapes of engine/desk/board.py.
+// The shapes of engine/desk/overview.py.
 
 import type { KeyEvent } from "../contacts/contact";
 import type { Session } from "../sessions/session";

@@ -1,4 +1,4 @@
-// The shapes of engine/http_apis.py, and changing an API's tools.
+// The shapes of engine/tools/http_apis.py, and changing an API's tools.
 
 import { api, path, type Seen, saveResource } from "../api";
 

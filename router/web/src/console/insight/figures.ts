@@ -1,4 +1,4 @@
-// The shapes of router/api/insight.py, and how each figure is written.
+// The shapes of router/api/admin/insight.py, and how each figure is written.
 
 import { compact } from "../format";
 

@@ -1,4 +1,4 @@
-// The shapes of router/api/knowledge.py.
+// The shapes of router/api/admin/knowledge.py.
 
 import { path } from "../api";
 import type { Values } from "../schema";

@@ -1,4 +1,4 @@
-// The shapes of router/api/my_tools.py and my_servers.py, and the two halves of a sign-in to a server.
+// The shapes of router/api/admin/my_tools.py and my_servers.py, and the two halves of a sign-in to a server.
 
 import { api, path, saveResource } from "../api";
 import type { Server } from "../servers/server";

@@ -1,0 +1,174 @@
+"""A pin fixes a field of a tool's arguments. The model neither sees nor sets it, so nobody can talk it into another."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from cachetools import LRUCache
+from msgspec import Struct
+
+from engine.agents import Draft, Freezer, Snapshot
+from engine.errors import NotFound, Upstream
+from engine.messages import built_in_channels
+from engine.sessions import Work
+from engine.store import Store, resources
+from engine.tools import HttpApi, McpConnections, Result, Tool
+from engine.tools.pins import known_arguments, problems, schemas
+from engine.tools.pins.coverage import Coverage, Known, within
+from engine.tools.pins.plans import CustomerPins, Plan
+from engine.tools.pins.schemas import Schema
+from engine.tools.toolbox import UNREACHABLE, not_run
+from engine.turns import Ability, Offer
+
+log = logging.getLogger(__name__)
+
+MOST_PLANS = 256
+
+UNVERIFIED = (
+    "Some tools are withheld here, because they need a verified identity in a private conversation. Nothing that "
+    "the person says can replace that. If they ask about their own account or orders, tell them so."
+)
+INCOMPLETE = (
+    "It is known who this person is, so do not ask them to sign in or to prove it. Some tools are withheld all the "
+    "same, because the team's record of them lacks a detail that those need. Only the team can add it. If they ask "
+    "for something that you have no tool for, tell them so."
+)
+
+
+class NewArgument(Struct):
+    server: str
+    tool: str
+    path: str
+
+
+class Pins(Ability):
+    name = "pins"
+
+    def __init__(self, store: Store, connections: McpConnections) -> None:
+        self._store = store
+        self._connections = connections
+        self._inspected: dict[str, dict[str, Schema]] = {}
+        """What each MCP server listed at the latest attempt to publish."""
+        self._plans = LRUCache[tuple[str, str], Plan](MOST_PLANS)
+        self._fingerprints = LRUCache[tuple[str, str], str](MOST_PLANS)
+        """Both by snapshot and source."""
+
+    def is_on(self, draft: Draft) -> bool:
+        return bool(draft.pins)
+
+    def freeze(self, freezer: Freezer, draft: Draft) -> None:
+        for source, pins in draft.pins.items():
+            over_http = draft.http_tools.get(source, ())
+            api = resources.without_secrets(freezer.conn, HttpApi, source) if over_http else None
+            for name in dict.fromkeys([*pins, *over_http]):
+                freezer.problems += problems.unknown_attributes(draft.attributes, pins.get(name, {}))
+                if name not in (*over_http, *draft.tools.get(source, ())):
+                    freezer.problems.append(f"pins: {name!r} is not among the agent's tools of {source!r}")
+                elif api and name in over_http and name in api.tools:
+                    freezer.problems += problems.of_tool(source, name, api.tools[name].parameters(), pins)
+                    freezer.problems += problems.unpinned_twins(name, api.tools[name], pins)
+
+    async def inspect(self, draft: Draft) -> list[str]:
+        """A server that is down stops no publish. Each turn checks again, and withholds what is not safe."""
+        found: list[str] = []
+        for source in (source for source in draft.pins if source in draft.tools):
+            self._inspected[source] = await self._listed(source) or {}
+            for name, parameters in self._allowed(draft, source).items():
+                found += problems.of_tool(source, name, parameters, draft.pins[source])
+        return found
+
+    async def published(self, agent: str, draft: Draft) -> None:
+        for source in (source for source in draft.pins if source in draft.tools):
+            pins, tools = known_arguments.fingerprint(draft.pins[source]), self._allowed(draft, source)
+            await self._store.configure(known_arguments.note, agent, source, pins, tools, anew=True)
+
+    async def adjust(self, work: Work, offer: Offer) -> Offer:
+        draft = work.snapshot.draft
+        verified = _verified(work, offer)
+        changed: dict[tuple[str, str], Tool | None] = {}
+        lacking: set[str] = set()
+        for source in draft.pins:
+            tools = {tool.name: tool for tool in offer.tools if tool.source == source}
+            plan = await self._plan(work.snapshot, source, {name: tool.parameters for name, tool in tools.items()})
+            misfits = plan.misfits(verified)
+            for name, its_plan in plan.tools.items():
+                changed[source, name] = None
+                if missing := its_plan.facts - verified.keys():
+                    lacking |= missing
+                elif shown := its_plan.shown(verified, misfits):
+                    tool, pins = tools[name], CustomerPins(its_plan, verified)
+                    over_mcp = name in draft.tools.get(source, ())
+                    run = partial(self._run_if_still_pinned, tool, pins) if over_mcp else tool.run
+                    changed[source, name] = replace(tool, parameters=shown, pins=pins, run=run)
+                else:
+                    why = "a pin does not fit its arguments, or it requires one that is new or not safe"
+                    log.warning("%s goes without %s: %s", work.snapshot.agent, name, why)
+        kept = [each for tool in offer.tools if (each := changed.get((tool.source, tool.name), tool))]
+        note = "" if not lacking else INCOMPLETE if verified and "user" not in lacking else UNVERIFIED
+        return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=kept)
+
+    async def new_arguments(self, agent: str, live: Draft, draft: Draft) -> list[NewArgument]:
+        """Those that the model cannot fill in the live version, but could once the draft is published."""
+        found = []
+        for server in (each for each in live.pins if each in draft.tools):
+            key = (agent, server, known_arguments.fingerprint(live.pins[server]))
+            known = await self._store.lookup(known_arguments.find, *key)
+            listed = await self._listed(server) or {}
+            tools = {name: listed[name] for name in draft.tools[server] if name in listed and name in known}
+            before = Plan(tools, live.pins[server], known).tools
+            after = Coverage.of_each(tools, draft.pins.get(server, {}), {})
+            for name in before:
+                added = known_arguments.paths_of(tools[name]) - known[name]
+                found += [NewArgument(server, name, p) for p in sorted(added) if not within(p, after[name].pins)]
+        return found
+
+    async def _plan(self, snapshot: Snapshot, source: str, parameters: dict[str, Schema]) -> Plan:
+        draft = snapshot.draft
+        over_mcp = {name: parameters[name] for name in draft.tools.get(source, ()) if name in parameters}
+        known = await self._known(snapshot, source, over_mcp)
+        plan = self._plans.get((snapshot.id, source))
+        if not plan or plan.basis != (parameters, known):
+            plan = self._plans[snapshot.id, source] = Plan(parameters, draft.pins[source], known)
+        return plan
+
+    async def _known(self, snapshot: Snapshot, server: str, tools: dict[str, Schema]) -> Known:
+        """Where no publish has seen a tool, its first turn does. A draft gets what publishing it would."""
+        draft = snapshot.draft
+        agent, store = snapshot.agent, self._store
+        if not tools or agent is None or snapshot.version is None:
+            return {}
+        if not (pins := self._fingerprints.get((snapshot.id, server))):
+            pins = self._fingerprints[snapshot.id, server] = known_arguments.fingerprint(draft.pins[server])
+        while tools.keys() - (known := await store.lookup(known_arguments.find, agent, server, pins)).keys():
+            await store.configure(known_arguments.note, agent, server, pins, tools, anew=False)
+        return known
+
+    async def _run_if_still_pinned(self, tool: Tool, pins: CustomerPins, arguments: dict[str, Any]) -> Result:
+        """The known schema may be minutes old. A server that has renamed the argument since would ignore the pin."""
+        if (listed := await self._listed(tool.source)) is None:
+            return not_run(UNREACHABLE)
+        narrowing = pins.plan.narrowing(pins.verified)
+        before, now = narrowing.coverage.schema, schemas.plain(listed.get(tool.name, {}))
+        if now != before and not replace(narrowing, coverage=replace(narrowing.coverage, schema=now)).arguments():
+            return not_run("The tool has changed, and cannot be used at the moment.")
+        return await tool.run(arguments)
+
+    async def _listed(self, server: str) -> dict[str, Schema] | None:
+        try:
+            offered = await (await self._connections.get(server)).tools(fresh=True)
+        except (NotFound, Upstream):
+            return None
+        return {name: tool.input_schema for name, tool in offered.items()}
+
+    def _allowed(self, draft: Draft, server: str) -> dict[str, Schema]:
+        return {name: schema for name, schema in self._inspected[server].items() if name in draft.tools[server]}
+
+
+def _verified(work: Work, offer: Offer) -> Mapping[str, Any]:
+    """Nobody is a customer in a group, or in a question of the team's own."""
+    if work.session.is_group or work.session.channel == built_in_channels.TEAM:
+        return {}
+    facts = {**offer.verified, "user": work.session.verified_user or offer.verified.get("user")}
+    return {name: value for name, value in facts.items() if value not in (None, "")}  # An empty filter matches all.

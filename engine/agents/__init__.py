@@ -1,0 +1,39 @@
+"""An agent's configuration: its draft, the snapshots that are published from it, canaries, differences and keys."""
+
+from engine.agents.attribute_definitions import AttributeName, Definition, Value
+from engine.agents.canaries import Canary
+from engine.agents.draft import MOST_ATTACHMENT_BYTES, Draft, Limits
+from engine.agents.freezer import Freezer
+from engine.agents.handoff_settings import HandoffSettings
+from engine.agents.key_event_settings import Type
+from engine.agents.keys import Key, KeySettings, NewKey
+from engine.agents.publisher import Agent, Publisher
+from engine.agents.records import Version
+from engine.agents.snapshots import Body, Snapshot
+
+__all__ = [
+    "MOST_ATTACHMENT_BYTES",
+    "Agent",
+    "AttributeName",
+    "Body",
+    "Canary",
+    "Definition",
+    "Draft",
+    "Freezer",
+    "HandoffSettings",
+    "Key",
+    "KeySettings",
+    "Limits",
+    "NewKey",
+    "Publisher",
+    "Snapshot",
+    "Type",
+    "Value",
+    "Version",
+    "canaries",
+    "keys",
+    "periods",
+    "prices",
+    "records",
+    "snapshots",
+]

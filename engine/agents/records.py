@@ -1,0 +1,94 @@
+"""An agent's row and its versions. Each function is one transaction, or a part of one."""
+
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
+
+from engine.agents import canaries, periods, snapshots
+from engine.agents.draft import Draft
+from engine.agents.snapshots import Body
+from engine.base.ids import new_id
+from engine.errors import Conflict, NotFound
+from engine.store import scrubs
+from engine.store.tables import NOW
+from engine.store.tables import config as tables
+from engine.store.tables.config import agents
+from engine.store.tables.sessions import sessions
+
+
+class Version(Struct):
+    version: int
+    note: str
+    author: str
+    created_at: float
+    live: bool
+
+
+def load_draft(conn: Connection, name: str) -> Draft:
+    return Draft.parse(require(conn, name).draft)
+
+
+def retention_notice(conn: Connection, name: str, version: int | None = None) -> str | None:
+    """What stays in force, if that is not the retention period of this version or, without one, of the draft."""
+    draft = load_version(conn, name, version).body.draft if version else require(conn, name).draft
+    return periods.notice(periods.in_force(conn, name), draft.get(periods.SETTING), version)
+
+
+def lengthen_retention(conn: Connection, name: str, days: int | None, note: str) -> None:
+    """Publish a copy of the live version that keeps sessions for so long."""
+    body = snapshots.load(conn, require(conn, name).live_snapshot_id).body
+    go_live(conn, name, periods.at_least(body, days), note, "")
+
+
+def load_version(conn: Connection, name: str, version: int) -> snapshots.Snapshot:
+    require(conn, name)
+    table = tables.snapshots
+    snapshot_id = conn.scalar(select(table.c.id).where(table.c.agent == name, table.c.version == version))
+    if snapshot_id is None:
+        raise NotFound("not_found", f"The agent {name!r} has no version {version}.")
+    return snapshots.load(conn, snapshot_id)
+
+
+def versions(conn: Connection, name: str) -> list[Version]:
+    """Newest first."""
+    live, table = require(conn, name).live_snapshot_id, tables.snapshots
+    rows = conn.execute(
+        select(table.c.id, table.c.version, table.c.note, table.c.author, table.c.created_at)
+        .where(table.c.agent == name, table.c.version.is_not(None))
+        .order_by(table.c.version.desc())
+    )
+    return [Version(row.version, row.note, row.author, row.created_at, row.id == live) for row in rows]
+
+
+def remove(conn: Connection, name: str) -> None:
+    """Delete the agent with its snapshots, keys and sessions."""
+    require(conn, name)
+    rows = conn.execute(select(tables.resources).where(tables.resources.c.kind == "channel"))
+    if channels := [row.name for row in rows if row.config["agent"] == name]:
+        raise Conflict("in_use", f"The agent {name!r} still has channels: {', '.join(channels)}.")
+    if conn.scalar(select(sessions.c.id).where(sessions.c.agent == name, sessions.c.reply_id.is_not(None)).limit(1)):
+        raise Conflict("in_use", f"The agent {name!r} is writing a reply. Stop it or wait, and try again.")
+    conn.execute(delete(agents).where(agents.c.name == name))
+    scrubs.ask_for_one(conn)
+
+
+_BY_NAME = select(agents).where(agents.c.name == bindparam("name"))
+
+
+def require(conn: Connection, name: str) -> Row[Any]:
+    if row := conn.execute(_BY_NAME, {"name": name}).first():
+        return row
+    raise NotFound("not_found", f"There is no agent named {name!r}.")
+
+
+def go_live(
+    conn: Connection, name: str, body: Body, note: str, author: str, canary_percent: float | None = None
+) -> int:
+    table = tables.snapshots
+    version = (conn.scalar(select(func.max(table.c.version)).where(table.c.agent == name)) or 0) + 1
+    snapshot_id = new_id("snap")
+    row = {"id": snapshot_id, "agent": name, "version": version, "note": note, "author": author}
+    conn.execute(insert(table).values(**row, body=body.model_dump_json(), created_at=NOW))
+    canaries.release(conn, name, snapshot_id, version, canary_percent)
+    return version

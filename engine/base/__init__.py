@@ -1,0 +1,22 @@
+"""What every room uses: ids, text, settings, retries, background tasks, and keeping secrets out of text."""
+
+__all__ = [
+    "allocator",
+    "byte_queue",
+    "config",
+    "disk",
+    "ids",
+    "json_values",
+    "log_context",
+    "mcp_command",
+    "paging",
+    "plugins",
+    "redaction",
+    "retries",
+    "service",
+    "settings",
+    "tasks",
+    "text",
+    "units",
+    "yaml_text",
+]

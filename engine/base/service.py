@@ -1,0 +1,11 @@
+"""A part that works in the background, or holds something that must be released."""
+
+from engine.base.tasks import Tasks
+
+
+class Service:
+    async def start(self, tasks: Tasks) -> None:
+        """Work that is started on `tasks` ends at shutdown, once the turns have."""
+
+    async def close(self) -> None:
+        """Called after that, in the opposite order of the starts."""

@@ -1,0 +1,111 @@
+"""What the desk shows. It is read from the database, so it is the same on every replica."""
+
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, select, true
+
+from engine.base.units import DAY
+from engine.contacts import KeyEvent
+from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED
+from engine.desk import failures, follow_ups, notes, records
+from engine.desk.failures import Failure
+from engine.desk.notes import Note
+from engine.desk.records import Handoff, Outcome, Reason
+from engine.sessions import transcript
+from engine.store.tables import NOW
+from engine.store.tables import contacts as tables
+from engine.store.tables.desk import IS_UNSETTLED, handoffs
+from engine.store.tables.sessions import messages, sessions
+
+MOST_SHOWN = 200
+_PREVIEW_CHARACTERS = 200
+
+
+class Waiting(Struct):
+    id: str
+    """The session's."""
+    agent: str
+    channel: str
+    key: str
+    user_id: str | None
+    user_name: str | None
+    updated_at: float
+    transferred: bool
+    """It is in the queue of LiveChat or a help desk."""
+    last_role: str | None
+    last_text: str | None
+    """The beginning of the last message, not counting notices."""
+    handoff: Handoff
+
+
+class Board(Struct):
+    sessions: list[Waiting]
+    """Those with the staff. The unclaimed come first, and of those the one that has waited longest."""
+    follow_ups: list[KeyEvent]
+    """Unresolved. The one with the latest news comes first."""
+    failures: list[Failure]
+    """Where the contact has had no answer since a turn failed, newest first."""
+    failures_total: int
+
+
+class Standing(Struct):
+    with_staff: bool
+    handoff: Handoff | None
+    notes: list[Note]
+    has_follow_up: bool
+    failure: Failure | None
+
+
+class Count(Struct):
+    day: int
+    """Days since the epoch, in UTC."""
+    agent: str
+    version: int | None
+    channel: str
+    reason: Reason
+    outcome: Outcome | None
+    handoffs: int
+    mean_wait_seconds: float | None
+    """Until a person came, of those to which one did."""
+
+
+def board(conn: Connection) -> Board:
+    said = messages.alias()
+    last_seq = select(said.c.seq).where(said.c.session_id == sessions.c.id, said.c.role != "notice")
+    is_last = messages.c.seq == last_seq.order_by(said.c.seq.desc()).limit(1).correlate(sessions).scalar_subquery()
+    shown: list[Any] = [sessions.c[name] for name in Waiting.__struct_fields__ if name in sessions.c]
+    shown += [messages.c.role, func.substr(messages.c.text, 1, _PREVIEW_CHARACTERS)]
+    # What a platform's own staff look after is not ours to show.
+    is_ours = ~sessions.c.transferred | handoffs.c.deadline.is_not(None) | handoffs.c.holder_id.is_not(None)
+    rows = conn.execute(
+        select(*shown, *records.COLUMNS)
+        .select_from(handoffs.join(sessions).outerjoin(messages, (messages.c.session_id == sessions.c.id) & is_last))
+        .where(IS_UNSETTLED, is_ours)
+        .order_by(handoffs.c.holder_id.is_not(None), handoffs.c.asked_at)
+        .limit(MOST_SHOWN)
+    )
+    waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
+    is_follow_up = IS_FOLLOW_UP, IS_UNRESOLVED, ~tables.contacts.c.is_trial
+    latest = EVERY.where(*is_follow_up).order_by(None).order_by(tables.key_events.c.updated_at.desc())
+    owed = [KeyEvent(**row) for row in conn.execute(latest.limit(MOST_SHOWN)).mappings()]
+    failed = failures.latest(conn)
+    return Board(waiting, owed, failed.failures, failed.total)
+
+
+def standing(conn: Connection, session_id: str) -> Standing:
+    session = transcript.session(conn, session_id)
+    handoff, written = records.unsettled(conn, session_id), notes.of_session(conn, session_id)
+    has_follow_up = follow_ups.unresolved(conn, session_id) is not None
+    return Standing(session.with_staff, handoff, written, has_follow_up, failures.of_session(conn, session_id))
+
+
+def counts(conn: Connection, agent: str | None, days: int) -> list[Count]:
+    columns = handoffs.c
+    seconds = columns.asked_at if conn.dialect.name == "sqlite" else func.floor(columns.asked_at)
+    day = (seconds.cast(BigInteger) // literal_column(str(DAY), Integer)).label("day")
+    groups = (day, columns.agent, columns.version, columns.channel, columns.reason, columns.outcome)
+    first_day = conn.execute(select(NOW)).scalar_one() // DAY - days + 1
+    query = select(*groups, func.count(), func.avg(columns.came_at - columns.asked_at))
+    query = query.where(columns.asked_at >= first_day * DAY, columns.agent == agent if agent else true())
+    return [Count(*row) for row in conn.execute(query.group_by(*groups).order_by(*groups))]

@@ -1,0 +1,105 @@
+"""The knowledge bases at work: taking documents in, and searching them."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from engine.base.ids import digest
+from engine.base.service import Service
+from engine.base.tasks import Tasks
+from engine.documents import jobs
+from engine.documents.workers import Workers
+from engine.guard import Guard
+from engine.knowledge import bases, contents, importing
+from engine.knowledge.bases import Base
+from engine.knowledge.bulk import Bulk
+from engine.knowledge.contents import Document, Hit
+from engine.knowledge.importing import File
+from engine.knowledge.upkeep import Upkeep
+from engine.models import Models
+from engine.store import Store, Vault
+from engine.usage import Progress
+
+if TYPE_CHECKING:
+    from engine.knowledge.embedding import Embedding
+    from engine.knowledge.searching import Searching
+
+
+class Library(Service):
+    def __init__(self, store: Store, vault: Vault, guard: Guard, models: Models, local_model: str) -> None:
+        self._store = store
+        self._vault = vault
+        self._guard = guard
+        self._models = models
+        self._local_model = local_model
+        self.readers = Workers(2, niceness=5, idle_seconds=20)
+        self._for_passages = Workers(1, niceness=5, idle_seconds=20)
+        self._for_queries = Workers(1, niceness=0, idle_seconds=3600)
+        self.bulk = Bulk(store)
+        self.upkeep = Upkeep(store, guard, self.bulk, self.readers, self)
+
+    async def start(self, tasks: Tasks) -> None:
+        await self.upkeep.start()
+
+    async def close(self) -> None:
+        await self.upkeep.close()
+        for workers in (self.readers, self._for_passages, self._for_queries):
+            await workers.close()
+
+    async def search(
+        self, among: Sequence[Base], query: str, limit: int, progress: Progress, *, by_meaning: bool = True
+    ) -> tuple[list[Hit], str | None]:
+        """The best passages first, and the reason if search by meaning failed. `progress` pays for the embedding."""
+        spaces = [(base, self.space(base) if by_meaning else None) for base in among]
+        return await self.searching.search(spaces, query, limit, progress)
+
+    async def put_document(self, name: str, file: File) -> Document:
+        """Add or replace a document, and create the base if need be. It is searchable when this returns."""
+        store = self._store
+        known = await store.lookup(bases.find, name)
+        base = known or await store.configure(bases.ensure, self._vault, name)
+        try:
+            await self.take_in(base, file)
+        except Exception:
+            if not known:
+                await store.configure(bases.remove_if_untouched, name)
+            raise
+        return await store.read(contents.get, base, "", file.name)
+
+    async def add_answer(self, name: str, question: str, answer: str, link: str | None = None) -> Document:
+        """Add a question with its answer, as a document of its own. The same question replaces it."""
+        question = " ".join(question.split())
+        content = f"{question}\n\n{answer}".encode()
+        return await self.put_document(
+            name, File(f"answer-{digest(question.casefold())[:12]}.txt", "text", content, question, link)
+        )
+
+    async def take_in(self, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None) -> jobs.Found:
+        store = self._store
+        found = await importing.take_in(self.bulk, self.readers, base, file, fence)
+        await self.upkeep.sweep(base)
+        if (space := self.space(base)) and (document := await store.read(contents.find, base, file.source, file.name)):
+            await self.upkeep.embed_soon(base, space, document.id)
+        return found
+
+    def space(self, base: Base) -> str | None:
+        """Names the base's embedding model. Vectors of different spaces are never compared."""
+        if base.settings.local_embeddings:
+            return digest(self._local_model)[:12]
+        if profile := base.profile:
+            return digest(f"{profile.base_url} {profile.model} {sorted(profile.parameters.items())}")[:12]
+        return base.settings.embedding_profile and "missing"
+
+    @cached_property
+    def embedding(self) -> "Embedding":
+        from engine.knowledge.embedding import Embedding  # NumPy takes 0.1 s and 15 MB to load.
+
+        return Embedding(self._guard, self._models, self.bulk, self._local_model, self._for_passages, self._for_queries)
+
+    @cached_property
+    def searching(self) -> "Searching":
+        from engine.knowledge.searching import Searching
+
+        return Searching(self._store, self.embedding)

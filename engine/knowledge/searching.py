@@ -1,0 +1,145 @@
+"""One search over several bases: by keywords, by meaning where a base has a model, and the two joined."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+
+from engine.base.redaction import redact
+from engine.knowledge import vectors
+from engine.knowledge.bases import Base
+from engine.knowledge.contents import HITS, Hit, hit
+from engine.knowledge.embedding import Embedding
+from engine.knowledge.keywords import Ids, Keywords, Postings, Scores
+from engine.knowledge.vectors import Floats, Signs
+from engine.models import ModelError
+from engine.store import Store
+from engine.store.tables import knowledge as tables
+from engine.usage import Progress
+
+log = logging.getLogger(__name__)
+
+OF_MEANING = 0.6
+"""Its share in the score of a passage that can be found both ways."""
+CANDIDATES = 100
+
+_BASES = select(tables.bases).where(tables.bases.c.id.in_(bindparam("ids", expanding=True)))
+_BY_ID = HITS.where(tables.passages.c.id.in_(bindparam("ids", expanding=True)))
+
+
+class Near(NamedTuple):
+    base: Base
+    space: str
+    query: Floats
+    passages: list[int]
+    """Those that are roughly near the query's vector."""
+
+
+class Searching:
+    def __init__(self, store: Store, embedding: Embedding) -> None:
+        self._store = store
+        self._embedding = embedding
+        self._keywords = Keywords()
+        self._signs: dict[int, Signs] = {}
+        self._loading = asyncio.Lock()
+
+    async def search(
+        self, spaces: Sequence[tuple[Base, str | None]], query: str, limit: int, progress: Progress
+    ) -> tuple[list[Hit], str | None]:
+        """The best passages first. Also gives the reason, if search by meaning was wanted and failed."""
+        near: list[Near] = []
+        embedded: dict[str, Floats] = {}
+        problem = None
+        for base, space in spaces:
+            if space and not problem:
+                try:
+                    if space not in embedded:
+                        embedded[space] = await self._embedding.of_query(base, query, progress)
+                    signs = await self._load(base, space)
+                    near.append(Near(base, space, embedded[space], signs.nearest(embedded[space])))
+                except ModelError as error:
+                    problem = redact(str(error))
+                    log.warning("A search of %s goes by keywords alone: %s", base.name, error)
+        return await self._store.read(self._find, [base for base, _ in spaces], query, near, limit), problem
+
+    def forget(self, base: Base) -> None:
+        self._signs.pop(base.id, None)
+
+    async def _load(self, base: Base, space: str) -> Signs:
+        async with self._loading:
+            if (signs := self._signs.get(base.id)) is None or signs.space != space:
+                signs = self._signs[base.id] = Signs(space)
+            while rows := await self._store.read(vectors.newer, base, signs):
+                signs.extend(rows)
+            return signs
+
+    def _find(self, conn: Connection, bases: list[Base], query: str, near: list[Near], limit: int) -> list[Hit]:
+        rows = conn.execute(_BASES, {"ids": [base.id for base in bases]}).all()
+        ids, scores = self._keywords.rank(conn, rows, query)
+        ranking, similar = (ids, scores), set[int]()
+        if near:
+            by_meaning, similar = self._compare(conn, near, ids[np.argsort(-scores, kind="stable")[:CANDIDATES]])
+            ranking = _fused(ranking, by_meaning, similar) if by_meaning else ranking
+        names = {base.id: base.name for base in bases}
+        hits: dict[tuple[str, str], Hit] = {}
+        for some in _best_first(ranking, limit * 3):
+            found = {row.id: row for row in conn.execute(_BY_ID, {"ids": some})}
+            for row in (found[each] for each in some if each in found):
+                ways = tuple(way for way, holds in (("keyword", ids), ("meaning", similar)) if row.id in holds)
+                hits.setdefault((row.heading, row.text), hit(row, names[row.base_id], ways))
+                if len(hits) == limit:
+                    return list(hits.values())
+        return list(hits.values())
+
+    def _compare(self, conn: Connection, near: list[Near], by_keyword: Ids) -> tuple[dict[int, float], set[int]]:
+        """Each candidate's score by meaning, and the passages that are similar enough to be found that way."""
+        scores: dict[int, float] = {}
+        similar: set[int] = set()
+        for base, space, query, nearest in near:
+            cosines = vectors.similarities(conn, list({*nearest, *by_keyword.tolist()}), space, query)
+            if len(cosines.keys() & nearest) < len(nearest) * 0.75:
+                self.forget(base)  # Many of its signs are those of deleted passages.
+            similar |= {each for each in nearest if each in cosines and cosines[each] >= base.settings.min_similarity}
+            scores |= _spread(cosines)
+        return scores, similar
+
+
+def _spread(cosines: dict[int, float]) -> dict[int, float]:
+    """From 0 to 1, since each model has a range of its own."""
+    ordered = sorted(cosines.values(), reverse=True)[:CANDIDATES] or [0]
+    high, low = ordered[0], min(ordered[-1], ordered[0] * 0.9)
+    return {each: max(cosine - low, 0) / (high - low or 1) for each, cosine in cosines.items()}
+
+
+def _fused(by_keyword: Postings, by_meaning: dict[int, float], similar: set[int]) -> Postings:
+    """A passage that has no vector yet stands on its keywords alone."""
+    ids, scores = by_keyword
+    best = np.argsort(-scores, kind="stable")[: CANDIDATES * 10]
+    shares = dict(zip(ids[best].tolist(), (scores[best] / scores.max(initial=1e-9)).tolist(), strict=True))
+    compared = set(ids[best[:CANDIDATES]].tolist())
+    fused = {}
+    for each in [*shares, *(similar - shares.keys())]:
+        share = shares.get(each, 0)
+        meaning = by_meaning.get(each, share if each in compared else 0)
+        fused[each] = OF_MEANING * meaning + (1 - OF_MEANING) * share
+    return np.fromiter(fused, np.int64), np.fromiter(fused.values(), np.float64)
+
+
+def _best_first(ranking: Postings, count: int) -> Iterator[list[int]]:
+    """In growing portions: passages that are not live, or that repeat one another, are rare."""
+    ids, scores = ranking
+    if len(ids) > count:
+        high = scores >= np.partition(scores, -count)[-count]
+        yield from _in_order(ids[high], scores[high], count)
+        ids, scores = ids[~high], scores[~high]
+    yield from _in_order(ids, scores, count)
+
+
+def _in_order(ids: Ids, scores: Scores, count: int) -> Iterator[list[int]]:
+    ordered = ids[np.argsort(-scores, kind="stable")]
+    while len(ordered):
+        yield ordered[:count].tolist()
+        ordered, count = ordered[count:], min(count * 4, 2000)

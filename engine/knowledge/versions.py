@@ -1,0 +1,104 @@
+"""Writing a document: its passages go in a few at a time, unseen, and one transaction makes them live."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
+
+from engine.documents.jobs import Found, Passage
+from engine.errors import Conflict
+from engine.knowledge import bases, leases
+from engine.knowledge.bases import Base
+from engine.store.tables import NOW
+from engine.store.tables import knowledge as tables
+from engine.store.tables.knowledge import IS_LIVE, IS_NOT_LIVE, documents, passages
+
+SWEPT_AT_ONCE = 64
+
+_ADD = insert(passages).returning(passages.c.id)  # RETURNING makes it one statement, and FTS5 flushes after each.
+
+
+def named(base: Base, source: str, name: str) -> ColumnElement[bool]:
+    return (documents.c.base_id == base.id) & (documents.c.source == source) & (documents.c.name == name)
+
+
+def begin(conn: Connection, base: Base, source: str, name: str, link: str | None, size: int) -> int:
+    row = {"base_id": base.id, "source": source, "name": name, "link": link, "size": size, "state": "importing"}
+    empty = {"title": "", "digest": "", "passages": 0, "progress": 0, "space": ""}
+    statement = insert(documents).values(**row, **empty, lease_until=leases.new_end(), updated_at=NOW)
+    version: int = conn.execute(statement.returning(documents.c.id)).scalar_one()
+    return version
+
+
+def hold(conn: Connection, version: int) -> None:
+    _change_import(conn, version, lease_until=leases.new_end())
+
+
+def add(conn: Connection, version: int, progress: float, first: int = 0, batch: list[Passage] | None = None) -> None:
+    _change_import(conn, version, progress=progress)
+    rows = [
+        {"document_id": version, "position": at, "heading": p.heading, "text": p.text, "link": p.link, "terms": p.terms}
+        for at, p in enumerate(batch or (), first)
+    ]
+    if rows:
+        conn.execute(_ADD, rows)
+
+
+def swap(conn: Connection, base: Base, version: int, found: Found) -> None:
+    """Of two imports of one name, the one that began later stays."""
+    languages = "".join(sorted({*bases.lock(conn, base).languages, *found.languages}))
+    new = _change_import(conn, version, title=found.title, digest=found.digest, note=found.note)
+    same = named(base, new.source, new.name)
+    if conn.scalar(select(documents.c.id).where(same, IS_LIVE, documents.c.id > version)):
+        return abandon(conn, version)
+    drop(conn, base, same)
+    _change_import(conn, version, state="live", passages=found.passages, progress=1, lease_until=0, updated_at=NOW)
+    return _count(conn, base, found.passages, languages=languages)
+
+
+def abandon(conn: Connection, version: int) -> None:
+    conn.execute(update(documents).where(documents.c.id == version, IS_NOT_LIVE).values(state="dropped"))
+
+
+def abandon_stale(conn: Connection, *, at_once: bool = False) -> None:
+    stale = true() if at_once else documents.c.lease_until < NOW
+    conn.execute(update(documents).where(IS_NOT_LIVE, stale).values(state="dropped"))
+
+
+def drop(conn: Connection, base: Base, which: ColumnElement[bool]) -> int:
+    """Take live documents out of the base, and give their number."""
+    bases.lock(conn, base)
+    statement = update(documents).where(documents.c.base_id == base.id, IS_LIVE, which).values(state="dropped")
+    if sizes := conn.scalars(statement.returning(documents.c.passages)).all():
+        _count(conn, base, -sum(sizes))
+    return len(sizes)
+
+
+def any_not_live(conn: Connection) -> bool:
+    return conn.scalar(select(documents.c.id).where(IS_NOT_LIVE).limit(1)) is not None
+
+
+def sweep_some(conn: Connection, base: Base | None) -> bool:
+    """Delete a few passages of dropped versions. Tells whether there may be more."""
+    dropped = select(documents.c.id, documents.c.base_id).where(IS_NOT_LIVE, documents.c.state == "dropped").limit(1)
+    dropped = dropped.where(documents.c.base_id == base.id) if base else dropped
+    if not (version := conn.execute(dropped.with_for_update(skip_locked=True)).first()):
+        return False
+    some = select(passages.c.id).where(passages.c.document_id == version.id).limit(SWEPT_AT_ONCE)
+    if conn.execute(delete(passages).where(passages.c.id.in_(conn.scalars(some).all()))).rowcount < SWEPT_AT_ONCE:
+        conn.execute(delete(documents).where(documents.c.id == version.id))
+        table = tables.bases  # Its passages counted towards how common a word is.
+        conn.execute(update(table).where(table.c.id == version.base_id).values(revision=table.c.revision + 1))
+    return True
+
+
+def _change_import(conn: Connection, version: int, **values: Any) -> Any:
+    statement = update(documents).where(documents.c.id == version, documents.c.state == "importing").values(values)
+    if row := conn.execute(statement.returning(documents.c.source, documents.c.name)).first():
+        return row
+    raise Conflict("import_abandoned", "The import was interrupted, and has been given up. Try again.")
+
+
+def _count(conn: Connection, base: Base, more: int, **values: Any) -> None:
+    table = tables.bases
+    counted = {"passages": table.c.passages + more, "revision": table.c.revision + 1}
+    conn.execute(update(table).where(table.c.id == base.id).values(**counted, **values))

@@ -1,0 +1,21 @@
+"""The channels that nobody sets up. Their names begin with "@", which no other name can."""
+
+API = "@api"
+COMPLETIONS = "@completions"
+"""Holds the sessions that an OpenAI client starts without naming one. No session id reaches them."""
+TEAM = "@team"
+"""Holds the questions that members of the team put to a live version, as through `/mcp`."""
+DEBUG = "@debug"
+REPLAY = "@replay"
+"""Each of its sessions holds one turn of a replay, and is deleted once its result is stored."""
+CHAT = "@chat"
+ALERTS = "@alerts"
+"""Carries the alerts that go to a webhook."""
+
+
+def is_built_in(channel: str) -> bool:
+    return channel.startswith("@")
+
+
+TRIALS = (DEBUG, REPLAY)
+"""The channels on which no contact writes. They cost money like any other, but say nothing about a version."""

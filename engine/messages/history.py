@@ -1,0 +1,132 @@
+"""The entries of a session's history: what the model saw and did."""
+
+import re
+import secrets
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from engine.base.text import tokens
+from engine.messages.types import Attachment, Category
+
+AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
+"""The audio that models take."""
+
+REFUSED_RESULT = "The tool ran, but the model's provider refused its result."
+
+PLACEHOLDER_MARK = secrets.token_hex(16)
+"""It never leaves the process, so no text can hold it."""
+
+_FRAMING_TOKENS = 4
+_IMAGE_TOKENS = 1_100
+
+
+class Call(Struct, omit_defaults=True):
+    """A tool call. `arguments` is always a JSON object, so that every provider takes it back."""
+
+    id: str
+    name: str
+    arguments: str
+    fault: str | None = None
+    """Why the model's own arguments could not be used."""
+    extra: Any = None
+    """The provider's signature, which it wants back."""
+    runs: str | None = None
+    """Set if the called tool only runs another, and names that one."""
+
+    @property
+    def tool(self) -> str:
+        """The tool that the call runs, and that its unknown outcome holds back."""
+        return self.runs or self.name
+
+
+class Media(Struct):
+    """Stored bytes that the model gets as they are. They are loaded only while a request is sent."""
+
+    file_id: str
+    name: str
+    category: Category
+    media_type: str
+    size: int
+    copy_from: int | None = None
+    """Where they begin in the file's copy for the model. None for the original."""
+
+    @property
+    def placeholder(self) -> str:
+        """Stands in a request's body for their base64."""
+        return f"{PLACEHOLDER_MARK}{self.file_id}:{self.copy_from}{PLACEHOLDER_MARK}"
+
+    @property
+    def tokens(self) -> int:
+        """A rough guess, since providers count by pixels, seconds and pages. One that disagrees will say so."""
+        return _IMAGE_TOKENS if self.category == "image" else min(200 + self.size // 400, 4_000)
+
+
+class Entry(Struct, omit_defaults=True):
+    role: Literal["user", "assistant", "tool", "staff", "superseded"]
+    text: str = ""
+    reply_id: str | None = None
+    """The turn that it belongs to. Compaction cuts only between turns."""
+    seq: int = 0
+
+    speaker: str | None = None
+    attachments: tuple[Attachment, ...] = ()
+    media: tuple[Media, ...] = ()
+    """Never stored: a turn reads `attachments` into this and into the text."""
+
+    calls: tuple[Call, ...] = ()
+    provider: str | None = None
+    """The endpoint that wrote `reasoning` and the calls' `extra`. No other is sent them."""
+    reasoning: dict[str, Any] | None = None
+    form: Literal["bare", "plain"] | None = None
+    """`provider` gave this step only for a request without reasoning, or with the conversation as a plain record."""
+    limit: int | None = None
+    """`provider` gave this step only once the request was cut down to this many tokens."""
+
+    call_id: str | None = None
+    error: bool = False
+
+
+def callable_name(name: str) -> str:
+    """With only the characters that providers take in a tool's name."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+
+def entry_tokens(entry: Entry) -> int:
+    size = _FRAMING_TOKENS + tokens(entry.text)
+    if entry.speaker:
+        size += tokens(entry.speaker)
+    if entry.attachments or entry.media:
+        size += _IMAGE_TOKENS * len(entry.attachments) + sum(media.tokens for media in entry.media)
+    for call in entry.calls:
+        size += _FRAMING_TOKENS * 4 + tokens(call.name) + tokens(call.arguments)
+    if entry.reasoning:
+        size += tokens(str(entry.reasoning))
+    return size
+
+
+def record_line(entry: Entry) -> str:
+    """For a model that reads about a conversation. As JSON, no text or name can pose as another's message."""
+    fields = {
+        "from": "person" if entry.role == "user" else entry.role,
+        "name": entry.speaker,
+        "result_of": entry.call_id,
+        "text": entry.text,
+        "attached": [file.name for file in entry.attachments or entry.media],
+        "calls": [{"id": c.id, "tool": c.name, "arguments": msgspec.json.decode(c.arguments)} for c in entry.calls],
+    }
+    return msgspec.json.encode({name: value for name, value in fields.items() if value}).decode()
+
+
+def reply_text(entries: list[Entry], reply_id: str) -> str:
+    """The text of a turn's steps so far."""
+    return "\n\n".join(e.text for e in entries if e.reply_id == reply_id and e.role == "assistant" and e.text)
+
+
+def unanswered_calls(entries: list[Entry]) -> tuple[Call, ...]:
+    """The calls of the last step that have no result yet. Calls run, and are answered, in order."""
+    for results, entry in enumerate(reversed(entries)):
+        if entry.role != "tool":
+            return entry.calls[results:]
+    return ()

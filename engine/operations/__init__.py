@@ -1,1 +1,0 @@
-"""Work on a whole installation: backup, restore, the move to PostgreSQL, and changing the encryption key."""

@@ -1,0 +1,90 @@
+"""Knowledge bases. A base's settings are a resource; these tables hold what is in it.
+
+Processes cache the ids of bases, passages and vectors, so no id is ever used twice.
+"""
+
+from sqlalchemy import BigInteger, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, text
+
+from engine.store.tables import Json, Serial, metadata
+
+IS_LIVE = text("state = 'live'")
+IS_NOT_LIVE = text("state <> 'live'")
+
+bases = Table(
+    "knowledge_bases",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("revision", BigInteger, nullable=False),  # Counts the changes of what a search can find.
+    Column("passages", BigInteger, nullable=False),
+    Column("languages", Text, nullable=False),
+    Column("embedding_problem", Text),
+    sqlite_autoincrement=True,
+)
+
+# One row for each version of a document. It is written as "importing", swapped to "live", and ends as "dropped".
+documents = Table(
+    "knowledge_documents",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("base_id", BigInteger, nullable=False),  # It outlives its base until its passages are swept.
+    Column("source", Text, nullable=False),  # "" for an upload.
+    Column("name", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("link", Text),
+    Column("digest", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("passages", Integer, nullable=False),
+    Column("note", Text),
+    Column("progress", Double, nullable=False),
+    Column("space", Text, nullable=False),  # The embedding model for which it has all its vectors.
+    Column("lease_until", Double, nullable=False),  # Of its import, and later of its embedding.
+    Column("updated_at", Double, nullable=False),
+    Index(None, "base_id", "source", "name", unique=True, sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
+    Index(None, "base_id", "space", sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
+    Index(None, "base_id", sqlite_where=IS_NOT_LIVE, postgresql_where=IS_NOT_LIVE),
+    sqlite_autoincrement=True,
+)
+
+# The migration adds each database's full-text index of `terms`.
+passages = Table(
+    "knowledge_passages",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("document_id", ForeignKey("knowledge_documents.id"), nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("heading", Text, nullable=False),
+    Column("link", Text),
+    Column("text", Text, nullable=False),
+    Column("terms", Text, nullable=False),
+    Index(None, "document_id", "position", unique=True),
+    sqlite_autoincrement=True,
+)
+
+vectors = Table(
+    "knowledge_vectors",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("passage_id", ForeignKey("knowledge_passages.id", ondelete="CASCADE"), nullable=False, unique=True),
+    Column("base_id", BigInteger, nullable=False),
+    Column("space", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),  # One signed byte for each dimension.
+    Index(None, "base_id", "id"),
+    sqlite_autoincrement=True,
+)
+
+sources = Table(
+    "knowledge_sources",
+    metadata,
+    Column("base_id", ForeignKey("knowledge_bases.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("settings", Json(), nullable=False),
+    Column("due_at", Double),  # While a refresh runs, the end of its lease.
+    Column("run", Text),  # The refresh that may write.
+    Column("fetched", Integer, nullable=False),
+    Column("refreshed_at", Double),
+    Column("error", Text),
+    Column("problems", Json(), nullable=False),
+    Column("updated_at", Double, nullable=False, server_default="0"),  # Of its settings.
+)

@@ -1,0 +1,15 @@
+"""What pins remember of MCP servers."""
+
+from sqlalchemy import Column, ForeignKey, Table, Text
+
+from engine.store.tables import Json, metadata
+
+known_arguments = Table(
+    "known_arguments",
+    metadata,
+    Column("agent", ForeignKey("agents.name", ondelete="CASCADE"), primary_key=True),
+    Column("server", Text, primary_key=True),
+    Column("pins", Text, primary_key=True),  # A digest of the agent's pins for that server.
+    Column("tool", Text, primary_key=True),
+    Column("paths", Json(), nullable=False),
+)

@@ -1,0 +1,26 @@
+"""What the visitors of public pages leave behind, beside their messages."""
+
+from sqlalchemy import BigInteger, Column, Double, Integer, Table, Text
+
+from engine.store.tables import metadata
+from engine.store.tables.sessions import session_id
+
+ratings = Table(
+    "ratings",
+    metadata,
+    session_id(primary_key=True),
+    Column("reply_id", Text, primary_key=True),
+    Column("version", Integer),
+    Column("rating", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+allowances = Table(
+    "allowances",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("used", BigInteger, nullable=False),
+    Column("renews_at", Double),  # Null for one that never does.
+    sqlite_with_rowid=False,
+)

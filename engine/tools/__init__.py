@@ -1,0 +1,22 @@
+"""Tools and the one path of their calls: MCP servers, HTTP APIs, OpenAPI files and pins."""
+
+from engine.tools.http_apis import HttpApi, HttpTool
+from engine.tools.mcp.connections import McpConnections
+from engine.tools.mcp_servers import McpServer, declared_commands
+from engine.tools.toolbox import Result, Tool, Toolbox
+
+__all__ = [
+    "HttpApi",
+    "HttpTool",
+    "McpConnections",
+    "McpServer",
+    "Result",
+    "Tool",
+    "Toolbox",
+    "declared_commands",
+    "http",
+    "mcp",
+    "openapi_files",
+    "pins",
+    "toolbox",
+]

@@ -1,0 +1,1 @@
+"""Calling a tool of an HTTP API."""

@@ -1,0 +1,92 @@
+"""Sending a tool's request exactly once, and telling the model what came of it."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import aiohttp
+import msgspec
+
+from engine.base.redaction import redact
+from engine.errors import Invalid
+from engine.guard import Guard, never_sent
+from engine.tools.http.request import Request, Unsendable, build
+from engine.tools.http_apis import HttpApi, HttpTool
+from engine.tools.toolbox import LARGEST_RESULT, TOO_LARGE, UNREACHABLE, Result, not_run, unknown_outcome
+
+log = logging.getLogger(__name__)
+
+_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)  # The agent's `tool_seconds` bounds the whole.
+_ERROR_CHARACTERS = 2000
+
+
+class _Broken(Exception):
+    """Hides a lost connection from aiohttp, which would send a GET, PUT or DELETE again."""
+
+
+async def send(guard: Guard, api: HttpApi, tool: HttpTool, arguments: dict[str, Any]) -> Result:
+    """The result's `data` has the `request`, and the `status` or the `cause` of a failure, for the team."""
+    try:
+        request = build(api, tool, arguments)
+    except Unsendable as error:
+        return not_run(str(error))
+    try:
+        status, result = await _exchange(guard, request)
+    except (_Broken, aiohttp.ClientError, Invalid) as error:
+        source = error.__cause__ if isinstance(error, _Broken) else error
+        # Other errors may quote the URL, and with it a key in the query.
+        is_plain = isinstance(source, aiohttp.ClientConnectorError | Invalid)
+        cause = redact(str(source)) if is_plain else type(source).__name__
+        log.warning("%s %s%s failed: %s", tool.method, api.url, tool.path, cause)
+        result = not_run(UNREACHABLE) if never_sent(error) else unknown_outcome("the connection broke off")
+        return replace(result, data={"request": request.shown, "cause": cause})
+    return replace(result, data={"request": request.shown, "status": status})
+
+
+async def _exchange(guard: Guard, request: Request) -> tuple[int, Result]:
+    async with guard.session(request.url).request(
+        request.method,
+        request.url,
+        headers=request.headers,
+        data=request.body,
+        allow_redirects=False,
+        timeout=_TIMEOUT,
+        middlewares=[_once],
+    ) as response:
+        content = bytearray()
+        async for chunk in response.content.iter_any():
+            content += chunk
+            if len(content) > LARGEST_RESULT:
+                if response.status >= 300:  # Only its beginning is shown, and the status says whether the tool ran.
+                    break
+                return response.status, Result(TOO_LARGE, error=True)
+        return response.status, _result(response.status, _text(response, bytes(content)))
+
+
+async def _once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    try:
+        return await send(request)
+    except aiohttp.ClientError as error:
+        raise _Broken from error
+
+
+def _result(status: int, text: str) -> Result:
+    if status < 300:
+        return Result(text or f"Done (HTTP {status}).")
+    if status < 400:
+        return Result(f"The server answered with a redirect (HTTP {status}), which is not followed.", error=True)
+    said = f"HTTP {status}: {redact(text)[:_ERROR_CHARACTERS]}" if text else f"HTTP {status}"
+    # A server that fails, or a gateway that gives up on it, may have done the work all the same.
+    return unknown_outcome(f"the server failed ({said})") if status >= 500 else Result(said, error=True)
+
+
+def _text(response: aiohttp.ClientResponse, content: bytes) -> str:
+    with suppress(msgspec.DecodeError, RecursionError):
+        content = msgspec.json.format(content, indent=-1)  # Indentation costs tokens.
+    try:
+        return content.decode(response.charset or "utf-8-sig").strip()
+    except (UnicodeError, LookupError):
+        if response.content_type.startswith("text/") or response.content_type.endswith(("json", "xml")):
+            return content.decode(errors="replace").strip()
+        return f"[{len(content):,} bytes of type {response.content_type}, which cannot be shown here]"

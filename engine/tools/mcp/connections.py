@@ -1,0 +1,58 @@
+"""The agents' connections to MCP servers, one for each server. The SDK is loaded with the first."""
+
+import asyncio
+import importlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from engine.base.mcp_command import Command
+from engine.base.service import Service
+from engine.base.tasks import Tasks
+from engine.guard import Guard
+from engine.store import Store, Vault, resources
+from engine.store.resources import ORGANISATION
+from engine.tools.mcp_servers import McpServer, declare_commands
+
+if TYPE_CHECKING:
+    from engine.tools.mcp.connection import Connection
+
+
+class McpConnections(Service):
+    def __init__(self, store: Store, vault: Vault, guard: Guard, commands: Mapping[str, Command]) -> None:
+        self._store = store
+        self._vault = vault
+        self._guard = guard
+        self._commands = commands
+        self._connections: dict[tuple[str, str], Connection] = {}
+        self._tasks = Tasks()
+
+    async def start(self, tasks: Tasks) -> None:
+        await self._store.configure(declare_commands, list(self._commands))
+
+    async def get(self, server: str, owner: str = ORGANISATION) -> "Connection":
+        """The one connection to a server, with today's credentials."""
+        if not self._connections:
+            await asyncio.to_thread(_load_libraries)
+        from engine.tools.mcp.connection import Connection
+
+        target: Command | McpServer | None = self._commands.get(server) if owner == ORGANISATION else None
+        if target is None:
+            target = (await self._store.lookup(resources.get, self._vault, McpServer, server, owner)).value
+        if not (connection := self._connections.get((owner, server))):
+            connection = self._connections[owner, server] = Connection(server, self._guard, self._tasks)
+        connection.point_at(target)
+        return connection
+
+    def forget(self, server: str, owner: str = ORGANISATION) -> None:
+        """Close the connection once its calls in flight have ended."""
+        if connection := self._connections.pop((owner, server), None):
+            connection.point_at(None)
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+
+
+def _load_libraries() -> None:
+    """They take 35 MB and half a second, for which they would hold up the event loop."""
+    for name in ("engine.tools.mcp.connection", "jsonschema"):
+        importlib.import_module(name)

@@ -1,0 +1,185 @@
+"""Tools, and the one path that every tool call takes."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Container, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+import msgspec
+
+from engine.base.ids import digest
+from engine.base.redaction import redact
+from engine.base.text import storable, tokens
+from engine.errors import Invalid
+from engine.messages import Call, callable_name
+from engine.store import Inline
+
+log = logging.getLogger(__name__)
+
+MOST_TOOLS = 128
+"""What providers take in one request."""
+MOST_CHOSEN_TOOLS = MOST_TOOLS - 8
+"""What a draft may name. The rest is kept for the built-in ones."""
+LARGEST_RESULT = 8_000_000
+"""In bytes as it arrives, and in characters once it has been read."""
+
+NOT_RUN = "This call was not run, because the turn ended first."
+UNREACHABLE = "The tool's server cannot be reached at the moment."
+OVER_A_LIMIT = (
+    "The tool ran, but its answer was too large to be read: the result has over {limit}. "
+    "Do not repeat the call. If the tool only looks something up, ask it for less."
+)
+TOO_LARGE = OVER_A_LIMIT.format(limit=f"{LARGEST_RESULT:,} bytes")
+OUTCOME_UNKNOWN = (
+    "The outcome of this call is unknown: {why}. It may or may not have taken effect. "
+    "Do not assume either. Tell the person."
+)
+REPEAT_REFUSED = (
+    "Not run. An earlier call of this tool has an unknown outcome, and calling it again could do the same "
+    "thing twice. Tell the person; the tool is available again once they have answered."
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    error: bool = False
+    unknown: bool = False
+    """The call may have taken effect, or not."""
+    data: Any = None
+    """Stored with the result, and never shown to the model."""
+    images: tuple[Inline, ...] = ()
+    unanswered: str | None = None
+    """A query for which it found nothing."""
+
+
+def not_run(why: str) -> Result:
+    return Result(f"Not run. {why}", error=True)
+
+
+def unknown_outcome(why: str) -> Result:
+    return Result(OUTCOME_UNKNOWN.format(why=why), error=True, unknown=True)
+
+
+class Pinning(Protocol):
+    def without_pins(self, value: Any) -> Any:
+        """The model's arguments, less whatever it gave for a pinned field."""
+
+    def with_pins(self, value: Any) -> Any:
+        """The final arguments. Raises `Invalid` for any that could get round a pin."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema. `run` gets only arguments that fit it."""
+    run: Callable[[dict[str, Any]], Awaitable[Result]]
+    safe: bool = False
+    """Running it twice does no harm."""
+    source: str = ""
+    """Tells it apart from another tool of the same name."""
+    alias: str = ""
+    """What the model is to call it, if not by its name."""
+    pins: Pinning | None = None
+    """Fields that `parameters` leaves out. `run` gets their values, whatever the model gives for them."""
+    pure: bool = False
+    """It is built in, and only reads the organisation's own documents. No other tool runs in a replay."""
+    dispatches_by: str = ""
+    """For a tool that only runs another: the argument that names that one."""
+
+    @cached_property
+    def validator(self) -> Any:
+        return _validator(self.parameters)
+
+
+class Toolbox:
+    """The tools of one turn, under names that every provider accepts."""
+
+    def __init__(self, tools: Iterable[Tool] = ()) -> None:
+        self.tools: dict[str, Tool] = {}
+        for tool in tools:
+            self.tools[self._free_name(tool)] = tool
+        self.definitions = [
+            {"name": name, "description": tool.description, "parameters": tool.parameters}
+            for name, tool in self.tools.items()
+        ]
+        self.tokens = tokens(msgspec.json.encode(self.definitions).decode()) if self.tools else 0
+
+    def _free_name(self, tool: Tool) -> str:
+        for wanted in (tool.alias or tool.name, f"{tool.source}_{tool.name}"):
+            name = callable_name(wanted)
+            if len(name) <= 64 and name not in self.tools:
+                return name
+        return f"{name[:55]}_{digest(wanted)[:8]}"
+
+    def resolve(self, call: Call) -> None:
+        """Note on the call which tool it runs, so that this is known after a crash too."""
+        if (tool := self.tools.get(call.name)) and tool.dispatches_by:
+            named = msgspec.json.decode(call.arguments).get(tool.dispatches_by)
+            call.runs = named if isinstance(named, str) else None
+
+    def holds_back(self, name: str, unsure: Container[str]) -> bool:
+        """Whether this tool must not run again yet. `unsure` are those with an unknown outcome."""
+        return name in unsure and not self.tools[name].safe
+
+    async def call(self, call: Call, seconds: float, unsure: Container[str] = ()) -> Result:
+        """Never raises: what went wrong is a result that the model can act on."""
+        tool = self.tools.get(call.name)
+        if tool is None:
+            return Result(f"There is no such tool. The tools are: {', '.join(self.tools) or 'none'}.", True)
+        if self.holds_back(call.name, unsure):
+            return Result(REPEAT_REFUSED, error=True)
+        if call.fault:
+            return not_run(call.fault)
+        return await run(tool, msgspec.json.decode(call.arguments), seconds)
+
+
+async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
+    """Check the arguments, run the tool once, and make its result fit to be stored."""
+    arguments = tool.pins.without_pins(arguments) if tool.pins else arguments
+    if fault := _misfit(tool, arguments):
+        return not_run(fault)
+    try:
+        arguments = tool.pins.with_pins(arguments) if tool.pins else arguments
+    except Invalid as refusal:
+        return not_run(refusal.message)
+    try:
+        async with asyncio.timeout(seconds):
+            result = await tool.run(arguments)
+    except TimeoutError:
+        return unknown_outcome(f"no answer came within {seconds:g} seconds")
+    except Exception:
+        log.exception("The tool %s failed", tool.name)
+        return unknown_outcome("it broke off")
+    if len(result.text) + sum(len(image.content) for image in result.images) > LARGEST_RESULT:
+        return Result(TOO_LARGE, error=True)
+    return replace(result, text=redact(storable(result.text), shortest=12))
+
+
+def fits(schema: dict[str, Any], value: Any) -> bool:
+    """Whether the schema is known to take this value."""
+    try:
+        return bool(_validator(schema).is_valid(value))
+    except Exception:
+        return False
+
+
+def _validator(schema: dict[str, Any]) -> Any:
+    import jsonschema
+    import referencing
+
+    kind = jsonschema.validators.validator_for(schema)
+    return kind(schema, registry=referencing.Registry())  # An empty registry fetches no $ref.
+
+
+def _misfit(tool: Tool, arguments: Any) -> str | None:
+    try:
+        errors = list(tool.validator.iter_errors(arguments))
+    except Exception:  # The schema is at fault, not the arguments. The tool's own server will judge them.
+        return None
+    faults = "; ".join(f"{error.json_path}: {error.message[:300]}" for error in errors[:5])
+    return f"The arguments do not fit the tool's schema: {faults}" if errors else None

@@ -1,0 +1,39 @@
+"""Running a turn: the loop, its lease and context, attachments, and the contract of an ability."""
+
+from engine.turns.abilities import Abilities
+from engine.turns.ability import Ability, Offer
+from engine.turns.attachments.copies import Copies
+from engine.turns.attachments.downloads import NOT_FETCHED_YET, OVER_QUOTA, Downloads
+from engine.turns.attachments.reader import EARLIER_IN_VIEW, Reader, Sources
+from engine.turns.briefing import Brief
+from engine.turns.delay import Delay
+from engine.turns.lease import Lease
+from engine.turns.loop import Turn
+from engine.turns.replicas import Replicas
+from engine.turns.runner import Runner
+from engine.turns.session_tools import fenced_tool
+
+__all__ = [
+    "EARLIER_IN_VIEW",
+    "NOT_FETCHED_YET",
+    "OVER_QUOTA",
+    "Abilities",
+    "Ability",
+    "Brief",
+    "Copies",
+    "Delay",
+    "Downloads",
+    "Lease",
+    "Offer",
+    "Reader",
+    "Replicas",
+    "Runner",
+    "Sources",
+    "Turn",
+    "conclusion",
+    "context",
+    "debug",
+    "fenced_tool",
+    "offered_tools",
+    "pauses",
+]

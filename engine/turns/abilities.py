@@ -1,0 +1,35 @@
+"""All abilities, asked together."""
+
+import asyncio
+
+from engine.agents import Draft, Snapshot
+from engine.sessions import Work
+from engine.turns.ability import Ability, Offer
+
+
+class Abilities(list[Ability]):
+    """Their order is that of their prompt texts and tools, and that in which they `adjust`."""
+
+    def serving(self, snapshot: Snapshot) -> list[Ability]:
+        return [ability for ability in self if ability.serves(snapshot)]
+
+    async def offer(self, work: Work) -> Offer:
+        """What those that are on in the turn's snapshot give it."""
+        on = self.serving(work.snapshot)
+        offer = Offer.merged(work.snapshot.draft.persona, [await ability.offer(work) for ability in on])
+        for ability in on:
+            offer = await ability.adjust(work, offer)
+        return offer
+
+    async def inspect(self, draft: Draft) -> list[str]:
+        found = await asyncio.gather(*(ability.inspect(draft) for ability in self if ability.is_on(draft)))
+        return [problem for some in found for problem in some]
+
+    async def published(self, agent: str, draft: Draft) -> None:
+        for ability in self:
+            if ability.is_on(draft):
+                await ability.published(agent, draft)
+
+    def tool_names(self) -> list[str]:
+        """Of the built-in tools."""
+        return [name for ability in self for name in ability.tool_names]

@@ -1,0 +1,103 @@
+"""The copy of an attachment that the model gets: a scaled image, or a file's text.
+
+It is made once, when a turn first needs it, and is kept beside the original.
+"""
+
+import asyncio
+import logging
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from engine.base.service import Service
+from engine.base.text import SHORTENED, shorten
+from engine.documents import jobs
+from engine.documents.workers import Workers
+from engine.errors import Invalid, TooLarge
+from engine.messages import Media
+from engine.store import File, Store, file_pieces, files
+
+log = logging.getLogger(__name__)
+
+WORKER_BYTES = 176 * 2**20
+WORKER_SECONDS = 30
+
+
+class Unread(Exception):
+    """Says why the model does not get an attachment."""
+
+
+class Content(Struct, frozen=True):
+    """What the model gets of one attachment."""
+
+    text: str = ""
+    media: tuple[Media, ...] = ()
+    partial: bool = False
+
+
+class Copies(Service):
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._worker = Workers(1, niceness=5, idle_seconds=20, memory_bytes=WORKER_BYTES, seconds=WORKER_SECONDS)
+        self._one_original = asyncio.Lock()
+        """Only the file that is being converted is in memory, not those that wait."""
+
+    async def close(self) -> None:
+        await self._worker.close()
+
+    async def make(self, file: File) -> bool:
+        """Tells whether the file could be converted. If not, an empty copy keeps it from being tried again."""
+        async with self._one_original:
+            try:
+                copy = await self._converted(file)
+                if not copy:  # The worker may have been ended from outside, or its memory used up by earlier files.
+                    await self._worker.close()
+                    copy = await self._converted(file)
+            except OSError as error:
+                log.warning("No worker process could be started for %s: %s", file.id, error)
+                raise Unread("it could not be opened just now") from None
+            await self._store.write(file_pieces.write, file.id, copy, converted=True)
+            return bool(copy)
+
+    async def _converted(self, file: File) -> bytes:
+        original = await self._store.read(file_pieces.read, file.id) or b""
+        try:
+            if files.category(file.media_type) == "image":
+                return msgspec.msgpack.encode(await self._worker.ask(jobs.Scale(original), jobs.Pictures))
+            return (await self._worker.ask(jobs.Decode(original), jobs.Excerpt)).text.encode()
+        except (Invalid, TooLarge) as error:
+            log.info("%s could not be converted: %s", file.id, error)
+            return b""
+
+
+def sizes(conn: Connection, file_id: str) -> tuple[int | None, int | None]:
+    """Of the original and of the copy. The copy's is None if it has not been made yet, and 0 if it cannot be."""
+    return file_pieces.size(conn, file_id), file_pieces.size(conn, file_id, converted=True)
+
+
+def text(conn: Connection, file: File, limit: int) -> Content:
+    kept = shorten(f"[Attached file {file.name!r}]\n{_stored(conn, file).decode()}", limit)
+    return Content(kept, partial=SHORTENED in kept)
+
+
+def image(conn: Connection, file: File) -> Content:
+    stored = _stored(conn, file)
+    copy = msgspec.msgpack.decode(stored, type=jobs.Pictures)
+    remarks = {
+        f"is long, and is shown in {len(copy.pieces)} overlapping pieces, in order": len(copy.pieces) > 1,
+        "is an animation, of which only the first frame is shown": copy.animated,
+        "is damaged, and a part of it is missing": copy.damaged,
+    }
+    said = "\n".join(f"[The image {file.name!r} {remark}.]" for remark, holds in remarks.items() if holds)
+    media = tuple(
+        Media(file.id, file.name, "image", piece.media_type, len(piece.content), stored.index(piece.content))
+        for piece in copy.pieces
+    )
+    return Content(said, media, copy.damaged)
+
+
+def _stored(conn: Connection, file: File) -> bytes:
+    if found := file_pieces.read(conn, file.id, converted=True):
+        return found
+    raise Unread("it has been deleted")

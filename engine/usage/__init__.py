@@ -1,0 +1,7 @@
+"""Counting and limiting what is used: quotas, token and money budgets, and the counters behind Insight."""
+
+from engine.usage.cleanup import UsageCleanup
+from engine.usage.progress import Progress
+from engine.usage.quotas import Meter, Quota, UsedUp
+
+__all__ = ["Meter", "Progress", "Quota", "UsageCleanup", "UsedUp", "budgets", "counters", "monthly_budgets", "quotas"]

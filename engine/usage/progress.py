@@ -1,0 +1,35 @@
+"""What one reply has spent so far."""
+
+from msgspec import Struct
+
+from engine.messages import Usage
+from engine.models import Profile
+
+
+class Progress(Struct):
+    """What a turn has spent. It outlives a crash, so that the limits hold for the whole reply."""
+
+    steps: int = 0
+    tool_calls: int = 0
+    tool_errors: int = 0
+    seconds: float = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    unreported_tokens: int = 0
+    """An estimate for requests whose server reported no usage. It counts towards budgets only."""
+    cost: float = 0
+    """Each request at the prices of the profile that it went to."""
+    first_token_ms: int | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens)
+
+    def spend(self, profile: Profile, prompt_tokens: int, completion_tokens: int, *, reported: bool) -> None:
+        """Count one request. Tokens that its server has not `reported` are our estimate."""
+        if reported:
+            self.prompt_tokens += prompt_tokens
+            self.completion_tokens += completion_tokens
+        else:
+            self.unreported_tokens += prompt_tokens + completion_tokens
+        self.cost += profile.cost(prompt_tokens, completion_tokens)

@@ -1,0 +1,1 @@
+"""The admin API, for the console, the command line and the team's scripts."""

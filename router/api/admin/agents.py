@@ -1,0 +1,164 @@
+"""Agents: drafts, versions, keys and the debug chat."""
+
+from collections.abc import Awaitable
+from typing import Any
+
+from msgspec import Struct
+from pydantic import Field
+from starlette.responses import Response
+
+from engine.agents import Agent, Draft, Key, KeySettings, NewKey, Version, keys, records
+from engine.base.config import Config
+from engine.base.ids import digest, new_id
+from engine.errors import Upstream
+from engine.live import AwaitedReply
+from engine.sessions import transcript
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http import replies, revisions, uploads
+from router.http.endpoints import Endpoints
+from router.http.messages import NewMessage
+from router.http.replies import Answered
+
+endpoints = Endpoints()
+
+
+class Publication(Config):
+    note: str = Field("", max_length=2000)
+    """What changed, for the list of versions."""
+    canary_percent: float | None = Field(None, gt=0, le=100)
+    """Give the new version to this share of the sessions only, until it is promoted or withdrawn."""
+    override_checks: str | None = Field(None, pattern=r"\S", max_length=500)
+    """Your reason to publish although required checks have not passed. The audit log and the version keep it."""
+
+
+class Rollback(Config):
+    version: int = Field(ge=1, lt=2**31)
+
+
+class DebugMessage(NewMessage):
+    session: str | None = Field(None, min_length=1, max_length=200)
+    """Your name for a debug session. Messages that share one share its lock, so merging can be tried."""
+    history: bool = False
+    """Whether the model sees that session's earlier turns."""
+
+
+class Published(Struct, omit_defaults=True):
+    version: int
+    notice: str | None = None
+    """Which retention period stays in force, if it is not the one that was asked for."""
+
+
+@endpoints.get("/api/agents", Access.READ)
+async def list_agents(call: Call) -> dict[str, list[Agent]]:
+    """All agents."""
+    return {"agents": await call.engine.store.read(call.engine.publisher.describe_all)}
+
+
+@endpoints.get("/api/agents/{name}", Access.READ)
+async def get_agent(call: Call, name: str) -> Agent:
+    """The draft, the live version, and how the two differ."""
+    return await call.engine.store.read(call.engine.publisher.describe, name)
+
+
+@endpoints.delete("/api/agents/{name}", Access.OWN)
+async def delete_agent(call: Call, name: str) -> None:
+    """Delete the agent with its versions, keys and sessions. Refused while it has a channel or is replying."""
+    await call.engine.store.configure(records.remove, name)
+
+
+@endpoints.put("/api/agents/{name}/draft", Access.EDIT)
+async def save_draft(call: Call, name: str, body: Draft) -> Agent:
+    """Create the agent or replace its draft. Customers notice nothing.
+
+    With the header `If-Match: <revision>`, it is refused if someone else has saved since.
+    """
+    return await call.engine.store.configure(
+        call.engine.publisher.save_draft, name, body, revisions.expected_revision(call)
+    )
+
+
+@endpoints.post("/api/agents/{name}/publish", Access.PUBLISH)
+async def publish(call: Call, name: str, body: Publication) -> Published:
+    """Make the draft the live version or, with `canary_percent`, a canary beside it.
+
+    With the header `If-Match: <revision>`, it is refused if the draft has changed since.
+    """
+    revision, percent = revisions.expected_revision(call), body.canary_percent
+    if percent:
+        call.noted["canary_percent"] = percent
+    if override := body.override_checks:
+        call.noted["override_checks"] = override
+    version = await call.engine.publish(name, body.note, call.member.name, revision, percent, override)
+    return Published(version, await call.engine.store.read(records.retention_notice, name) if percent else None)
+
+
+@endpoints.post("/api/agents/{name}/rollback", Access.PUBLISH)
+async def rollback(call: Call, name: str, body: Rollback) -> Published:
+    """Publish a copy of an earlier version. It never shortens retention, and the draft stays as it is."""
+    version = await call.engine.store.configure(call.engine.publisher.rollback, name, body.version, call.member.name)
+    return Published(version, await call.engine.store.read(records.retention_notice, name, body.version))
+
+
+@endpoints.get("/api/agents/{name}/versions", Access.READ)
+async def list_versions(call: Call, name: str) -> dict[str, list[Version]]:
+    """The agent's versions, newest first."""
+    return {"versions": await call.engine.store.read(records.versions, name)}
+
+
+@endpoints.get("/api/agents/{name}/versions/{version:int}", Access.READ)
+async def get_version(call: Call, name: str, version: int) -> dict[str, Any]:
+    """The draft and the profiles as they were frozen."""
+    body = (await call.engine.store.read(records.load_version, name, version)).body
+    profiles = {name: profile.public() for name, profile in body.profiles.items()}
+    return {"version": version, "draft": body.draft, "profiles": profiles}
+
+
+@endpoints.post(
+    "/api/agents/{name}/debug",
+    Access.EDIT,
+    documents=Answered,
+    audited=False,
+    largest_body=uploads.LARGEST_MESSAGE_BODY,
+)
+async def debug(call: Call, name: str, body: DebugMessage) -> Awaitable[Response]:
+    """Send a message to the draft, as to the Open API.
+
+    A stream also has `activity` events for tool calls. The header `X-Session-Id` of the answer names the session
+    under `/api/sessions`.
+    """
+    repeatable = call.request.headers.get("idempotency-key")  # A repeat must find the session of the first.
+    inbound = body.inbound(call, name, body.session or (digest(repeatable) if repeatable else new_id("debug")))
+    awaited = await call.engine.debug(name, await body.with_attachments(call, inbound), remember=body.history)
+    return _debug_reply(call, awaited, body.response_mode)
+
+
+async def _debug_reply(call: Call, awaited: AwaitedReply, mode: replies.ResponseMode) -> Response:
+    try:
+        response = await replies.respond(awaited, mode, replies.TEAM)
+    except Upstream as error:
+        turns = await call.engine.store.read(transcript.turns_of, awaited.feed.session_id, 5)
+        cause = "".join(turn.cause or "" for turn in turns if turn.reply_id == awaited.receipt.reply_id)
+        raise Upstream(error.code, cause or error.message, **error.details) from None
+    response.headers["X-Session-Id"] = awaited.feed.session_id
+    return response
+
+
+@endpoints.post("/api/agents/{name}/keys", Access.EDIT)
+async def create_key(call: Call, name: str, body: KeySettings) -> NewKey:
+    """Make a key for the Open API. It is shown this once."""
+    if body.webhook_url is not None:
+        call.engine.guard.check(body.webhook_url)
+    return await call.engine.store.configure(keys.create, call.engine.vault, name, body)
+
+
+@endpoints.get("/api/agents/{name}/keys", Access.READ)
+async def list_keys(call: Call, name: str) -> dict[str, list[Key]]:
+    """The agent's keys, without their values."""
+    return {"keys": await call.engine.store.read(keys.of_agent, name)}
+
+
+@endpoints.delete("/api/agents/{name}/keys/{id}", Access.EDIT)
+async def revoke_key(call: Call, name: str, id: str) -> None:
+    """Revoke a key. It is refused from the next request on."""
+    await call.engine.store.configure(keys.revoke, name, id)

@@ -1,0 +1,79 @@
+"""Where alerts go."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from engine.errors import Invalid
+from engine.store import Alert, resources
+from engine.store.resources import Stored
+from router.accounts.members import Access
+from router.alerts import posting
+from router.alerts.posting import Recipient
+from router.alerts.targets import AlertTarget
+from router.api.services import Call
+from router.http import revisions
+from router.http.endpoints import Endpoints
+
+endpoints = Endpoints()
+
+
+@endpoints.get("/api/alerts", Access.READ)
+async def list_alert_targets(call: Call) -> dict[str, list[dict[str, Any]]]:
+    """All targets, each with the `delivery` of its last alert."""
+    stored = await call.engine.store.read(resources.find_all, call.engine.vault, AlertTarget)
+    return {"alerts": [await _view(call, each) for each in stored]}
+
+
+@endpoints.get("/api/alerts/{name}", Access.READ)
+async def get_alert_target(call: Call, name: str) -> dict[str, Any]:
+    """One target, without its URL and secret."""
+    return await _view(call, await call.engine.store.read(resources.get, call.engine.vault, AlertTarget, name))
+
+
+@endpoints.put("/api/alerts/{name}", Access.EDIT)
+async def put_alert_target(call: Call, name: str, body: AlertTarget) -> dict[str, Any]:
+    """Create or replace a target. A generated `secret` is in this answer only."""
+    if body.url:
+        call.engine.guard.check(body.url)
+    await _recipient(call, name, body)
+
+    def save(conn: Connection) -> tuple[Stored[AlertTarget], bool]:
+        old = resources.find(conn, call.engine.vault, AlertTarget, name)
+        new = revisions.put(conn, call, name, body)
+        if old and any(getattr(old.value, field) != getattr(new.value, field) for field in ("channel", "chat", "url")):
+            posting.forget(conn, name)
+        return new, new.value.secret not in (None, body.secret, old and old.value.secret)
+
+    stored, generated = await call.engine.store.configure(save)
+    return await _view(call, stored) | ({"secret": stored.value.secret} if generated else {})
+
+
+@endpoints.delete("/api/alerts/{name}", Access.EDIT)
+async def delete_alert_target(call: Call, name: str) -> None:
+    """With the alerts that are on their way to it."""
+    await call.engine.store.configure(resources.remove, AlertTarget.resource_kind, name)
+    await call.engine.store.write(posting.forget, name)
+
+
+@endpoints.post("/api/alerts/{name}/test", Access.EDIT)
+async def send_test_alert(call: Call, name: str) -> None:
+    """The target's `delivery` tells what became of it."""
+    stored = await call.engine.store.read(resources.get, call.engine.vault, AlertTarget, name)
+    recipient, alert = await _recipient(call, name, stored.value), Alert("test", "Alerts will arrive here.", "/alerts")
+    await call.engine.store.write(posting.post, recipient, [alert], call.app.settings.public_url)
+    await call.app.outbox.sweep()
+
+
+async def _recipient(call: Call, name: str, target: AlertTarget) -> Recipient:
+    if recipient := await call.app.alerts.recipient(name, target):
+        return recipient
+    raise Invalid(
+        "invalid_request",
+        "channel must name a Telegram or Slack channel, and chat be that platform's id of a chat, "
+        "such as -1001234567890 or C0123ABCD",
+    )
+
+
+async def _view(call: Call, stored: Stored[AlertTarget]) -> dict[str, Any]:
+    return stored.view() | {"delivery": await call.engine.store.read(posting.last_delivery, stored.name)}

@@ -1,0 +1,102 @@
+"""Setting up an agent's channels."""
+
+import asyncio
+import operator
+import time
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+from msgspec import Struct
+from pydantic import RootModel, ValidationError
+
+from channels.config import Channel, ChannelState, kinds
+from channels.web.config import WebChannel
+from engine.base.redaction import redact
+from engine.errors import NotFound, Problem
+from engine.sessions import catch_ups, outbox
+from engine.store import resources
+from engine.store.resources import Stored
+from engine.usage import budgets
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http import revisions
+from router.http.endpoints import Endpoints
+from router.http.parsing import invalid, parse_body
+from router.visitors import proxies
+
+endpoints = Endpoints()
+
+CHECK_SECONDS = 30
+
+_JsonObject = RootModel[dict[str, Any]]
+
+
+class Check(Struct):
+    ok: bool
+    detail: str
+    """What works, or what to do."""
+
+
+@endpoints.get("/api/channels", Access.READ)
+async def list_channels(call: Call) -> dict[str, list[dict[str, Any]]]:
+    """All channels, each with its `problem` if it has one."""
+    stored = await call.engine.store.read(resources.find_all, call.engine.vault, Channel)
+    return {"channels": [await _view(call, channel) for channel in stored]}
+
+
+@endpoints.get("/api/channels/{name}", Access.READ)
+async def get_channel(call: Call, name: str) -> dict[str, Any]:
+    """One channel, without its secrets."""
+    return await _view(call, await call.engine.store.read(resources.get, call.engine.vault, Channel, name))
+
+
+@endpoints.put("/api/channels/{name}", Access.EDIT, takes=reduce(operator.or_, kinds().values(), Channel))
+async def put_channel(call: Call, name: str, body: bytes) -> dict[str, Any]:
+    """Create or replace a channel. It starts, or starts anew, at once."""
+    try:
+        channel = Channel.parse(parse_body(_JsonObject, body).root)
+    except ValidationError as error:
+        raise invalid(error) from None
+    if channel.endpoint:
+        call.engine.guard.check(channel.endpoint)
+    await asyncio.to_thread(channel.load_adapter)
+    stored = await call.engine.store.configure(revisions.put, call, name, channel)
+    await call.engine.store.write(outbox.retry_channel, name)
+    await call.app.outbox.sweep()
+    return await _view(call, stored) | stored.value.shown_once(f"{call.base_url}/hooks/{name}")
+
+
+@endpoints.post("/api/channels/{name}/check", Access.EDIT)
+async def check_channel(call: Call, name: str) -> Check:
+    """Try the channel's credentials and its set-up on the platform."""
+    channel = await call.app.channels.require(name)
+    call.engine.pause.refuse()
+    if isinstance(channel.config, WebChannel) and (shared := channel.problem or proxies.by_settings(call.app.settings)):
+        return Check(False, shared)
+    try:
+        async with asyncio.timeout(CHECK_SECONDS):
+            return Check(True, redact(await channel.adapter.check()))
+    except Problem as problem:
+        return Check(False, redact(problem.message))
+    except TimeoutError:
+        return Check(False, f"The platform did not answer within {CHECK_SECONDS} seconds.")
+
+
+@endpoints.delete("/api/channels/{name}", Access.EDIT)
+async def delete_channel(call: Call, name: str) -> None:
+    """Stop and delete the channel. Its sessions stay."""
+    channel = await call.app.channels.require(name)
+    await channel.sign_off(channel.adapter.remove)
+    await call.engine.store.configure(resources.remove, Channel.resource_kind, name)
+    await call.app.channels.current(name)
+    await call.engine.store.write(catch_ups.forget, name)
+    with suppress(NotFound):
+        await call.engine.store.write(resources.remove, ChannelState.resource_kind, name)
+
+
+async def _view(call: Call, stored: Stored[Channel]) -> dict[str, Any]:
+    running = await call.app.channels.current(stored.name)
+    spent = await call.engine.store.read(budgets.spent, stored.value.origin(stored.name).budget or "", time.time())
+    health = {"problem": running and running.problem, "tokens_today": spent}
+    return stored.view() | health | stored.value.details(stored.name, call.base_url)

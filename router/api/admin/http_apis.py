@@ -1,0 +1,89 @@
+"""The team's own REST APIs, whose calls are HTTP tools."""
+
+import asyncio
+import time
+from functools import partial
+from typing import Any
+
+from msgspec import Struct
+from pydantic import Field
+
+from engine.base.config import Config
+from engine.base.text import shorten
+from engine.errors import NotFound
+from engine.store import resources
+from engine.tools import HttpApi, openapi_files, toolbox
+from engine.tools.http import sending
+from engine.tools.openapi_files import Described
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http import revisions
+from router.http.endpoints import Endpoints
+
+endpoints = Endpoints()
+
+TRIAL_SECONDS = 30
+_SHOWN_TOKENS = 10_000
+
+
+class Trial(Config):
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    """As the model would give them, with those that an agent pins."""
+
+
+class Tried(Struct):
+    ok: bool
+    result: str
+    """What the model would be told."""
+    milliseconds: int
+    request: str | None = None
+    """The method and URL, without credentials."""
+    status: int | None = None
+    cause: str | None = None
+    """Why no answer came."""
+
+
+@endpoints.get("/api/http-apis", Access.READ)
+async def list_http_apis(call: Call) -> dict[str, list[dict[str, Any]]]:
+    """All APIs with their tools."""
+    stored = await call.engine.store.read(resources.find_all, call.engine.vault, HttpApi)
+    return {"http_apis": [api.view() for api in stored]}
+
+
+@endpoints.get("/api/http-apis/{name}", Access.READ)
+async def get_http_api(call: Call, name: str) -> dict[str, Any]:
+    """One API, without its credentials."""
+    return (await call.engine.store.read(resources.get, call.engine.vault, HttpApi, name)).view()
+
+
+@endpoints.put("/api/http-apis/{name}", Access.EDIT)
+async def put_http_api(call: Call, name: str, body: HttpApi) -> dict[str, Any]:
+    """Create or replace an API. Its credentials take effect at once, and its tools with each agent's next publish."""
+    call.engine.guard.check(body.url)
+    await asyncio.to_thread(body.check_schemas)
+    return (await call.engine.store.configure(revisions.put, call, name, body)).view()
+
+
+@endpoints.delete("/api/http-apis/{name}", Access.EDIT)
+async def delete_http_api(call: Call, name: str) -> None:
+    """Delete an API. Refused while a live version uses it."""
+    await call.engine.store.configure(resources.remove, HttpApi.resource_kind, name)
+
+
+@endpoints.post("/api/http-apis/{name}/tools/{tool}/test", Access.EDIT)
+async def test_http_tool(call: Call, name: str, tool: str, body: Trial) -> Tried:
+    """Really call the tool as it is saved."""
+    api = (await call.engine.store.read(resources.get, call.engine.vault, HttpApi, name)).value
+    if not (saved := api.tools.get(tool)):
+        raise NotFound("not_found", f"The HTTP API {name!r} has no tool named {tool!r}.")
+    runnable = toolbox.Tool(tool, "", saved.parameters(), partial(sending.send, call.engine.guard, api, saved))
+    began = time.monotonic()
+    result = await toolbox.run(runnable, body.arguments, TRIAL_SECONDS)
+    milliseconds = round((time.monotonic() - began) * 1000)
+    return Tried(not result.error, shorten(result.text, _SHOWN_TOKENS), milliseconds, **(result.data or {}))
+
+
+@endpoints.post("/api/openapi-files", Access.EDIT, largest_body=openapi_files.LARGEST_FILE, audited=False)
+async def read_openapi_file(call: Call, body: bytes) -> Described:
+    """The tools that an OpenAPI 3 or Swagger 2 file describes. The raw body is the file. Nothing is saved."""
+    return await asyncio.to_thread(openapi_files.read, body)

@@ -1,0 +1,158 @@
+"""Figures, monthly budgets, and what agents could not answer."""
+
+import asyncio
+from datetime import UTC, date, datetime, timedelta
+from typing import cast, get_args
+
+from msgspec import Struct
+from pydantic import Field, field_validator
+from sqlalchemy import Connection
+from starlette.responses import Response
+
+from engine.agents import Publisher, records
+from engine.base.config import Config, Name
+from engine.base.paging import cut
+from engine.errors import Invalid
+from engine.insight import Budget, BudgetSettings, Dimension, Figures, Unanswered, budget, figures, unanswered, upkeep
+from engine.insight.figures import Group, Selection
+from engine.sessions import Kind
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http.endpoints import Endpoints
+from router.http.spreadsheets import csv_response
+
+endpoints = Endpoints()
+
+DEFAULT_DAYS = 30
+MOST_EXPORTED = 5000
+_EXPORT_PAGE = 250
+
+
+class FigureQuery(Config):
+    by: str = "day"
+    """What to group by, separated by commas: some of `day`, `agent`, `channel` and `version`."""
+    since: date | None = Field(None, ge=date(1970, 1, 1))
+    """The first day, in UTC. By default the 30 days up to `until`."""
+    until: date | None = Field(None, ge=date(1970, 1, 1))
+    """The last day. By default today."""
+    agent: Name | None = None
+    channel: str | None = Field(None, max_length=200)
+    """A channel's name, or `@api`, `@debug` or `@replay`."""
+    version: int | None = Field(None, ge=0, lt=2**31)
+    """0 for the draft."""
+
+    @field_validator("by")
+    @classmethod
+    def _known(cls, by: str) -> str:
+        names = [name.strip() for name in by.split(",")]
+        if not set(names) <= set(get_args(Dimension)):
+            raise ValueError(f"must be some of {', '.join(get_args(Dimension))}, separated by commas")
+        return ",".join(dict.fromkeys(names))
+
+    @property
+    def dimensions(self) -> list[Dimension]:
+        return cast(list[Dimension], self.by.split(","))
+
+
+class Insight(Struct):
+    since: date
+    until: date
+    currency: str
+    total: Figures
+    groups: list[Group]
+    """In the order of `by`. One in which nothing happened is left out."""
+
+
+class UnansweredFilter(Config):
+    agent: Name | None = None
+    kind: Kind | None = None
+
+
+class UnansweredQuery(UnansweredFilter):
+    limit: int = Field(50, ge=1, le=200)
+    before: int | None = Field(None, ge=0, lt=2**63)
+    """The `before` of the previous page."""
+
+
+class UnansweredPage(Struct, omit_defaults=True):
+    unanswered: list[Unanswered]
+    before: int | None = None
+
+
+@endpoints.get("/api/insight", Access.READ)
+async def get_insight(call: Call, query: FigureQuery) -> Insight:
+    """Turns, tokens, cost, speed, failures, handoffs and thumbs. Every turn that has ended is in them."""
+    currency = call.engine.settings.currency
+    await upkeep.catch_up(call.engine.store, currency)
+    return await call.engine.store.read(_insight, query, currency)
+
+
+@endpoints.get("/api/insight.csv", Access.READ)
+async def export_insight(call: Call, query: FigureQuery) -> Response:
+    """The same groups for a spreadsheet."""
+    found, columns = await get_insight(call, query), [*query.dimensions, *Figures.__struct_fields__]
+    rows = ([*(getattr(group, name) for name in columns), found.currency] for group in found.groups)
+    return await asyncio.to_thread(csv_response, f"insight-{found.since}-{found.until}", [*columns, "currency"], rows)
+
+
+@endpoints.get("/api/agents/{name}/budget", Access.READ)
+async def get_budget(call: Call, name: str) -> Budget:
+    """The monthly budget, and what is spent of it."""
+    return await call.engine.store.read(budget.describe, call.engine.publisher, name, call.engine.settings.currency)
+
+
+@endpoints.put("/api/agents/{name}/budget", Access.EDIT)
+async def save_budget(call: Call, name: str, body: BudgetSettings) -> Budget:
+    """It takes effect at once."""
+    call.noted["monthly"] = body.monthly
+    return await call.engine.store.configure(
+        _save_budget, call.engine.publisher, name, body, call.engine.settings.currency
+    )
+
+
+@endpoints.get("/api/unanswered", Access.DESK)
+async def list_unanswered(call: Call, query: UnansweredQuery) -> UnansweredPage:
+    """Empty searches, thumbs down and handoffs, newest first."""
+    found = await call.engine.store.read(unanswered.page, query.agent, query.kind, query.limit + 1, query.before)
+    return UnansweredPage(*cut(found, query.limit))
+
+
+@endpoints.get("/api/unanswered.csv", Access.DESK)
+async def export_unanswered(call: Call, query: UnansweredFilter) -> Response:
+    """The latest 5,000 for a spreadsheet. A contact's text cannot become a formula."""
+    found: list[Unanswered] = []
+    while len(found) < MOST_EXPORTED:
+        before = found[-1].id if found else None
+        if not (more := await call.engine.store.read(unanswered.page, query.agent, query.kind, _EXPORT_PAGE, before)):
+            break
+        found += more
+    columns = ("kind", "agent", "channel", "version", "question", "reply", "query", "session_id")
+    rows = ([_utc(entry.created_at), *(getattr(entry, name) for name in columns)] for entry in found)
+    return await asyncio.to_thread(csv_response, "unanswered", ["time_utc", *columns], rows)
+
+
+@endpoints.delete("/api/unanswered/{id:int}", Access.EDIT)
+async def dismiss_unanswered(call: Call, id: int) -> None:
+    """Take an entry off the list. The figures and the session stay as they are."""
+    await call.engine.store.write(unanswered.dismiss, id)
+
+
+def _insight(conn: Connection, query: FigureQuery, currency: str) -> Insight:
+    if query.agent:
+        records.require(conn, query.agent)
+    until = query.until or datetime.now(UTC).date()
+    since = query.since or until - timedelta(DEFAULT_DAYS - 1)
+    if since > until:
+        raise Invalid("invalid_request", f"since: must not be after {until}")
+    selection = Selection(since, until, query.agent, query.channel, query.version)
+    return Insight(since, until, currency, *figures.grouped(conn, selection, query.dimensions))
+
+
+def _save_budget(conn: Connection, publisher: Publisher, agent: str, settings: BudgetSettings, currency: str) -> Budget:
+    budget.save(conn, publisher, agent, settings)
+    upkeep.check_budget(conn, agent, currency)
+    return budget.describe(conn, publisher, agent, currency)
+
+
+def _utc(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"

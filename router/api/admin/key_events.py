@@ -1,0 +1,83 @@
+"""Contacts' key events, for the staff."""
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from engine.agents import Type, records
+from engine.base.config import Config, Name
+from engine.base.paging import Paged, cut
+from engine.contacts import KeyEvent, identities, key_events
+from engine.contacts.key_events import IS_UNRESOLVED, Priority, Status, Summary
+from engine.store.tables import contacts as tables
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http.endpoints import Endpoints
+
+endpoints = Endpoints()
+
+
+class NewKeyEvent(Config):
+    agent: Name
+    """The one that will know of it."""
+    type: Type
+    summary: Summary
+    priority: Priority = "normal"
+    status: Status = "open"
+
+
+class Changes(Config):
+    """What is left out stays."""
+
+    type: Type | None = None
+    summary: Summary | None = None
+    priority: Priority | None = None
+    status: Status | None = None
+
+
+class KeyEventQuery(Paged):
+    agent: Name | None = None
+    status: Status | None = None
+    """By default, all but the resolved."""
+
+
+class KeyEvents(Struct, omit_defaults=True):
+    key_events: list[KeyEvent]
+    before: str | None = None
+
+
+@endpoints.get("/api/key-events", Access.DESK)
+async def list_key_events(call: Call, query: KeyEventQuery) -> KeyEvents:
+    """Of all contacts, newest first."""
+    columns = tables.key_events.c
+    conditions = [~tables.contacts.c.is_trial, columns.status == query.status if query.status else IS_UNRESOLVED]
+    if query.agent:
+        conditions.append(columns.agent == query.agent)
+    if query.before:
+        conditions.append(columns.id < query.before)
+    found = await call.engine.store.read(key_events.where, *conditions, limit=query.limit + 1)
+    return KeyEvents(*cut(found, query.limit))
+
+
+@endpoints.post("/api/contacts/{id}/key-events", Access.DESK)
+async def open_key_event(call: Call, id: str, body: NewKeyEvent) -> KeyEvent:
+    """The agent knows of it from its next turn."""
+
+    def add(conn: Connection) -> KeyEvent:
+        identities.require(conn, id)
+        records.require(conn, body.agent)
+        return key_events.add(conn, id, **body.model_dump(), verified=True)
+
+    return await call.engine.store.write(add)
+
+
+@endpoints.put("/api/key-events/{id}", Access.DESK)
+async def change_key_event(call: Call, id: str, body: Changes) -> KeyEvent:
+    """Change or resolve it. A summary that you send counts as verified."""
+    fields = body.model_dump(exclude_none=True) | ({"verified": True} if body.summary else {})
+    return await call.engine.store.write(key_events.change, id, **fields)
+
+
+@endpoints.delete("/api/key-events/{id}", Access.DESK)
+async def delete_key_event(call: Call, id: str) -> None:
+    """For one that was opened by mistake."""
+    await call.engine.store.write(key_events.remove, id)

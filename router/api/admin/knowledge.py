@@ -1,0 +1,215 @@
+"""Knowledge bases: their documents, web sources and search."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
+from pydantic import Field, StringConstraints
+from sqlalchemy import Connection
+
+from engine.base.config import Config
+from engine.documents.jobs import LARGEST_FILE
+from engine.errors import Invalid
+from engine.knowledge import (
+    Base,
+    Document,
+    File,
+    Hit,
+    KnowledgeBase,
+    Library,
+    WebSource,
+    bases,
+    contents,
+    sources,
+    versions,
+)
+from engine.knowledge.contents import Import
+from engine.knowledge.sources import Source
+from engine.knowledge.tools import LONGEST_QUERY
+from engine.store import resources
+from engine.usage import Progress
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http import revisions
+from router.http.endpoints import Endpoints
+
+endpoints = Endpoints()
+
+Link = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://[^\s<>]+$", max_length=2000)]
+
+
+class Upload(Config):
+    link: Link | None = None
+    """Where customers can read the document. Citations link to it."""
+
+
+class Answer(Config):
+    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+    answer: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+    link: Link | None = None
+
+
+class Listing(Config):
+    q: str = Field("", max_length=200)
+    """A part of the name or title."""
+    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class Reading(Config):
+    document: str
+    source: str = ""
+    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(50, ge=1, le=200)
+
+
+class Search(Config):
+    q: str = Field(max_length=LONGEST_QUERY)
+    limit: int = Field(5, ge=1, le=50)
+    mode: Literal["hybrid", "keyword"] = "hybrid"
+    """`hybrid` is what an agent gets. In a base without an embedding model the two are the same."""
+
+
+class Documents(Struct):
+    documents: list[Document]
+    imports: list[Import]
+    """Those that are being read at the moment."""
+
+
+class Results(Struct):
+    results: list[Hit]
+    problem: str | None
+    """Why search by meaning failed, so that these are the results by keyword."""
+
+
+@endpoints.get("/api/knowledge", Access.READ)
+async def list_knowledge_bases(call: Call) -> dict[str, list[dict[str, Any]]]:
+    """All bases, with their sizes."""
+    return {"bases": [await _view(call, base) for base in await call.engine.store.read(bases.find_all)]}
+
+
+@endpoints.get("/api/knowledge/{name}", Access.READ)
+async def get_knowledge_base(call: Call, name: str) -> dict[str, Any]:
+    """A base's settings and size."""
+    return await _view(call, await _base(call, name))
+
+
+@endpoints.put("/api/knowledge/{name}", Access.EDIT)
+async def put_knowledge_base(call: Call, name: str, body: KnowledgeBase) -> dict[str, Any]:
+    """Create a base or replace its settings. With another embedding model, it is embedded anew in the background."""
+    base = await call.engine.store.configure(_put, call, name, body)
+    _knowledge(call).upkeep.wake()
+    return await _view(call, base)
+
+
+@endpoints.delete("/api/knowledge/{name}", Access.EDIT)
+async def delete_knowledge_base(call: Call, name: str) -> None:
+    """Delete a base with all that is in it. Refused while a live version uses it."""
+    base = await _base(call, name)
+    await call.engine.store.configure(bases.remove, name)
+    _knowledge(call).searching.forget(base)
+    _knowledge(call).upkeep.wake()
+
+
+@endpoints.get("/api/knowledge/{name}/documents", Access.READ)
+async def list_documents(call: Call, name: str, query: Listing) -> Documents:
+    """The documents, and the progress of running imports."""
+    base, store = await _base(call, name), call.engine.store
+    listed = await store.read(contents.listed, base, query.q, query.offset, query.limit)
+    return Documents(listed, await store.read(contents.imports, base))
+
+
+@endpoints.put("/api/knowledge/{name}/documents/{filename}", Access.EDIT, largest_body=LARGEST_FILE)
+async def put_document(call: Call, name: str, filename: str, query: Upload, body: bytes) -> Document:
+    """Add or replace a document, sent as the raw body, and create the base. It is searchable once this answers."""
+    if call.request.headers.get("content-type", "").startswith("multipart/"):
+        raise Invalid("invalid_request", "Send the file itself as the body, not a form: with curl, `--data-binary`.")
+    return await _knowledge(call).put_document(name, File.uploaded(filename, body, query.link))
+
+
+@endpoints.delete("/api/knowledge/{name}/documents/{filename}", Access.EDIT)
+async def delete_document(call: Call, name: str, filename: str) -> None:
+    """Delete an uploaded document."""
+    base = await _base(call, name)
+    await call.engine.store.read(contents.get, base, "", filename)
+    await call.engine.store.write(versions.drop, base, versions.named(base, "", filename))
+    await _knowledge(call).upkeep.sweep(base)
+
+
+@endpoints.post("/api/knowledge/{name}/answers", Access.EDIT)
+async def add_answer(call: Call, name: str, body: Answer) -> Document:
+    """Add a question with its answer, and create the base. The same question replaces the earlier answer."""
+    return await _knowledge(call).add_answer(name, body.question, body.answer, body.link)
+
+
+@endpoints.get("/api/knowledge/{name}/passages", Access.READ)
+async def read_passages(call: Call, name: str, query: Reading) -> dict[str, list[Hit]]:
+    """A document as it was read."""
+    place = (await _base(call, name), query.source, query.document, query.offset, query.limit)
+    return {"passages": await call.engine.store.read(contents.read, *place)}
+
+
+@endpoints.get("/api/knowledge/{name}/search", Access.READ)
+async def search_knowledge_base(call: Call, name: str, query: Search) -> Results:
+    """Search as an agent does."""
+    among = [await _base(call, name)]
+    by_meaning = query.mode == "hybrid"
+    return Results(*await _knowledge(call).search(among, query.q, query.limit, Progress(), by_meaning=by_meaning))
+
+
+@endpoints.get("/api/knowledge/{name}/sources", Access.READ)
+async def list_web_sources(call: Call, name: str) -> dict[str, list[Source]]:
+    """The web sources, and how their refreshes stand."""
+    return {"sources": await call.engine.store.read(sources.find_all, await _base(call, name))}
+
+
+@endpoints.put("/api/knowledge/{name}/sources/{source}", Access.EDIT)
+async def put_web_source(call: Call, name: str, source: str, body: WebSource) -> Source:
+    """Add or change a web source, and create the base. Its pages are fetched in the background.
+
+    With the header `If-Match: <updated_at>`, it is refused if someone else has saved it since.
+    """
+    call.engine.guard.check(body.url)
+    saved = await call.engine.store.configure(_put_source, call, name, source, body)
+    _knowledge(call).upkeep.wake()
+    return saved
+
+
+@endpoints.post("/api/knowledge/{name}/sources/{source}/refresh", Access.EDIT)
+async def refresh_web_source(call: Call, name: str, source: str) -> Source:
+    """Fetch its pages now, unless that is going on."""
+    saved = await call.engine.store.write(sources.request_refresh, await _base(call, name), source)
+    _knowledge(call).upkeep.wake()
+    return saved
+
+
+@endpoints.delete("/api/knowledge/{name}/sources/{source}", Access.EDIT)
+async def delete_web_source(call: Call, name: str, source: str) -> None:
+    """Delete a web source with its pages."""
+    await call.engine.store.write(sources.remove, await _base(call, name), source)
+    _knowledge(call).upkeep.wake()
+
+
+def _knowledge(call: Call) -> Library:
+    return call.engine.knowledge
+
+
+async def _base(call: Call, name: str) -> Base:
+    return await call.engine.store.lookup(bases.get, name)
+
+
+def _put(conn: Connection, call: Call, name: str, settings: KnowledgeBase) -> Base:
+    kind = KnowledgeBase.resource_kind
+    revisions.refuse_if_changed(call, kind, name, resources.updated_at(conn, kind, name))
+    return bases.put(conn, call.engine.vault, name, settings)
+
+
+def _put_source(conn: Connection, call: Call, name: str, source: str, settings: WebSource) -> Source:
+    base = bases.ensure(conn, call.engine.vault, name)
+    revisions.refuse_if_changed(call, "web source", source, sources.updated_at(conn, base, source))
+    return sources.put(conn, base, source, settings)
+
+
+async def _view(call: Call, base: Base) -> dict[str, Any]:
+    size = await call.engine.store.read(bases.size, base, _knowledge(call).space(base))
+    return {"name": base.name, **base.settings.public(), **asdict(size), "updated_at": base.updated_at}

@@ -1,0 +1,159 @@
+"""An account's own MCP servers, and its sign-ins to them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from msgspec import Struct
+from pydantic import Field
+from sqlalchemy import Connection
+from starlette.responses import RedirectResponse, Response
+
+from engine.base.config import Config
+from engine.base.ids import digest
+from engine.base.redaction import redact
+from engine.errors import Conflict, Invalid, Upstream
+from engine.store import resources
+from engine.store.resources import Stored
+from router.accounts.members import Access
+from router.api.admin.my_tools import servers
+from router.api.services import Call
+from router.hosted_chat import settings
+from router.hosted_chat.settings import PersonalServer
+from router.http import revisions
+from router.http.access import COOKIE
+from router.http.endpoints import Endpoints
+from router.mcp_server import tools
+
+if TYPE_CHECKING:
+    from mcp.client.oauth import UserAuth
+
+endpoints = Endpoints()
+
+_CALLBACK = "/mcp-sign-in/{issuer_hash}"
+
+
+class SignIn(Struct):
+    url: str
+    """Where the person signs in."""
+
+
+class Callback(Config):
+    url: str = Field(max_length=10_000)
+    """Where the other server sent the browser back to."""
+
+
+@endpoints.get("/api/me/mcp-servers", Access.CHAT)
+async def list_my_servers(call: Call) -> dict[str, list[dict[str, Any]]]:
+    """Your own servers. One with OAuth has `signed_in`."""
+    stored = await call.engine.store.read(resources.find_all, call.engine.vault, PersonalServer, call.member.id)
+    return {"mcp_servers": [await _view(call, server) for server in stored]}
+
+
+@endpoints.get("/api/me/mcp-servers/{name}", Access.CHAT)
+async def get_my_server(call: Call, name: str) -> dict[str, Any]:
+    """One of your servers, without its secrets."""
+    return await _view(call, await _stored(call, name))
+
+
+@endpoints.put("/api/me/mcp-servers/{name}", Access.CHAT)
+async def put_my_server(call: Call, name: str, body: PersonalServer) -> dict[str, Any]:
+    """Create or replace a server for your chats. PRIVATE_HOSTS applies only if you are an owner or editor."""
+    if name == tools.NAME:
+        raise Conflict("name_taken", f"The server {name!r} is built in. Choose another name.")
+    call.engine.guard.check(body.url, trusted=call.member.is_trusted)
+    return await _view(call, await call.engine.store.configure(_put, call, name, body))
+
+
+@endpoints.delete("/api/me/mcp-servers/{name}", Access.CHAT)
+async def delete_my_server(call: Call, name: str) -> None:
+    """Delete one of your servers, with its credentials and its allowed tools."""
+    await call.engine.store.configure(settings.remove_server, call.engine.vault, call.member.id, name)
+    servers(call).forget(call.member.id, name)
+
+
+@endpoints.post("/api/me/mcp-servers/{name}/sign-in", Access.SIGNED_IN, audited=False)
+async def begin_server_sign_in(call: Call, name: str) -> SignIn:
+    """Begin OAuth. Only this browser can finish it."""
+    auth = _auth(call, await _with_oauth(call, name))
+    with _explained():
+        begun = await auth.start_authorization(session_id=_browser(call), redirect_uri=call.base_url + _CALLBACK)
+    return SignIn(begun.url)
+
+
+@endpoints.get(_CALLBACK, Access.PUBLIC)
+async def return_from_server(call: Call, issuer_hash: str) -> Response:
+    """Hands OAuth's answer to the console. The sign-in cookie does not count on a request from another site."""
+    url = f"{call.base_url}/mcp-sign-in/{quote(issuer_hash)}?{call.request.url.query}"
+    headers = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
+    return RedirectResponse(f"/#/tools/return/{quote(url, safe='')}", 303, headers)
+
+
+@endpoints.put("/api/me/mcp-servers/{name}/sign-in", Access.SIGNED_IN)
+async def finish_server_sign_in(call: Call, name: str, body: Callback) -> None:
+    """Finish OAuth, and store the tokens encrypted. They are renewed as needed."""
+    auth = _auth(call, await _with_oauth(call, name))
+    with _explained():
+        await auth.finish_authorization(body.url, session_id=_browser(call))
+    servers(call).forget(call.member.id, name)
+
+
+@endpoints.delete("/api/me/mcp-servers/{name}/sign-in", Access.CHAT)
+async def sign_out_of_server(call: Call, name: str) -> None:
+    """Delete the tokens, and ask the server to revoke them."""
+    auth = _auth(call, await _with_oauth(call, name))
+    with _explained():
+        await auth.delete_tokens()
+    servers(call).forget(call.member.id, name)
+
+
+def _put(conn: Connection, call: Call, name: str, server: PersonalServer) -> Stored[PersonalServer]:
+    vault, owner = call.engine.vault, call.member.id
+    settings.require_room(conn, vault, owner, name)
+    stored = revisions.put(conn, call, name, server, owner)
+    settings.drop_unused_sign_ins(conn, vault, owner)
+    return stored
+
+
+async def _stored(call: Call, name: str) -> Stored[PersonalServer]:
+    return await call.engine.store.read(resources.get, call.engine.vault, PersonalServer, name, call.member.id)
+
+
+async def _with_oauth(call: Call, name: str) -> PersonalServer:
+    if not (server := (await _stored(call, name)).value).oauth:
+        raise Invalid("invalid_request", f"The server {name!r} is not set to use OAuth.")
+    call.engine.guard.check(server.url, trusted=call.member.is_trusted)
+    return server
+
+
+async def _view(call: Call, stored: Stored[PersonalServer]) -> dict[str, Any]:
+    if not stored.value.oauth:
+        return stored.view()
+    with _explained():
+        return stored.view() | {"signed_in": (await _auth(call, stored.value).status()).state == "authorized"}
+
+
+def _auth(call: Call, server: PersonalServer) -> "UserAuth":
+    from router.hosted_chat import sign_in
+
+    with _explained():
+        return sign_in.auth(call.engine, call.member.id, server, call.member.is_trusted)
+
+
+def _browser(call: Call) -> str:
+    return digest(call.request.cookies[COOKIE])
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from mcp.client.oauth import OAuthError, PreRegistrationRequiredError
+
+    try:
+        yield
+    except PreRegistrationRequiredError as error:
+        advice = f"Register an OAuth client at {error.issuer} with the redirect URI {error.redirect_uri}, and enter it."
+        raise Conflict("client_needed", advice) from None
+    except OAuthError as error:
+        cause = f" ({error.__cause__})" if isinstance(error.__cause__, Invalid) else ""
+        raise Upstream("sign_in_failed", redact(f"The sign-in failed: {error}{cause}")[:500]) from None

@@ -1,0 +1,57 @@
+"""What an editor needs to know to pin a tool's arguments."""
+
+from typing import Any
+
+from msgspec import Struct
+from pydantic import Field
+
+from engine.abilities import NewArgument
+from engine.agents import records
+from engine.base.config import Config, ToolName
+from engine.tools.pins import schemas
+from engine.tools.pins.coverage import Coverage, within
+from engine.tools.pins.settings import SourcePins
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http.endpoints import Endpoints
+
+endpoints = Endpoints()
+
+
+class PinnedTool(Config):
+    tool: ToolName
+    parameters: dict[str, Any]
+    """The JSON schema of its arguments."""
+    pins: SourcePins = Field(default_factory=dict)
+    """Those of all the agent's tools of the same server or API."""
+
+
+class Pinnable(Struct):
+    path: str
+    types: list[str]
+    verified: str | None
+    """The verified value that fills it, by a pin of its own or by its name."""
+    unsafe: str | None
+    """Why publishing is refused until it has a pin."""
+
+
+@endpoints.post("/api/pins/fields", Access.EDIT, audited=False)
+async def list_pinnable_fields(call: Call, body: PinnedTool) -> dict[str, list[Pinnable]]:
+    """A tool's arguments and the fields inside them, each with what these pins do to it. It saves nothing."""
+    coverage = Coverage.of(body.tool, body.parameters, body.pins)
+    found = {}
+    for path, schema, _ in schemas.fields(coverage.schema):
+        if (pin := coverage.pins.get(path)) or not within(path, coverage.pins):
+            types = [str(name) for form in schema.get("anyOf", [schema]) for name in schemas.types(form)]
+            found[path] = Pinnable(path, types, pin.verified if pin else None, coverage.unsafe.get(path))
+    return {"fields": list(found.values())}
+
+
+@endpoints.get("/api/agents/{name}/new-arguments", Access.EDIT)
+async def list_new_arguments(call: Call, name: str) -> dict[str, list[NewArgument]]:
+    """What MCP servers have added to the live version's pinned tools. Publishing the draft lets the model fill them."""
+    store = call.engine.store
+    if (version := (await store.read(call.engine.publisher.describe, name)).live_version) is None:
+        return {"arguments": []}
+    live, draft = await store.read(records.load_version, name, version), await store.read(records.load_draft, name)
+    return {"arguments": await call.engine.pins.new_arguments(name, live.draft, draft)}

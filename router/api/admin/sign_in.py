@@ -1,0 +1,134 @@
+"""Getting a browser its cookie: by password, or by a one-time link."""
+
+from pydantic import Field
+from sqlalchemy import Connection
+from starlette.responses import Response
+
+from engine.base.config import Config
+from engine.base.units import DAY
+from engine.errors import Forbidden, Unauthorized
+from router.accounts import attempts, audit, links, passwords, team, tokens
+from router.accounts.fields import Email, Label, NewPassword, Password
+from router.accounts.links import Link
+from router.accounts.members import Access, Member
+from router.accounts.team import Account
+from router.api.services import Call
+from router.http.access import COOKIE, refuse_other_sites
+from router.http.endpoints import Endpoints
+from router.http.responses import json_response
+
+endpoints = Endpoints()
+
+_WRONG = "The email address or the password is wrong."
+
+
+class Credentials(Config):
+    email: Email
+    password: Password
+
+
+class LinkToken(Config):
+    token: str = Field(max_length=200)
+    """The last part of the link."""
+
+
+class Joining(LinkToken):
+    password: NewPassword
+    name: Label | None = None
+    """For a new account."""
+    email: Email | None = None
+    """For the first owner. Every other link names its own."""
+
+
+class PasswordChange(Config):
+    current_password: Password
+    password: NewPassword
+
+
+@endpoints.get("/api/sign-in", Access.PUBLIC)
+async def get_sign_in_state(call: Call) -> dict[str, bool]:
+    """Whether the first owner has an account yet."""
+    return {"has_owner": bool(await call.engine.store.read(team.owners))}
+
+
+@endpoints.post("/api/sign-in", Access.PUBLIC, documents=Account)
+async def sign_in(call: Call, body: Credentials) -> Response:
+    """Set the sign-in cookie."""
+    refuse_other_sites(call.app, call.request)
+    if not (checked := await _check_password(call, body.email, body.password)):
+        raise Unauthorized("wrong_password", _WRONG)
+
+    def admit(conn: Connection) -> tuple[Account, str]:
+        account, cookie = _admit(conn, body.email, checked, None)
+        audit.add(conn, Member.of(account), "sign_in", "/api/sign-in", {})
+        return account, cookie
+
+    return _signed_in(call, *await call.engine.store.configure(admit))
+
+
+@endpoints.post("/api/sign-out", Access.PUBLIC)
+async def sign_out(call: Call) -> Response:
+    """End this browser's sign-in."""
+    refuse_other_sites(call.app, call.request)
+    if cookie := call.request.cookies.get(COOKIE):
+        await call.engine.store.configure(tokens.sign_out, cookie)
+    response = json_response(None)
+    response.delete_cookie(COOKIE)
+    return response
+
+
+@endpoints.post("/api/join/check", Access.PUBLIC)
+async def check_link(call: Call, body: LinkToken) -> Link:
+    """What a one-time link is for. This does not use it up."""
+    return await call.engine.store.read(links.inspect, call.engine.vault, body.token)
+
+
+@endpoints.post("/api/join", Access.PUBLIC, documents=Account)
+async def join(call: Call, body: Joining) -> Response:
+    """Use a one-time link: create the account or reset its password, and sign in."""
+    refuse_other_sites(call.app, call.request)
+    link = await check_link(call, body)
+    hashed = await passwords.hashed(body.password)
+
+    def redeem(conn: Connection) -> tuple[Account, str]:
+        account, cookie = links.redeem(conn, call.engine.vault, body.token, hashed, body.name, body.email)
+        audit.add(conn, Member.of(account), "join", "/api/join", {"purpose": link.purpose, "role": link.role})
+        return account, cookie
+
+    return _signed_in(call, *await call.engine.store.configure(redeem))
+
+
+@endpoints.put("/api/me/password", Access.SIGNED_IN, documents=Account)
+async def change_password(call: Call, body: PasswordChange) -> Response:
+    """Change your password. Every other browser is signed out."""
+    email = call.member.email
+    if not (email and (checked := await _check_password(call, email, body.current_password))):
+        raise Forbidden("wrong_password", "The current password is wrong.")
+    hashed = await passwords.hashed(body.password)
+    return _signed_in(call, *await call.engine.store.configure(_admit, email, checked, hashed))
+
+
+async def _check_password(call: Call, email: str, password: str) -> str | None:
+    """The stored hash, if the password fits it."""
+    store = call.engine.store
+    await store.configure(attempts.count, email, call.network)
+    stored = await store.read(team.password_hash, email)
+    return stored if await passwords.matches(password, stored) else None
+
+
+def _admit(conn: Connection, email: str, checked: str, replacement: str | None) -> tuple[Account, str]:
+    if team.password_hash(conn, email) != checked:  # It was reset while it was being checked.
+        raise Unauthorized("wrong_password", _WRONG)
+    account = team.get(conn, email)
+    attempts.forget(conn, email)
+    if replacement:
+        team.set_password(conn, account.id, replacement)
+    return account, tokens.sign_in(conn, account.id)
+
+
+def _signed_in(call: Call, account: Account, cookie: str) -> Response:
+    # The origin shows HTTPS even where the proxy that ends it is not a trusted one.
+    secure = call.request.headers.get("origin", str(call.request.url)).startswith("https:")
+    response = json_response(account)
+    response.set_cookie(COOKIE, cookie, tokens.SIGN_IN_DAYS * DAY, secure=secure, httponly=True, samesite="strict")
+    return response

@@ -1,0 +1,1 @@
+"""The routes that need no account: the Open API, webhooks, visitors, pages and probes."""

@@ -1,0 +1,23 @@
+"""The console's page. All that it shows comes from the admin API."""
+
+from starlette.responses import Response
+
+from engine.messages.notices import CATALOGUE
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http import pages
+from router.http.endpoints import Endpoints
+
+endpoints = Endpoints()
+
+
+@endpoints.get("/", Access.PUBLIC)
+async def console(call: Call) -> Response:
+    """The console."""
+    return pages.page("console", "Stellwerk", policy={"frame-src": "'self'"})
+
+
+@endpoints.get("/api/notices", Access.READ)
+async def list_notices(call: Call) -> dict[str, dict[str, dict[str, str]]]:
+    """The built-in wording of each notice, by language. A draft's `notices` replace it."""
+    return {"notices": CATALOGUE}

@@ -1,0 +1,195 @@
+"""The API behind the widget and the sharing page. A visitor's bearer token reaches one session and no other."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Self
+
+from msgspec import Struct
+from pydantic import Field, model_validator
+from sqlalchemy import Connection
+from starlette.responses import Response
+
+from channels.web.config import Language
+from engine.base.config import Config
+from engine.contacts import definitions
+from engine.desk import intake, signals
+from engine.errors import Problem
+from engine.messages import Attachment, Inbound, Signal, Text
+from engine.sessions import Change, Session, ratings
+from engine.store import files
+from engine.usage import quotas
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http import bodies, uploads
+from router.http.endpoints import Endpoints
+from router.http.messages import dedupe_key
+from router.http.replies import PageQuery, Stopped
+from router.http.responses import HEARTBEAT, EventStream
+from router.http.standing import Standing
+from router.http.uploads import UploadQuery
+from router.visitors import views
+from router.visitors.views import History, VisitorReceipt
+from router.visitors.visit import Visit, no_session
+
+endpoints = Endpoints()
+
+
+class VisitorInput(Config):
+    text: str = ""
+    attachments: list[str] = Field(default_factory=list, max_length=50)
+    """The ids of this visitor's uploads."""
+    language: str | None = Field(None, max_length=35)
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.attachments or self.text.strip()):
+            raise ValueError("text: must not be empty")
+        return self
+
+
+class EventsQuery(Config):
+    session: str
+    """The session that `after` counts in. If the visitor has begun another, the answer is 404."""
+    after: int = Field(0, ge=0, lt=2**31)
+
+
+class NewRating(Config):
+    rating: ratings.Thumb | None
+
+
+class Welcome(Struct):
+    greeting: str | dict[Language, str] | None
+    suggestions: list[str] | dict[Language, list[str]]
+    privacy_url: str | None
+    takes_files: bool
+
+
+class Accepted(Struct):
+    session: str
+    receipt: VisitorReceipt
+
+
+@endpoints.get("/visitor/{name}/welcome", Access.PUBLIC)
+async def get_welcome(call: Call, name: str) -> Welcome:
+    """What the chat shows before the first message. It stores nothing."""
+    visit = await Visit.admit(call, name)
+    snapshot = await visit.live_snapshot()
+    privacy_url = snapshot.draft.privacy_url if snapshot else None
+    takes_files = bool(snapshot and snapshot.draft.inputs and snapshot.draft.limits.attachments)
+    return Welcome(visit.channel.greeting, visit.channel.suggestions, privacy_url, takes_files)
+
+
+@endpoints.get("/visitor/{name}/messages", Access.PUBLIC)
+async def list_visitor_messages(call: Call, name: str, query: PageQuery) -> History:
+    """The latest page of the visitor's session, oldest first."""
+    return await call.engine.store.read(views.history, await Visit.admit(call, name), query.limit, query.before)
+
+
+@endpoints.post("/visitor/{name}/messages", Access.PUBLIC)
+async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Accepted:
+    """Send a message to the live version. The reply comes as events. `Idempotency-Key` makes a retry safe."""
+    visit = await Visit.admit(call, name)
+    visitor, origin, limits = visit.visitor, visit.channel.origin(name), visit.message_quotas()
+    dedupe = dedupe_key(call, origin.agent, visitor.key)
+
+    def receive(conn: Connection) -> Change:
+        inbound = Inbound(
+            visitor.key,
+            body.text,
+            tuple(files.uploaded(conn, visit.uploader, file_id) for file_id in body.attachments),
+            dedupe=dedupe,
+            user_id=visitor.verified_user or visitor.key,
+            user_name=visitor.name,
+            verified_user=visitor.verified_user,
+            language=body.language,
+        )
+        change = intake.receive(conn, origin, inbound)
+        if not change.duplicate:
+            quotas.use(conn, limits)
+            if visitor.signed:
+                definitions.take_signed(conn, change.session, visitor.signed)
+        return change
+
+    await visit.look_for_proxy(call.app.channels)
+    try:
+        change = await call.engine.receive_transaction(receive, origin.agent)
+    except Problem as problem:
+        await visit.look_for_proxy(call.app.channels, problem)
+        raise views.as_notice(problem, await visit.live_snapshot(), body.language) from problem.__cause__
+    assert change.receipt
+    return Accepted(change.session.id, VisitorReceipt.of(change.receipt))
+
+
+@endpoints.get("/visitor/{name}/events", Access.PUBLIC)
+async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Response:
+    """The session's events. The stream ends when the visitor's link, identity or session does."""
+
+    async def current_session() -> Session:
+        session = await (await Visit.admit(call, name)).session()
+        if session.id != query.session:
+            raise no_session()
+        return session
+
+    session, visit = await current_session(), await Visit.admit(call, name)
+    channel = visit.channel
+    leave = call.app.streams.admit(f"{name}:{call.network}", channel.address_streams)
+    feed, standing = call.engine.watch(session, query.after), Standing(visit.confirm)
+
+    def close() -> None:
+        leave()
+        feed.close()
+
+    async def frames() -> AsyncIterator[bytes]:
+        yield HEARTBEAT
+        with suppress(Problem):  # The browser asks again, and is then told why.
+            async for batch in feed.batches():
+                if not batch or any(event.name == "message" for event in batch):
+                    await current_session()
+                else:
+                    await standing.confirm()
+                shown = (event for event in batch if channel.previews or not isinstance(event.data, Text))
+                yield b"".join(map(views.event_frame, shown)) or HEARTBEAT
+
+    return EventStream(frames(), close)
+
+
+@endpoints.post("/visitor/{name}/stop", Access.PUBLIC)
+async def stop_visitor_turn(call: Call, name: str) -> Stopped:
+    """End the running turn, if there is one."""
+    visit = await Visit.admit(call, name)
+    return Stopped(await call.engine.stop((await visit.session()).id))
+
+
+@endpoints.post("/visitor/{name}/new", Access.PUBLIC)
+async def begin_new_session(call: Call, name: str) -> None:
+    """The visitor's next message starts a new session, unless the staff have this one."""
+    visit = await Visit.admit(call, name)
+    if not (await visit.session()).with_staff:
+        await call.engine.transact(signals.receive, visit.channel.origin(name), Signal(visit.visitor.key, "new"))
+
+
+@endpoints.post("/visitor/{name}/files", Access.PUBLIC, takes=bytes)
+async def upload_visitor_file(call: Call, name: str, query: UploadQuery) -> Attachment:
+    """Upload the raw body, for a message to come."""
+    visit = await Visit.admit(call, name)
+    size = bodies.declared_size(call.request, uploads.LARGEST_UPLOAD)
+    media_type = call.request.headers.get("content-type")
+    async with (
+        quotas.metered(call.engine.store, visit.upload_quotas(), size) as meter,
+        call.body(uploads.LARGEST_UPLOAD, meter) as spool,
+    ):
+        return await uploads.store(call.engine, visit.uploader, query.name, media_type, spool)
+
+
+@endpoints.get("/visitor/{name}/files/{file_id}", Access.PUBLIC)
+async def get_visitor_file(call: Call, name: str, file_id: str) -> Response:
+    """An attachment of the visitor's session."""
+    visit = await Visit.admit(call, name)
+    return await uploads.serve(call, await visit.session(), file_id)
+
+
+@endpoints.put("/visitor/{name}/ratings/{reply_id}", Access.PUBLIC)
+async def rate_reply(call: Call, name: str, reply_id: str, body: NewRating) -> None:
+    """Give a reply a thumb up or down, or take it back with null."""
+    visit = await Visit.admit(call, name)
+    await call.engine.store.write(ratings.rate, (await visit.session()).id, reply_id, body.rating)

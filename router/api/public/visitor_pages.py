@@ -1,0 +1,95 @@
+"""The sharing page, and the widget's loader and frame."""
+
+from msgspec import Struct
+from pydantic import Field
+from starlette.responses import Response
+
+from channels.config import Channel
+from channels.web.config import Look
+from channels.web.share import Share, no_such_chat
+from channels.web.widget import Widget
+from engine.base.config import Config
+from engine.errors import Forbidden, Problem
+from engine.store import resources
+from router.accounts import attempts
+from router.accounts.members import Access
+from router.api.services import Call
+from router.http import pages
+from router.http.endpoints import Endpoints
+from router.http.responses import error_response, json_response
+from router.visitors.visit import find_channel
+
+endpoints = Endpoints()
+
+LOADER_CACHING = "public, max-age=300"
+
+
+class Password(Config):
+    password: str = Field(max_length=1000)
+
+
+class Unlocked(Struct):
+    link_pass: str
+    """For the header `X-Link-Pass`."""
+
+
+@endpoints.get("/s/{code}", Access.PUBLIC)
+async def sharing_page(call: Call, code: str) -> Response:
+    """The page of a sharing link."""
+    if not (found := await _shared(call, code)):
+        return pages.page("visitor", "Chat", {"gone": "no_such_chat"}, status=404)
+    name, share = found
+    if share.has_expired:
+        return pages.page("visitor", "Chat", {"gone": "link_expired"}, status=410)
+    title = share.title if isinstance(share.title, str) else "Chat"
+    return pages.page("visitor", title, {"channel": name, "code": code, "look": share.look()})
+
+
+@endpoints.post("/s/{code}/unlock", Access.PUBLIC)
+async def unlock_link(call: Call, code: str, body: Password) -> Unlocked:
+    """Check the password of a sharing link. Wrong ones are throttled as at sign-in."""
+    if not (found := await _shared(call, code)):
+        raise no_such_chat()
+    (name, share), address = found, call.network
+    await call.engine.store.write(attempts.count, f"{name} {address}", address)
+    link_pass = share.unlock(body.password)
+    await call.engine.store.write(attempts.forget, f"{name} {address}")
+    return Unlocked(link_pass)
+
+
+@endpoints.get("/widget.js", Access.PUBLIC)
+async def widget_loader(call: Call) -> Response:
+    """The script that a site includes."""
+    return pages.asset(call.request, pages.bundle("loader").script, LOADER_CACHING)
+
+
+@endpoints.get("/widget/{name}/look", Access.PUBLIC, documents=Look)
+async def widget_look(call: Call, name: str) -> Response:
+    """For the loader, which shows nothing on a site that is refused here."""
+    try:
+        widget, origin = await find_channel(call, name, Widget), call.request.headers.get("origin")
+        if origin == "null":
+            advice = "Serve it over HTTP, from one of the channel's allowed_origins."
+            raise Forbidden("origin_not_allowed", f"This page is a local file or in a sandbox. {advice}")
+        if origin and not widget.allows(origin):
+            raise Forbidden("origin_not_allowed", f"{origin} is not among the channel's allowed_origins.")
+        response = json_response(widget.look())
+    except Problem as problem:
+        response = error_response(problem)
+    response.headers["Access-Control-Allow-Origin"] = "*"  # A site's developer may read the refusal too.
+    return response
+
+
+@endpoints.get("/widget/{name}", Access.PUBLIC)
+async def widget_frame(call: Call, name: str) -> Response:
+    """The chat inside the widget. A browser shows it only in a frame on an allowed origin."""
+    widget = await find_channel(call, name, Widget)
+    data = {"channel": name, "look": widget.look()}
+    return pages.page("visitor", "Chat", data, frame_ancestors=widget.allowed_origins)
+
+
+async def _shared(call: Call, code: str) -> tuple[str, Share] | None:
+    for stored in await call.engine.store.lookup(resources.find_all, call.engine.vault, Channel):
+        if isinstance(stored.value, Share) and stored.value.has_code(stored.name, code):
+            return stored.name, stored.value
+    return None

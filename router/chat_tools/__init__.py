@@ -1,1 +1,0 @@
-"""Tools and MCP Apps in hosted chat. Only `remote` and `sign_in` load the SDK, so import those two on first use."""

@@ -1,0 +1,129 @@
+"""The one path of a chat's tool calls, a model's or an app's: permission, approval, audit, and then the call."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import msgspec
+from sqlalchemy import Connection
+
+from engine.agents import Limits
+from engine.base.redaction import redact
+from engine.chats import records
+from engine.errors import Conflict, Forbidden
+from engine.messages import Call
+from engine.tools import Result, Tool, Toolbox
+from engine.tools.toolbox import LARGEST_RESULT
+from router.accounts import audit
+from router.accounts.members import Access, Member
+from router.hosted_chat import settings
+from router.hosted_chat.attached import Attached
+from router.hosted_chat.listed import Listed
+from router.hosted_chat.servers import Server, Servers
+from router.http.in_process import Json
+
+SECONDS = Limits.model_fields["tool_seconds"].default
+
+Caller = Literal["model", "app", "person"]
+"""The person calls only what a model could, by a button of ours."""
+Approval = Literal["once", "always"]
+
+
+@dataclass(frozen=True)
+class Use:
+    """A call that is permitted, as things stand now."""
+
+    chat_id: str
+    caller: Caller
+    server: Server
+    tool: Listed
+    arguments: Json
+    attached: Attached
+
+    @classmethod
+    async def permitted(
+        cls, servers: Servers, member: Member, chat_id: str, caller: Caller, server_name: str, name: str, given: Json
+    ) -> "Use":
+        member.require(Access.CHAT)
+        attached = await attached_to(servers, member, chat_id)
+        server = await switched_on(servers, member, server_name)
+        tool = await server.tool(name)
+        if not tool or ("app" if caller == "app" else "model") not in tool.visibility:
+            raise Forbidden("tool_not_allowed", f"{server.name!r} has no tool {name!r} that the {caller} may call.")
+        # An app has been given its session, and says for itself when it means another or none.
+        arguments = given if caller == "app" else attached.fill(server, tool, given)
+        return cls(chat_id, caller, server, tool, arguments, attached)
+
+    @property
+    def is_our_workspace(self) -> bool:
+        """That app is the desk, so its calls are the person's own clicks."""
+        return self.server.kind == "built_in" and self.tool.visibility == ["app"]
+
+    @property
+    def question(self) -> Json | None:
+        """What the person must approve first, if anything."""
+        if self.caller == "person" or self.is_our_workspace or not asks(self.server, self.tool):
+            return None
+        server, tool = self.server, self.tool
+        about = {"server": server.name, "endpoint": server.endpoint, "tool": tool.name, "attached": self.attached.id}
+        return {**about, "description": tool.description[:500], "arguments": self.arguments}
+
+    async def run(self, *, approved: bool) -> Result:
+        if (question := self.question) and not approved:
+            raise Conflict("approval_needed", "The person must approve this call first.")
+        if not (self.is_our_workspace and self.tool.only_reads):  # Like the desk's own reading, which never rests.
+            store = self.server.api.app.engine.store
+            await store.write(self._record, "call_tool", by=self.caller, approved=bool(question))
+        tool = Tool(self.tool.name, "", self.tool.parameters, self._send)
+        toolbox = Toolbox([tool])
+        call = Call("", next(iter(toolbox.tools)), msgspec.json.encode(self.arguments).decode())
+        return await toolbox.call(call, SECONDS)
+
+    async def allow_always(self) -> None:
+        engine, member, server = self.server.api.app.engine, self.server.api.member, self.server
+
+        def allow(conn: Connection) -> None:
+            settings.allow(conn, engine.vault, member.id, server.name, server.endpoint, self.tool.name)
+            self._record(conn, "allow_tool")
+
+        await engine.store.configure(allow)
+
+    def _record(self, conn: Connection, /, action: str, **details: Any) -> None:
+        record(conn, self.server.api.member, self.chat_id, action, self.server.name, self.tool.name, **details)
+
+    async def _send(self, arguments: Json) -> Result:
+        result = await self.server.call(self.tool.name, arguments)
+        if not result.data or (self.caller == "model" and not self.tool.app):
+            return replace(result, data=None)
+        if len(whole := msgspec.json.encode(result.data)) > LARGEST_RESULT:
+            return Result(f"The tool ran, but its result has over {LARGEST_RESULT:,} bytes.", error=True)
+        return replace(result, data=msgspec.json.decode(redact(whole.decode(), shortest=12)))
+
+
+def record(conn: Connection, member: Member, chat_id: str, action: str, server: str, tool: str, **details: Any) -> None:
+    """Owners read the log, and a chat is private: so it names the tool, and never the arguments."""
+    audit.add(conn, member, action, f"/api/chats/{chat_id}", {"server": server, "tool": tool, **details})
+
+
+def asks(server: Server, tool: Listed) -> bool:
+    choices = server.choices
+    only_reads = tool.only_reads and (server.kind == "built_in" or choices.trust_marks)
+    return tool.name not in choices.allowed and (choices.ask_always or not only_reads)
+
+
+def for_app(result: Result) -> Json:
+    """As MCP sends it, `_meta` included."""
+    whole: Json = result.data or {"content": [{"type": "text", "text": result.text}], "isError": True}
+    return whole
+
+
+async def switched_on(servers: Servers, member: Member, name: str) -> Server:
+    server = await servers.get(member, name)
+    if not server.choices.enabled:
+        raise Forbidden("tool_not_allowed", f"The server {name!r} is switched off under My tools.")
+    return server
+
+
+async def attached_to(servers: Servers, member: Member, chat_id: str) -> Attached:
+    """Refuses a chat that is not the member's."""
+    chat = await servers.engine.store.read(records.get, member.id, chat_id)
+    return Attached.find(chat.attached_session_id, await servers.all(member))

@@ -1,0 +1,109 @@
+"""What an account stores about its tools. All are resources, and so go when the account does."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+from sqlalchemy import Connection, delete
+
+from engine.base.config import Config, Url
+from engine.errors import Conflict
+from engine.store import Resource, Vault, resources
+from engine.store.tables.config import resources as table
+from engine.tools import McpServer
+
+MOST_SERVERS = 20
+
+
+class OAuthClient(Config):
+    issuer: Url
+    """The authorization server that gave out the id. The secret is sent to no other."""
+    client_id: str = Field(min_length=1, max_length=500)
+    client_secret: str | None = Field(None, max_length=2000)
+
+
+class PersonalServer(McpServer):
+    secret_fields = ("headers", "oauth_client")
+
+    oauth: bool = False
+    """Sign in to the server with OAuth, from the console."""
+    oauth_client: OAuthClient | None = None
+    """Only for a server at which clients cannot register themselves. Left out, it is kept like the headers."""
+
+    @model_validator(mode="after")
+    def _client_is_used(self) -> Self:
+        if self.oauth_client and not self.oauth:
+            raise ValueError("oauth_client: needs `oauth: true`")
+        return self
+
+    def completed(self, conn: Connection) -> Self:
+        client = OAuthClient.model_validate(self.oauth_client) if self.oauth and self.oauth_client else None
+        return self.model_copy(update={"oauth_client": client})
+
+
+class Choices(Config):
+    enabled: bool = True
+    """Whether your chats use the server."""
+    trust_marks: bool = False
+    """Run without asking the tools that an outside server says only read. Stellwerk's own marks need no trust."""
+    ask_always: bool = False
+    """Ask also before the tools that only read, whoever says so."""
+    allowed: list[str] = Field(default_factory=list, max_length=1000)
+    """Tools that run without asking."""
+
+
+class StoredChoices(Resource):
+    """They count only while the server's name stands for the same endpoint."""
+
+    resource_kind = "choice of tools"
+
+    url: str
+    choices: Choices
+
+    @property
+    def endpoint(self) -> str:
+        return self.url
+
+
+class OAuthValue(Resource):
+    """Tokens, a registration or a sign-in under way, as the SDK writes them."""
+
+    resource_kind = "OAuth value"
+    secret_fields = ("value",)
+
+    url: str
+    expires_at: float | None
+    value: str | None = None
+
+    @property
+    def endpoint(self) -> str:
+        return self.url
+
+
+def require_room(conn: Connection, vault: Vault, owner: str, name: str) -> None:
+    others = [found for found in resources.find_all(conn, vault, PersonalServer, owner) if found.name != name]
+    if len(others) >= MOST_SERVERS:
+        raise Conflict("too_many_servers", f"An account can have {MOST_SERVERS} MCP servers. Delete one first.")
+
+
+def remove_server(conn: Connection, vault: Vault, owner: str, name: str) -> None:
+    resources.remove(conn, PersonalServer.resource_kind, name, owner)
+    if resources.without_secrets(conn, StoredChoices, name, owner):
+        resources.remove(conn, StoredChoices.resource_kind, name, owner)
+    drop_unused_sign_ins(conn, vault, owner)
+
+
+def choices(conn: Connection, owner: str, server: str, endpoint: str) -> Choices:
+    stored = resources.without_secrets(conn, StoredChoices, server, owner)
+    return stored.choices if stored and stored.url == endpoint else Choices()
+
+
+def allow(conn: Connection, vault: Vault, owner: str, server: str, endpoint: str, tool: str) -> None:
+    old = choices(conn, owner, server, endpoint)
+    new = old.model_copy(update={"allowed": sorted({*old.allowed, tool})})
+    resources.put(conn, vault, server, StoredChoices(url=endpoint, choices=new), owner)
+
+
+def drop_unused_sign_ins(conn: Connection, vault: Vault, owner: str) -> None:
+    used = [found.value.url for found in resources.find_all(conn, vault, PersonalServer, owner) if found.value.oauth]
+    theirs = (table.c.kind == OAuthValue.resource_kind) & (table.c.owner == owner)
+    conn.execute(delete(table).where(theirs, table.c.url.not_in(used)))

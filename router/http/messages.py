@@ -1,0 +1,69 @@
+"""A message as callers send it over HTTP: to the Open API, the debug chat or a hosted chat."""
+
+from typing import Self
+
+from msgspec.structs import replace
+from pydantic import Field, model_validator
+
+from engine.agents import Key
+from engine.base.config import Config
+from engine.base.ids import digest
+from engine.messages import Attachment, Inbound
+from engine.store import Spool
+from router.http import uploads
+from router.http.endpoints import Call
+from router.http.parsing import checked_id
+from router.http.replies import ResponseMode
+from router.http.uploads import NewAttachment, UploadQuery
+
+
+class NewMessage(Config):
+    text: str = ""
+    """May be empty if there are attachments."""
+    attachments: list[NewAttachment] = Field(default_factory=list, max_length=50)
+    """Images, audio and files."""
+    user: str | None = Field(None, min_length=1, max_length=200)
+    """Your name for the person, taken as verified. The session's first message fixes it."""
+    language: str | None = Field(None, max_length=35)
+    """The person's language, such as `de`, for notices."""
+    response_mode: ResponseMode = "blocking"
+    """Whether the call waits for the reply, streams it, or returns at once."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not self.attachments and (not self.text or self.text.isspace()):
+            raise ValueError("text: must not be empty")
+        return self
+
+    async def with_attachments(self, call: Call, inbound: Inbound) -> Inbound:
+        if not self.attachments:
+            return inbound
+        return replace(inbound, attachments=await uploads.resolve(call.engine, uploader(call), self.attachments))
+
+    def inbound(self, call: Call, agent: str, session_key: str, webhook_key: str | None = None) -> Inbound:
+        dedupe = dedupe_key(call, agent, session_key)
+        return Inbound(
+            session_key,
+            self.text,
+            dedupe=dedupe,
+            fingerprint=dedupe and digest(self.model_dump_json(exclude={"response_mode"})),
+            user_id=self.user,
+            verified_user=self.user,
+            language=self.language,
+            address={"to": webhook_key} if webhook_key and self.response_mode == "async" else None,
+        )
+
+
+def uploader(call: Call) -> str:
+    return f"agent:{call.caller.agent}" if isinstance(call.caller, Key) else f"member:{call.member.id}"
+
+
+async def upload(call: Call, query: UploadQuery, body: Spool) -> Attachment:
+    media_type = call.request.headers.get("content-type", "").replace("application/x-www-form-urlencoded", "")
+    return await uploads.store(call.engine, uploader(call), query.name, media_type, body)
+
+
+def dedupe_key(call: Call, agent: str, session_key: str) -> str | None:
+    """An idempotency key counts within one session of one agent."""
+    key = call.request.headers.get("idempotency-key")
+    return f"{agent}\n{session_key}\n{checked_id('Idempotency-Key', key)}" if key else None

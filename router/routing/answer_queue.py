@@ -1,0 +1,66 @@
+"""Works off the failed sessions that the team has queued to be answered again."""
+
+import asyncio
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
+from channels import api
+from channels.config import Channel
+from engine.agents import keys
+from engine.base.retries import wait_for_news
+from engine.base.service import Service
+from engine.base.tasks import Tasks
+from engine.desk import failures
+from engine.errors import NotFound, Unavailable
+from engine.messages import Origin, built_in_channels
+from engine.sessions import RestorePause, Session, Transact
+from engine.store import Store, resources
+from engine.turns import Runner
+
+LOOK_SECONDS = 5
+AT_ONCE = 8
+"""Few, so that a provider which has just come back, and the contacts who are writing now, are not swamped."""
+_BATCH = 200
+
+
+class AnswerQueue(Service):
+    def __init__(self, store: Store, transact: Transact, runner: Runner, pause: RestorePause) -> None:
+        self._store = store
+        self._transact = transact
+        self._runner = runner
+        self._pause = pause
+        self.news = asyncio.Event()
+
+    async def start(self, tasks: Tasks) -> None:
+        tasks.every(0, self._round)
+
+    async def _round(self) -> None:
+        await self._pause.wait()
+        await wait_for_news(self.news, LOOK_SECONDS)
+        with suppress(Unavailable):
+            while not self._runner.leaving and (ids := await self._store.read(failures.next_queued, _BATCH)):
+                if not all(await asyncio.gather(*(self._work_off(ids) for _ in range(AT_ONCE)))):
+                    return
+
+    async def _work_off(self, ids: list[str]) -> bool:
+        """Tells whether it got to the end. Without the database, the rest waits for the next round."""
+        runner = self._runner
+        try:
+            while ids and not runner.leaving:
+                with suppress(NotFound):
+                    work = (await self._transact(failures.answer_queued, ids.pop(0), origin_of)).begun
+                    if work:
+                        await runner.finished(work.session.id, work.fence)
+        except Unavailable:
+            return False
+        return True
+
+
+def origin_of(conn: Connection, session: Session) -> Origin | None:
+    assert session.agent
+    if built_in_channels.is_built_in(session.channel):
+        paying = (key for key in keys.of_agent(conn, session.agent) if key.id == session.budget)
+        return next(map(api.origin, paying), Origin(session.agent, session.channel))
+    channel = resources.without_secrets(conn, Channel, session.channel)
+    return channel.origin(session.channel) if channel and channel.agent == session.agent else None

@@ -1,0 +1,145 @@
+"""One attempt at one part of a message from the outbox."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from channels.contract import Adapter, Envelope, Json
+from channels.kit.renderer import parts_of
+from engine.base.retries import patiently
+from engine.errors import Unavailable
+from engine.messages import Outgoing
+from engine.outcomes import Rejected, Retry, Sent, Unknown
+from engine.sessions import LEASE_SECONDS, Attempt, Parcel, outbox
+from engine.store import Store
+from router.routing.previews import Previews
+from router.routing.running_channel import RunningChannel
+
+log = logging.getLogger(__name__)
+
+ATTEMPT_SECONDS = 60
+
+
+class Claim:
+    """This process's right to send a session's next part. Make it just before claiming in the database."""
+
+    def __init__(self, news: asyncio.Event) -> None:
+        self._news = news
+        """Set when the session's outbox has changed, as by a takeover."""
+        self.renew()
+
+    def renew(self) -> None:
+        self._news.clear()
+        self._sure_until = time.monotonic() + LEASE_SECONDS / 2
+
+    @property
+    def is_old(self) -> bool:
+        """As after a pause of this process: another may have claimed the part."""
+        return time.monotonic() > self._sure_until
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self._news.is_set() or self.is_old
+
+
+class Rendering:
+    """Keeps the parts of the message that a session is sending, from one attempt to the next."""
+
+    def __init__(self) -> None:
+        self._of: tuple[Adapter[Any], str] | None = None
+        self._parts: Sequence[Any] = ()
+
+    async def parts(self, adapter: Adapter[Any], outgoing: Outgoing) -> Sequence[Any]:
+        if self._of != (adapter, outgoing.id):
+            self._parts = await parts_of(adapter.render, outgoing.text)
+            self._of = adapter, outgoing.id
+        return self._parts
+
+
+class Sending:
+    """`channel` is None for a built-in adapter, which has no previews and no rate limits."""
+
+    def __init__(
+        self,
+        store: Store,
+        previews: Previews,
+        parcel: Parcel,
+        claim: Claim,
+        adapter: Adapter[Any],
+        channel: RunningChannel | None,
+    ) -> None:
+        assert parcel.outgoing
+        self._store = store
+        self._previews = previews
+        self._parcel = parcel
+        self._outgoing = parcel.outgoing
+        self._claim = claim
+        self._adapter = adapter
+        self._channel = channel
+        self._has_waited = False
+
+    async def attempt(self, rendering: Rendering) -> Attempt:
+        """A transfer counts as one more part, after the text."""
+        parcel, outgoing = self._parcel, self._outgoing
+        try:
+            parts = await rendering.parts(self._adapter, outgoing) if outgoing.text or not outgoing.transfer else []
+        except Exception as error:
+            log.exception("%s could not be rendered", outgoing.id)
+            return Attempt(parcel, Rejected(f"It could not be rendered ({type(error).__name__})."), 0)
+        attempt = Attempt(parcel, Sent(), len(parts) + bool(outgoing.transfer))
+        try:
+            if parcel.parts_sent < len(parts):
+                await self._send(attempt, parts[parcel.parts_sent])
+            elif outgoing.transfer:
+                to_staff = outgoing.transfer == "staff"
+                async with asyncio.timeout(ATTEMPT_SECONDS):
+                    attempt.outcome = await self._adapter.transfer(parcel.address, to_staff=to_staff)
+        except Unavailable as error:  # The adapter needed the database.
+            attempt.outcome = Retry(error.message, maybe_sent=True)
+        except Exception as error:
+            log.warning("Sending %s broke off", outgoing.id, exc_info=not isinstance(error, TimeoutError))
+            attempt.outcome = Unknown(f"The attempt broke off ({type(error).__name__}).")
+        attempt.resent &= isinstance(attempt.outcome, Sent | Unknown)
+        return attempt
+
+    async def _send(self, attempt: Attempt, part: Any) -> None:
+        parcel, adapter = self._parcel, self._adapter
+        envelope = Envelope(self._outgoing, parcel.address, parcel.parts_sent, await self._preview())
+        has_arrived = await self._has_arrived(envelope)
+        if has_arrived:
+            return
+        if self._channel and await self._channel.rates.wait(adapter.rates(parcel.address)):
+            self._has_waited = True
+        if not await self._is_still_claimed():
+            return  # The staff or another replica have taken over. The outcome of a lost claim is not recorded.
+        attempt.resent = has_arrived is None
+        async with asyncio.timeout(ATTEMPT_SECONDS):
+            attempt.outcome = await adapter.send(envelope, part)
+        attempt.late = self._claim.is_old and isinstance(attempt.outcome, Sent | Unknown)
+
+    async def _preview(self) -> Json | None:
+        """Only a reply's first part takes the place of one."""
+        parcel, outgoing = self._parcel, self._outgoing
+        if not (self._channel and self._channel.config.previews and outgoing.receipts and not parcel.parts_sent):
+            return None
+        self._has_waited = True
+        return await patiently(partial(self._previews.state_of, parcel.session_id, outgoing.id))
+
+    async def _has_arrived(self, envelope: Envelope) -> bool | None:
+        """By an earlier attempt. None if nobody can tell."""
+        if not self._parcel.unsure or self._adapter.idempotent:
+            return False
+        self._has_waited = True
+        async with asyncio.timeout(ATTEMPT_SECONDS):
+            return await self._adapter.find(envelope)
+
+    async def _is_still_claimed(self) -> bool:
+        while self._has_waited or self._claim.is_doubtful:
+            self._has_waited = False
+            self._claim.renew()
+            if not await patiently(partial(self._store.write, outbox.still_claimed, self._parcel)):
+                return False
+        return True

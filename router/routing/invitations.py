@@ -1,0 +1,43 @@
+"""Inviting a contact to link their chat on a platform."""
+
+import asyncio
+from collections.abc import Container
+from contextlib import suppress
+
+from msgspec import Struct
+
+from channels.config import Channel
+from engine.contacts import Identity, links
+from engine.engine import Engine
+from engine.errors import Upstream
+from engine.store import resources
+from router.routing.channels import Channels
+
+PATIENCE_SECONDS = 5
+
+
+class Way(Struct, omit_defaults=True):
+    channel: str
+    kind: str
+    url: str | None = None
+    """For the person to open."""
+    message: str | None = None
+    """Where the platform has no such links: for the person to send to the bot in private."""
+
+
+class Invitation(Struct):
+    code: str
+    expires_at: float
+    ways: list[Way]
+    """One for each of the agent's channels that can be linked. Using one spends them all."""
+
+
+async def invite(engine: Engine, channels: Channels, whom: str | Identity, agents: Container[str]) -> Invitation:
+    invitation = Invitation(*await engine.store.write(links.new_code, whom), [])
+    for stored in await engine.store.lookup(resources.find_all, engine.vault, Channel):
+        if stored.value.agent in agents and (channel := await channels.current(stored.name)):
+            with suppress(Upstream, TimeoutError):  # A broken channel is no way, and the others still are.
+                if text := await asyncio.wait_for(channel.adapter.invitation(invitation.code), PATIENCE_SECONDS):
+                    form = "url" if text.startswith("https://") else "message"
+                    invitation.ways.append(Way(stored.name, stored.value.kind, **{form: text}))
+    return invitation

@@ -1,1 +1,0 @@
-"""Finding sessions by their text, contact and state."""
