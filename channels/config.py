@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints
 from sqlalchemy import Connection
 
 from channels.contract import Adapter, Host
-from engine.agents import records
+from engine.agents import stored_agents
 from engine.base import plugins
 from engine.base.config import Name, worded
 from engine.base.units import DAY, MEGABYTE
@@ -56,7 +56,7 @@ class Channel(Resource):
         return cast(Self, super(Channel, model).parse(values))
 
     def completed(self, conn: Connection) -> Self:
-        records.require(conn, self.agent)
+        stored_agents.require(conn, self.agent)
         return self
 
     def origin(self, name: str) -> Origin:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from channels.catching_up import Reading, Record
+from channels.catch_up import Reading, Record
 from engine.errors import NotFound
 from engine.guard import Guard
 from engine.messages import Address, Attachment, Inbound, Outgoing, Signal

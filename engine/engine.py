@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Protocol
 from sqlalchemy import Connection
 
 from engine.abilities import Attributes, Handoff, HttpTools, KeyEvents, Knowledge, Mcp, Pins, Skills
-from engine.agents import Publisher, records
+from engine.agents import Publisher, stored_agents
 from engine.archives import Archiver
 from engine.base.retries import LOOK_SECONDS
 from engine.base.service import Service
@@ -245,7 +245,7 @@ class Engine:
         canary_percent: float | None = None,
         override_checks: str | None = None,
     ) -> int:
-        draft = await self.store.read(records.load_draft, agent)
+        draft = await self.store.read(stored_agents.load_draft, agent)
         problems = await self.abilities.inspect(draft)
         version = await self.store.configure(
             self.publisher.publish, agent, note, author, revision, problems, canary_percent, override_checks

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
-from channels.catching_up import Reading, Record, Reply, Said
+from channels.catch_up import Reading, Record, Reply, Said
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.helpdesk import DeskChannel, markdown
 from channels.helpdesk.desk import Desk

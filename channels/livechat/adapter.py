@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 
 from channels import downloads
-from channels.catching_up import Reading, Record
+from channels.catch_up import Reading, Record
 from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Webhook
 from channels.kit.rest import Failed, outcome_of
 from channels.livechat import LiveChatChannel, chats, plain, webhooks

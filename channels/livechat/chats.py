@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from channels.catching_up import Record, Reply, Said
+from channels.catch_up import Record, Reply, Said
 from channels.contract import Json
 from channels.kit.rest import Answer
 from engine.messages import Attachment, Inbound, Signal

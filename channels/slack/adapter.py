@@ -12,12 +12,12 @@ import msgspec
 from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
-from channels.catching_up import Reading
+from channels.catch_up import Reading
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.slack import files, history
 from channels.slack.bolt_app import bolt_app
 from channels.slack.events import PATIENCE_SECONDS, Events
-from channels.slack.missed import Missed
+from channels.slack.missed_messages import Missed
 from channels.slack.payloads import Callback
 from channels.slack.people import People
 from channels.slack.previews import Previews

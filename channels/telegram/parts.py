@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from channels.contract import Json
 from channels.splitting import cut
-from channels.telegram.formatting import Span, styled
+from channels.telegram.styled_text import Span, styled
 
 MOST_UNITS = 4096
 MOST_ENTITIES = 90

@@ -11,7 +11,7 @@ from engine.guard import Guard
 from engine.sessions import Work
 from engine.store import Store, Vault, resources
 from engine.tools import HttpApi, HttpTool, Result, Tool
-from engine.tools.http import sending
+from engine.tools.http import sender
 from engine.tools.toolbox import MOST_CHOSEN_TOOLS, UNREACHABLE, not_run
 from engine.turns import Ability, Offer
 
@@ -60,4 +60,4 @@ class HttpTools(Ability):
         today = await self._store.lookup(resources.find, self._vault, HttpApi, name)
         if not today or today.value.url != url:
             return not_run(UNREACHABLE)
-        return replace(await sending.send(self._guard, today.value, tool, arguments), data=None)
+        return replace(await sender.send(self._guard, today.value, tool, arguments), data=None)

@@ -8,8 +8,8 @@ from engine.agents.handoff_settings import HandoffSettings
 from engine.agents.key_event_settings import Type
 from engine.agents.keys import Key, KeySettings, NewKey
 from engine.agents.publisher import Agent, Publisher
-from engine.agents.records import Version
 from engine.agents.snapshots import Body, Snapshot
+from engine.agents.stored_agents import Version
 
 __all__ = [
     "MOST_ATTACHMENT_BYTES",
@@ -34,6 +34,6 @@ __all__ = [
     "keys",
     "periods",
     "prices",
-    "records",
     "snapshots",
+    "stored_agents",
 ]

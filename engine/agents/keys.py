@@ -8,7 +8,7 @@ from msgspec import Struct
 from pydantic import Field, model_validator
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
-from engine.agents import records
+from engine.agents import stored_agents
 from engine.base.config import Config, Url
 from engine.base.ids import digest, new_id, new_token
 from engine.errors import NotFound
@@ -70,7 +70,7 @@ class NewKey(Struct, omit_defaults=True):
 
 
 def create(conn: Connection, vault: Vault, agent: str, settings: KeySettings) -> NewKey:
-    records.require(conn, agent)
+    stored_agents.require(conn, agent)
     new = NewKey(new_id("key"), new_token("swk"))
     row = settings.model_dump(exclude={"webhook_secret"})
     if settings.webhook_url:
@@ -88,7 +88,7 @@ def by_digest(conn: Connection, key_digest: str) -> Key | None:
 
 
 def of_agent(conn: Connection, agent: str) -> list[Key]:
-    records.require(conn, agent)
+    stored_agents.require(conn, agent)
     return _select(conn, api_keys.c.agent == agent)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, Row, insert, select, update
 
-from engine.agents import canaries, differences, periods, prices, records, snapshots
+from engine.agents import canaries, differences, periods, prices, snapshots, stored_agents
 from engine.agents.canaries import Canary
 from engine.agents.differences import Difference
 from engine.agents.draft import Draft
@@ -45,7 +45,7 @@ class Publisher:
 
     def freeze(self, conn: Connection, name: str) -> tuple[Body, list[str]]:
         """The agent's draft as a snapshot would hold it, and every problem that keeps it from running."""
-        return freeze(conn, name, records.load_draft(conn, name), self._abilities)
+        return freeze(conn, name, stored_agents.load_draft(conn, name), self._abilities)
 
     def runnable(self, conn: Connection, name: str) -> Body:
         """The same, for trying the draft. One that has problems is refused."""
@@ -67,7 +67,7 @@ class Publisher:
         return self.describe(conn, name)
 
     def describe(self, conn: Connection, name: str) -> Agent:
-        row = records.require(conn, name)
+        row = stored_agents.require(conn, name)
         body, problems = self._publishable(conn, row)
         live = snapshots.load(conn, row.live_snapshot_id) if row.live_snapshot_id else None
         changes = differences.between(live.body if live else None, body)
@@ -91,25 +91,25 @@ class Publisher:
         override_checks: str | None = None,
     ) -> int:
         """`known_problems` are those that were found outside the database, to be named with the rest."""
-        row = records.require(conn, name)
+        row = stored_agents.require(conn, name)
         _expect(row.revision, expected_revision)
         body, problems = self._publishable(conn, row)
         refuse_problems([*problems, *known_problems], "The draft cannot be published")
         note = self._gate(conn, row, body, note, override_checks)
         if canary_percent is not None:
             body = periods.at_least(body, periods.in_force(conn, name))
-        return records.go_live(conn, name, body, note, author, canary_percent)
+        return stored_agents.go_live(conn, name, body, note, author, canary_percent)
 
     def rollback(self, conn: Connection, name: str, version: int, author: str = "") -> int:
         """Publish a copy of an old snapshot, which keeps sessions at least as long as now. The draft stays as it is."""
-        body = periods.at_least(records.load_version(conn, name, version).body, periods.in_force(conn, name))
+        body = periods.at_least(stored_agents.load_version(conn, name, version).body, periods.in_force(conn, name))
         problems = [
             f"the {use.kind} {use.name!r} was deleted{' or has another URL' if use.url else ''}"
             for use in body.uses
             if not self._is_intact(conn, use)
         ]
         refuse_problems(problems or prices.problems(conn, name, body), f"Version {version} cannot be restored")
-        return records.go_live(conn, name, body, f"Rollback to version {version}", author)
+        return stored_agents.go_live(conn, name, body, f"Rollback to version {version}", author)
 
     def _publishable(self, conn: Connection, row: Row[Any]) -> tuple[Body, list[str]]:
         body, problems = freeze(conn, row.name, Draft.parse(row.draft), self._abilities)

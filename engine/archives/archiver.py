@@ -13,9 +13,9 @@ from typing import IO, TypeVar
 
 from sqlalchemy import Connection, Table
 
-from engine.archives import exchange, folder, format, parts, reading
+from engine.archives import exchange, folder, format, parts, viewer
 from engine.archives.exchange import Packed
-from engine.archives.reading import WantsFile
+from engine.archives.viewer import WantsFile
 from engine.base import disk
 from engine.base.service import Service
 from engine.base.tasks import Tasks
@@ -65,7 +65,7 @@ class Archiver(Service):
         async with self._busy:
             content, _ = await self._open(session_id)
             with content:
-                return await asyncio.to_thread(reading.read, session_id, content, work, wants_file)
+                return await asyncio.to_thread(viewer.read, session_id, content, work, wants_file)
 
     async def file(self, session_id: str, file_id: str) -> tuple[File | None, bytes | None]:
         def find(conn: Connection) -> tuple[File | None, bytes | None]:
@@ -75,7 +75,7 @@ class Archiver(Service):
 
     async def linked(self, session_id: str, table: Table) -> list[str]:
         with await self.content(session_id) as content:
-            return await asyncio.to_thread(reading.linked, content, table)
+            return await asyncio.to_thread(viewer.linked, content, table)
 
     async def sweep(self) -> None:
         """Delete the files whose row is gone or never came."""

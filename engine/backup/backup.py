@@ -11,7 +11,7 @@ from pathlib import Path
 import zstandard
 
 from engine.archives import folder as archive_folder
-from engine.backup import copying, data_folder
+from engine.backup import data_folder, table_copy
 from engine.backup.data_folder import ARCHIVES, DATABASE, BadArchive
 from engine.backup.scratch import scratch
 from engine.base import disk
@@ -39,7 +39,7 @@ async def back_up(data_dir: Path, url: str | None, given_key: str | None, path: 
         if isinstance(place := locate(data_dir, url), Path):
             lacking = _copy_data_folder(place, data_dir, copy)
         else:
-            await copying.to_data_folder(place, copy)
+            await table_copy.to_data_folder(place, copy)
         key, _ = key_file.find_key(data_folder.key_check(copy / DATABASE), given_key, data_dir)
         if with_key:
             key_file.write_key_file(copy / KEY_FILE, key)

@@ -9,7 +9,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import Column, Connection, Row, func, select, update
 
-from engine.backup.copying import STILL_SERVING
+from engine.backup.table_copy import STILL_SERVING
 from engine.base import disk
 from engine.errors import StartError
 from engine.store import KEY_FILE, Vault, key_file, locate, open_store

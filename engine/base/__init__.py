@@ -9,7 +9,7 @@ __all__ = [
     "json_values",
     "log_context",
     "mcp_command",
-    "paging",
+    "pages",
     "plugins",
     "redaction",
     "retries",

@@ -1,8 +1,8 @@
 """Hosted chat: an account's own conversations, on the same turn loop as the agents."""
 
 from engine.chats.ability import ChatTools
-from engine.chats.records import Archived, MessageMode
-from engine.chats.running import Writer
+from engine.chats.chat_turns import Writer
+from engine.chats.stored_chats import Archived, MessageMode
 from engine.chats.views import ChatPage, ChatView, WholeCall
 
 __all__ = [
@@ -13,9 +13,9 @@ __all__ = [
     "MessageMode",
     "WholeCall",
     "Writer",
+    "chat_turns",
     "export",
     "fill",
-    "records",
-    "running",
+    "stored_chats",
     "views",
 ]

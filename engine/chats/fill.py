@@ -4,8 +4,8 @@ from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select, update
 
 from engine.base.text import tokens
-from engine.chats import records, running
-from engine.chats.records import Chat
+from engine.chats import chat_turns, stored_chats
+from engine.chats.stored_chats import Chat
 from engine.errors import Problem
 from engine.store import Query, Store
 from engine.store.tables.chats import chats
@@ -24,13 +24,15 @@ class Fill(Struct):
 
 def measure(conn: Connection, chat: Chat, cursor: int) -> Fill | None:
     try:
-        window = records.profile_of(conn, chat).context_window
+        window = stored_chats.profile_of(conn, chat).context_window
     except Problem:
         return None
     summary = conn.scalar(select(summaries.c.text).where(summaries.c.session_id == chat.session_id)) or ""
     recent = select(history.c.entry).where(history.c.session_id == chat.session_id, history.c.seq > cursor)
     used = size([entry for entry in conn.scalars(recent) if entry.role != "superseded"])
-    return Fill(used + tokens(running.PERSONA + summary) + _tool_tokens(conn, chat.session_id), window, bool(summary))
+    return Fill(
+        used + tokens(chat_turns.PERSONA + summary) + _tool_tokens(conn, chat.session_id), window, bool(summary)
+    )
 
 
 async def note_tools(store: Store, chat_id: str, count: int) -> None:

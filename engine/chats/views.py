@@ -7,9 +7,9 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, select
 
 from engine.base.text import shorten
-from engine.chats import fill, records, running
+from engine.chats import chat_turns, fill, stored_chats
 from engine.chats.fill import Fill
-from engine.chats.records import MessageMode
+from engine.chats.stored_chats import MessageMode
 from engine.errors import NotFound
 from engine.messages import Activity, Entry, Message, Pause
 from engine.sessions import Session, TurnRecord, transcript
@@ -58,24 +58,28 @@ class WholeCall(Struct):
 
 
 def session(conn: Connection, owner: str, chat_id: str) -> Session:
-    records.get(conn, owner, chat_id)
+    stored_chats.get(conn, owner, chat_id)
     return transcript.session(conn, chat_id)
 
 
 def describe(conn: Connection, owner: str, chat_id: str) -> ChatView:
-    chat, its, pause = records.get(conn, owner, chat_id), transcript.session(conn, chat_id), pauses.find(conn, chat_id)
+    chat, its, pause = (
+        stored_chats.get(conn, owner, chat_id),
+        transcript.session(conn, chat_id),
+        pauses.find(conn, chat_id),
+    )
     settings = (chat.title, chat.profile, chat.personal, chat.message_mode, chat.attached_session_id)
     view = ChatView(chat_id, *settings, its.created_at, its.updated_at, its.last_event, "idle", pause, None)
     if its.reply_id:
         view.state = pause.reason if pause else "running"
-    elif running.ended_at_limit(conn, chat_id):
+    elif chat_turns.ended_at_limit(conn, chat_id):
         view.state = "limit"
     view.context = fill.measure(conn, chat, its.cursor)
     return view
 
 
 def page(conn: Connection, owner: str, chat_id: str, limit: int, before: int | None) -> ChatPage:
-    records.get(conn, owner, chat_id)
+    stored_chats.get(conn, owner, chat_id)
     found = transcript.page(conn, chat_id, limit, before)
     place = history.c.seq
     entries = _entries(conn, chat_id, place.between(int(found.before or 0), before or 2**31 - 1))
@@ -96,13 +100,13 @@ def page(conn: Connection, owner: str, chat_id: str, limit: int, before: int | N
 
 
 def latest_turns(conn: Connection, owner: str, chat_id: str) -> list[TurnRecord]:
-    records.get(conn, owner, chat_id)
+    stored_chats.get(conn, owner, chat_id)
     return transcript.turns_of(conn, chat_id, 200)
 
 
 def whole_calls(conn: Connection, owner: str, chat_id: str, reply_id: str | None = None) -> list[WholeCall]:
     """The tool calls of one reply or of all, with their results as they were stored."""
-    records.get(conn, owner, chat_id)
+    stored_chats.get(conn, owner, chat_id)
     query = select(history.c.entry, history.c.whole).where(history.c.session_id == chat_id).order_by(history.c.seq)
     if reply_id:
         its_turns = select(turns.c.first_seq).where(turns.c.session_id == chat_id)

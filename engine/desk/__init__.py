@@ -3,23 +3,23 @@
 from engine.desk.deadlines import Deadlines
 from engine.desk.failures import Failures
 from engine.desk.notes import Note
-from engine.desk.overview import Board
+from engine.desk.overview import Overview
 from engine.desk.staff import Person
 
 __all__ = [
-    "Board",
     "Deadlines",
     "Failures",
     "Note",
+    "Overview",
     "Person",
     "deadlines",
     "failures",
     "follow_ups",
     "handoff",
+    "handoff_records",
     "intake",
     "notes",
     "overview",
-    "records",
     "signals",
     "staff",
 ]

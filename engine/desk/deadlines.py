@@ -8,8 +8,8 @@ from engine.agents import HandoffSettings, Snapshot
 from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.base.units import DAY
-from engine.desk import closings, follow_ups, handoff, notes, records
-from engine.desk.records import Handoff
+from engine.desk import closings, follow_ups, handoff, handoff_records, notes
+from engine.desk.handoff_records import Handoff
 from engine.errors import NotFound, Unavailable
 from engine.sessions import Change, Locked, RestorePause, Transact
 from engine.store import Alert, Store, alerts
@@ -42,7 +42,7 @@ class Deadlines(Service):
 
 
 def wait_for_staff(locked: Locked, snapshot: Snapshot | None) -> None:
-    records.change(locked, deadline=_deadline(locked, snapshot), holder_id=None, holder=None)
+    handoff_records.change(locked, deadline=_deadline(locked, snapshot), holder_id=None, holder=None)
     _call_team(locked, "is waiting for a person")
 
 
@@ -53,13 +53,13 @@ def contact_wrote(locked: Locked) -> None:
 
 def expect_answer(locked: Locked) -> None:
     """The staff owe an answer from now, unless they did already. A platform looks after its own staff."""
-    record = records.unsettled(locked.conn, locked.session.id)
+    record = handoff_records.unsettled(locked.conn, locked.session.id)
     if record and record.deadline is None and (record.holder_id or not locked.session.transferred):
         start_deadline(locked)
 
 
 def start_deadline(locked: Locked) -> None:
-    records.change(locked, deadline=_deadline(locked, locked.snapshot()))
+    handoff_records.change(locked, deadline=_deadline(locked, locked.snapshot()))
 
 
 def late(conn: Connection) -> list[str]:
@@ -70,7 +70,7 @@ def late(conn: Connection) -> list[str]:
 def act_on_deadline(conn: Connection, session_id: str) -> Change:
     """A follow-up stays either way. But once somebody has taken over, only a hand-back lets the agent speak."""
     locked = Locked.by_id(conn, session_id)
-    record = records.unsettled(conn, session_id)
+    record = handoff_records.unsettled(conn, session_id)
     if not record or record.deadline is None or record.deadline > locked.now:
         return locked.change
     written = notes.of_session(conn, session_id)
@@ -87,14 +87,14 @@ def _give_up(locked: Locked, record: Handoff) -> None:
     """The agent carries on, unless the conversation has its place in a help desk's own queue."""
     _apologise(locked, "nobody_came")
     if locked.session.transferred and not _transfer_failed(locked.conn, locked.session.id, record.asked_at):
-        records.settle(locked, "follow_up")
+        handoff_records.settle(locked, "follow_up")
     else:
         handoff.give_back(locked, "follow_up")
 
 
 def _lapse(locked: Locked, record: Handoff) -> None:
     """The team hears of each wait. The contact is told once a day at most."""
-    records.change(locked, deadline=None, holder_id=None, holder=None)
+    handoff_records.change(locked, deadline=None, holder_id=None, holder=None)
     _call_team(locked, "was taken over, and is still waiting for an answer")
     told = select(messages.c.seq).filter_by(session_id=locked.session.id, reason="still_waiting")
     if not locked.conn.scalar(told.where(messages.c.created_at >= max(record.asked_at, locked.now - DAY)).limit(1)):

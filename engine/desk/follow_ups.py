@@ -9,7 +9,7 @@ from engine.agents import HandoffSettings, Snapshot
 from engine.base.text import opening
 from engine.contacts import KeyEvent, identities, key_events
 from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED, LONGEST_SUMMARY
-from engine.desk import addresses, records
+from engine.desk import addresses, handoff_records
 from engine.errors import Problem
 from engine.messages import Inbound, Origin, built_in_channels
 from engine.sessions import Locked, Session
@@ -59,7 +59,7 @@ def leave(locked: Locked, why: Why, note: str = "") -> bool:
         fields = {"opened_in": session.id, "type": "follow-up", "summary": summary, "reason": why}
         key_events.add(conn, contact, session.agent, **fields)
     if why == "outside_hours" or (why != "nobody_came" and not (known and news in known.summary)):
-        records.begin(locked, why, outcome="follow_up", settled_at=locked.now)
+        handoff_records.begin(locked, why, outcome="follow_up", settled_at=locked.now)
     if why != "failed" and not identities.is_trial(session):  # A failure raises its own alert.
         needs = "still needs" if known else "needs"
         text = f"A contact of {session.agent} on {session.channel} {needs} a follow-up. {_IN_WORDS[why]}"

@@ -1,8 +1,8 @@
 """Giving a session to the staff, and back."""
 
 from engine.base.ids import new_id
-from engine.desk import records
-from engine.desk.records import Outcome, Reason
+from engine.desk import handoff_records
+from engine.desk.handoff_records import Outcome, Reason
 from engine.messages import Outgoing, Ownership
 from engine.sessions import Locked, endings, outbox, turns
 from engine.tools import Result
@@ -12,8 +12,8 @@ from engine.tools.toolbox import unknown_outcome
 def hand_over(locked: Locked, reason: Reason, notify: bool = True, cut_off: Result | None = None) -> None:
     """End the turn, move the fence and cancel the bot's unsent parts. `cut_off` answers a call in flight."""
     session = locked.session
-    if not (session.with_staff and (reason == "platform" or records.unsettled(locked.conn, session.id))):
-        records.begin(locked, reason)
+    if not (session.with_staff and (reason == "platform" or handoff_records.unsettled(locked.conn, session.id))):
+        handoff_records.begin(locked, reason)
     if session.with_staff:
         return
     if session.reply_id:
@@ -48,5 +48,5 @@ def give_back(locked: Locked, outcome: Outcome = "handed_back") -> None:
         locked.send(Outgoing(new_id("msg"), "notice", "", session.key, transfer="bot"), [session.address])
     if session.with_staff:
         locked.emit("ownership", Ownership(with_staff=False))
-        records.settle(locked, outcome)
+        handoff_records.settle(locked, outcome)
     session.with_staff = session.transferred = False

@@ -8,10 +8,10 @@ from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, se
 from engine.base.units import DAY
 from engine.contacts import KeyEvent
 from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED
-from engine.desk import failures, follow_ups, notes, records
+from engine.desk import failures, follow_ups, handoff_records, notes
 from engine.desk.failures import Failure
+from engine.desk.handoff_records import Handoff, Outcome, Reason
 from engine.desk.notes import Note
-from engine.desk.records import Handoff, Outcome, Reason
 from engine.sessions import transcript
 from engine.store.tables import NOW
 from engine.store.tables import contacts as tables
@@ -39,7 +39,7 @@ class Waiting(Struct):
     handoff: Handoff
 
 
-class Board(Struct):
+class Overview(Struct):
     sessions: list[Waiting]
     """Those with the staff. The unclaimed come first, and of those the one that has waited longest."""
     follow_ups: list[KeyEvent]
@@ -70,7 +70,7 @@ class Count(Struct):
     """Until a person came, of those to which one did."""
 
 
-def board(conn: Connection) -> Board:
+def read(conn: Connection) -> Overview:
     said = messages.alias()
     last_seq = select(said.c.seq).where(said.c.session_id == sessions.c.id, said.c.role != "notice")
     is_last = messages.c.seq == last_seq.order_by(said.c.seq.desc()).limit(1).correlate(sessions).scalar_subquery()
@@ -79,7 +79,7 @@ def board(conn: Connection) -> Board:
     # What a platform's own staff look after is not ours to show.
     is_ours = ~sessions.c.transferred | handoffs.c.deadline.is_not(None) | handoffs.c.holder_id.is_not(None)
     rows = conn.execute(
-        select(*shown, *records.COLUMNS)
+        select(*shown, *handoff_records.COLUMNS)
         .select_from(handoffs.join(sessions).outerjoin(messages, (messages.c.session_id == sessions.c.id) & is_last))
         .where(IS_UNSETTLED, is_ours)
         .order_by(handoffs.c.holder_id.is_not(None), handoffs.c.asked_at)
@@ -90,12 +90,12 @@ def board(conn: Connection) -> Board:
     latest = EVERY.where(*is_follow_up).order_by(None).order_by(tables.key_events.c.updated_at.desc())
     owed = [KeyEvent(**row) for row in conn.execute(latest.limit(MOST_SHOWN)).mappings()]
     failed = failures.latest(conn)
-    return Board(waiting, owed, failed.failures, failed.total)
+    return Overview(waiting, owed, failed.failures, failed.total)
 
 
 def standing(conn: Connection, session_id: str) -> Standing:
     session = transcript.session(conn, session_id)
-    handoff, written = records.unsettled(conn, session_id), notes.of_session(conn, session_id)
+    handoff, written = handoff_records.unsettled(conn, session_id), notes.of_session(conn, session_id)
     has_follow_up = follow_ups.unresolved(conn, session_id) is not None
     return Standing(session.with_staff, handoff, written, has_follow_up, failures.of_session(conn, session_id))
 

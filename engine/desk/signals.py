@@ -5,7 +5,7 @@ from sqlalchemy import Connection, func, select, update
 from engine.base.ids import closed_key
 from engine.base.text import storable
 from engine.contacts import links
-from engine.desk import handoff, records
+from engine.desk import handoff, handoff_records
 from engine.messages import Entry, Origin, Signal
 from engine.sessions import Change, Locked, Session, inbox, turns
 from engine.store import upsert
@@ -76,7 +76,7 @@ def _act(locked: Locked, signal: Signal) -> None:
             if text := storable(signal.text or ""):
                 locked.say("staff", text, speaker=signal.user_name and storable(signal.user_name), deliver=False)
                 locked.add_entry(Entry("staff", text))
-                records.somebody_came(locked)
+                handoff_records.somebody_came(locked)
         case "handback" if session.transferred:
             session.transferred = False
             handoff.give_back(locked)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from engine.desk import deadlines, follow_ups, handoff, notes, records
+from engine.desk import deadlines, follow_ups, handoff, handoff_records, notes
 from engine.desk.notes import Note
 from engine.errors import Conflict
 from engine.messages import Entry
@@ -19,10 +19,10 @@ class Person(Struct, frozen=True):
 
 def take_over(conn: Connection, session_id: str, person: Person | None, transfer: bool, force: bool) -> Change:
     locked = _unless_held(conn, session_id, person, force)
-    before = records.unsettled(conn, session_id)
+    before = handoff_records.unsettled(conn, session_id)
     handoff.hand_over(locked, "staff", notify=not transfer)
     if transfer:
-        records.change(locked, holder_id=None, holder=None)
+        handoff_records.change(locked, holder_id=None, holder=None)
         if not locked.session.transferred:
             handoff.transfer_to_staff(locked)
             deadlines.start_deadline(locked)  # It may fail, or nobody on the platform may take it up.
@@ -46,7 +46,7 @@ def say(conn: Connection, session_id: str, person: Person | None, text: str) -> 
 def release(conn: Connection, session_id: str, person: Person | None) -> Change:
     """The session waits again, for a colleague."""
     locked = _unless_held(conn, session_id, person, force=person is None)
-    if (record := records.unsettled(conn, session_id)) and record.holder_id:
+    if (record := handoff_records.unsettled(conn, session_id)) and record.holder_id:
         deadlines.wait_for_staff(locked, locked.snapshot())
     return locked.save()
 
@@ -74,12 +74,12 @@ def write_note(conn: Connection, session_id: str, author: str, text: str) -> Not
 
 
 def _claim(locked: Locked, person: Person | None) -> None:
-    records.somebody_came(locked, **({"holder_id": person.id, "holder": person.name} if person else {}))
+    handoff_records.somebody_came(locked, **({"holder_id": person.id, "holder": person.name} if person else {}))
 
 
 def _unless_held(conn: Connection, session_id: str, person: Person | None, force: bool = False) -> Locked:
     locked = Locked.by_id(conn, session_id)
-    record = records.unsettled(conn, session_id)
+    record = handoff_records.unsettled(conn, session_id)
     if record and record.holder_id not in (None, person and person.id) and not force:
         raise Conflict("claimed", f"{record.holder} has claimed this session.", holder=record.holder)
     return locked

@@ -49,7 +49,7 @@ def main(niceness: int, memory_bytes: int) -> None:
 def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:
     match job:
         case jobs.Read():
-            from engine.documents.reading import read
+            from engine.documents.passages import read
 
             read(job, send)
         case jobs.ReadSitemap():

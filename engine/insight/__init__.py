@@ -3,7 +3,7 @@
 from engine.insight.budget import Budget, BudgetSettings
 from engine.insight.comparison import Comparison
 from engine.insight.figures import Dimension, Figures
-from engine.insight.service import Insight
+from engine.insight.rollup_service import Insight
 from engine.insight.unanswered import Unanswered
 
 __all__ = [
@@ -17,6 +17,6 @@ __all__ = [
     "budget",
     "comparison",
     "figures",
+    "rollup_steps",
     "unanswered",
-    "upkeep",
 ]

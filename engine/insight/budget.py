@@ -4,7 +4,7 @@ from msgspec import Struct
 from pydantic import Field
 from sqlalchemy import Connection, delete, select, update
 
-from engine.agents import Publisher, prices, records
+from engine.agents import Publisher, prices, stored_agents
 from engine.base.config import Config
 from engine.base.units import DAY
 from engine.errors import Conflict
@@ -36,7 +36,7 @@ class Budget(Struct):
 
 
 def save(conn: Connection, publisher: Publisher, agent: str, settings: BudgetSettings) -> None:
-    old = records.require(conn, agent)
+    old = stored_agents.require(conn, agent)
     if settings.monthly is not None and (unpriced := _unpriced(conn, publisher, agent)):
         message = (
             f"A budget stops only what has a price. First give {' and '.join(map(repr, unpriced))} {prices.ADVICE}. "
@@ -50,7 +50,7 @@ def save(conn: Connection, publisher: Publisher, agent: str, settings: BudgetSet
 
 
 def describe(conn: Connection, publisher: Publisher, agent: str, currency: str) -> Budget:
-    row, now = records.require(conn, agent), conn.execute(select(NOW)).scalar_one()
+    row, now = stored_agents.require(conn, agent), conn.execute(select(NOW)).scalar_one()
     spent, renewal = monthly_budgets.spent(conn, agent, now), monthly_budgets.month(now).stop * DAY
     percent = row.budget_alert_percent or ALERT_PERCENT
     return Budget(row.monthly_budget, percent, spent, currency, renewal, _unpriced(conn, publisher, agent))
@@ -75,6 +75,6 @@ def warn(conn: Connection, agent: str, currency: str) -> str | None:
 
 
 def _unpriced(conn: Connection, publisher: Publisher, agent: str) -> list[str]:
-    if records.require(conn, agent).live_snapshot_id:
+    if stored_agents.require(conn, agent).live_snapshot_id:
         return sorted(prices.missing_for(conn, agent))
     return sorted(prices.missing_in(conn, publisher.freeze(conn, agent)[0]))

@@ -2,7 +2,7 @@
 
 from engine.knowledge.bases import Base, KnowledgeBase
 from engine.knowledge.contents import Document, Hit
-from engine.knowledge.importing import File
+from engine.knowledge.file_import import File
 from engine.knowledge.library import Library
 from engine.knowledge.sources import WebSource
 

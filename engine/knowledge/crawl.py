@@ -16,8 +16,8 @@ from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
 from engine.guard import Guard
 from engine.knowledge import sources
-from engine.knowledge.fetching import Excluded, Fetcher, Page, Unreachable
-from engine.knowledge.importing import File
+from engine.knowledge.fetcher import Excluded, Fetcher, Page, Unreachable
+from engine.knowledge.file_import import File
 from engine.knowledge.sources import Outcome, Run
 from engine.store import Store
 

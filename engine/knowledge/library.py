@@ -12,19 +12,19 @@ from engine.base.tasks import Tasks
 from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.guard import Guard
-from engine.knowledge import bases, contents, importing
+from engine.knowledge import bases, contents, file_import
+from engine.knowledge.background_jobs import BackgroundJobs
 from engine.knowledge.bases import Base
 from engine.knowledge.bulk import Bulk
 from engine.knowledge.contents import Document, Hit
-from engine.knowledge.importing import File
-from engine.knowledge.upkeep import Upkeep
+from engine.knowledge.file_import import File
 from engine.models import Models
 from engine.store import Store, Vault
 from engine.usage import Progress
 
 if TYPE_CHECKING:
-    from engine.knowledge.embedding import Embedding
-    from engine.knowledge.searching import Searching
+    from engine.knowledge.embedder import Embedder
+    from engine.knowledge.searcher import Searcher
 
 
 class Library(Service):
@@ -38,13 +38,13 @@ class Library(Service):
         self._for_passages = Workers(1, niceness=5, idle_seconds=20)
         self._for_queries = Workers(1, niceness=0, idle_seconds=3600)
         self.bulk = Bulk(store)
-        self.upkeep = Upkeep(store, guard, self.bulk, self.readers, self)
+        self.jobs = BackgroundJobs(store, guard, self.bulk, self.readers, self)
 
     async def start(self, tasks: Tasks) -> None:
-        await self.upkeep.start()
+        await self.jobs.start()
 
     async def close(self) -> None:
-        await self.upkeep.close()
+        await self.jobs.close()
         for workers in (self.readers, self._for_passages, self._for_queries):
             await workers.close()
 
@@ -53,7 +53,7 @@ class Library(Service):
     ) -> tuple[list[Hit], str | None]:
         """The best passages first, and the reason if search by meaning failed. `progress` pays for the embedding."""
         spaces = [(base, self.space(base) if by_meaning else None) for base in among]
-        return await self.searching.search(spaces, query, limit, progress)
+        return await self.searcher.search(spaces, query, limit, progress)
 
     async def put_document(self, name: str, file: File) -> Document:
         """Add or replace a document, and create the base if need be. It is searchable when this returns."""
@@ -78,10 +78,10 @@ class Library(Service):
 
     async def take_in(self, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None) -> jobs.Found:
         store = self._store
-        found = await importing.take_in(self.bulk, self.readers, base, file, fence)
-        await self.upkeep.sweep(base)
+        found = await file_import.take_in(self.bulk, self.readers, base, file, fence)
+        await self.jobs.sweep(base)
         if (space := self.space(base)) and (document := await store.read(contents.find, base, file.source, file.name)):
-            await self.upkeep.embed_soon(base, space, document.id)
+            await self.jobs.embed_soon(base, space, document.id)
         return found
 
     def space(self, base: Base) -> str | None:
@@ -93,13 +93,13 @@ class Library(Service):
         return base.settings.embedding_profile and "missing"
 
     @cached_property
-    def embedding(self) -> "Embedding":
-        from engine.knowledge.embedding import Embedding  # NumPy takes 0.1 s and 15 MB to load.
+    def embedder(self) -> "Embedder":
+        from engine.knowledge.embedder import Embedder  # NumPy takes 0.1 s and 15 MB to load.
 
-        return Embedding(self._guard, self._models, self.bulk, self._local_model, self._for_passages, self._for_queries)
+        return Embedder(self._guard, self._models, self.bulk, self._local_model, self._for_passages, self._for_queries)
 
     @cached_property
-    def searching(self) -> "Searching":
-        from engine.knowledge.searching import Searching
+    def searcher(self) -> "Searcher":
+        from engine.knowledge.searcher import Searcher
 
-        return Searching(self._store, self.embedding)
+        return Searcher(self._store, self.embedder)

@@ -28,7 +28,7 @@ RETRY_SECONDS = 0.5
 IDLE_SECONDS = 2
 
 _FAULTS = (RedisError, OSError)
-_NOTES = msgspec.msgpack.Decoder(list[Broadcast])
+_BROADCASTS = msgspec.msgpack.Decoder(list[Broadcast])
 
 
 class Relay:
@@ -111,5 +111,5 @@ class Relay:
                     self._tried.set()
                 if message["type"] == "message" and not message["data"].startswith(self._me):
                     with suppress(msgspec.DecodeError):  # A later release may send what this one does not know.
-                        for broadcast in _NOTES.decode(message["data"][len(self._me) :]):
+                        for broadcast in _BROADCASTS.decode(message["data"][len(self._me) :]):
                             hear(broadcast)

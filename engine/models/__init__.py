@@ -3,8 +3,8 @@
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.bodies import REQUEST_BYTES
 from engine.models.gateway import Models
+from engine.models.http_request import post
 from engine.models.lineup import Lineup
-from engine.models.posting import post
 from engine.models.profiles import REHEARSAL, REHEARSAL_NAME, Profile
 from engine.models.request import not_read
 from engine.models.retries import Patience

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from engine.guard import Guard
 from engine.messages import Entry
-from engine.models import chat_request, posting, responses_request, thinking, traits
+from engine.models import chat_request, http_request, responses_request, think_filter, traits
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.bodies import Bodies
 from engine.models.chat_stream import ChatParser
-from engine.models.pacing import Pacer
+from engine.models.pacer import Pacer
 from engine.models.profiles import Profile
 from engine.models.responses_stream import ResponsesParser
 from engine.models.stream import Stream
@@ -62,7 +62,7 @@ class Client:
             try:
                 async with (
                     watching(stream, profile.timeout_seconds),
-                    posting.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
+                    http_request.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
                 ):
                     answer.accepted = True
                     await self._read(response, stream, profile.model if known.opens_with_thinking is None else None)
@@ -87,7 +87,7 @@ class Client:
         try:
             while data := await response.content.readany():
                 reads += 1
-                if unknown_model and not parser.flowing and thinking.may_open_with_thinking(unknown_model, data):
+                if unknown_model and not parser.flowing and think_filter.may_open_with_thinking(unknown_model, data):
                     parser.think_filter.beware()
                 parser.feed(data)
                 if parser.done:

@@ -16,7 +16,7 @@ from engine.messages import Call, CutBy, Entry, callable_name
 from engine.models import faults
 from engine.models.answers import Answer, ModelError
 from engine.models.profiles import Profile
-from engine.models.thinking import ThinkFilter
+from engine.models.think_filter import ThinkFilter
 from engine.net.whole_answers import LARGEST_ANSWER
 
 T = TypeVar("T")

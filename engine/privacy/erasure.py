@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, tr
 
 from engine.base import plugins
 from engine.contacts import identities
-from engine.desk import records
-from engine.sessions import Change, Locked, endings, held, turns
+from engine.desk import handoff_records
+from engine.sessions import Change, Locked, endings, held_messages, turns
 from engine.store import erasure_log, scrubs
 from engine.store.tables.archives import archived_senders, archives
 from engine.store.tables.chats import chats
@@ -41,7 +41,7 @@ def delete_session(conn: Connection, session_id: str, idle_since: float | None =
         locked.set_receipts(locked.open_messages(), "refused", reason="session_deleted")
         session.fence += 1
         locked.save()
-    records.settle(locked, "deleted")
+    handoff_records.settle(locked, "deleted")
     _delete(conn, sessions, sessions.c.id == session_id)
     return locked.change
 
@@ -76,7 +76,9 @@ def delete_contact(conn: Connection, contact: str) -> bool:
         erasure_log.note(conn, "session", theirs := list(archives_with(conn, contact)))
         erasure_log.note(conn, "contact", [contact])
         delete_archives(conn, theirs)
-        held.drop_senders(conn, [f"{each.channel}:{each.user_id}" for each in identities.of_contact(conn, contact)])
+        held_messages.drop_senders(
+            conn, [f"{each.channel}:{each.user_id}" for each in identities.of_contact(conn, contact)]
+        )
         conn.execute(delete(contacts).where(contacts.c.id == contact))
         scrubs.ask_for_one(conn)
     return True

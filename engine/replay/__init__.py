@@ -2,11 +2,11 @@
 
 from engine.replay.ability import Recordings
 from engine.replay.cases import Case, CaseSettings
-from engine.replay.choosing import Estimate
 from engine.replay.expectations import Expectations
 from engine.replay.gate import Checks
 from engine.replay.jobs import Replay
 from engine.replay.runner import ReplayRunner
+from engine.replay.selection import Estimate
 
 __all__ = [
     "Case",
@@ -18,7 +18,7 @@ __all__ = [
     "Replay",
     "ReplayRunner",
     "cases",
-    "choosing",
     "gate",
     "jobs",
+    "selection",
 ]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from engine.agents import Snapshot
 from engine.messages import built_in_channels, unanswered_calls
-from engine.replay import stage
+from engine.replay import replayed_turns
 from engine.sessions import Change, Locked, LockLost, Transact, Work, endings
 from engine.store import Store
 from engine.store.tables.replay_shapes import HAND_OFF, Recording
@@ -34,7 +34,7 @@ class Recordings(Ability):
     async def adjust(self, work: Work, offer: Offer) -> Offer:
         if work.session.channel != built_in_channels.REPLAY:
             return offer
-        recordings = await self._store.read(stage.recordings, work.session.id)
+        recordings = await self._store.read(replayed_turns.recordings, work.session.id)
         tools = [
             tool if tool.pure else replace(tool, run=partial(self._play, work, tool, recordings), safe=True)
             for tool in offer.tools

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from pydantic import Field, StringConstraints, model_validator
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from engine.agents import AttributeName, Value, records
+from engine.agents import AttributeName, Value, stored_agents
 from engine.base.config import Config
 from engine.base.ids import new_id
 from engine.base.text import shorten
 from engine.errors import Conflict, Invalid, NotFound
 from engine.messages import Entry, built_in_channels
 from engine.models import Profile
-from engine.replay import reading
+from engine.replay import past_turns
 from engine.replay.expectations import Expectations
 from engine.store import resources
 from engine.store.tables.replay import cases
@@ -84,7 +84,7 @@ _CASE = select(*(cases.c[name] for name in Case.__struct_fields__))
 
 
 def of_agent(conn: Connection, agent: str) -> list[Case]:
-    records.require(conn, agent)
+    stored_agents.require(conn, agent)
     return [Case(*row) for row in conn.execute(_CASE.filter_by(agent=agent).order_by(cases.c.name))]
 
 
@@ -109,7 +109,7 @@ def put(conn: Connection, agent: str, name: str, settings: CaseSettings) -> Case
         row |= dict.fromkeys(("source_session", "source_message", "scene", "old"))
         row["question"] = shorten(settings.message, _QUESTION_TOKENS)
     elif not (old and old.source_session):
-        records.require(conn, agent)
+        stored_agents.require(conn, agent)
         raise Invalid("invalid_request", "message: a case that was not saved from a turn needs one")
     if not old:
         _names_with_room(conn, agent)
@@ -135,7 +135,7 @@ def save_turn(
         raise Conflict("name_taken", f"The agent {agent!r} already has a case named {name!r}.")
     # Not after the question, since names stand in the audit log and outlive an erasure.
     name = name or next(free for number in count(1) if (free := f"case-{number}") not in taken)
-    scene, old = reading.past_turn(conn, session_id, message_id)
+    scene, old = past_turns.past_turn(conn, session_id, message_id)
     row = {"agent": agent, "name": name, "revision": new_id("rev"), "settings": values, "question": question(scene)}
     conn.execute(insert(cases).values(**row, **source, scene=scene, old=old))
     return get(conn, agent, name)
@@ -196,7 +196,7 @@ def _recording(given: ToolResult) -> Recording:
 
 
 def _names_with_room(conn: Connection, agent: str) -> set[str]:
-    records.require(conn, agent)
+    stored_agents.require(conn, agent)
     names = set(conn.scalars(select(cases.c.name).filter_by(agent=agent)))
     if len(names) >= MOST_CASES:
         raise Conflict("too_many_cases", f"An agent may have {MOST_CASES:,} cases.")

@@ -9,7 +9,7 @@ from engine.agents import Publisher, snapshots
 from engine.base.ids import new_id
 from engine.errors import Conflict, NotFound, TooMany
 from engine.replay import cases, gate
-from engine.replay.choosing import Chosen
+from engine.replay.selection import Chosen
 from engine.store.tables import NOW
 from engine.store.tables.replay import IS_UNFINISHED, replay_turns, replays
 from engine.store.tables.replay_shapes import Side, Verdict

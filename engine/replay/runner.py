@@ -11,9 +11,9 @@ from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.errors import Conflict, NotFound, TooMany, Unavailable
 from engine.models import Models
-from engine.replay import expectations, jobs, reading, stage
+from engine.replay import expectations, jobs, past_turns, replayed_turns
 from engine.replay.judge import judge
-from engine.replay.stage import Place
+from engine.replay.replayed_turns import Place
 from engine.sessions import Change, Transact
 from engine.store import Store
 from engine.store.tables.replay_shapes import Side
@@ -69,7 +69,7 @@ class ReplayRunner(Service):
     async def _start_some(self, tasks: Tasks) -> None:
         self._may_have_work = True  # If the read fails.
         playing = set(self._playing)  # One of these may end during the read, which then is out of date about it.
-        found = await self._store.read(stage.next_up, 2 * AT_ONCE)
+        found = await self._store.read(replayed_turns.next_up, 2 * AT_ONCE)
         self._may_have_work = bool(found) or self._store.shared
         allowed = await self._allowed() if found else 0
         for place, session_id in found:
@@ -82,7 +82,7 @@ class ReplayRunner(Service):
         half = max(self._runner.slots.most // 2, 1)
         if self._runner.leaving:
             return 0
-        if not (live := await self._store.read(stage.live_turns)):
+        if not (live := await self._store.read(replayed_turns.live_turns)):
             return min(AT_ONCE, half)
         return int(live < half and time.monotonic() - self._last_ended >= LOOK_SECONDS)
 
@@ -101,7 +101,7 @@ class ReplayRunner(Service):
             with suppress(Conflict):
                 await self._carry_out(place, session_id)
         except NotFound:
-            await store.write(stage.drop, place)
+            await store.write(replayed_turns.drop, place)
         except TooMany as spent:
             await store.write(jobs.stop, place.replay_id, "failed", spent.message)
         except Unavailable:
@@ -109,18 +109,18 @@ class ReplayRunner(Service):
         except Exception:
             log.exception("The replay %s broke", place.replay_id)
             await store.write(jobs.stop, place.replay_id, "failed", "It broke. The server's log has the cause.")
-            await store.write(stage.drop, place)
+            await store.write(replayed_turns.drop, place)
 
     async def _carry_out(self, place: Place, session_id: str | None) -> None:
         store, script = self._store, None
         if not session_id:
-            script = await store.read(stage.script, place)
-            session_id = (await self._transact(stage.begin, place, script)).session.id
+            script = await store.read(replayed_turns.script, place)
+            session_id = (await self._transact(replayed_turns.begin, place, script)).session.id
         new = await self._outcome(session_id)
-        if await store.read(stage.is_stopped, place):
-            await store.write(stage.drop, place)
+        if await store.read(replayed_turns.is_stopped, place):
+            await store.write(replayed_turns.drop, place)
             return
-        script = script or await store.read(stage.script, place)
+        script = script or await store.read(replayed_turns.script, place)
         expect, scene = script.expect, script.scene
         draft = (await store.read(snapshots.load, script.snapshot_id)).draft
         verdicts = list(expectations.verdicts(expect, new, expectations.tool_names(draft, self._built_in_tools)))
@@ -129,13 +129,13 @@ class ReplayRunner(Service):
             verdicts.append(
                 await judge(store, self._models, script.agent, expect.judge or script.profile, expect.rubric, said, new)
             )
-        await store.write(stage.finish, place, script, new, verdicts)
+        await store.write(replayed_turns.finish, place, script, new, verdicts)
 
     async def _outcome(self, session_id: str) -> Side:
         """After a crash the engine takes the turn over like any other, perhaps on another replica."""
         ending = self._endings[session_id] = asyncio.Event()
         try:
-            while not (side := await self._store.read(reading.ended_turn, session_id)):
+            while not (side := await self._store.read(past_turns.ended_turn, session_id)):
                 await wait_for_news(ending, LOOK_SECONDS)
             return side
         finally:

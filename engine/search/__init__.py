@@ -2,4 +2,4 @@
 
 from engine.search.indexer import Indexer
 
-__all__ = ["Indexer", "chats", "finding", "index"]
+__all__ = ["Indexer", "chats", "index", "session_search"]

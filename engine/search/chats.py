@@ -4,7 +4,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, select
 
 from engine.errors import Invalid
-from engine.search.finding import MOST_TERMS, excerpt, matching
+from engine.search.session_search import MOST_TERMS, excerpt, matching
 from engine.search.words import private, words
 from engine.store.tables.chats import chats
 from engine.store.tables.sessions import messages, sessions

@@ -38,7 +38,7 @@ __all__ = [
     "delays",
     "endings",
     "failed_turns",
-    "held",
+    "held_messages",
     "inbox",
     "leases",
     "outbox",

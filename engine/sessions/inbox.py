@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, null, select
 
-from engine.agents import Snapshot, records
+from engine.agents import Snapshot, stored_agents
 from engine.base.ids import digest, new_id
 from engine.base.text import storable
 from engine.errors import Conflict
@@ -41,7 +41,7 @@ class Arrival(NamedTuple):
 def open_session(conn: Connection, origin: Origin, first: Inbound | Signal) -> Locked:
     if locked := Locked.by_key(conn, origin.agent, origin.channel, first.key):
         return locked
-    records.require(conn, origin.agent)
+    stored_agents.require(conn, origin.agent)
     session = Session(new_id("ses"), origin.agent, origin.channel, first.key, is_group=first.is_group)
     if not first.is_group:
         session.user_id = first.user_id

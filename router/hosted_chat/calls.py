@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from engine.agents import Limits
 from engine.base.redaction import redact
-from engine.chats import records
+from engine.chats import stored_chats
 from engine.errors import Conflict, Forbidden
 from engine.messages import Call
 from engine.tools import Result, Tool, Toolbox
@@ -125,5 +125,5 @@ async def switched_on(servers: Servers, member: Member, name: str) -> Server:
 
 async def attached_to(servers: Servers, member: Member, chat_id: str) -> Attached:
     """Refuses a chat that is not the member's."""
-    chat = await servers.engine.store.read(records.get, member.id, chat_id)
+    chat = await servers.engine.store.read(stored_chats.get, member.id, chat_id)
     return Attached.find(chat.attached_session_id, await servers.all(member))

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select, update
 
-from engine.chats import records
+from engine.chats import stored_chats
 from engine.errors import NotFound
 from engine.store import Query, upsert
 from engine.store.tables import NOW
@@ -33,7 +33,7 @@ _VIEW = select(*(views.c[name] for name in View.__struct_fields__))
 def save(
     conn: Connection, use: Use, result: Result, view_id: str, reply_id: str | None = None, call_id: str | None = None
 ) -> View:
-    records.lock(conn, use.server.api.member.id, use.chat_id)
+    stored_chats.lock(conn, use.server.api.member.id, use.chat_id)
     view = View(view_id, use.server.name, use.server.endpoint, use.tool.name, reply_id, call_id)
     row = {name: getattr(view, name) for name in View.__struct_fields__}
     row |= {"arguments": use.arguments, "result": for_app(result), "model_context": "", "updated_at": NOW}
@@ -44,13 +44,13 @@ def save(
 
 def latest(conn: Connection, owner: str, chat_id: str) -> list[View]:
     """Those of the model's calls, newest first."""
-    records.get(conn, owner, chat_id)
+    stored_chats.get(conn, owner, chat_id)
     query = _VIEW.where(views.c.session_id == chat_id, views.c.reply_id.is_not(None))
     return [View(*row) for row in conn.execute(query.order_by(views.c.id.desc()).limit(MOST_LISTED))]
 
 
 def get(conn: Connection, owner: str, chat_id: str, view_id: str) -> View:
-    records.get(conn, owner, chat_id)
+    stored_chats.get(conn, owner, chat_id)
     if row := conn.execute(_VIEW.where(views.c.session_id == chat_id, views.c.id == view_id)).first():
         return View(*row)
     raise NotFound("not_found", "This chat has no such view.")

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from typing import Any, Protocol
 
-from channels.catching_up import Record
+from channels.catch_up import Record
 from channels.contract import Adapter
 from engine.base.redaction import redact
 from engine.base.retries import wait_until_set

@@ -6,7 +6,7 @@ from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.errors import Unavailable
 from engine.privacy.stores import deliveries
-from engine.sessions import catch_ups, held
+from engine.sessions import catch_ups, held_messages
 from engine.store import Store
 
 HELD_SECONDS = 60
@@ -26,7 +26,7 @@ class ChannelCleanup(Service):
     async def drop_held(self) -> None:
         """Those from before the last look. So an outage, in which the rest of a bundle cannot come, does not count."""
         before, self._looked_at = self._looked_at, 0
-        found, now = await self._store.read(held.look, before)
+        found, now = await self._store.read(held_messages.look, before)
         if found:
-            await self._store.write(held.drop, before)
+            await self._store.write(held_messages.drop, before)
         self._looked_at = now

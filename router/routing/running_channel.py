@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 
-from channels.catching_up import Record, news
+from channels.catch_up import Record, news
 from channels.config import Channel, ChannelState
 from channels.contract import Json, Rate
 from channels.kit.rates import Rates
@@ -13,7 +13,7 @@ from engine.base.tasks import Tasks
 from engine.engine import Engine
 from engine.errors import Unavailable
 from engine.messages import Inbound, Signal
-from engine.sessions import catch_ups, held, transcript
+from engine.sessions import catch_ups, held_messages, transcript
 from engine.sessions.catch_ups import Round
 from engine.store import resources
 from router.routing.catch_up import CatchUp
@@ -67,7 +67,7 @@ class RunningChannel:
         await self.accept(news(record, standing, is_behind=is_behind))
 
     async def hold(self, bundle: str, item: Inbound, *, is_addressed: bool) -> Sequence[Inbound]:
-        return await self._engine.store.write(held.add, self._origin, bundle, item, is_addressed)
+        return await self._engine.store.write(held_messages.add, self._origin, bundle, item, is_addressed)
 
     def listening(self) -> None:
         if self._catch_up:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from channels.config import Channel
 from channels.web.config import Visitor, WebChannel
 from channels.web.share import Share, no_such_chat
-from engine.agents import Snapshot, records, snapshots
+from engine.agents import Snapshot, snapshots, stored_agents
 from engine.base.ids import digest
 from engine.base.units import DAY, MEGABYTE
 from engine.errors import NotFound, Problem
@@ -107,7 +107,7 @@ def no_session() -> NotFound:
 
 def _live_snapshot(conn: Connection, agent: str) -> Snapshot | None:
     try:
-        snapshot_id = records.require(conn, agent).live_snapshot_id
+        snapshot_id = stored_agents.require(conn, agent).live_snapshot_id
     except NotFound:
         raise no_such_chat() from None
     return snapshots.load(conn, snapshot_id) if snapshot_id else None

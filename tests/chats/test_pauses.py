@@ -1,6 +1,6 @@
 import pytest
 
-from engine.chats import records
+from engine.chats import stored_chats
 from engine.store.trust import OWNER_TOKEN
 from engine.turns import pauses
 from tests.chats.chats import Chat, Notebook
@@ -20,7 +20,7 @@ async def interrupted(site, model, chat, headers=None):
 
 async def answer(site, chat, call_id, instead=None):
     def transaction(conn):
-        locked, _ = records.lock(conn, OWNER_TOKEN, chat.id)
+        locked, _ = stored_chats.lock(conn, OWNER_TOKEN, chat.id)
         pauses.resume(locked, call_id, instead)
         return locked.save()
 

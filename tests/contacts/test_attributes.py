@@ -5,7 +5,7 @@ import time
 import pytest
 from sqlalchemy import event
 
-from engine.agents import records
+from engine.agents import stored_agents
 from engine.sessions import transcript
 from engine.sessions.work import Work
 from engine.usage.progress import Progress
@@ -31,7 +31,7 @@ async def verified(site):
     """What a turn of the newest session would have to pin tool arguments to."""
     store = site.app.engine.store
     session = await store.read(transcript.session, await latest_session(site))
-    snapshot = await store.read(records.load_version, "shop", 1)
+    snapshot = await store.read(stored_agents.load_version, "shop", 1)
     return (await site.app.engine.abilities.offer(Work(session, snapshot, "reply", 0, "", 0, Progress()))).verified
 
 

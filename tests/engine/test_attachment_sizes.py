@@ -8,7 +8,7 @@ import pytest
 from engine.base.text import SHORTENED
 from engine.documents.excerpts import excerpt
 from engine.documents.workers import Workers
-from engine.turns.attachments import room
+from engine.turns.attachments import capacity
 from tests.chats.chats import Chat
 from tests.images import dot, seen
 from tests.site import until
@@ -71,7 +71,7 @@ def test_no_character_is_cut_in_two_where_the_middle_of_a_text_is_skipped(line, 
 
 
 async def test_what_does_not_fit_a_request_is_named_and_new_files_come_first(site, model, monkeypatch):
-    monkeypatch.setattr(room, "REQUEST_BYTES", 1000)
+    monkeypatch.setattr(capacity, "REQUEST_BYTES", 1000)
     await site.profile(inputs=["file"])
     agent = await site.agent()
     reply = await agent.ask("Here", attachments=[pdf("a.pdf", 600), pdf("b.pdf", 600), pdf("c.pdf", 300)])

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
-from engine.backup.restoring import move
+from engine.backup.restoration import move
 from router.api import all_endpoints
 from tests.accounts import PASSWORD
 from tests.releases import shop

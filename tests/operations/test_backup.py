@@ -14,7 +14,7 @@ import zstandard
 
 from engine.backup import backup, data_folder
 from engine.backup.backup import back_up
-from engine.backup.restoring import restore
+from engine.backup.restoration import restore
 from engine.backup.scratch import PREFIX, scratch
 from engine.errors import StartError
 from tests import releases

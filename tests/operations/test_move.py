@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from engine.archives import parts
-from engine.backup import backup, copying
-from engine.backup.restoring import move
+from engine.backup import backup, table_copy
+from engine.backup.restoration import move
 from engine.errors import StartError
 from engine.store.tables import whole_schema
 from tests.releases import shop
@@ -22,7 +22,7 @@ async def url(postgres):
 
 def rows(database):
     with closing(sqlite3.connect(database)) as conn:
-        found = {t.name: conn.execute(copying._select(t)).fetchall() for t in copying.tables()}
+        found = {t.name: conn.execute(table_copy._select(t)).fetchall() for t in table_copy.tables()}
         found["counters"] = conn.execute("SELECT * FROM sqlite_sequence WHERE seq").fetchall()
         found["archive_files"] = conn.execute("SELECT * FROM archive_files").fetchall()
     return {name: sorted(some, key=repr) for name, some in found.items()}

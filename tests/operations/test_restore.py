@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from engine.backup.backup import back_up
-from engine.backup.restoring import restore
+from engine.backup.restoration import restore
 from engine.privacy import erasure
 from engine.store import outage
 from engine.store.tables.erasures import erasures

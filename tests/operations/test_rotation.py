@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 from sqlalchemy import LargeBinary
 
-from engine.backup.restoring import move
+from engine.backup.restoration import move
 from engine.backup.rotation import SEALED, rotate
 from engine.errors import StartError
 from engine.store import open_store

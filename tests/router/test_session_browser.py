@@ -130,7 +130,7 @@ async def test_a_receipt_names_the_messages_that_were_merged_with_it(site, model
 
 @pytest.mark.parametrize("newest", [1, 5, 5000])
 async def test_the_list_is_in_the_order_of_the_latest_messages(site, monkeypatch, newest):
-    monkeypatch.setattr("engine.search.finding.NEWEST_MESSAGES", newest)
+    monkeypatch.setattr("engine.search.session_search.NEWEST_MESSAGES", newest)
     shop = await site.agent()
     for key in "abcab":
         await shop.ask("hello", key)

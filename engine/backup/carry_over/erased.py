@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import Connection, Select, delete, select
 
-from engine.agents import periods, records
+from engine.agents import periods, stored_agents
 from engine.archives import Archiver
 from engine.backup.carry_over.comparison import Comparison, Findings
 from engine.backup.carry_over.history import Records, targets
@@ -50,7 +50,7 @@ def keep_retention(both: Comparison, later: Records) -> None:
     for name, body in both.replaced.execute(live):
         days = msgspec.json.decode(body)["draft"].get(periods.SETTING)
         if periods.is_shorter(periods.in_force(conn, name), days):
-            records.lengthen_retention(conn, name, days, "Keeps the retention from before a restore")
+            stored_agents.lengthen_retention(conn, name, days, "Keeps the retention from before a restore")
             both.findings.warnings.append(f"The sessions of {name} are still kept {periods.in_words(days)}.")
     for name in sorted(both.only_restored(table.c.name) & {name for name, _ in targets(later, "delete_agent")}):
         both.findings.warnings.append(f"The deleted agent {name} is back, with its keys and sessions.")

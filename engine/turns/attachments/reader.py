@@ -15,9 +15,9 @@ from engine.models import ModelError, Models, Patience
 from engine.sessions import Work
 from engine.store import File, Spools, Store, file_pieces, files
 from engine.turns.attachments import audio, copies
+from engine.turns.attachments.capacity import without_room
 from engine.turns.attachments.copies import Content, Copies, Unread
 from engine.turns.attachments.downloads import NOT_FETCHED_YET, Downloads
-from engine.turns.attachments.room import without_room
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
 
-from engine.agents import Agent, Draft, Key, KeySettings, NewKey, Version, keys, records
+from engine.agents import Agent, Draft, Key, KeySettings, NewKey, Version, keys, stored_agents
 from engine.base.config import Config
 from engine.base.ids import digest, new_id
 from engine.errors import Upstream
@@ -64,7 +64,7 @@ async def get_agent(call: Call, name: str) -> Agent:
 @endpoints.delete("/api/agents/{name}", Access.OWN)
 async def delete_agent(call: Call, name: str) -> None:
     """Delete the agent with its versions, keys and sessions. Refused while it has a channel or is replying."""
-    await call.engine.store.configure(records.remove, name)
+    await call.engine.store.configure(stored_agents.remove, name)
 
 
 @endpoints.put("/api/agents/{name}/draft", Access.EDIT)
@@ -90,26 +90,26 @@ async def publish(call: Call, name: str, body: Publication) -> Published:
     if override := body.override_checks:
         call.noted["override_checks"] = override
     version = await call.engine.publish(name, body.note, call.member.name, revision, percent, override)
-    return Published(version, await call.engine.store.read(records.retention_notice, name) if percent else None)
+    return Published(version, await call.engine.store.read(stored_agents.retention_notice, name) if percent else None)
 
 
 @endpoints.post("/api/agents/{name}/rollback", Access.PUBLISH)
 async def rollback(call: Call, name: str, body: Rollback) -> Published:
     """Publish a copy of an earlier version. It never shortens retention, and the draft stays as it is."""
     version = await call.engine.store.configure(call.engine.publisher.rollback, name, body.version, call.member.name)
-    return Published(version, await call.engine.store.read(records.retention_notice, name, body.version))
+    return Published(version, await call.engine.store.read(stored_agents.retention_notice, name, body.version))
 
 
 @endpoints.get("/api/agents/{name}/versions", Access.READ)
 async def list_versions(call: Call, name: str) -> dict[str, list[Version]]:
     """The agent's versions, newest first."""
-    return {"versions": await call.engine.store.read(records.versions, name)}
+    return {"versions": await call.engine.store.read(stored_agents.versions, name)}
 
 
 @endpoints.get("/api/agents/{name}/versions/{version:int}", Access.READ)
 async def get_version(call: Call, name: str, version: int) -> dict[str, Any]:
     """The draft and the profiles as they were frozen."""
-    body = (await call.engine.store.read(records.load_version, name, version)).body
+    body = (await call.engine.store.read(stored_agents.load_version, name, version)).body
     profiles = {name: profile.public() for name, profile in body.profiles.items()}
     return {"version": version, "draft": body.draft, "profiles": profiles}
 

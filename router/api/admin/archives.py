@@ -8,11 +8,11 @@ from urllib.parse import quote
 from pydantic import Field
 from starlette.responses import Response, StreamingResponse
 
-from engine.archives import Archive, listing
+from engine.archives import Archive, catalogue
+from engine.archives.catalogue import OF_AGENTS, Archives
 from engine.archives.format import SUFFIX
-from engine.archives.listing import OF_AGENTS, Archives
 from engine.base.config import Name
-from engine.base.paging import Paged
+from engine.base.pages import Paged
 from engine.errors import Conflict
 from engine.privacy import erasure
 from engine.sessions import Page, transcript
@@ -41,7 +41,7 @@ class ArchiveQuery(TitleQuery):
 async def list_archives(call: Call, query: ArchiveQuery) -> Archives:
     """Archived sessions, the latest begun first. A title is the contact's name and the start of the first message."""
     whose = archives.c.agent == query.agent if query.agent else OF_AGENTS
-    return await call.engine.store.read(listing.find, whose, query.q, query.limit, query.before)
+    return await call.engine.store.read(catalogue.find, whose, query.q, query.limit, query.before)
 
 
 @endpoints.post("/api/sessions/{id}/archive", Access.EDIT)
@@ -129,4 +129,4 @@ def _pieces(file: IO[bytes], size: int) -> Iterator[bytes]:
 
 
 async def _archive(call: Call, session_id: str) -> Archive:
-    return await call.engine.store.read(listing.get, OF_AGENTS, session_id)
+    return await call.engine.store.read(catalogue.get, OF_AGENTS, session_id)

@@ -6,10 +6,10 @@ from msgspec.structs import asdict
 from pydantic import Field
 from sqlalchemy import Connection
 
-from engine.agents import Canary, canaries, records
+from engine.agents import Canary, canaries, stored_agents
 from engine.base.config import Config
 from engine.errors import NotFound
-from engine.insight import Comparison, comparison, upkeep
+from engine.insight import Comparison, comparison, rollup_steps
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
@@ -31,7 +31,7 @@ class Decided(Canary, omit_defaults=True):
 async def get_canary(call: Call, name: str) -> Comparison:
     """The latest canary, open or not, with its figures beside the live version's."""
     currency = call.engine.settings.currency
-    await upkeep.catch_up(call.engine.store, currency)
+    await rollup_steps.catch_up(call.engine.store, currency)
     return await call.engine.store.read(_latest, name, currency)
 
 
@@ -48,12 +48,14 @@ async def withdraw_canary(call: Call, name: str, body: Decision) -> Decided:
 
 
 def _decide(conn: Connection, agent: str, state: Literal["promoted", "withdrawn"], version: int | None) -> Decided:
-    records.require(conn, agent)
-    return Decided(**asdict(canaries.decide(conn, agent, state, version)), notice=records.retention_notice(conn, agent))
+    stored_agents.require(conn, agent)
+    return Decided(
+        **asdict(canaries.decide(conn, agent, state, version)), notice=stored_agents.retention_notice(conn, agent)
+    )
 
 
 def _latest(conn: Connection, agent: str, currency: str) -> Comparison:
-    records.require(conn, agent)
+    stored_agents.require(conn, agent)
     if canary := canaries.latest(conn, agent):
         return Comparison(canary, *comparison.compare(conn, agent, canary), currency)
     raise NotFound("no_canary", f"The agent {agent!r} has never had a canary.")

@@ -3,7 +3,7 @@
 from pydantic import Field
 from sqlalchemy import Connection
 
-from engine.agents import Publisher, records
+from engine.agents import Publisher, stored_agents
 from engine.base.config import Config, Name
 from engine.replay import Case, CaseSettings, Checks, Expectations, cases, gate
 from router.accounts.members import Access
@@ -77,7 +77,7 @@ def _save(conn: Connection, call: Call, agent: str, name: str, settings: CaseSet
 
 def _checks(conn: Connection, publisher: Publisher, name: str) -> Checks:
     body, _ = publisher.freeze(conn, name)
-    return gate.status(conn, records.require(conn, name), body)
+    return gate.status(conn, stored_agents.require(conn, name), body)
 
 
 def _allowed(call: Call, case: Case) -> Case:

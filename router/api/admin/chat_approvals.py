@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from engine.base.config import Config
-from engine.chats import records
+from engine.chats import stored_chats
 from engine.errors import Conflict
 from engine.messages import Pause
 from engine.sessions import Change
@@ -34,7 +34,7 @@ class Decision(Config):
 async def answer_approval(call: Call, id: str, body: Decision) -> None:
     """Decide on the tool call that the chat waits for. The turn then goes on."""
     store, member = call.engine.store, call.member
-    await store.read(records.get, member.id, id)
+    await store.read(stored_chats.get, member.id, id)
     pause = await store.read(pauses.find, id)
     if not (pause and pause.question and pause.call_id == body.call_id):
         raise _not_paused()
@@ -58,7 +58,7 @@ async def answer_approval(call: Call, id: str, body: Decision) -> None:
 
 
 def _resume(conn: Connection, owner: str, chat_id: str, pause: Pause, instead: str | None = None) -> Change:
-    locked, _ = records.lock(conn, owner, chat_id)
+    locked, _ = stored_chats.lock(conn, owner, chat_id)
     if pauses.find(conn, chat_id) != pause:  # Some models give every call the same id.
         raise _not_paused()
     pauses.resume(locked, pause.call_id, instead)

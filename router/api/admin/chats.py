@@ -9,10 +9,21 @@ from pydantic import Field
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from engine.archives import Archive, listing
-from engine.archives.listing import Archives
+from engine.archives import Archive, catalogue
+from engine.archives.catalogue import Archives
 from engine.base.config import Config, Name
-from engine.chats import Archived, ChatPage, ChatView, MessageMode, WholeCall, Writer, export, records, running, views
+from engine.chats import (
+    Archived,
+    ChatPage,
+    ChatView,
+    MessageMode,
+    WholeCall,
+    Writer,
+    chat_turns,
+    export,
+    stored_chats,
+    views,
+)
 from engine.messages import Attachment, built_in_channels
 from engine.search import chats as search
 from engine.search.chats import Chats
@@ -72,7 +83,7 @@ async def list_chats(call: Call, query: TitleQuery) -> Chats:
 async def create_chat(call: Call, body: NewChat) -> ChatView:
     """Start a chat."""
     await _check_attached(call, body.session_id)
-    chat_id = await call.engine.store.write(records.create, call.member.id, **body.columns(only_sent=False))
+    chat_id = await call.engine.store.write(stored_chats.create, call.member.id, **body.columns(only_sent=False))
     return await get_chat(call, chat_id)
 
 
@@ -88,9 +99,9 @@ async def get_chat(call: Call, id: str) -> ChatView:
 @endpoints.put("/api/chats/{id}", Access.CHAT, audited=False)
 async def change_chat(call: Call, id: str, body: ChatSettings) -> ChatView:
     """Change the settings that you send, and keep the others. They take effect with the next message."""
-    if body.session_id != (await call.engine.store.read(records.get, call.member.id, id)).attached_session_id:
+    if body.session_id != (await call.engine.store.read(stored_chats.get, call.member.id, id)).attached_session_id:
         await _check_attached(call, body.session_id)
-    await call.engine.store.write(records.change, call.member.id, id, **body.columns(only_sent=True))
+    await call.engine.store.write(stored_chats.change, call.member.id, id, **body.columns(only_sent=True))
     return await get_chat(call, id)
 
 
@@ -98,7 +109,7 @@ async def change_chat(call: Call, id: str, body: ChatSettings) -> ChatView:
 async def delete_chat(call: Call, id: str) -> None:
     """Delete the chat or its archive for good. An attached session stays."""
     try:
-        await call.engine.transact(records.remove, call.member.id, id)
+        await call.engine.transact(stored_chats.remove, call.member.id, id)
     except Archived:
         await call.engine.archiver.remove(id)
 
@@ -114,7 +125,7 @@ async def send_chat_message(call: Call, id: str, body: NewMessage) -> Awaitable[
     """As in the Open API, and with `activity` events for tool calls. It ends a turn that waits for you."""
     inbound = await body.with_attachments(call, replace(body.inbound(call, built_in_channels.CHAT, id), user_id=None))
     writer = _writer(call)
-    awaited = await call.engine.follow_transaction(lambda conn: running.receive(conn, writer, inbound))
+    awaited = await call.engine.follow_transaction(lambda conn: chat_turns.receive(conn, writer, inbound))
     return replies.respond(awaited, body.response_mode, replies.TEAM)
 
 
@@ -147,21 +158,21 @@ async def stop_chat(call: Call, id: str) -> Stopped:
     """End the running or waiting turn, if there is one, and keep its text so far."""
     await _session(call, id)
     stopped = await call.engine.stop(id)
-    await call.engine.transact(running.end_stopped_pause, call.member.id, id)
+    await call.engine.transact(chat_turns.end_stopped_pause, call.member.id, id)
     return Stopped(stopped)
 
 
 @endpoints.post("/api/chats/{id}/continue", Access.CHAT, audited=False)
 async def continue_chat(call: Call, id: str) -> ChatView:
     """Go on after a restart or a loop limit. The reply comes through the events."""
-    await call.engine.transact(running.carry_on, _writer(call), id)
+    await call.engine.transact(chat_turns.carry_on, _writer(call), id)
     return await get_chat(call, id)
 
 
 @endpoints.post("/api/chats/{id}/compact", Access.CHAT, audited=False)
 async def compact_chat(call: Call, id: str) -> dict[str, bool]:
     """Summarise the finished turns now. Refused during a turn."""
-    await call.engine.transact(running.pin_if_idle, _writer(call), id)
+    await call.engine.transact(chat_turns.pin_if_idle, _writer(call), id)
     return {"compacted": await call.engine.compact(id)}
 
 
@@ -193,7 +204,7 @@ async def upload_chat_file(call: Call, query: UploadQuery, body: Spool) -> Attac
 async def list_archived_chats(call: Call, query: TitleQuery) -> Archives:
     """Your archived chats, the latest begun first. `q` looks in their titles."""
     mine = archives.c.owner == call.member.id
-    return await call.engine.store.read(listing.find, mine, query.q, query.limit, query.before)
+    return await call.engine.store.read(catalogue.find, mine, query.q, query.limit, query.before)
 
 
 @endpoints.post("/api/chats/{id}/archive", Access.CHAT, audited=False)
@@ -230,7 +241,7 @@ async def _session(call: Call, chat_id: str) -> Session:
 
 
 async def _archive(call: Call, chat_id: str) -> Archive:
-    return await call.engine.store.read(listing.get, archives.c.owner == call.member.id, chat_id)
+    return await call.engine.store.read(catalogue.get, archives.c.owner == call.member.id, chat_id)
 
 
 async def _read(

@@ -7,9 +7,9 @@ from pydantic import ConfigDict, Field, RootModel, model_validator
 from sqlalchemy import Connection
 
 from channels.config import Channel
-from engine.agents import AttributeName, Definition, Value, records
+from engine.agents import AttributeName, Definition, Value, stored_agents
 from engine.base.config import Config, Name
-from engine.base.paging import Paged, cut
+from engine.base.pages import Paged, cut
 from engine.contacts import Contact, Identity, attributes, definitions, directory, identities, links
 from engine.contacts.attributes import Source, Stored
 from engine.contacts.directory import Listed
@@ -184,5 +184,5 @@ def _ensure(conn: Connection, whom: Whom) -> str:
     channel = resources.without_secrets(conn, Channel, whom.channel)
     if not (channel or whom.channel == built_in_channels.API):
         raise NotFound("not_found", f"There is no channel named {whom.channel!r}.")
-    agent = records.require(conn, whom.agent or (channel.agent if channel else "")).name
+    agent = stored_agents.require(conn, whom.agent or (channel.agent if channel else "")).name
     return identities.ensure(conn, Identity(agent, whom.channel, whom.user_id, not channel or channel.kind == "widget"))

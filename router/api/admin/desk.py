@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from engine.base.config import Config, Name
-from engine.desk import Board, Note, overview, staff
+from engine.desk import Note, Overview, overview, staff
 from engine.desk.overview import Count, Standing
 from router.accounts.members import Access
 from router.api.admin.sessions import SessionView, agent_session, person
@@ -23,9 +23,9 @@ class CountQuery(Config):
 
 
 @endpoints.get("/api/desk", Access.DESK)
-async def get_desk(call: Call) -> Board:
+async def get_desk(call: Call) -> Overview:
     """Who waits, who has claimed whom, the unresolved follow-ups, and the failures; up to 200 of each."""
-    return await call.engine.store.read(overview.board)
+    return await call.engine.store.read(overview.read)
 
 
 @endpoints.get("/api/sessions/{id}/desk", Access.DESK)

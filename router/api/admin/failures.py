@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
-from engine.agents import records
+from engine.agents import stored_agents
 from engine.base.config import Config, Name
 from engine.desk import Failures, failures
 from engine.desk.failures import Queued
@@ -63,6 +63,6 @@ async def dismiss_failures(call: Call, body: Since) -> dict[str, int]:
 async def _checked(call: Call, body: Since) -> float:
     """Gives the time in seconds, and puts the choice into the audit record."""
     if body.agent:
-        await call.engine.store.read(records.require, body.agent)
+        await call.engine.store.read(stored_agents.require, body.agent)
     call.noted |= body.model_dump(mode="json", exclude_none=True)
     return body.since.timestamp()

@@ -13,7 +13,7 @@ from engine.base.text import shorten
 from engine.errors import NotFound
 from engine.store import resources
 from engine.tools import HttpApi, openapi_files, toolbox
-from engine.tools.http import sending
+from engine.tools.http import sender
 from engine.tools.openapi_files import Described
 from router.accounts.members import Access
 from router.api.services import Call
@@ -76,7 +76,7 @@ async def test_http_tool(call: Call, name: str, tool: str, body: Trial) -> Tried
     api = (await call.engine.store.read(resources.get, call.engine.vault, HttpApi, name)).value
     if not (saved := api.tools.get(tool)):
         raise NotFound("not_found", f"The HTTP API {name!r} has no tool named {tool!r}.")
-    runnable = toolbox.Tool(tool, "", saved.parameters(), partial(sending.send, call.engine.guard, api, saved))
+    runnable = toolbox.Tool(tool, "", saved.parameters(), partial(sender.send, call.engine.guard, api, saved))
     began = time.monotonic()
     result = await toolbox.run(runnable, body.arguments, TRIAL_SECONDS)
     milliseconds = round((time.monotonic() - began) * 1000)

@@ -9,11 +9,21 @@ from pydantic import Field, field_validator
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from engine.agents import Publisher, records
+from engine.agents import Publisher, stored_agents
 from engine.base.config import Config, Name
-from engine.base.paging import cut
+from engine.base.pages import cut
 from engine.errors import Invalid
-from engine.insight import Budget, BudgetSettings, Dimension, Figures, Unanswered, budget, figures, unanswered, upkeep
+from engine.insight import (
+    Budget,
+    BudgetSettings,
+    Dimension,
+    Figures,
+    Unanswered,
+    budget,
+    figures,
+    rollup_steps,
+    unanswered,
+)
 from engine.insight.figures import Group, Selection
 from engine.sessions import Kind
 from router.accounts.members import Access
@@ -83,7 +93,7 @@ class UnansweredPage(Struct, omit_defaults=True):
 async def get_insight(call: Call, query: FigureQuery) -> Insight:
     """Turns, tokens, cost, speed, failures, handoffs and thumbs. Every turn that has ended is in them."""
     currency = call.engine.settings.currency
-    await upkeep.catch_up(call.engine.store, currency)
+    await rollup_steps.catch_up(call.engine.store, currency)
     return await call.engine.store.read(_insight, query, currency)
 
 
@@ -139,7 +149,7 @@ async def dismiss_unanswered(call: Call, id: int) -> None:
 
 def _insight(conn: Connection, query: FigureQuery, currency: str) -> Insight:
     if query.agent:
-        records.require(conn, query.agent)
+        stored_agents.require(conn, query.agent)
     until = query.until or datetime.now(UTC).date()
     since = query.since or until - timedelta(DEFAULT_DAYS - 1)
     if since > until:
@@ -150,7 +160,7 @@ def _insight(conn: Connection, query: FigureQuery, currency: str) -> Insight:
 
 def _save_budget(conn: Connection, publisher: Publisher, agent: str, settings: BudgetSettings, currency: str) -> Budget:
     budget.save(conn, publisher, agent, settings)
-    upkeep.check_budget(conn, agent, currency)
+    rollup_steps.check_budget(conn, agent, currency)
     return budget.describe(conn, publisher, agent, currency)
 
 

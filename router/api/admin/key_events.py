@@ -3,9 +3,9 @@
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from engine.agents import Type, records
+from engine.agents import Type, stored_agents
 from engine.base.config import Config, Name
-from engine.base.paging import Paged, cut
+from engine.base.pages import Paged, cut
 from engine.contacts import KeyEvent, identities, key_events
 from engine.contacts.key_events import IS_UNRESOLVED, Priority, Status, Summary
 from engine.store.tables import contacts as tables
@@ -64,7 +64,7 @@ async def open_key_event(call: Call, id: str, body: NewKeyEvent) -> KeyEvent:
 
     def add(conn: Connection) -> KeyEvent:
         identities.require(conn, id)
-        records.require(conn, body.agent)
+        stored_agents.require(conn, body.agent)
         return key_events.add(conn, id, **body.model_dump(), verified=True)
 
     return await call.engine.store.write(add)

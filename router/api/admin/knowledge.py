@@ -98,7 +98,7 @@ async def get_knowledge_base(call: Call, name: str) -> dict[str, Any]:
 async def put_knowledge_base(call: Call, name: str, body: KnowledgeBase) -> dict[str, Any]:
     """Create a base or replace its settings. With another embedding model, it is embedded anew in the background."""
     base = await call.engine.store.configure(_put, call, name, body)
-    _knowledge(call).upkeep.wake()
+    _knowledge(call).jobs.wake()
     return await _view(call, base)
 
 
@@ -107,8 +107,8 @@ async def delete_knowledge_base(call: Call, name: str) -> None:
     """Delete a base with all that is in it. Refused while a live version uses it."""
     base = await _base(call, name)
     await call.engine.store.configure(bases.remove, name)
-    _knowledge(call).searching.forget(base)
-    _knowledge(call).upkeep.wake()
+    _knowledge(call).searcher.forget(base)
+    _knowledge(call).jobs.wake()
 
 
 @endpoints.get("/api/knowledge/{name}/documents", Access.READ)
@@ -133,7 +133,7 @@ async def delete_document(call: Call, name: str, filename: str) -> None:
     base = await _base(call, name)
     await call.engine.store.read(contents.get, base, "", filename)
     await call.engine.store.write(versions.drop, base, versions.named(base, "", filename))
-    await _knowledge(call).upkeep.sweep(base)
+    await _knowledge(call).jobs.sweep(base)
 
 
 @endpoints.post("/api/knowledge/{name}/answers", Access.EDIT)
@@ -171,7 +171,7 @@ async def put_web_source(call: Call, name: str, source: str, body: WebSource) ->
     """
     call.engine.guard.check(body.url)
     saved = await call.engine.store.configure(_put_source, call, name, source, body)
-    _knowledge(call).upkeep.wake()
+    _knowledge(call).jobs.wake()
     return saved
 
 
@@ -179,7 +179,7 @@ async def put_web_source(call: Call, name: str, source: str, body: WebSource) ->
 async def refresh_web_source(call: Call, name: str, source: str) -> Source:
     """Fetch its pages now, unless that is going on."""
     saved = await call.engine.store.write(sources.request_refresh, await _base(call, name), source)
-    _knowledge(call).upkeep.wake()
+    _knowledge(call).jobs.wake()
     return saved
 
 
@@ -187,7 +187,7 @@ async def refresh_web_source(call: Call, name: str, source: str) -> Source:
 async def delete_web_source(call: Call, name: str, source: str) -> None:
     """Delete a web source with its pages."""
     await call.engine.store.write(sources.remove, await _base(call, name), source)
-    _knowledge(call).upkeep.wake()
+    _knowledge(call).jobs.wake()
 
 
 def _knowledge(call: Call) -> Library:

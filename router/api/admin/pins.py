@@ -6,7 +6,7 @@ from msgspec import Struct
 from pydantic import Field
 
 from engine.abilities import NewArgument
-from engine.agents import records
+from engine.agents import stored_agents
 from engine.base.config import Config, ToolName
 from engine.tools.pins import schemas
 from engine.tools.pins.coverage import Coverage, within
@@ -53,5 +53,8 @@ async def list_new_arguments(call: Call, name: str) -> dict[str, list[NewArgumen
     store = call.engine.store
     if (version := (await store.read(call.engine.publisher.describe, name)).live_version) is None:
         return {"arguments": []}
-    live, draft = await store.read(records.load_version, name, version), await store.read(records.load_draft, name)
+    live, draft = (
+        await store.read(stored_agents.load_version, name, version),
+        await store.read(stored_agents.load_draft, name),
+    )
     return {"arguments": await call.engine.pins.new_arguments(name, live.draft, draft)}

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from engine.base.config import Config, Name
 from engine.errors import NotFound
-from engine.replay import Estimate, Replay, choosing, jobs
-from engine.replay.choosing import Choice
+from engine.replay import Estimate, Replay, jobs, selection
 from engine.replay.jobs import Compared, Mark
+from engine.replay.selection import Choice
 from engine.sessions import turns
 from router.accounts.members import Access
 from router.api.services import Call
@@ -20,20 +20,20 @@ endpoints = Endpoints()
 class TurnsQuery(Config):
     only: Mark | None = None
     case: Name | None = None
-    offset: int = Field(0, ge=0, le=choosing.MOST_TURNS)
+    offset: int = Field(0, ge=0, le=selection.MOST_TURNS)
     limit: int = Field(50, ge=1, le=200)
 
 
 @endpoints.post("/api/agents/{name}/replays/estimate", Access.EDIT, audited=False)
 async def estimate_replay(call: Call, name: str, body: Choice) -> Estimate:
     """How many turns this choice has, and about how many tokens they will take."""
-    return await call.engine.store.read(choosing.estimate, call.engine.publisher, name, body)
+    return await call.engine.store.read(selection.estimate, call.engine.publisher, name, body)
 
 
 @endpoints.post("/api/agents/{name}/replays", Access.EDIT)
 async def start_replay(call: Call, name: str, body: Choice) -> Replay:
     """Run the chosen turns on the draft as it is now, in the background. `{"cases": "all"}` runs the checks."""
-    chosen = await call.engine.store.read(choosing.choose, call.engine.publisher, name, body)
+    chosen = await call.engine.store.read(selection.choose, call.engine.publisher, name, body)
     started = await call.engine.store.configure(jobs.create, call.engine.publisher, name, chosen, call.member.name)
     call.engine.replays.look()
     return started

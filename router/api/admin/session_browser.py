@@ -6,8 +6,8 @@ from sqlalchemy import Connection, select
 from channels.config import Channel
 from engine.errors import NotFound
 from engine.messages import Delivery, Message, Receipt, built_in_channels
-from engine.search import finding
-from engine.search.finding import Filter, Results
+from engine.search import session_search
+from engine.search.session_search import Filter, Results
 from engine.sessions import transcript
 from engine.store.tables.config import agents, resources
 from engine.store.tables.sessions import messages
@@ -41,7 +41,7 @@ async def search_sessions(call: Call, query: Filter) -> Results:
 
     A message can be found about two seconds after it arrived. With `q`, a session may come again on a later page.
     """
-    return await call.engine.store.read(finding.find, query)
+    return await call.engine.store.read(session_search.find, query)
 
 
 @endpoints.get("/api/search/choices", Access.DESK)

@@ -5,7 +5,7 @@ import asyncio
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from engine.agents import records
+from engine.agents import stored_agents
 from engine.errors import Conflict
 from engine.skills import Package, Skill, library, package
 from router.accounts.members import Access
@@ -53,7 +53,7 @@ async def delete_skill(call: Call, name: str) -> None:
 @endpoints.get("/api/agents/{agent}/skills", Access.READ)
 async def list_private_skills(call: Call, agent: str) -> dict[str, list[Skill]]:
     """The agent's private skills, as its next publish would freeze them."""
-    await call.engine.store.read(records.require, agent)
+    await call.engine.store.read(stored_agents.require, agent)
     return {"skills": await call.engine.store.read(library.find_all, agent)}
 
 
@@ -82,7 +82,7 @@ def _remove_shared(conn: Connection, name: str) -> None:
 
 
 def _put_private(conn: Connection, call: Call, agent: str, name: str, contents: Package) -> Skill:
-    records.require(conn, agent)
+    stored_agents.require(conn, agent)
     _refuse_if_changed(conn, call, name, agent)
     return library.put(conn, "private", name, contents, agent)
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 from pydantic import Field
 
 from engine.base.config import Config
-from engine.desk import Person, records, staff
+from engine.desk import Person, handoff_records, staff
 from engine.errors import Conflict, NotFound
 from router.accounts import audit, links, team
 from router.accounts.audit import Record
@@ -62,7 +62,7 @@ async def remove_account(call: Call, id: str) -> None:
     """Remove an account, unless it is the last owner. Its claims are released. `id` may be an email address."""
     account = await call.engine.store.configure(team.remove, id)
     call.noted["email"] = account.email
-    for session_id in await call.engine.store.read(records.held_by, account.id):
+    for session_id in await call.engine.store.read(handoff_records.held_by, account.id):
         with suppress(NotFound, Conflict):  # It has been deleted or taken over meanwhile.
             await call.engine.transact(staff.release, session_id, Person(account.id, account.name))
 

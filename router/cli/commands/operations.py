@@ -60,7 +60,7 @@ def restore(
     import asyncio
     from tempfile import gettempdir
 
-    from engine.backup import backup, restoring
+    from engine.backup import backup, restoration
     from engine.backup.scratch import scratch
     from router.settings import load_settings
 
@@ -72,7 +72,7 @@ def restore(
         return
     settings = load_settings()
     done = asyncio.run(
-        restoring.restore(file, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
+        restoration.restore(file, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
     )
     print(f"Restored {file}. {_counted(done.contents)}", *done.report, sep="\n")
     print("The server will start with its channels paused. When all is as it should be, run `stellwerk resume`.")
@@ -102,13 +102,13 @@ def move(
     """Copy all data from SQLite to the PostgreSQL database of the settings. Stop the server first."""
     import asyncio
 
-    from engine.backup import data_folder, restoring
+    from engine.backup import data_folder, restoration
     from router.settings import load_settings
 
     settings = load_settings()
     source = source or settings.data_dir / data_folder.DATABASE
     rows = asyncio.run(
-        restoring.move(source, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
+        restoration.move(source, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
     )
     print(f"Copied {rows:,} rows to PostgreSQL. Start the server with these settings.")
     print(f"Once all is well, delete {source}, the archives and the key file: no erasure reaches them.")

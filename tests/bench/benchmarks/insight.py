@@ -6,7 +6,7 @@ The turns are counted and summed up by the real code, but have no sessions: no c
 import time
 from datetime import UTC, datetime, timedelta
 
-from engine.insight import upkeep
+from engine.insight import rollup_steps
 from engine.store import open_store
 from tests.bench.stellwerk import Stellwerk
 from tests.insight.figures import SHOP
@@ -41,7 +41,7 @@ async def fill(data_dir):
     store = await open_store(data_dir)
     for seed in range(TURNS // AT_ONCE):
         await store.write(count_turns, AGENTS, AT_ONCE, 365, seed)
-        await upkeep.catch_up(store, "USD")
+        await rollup_steps.catch_up(store, "USD")
     await store.close()
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from engine.documents.document import decode
 from engine.documents.jobs import LARGEST_FILE
-from engine.documents.reading import PASSAGE_BYTES
+from engine.documents.passages import PASSAGE_BYTES
 from engine.errors import Unavailable
 from engine.knowledge import leases, versions
 from engine.knowledge.bulk import Bulk
@@ -211,8 +211,8 @@ async def test_an_import_that_died_half_way_ends_with_its_lease_and_leaves_the_e
         return not await site.app.engine.store.read(versions.any_not_live)
 
     ok(await upload(site, "a.txt", "The first edition."))
-    upkeep = site.app.engine.knowledge.upkeep
-    await upkeep.close()
+    jobs = site.app.engine.knowledge.jobs
+    await jobs.close()
     after_each_batch(monkeypatch, die)
     monkeypatch.setattr(versions, "abandon", lambda *_: None)
     monkeypatch.setattr(leases, "LEASE_SECONDS", -1)
@@ -220,7 +220,7 @@ async def test_an_import_that_died_half_way_ends_with_its_lease_and_leaves_the_e
     assert not await swept() and await imports(site) == []
     assert await texts(site, "second edition") == ["The first edition."]
     site.app.engine.store.alone = False  # As on a replica, which cannot take every import for dead.
-    await upkeep.start()
+    await jobs.start()
     await until(swept)
     assert await texts(site, "second edition") == ["The first edition."]
 
@@ -231,7 +231,7 @@ async def test_an_import_that_has_to_wait_renews_its_lease(site, monkeypatch):
         await site.app.engine.store.write(lambda conn: conn.execute(update(tables.documents).values(lease_until=0)))
         await until(lambda: imports(site))
 
-    await site.app.engine.knowledge.upkeep.close()
+    await site.app.engine.knowledge.jobs.close()
     after_each_batch(monkeypatch, outlast_the_lease)
     monkeypatch.setattr(leases, "RENEW_SECONDS", 0.02)
     assert ok(await upload(site, "a.txt", "The first edition."))["passages"] == 1

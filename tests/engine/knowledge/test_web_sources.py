@@ -177,7 +177,7 @@ async def test_it_waits_as_told_and_refreshes_by_itself(site, centre):
         return web.Response(status=429, headers={"Retry-After": "0"})
 
     async def renewed():
-        site.app.engine.knowledge.upkeep.wake()
+        site.app.engine.knowledge.jobs.wake()
         return await texts(site, "bells")
 
     centre.pages = {"/": busy}
@@ -194,13 +194,13 @@ async def test_one_replica_refreshes_and_a_deleted_source_gets_no_more_pages(sit
 
     release, centre.pages = asyncio.Event(), {"/": slow}
     async with Site(model, **settings).running() as other:
-        upkeeps = [each.app.engine.knowledge.upkeep for each in (site, other)]
+        all_jobs = [each.app.engine.knowledge.jobs for each in (site, other)]
         ok(await site.admin.put("/api/knowledge/help/sources/web", json={"url": centre.url, "pause_seconds": 0}))
-        upkeeps[1].wake()
+        all_jobs[1].wake()
         await centre.until(lambda: "/" in centre.paths)
         assert ok(await other.admin.post("/api/knowledge/help/sources/web/refresh"))["state"] == "running"
         ok(await other.admin.delete("/api/knowledge/help/sources/web"))
-        [running] = [task for upkeep in upkeeps for task in upkeep._refreshes]
+        [running] = [task for jobs in all_jobs for task in jobs._refreshes]
         release.set()
         await running
         assert (centre.paths, await documents(other)) == (["/robots.txt", "/"], [])

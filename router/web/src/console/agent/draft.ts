@@ -1,4 +1,4 @@
-// The shapes of engine/agents/records.py, and comparing drafts.
+// The shapes of engine/agents/stored_agents.py, and comparing drafts.
 
 import type { Values } from "../schema";
 

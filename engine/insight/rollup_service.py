@@ -6,7 +6,7 @@ from contextlib import suppress
 from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.errors import Unavailable
-from engine.insight import upkeep
+from engine.insight import rollup_steps
 from engine.sessions import Change
 from engine.store import Store
 
@@ -23,12 +23,12 @@ class Insight(Service):
 
     async def start(self, tasks: Tasks) -> None:
         with suppress(Unavailable):
-            await self._store.write(upkeep.check_prices)
+            await self._store.write(rollup_steps.check_prices)
         tasks.every(ROLLUP_EVERY_SECONDS, self._catch_up)
 
     async def _catch_up(self) -> None:
         with suppress(Unavailable):
-            await upkeep.catch_up(self._store, self._currency)
+            await rollup_steps.catch_up(self._store, self._currency)
 
     def notice_failure(self, change: Change) -> None:
         """A broken canary must not go on until the next round."""
@@ -41,4 +41,4 @@ class Insight(Service):
         while self._failed:
             self._failed = False
             with suppress(Unavailable):
-                await self._store.write(upkeep.step, self._currency)
+                await self._store.write(rollup_steps.step, self._currency)

@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Select, column, func, literal_column, select, table, text
 
 from engine.base.config import Name
-from engine.base.paging import Paged
+from engine.base.pages import Paged
 from engine.errors import Invalid
 from engine.messages import Role
 from engine.messages.built_in_channels import TRIALS

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from engine.agents import Body, Draft, snapshots
 from engine.base.text import opening
-from engine.chats import records
-from engine.chats.records import Chat, MessageMode
+from engine.chats import stored_chats
+from engine.chats.stored_chats import Chat, MessageMode
 from engine.desk import intake
 from engine.errors import Conflict
 from engine.messages import Inbound, Origin, built_in_channels
@@ -37,7 +37,7 @@ class Writer(Struct, frozen=True):
 
 def receive(conn: Connection, writer: Writer, inbound: Inbound) -> Change:
     """Take a message for the chat `inbound.key`. It ends a turn that waits for the person."""
-    locked, chat = records.lock(conn, writer.owner, inbound.key)
+    locked, chat = stored_chats.lock(conn, writer.owner, inbound.key)
     dedupe = inbox.dedupe_digest(_ORIGIN, inbound.dedupe)
     if not (dedupe and conn.scalar(select(messages.c.seq).where(messages.c.dedupe == dedupe))):
         paused = locked.session.reply_id and pauses.find(conn, chat.session_id)
@@ -54,7 +54,7 @@ def receive(conn: Connection, writer: Writer, inbound: Inbound) -> Change:
 
 def carry_on(conn: Connection, writer: Writer, chat_id: str) -> Change:
     """After a restart the same reply goes on. After a loop limit a new one begins, with limits of its own."""
-    locked, _ = records.lock(conn, writer.owner, chat_id)
+    locked, _ = stored_chats.lock(conn, writer.owner, chat_id)
     if locked.session.reply_id:
         pauses.resume(locked)
         return locked.save()
@@ -65,14 +65,14 @@ def carry_on(conn: Connection, writer: Writer, chat_id: str) -> Change:
 
 def end_stopped_pause(conn: Connection, owner: str, chat_id: str) -> Change:
     """A paused turn has no holder that would end it."""
-    locked, _ = records.lock(conn, owner, chat_id)
+    locked, _ = stored_chats.lock(conn, owner, chat_id)
     if locked.session.stopping:
         pauses.abandon(locked)
     return locked.save() if locked.change.ended else locked.change
 
 
 def pin_if_idle(conn: Connection, writer: Writer, chat_id: str) -> Change:
-    locked, chat = records.lock(conn, writer.owner, chat_id)
+    locked, chat = stored_chats.lock(conn, writer.owner, chat_id)
     if locked.session.reply_id:
         return locked.change
     _pin(locked, chat, writer)
@@ -100,7 +100,7 @@ def _pin(locked: Locked, chat: Chat, writer: Writer) -> None:
     """A chat is never published: its next turn runs its settings and its profile as they are now."""
     body = Body(
         draft=_draft(chat.profile, chat.message_mode),
-        profiles={chat.profile: records.profile_of(locked.conn, chat)},
+        profiles={chat.profile: stored_chats.profile_of(locked.conn, chat)},
         uses=[],
         frozen={},
         owner=chat.profile_owner,

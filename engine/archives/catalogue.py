@@ -4,7 +4,7 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, select
 
 from engine.archives.exchange import missing
-from engine.base.paging import cut
+from engine.base.pages import cut
 from engine.store.tables.archives import archives
 
 OF_AGENTS = archives.c.agent.is_not(None)

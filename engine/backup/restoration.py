@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.backup import backup, carry_over, copying, data_folder
+from engine.backup import backup, carry_over, data_folder, table_copy
 from engine.backup.backup import Contents
 from engine.backup.carry_over import erased
 from engine.backup.data_folder import ARCHIVES, DATABASE
@@ -36,7 +36,7 @@ async def restore(path: Path, data_dir: Path, url: str | None, given_key: str | 
         if isinstance(place, str):
             _require_setting(given_key, f"the key in the backup, which `tar -xOf {path} {KEY_FILE}` prints")
             report = await _prepare(folder, place if replace else None, [key])
-            await copying.to_postgres(folder / DATABASE, folder, place, replace=replace)
+            await table_copy.to_postgres(folder / DATABASE, folder, place, replace=replace)
             return Restored(contents, None, report)
         lock = claim(place)
         try:
@@ -71,7 +71,7 @@ async def move(database: Path, data_dir: Path, url: str | None, given_key: str |
         raise StartError(f"STELLWERK_ENCRYPTION_KEY is not the key of {database}. Its data keeps its key in the move.")
     source = await open_store(data_dir, f"sqlite:///{database}")  # It migrates, and keeps a server out.
     try:
-        return await copying.to_postgres(database, data_dir, target, replace=replace)
+        return await table_copy.to_postgres(database, data_dir, target, replace=replace)
     finally:
         await source.close()
 

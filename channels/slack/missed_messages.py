@@ -8,7 +8,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from channels.catching_up import Reading, Record, Reply, Said
+from channels.catch_up import Reading, Record, Reply, Said
 from channels.contract import Host, Json, Rate
 from channels.slack.events import Events
 from channels.slack.history import PAGE

@@ -42,7 +42,7 @@ class _Answer(msgspec.Struct):
     usage: _Usage | None = None
 
 
-class Embedding:
+class Embedder:
     def __init__(
         self, guard: Guard, models: Models, bulk: Bulk, local_model: str, for_passages: Workers, for_queries: Workers
     ) -> None:

@@ -16,12 +16,12 @@ from engine.errors import Conflict, NotFound, Unavailable
 from engine.guard import Guard
 from engine.knowledge import bases, leases, sources, versions
 from engine.knowledge.bulk import Bulk
-from engine.knowledge.importing import File
+from engine.knowledge.file_import import File
 from engine.knowledge.sources import Outcome, Run
 from engine.store import Store
 
 if TYPE_CHECKING:
-    from engine.knowledge.embedding import Embedding
+    from engine.knowledge.embedder import Embedder
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +34,14 @@ class Importer(Protocol):
     """What the background work asks of the library."""
 
     @property
-    def embedding(self) -> "Embedding": ...
+    def embedder(self) -> "Embedder": ...
 
     def space(self, base: bases.Base) -> str | None: ...
 
     async def take_in(self, base: bases.Base, file: File, fence: Callable[[Connection], None] = ...) -> jobs.Found: ...
 
 
-class Upkeep:
+class BackgroundJobs:
     def __init__(self, store: Store, guard: Guard, bulk: Bulk, readers: Workers, importer: Importer) -> None:
         self._store = store
         self._guard = guard
@@ -76,7 +76,7 @@ class Upkeep:
 
         async def fill() -> None:
             with suppress(NotFound, Unavailable):
-                await self._importer.embedding.fill(base, space, document)
+                await self._importer.embedder.fill(base, space, document)
 
         await asyncio.wait([self._tasks.start(fill())], timeout=EMBEDDING_WAIT_SECONDS)
 
@@ -125,6 +125,6 @@ class Upkeep:
 
         waiting = await self._store.read(vectors.waiting, base, space)
         for document in waiting:
-            if not await self._importer.embedding.fill(base, space, document):
+            if not await self._importer.embedder.fill(base, space, document):
                 return False
         return bool(waiting)

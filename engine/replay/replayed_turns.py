@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, literal, or_, select, update
 
-from engine.agents import records, snapshots
+from engine.agents import snapshots, stored_agents
 from engine.base.ids import new_id
 from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
 from engine.messages import Attachment, Entry, built_in_channels
-from engine.replay import cases, reading
+from engine.replay import cases, past_turns
 from engine.replay.expectations import Expectations
 from engine.sessions import Change, Locked, Session, turns
 from engine.store import file_pieces
@@ -70,7 +70,7 @@ def script(conn: Connection, place: Place) -> Script:
         raise _gone()
     job = row.agent, row.snapshot_id, snapshots.load(conn, row.snapshot_id).draft.profile, row.source_session
     if not row.case_name:
-        return Script(*job, *reading.past_turn(conn, row.source_session, row.source_message), Expectations(), None)
+        return Script(*job, *past_turns.past_turn(conn, row.source_session, row.source_message), Expectations(), None)
     query = select(tables.cases).filter_by(agent=row.agent, name=row.case_name, source_session=row.source_session)
     if not (case := conn.execute(query).first()):
         raise _gone()
@@ -89,7 +89,7 @@ def begin(conn: Connection, place: Place, script: Script) -> Change:
     session.is_group, session.verified_user = scene.is_group, scene.verified_user
     locked = Locked.create(conn, session)
     if spent := monthly_budgets.refusal(
-        conn, script.agent, records.require(conn, script.agent).monthly_budget, locked.now
+        conn, script.agent, stored_agents.require(conn, script.agent).monthly_budget, locked.now
     ):
         raise spent
     _seed_contact(locked, script)

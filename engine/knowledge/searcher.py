@@ -12,7 +12,7 @@ from engine.base.redaction import redact
 from engine.knowledge import vectors
 from engine.knowledge.bases import Base
 from engine.knowledge.contents import HITS, Hit, hit
-from engine.knowledge.embedding import Embedding
+from engine.knowledge.embedder import Embedder
 from engine.knowledge.keywords import Ids, Keywords, Postings, Scores
 from engine.knowledge.vectors import Floats, Signs
 from engine.models import ModelError
@@ -38,10 +38,10 @@ class Near(NamedTuple):
     """Those that are roughly near the query's vector."""
 
 
-class Searching:
-    def __init__(self, store: Store, embedding: Embedding) -> None:
+class Searcher:
+    def __init__(self, store: Store, embedder: Embedder) -> None:
         self._store = store
-        self._embedding = embedding
+        self._embedder = embedder
         self._keywords = Keywords()
         self._signs: dict[int, Signs] = {}
         self._loading = asyncio.Lock()
@@ -57,7 +57,7 @@ class Searching:
             if space and not problem:
                 try:
                     if space not in embedded:
-                        embedded[space] = await self._embedding.of_query(base, query, progress)
+                        embedded[space] = await self._embedder.of_query(base, query, progress)
                     signs = await self._load(base, space)
                     near.append(Near(base, space, embedded[space], signs.nearest(embedded[space])))
                 except ModelError as error:
