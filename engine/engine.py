@@ -32,6 +32,7 @@ from engine.store import P, Spools, Store, Vault
 from engine.tools import McpConnections
 from engine.turns import (
     Abilities,
+    Audio,
     Copies,
     Delay,
     Downloads,
@@ -40,7 +41,6 @@ from engine.turns import (
     Reader,
     Replicas,
     Runner,
-    Sources,
     Turn,
     debug,
     offered_tools,
@@ -98,7 +98,8 @@ class Engine:
         self.models = Models(store, vault, guard)
         self.spools = Spools(None if store.shared else settings.data_dir)
         self.downloads = Downloads(store, self.spools, transact, surroundings.download, surroundings.upload_quotas)
-        self._sources = Sources(store, self.spools, self.downloads, Copies(store), self.models, guard)
+        self._copies = Copies(store)
+        self._audio = Audio(store, self.spools, self.models, guard)
         self.mcp = McpConnections(store, vault, guard, settings.mcp_servers)
         self.knowledge = Library(store, vault, guard, self.models, settings.embedding_model)
         self.platform_skills = Platform(store, settings.skills_dir)
@@ -134,7 +135,7 @@ class Engine:
             self.mcp,
             self.platform_skills,
             self.downloads,
-            self._sources.copies,
+            self._copies,
             self.live,
             Replicas(store, relay, self.live, self.runner),
             self.runner,  # It resumes interrupted turns, which may use all of the above.
@@ -279,7 +280,8 @@ class Engine:
     def _new_turn(self, work: Work) -> Turn:
         lease = Lease(work, self.store, self.live, self.transact)
         patience = Delay(work, lease, self.transact, self.tasks).patience()
-        return Turn(work, lease, patience, Reader(work, self._sources, patience), self.models, self.abilities)
+        reader = Reader(work, patience, self.store, self.downloads, self._copies, self._audio)
+        return Turn(work, lease, patience, reader, self.models, self.abilities)
 
     async def _admit(
         self, agent: str | None, receive: Callable[[Connection], Change], then: Callable[[Change], None]

@@ -2,9 +2,10 @@
 
 from engine.turns.abilities import Abilities
 from engine.turns.ability import Ability, Offer
+from engine.turns.attachments.audio import Audio
 from engine.turns.attachments.copies import Copies
 from engine.turns.attachments.downloads import NOT_FETCHED_YET, OVER_QUOTA, Downloads
-from engine.turns.attachments.reader import EARLIER_IN_VIEW, Reader, Sources
+from engine.turns.attachments.reader import EARLIER_IN_VIEW, Reader
 from engine.turns.briefing import Brief
 from engine.turns.delay import Delay
 from engine.turns.lease import Lease
@@ -19,6 +20,7 @@ __all__ = [
     "OVER_QUOTA",
     "Abilities",
     "Ability",
+    "Audio",
     "Brief",
     "Copies",
     "Delay",
@@ -28,7 +30,6 @@ __all__ = [
     "Reader",
     "Replicas",
     "Runner",
-    "Sources",
     "Turn",
     "conclusion",
     "context",

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from engine.base.text import shorten, tokens
 from engine.messages import Entry, record_line
 from engine.models import Answer, ModelError, Models, Patience, Prompt
+from engine.sessions import turns
 from engine.turns.context import Context, latest_within, size
+from engine.turns.lease import Lease
 
 _INSTRUCTIONS = (
     "You summarise a conversation, so that an assistant can carry it on from your summary alone. "
@@ -16,7 +18,15 @@ _INSTRUCTIONS = (
 )
 
 
-def foldable(context: Context, *, by_hand: bool = False) -> list[Entry]:
+async def compact(models: Models, context: Context, lease: Lease, patience: Patience, *, by_hand: bool = False) -> None:
+    """Replace the history's older turns by a summary. `by_hand` means that a person has asked for it."""
+    if older := _older_turns(context, by_hand=by_hand):
+        summary = await _summarise(models, context, older, patience)
+        await lease.commit(turns.save_summary, summary, older[-1].seq)
+        context.work.summary, context.work.history = summary, context.work.history[len(older) :]
+
+
+def _older_turns(context: Context, *, by_hand: bool) -> list[Entry]:
     """The finished turns that should go into the summary. The latest ones stay as they were."""
     finished, current = context.split()
     if size([entry for entry in current if entry.role != "tool"]) > context.space:
@@ -28,7 +38,7 @@ def foldable(context: Context, *, by_hand: bool = False) -> list[Entry]:
     return [] if gains_little and not by_hand else older
 
 
-async def summarise(models: Models, context: Context, older: list[Entry], patience: Patience) -> str:
+async def _summarise(models: Models, context: Context, older: list[Entry], patience: Patience) -> str:
     work, limit = context.work, context.summary_limit
     longest = min(limit, *(profile.max_output_tokens or limit for profile in work.snapshot.body.profiles.values()))
     system = _INSTRUCTIONS.format(words=longest // 3)

@@ -71,8 +71,14 @@ class Copies(Service):
             return b""
 
 
+async def original(store: Store, file: File) -> bytes:
+    if content := await store.read(file_pieces.read, file.id):
+        return content
+    raise Unread("it is empty")
+
+
 def sizes(conn: Connection, file_id: str) -> tuple[int | None, int | None]:
-    """Of the original and of the copy. The copy's is None if it has not been made yet, and 0 if it cannot be."""
+    """The sizes of the original and of the copy, which has None until it is made, and 0 if it cannot be made."""
     return file_pieces.size(conn, file_id), file_pieces.size(conn, file_id, converted=True)
 
 

@@ -1,25 +1,21 @@
 """Turns attachments into what the model gets: media, text, or a plain word that one was not read."""
 
 import asyncio
-import logging
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from engine.base.text import shorten, storable
-from engine.guard import Guard
-from engine.messages import AUDIO_FORMATS, BACKGROUND, Attachment, Entry, Media
-from engine.models import ModelError, Models, Patience
+from engine.messages import BACKGROUND, Attachment, Entry, Media
+from engine.models import Patience
 from engine.sessions import Work
-from engine.store import File, Spools, Store, file_pieces, files
-from engine.turns.attachments import audio, copies
+from engine.store import File, Store, files
+from engine.turns.attachments import copies
+from engine.turns.attachments.audio import NOT_TRANSCRIBED_YET, Audio, transcribed
 from engine.turns.attachments.capacity import without_room
 from engine.turns.attachments.copies import Content, Copies, Unread
 from engine.turns.attachments.downloads import NOT_FETCHED_YET, Downloads
-
-log = logging.getLogger(__name__)
 
 EARLIER_IN_VIEW = 4
 """How many of the person's attachments of earlier turns the model is sent again."""
@@ -27,30 +23,22 @@ EARLIER_IN_VIEW = 4
 RETRY_SECONDS = 10
 """How long a turn waits for an attachment that failed in an earlier one."""
 
-_NOT_TRANSCRIBED_YET = "the transcription service failed"
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _UNKNOWN = "application/octet-stream"
 _TEXT = re.compile(r"(text|message)/.*|application/(.*[+-])?(json|ndjson|xml|yaml|toml|sql|javascript|sh)")
 _UNSUPPORTED = "attachments of this kind cannot be read here"
 
 
-@dataclass(frozen=True)
-class Sources:
-    """Where the readers of all turns get a file, its copy and its transcript."""
-
-    store: Store
-    spools: Spools
-    downloads: Downloads
-    copies: Copies
-    models: Models
-    guard: Guard
-
-
 class Reader:
     """Replaces the entries in a turn's history that have attachments by ones that are ready for the model."""
 
-    def __init__(self, work: Work, sources: Sources, patience: Patience) -> None:
-        self._sources = sources
+    def __init__(
+        self, work: Work, patience: Patience, store: Store, downloads: Downloads, copies: Copies, audio: Audio
+    ) -> None:
+        self._store = store
+        self._downloads = downloads
+        self._copies = copies
+        self._audio = audio
         self._patience = patience
         self._work = work
         self._draft = work.snapshot.draft
@@ -64,7 +52,7 @@ class Reader:
         if not waiting:
             return
         ids = {each.id or "": entry for entry in waiting for each in entry.attachments}
-        stored = await self._sources.store.read(files.of_session, work.session.id, ids)
+        stored = await self._store.read(files.of_session, work.session.id, ids)
         earlier = [file_id for file_id, entry in ids.items() if entry.seq <= work.first_seq]
         hidden = set(earlier) - set([each for each in earlier if ids[each].role == "user"][-EARLIER_IN_VIEW:])
         async with asyncio.TaskGroup() as group:
@@ -83,7 +71,7 @@ class Reader:
         for entry in [entry for entry in with_media if entry.seq > work.first_seq] or with_media:
             for media in {media.file_id: media for media in entry.media}.values():
                 _leave_out(entry, media, self._not_read(entry, media.name, reason))
-                await self._sources.store.write(files.note, media.file_id, problem=reason)
+                await self._store.write(files.note, media.file_id, problem=reason)
         return bool(with_media)
 
     async def _entry(self, entry: Entry, stored: dict[str, File], hidden: set[str]) -> Entry:
@@ -108,36 +96,37 @@ class Reader:
 
     async def _attachment(self, attachment: Attachment, file: File | None, limit: int, *, in_view: bool) -> Content:
         if file and file.transcript:
-            return _transcribed(file.transcript)
+            return transcribed(file.transcript)
         if attachment.media_type != BACKGROUND:
             self._check(attachment.media_type)
             if not in_view:
                 return Content(f"[The attachment {attachment.name!r} is no longer in view.]")
-        if not (in_view and file and file.problem in (NOT_FETCHED_YET, _NOT_TRANSCRIBED_YET)):
+        if not (in_view and file and file.problem in (NOT_FETCHED_YET, NOT_TRANSCRIBED_YET)):
             return await self._open(attachment, file, limit)
         with suppress(TimeoutError):
             async with asyncio.timeout(RETRY_SECONDS):
                 if file.problem != NOT_FETCHED_YET:
                     return await self._open(attachment, replace(file, problem=None), limit)
                 largest = self._draft.limits.attachment_bytes
-                fetched = await self._sources.downloads.fetch(self._work.session, attachment, largest, again=True)
+                fetched = await self._downloads.fetch(self._work.session, attachment, largest, again=True)
                 return await self._open(attachment, fetched, limit)
         raise Unread(file.problem)
 
     async def _open(self, attachment: Attachment, file: File | None, limit: int) -> Content:
-        store, largest = self._sources.store, self._draft.limits.attachment_bytes
-        file = file or await self._sources.downloads.fetch(self._work.session, attachment, largest)
+        store, largest = self._store, self._draft.limits.attachment_bytes
+        file = file or await self._downloads.fetch(self._work.session, attachment, largest)
         if file.problem:
             raise Unread(file.problem)
         if file.media_type == BACKGROUND:
-            return Content(storable((await self._content(file)).decode(errors="replace")))
+            return Content(storable((await copies.original(store, file)).decode(errors="replace")))
         self._check(file.media_type)  # The content may have shown another kind.
         size, copy_size = await store.read(copies.sizes, file.id)
         if not size:
             raise Unread("it is empty")
         match files.category(file.media_type):
             case "audio":
-                return await self._audio(file, size, copy_size)
+                heard = await self._audio.as_media(file, size, copy_size) if "audio" in self._model_inputs else None
+                return heard or await self._audio.transcribe(file, self._work, self._patience)
             case "image" if file.media_type not in _IMAGES:
                 raise Unread("an image must be a PNG, JPEG, GIF or WebP")
             case "image" if await self._has_copy(file, copy_size):
@@ -161,50 +150,7 @@ class Reader:
         if copy_size is not None:
             return copy_size > 0
         async with self._one_copy:
-            return await self._sources.copies.make(file)
-
-    async def _audio(self, file: File, size: int, mp3_size: int | None) -> Content:
-        store = self._sources.store
-        if "audio" in self._model_inputs:
-            if file.media_type in AUDIO_FORMATS:
-                return Content(media=(Media(file.id, file.name, "audio", file.media_type, size),))
-            if mp3_size is None:
-                async with self._sources.spools.in_memory(size, "audio"):
-                    mp3 = await asyncio.to_thread(audio.to_mp3, await self._content(file)) or b""
-                    await store.write(file_pieces.write, file.id, mp3, converted=True)
-                    mp3_size = len(mp3)
-                    del mp3
-            if mp3_size:
-                return Content(media=(Media(file.id, file.name, "audio", "audio/mpeg", mp3_size, copy_from=0),))
-        try:
-            if transcript := await self._transcript(file):
-                await store.write(files.note, file.id, transcript=transcript, problem=None)
-                return _transcribed(transcript)
-            reason = "no speech could be made out in it"
-        except ModelError as error:
-            log.warning("%s could not be transcribed: %s", file.id, error)
-            is_the_service = error.kind in ("passing", "final")
-            reason = _NOT_TRANSCRIBED_YET if is_the_service else "the transcription service refused it"
-        await store.write(files.note, file.id, problem=reason)
-        raise Unread(reason)
-
-    async def _transcript(self, file: File) -> str:
-        sources, work, name = self._sources, self._work, self._draft.transcription_profile
-        if not (name and work.snapshot.transcriber):
-            return ""
-        profile, key = await sources.models.current(name, work.snapshot.transcriber, work.snapshot.body.owner)
-
-        async def request() -> str:
-            async with sources.spools.in_memory(file.size, "audio"):
-                content = await self._content(file)
-                return await audio.transcribe(sources.guard, profile, key, content, file.media_type, work.progress)
-
-        return await sources.models.insist(name, profile, request, self._patience, work.snapshot.body.owner)
-
-    async def _content(self, file: File) -> bytes:
-        if content := await self._sources.store.read(file_pieces.read, file.id):
-            return content
-        raise Unread("it is empty")
+            return await self._copies.make(file)
 
     def _is_new(self, entry: Entry) -> bool:
         return entry.role == "user" and entry.seq > self._work.first_seq
@@ -217,10 +163,6 @@ class Reader:
 
 def _may_be_text(media_type: str) -> bool:
     return media_type == _UNKNOWN or bool(_TEXT.fullmatch(media_type))
-
-
-def _transcribed(transcript: str) -> Content:
-    return Content(f"[Voice message, transcribed]\n{transcript}")
 
 
 def _leave_out(entry: Entry, media: Media, word: str) -> None:
