@@ -11,7 +11,8 @@ from msgspec import Struct
 from channels import downloads
 from channels.catch_up import Reading, Record, Reply, Said
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
-from channels.helpdesk import DeskChannel, markdown
+from channels.helpdesk import markdown
+from channels.helpdesk.config import DeskConfig
 from channels.helpdesk.desk import Desk
 from channels.helpdesk.ownership import Ownership
 from channels.helpdesk.payloads import MARKER, Conversation, Message, Party
@@ -36,7 +37,7 @@ class _Event(Struct):
 class HelpDesk(Adapter[str]):
     busy_status = 500  # Chatwoot would not try again after 503.
 
-    def __init__(self, config: DeskChannel, host: Host, desk: Desk) -> None:
+    def __init__(self, config: DeskConfig, host: Host, desk: Desk) -> None:
         self._config = config
         self._host = host
         self._desk = desk

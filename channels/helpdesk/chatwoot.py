@@ -8,8 +8,8 @@ from itertools import count
 from msgspec import Struct
 
 from channels.contract import Host, Json, Webhook
-from channels.helpdesk import ChatwootChannel
 from channels.helpdesk.chatwoot_bot import AgentBot, Credentials
+from channels.helpdesk.config import ChatwootConfig
 from channels.helpdesk.desk import Desk, Owner
 from channels.helpdesk.payloads import Conversation, Message, Party, seconds
 from channels.kit.rest import Answer, Failed, outcome_of
@@ -41,7 +41,7 @@ class Chatwoot(Desk):
     name = "Chatwoot"
     advice = "Check account_id and the token, and save the channel again. An access_token must be an administrator's."
 
-    def __init__(self, config: ChatwootChannel, host: Host) -> None:
+    def __init__(self, config: ChatwootConfig, host: Host) -> None:
         super().__init__(config, host, f"/api/v1/accounts/{config.account_id}")
         self._config = config
         self._bot = AgentBot(config, host, self._as_administrator)

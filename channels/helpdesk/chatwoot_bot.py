@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from channels.contract import Host, Json
-from channels.helpdesk import ChatwootChannel
+from channels.helpdesk.config import ChatwootConfig
 from channels.kit.rest import Answer, Failed
 from engine.base import redaction
 from engine.errors import Upstream
@@ -42,7 +42,7 @@ class _Attached(Struct):
 
 
 class AgentBot:
-    def __init__(self, config: ChatwootChannel, host: Host, as_administrator: Call) -> None:
+    def __init__(self, config: ChatwootConfig, host: Host, as_administrator: Call) -> None:
         self._config = config
         self._host = host
         self._call = as_administrator

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import ClassVar, Literal
 
 from channels.contract import Host, Json, Webhook
-from channels.helpdesk import DeskChannel
+from channels.helpdesk.config import DeskConfig
 from channels.helpdesk.payloads import Conversation, Message, Party
 from channels.kit.rest import Answer, Failed, Rest, read
 from engine.base.redaction import redact
@@ -25,7 +25,7 @@ class Desk(ABC):
     """Whether our own messages come back under a person's name, perhaps without their marker."""
     catch_up_seconds: float | None = None
 
-    def __init__(self, config: DeskChannel, host: Host, path: str) -> None:
+    def __init__(self, config: DeskConfig, host: Host, path: str) -> None:
         self._secret = (config.webhook_secret or "").encode()
         self._host = host
         self._rest = Rest(host.guard, self.name, config.api_url.rstrip("/") + path)

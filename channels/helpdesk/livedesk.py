@@ -3,7 +3,7 @@
 import base64
 
 from channels.contract import Host, Json
-from channels.helpdesk import LiveDeskChannel
+from channels.helpdesk.config import LiveDeskConfig
 from channels.helpdesk.desk import Desk, Owner
 from channels.helpdesk.payloads import Conversation
 from engine.base import redaction
@@ -16,7 +16,7 @@ class LiveDesk(Desk):
     advice = "Check api_key and api_secret, and save the channel again."
     posts_as_person = True
 
-    def __init__(self, config: LiveDeskChannel, host: Host) -> None:
+    def __init__(self, config: LiveDeskConfig, host: Host) -> None:
         super().__init__(config, host, "/api/v2/accounts")
         pair = base64.b64encode(f"{config.api_key}:{config.api_secret}".encode()).decode()
         self._credentials = {"Authorization": f"Basic {pair}"}

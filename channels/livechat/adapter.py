@@ -12,10 +12,11 @@ from channels import downloads
 from channels.catch_up import Reading, Record
 from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Webhook
 from channels.kit.rest import Failed, outcome_of
-from channels.livechat import LiveChatChannel, chats, plain, webhooks
+from channels.livechat import chats, plain, webhooks
 from channels.livechat.api import Api
 from channels.livechat.bot import Bot
 from channels.livechat.chats import Chat, Thread
+from channels.livechat.config import LiveChatConfig
 from channels.livechat.webhooks import Notification
 from engine.errors import Unavailable
 from engine.messages import Address, Attachment, Inbound, Signal
@@ -35,7 +36,7 @@ class _Threads(Struct):
 
 
 class LiveChat(Adapter[str]):
-    def __init__(self, config: LiveChatChannel, host: Host) -> None:
+    def __init__(self, config: LiveChatConfig, host: Host) -> None:
         self._config = config
         self._host = host
         self._api = Api(config, host)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from channels.contract import Host, Json
 from channels.kit.rest import Answer, Failed, Rest, read
-from channels.livechat import LiveChatChannel
+from channels.livechat.config import LiveChatConfig
 from engine.base import redaction
 from engine.net.retry_after import retry_after
 from engine.outcomes import Rejected, Retry, Unknown
@@ -44,7 +44,7 @@ class _Issued(Struct):
 
 
 class Api:
-    def __init__(self, config: LiveChatChannel, host: Host) -> None:
+    def __init__(self, config: LiveChatConfig, host: Host) -> None:
         self._config = config
         self._host = host
         self._rest = Rest(host.guard, "LiveChat", f"{config.api_url.rstrip('/')}/v{config.api_version}")

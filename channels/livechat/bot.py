@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from channels.contract import Host, Json
 from channels.kit.rest import Answer, Failed
-from channels.livechat import LiveChatChannel
 from channels.livechat.api import Api
 from channels.livechat.chats import running_chats
+from channels.livechat.config import LiveChatConfig
 from engine.base import redaction
 from engine.errors import Upstream
 from engine.outcomes import Rejected
@@ -51,7 +51,7 @@ class _Registered(Struct):
 
 
 class Bot:
-    def __init__(self, config: LiveChatChannel, host: Host, api: Api) -> None:
+    def __init__(self, config: LiveChatConfig, host: Host, api: Api) -> None:
         self._config = config
         self._host = host
         self._api = api

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from slack_bolt.request.async_request import AsyncBoltRequest
@@ -16,6 +16,7 @@ from channels.catch_up import Reading
 from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
 from channels.slack import files, history
 from channels.slack.bolt_app import bolt_app
+from channels.slack.config import SlackConfig
 from channels.slack.events import PATIENCE_SECONDS, Events
 from channels.slack.missed_messages import Missed
 from channels.slack.payloads import Callback
@@ -30,9 +31,6 @@ from engine.errors import Unauthorized, Unavailable, Upstream
 from engine.messages import Address, Attachment
 from engine.outcomes import Outcome, Rejected, Sent
 from engine.sessions.catch_ups import Gap
-
-if TYPE_CHECKING:
-    from channels.slack import SlackChannel
 
 USEFUL_SCOPES = {
     "im:history": "direct messages",
@@ -58,7 +56,7 @@ class _Verifier(SignatureVerifier):
 class Slack(Adapter[str]):
     catch_up_seconds = 900
 
-    def __init__(self, config: "SlackChannel", host: Host) -> None:
+    def __init__(self, config: SlackConfig, host: Host) -> None:
         self._config = config
         self._host = host
         self._tasks = Tasks()

@@ -11,9 +11,10 @@ from telegram.error import BadRequest, ChatMigrated, NetworkError, TelegramError
 
 from channels import downloads
 from channels.contract import Adapter, Envelope, Frame, Host, Json, Rate, Received, Shown, Webhook
-from channels.telegram import TelegramChannel, previews
+from channels.telegram import previews
 from channels.telegram.bot import POLL_SECONDS, Bot, explain, outcome
 from channels.telegram.chats import Chats
+from channels.telegram.config import TelegramConfig
 from channels.telegram.hook import Hook
 from channels.telegram.inbound import Reader, is_shared, migration, place
 from channels.telegram.parts import Part, render
@@ -31,7 +32,7 @@ _MENUS = {
 
 
 class Telegram(Adapter[Part]):
-    def __init__(self, config: TelegramChannel, host: Host) -> None:
+    def __init__(self, config: TelegramConfig, host: Host) -> None:
         assert config.bot_token and config.webhook_secret
         self._config = config
         self._host = host

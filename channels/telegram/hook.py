@@ -5,8 +5,8 @@ import hmac
 import time
 
 from channels.contract import Webhook
-from channels.telegram import GENERATED
 from channels.telegram.bot import Bot
+from channels.telegram.config import GENERATED
 from channels.telegram.updates import WANTED_UPDATES
 from engine.errors import Unauthorized, Upstream
 
