@@ -2,16 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from engine.base.retries import RETRY_SECONDS
+from engine.base.retries import RETRY_SECONDS, insist
 from engine.errors import Unavailable
-from engine.live.broadcasts import Asked
+from engine.live.broadcasts import Asked, Broadcast
 from engine.messages import Event, Text, ended_reply
 from engine.sessions import transcript
-
-if TYPE_CHECKING:
-    from engine.live.hub import Live
+from engine.store import Store
 
 MOST_WAITING_EVENTS = 256
 """A reader that falls further behind is served from the database, so that it costs bounded memory."""
@@ -19,8 +17,19 @@ MOST_WAITING_EVENTS = 256
 _PAGE = 200
 
 
+class Hub(Protocol):
+    """What a feed needs of `Live`, which pushes events to it."""
+
+    store: Store
+
+    def attach(self, feed: "Feed") -> None: ...
+    def detach(self, feed: "Feed") -> None: ...
+    def text_so_far(self, session_id: str) -> Text | None: ...
+    def tell(self, broadcast: Broadcast) -> None: ...
+
+
 class Feed:
-    def __init__(self, live: "Live") -> None:
+    def __init__(self, live: Hub) -> None:
         self._live = live
         self.session_id = ""
         self.has_caller = False
@@ -37,7 +46,7 @@ class Feed:
         """Watch from the event after `after`. Unless `behind`, none of those was published yet."""
         if not self._closed:
             self.session_id, self._last, self._behind = session_id, after, behind
-            self._live.feeds.setdefault(session_id, set()).add(self)
+            self._live.attach(self)
 
     def push(self, events: list[Event]) -> None:
         self._events += events
@@ -87,13 +96,13 @@ class Feed:
 
     async def _read(self) -> list[Event]:
         """Waits out an outage: the reader's message is stored, and its reply will come."""
-        while True:
-            try:
-                return await self._live.store.read(transcript.events_after, self.session_id, self._last, _PAGE)
-            except Unavailable:
-                if self._closed:
-                    return []
-                await asyncio.sleep(RETRY_SECONDS)
+        try:
+            return await insist(
+                lambda: self._live.store.read(transcript.events_after, self.session_id, self._last, _PAGE),
+                lambda error, _: RETRY_SECONDS if isinstance(error, Unavailable) and not self._closed else None,
+            )
+        except Unavailable:  # The feed was closed meanwhile.
+            return []
 
     def _in_order(self, events: list[Event]) -> list[Event]:
         fresh = []

@@ -93,6 +93,9 @@ class Live(Service):
     def has_callers(self) -> bool:
         return any(feed.has_caller for feeds in self.feeds.values() for feed in feeds)
 
+    def attach(self, feed: Feed) -> None:
+        self.feeds.setdefault(feed.session_id, set()).add(feed)
+
     def detach(self, feed: Feed) -> None:
         feeds = self.feeds.get(feed.session_id, set())
         feeds.discard(feed)
