@@ -1,3 +1,3 @@
 """Work on a whole installation: backup, restore, the move to PostgreSQL, and changing the encryption key."""
 
-__all__ = ["backup", "data_folder", "restoration", "rotation", "scratch"]
+__all__ = ["backup", "restoration", "rotation", "scratch"]

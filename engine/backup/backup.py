@@ -12,15 +12,15 @@ import zstandard
 
 from engine.archives import folder as archive_folder
 from engine.backup import data_folder, table_copy
-from engine.backup.data_folder import ARCHIVES, DATABASE, BadArchive
+from engine.backup.data_folder import ARCHIVES, BadArchive
 from engine.backup.scratch import scratch
 from engine.base import disk
 from engine.errors import StartError
-from engine.store import KEY_FILE, key_file, locate
+from engine.store import DATABASE_FILE, KEY_FILE, key_file, locate
 
 TRIES = 5
 
-_MEMBER = re.compile(rf"{re.escape(DATABASE)}|{KEY_FILE}|{ARCHIVES}/\w+\.json\.zst")
+_MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|{KEY_FILE}|{ARCHIVES}/\w+\.json\.zst")
 
 
 @dataclass
@@ -40,7 +40,7 @@ async def back_up(data_dir: Path, url: str | None, given_key: str | None, path: 
             lacking = _copy_data_folder(place, data_dir, copy)
         else:
             await table_copy.to_data_folder(place, copy)
-        key, _ = key_file.find_key(data_folder.key_check(copy / DATABASE), given_key, data_dir)
+        key, _ = key_file.find_key(data_folder.key_check(copy / DATABASE_FILE), given_key, data_dir)
         if with_key:
             key_file.write_key_file(copy / KEY_FILE, key)
         pack(copy, draft)
@@ -52,7 +52,7 @@ async def back_up(data_dir: Path, url: str | None, given_key: str | None, path: 
 
 def pack(data_dir: Path, path: Path) -> None:
     """The database comes last, so that a file that was cut off anywhere is known to be."""
-    members = [*sorted(data_dir.glob(f"{ARCHIVES}/*")), *data_dir.glob(KEY_FILE), data_dir / DATABASE]
+    members = [*sorted(data_dir.glob(f"{ARCHIVES}/*")), *data_dir.glob(KEY_FILE), data_dir / DATABASE_FILE]
     with (
         disk.create_private(path) as file,
         zstandard.ZstdCompressor(write_checksum=True).stream_writer(file) as stream,
@@ -68,7 +68,7 @@ def pack(data_dir: Path, path: Path) -> None:
 def unpack(path: Path, data_dir: Path) -> Contents:
     """Into a new folder, with every check."""
     (data_dir / ARCHIVES).mkdir(mode=0o700, parents=True)
-    damaged, database = f"{path} is not a backup of Stellwerk, or is damaged or cut off.", data_dir / DATABASE
+    damaged, database = f"{path} is not a backup of Stellwerk, or is damaged or cut off.", data_dir / DATABASE_FILE
     try:
         with path.open("rb") as file, zstandard.ZstdDecompressor().stream_reader(file) as stream:
             with tarfile.open(fileobj=stream, mode="r|") as tar:
@@ -98,13 +98,13 @@ def _copy_data_folder(database: Path, data_dir: Path, copy: Path) -> list[str]:
     """An archive's file may go after the database was copied. One that is bad twice in a row is really lost."""
     bad_before: dict[str, str] = {}
     for _ in range(TRIES):
-        (copy / DATABASE).unlink(missing_ok=True)
+        (copy / DATABASE_FILE).unlink(missing_ok=True)
         shutil.rmtree(copy / ARCHIVES)
         (copy / ARCHIVES).mkdir()
         with closing(data_folder.read_only(database)) as conn:
-            conn.execute("VACUUM INTO ?", [str(copy / DATABASE)])
+            conn.execute("VACUUM INTO ?", [str(copy / DATABASE_FILE)])
         bad = {}
-        for session_id, checksum in data_folder.archive_checksums(copy / DATABASE).items():
+        for session_id, checksum in data_folder.archive_checksums(copy / DATABASE_FILE).items():
             try:
                 with (
                     data_folder.open_archive(data_dir, session_id, checksum) as content,
@@ -114,7 +114,7 @@ def _copy_data_folder(database: Path, data_dir: Path, copy: Path) -> list[str]:
             except BadArchive:
                 bad[session_id] = checksum
         if bad.items() <= bad_before.items():
-            with closing(sqlite3.connect(copy / DATABASE)) as conn, conn:
+            with closing(sqlite3.connect(copy / DATABASE_FILE)) as conn, conn:
                 conn.execute("PRAGMA foreign_keys=ON")
                 conn.executemany("DELETE FROM archives WHERE id = ?", [[session_id] for session_id in bad])
             return list(bad)

@@ -10,7 +10,6 @@ from engine.base import disk
 from engine.errors import StartError
 from engine.store.key_file import KEY_CHECK
 
-DATABASE = "stellwerk.db"
 ARCHIVES = folder.NAME
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from engine.backup import backup, carry_over, data_folder, table_copy
 from engine.backup.backup import Contents
 from engine.backup.carry_over import erased
-from engine.backup.data_folder import ARCHIVES, DATABASE
+from engine.backup.data_folder import ARCHIVES
 from engine.backup.scratch import scratch
 from engine.base import disk
 from engine.errors import StartError, Unavailable
 from engine.sessions import restore_pause
-from engine.store import KEY_FILE, key_file, locate, open_store
+from engine.store import DATABASE_FILE, KEY_FILE, key_file, locate, open_store
 from engine.store.key_file import NEXT_KEY_FILE
 from engine.store.sqlite import claim
 
@@ -36,7 +36,7 @@ async def restore(path: Path, data_dir: Path, url: str | None, given_key: str | 
         if isinstance(place, str):
             _require_setting(given_key, f"the key in the backup, which `tar -xOf {path} {KEY_FILE}` prints")
             report = await _prepare(folder, place if replace else None, [key])
-            await table_copy.to_postgres(folder / DATABASE, folder, place, replace=replace)
+            await table_copy.to_postgres(folder / DATABASE_FILE, folder, place, replace=replace)
             return Restored(contents, None, report)
         lock = claim(place)
         try:
@@ -55,7 +55,7 @@ async def restore(path: Path, data_dir: Path, url: str | None, given_key: str | 
             for file in (folder / ARCHIVES).iterdir():
                 disk.put_in_place(file, data_dir / ARCHIVES / file.name)
             # Last, and through a rename on its own disk: the restore has happened once it is there.
-            disk.put_in_place(Path(shutil.move(folder / DATABASE, f"{place}.new")), place)
+            disk.put_in_place(Path(shutil.move(folder / DATABASE_FILE, f"{place}.new")), place)
         finally:
             lock.release()
     return Restored(contents, aside, report)
@@ -96,7 +96,7 @@ def _set_aside_last(database: Path, data_dir: Path) -> Path | None:
 
 def _key(unpacked: Path, data_dir: Path, given: str | None) -> str:
     """The one with which the server will start."""
-    check, has_key = data_folder.key_check(unpacked / DATABASE), (unpacked / KEY_FILE).exists()
+    check, has_key = data_folder.key_check(unpacked / DATABASE_FILE), (unpacked / KEY_FILE).exists()
     try:
         return key_file.find_key(check, given, unpacked if has_key else data_dir)[0]
     except StartError:

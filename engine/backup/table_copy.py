@@ -16,7 +16,7 @@ from engine.archives import folder, parts
 from engine.backup import data_folder
 from engine.base import disk
 from engine.errors import StartError
-from engine.store import open_store
+from engine.store import DATABASE_FILE, open_store
 from engine.store.migrate import revisions
 from engine.store.postgres import reach
 from engine.store.presence import PRESENCE
@@ -58,7 +58,7 @@ async def to_postgres(database: Path, data_dir: Path, url: str, *, replace: bool
 async def to_data_folder(url: str, data_dir: Path) -> None:
     """One moment of a database that may be in use, into a folder that holds only an empty one for archives."""
     await (await open_store(data_dir)).close()
-    with closing(sqlite3.connect(data_dir / data_folder.DATABASE)) as target, target:
+    with closing(sqlite3.connect(data_dir / DATABASE_FILE)) as target, target:
         async with _connected(url) as source, source.transaction(isolation="repeatable_read", readonly=True):
             if not await source.fetchval("SELECT to_regclass('alembic_version')"):
                 raise StartError("No server has run on the database of STELLWERK_DATABASE_URL yet.")

@@ -2,13 +2,15 @@
 
 from engine.store.alerts import Alert
 from engine.store.files import File, Inline
-from engine.store.interface import Outage, P, Reason, Store, T, locate, one_at_a_time, open_store, outage, upsert
+from engine.store.interface import Outage, P, Reason, Store, T, one_at_a_time, outage, upsert
+from engine.store.location import DATABASE_FILE, locate, open_store
 from engine.store.query import Query
 from engine.store.resources import Resource, Use
 from engine.store.spools import Spool, Spools
 from engine.store.vault import KEY_FILE, Vault
 
 __all__ = [
+    "DATABASE_FILE",
     "KEY_FILE",
     "Alert",
     "File",

@@ -3,13 +3,12 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
-from pathlib import Path
 from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar, cast
 
 from sqlalchemy import Connection, Table, Text, bindparam, func, select
 from sqlalchemy.dialects.sqlite import Insert
 
-from engine.errors import StartError, Unavailable
+from engine.errors import Unavailable
 from engine.store.query import Query
 
 P = ParamSpec("P")
@@ -108,27 +107,6 @@ class Store(ABC):
 
     def _forget_lookups(self, _: object = None) -> None:
         self._lookups = {}
-
-
-def locate(data_dir: Path, url: str | None = None) -> Path | str:
-    """SQLite's file, or PostgreSQL's URL."""
-    scheme, _, rest = (url or "").partition("://")
-    if scheme.partition("+")[0] in ("postgres", "postgresql"):
-        return f"postgresql://{rest}"
-    if url and not (scheme.partition("+")[0] == "sqlite" and rest[1:]):
-        raise StartError("STELLWERK_DATABASE_URL must begin with postgresql:// or sqlite:///.")
-    return Path(rest[1:]) if url else data_dir / "stellwerk.db"
-
-
-async def open_store(data_dir: Path, url: str | None = None) -> Store:
-    """Open the database and bring its schema up to date."""
-    if isinstance(place := locate(data_dir, url), str):
-        from engine.store.postgres import PostgresStore
-
-        return await PostgresStore.open(place)
-    from engine.store.sqlite import SqliteStore
-
-    return SqliteStore(place)
 
 
 def upsert(conn: Connection, table: Table) -> Insert:

@@ -19,7 +19,7 @@ from engine.backup import data_folder
 from engine.backup.carry_over import access, deliveries, erased, history
 from engine.backup.carry_over.comparison import Comparison, Findings
 from engine.errors import StartError
-from engine.store import Vault, key_file
+from engine.store import DATABASE_FILE, Vault, key_file
 from engine.store.postgres import reach
 from engine.store.tables.accounts import audit_log
 
@@ -59,7 +59,7 @@ async def _on_postgres(url: str, work: Callable[[Connection], Findings]) -> Find
 def _compare(replaced: Connection, unpacked: Path, keys: list[str]) -> Findings:
     if not (inspect(replaced).has_table("installation") and (check := key_file.key_check(replaced))):
         return _nothing(NO_DATA)
-    writer = create_engine("sqlite://", creator=lambda: _open(unpacked / data_folder.DATABASE), poolclass=NullPool)
+    writer = create_engine("sqlite://", creator=lambda: _open(unpacked / DATABASE_FILE), poolclass=NullPool)
     with writer.begin() as restored:
         if check != key_file.key_check(restored) and _first_record(replaced) != _first_record(restored):
             return _nothing("the replaced data is that of another installation")

@@ -102,11 +102,12 @@ def move(
     """Copy all data from SQLite to the PostgreSQL database of the settings. Stop the server first."""
     import asyncio
 
-    from engine.backup import data_folder, restoration
+    from engine.backup import restoration
+    from engine.store import DATABASE_FILE
     from router.settings import load_settings
 
     settings = load_settings()
-    source = source or settings.data_dir / data_folder.DATABASE
+    source = source or settings.data_dir / DATABASE_FILE
     rows = asyncio.run(
         restoration.move(source, settings.data_dir, settings.database_url, settings.encryption_key, replace=replace)
     )
