@@ -17,6 +17,8 @@ from engine.messages import Origin
 from engine.outcomes import Outcome, Sent
 
 Language = Literal["en", "de"]
+Theme = Literal["auto", "light", "dark"]
+Position = Literal["right", "left"]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Greeting = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 Suggestions = Annotated[list[Line], Field(max_length=6)]
@@ -40,9 +42,9 @@ class Look(Struct):
     title: str | dict[Language, str] | None
     color: str
     on_color: str
-    theme: str
-    language: str | None
-    position: str | None = None
+    theme: Theme
+    language: Language | None
+    position: Position | None = None
 
 
 class WebChannel(Channel):
@@ -54,7 +56,7 @@ class WebChannel(Channel):
     """Questions that a new visitor can send with a click."""
     color: str = Field("#2f54eb", pattern=worded(r"^#([0-9a-fA-F]{3}){1,2}$", "must be a hex colour, such as #2f54eb"))
     """The accent colour. Text on it is black or white, whichever is easier to read."""
-    theme: Literal["auto", "light", "dark"] = "auto"
+    theme: Theme = "auto"
     """With `auto` it follows the visitor's system."""
     language: Language | None = None
     """Of the chat's own words. By default it follows the page or the browser."""

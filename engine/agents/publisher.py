@@ -1,7 +1,7 @@
 """Saving, publishing and rolling back. Each method is one transaction, or a part of one."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from msgspec import Struct
 from sqlalchemy import Connection, Row, insert, select, update
@@ -12,6 +12,7 @@ from engine.agents.differences import Difference
 from engine.agents.draft import Draft
 from engine.agents.freezer import Freezable, freeze, refuse_problems
 from engine.agents.snapshots import Body
+from engine.base.dumps import dump_of
 from engine.errors import Conflict
 from engine.store import Use, resources
 from engine.store.tables import NOW
@@ -23,7 +24,7 @@ Gate = Callable[[Connection, Row[Any], Body, str, str | None], str]
 
 class Agent(Struct):
     name: str
-    draft: dict[str, Any]
+    draft: Annotated[dict[str, Any], dump_of(Draft)]
     revision: int
     """Counts the saves of the draft."""
     live_version: int | None

@@ -5,6 +5,7 @@ __all__ = [
     "byte_queue",
     "config",
     "disk",
+    "dumps",
     "ids",
     "json_values",
     "log_context",

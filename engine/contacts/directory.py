@@ -15,7 +15,7 @@ MOST_SHOWN = 100
 """Of one contact's sessions, and of their key events."""
 
 
-class Listed(Struct):
+class ListedContact(Struct):
     id: str
     name: str | None
     created_at: float
@@ -31,7 +31,7 @@ class TheirSession(Struct):
     updated_at: float
 
 
-class Contact(Listed):
+class Contact(ListedContact):
     attributes: dict[str, Stored]
     key_events: list[KeyEvent]
     sessions: list[TheirSession]
@@ -54,7 +54,7 @@ def describe(conn: Connection, contact: str, limit: int | None = MOST_SHOWN) -> 
     )
 
 
-def search(conn: Connection, text: str | None, limit: int, before: str | None) -> list[Listed]:
+def search(conn: Connection, text: str | None, limit: int, before: str | None) -> list[ListedContact]:
     """Newest first. `text` may be part of a name, a channel's id for the person, a value or an address left."""
     query = select(contacts.c.id, contacts.c.name, contacts.c.created_at).where(contacts.c.session_id.is_(None))
     if before:
@@ -72,7 +72,7 @@ def search(conn: Connection, text: str | None, limit: int, before: str | None) -
         query = query.where(or_(_holds(conn, contacts.c.name, text), *matches))
     rows = conn.execute(query.order_by(contacts.c.id.desc()).limit(limit)).all()
     known = identities.of_contacts(conn, [row.id for row in rows])
-    return [Listed(row.id, row.name, row.created_at, known[row.id]) for row in rows]
+    return [ListedContact(row.id, row.name, row.created_at, known[row.id]) for row in rows]
 
 
 def _holds(conn: Connection, column: ColumnElement[str], text: str) -> ColumnElement[bool]:

@@ -1,12 +1,13 @@
 """Web sources, and whose turn it is to refresh one. Each function is one transaction."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from engine.base.config import Config, Url
+from engine.base.dumps import dump_of
 from engine.base.ids import new_id
 from engine.errors import Conflict, NotFound
 from engine.knowledge import bases, leases, versions
@@ -32,11 +33,10 @@ class WebSource(Config):
     """Between two requests. A longer `Crawl-delay` in robots.txt counts instead."""
 
 
-class Source(Struct):
+class SourceView(Struct):
     name: str
-    settings: dict[str, Any]
-    state: str
-    """`waiting`, `running`, `ready` or `failed`."""
+    settings: Annotated[dict[str, Any], dump_of(WebSource, whole=False)]
+    state: Literal["waiting", "running", "ready", "failed"]
     pages: int
     fetched: int
     """Pages that the running or last refresh has asked for."""
@@ -64,7 +64,7 @@ class Outcome(Struct):
     """All pages of the source, if the refresh saw the whole of it."""
 
 
-def put(conn: Connection, base: Base, name: str, settings: WebSource) -> Source:
+def put(conn: Connection, base: Base, name: str, settings: WebSource) -> SourceView:
     """New settings end a running refresh and call for another."""
     bases.lock(conn, base)
     values = settings.model_dump(mode="json")
@@ -88,12 +88,12 @@ def updated_at(conn: Connection, base: Base, name: str) -> float:
     return conn.scalar(select(sources.c.updated_at).where(_is(base, name))) or 0
 
 
-def find_all(conn: Connection, base: Base) -> list[Source]:
+def find_all(conn: Connection, base: Base) -> list[SourceView]:
     counted = select(documents.c.source, func.count()).where(documents.c.base_id == base.id, IS_LIVE)
     pages = dict(conn.execute(counted.group_by(documents.c.source)).all())
     query = select(sources, (sources.c.due_at <= NOW).label("due")).where(sources.c.base_id == base.id)
     return [
-        Source(
+        SourceView(
             row.name,
             row.settings,
             "waiting" if row.due else "running" if row.run else "failed" if row.error else "ready",
@@ -108,14 +108,14 @@ def find_all(conn: Connection, base: Base) -> list[Source]:
     ]
 
 
-def get(conn: Connection, base: Base, name: str) -> Source:
+def get(conn: Connection, base: Base, name: str) -> SourceView:
     for source in find_all(conn, base):
         if source.name == name:
             return source
     raise NotFound("not_found", f"The knowledge base {base.name!r} has no web source named {name!r}.")
 
 
-def request_refresh(conn: Connection, base: Base, name: str) -> Source:
+def request_refresh(conn: Connection, base: Base, name: str) -> SourceView:
     conn.execute(update(sources).where(_is(base, name), sources.c.run.is_(None)).values(due_at=NOW))
     return get(conn, base, name)
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from engine.agents import AttributeName, Value, stored_agents
 from engine.base.config import Config
+from engine.base.dumps import dump_of
 from engine.base.ids import new_id
 from engine.base.text import shorten
 from engine.errors import Conflict, Invalid, NotFound
@@ -72,7 +73,7 @@ class Case(Struct):
     name: str
     question: str
     """The beginning and end of a long one."""
-    settings: dict[str, Any]
+    settings: Annotated[dict[str, Any], dump_of(CaseSettings, whole=False)]
     """As `PUT` takes them."""
     source_session: str | None
     """The case is emptied when this session is erased, unless it is one of the debug chat."""

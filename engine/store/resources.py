@@ -1,7 +1,7 @@
 """Named outside endpoints with credentials: profiles, MCP servers and channels are all held this way."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypedDict, TypeVar
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -56,6 +56,15 @@ class Use(Config):
     url: str = ""
 
 
+class Saved(TypedDict):
+    """What a resource's view has beside its settings."""
+
+    name: str
+    secrets: list[str]
+    """The secret fields that are set."""
+    updated_at: float
+
+
 @dataclass(frozen=True)
 class Stored(Generic[R]):
     name: str
@@ -65,7 +74,8 @@ class Stored(Generic[R]):
     def view(self) -> dict[str, Any]:
         """For the admin API: says which secrets are set, and never what they are."""
         secrets = [field for field in self.value.secret_fields if getattr(self.value, field)]
-        return {"name": self.name, **self.value.public(), "secrets": secrets, "updated_at": self.updated_at}
+        saved = Saved(name=self.name, secrets=secrets, updated_at=self.updated_at)
+        return {"name": self.name, **self.value.public(), **saved}
 
 
 def put(conn: Connection, vault: Vault, name: str, value: R, owner: str = ORGANISATION) -> Stored[R]:

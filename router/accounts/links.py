@@ -24,7 +24,7 @@ class Link(Struct):
     email: str | None
 
 
-class Invitation(Struct):
+class TeamInvitation(Struct):
     id: str
     email: str
     role: Role
@@ -57,10 +57,10 @@ def reset(conn: Connection, account_id: str, author_id: str, base_url: str) -> N
     return _add(conn, base_url, RESET_DAYS, account_id=account_id, author_id=author_id)
 
 
-def invitations(conn: Connection) -> list[Invitation]:
-    query = select(*(links.c[field] for field in Invitation.__struct_fields__))
+def invitations(conn: Connection) -> list[TeamInvitation]:
+    query = select(*(links.c[field] for field in TeamInvitation.__struct_fields__))
     query = query.where(links.c.role.is_not(None), links.c.expires_at > NOW).order_by(links.c.id)
-    return [Invitation(*row) for row in conn.execute(query)]
+    return [TeamInvitation(*row) for row in conn.execute(query)]
 
 
 def withdraw(conn: Connection, link_id: str) -> None:

@@ -1,7 +1,7 @@
 """The one path of a chat's tool calls, a model's or an app's: permission, approval, audit, and then the call."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import msgspec
 from sqlalchemy import Connection
@@ -26,6 +26,17 @@ SECONDS = Limits.model_fields["tool_seconds"].default
 Caller = Literal["model", "app", "person"]
 """The person calls only what a model could, by a button of ours."""
 Approval = Literal["once", "always"]
+
+
+class Question(TypedDict):
+    """A call that waits for the person's approval."""
+
+    server: str
+    endpoint: str
+    tool: str
+    attached: str | None
+    description: str
+    arguments: Json
 
 
 @dataclass(frozen=True)
@@ -59,13 +70,19 @@ class Use:
         return self.server.kind == "built_in" and self.tool.visibility == ["app"]
 
     @property
-    def question(self) -> Json | None:
+    def question(self) -> Question | None:
         """What the person must approve first, if anything."""
         if self.caller == "person" or self.is_our_workspace or not asks(self.server, self.tool):
             return None
         server, tool = self.server, self.tool
-        about = {"server": server.name, "endpoint": server.endpoint, "tool": tool.name, "attached": self.attached.id}
-        return {**about, "description": tool.description[:500], "arguments": self.arguments}
+        return Question(
+            server=server.name,
+            endpoint=server.endpoint,
+            tool=tool.name,
+            attached=self.attached.id,
+            description=tool.description[:500],
+            arguments=self.arguments,
+        )
 
     async def run(self, *, approved: bool) -> Result:
         if (question := self.question) and not approved:

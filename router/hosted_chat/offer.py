@@ -91,7 +91,8 @@ class _Turn:
         if call.fault or name not in self.named or self._is_held_back(name) or not isinstance(arguments, dict):
             return None
         try:
-            return (await self._use(*self.named[name], arguments)).question
+            question = (await self._use(*self.named[name], arguments)).question
+            return dict(question) if question else None
         except Problem:
             return None
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -105,6 +105,8 @@ class Endpoint:
     """The shape of the result, where the handler's own annotation is `Response`."""
     takes: Any = None
     """The shape of the body, where the handler takes it as bytes or as a spool."""
+    events: Mapping[str, Any] | None = field(default=None, compare=False)
+    """The shape of each server-sent event, by its name, where the handler answers with a stream."""
     audited: bool = True
     """Whether a member's call, other than a GET, goes into the audit log. Off for one that only tries or chats."""
 

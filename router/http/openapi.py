@@ -2,73 +2,35 @@
 
 import inspect
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-import msgspec
 from msgspec import Struct
-from pydantic import TypeAdapter
 from starlette.responses import Response
 
 from engine.base.config import NAME_PATTERN
 from engine.messages import Receipt
 from router.accounts.members import Access
 from router.http.endpoints import Endpoint
-from router.http.replies import Accepted, Answered
+from router.http.replies import Accepted, Answered, ErrorDetail
+from router.http.schemas import Json, Schemas
 
-Json = dict[str, Any]
-
-_PLACE = "#/components/schemas/"
 _PATH_VALUE = re.compile(r"\{(\w+)(?::(\w+))?\}")
 
 
-class ErrorDetail(Struct):
-    code: str
-    message: str
-
-
-class Error(Struct):
+class Error(Struct, omit_defaults=True):
     error: ErrorDetail
     receipt: Receipt | None = None
-
-
-class _Schemas:
-    """All shapes are described in one pass, in which each library tells classes of the same name apart.
-
-    Requests are pydantic models and results msgspec structs. The prefix "In" keeps those two apart.
-    """
-
-    def __init__(self, requests: Iterable[Any], results: Iterable[Any]) -> None:
-        requests, results = list(requests), list(results)
-
-        def note_model(kind: type) -> Json:
-            requests.append(kind)
-            return {"type": "object"}
-
-        msgspec.json.schema_components(results, schema_hook=note_model)
-        taken, models = TypeAdapter.json_schemas(
-            [(shape, "validation", TypeAdapter(shape)) for shape in dict.fromkeys(requests)],
-            ref_template=_PLACE + "In{model}",
-        )
-        self.requests: dict[Any, Json] = {shape: schema for (shape, _), schema in taken.items()}
-        given, structs = msgspec.json.schema_components(
-            results, schema_hook=lambda kind: self.requests[kind], ref_template=_PLACE + "{name}"
-        )
-        self.results: dict[Any, Json] = dict(zip(results, given, strict=True))
-        self.components: Json = {f"In{name}": schema for name, schema in models.get("$defs", {}).items()} | structs
-
-    def fields(self, model: Any) -> Json:
-        schema: Json = self.components.get(self.requests[model].get("$ref", "").removeprefix(_PLACE), {})
-        return schema
 
 
 @cache
 def document(endpoints: tuple[Endpoint, ...]) -> Json:
     requests = (shape for endpoint in endpoints for shape in (_body(endpoint), endpoint.types.get("query")))
-    results = (shape for shape in (Error, Accepted, *map(_result, endpoints)) if shape is not Response)
-    schemas = _Schemas((shape for shape in requests if shape not in (None, bytes)), results)
+    events = (shape for endpoint in endpoints for shape in (endpoint.events or {}).values())
+    results = (shape for shape in (Error, Accepted, *map(_result, endpoints), *events) if shape is not Response)
+    schemas = Schemas((shape for shape in requests if shape not in (None, bytes)), results)
     paths: dict[str, Json] = {}
     for endpoint in endpoints:
         path = _PATH_VALUE.sub(r"{\1}", endpoint.path)
@@ -90,7 +52,7 @@ def _result(endpoint: Endpoint) -> Any:
     return endpoint.documents or endpoint.types["return"] or dict
 
 
-def _operation(endpoint: Endpoint, schemas: _Schemas) -> Json:
+def _operation(endpoint: Endpoint, schemas: Schemas) -> Json:
     summary, _, description = (inspect.getdoc(endpoint.handler) or "").partition("\n\n")
     tag = endpoint.handler.__module__.rpartition(".")[2]
     operation: Json = {
@@ -99,7 +61,7 @@ def _operation(endpoint: Endpoint, schemas: _Schemas) -> Json:
         "summary": summary,
         "description": description,
         "parameters": _parameters(endpoint, schemas),
-        "responses": _responses(_result(endpoint), schemas),
+        "responses": _responses(endpoint, schemas),
     }
     if endpoint.access is not Access.PUBLIC:
         operation["security"] = [{"agentKey" if endpoint.access is Access.KEY else "accountToken": []}]
@@ -113,9 +75,12 @@ def _operation(endpoint: Endpoint, schemas: _Schemas) -> Json:
     return operation
 
 
-def _responses(result: Any, schemas: _Schemas) -> Json:
+def _responses(endpoint: Endpoint, schemas: Schemas) -> Json:
     error = {"default": {"description": "An error", "content": _json(schemas.results[Error])}}
-    if result is Response:
+    if endpoint.events:
+        stream = {"text/event-stream": {"schema": _event(endpoint.events, schemas)}}
+        return {"2XX": {"description": "Events, each as the schema says", "content": stream}, **error}
+    if (result := _result(endpoint)) is Response:
         return {"2XX": {"description": "Success"}, **error}
     content = _json(schemas.results[result])
     if result is not Answered:
@@ -127,7 +92,12 @@ def _responses(result: Any, schemas: _Schemas) -> Json:
     }
 
 
-def _parameters(endpoint: Endpoint, schemas: _Schemas) -> list[Json]:
+def _event(shapes: Mapping[str, Any], schemas: Schemas) -> Json:
+    kinds = ({"event": {"const": name}, "data": schemas.results[shape]} for name, shape in shapes.items())
+    return {"oneOf": [{"type": "object", "properties": kind, "required": list(kind)} for kind in kinds]}
+
+
+def _parameters(endpoint: Endpoint, schemas: Schemas) -> list[Json]:
     parameters = []
     for name, kind in _PATH_VALUE.findall(endpoint.path):
         schema = {"type": "integer" if kind == "int" else "string"}

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from engine.base.config import Config
 from engine.errors import Invalid, Problem, TooLarge, Upstream
 from engine.live import AwaitedReply
-from engine.messages import PUBLIC, Event, Failure, Receipt, Reply
+from engine.messages import COMMITTED, PUBLIC, Activity, Event, Failure, Receipt, Reply, Text
 from engine.sessions import Session
 from router.http.endpoints import Call
 from router.http.responses import HEARTBEAT, EventStream, error_body, frame, json_response
@@ -36,6 +36,21 @@ class Answered(Struct):
 
 class Accepted(Struct):
     receipt: Receipt
+
+
+class ErrorDetail(Struct):
+    code: str
+    message: str
+
+
+class FailedReply(Struct, omit_defaults=True):
+    error: ErrorDetail
+    reply_id: str
+    receipt: Receipt | None = None
+
+
+PUBLIC_EVENTS = COMMITTED | {"delta": Text, "reset": Text, "error": FailedReply}
+TEAM_EVENTS = PUBLIC_EVENTS | {"activity": Activity}
 
 
 class Stopped(Struct):
@@ -91,9 +106,8 @@ async def _reply_frames(awaited: AwaitedReply, visible: Container[str]) -> Async
 
 def _frame(event: Event, receipt: Receipt | None = None) -> bytes:
     data: Any = event.data
-    about = {"receipt": receipt} if receipt else {}
     if isinstance(data, Failure):
-        data = {"error": {"code": data.code, "message": data.message}, "reply_id": data.reply_id, **about}
+        data = FailedReply(ErrorDetail(data.code, data.message), data.reply_id, receipt)
     elif isinstance(data, Reply) and receipt:
-        data = asdict(data) | about
+        data = asdict(data) | {"receipt": receipt}
     return frame(data, event.name, event.id)

@@ -22,6 +22,7 @@ from engine.messages import (
     notices,
 )
 from engine.sessions import ratings, transcript
+from router.http.replies import ErrorDetail, FailedReply
 from router.http.responses import frame
 from router.visitors.visit import Visit
 
@@ -60,6 +61,22 @@ class History(Struct):
     with_staff: bool = False
 
 
+class VisitorReply(Struct):
+    id: str
+    text: str
+
+
+EVENTS = {
+    "message": VisitorMessage,
+    "receipt": VisitorReceipt,
+    "reply": VisitorReply,
+    "error": FailedReply,
+    "ownership": Ownership,
+    "delta": Text,
+    "reset": Text,
+}
+
+
 def history(conn: Connection, visit: Visit, limit: int, before: int | None) -> History:
     if not (session := visit.find_session(conn)):
         return History(None, [])
@@ -80,9 +97,9 @@ def event_frame(event: Event) -> bytes:
         case Receipt():
             data = VisitorReceipt.of(event.data)
         case Reply(id=reply_id, text=text):
-            data = {"id": reply_id, "text": text}
+            data = VisitorReply(reply_id, text)
         case Failure(reply_id=reply_id, message=message):
-            data = {"reply_id": reply_id, "error": {"code": "failed", "message": message}}
+            data = FailedReply(ErrorDetail("failed", message), reply_id)
         case _:
             return b""
     return frame(data, event.name, event.id)

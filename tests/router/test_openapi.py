@@ -44,6 +44,34 @@ async def test_real_requests_and_answers_fit_it(site):
         assert answer.is_valid(response.json()) and not answer.is_valid({})
 
 
+async def test_the_views_of_stored_resources_fit_it(site):
+    whole, _ = ok(await site.client().get("/openapi.json")), await site.agent()
+    for kind, values in {
+        "profiles": {"base_url": "https://models.example/v1", "model": "small", "api_key": "secret"},
+        "knowledge": {},
+    }.items():
+        view = ok(await site.admin.put(f"/api/{kind}/one", json=values))
+        answer = validator(whole, whole["paths"][f"/api/{kind}/{{name}}"]["get"]["responses"]["2XX"]["content"])
+        answer.validate(view)
+        assert not any(answer.is_valid({name: view[name] for name in view if name != left_out}) for left_out in view)
+    for path in ("/api/agents", "/api/profiles", "/api/me", "/api/status"):
+        answer = validator(whole, whole["paths"][path]["get"]["responses"]["2XX"]["content"])
+        answer.validate(ok(await site.admin.get(path)))
+
+
+def test_a_field_is_optional_only_if_it_may_be_left_out():
+    schemas = document(tuple(all_endpoints()))["components"]["schemas"]
+    assert schemas["History"]["required"] == list(schemas["History"]["properties"])
+    assert schemas["Receipt"]["required"] == ["id", "status"]
+    assert schemas["Receipt"]["properties"]["reply_id"] == {"type": "string"}
+
+
+def test_no_two_of_our_shapes_share_a_name():
+    """Such a schema would be named after its module, and so would its type in the pages."""
+    schemas = document(tuple(all_endpoints()))["components"]["schemas"]
+    assert [name for name in schemas if not name.isalnum()] == []
+
+
 def test_classes_of_one_name_get_a_schema_each():
     def endpoint(field):
         async def handler(call, body):

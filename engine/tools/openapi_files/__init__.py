@@ -3,14 +3,15 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import ValidationError
 
 from engine.base import yaml_text
 from engine.base.config import explain
+from engine.base.dumps import dump_of
 from engine.errors import Invalid
-from engine.tools.http_apis import PLACEHOLDER, Method
+from engine.tools.http_apis import PLACEHOLDER, HttpTool, Method
 from engine.tools.openapi_files.operations import to_tool, tool_name
 from engine.tools.openapi_files.schemas import Document, Unusable, prose
 
@@ -31,7 +32,7 @@ class Described:
     """The header that it takes credentials in, with how its value begins."""
     query: dict[str, str] = field(default_factory=dict)
     """The same, where it takes them in the query."""
-    tools: dict[str, dict[str, Any]] = field(default_factory=dict)
+    tools: dict[str, Annotated[dict[str, Any], dump_of(HttpTool, whole=False)]] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     """The operations that cannot be tools, and why."""
 

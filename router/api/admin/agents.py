@@ -1,7 +1,7 @@
 """Agents: drafts, versions, keys and the debug chat."""
 
 from collections.abc import Awaitable
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from msgspec import Struct
 from pydantic import Field
@@ -9,9 +9,11 @@ from starlette.responses import Response
 
 from engine.agents import Agent, Draft, Key, KeySettings, NewKey, Version, keys, stored_agents
 from engine.base.config import Config
+from engine.base.dumps import dump_of
 from engine.base.ids import digest, new_id
 from engine.errors import Upstream
 from engine.live import AwaitedReply
+from engine.models import Profile
 from engine.sessions import transcript
 from router.accounts.members import Access
 from router.api.services import Call
@@ -49,8 +51,26 @@ class Published(Struct, omit_defaults=True):
     """Which retention period stays in force, if it is not the one that was asked for."""
 
 
+class FrozenVersion(TypedDict):
+    version: int
+    draft: Annotated[dict[str, Any], dump_of(Draft)]
+    profiles: dict[str, Annotated[dict[str, Any], dump_of(Profile)]]
+
+
+class AgentList(TypedDict):
+    agents: list[Agent]
+
+
+class VersionList(TypedDict):
+    versions: list[Version]
+
+
+class KeyList(TypedDict):
+    keys: list[Key]
+
+
 @endpoints.get("/api/agents", Access.READ)
-async def list_agents(call: Call) -> dict[str, list[Agent]]:
+async def list_agents(call: Call) -> AgentList:
     """All agents."""
     return {"agents": await call.engine.store.read(call.engine.publisher.describe_all)}
 
@@ -101,17 +121,17 @@ async def rollback(call: Call, name: str, body: Rollback) -> Published:
 
 
 @endpoints.get("/api/agents/{name}/versions", Access.READ)
-async def list_versions(call: Call, name: str) -> dict[str, list[Version]]:
+async def list_versions(call: Call, name: str) -> VersionList:
     """The agent's versions, newest first."""
     return {"versions": await call.engine.store.read(stored_agents.versions, name)}
 
 
 @endpoints.get("/api/agents/{name}/versions/{version:int}", Access.READ)
-async def get_version(call: Call, name: str, version: int) -> dict[str, Any]:
+async def get_version(call: Call, name: str, version: int) -> FrozenVersion:
     """The draft and the profiles as they were frozen."""
     body = (await call.engine.store.read(stored_agents.load_version, name, version)).body
     profiles = {name: profile.public() for name, profile in body.profiles.items()}
-    return {"version": version, "draft": body.draft, "profiles": profiles}
+    return {"version": version, "draft": Draft.parse(body.draft).model_dump(mode="json"), "profiles": profiles}
 
 
 @endpoints.post(
@@ -153,7 +173,7 @@ async def create_key(call: Call, name: str, body: KeySettings) -> NewKey:
 
 
 @endpoints.get("/api/agents/{name}/keys", Access.READ)
-async def list_keys(call: Call, name: str) -> dict[str, list[Key]]:
+async def list_keys(call: Call, name: str) -> KeyList:
     """The agent's keys, without their values."""
     return {"keys": await call.engine.store.read(keys.of_agent, name)}
 

@@ -1,12 +1,14 @@
 """Where alerts go."""
 
-from typing import Any
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from sqlalchemy import Connection
 
+from engine.base.dumps import dump_of
 from engine.errors import Invalid
+from engine.messages import Delivery
 from engine.store import Alert, resources
-from engine.store.resources import Stored
+from engine.store.resources import Saved, Stored
 from router.accounts.members import Access
 from router.alerts import posting
 from router.alerts.posting import Recipient
@@ -18,21 +20,34 @@ from router.http.endpoints import Endpoints
 endpoints = Endpoints()
 
 
+class AlertState(TypedDict):
+    delivery: Delivery | None
+    secret: NotRequired[str]
+    """Only in the answer to the save that generated it."""
+
+
+AlertTargetView = Annotated[dict[str, Any], dump_of(AlertTarget, Saved, AlertState)]
+
+
+class AlertTargetList(TypedDict):
+    alerts: list[AlertTargetView]
+
+
 @endpoints.get("/api/alerts", Access.READ)
-async def list_alert_targets(call: Call) -> dict[str, list[dict[str, Any]]]:
+async def list_alert_targets(call: Call) -> AlertTargetList:
     """All targets, each with the `delivery` of its last alert."""
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, AlertTarget)
     return {"alerts": [await _view(call, each) for each in stored]}
 
 
 @endpoints.get("/api/alerts/{name}", Access.READ)
-async def get_alert_target(call: Call, name: str) -> dict[str, Any]:
+async def get_alert_target(call: Call, name: str) -> AlertTargetView:
     """One target, without its URL and secret."""
     return await _view(call, await call.engine.store.read(resources.get, call.engine.vault, AlertTarget, name))
 
 
 @endpoints.put("/api/alerts/{name}", Access.EDIT)
-async def put_alert_target(call: Call, name: str, body: AlertTarget) -> dict[str, Any]:
+async def put_alert_target(call: Call, name: str, body: AlertTarget) -> AlertTargetView:
     """Create or replace a target. A generated `secret` is in this answer only."""
     if body.url:
         call.engine.guard.check(body.url)
@@ -75,5 +90,5 @@ async def _recipient(call: Call, name: str, target: AlertTarget) -> Recipient:
     )
 
 
-async def _view(call: Call, stored: Stored[AlertTarget]) -> dict[str, Any]:
+async def _view(call: Call, stored: Stored[AlertTarget]) -> AlertTargetView:
     return stored.view() | {"delivery": await call.engine.store.read(posting.last_delivery, stored.name)}

@@ -17,7 +17,7 @@ from router.http.endpoints import Endpoints
 endpoints = Endpoints()
 
 
-class Decision(Config):
+class CanaryDecision(Config):
     version: int | None = Field(None, ge=1, lt=2**31)
     """The canary that you mean. If another has replaced it, nothing happens."""
 
@@ -36,13 +36,13 @@ async def get_canary(call: Call, name: str) -> Comparison:
 
 
 @endpoints.post("/api/agents/{name}/canary/promote", Access.PUBLISH)
-async def promote_canary(call: Call, name: str, body: Decision) -> Decided:
+async def promote_canary(call: Call, name: str, body: CanaryDecision) -> Decided:
     """Make the canary the live version, under its own number."""
     return await call.engine.store.configure(_decide, name, "promoted", body.version)
 
 
 @endpoints.post("/api/agents/{name}/canary/withdraw", Access.PUBLISH)
-async def withdraw_canary(call: Call, name: str, body: Decision) -> Decided:
+async def withdraw_canary(call: Call, name: str, body: CanaryDecision) -> Decided:
     """End the canary, and give its sessions back to the live version."""
     return await call.engine.store.configure(_decide, name, "withdrawn", body.version)
 

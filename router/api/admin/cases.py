@@ -1,5 +1,7 @@
 """An agent's cases, and how they have fared on its draft."""
 
+from typing import TypedDict
+
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -24,8 +26,12 @@ class SavedTurn(Config):
     expect: Expectations = Field(default_factory=Expectations)
 
 
+class CaseList(TypedDict):
+    cases: list[Case]
+
+
 @endpoints.get("/api/agents/{name}/cases", Access.READ)
-async def list_cases(call: Call, name: str) -> dict[str, list[Case]]:
+async def list_cases(call: Call, name: str) -> CaseList:
     """The agent's cases. One from a session also needs the right `desk`, on every route."""
     return {"cases": [_allowed(call, case) for case in await call.engine.store.read(cases.of_agent, name)]}
 

@@ -23,7 +23,7 @@ endpoints = Endpoints()
 DECLINED = "Not run. The person declined this call. Do not try it again, or another way, unless they ask."
 
 
-class Decision(Config):
+class ApprovalDecision(Config):
     call_id: str = Field(max_length=1000)
     """From the chat's `pause`."""
     decision: Approval | Literal["decline"]
@@ -31,7 +31,7 @@ class Decision(Config):
 
 
 @endpoints.post("/api/chats/{id}/approvals", Access.CHAT, audited=False)
-async def answer_approval(call: Call, id: str, body: Decision) -> None:
+async def answer_approval(call: Call, id: str, body: ApprovalDecision) -> None:
     """Decide on the tool call that the chat waits for. The turn then goes on."""
     store, member = call.engine.store, call.member
     await store.read(stored_chats.get, member.id, id)

@@ -2,7 +2,7 @@
 
 import base64
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypedDict
 
 from msgspec import Struct
 from pydantic import Field
@@ -16,7 +16,7 @@ from router.api.admin.my_tools import servers
 from router.api.services import Call
 from router.hosted_chat import calls, sandbox, views
 from router.hosted_chat.attached import session_parameter
-from router.hosted_chat.calls import Approval, Use
+from router.hosted_chat.calls import Approval, Question, Use
 from router.hosted_chat.listed import Listed, ui_of
 from router.hosted_chat.sandbox import Sources
 from router.hosted_chat.servers import Server
@@ -39,7 +39,7 @@ class AppCall(Config):
 class AppAnswer(Struct, omit_defaults=True):
     result: dict[str, Any] | None = None
     """As the server sent it, with `_meta`."""
-    question: dict[str, Any] | None = None
+    question: Question | None = None
     """Instead of a result: the tool has not run, and needs the person's approval."""
 
 
@@ -74,8 +74,12 @@ class Workspace(Struct):
     """All that have a workspace."""
 
 
+class ViewList(TypedDict):
+    views: list[View]
+
+
 @endpoints.get("/api/chats/{id}/views", Access.CHAT)
-async def list_views(call: Call, id: str) -> dict[str, list[View]]:
+async def list_views(call: Call, id: str) -> ViewList:
     """The model's latest 200 tool calls that have an app, newest first."""
     return {"views": await call.engine.store.read(views.latest, call.member.id, id)}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Concatenate, Literal, TypeVar
+from typing import Any, Concatenate, Literal, TypedDict, TypeVar
 
 from msgspec.structs import replace
 from pydantic import Field
@@ -73,6 +73,18 @@ class ExportQuery(Config):
     format: Literal["markdown", "json"] = "markdown"
 
 
+class WholeCallList(TypedDict):
+    tool_calls: list[WholeCall]
+
+
+class ChatTurnList(TypedDict):
+    turns: list[TurnRecord]
+
+
+class ChatCompacted(TypedDict):
+    compacted: bool
+
+
 @endpoints.get("/api/chats", Access.CHAT)
 async def list_chats(call: Call, query: TitleQuery) -> Chats:
     """Your chats, the latest used first. `q` looks in titles and in messages."""
@@ -136,18 +148,18 @@ async def list_chat_messages(call: Call, id: str, query: PageQuery) -> ChatPage:
 
 
 @endpoints.get("/api/chats/{id}/replies/{reply_id}/tool-calls", Access.CHAT)
-async def list_tool_calls(call: Call, id: str, reply_id: str) -> dict[str, list[WholeCall]]:
+async def list_tool_calls(call: Call, id: str, reply_id: str) -> WholeCallList:
     """A reply's tool calls, with their whole results."""
     return {"tool_calls": await _read(call, id, views.whole_calls, reply_id)}
 
 
 @endpoints.get("/api/chats/{id}/turns", Access.CHAT)
-async def list_chat_turns(call: Call, id: str) -> dict[str, list[TurnRecord]]:
+async def list_chat_turns(call: Call, id: str) -> ChatTurnList:
     """The latest 200 turns, with their tokens and the causes of failures."""
     return {"turns": await _read(call, id, views.latest_turns)}
 
 
-@endpoints.get("/api/chats/{id}/events", Access.CHAT)
+@endpoints.get("/api/chats/{id}/events", Access.CHAT, events=replies.TEAM_EVENTS)
 async def watch_chat(call: Call, id: str) -> Response:
     """As in the Open API, and with `activity`, `pause` and `resume` events."""
     return replies.events(call, await _session(call, id), replies.TEAM)
@@ -170,7 +182,7 @@ async def continue_chat(call: Call, id: str) -> ChatView:
 
 
 @endpoints.post("/api/chats/{id}/compact", Access.CHAT, audited=False)
-async def compact_chat(call: Call, id: str) -> dict[str, bool]:
+async def compact_chat(call: Call, id: str) -> ChatCompacted:
     """Summarise the finished turns now. Refused during a turn."""
     await call.engine.transact(chat_turns.pin_if_idle, _writer(call), id)
     return {"compacted": await call.engine.compact(id)}

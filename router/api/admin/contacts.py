@@ -1,6 +1,6 @@
 """Contacts, their attributes and their links."""
 
-from typing import Literal, Self
+from typing import Literal, Self, TypedDict
 
 from msgspec import Struct
 from pydantic import ConfigDict, Field, RootModel, model_validator
@@ -12,7 +12,7 @@ from engine.base.config import Config, Name
 from engine.base.pages import Paged, cut
 from engine.contacts import Contact, Identity, attributes, definitions, directory, identities, links
 from engine.contacts.attributes import Source, Stored
-from engine.contacts.directory import Listed
+from engine.contacts.directory import ListedContact
 from engine.errors import NotFound
 from engine.messages import built_in_channels
 from engine.sessions import Locked
@@ -70,7 +70,7 @@ class OneIdentity(Config):
 
 
 class Contacts(Struct, omit_defaults=True):
-    contacts: list[Listed]
+    contacts: list[ListedContact]
     before: str | None = None
 
 
@@ -78,6 +78,10 @@ class Definitions(Struct):
     attributes: dict[str, Definition]
     pinned: list[str]
     """Those that fill a tool's pin. Changing them needs the right `edit`."""
+
+
+class UserAttributes(TypedDict):
+    attributes: dict[str, Stored]
 
 
 @endpoints.get("/api/contacts", Access.DESK)
@@ -143,13 +147,13 @@ async def invite_contact(call: Call, id: str) -> Invitation:
 
 
 @endpoints.get("/v1/users/{user}/attributes", Access.KEY)
-async def get_user_attributes(call: Call, user: str) -> dict[str, dict[str, Stored]]:
+async def get_user_attributes(call: Call, user: str) -> UserAttributes:
     """The values of this agent's attributes for one of your users."""
     return {"attributes": await call.engine.store.read(_values, _user(call, user))}
 
 
 @endpoints.put("/v1/users/{user}/attributes", Access.KEY)
-async def set_user_attributes(call: Call, user: str, body: Values) -> dict[str, dict[str, Stored]]:
+async def set_user_attributes(call: Call, user: str, body: Values) -> UserAttributes:
     """They count as verified. The user need not have written yet."""
     identity = _user(call, user)
 

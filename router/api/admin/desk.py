@@ -1,5 +1,7 @@
 """The desk. Claiming, answering and handing back are among the sessions' routes."""
 
+from typing import TypedDict
+
 from pydantic import Field
 
 from engine.base.config import Config, Name
@@ -20,6 +22,10 @@ class NewNote(Config):
 class CountQuery(Config):
     agent: Name | None = None
     days: int = Field(30, ge=1, le=3660)
+
+
+class CountList(TypedDict):
+    counts: list[Count]
 
 
 @endpoints.get("/api/desk", Access.DESK)
@@ -57,6 +63,6 @@ async def resolve_session(call: Call, id: str) -> SessionView:
 
 
 @endpoints.get("/api/handoffs", Access.READ)
-async def count_handoffs(call: Call, query: CountQuery) -> dict[str, list[Count]]:
+async def count_handoffs(call: Call, query: CountQuery) -> CountList:
     """By day, agent, version, channel, reason and outcome. Erasure and retention do not change the counts."""
     return {"counts": await call.engine.store.read(overview.counts, query.agent, query.days)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import Any
+from typing import Any, TypedDict
 
 from pydantic import Field, ValidationError
 from sqlalchemy import Connection
@@ -37,8 +37,12 @@ class _Undo(Problem):
     """Rolls the transaction back."""
 
 
+class DryRunResult(TypedDict):
+    problems: list[str]
+
+
 @endpoints.post("/api/dry-run", Access.EDIT, audited=False)
-async def dry_run(call: Call, body: Changes) -> dict[str, list[str]]:
+async def dry_run(call: Call, body: Changes) -> DryRunResult:
     """Name each of these drafts and resources that would be refused if saved, and why. Nothing is changed."""
     problems: list[str] = []
     with suppress(_Undo):

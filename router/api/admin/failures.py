@@ -1,6 +1,6 @@
 """Sessions in which the agent has failed to answer."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import AwareDatetime, Field
 
@@ -28,6 +28,10 @@ class FailureQuery(Config):
     agent: Name | None = None
 
 
+class Dismissed(TypedDict):
+    dismissed: int
+
+
 @endpoints.get("/api/failures", Access.DESK)
 async def list_failures(call: Call, query: FailureQuery) -> Failures:
     """The sessions whose contact has had no answer since a turn failed."""
@@ -53,9 +57,11 @@ async def answer_all_again(call: Call, body: Since) -> Queued:
 
 
 @endpoints.post("/api/failures/dismiss", Access.DESK)
-async def dismiss_failures(call: Call, body: Since) -> dict[str, int]:
+async def dismiss_failures(call: Call, body: Since) -> Dismissed:
     """Take them off the desk, and out of the queue, without an answer. Follow-ups stay."""
-    result = {"dismissed": await call.engine.store.write(failures.dismiss, await _checked(call, body), body.agent)}
+    result = Dismissed(
+        dismissed=await call.engine.store.write(failures.dismiss, await _checked(call, body), body.agent)
+    )
     call.noted |= result
     return result
 

@@ -3,15 +3,17 @@
 import asyncio
 import time
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from msgspec import Struct
 from pydantic import Field
 
 from engine.base.config import Config
+from engine.base.dumps import dump_of
 from engine.base.text import shorten
 from engine.errors import NotFound
 from engine.store import resources
+from engine.store.resources import Saved
 from engine.tools import HttpApi, openapi_files, toolbox
 from engine.tools.http import sender
 from engine.tools.openapi_files import Described
@@ -43,21 +45,28 @@ class Tried(Struct):
     """Why no answer came."""
 
 
+HttpApiView = Annotated[dict[str, Any], dump_of(HttpApi, Saved)]
+
+
+class HttpApiList(TypedDict):
+    http_apis: list[HttpApiView]
+
+
 @endpoints.get("/api/http-apis", Access.READ)
-async def list_http_apis(call: Call) -> dict[str, list[dict[str, Any]]]:
+async def list_http_apis(call: Call) -> HttpApiList:
     """All APIs with their tools."""
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, HttpApi)
     return {"http_apis": [api.view() for api in stored]}
 
 
 @endpoints.get("/api/http-apis/{name}", Access.READ)
-async def get_http_api(call: Call, name: str) -> dict[str, Any]:
+async def get_http_api(call: Call, name: str) -> HttpApiView:
     """One API, without its credentials."""
     return (await call.engine.store.read(resources.get, call.engine.vault, HttpApi, name)).view()
 
 
 @endpoints.put("/api/http-apis/{name}", Access.EDIT)
-async def put_http_api(call: Call, name: str, body: HttpApi) -> dict[str, Any]:
+async def put_http_api(call: Call, name: str, body: HttpApi) -> HttpApiView:
     """Create or replace an API. Its credentials take effect at once, and its tools with each agent's next publish."""
     call.engine.guard.check(body.url)
     await asyncio.to_thread(body.check_schemas)

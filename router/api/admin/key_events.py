@@ -25,7 +25,7 @@ class NewKeyEvent(Config):
     status: Status = "open"
 
 
-class Changes(Config):
+class KeyEventChanges(Config):
     """What is left out stays."""
 
     type: Type | None = None
@@ -71,7 +71,7 @@ async def open_key_event(call: Call, id: str, body: NewKeyEvent) -> KeyEvent:
 
 
 @endpoints.put("/api/key-events/{id}", Access.DESK)
-async def change_key_event(call: Call, id: str, body: Changes) -> KeyEvent:
+async def change_key_event(call: Call, id: str, body: KeyEventChanges) -> KeyEvent:
     """Change or resolve it. A summary that you send counts as verified."""
     fields = body.model_dump(exclude_none=True) | ({"verified": True} if body.summary else {})
     return await call.engine.store.write(key_events.change, id, **fields)

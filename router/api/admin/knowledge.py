@@ -1,6 +1,6 @@
 """Knowledge bases: their documents, web sources and search."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints
 from sqlalchemy import Connection
 
 from engine.base.config import Config
+from engine.base.dumps import dump_of
 from engine.documents.jobs import LARGEST_FILE
 from engine.errors import Invalid
 from engine.knowledge import (
@@ -24,7 +25,7 @@ from engine.knowledge import (
     versions,
 )
 from engine.knowledge.contents import Import
-from engine.knowledge.sources import Source
+from engine.knowledge.sources import SourceView
 from engine.knowledge.tools import LONGEST_QUERY
 from engine.store import resources
 from engine.usage import Progress
@@ -76,26 +77,46 @@ class Documents(Struct):
     """Those that are being read at the moment."""
 
 
-class Results(Struct):
+class Hits(Struct):
     results: list[Hit]
     problem: str | None
     """Why search by meaning failed, so that these are the results by keyword."""
 
 
+class SavedBase(TypedDict):
+    name: str
+    updated_at: float
+
+
+KnowledgeBaseView = Annotated[dict[str, Any], dump_of(KnowledgeBase, SavedBase, bases.Size)]
+
+
+class KnowledgeBaseList(TypedDict):
+    bases: list[KnowledgeBaseView]
+
+
+class HitList(TypedDict):
+    passages: list[Hit]
+
+
+class SourceList(TypedDict):
+    sources: list[SourceView]
+
+
 @endpoints.get("/api/knowledge", Access.READ)
-async def list_knowledge_bases(call: Call) -> dict[str, list[dict[str, Any]]]:
+async def list_knowledge_bases(call: Call) -> KnowledgeBaseList:
     """All bases, with their sizes."""
     return {"bases": [await _view(call, base) for base in await call.engine.store.read(bases.find_all)]}
 
 
 @endpoints.get("/api/knowledge/{name}", Access.READ)
-async def get_knowledge_base(call: Call, name: str) -> dict[str, Any]:
+async def get_knowledge_base(call: Call, name: str) -> KnowledgeBaseView:
     """A base's settings and size."""
     return await _view(call, await _base(call, name))
 
 
 @endpoints.put("/api/knowledge/{name}", Access.EDIT)
-async def put_knowledge_base(call: Call, name: str, body: KnowledgeBase) -> dict[str, Any]:
+async def put_knowledge_base(call: Call, name: str, body: KnowledgeBase) -> KnowledgeBaseView:
     """Create a base or replace its settings. With another embedding model, it is embedded anew in the background."""
     base = await call.engine.store.configure(_put, call, name, body)
     _knowledge(call).jobs.wake()
@@ -143,28 +164,28 @@ async def add_answer(call: Call, name: str, body: Answer) -> Document:
 
 
 @endpoints.get("/api/knowledge/{name}/passages", Access.READ)
-async def read_passages(call: Call, name: str, query: Reading) -> dict[str, list[Hit]]:
+async def read_passages(call: Call, name: str, query: Reading) -> HitList:
     """A document as it was read."""
     place = (await _base(call, name), query.source, query.document, query.offset, query.limit)
     return {"passages": await call.engine.store.read(contents.read, *place)}
 
 
 @endpoints.get("/api/knowledge/{name}/search", Access.READ)
-async def search_knowledge_base(call: Call, name: str, query: Search) -> Results:
+async def search_knowledge_base(call: Call, name: str, query: Search) -> Hits:
     """Search as an agent does."""
     among = [await _base(call, name)]
     by_meaning = query.mode == "hybrid"
-    return Results(*await _knowledge(call).search(among, query.q, query.limit, Progress(), by_meaning=by_meaning))
+    return Hits(*await _knowledge(call).search(among, query.q, query.limit, Progress(), by_meaning=by_meaning))
 
 
 @endpoints.get("/api/knowledge/{name}/sources", Access.READ)
-async def list_web_sources(call: Call, name: str) -> dict[str, list[Source]]:
+async def list_web_sources(call: Call, name: str) -> SourceList:
     """The web sources, and how their refreshes stand."""
     return {"sources": await call.engine.store.read(sources.find_all, await _base(call, name))}
 
 
 @endpoints.put("/api/knowledge/{name}/sources/{source}", Access.EDIT)
-async def put_web_source(call: Call, name: str, source: str, body: WebSource) -> Source:
+async def put_web_source(call: Call, name: str, source: str, body: WebSource) -> SourceView:
     """Add or change a web source, and create the base. Its pages are fetched in the background.
 
     With the header `If-Match: <updated_at>`, it is refused if someone else has saved it since.
@@ -176,7 +197,7 @@ async def put_web_source(call: Call, name: str, source: str, body: WebSource) ->
 
 
 @endpoints.post("/api/knowledge/{name}/sources/{source}/refresh", Access.EDIT)
-async def refresh_web_source(call: Call, name: str, source: str) -> Source:
+async def refresh_web_source(call: Call, name: str, source: str) -> SourceView:
     """Fetch its pages now, unless that is going on."""
     saved = await call.engine.store.write(sources.request_refresh, await _base(call, name), source)
     _knowledge(call).jobs.wake()
@@ -204,12 +225,12 @@ def _put(conn: Connection, call: Call, name: str, settings: KnowledgeBase) -> Ba
     return bases.put(conn, call.engine.vault, name, settings)
 
 
-def _put_source(conn: Connection, call: Call, name: str, source: str, settings: WebSource) -> Source:
+def _put_source(conn: Connection, call: Call, name: str, source: str, settings: WebSource) -> SourceView:
     base = bases.ensure(conn, call.engine.vault, name)
     revisions.refuse_if_changed(call, "web source", source, sources.updated_at(conn, base, source))
     return sources.put(conn, base, source, settings)
 
 
-async def _view(call: Call, base: Base) -> dict[str, Any]:
+async def _view(call: Call, base: Base) -> KnowledgeBaseView:
     size = await call.engine.store.read(bases.size, base, _knowledge(call).space(base))
     return {"name": base.name, **base.settings.public(), **asdict(size), "updated_at": base.updated_at}

@@ -1,11 +1,13 @@
 """The organisation's MCP servers."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
 from msgspec import Struct
 
+from engine.base.dumps import dump_of
 from engine.errors import Conflict
 from engine.store import resources
+from engine.store.resources import Saved
 from engine.tools import McpServer
 from router.accounts.members import Access
 from router.api.services import Call
@@ -31,8 +33,27 @@ class ListedTool(Struct):
         return cls(tool.name, tool.description or "", tool.input_schema, claim)
 
 
+class CommandServer(TypedDict):
+    """A server of the settings file."""
+
+    name: str
+    command: Literal[True]
+
+
+McpServerView = Annotated[dict[str, Any], dump_of(McpServer, Saved)]
+AnyServerView = Annotated[dict[str, Any], dump_of(McpServer, Saved, otherwise=CommandServer)]
+
+
+class McpServerList(TypedDict):
+    mcp_servers: list[AnyServerView]
+
+
+class ListedToolList(TypedDict):
+    tools: list[ListedTool]
+
+
 @endpoints.get("/api/mcp-servers", Access.READ)
-async def list_mcp_servers(call: Call) -> dict[str, list[dict[str, Any]]]:
+async def list_mcp_servers(call: Call) -> McpServerList:
     """All servers. Those with `command: true` come from the settings file."""
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, McpServer)
     commands = [{"name": name, "command": True} for name in call.engine.settings.mcp_servers]
@@ -40,7 +61,7 @@ async def list_mcp_servers(call: Call) -> dict[str, list[dict[str, Any]]]:
 
 
 @endpoints.get("/api/mcp-servers/{name}", Access.READ)
-async def get_mcp_server(call: Call, name: str) -> dict[str, Any]:
+async def get_mcp_server(call: Call, name: str) -> AnyServerView:
     """One server, without its headers."""
     if name in call.engine.settings.mcp_servers:
         return {"name": name, "command": True}
@@ -48,7 +69,7 @@ async def get_mcp_server(call: Call, name: str) -> dict[str, Any]:
 
 
 @endpoints.put("/api/mcp-servers/{name}", Access.EDIT)
-async def put_mcp_server(call: Call, name: str, body: McpServer) -> dict[str, Any]:
+async def put_mcp_server(call: Call, name: str, body: McpServer) -> McpServerView:
     """Create or replace a server. One that runs a command can only be declared in the settings file."""
     _refuse_command(call, name)
     call.engine.guard.check(body.url)
@@ -64,7 +85,7 @@ async def delete_mcp_server(call: Call, name: str) -> None:
 
 
 @endpoints.get("/api/mcp-servers/{name}/tools", Access.EDIT)
-async def list_mcp_tools(call: Call, name: str) -> dict[str, list[ListedTool]]:
+async def list_mcp_tools(call: Call, name: str) -> ListedToolList:
     """Connect, and list what the server offers."""
     tools = await (await call.engine.mcp.get(name)).tools(fresh=True)
     return {"tools": [ListedTool.of(tool) for tool in tools.values()]}

@@ -1,6 +1,6 @@
 """The caller's own account and personal tokens."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from msgspec import Struct
 from pydantic import Field
@@ -22,7 +22,7 @@ class Me(Struct):
     name: str
     email: str | None
     role: Role
-    rights: list[str]
+    rights: list[Access]
     public_url: str | None
     """The installation's setting."""
 
@@ -39,12 +39,16 @@ class TokenSettings(Config):
     """How long it lasts. Null is for ever."""
 
 
+class TokenList(TypedDict):
+    tokens: list[Token]
+
+
 @endpoints.get("/api/me", Access.MEMBER)
 async def get_me(call: Call) -> Me:
     """Who the caller is, and what they may do."""
     member = call.member
     usable = member.rights if call.app.settings.hosted_chat else member.rights - {Access.CHAT}
-    rights = [access.value for access in Access if access in usable]
+    rights = [access for access in Access if access in usable]
     return Me(member.id, member.name, member.email, member.role, rights, call.app.settings.public_url)
 
 
@@ -56,7 +60,7 @@ async def rename_me(call: Call, body: Naming) -> None:
 
 
 @endpoints.get("/api/me/tokens", Access.SIGNED_IN)
-async def list_tokens(call: Call) -> dict[str, list[Token]]:
+async def list_tokens(call: Call) -> TokenList:
     """Your personal tokens, without their values."""
     return {"tokens": await call.engine.store.read(tokens.personal, call.member.id)}
 

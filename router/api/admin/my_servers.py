@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, NotRequired, TypedDict
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -11,11 +11,12 @@ from sqlalchemy import Connection
 from starlette.responses import RedirectResponse, Response
 
 from engine.base.config import Config
+from engine.base.dumps import dump_of
 from engine.base.ids import digest
 from engine.base.redaction import redact
 from engine.errors import Conflict, Invalid, Upstream
 from engine.store import resources
-from engine.store.resources import Stored
+from engine.store.resources import Saved, Stored
 from router.accounts.members import Access
 from router.api.admin.my_tools import servers
 from router.api.services import Call
@@ -44,21 +45,33 @@ class Callback(Config):
     """Where the other server sent the browser back to."""
 
 
+class SignInState(TypedDict):
+    signed_in: NotRequired[bool]
+    """Only with OAuth."""
+
+
+PersonalServerView = Annotated[dict[str, Any], dump_of(PersonalServer, Saved, SignInState)]
+
+
+class PersonalServerList(TypedDict):
+    mcp_servers: list[PersonalServerView]
+
+
 @endpoints.get("/api/me/mcp-servers", Access.CHAT)
-async def list_my_servers(call: Call) -> dict[str, list[dict[str, Any]]]:
+async def list_my_servers(call: Call) -> PersonalServerList:
     """Your own servers. One with OAuth has `signed_in`."""
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, PersonalServer, call.member.id)
     return {"mcp_servers": [await _view(call, server) for server in stored]}
 
 
 @endpoints.get("/api/me/mcp-servers/{name}", Access.CHAT)
-async def get_my_server(call: Call, name: str) -> dict[str, Any]:
+async def get_my_server(call: Call, name: str) -> PersonalServerView:
     """One of your servers, without its secrets."""
     return await _view(call, await _stored(call, name))
 
 
 @endpoints.put("/api/me/mcp-servers/{name}", Access.CHAT)
-async def put_my_server(call: Call, name: str, body: PersonalServer) -> dict[str, Any]:
+async def put_my_server(call: Call, name: str, body: PersonalServer) -> PersonalServerView:
     """Create or replace a server for your chats. PRIVATE_HOSTS applies only if you are an owner or editor."""
     if name == tools.NAME:
         raise Conflict("name_taken", f"The server {name!r} is built in. Choose another name.")
@@ -127,7 +140,7 @@ async def _with_oauth(call: Call, name: str) -> PersonalServer:
     return server
 
 
-async def _view(call: Call, stored: Stored[PersonalServer]) -> dict[str, Any]:
+async def _view(call: Call, stored: Stored[PersonalServer]) -> PersonalServerView:
     if not stored.value.oauth:
         return stored.view()
     with _explained():

@@ -1,5 +1,7 @@
 """The tools that an account's chats can use, and what it lets them do."""
 
+from typing import TypedDict
+
 from msgspec import Struct
 from sqlalchemy import Connection
 
@@ -17,7 +19,7 @@ from router.mcp_server import tools
 endpoints = Endpoints()
 
 
-class Source(Struct):
+class ToolSource(Struct):
     name: str
     kind: Kind
     choices: Choices
@@ -25,14 +27,22 @@ class Source(Struct):
     """Of the choices. 0 if none were saved."""
 
 
+class ChatToolList(TypedDict):
+    tools: list[Listed]
+
+
+class ToolSourceList(TypedDict):
+    servers: list[ToolSource]
+
+
 @endpoints.get("/api/me/mcp-servers/{name}/tools", Access.CHAT)
-async def list_my_tools(call: Call, name: str) -> dict[str, list[Listed]]:
+async def list_my_tools(call: Call, name: str) -> ChatToolList:
     """Connect to any server that your chats can use, and list what it offers."""
     return {"tools": await (await servers(call).get(call.member, name)).tools(fresh=True)}
 
 
 @endpoints.get("/api/me/tool-choices", Access.CHAT)
-async def list_tool_choices(call: Call) -> dict[str, list[Source]]:
+async def list_tool_choices(call: Call) -> ToolSourceList:
     """The servers that your chats can use: the built-in one, yours and, with the right `edit`, the organisation's."""
     return {"servers": await call.engine.store.read(_sources, call.member.id, await servers(call).all(call.member))}
 
@@ -60,9 +70,9 @@ def require_rights_for(call: Call, server: str, tool: str) -> None:
         tools.TOOLS[tool].require_rights(call.member)
 
 
-def _sources(conn: Connection, owner: str, usable: list[Server]) -> list[Source]:
+def _sources(conn: Connection, owner: str, usable: list[Server]) -> list[ToolSource]:
     return [
-        Source(
+        ToolSource(
             server.name,
             server.kind,
             settings.choices(conn, owner, server.name, server.endpoint),

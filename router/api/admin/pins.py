@@ -1,6 +1,6 @@
 """What an editor needs to know to pin a tool's arguments."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from msgspec import Struct
 from pydantic import Field
@@ -35,8 +35,16 @@ class Pinnable(Struct):
     """Why publishing is refused until it has a pin."""
 
 
+class PinnableList(TypedDict):
+    fields: list[Pinnable]
+
+
+class NewArgumentList(TypedDict):
+    arguments: list[NewArgument]
+
+
 @endpoints.post("/api/pins/fields", Access.EDIT, audited=False)
-async def list_pinnable_fields(call: Call, body: PinnedTool) -> dict[str, list[Pinnable]]:
+async def list_pinnable_fields(call: Call, body: PinnedTool) -> PinnableList:
     """A tool's arguments and the fields inside them, each with what these pins do to it. It saves nothing."""
     coverage = Coverage.of(body.tool, body.parameters, body.pins)
     found = {}
@@ -48,7 +56,7 @@ async def list_pinnable_fields(call: Call, body: PinnedTool) -> dict[str, list[P
 
 
 @endpoints.get("/api/agents/{name}/new-arguments", Access.EDIT)
-async def list_new_arguments(call: Call, name: str) -> dict[str, list[NewArgument]]:
+async def list_new_arguments(call: Call, name: str) -> NewArgumentList:
     """What MCP servers have added to the live version's pinned tools. Publishing the draft lets the model fill them."""
     store = call.engine.store
     if (version := (await store.read(call.engine.publisher.describe, name)).live_version) is None:

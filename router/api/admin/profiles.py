@@ -1,14 +1,15 @@
 """Model endpoints: the organisation's, and each account's own."""
 
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from sqlalchemy import Connection
 
 from engine.agents import prices
+from engine.base.dumps import dump_of
 from engine.errors import Conflict
 from engine.models import REHEARSAL_NAME, Profile, Tester, Trial
 from engine.store import resources
-from engine.store.resources import ORGANISATION
+from engine.store.resources import ORGANISATION, Saved
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import revisions
@@ -17,20 +18,27 @@ from router.http.endpoints import Endpoints
 endpoints = Endpoints()
 
 
+ProfileView = Annotated[dict[str, Any], dump_of(Profile, Saved)]
+
+
+class ProfileList(TypedDict):
+    profiles: list[ProfileView]
+
+
 @endpoints.get("/api/profiles", Access.READ)
-async def list_profiles(call: Call) -> dict[str, list[dict[str, Any]]]:
+async def list_profiles(call: Call) -> ProfileList:
     """All profiles. The built-in `rehearsal` is not listed."""
     return await _list(call, ORGANISATION)
 
 
 @endpoints.get("/api/profiles/{name}", Access.READ)
-async def get_profile(call: Call, name: str) -> dict[str, Any]:
+async def get_profile(call: Call, name: str) -> ProfileView:
     """One profile, without its key."""
     return (await _get(call, name, ORGANISATION)).view()
 
 
 @endpoints.put("/api/profiles/{name}", Access.EDIT)
-async def put_profile(call: Call, name: str, body: Profile) -> dict[str, Any]:
+async def put_profile(call: Call, name: str, body: Profile) -> ProfileView:
     """Create or replace a profile. Its key takes effect at once, all else when an agent is published."""
     return await _put(call, name, body, ORGANISATION)
 
@@ -48,19 +56,19 @@ async def test_profile(call: Call, name: str) -> Trial:
 
 
 @endpoints.get("/api/me/profiles", Access.CHAT)
-async def list_my_profiles(call: Call) -> dict[str, list[dict[str, Any]]]:
+async def list_my_profiles(call: Call) -> ProfileList:
     """Your personal profiles."""
     return await _list(call, call.member.id)
 
 
 @endpoints.get("/api/me/profiles/{name}", Access.CHAT)
-async def get_my_profile(call: Call, name: str) -> dict[str, Any]:
+async def get_my_profile(call: Call, name: str) -> ProfileView:
     """One of your profiles, without its key."""
     return (await _get(call, name, call.member.id)).view()
 
 
 @endpoints.put("/api/me/profiles/{name}", Access.CHAT)
-async def put_my_profile(call: Call, name: str, body: Profile) -> dict[str, Any]:
+async def put_my_profile(call: Call, name: str, body: Profile) -> ProfileView:
     """Create or replace a profile for your chats. It takes effect with their next message."""
     return await _put(call, name, body, call.member.id)
 
@@ -77,7 +85,7 @@ async def test_my_profile(call: Call, name: str) -> Trial:
     return await _test(call, name, call.member.id)
 
 
-async def _list(call: Call, owner: str) -> dict[str, list[dict[str, Any]]]:
+async def _list(call: Call, owner: str) -> ProfileList:
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, Profile, owner)
     return {"profiles": [profile.view() for profile in stored]}
 
@@ -86,7 +94,7 @@ async def _get(call: Call, name: str, owner: str) -> resources.Stored[Profile]:
     return await call.engine.store.read(resources.get, call.engine.vault, Profile, name, owner)
 
 
-async def _put(call: Call, name: str, profile: Profile, owner: str) -> dict[str, Any]:
+async def _put(call: Call, name: str, profile: Profile, owner: str) -> ProfileView:
     if name == REHEARSAL_NAME:
         raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
     engine = call.engine

@@ -1,6 +1,7 @@
 """Replays of past turns and cases on the draft."""
 
 from contextlib import suppress
+from typing import TypedDict
 
 from pydantic import Field
 
@@ -24,6 +25,14 @@ class TurnsQuery(Config):
     limit: int = Field(50, ge=1, le=200)
 
 
+class ReplayList(TypedDict):
+    replays: list[Replay]
+
+
+class ComparedList(TypedDict):
+    turns: list[Compared]
+
+
 @endpoints.post("/api/agents/{name}/replays/estimate", Access.EDIT, audited=False)
 async def estimate_replay(call: Call, name: str, body: Choice) -> Estimate:
     """How many turns this choice has, and about how many tokens they will take."""
@@ -40,7 +49,7 @@ async def start_replay(call: Call, name: str, body: Choice) -> Replay:
 
 
 @endpoints.get("/api/agents/{name}/replays", Access.READ)
-async def list_replays(call: Call, name: str) -> dict[str, list[Replay]]:
+async def list_replays(call: Call, name: str) -> ReplayList:
     """The agent's latest 20 replays, newest first."""
     return {"replays": await call.engine.store.read(jobs.of_agent, call.engine.publisher, name)}
 
@@ -52,7 +61,7 @@ async def get_replay(call: Call, id: str) -> Replay:
 
 
 @endpoints.get("/api/replays/{id}/turns", Access.READ)
-async def list_replayed_turns(call: Call, id: str, query: TurnsQuery) -> dict[str, list[Compared]]:
+async def list_replayed_turns(call: Call, id: str, query: TurnsQuery) -> ComparedList:
     """The old and the new side of each finished turn. Turns from sessions also need the right `desk`."""
     found = await call.engine.store.read(jobs.compared, id, query.only, query.case, query.offset, query.limit)
     if any(each.source_session for each in found):

@@ -1,5 +1,7 @@
 """The session browser: search, filters, and the whole story of a message."""
 
+from typing import TypedDict
+
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
@@ -35,6 +37,10 @@ class WholeReceipt(Struct):
     """The other messages that went into the same reply, in order."""
 
 
+class ReplyDelivery(TypedDict):
+    delivery: Delivery | None
+
+
 @endpoints.get("/api/search/sessions", Access.DESK)
 async def search_sessions(call: Call, query: Filter) -> Results:
     """Newest first: by the session's latest message or, with `q`, by the matching message.
@@ -58,7 +64,7 @@ async def get_receipt(call: Call, id: str, message_id: str) -> WholeReceipt:
 
 
 @endpoints.get("/api/sessions/{id}/messages/{message_id}/delivery", Access.DESK)
-async def get_delivery(call: Call, id: str, message_id: str) -> dict[str, Delivery | None]:
+async def get_delivery(call: Call, id: str, message_id: str) -> ReplyDelivery:
     """How far a reply, notice or staff message has got. Null where the contact reads it from the session."""
     await agent_session(call, id)
     return {"delivery": (await call.engine.store.read(_message, id, message_id)).delivery}

@@ -1,5 +1,7 @@
 """The team's view of its agents' sessions."""
 
+from typing import TypedDict
+
 from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
@@ -66,6 +68,18 @@ class Sessions(Struct, omit_defaults=True):
     before: str | None = None
 
 
+class TurnRecordList(TypedDict):
+    turns: list[TurnRecord]
+
+
+class RatingList(TypedDict):
+    ratings: list[ratings.Rating]
+
+
+class SessionCompacted(TypedDict):
+    compacted: bool
+
+
 @endpoints.get("/api/sessions", Access.DESK)
 async def list_sessions(call: Call, query: SessionQuery) -> Sessions:
     """The agents' sessions, newest first."""
@@ -88,20 +102,20 @@ async def list_session_messages(call: Call, id: str, query: PageQuery) -> Page:
 
 
 @endpoints.get("/api/sessions/{id}/turns", Access.DESK)
-async def list_turns(call: Call, id: str) -> dict[str, list[TurnRecord]]:
+async def list_turns(call: Call, id: str) -> TurnRecordList:
     """The latest 200 turns, with their tokens and the causes of failures."""
     await agent_session(call, id)
     return {"turns": await call.engine.store.read(transcript.turns_of, id, 200)}
 
 
 @endpoints.get("/api/sessions/{id}/ratings", Access.DESK)
-async def list_ratings(call: Call, id: str) -> dict[str, list[ratings.Rating]]:
+async def list_ratings(call: Call, id: str) -> RatingList:
     """The thumbs that the visitor gave, each with the version that wrote the reply."""
     await agent_session(call, id)
     return {"ratings": await call.engine.store.read(ratings.of_session, id)}
 
 
-@endpoints.get("/api/sessions/{id}/events", Access.DESK)
+@endpoints.get("/api/sessions/{id}/events", Access.DESK, events=replies.TEAM_EVENTS)
 async def watch_session(call: Call, id: str) -> Response:
     """As in the Open API, and with `activity` events for tool calls."""
     return replies.events(call, await agent_session(call, id), replies.TEAM)
@@ -115,7 +129,7 @@ async def stop_session(call: Call, id: str) -> Stopped:
 
 
 @endpoints.post("/api/sessions/{id}/compact", Access.EDIT)
-async def compact_session(call: Call, id: str) -> dict[str, bool]:
+async def compact_session(call: Call, id: str) -> SessionCompacted:
     """Summarise the finished turns now. Refused during a turn."""
     await agent_session(call, id)
     return {"compacted": await call.engine.compact(id)}

@@ -1,5 +1,7 @@
 """Getting a browser its cookie: by password, or by a one-time link."""
 
+from typing import TypedDict
+
 from pydantic import Field
 from sqlalchemy import Connection
 from starlette.responses import Response
@@ -45,8 +47,12 @@ class PasswordChange(Config):
     password: NewPassword
 
 
+class SignInOffer(TypedDict):
+    has_owner: bool
+
+
 @endpoints.get("/api/sign-in", Access.PUBLIC)
-async def get_sign_in_state(call: Call) -> dict[str, bool]:
+async def get_sign_in_state(call: Call) -> SignInOffer:
     """Whether the first owner has an account yet."""
     return {"has_owner": bool(await call.engine.store.read(team.owners))}
 

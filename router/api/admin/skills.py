@@ -1,6 +1,7 @@
 """Skills: the organisation's, the platform's, and each agent's private ones."""
 
 import asyncio
+from typing import TypedDict
 
 from msgspec import Struct
 from sqlalchemy import Connection
@@ -20,6 +21,10 @@ class SharedSkills(Struct):
     skills: list[Skill]
     problems: dict[str, str]
     """What is wrong with folders of platform skills, by name."""
+
+
+class SkillList(TypedDict):
+    skills: list[Skill]
 
 
 @endpoints.get("/api/skills", Access.READ)
@@ -51,7 +56,7 @@ async def delete_skill(call: Call, name: str) -> None:
 
 
 @endpoints.get("/api/agents/{agent}/skills", Access.READ)
-async def list_private_skills(call: Call, agent: str) -> dict[str, list[Skill]]:
+async def list_private_skills(call: Call, agent: str) -> SkillList:
     """The agent's private skills, as its next publish would freeze them."""
     await call.engine.store.read(stored_agents.require, agent)
     return {"skills": await call.engine.store.read(library.find_all, agent)}

@@ -23,7 +23,7 @@ class Resumption(Config):
     """Cancel the messages that the backup held undelivered, instead of sending them."""
 
 
-class Resumed(Struct):
+class ResumedChannels(Struct):
     resumed: bool
     """False if the channels were not paused."""
 
@@ -43,6 +43,6 @@ async def get_status(call: Call) -> Status:
 
 
 @endpoints.post("/api/resume", Access.OWN)
-async def resume_channels(call: Call, body: Resumption) -> Resumed:
+async def resume_channels(call: Call, body: Resumption) -> ResumedChannels:
     """End the pause that follows a restore: take over the bots, deliver, alert, and finish the backup's turns."""
-    return Resumed(await call.engine.pause.end(body.drop_undelivered))
+    return ResumedChannels(await call.engine.pause.end(body.drop_undelivered))

@@ -1,6 +1,7 @@
 """What owners do: accounts, invitations, reset links and the audit log."""
 
 from contextlib import suppress
+from typing import TypedDict
 
 from msgspec import Struct
 from pydantic import Field
@@ -11,7 +12,7 @@ from engine.errors import Conflict, NotFound
 from router.accounts import audit, links, team
 from router.accounts.audit import Record
 from router.accounts.fields import Email
-from router.accounts.links import Invitation, NewLink
+from router.accounts.links import NewLink, TeamInvitation
 from router.accounts.members import Access
 from router.accounts.team import Account, Role
 from router.api.services import Call
@@ -43,8 +44,16 @@ class AuditPage(Struct, omit_defaults=True):
     before: int | None = None
 
 
+class AccountList(TypedDict):
+    accounts: list[Account]
+
+
+class TeamInvitationList(TypedDict):
+    invitations: list[TeamInvitation]
+
+
 @endpoints.get("/api/accounts", Access.OWN)
-async def list_accounts(call: Call) -> dict[str, list[Account]]:
+async def list_accounts(call: Call) -> AccountList:
     """The whole team."""
     return {"accounts": await call.engine.store.read(team.everyone)}
 
@@ -76,7 +85,7 @@ async def create_reset_link(call: Call, id: str) -> NewLink:
 
 
 @endpoints.get("/api/invitations", Access.OWN)
-async def list_invitations(call: Call) -> dict[str, list[Invitation]]:
+async def list_invitations(call: Call) -> TeamInvitationList:
     """The invitations that can still be used."""
     return {"invitations": await call.engine.store.read(links.invitations)}
 

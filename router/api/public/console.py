@@ -1,5 +1,7 @@
 """The console's page. All that it shows comes from the admin API."""
 
+from typing import TypedDict
+
 from starlette.responses import Response
 
 from engine.messages.notices import CATALOGUE
@@ -11,6 +13,10 @@ from router.http.endpoints import Endpoints
 endpoints = Endpoints()
 
 
+class BuiltInNotices(TypedDict):
+    notices: dict[str, dict[str, str]]
+
+
 @endpoints.get("/", Access.PUBLIC)
 async def console(call: Call) -> Response:
     """The console."""
@@ -18,6 +24,6 @@ async def console(call: Call) -> Response:
 
 
 @endpoints.get("/api/notices", Access.READ)
-async def list_notices(call: Call) -> dict[str, dict[str, dict[str, str]]]:
+async def list_notices(call: Call) -> BuiltInNotices:
     """The built-in wording of each notice, by language. A draft's `notices` replace it."""
     return {"notices": CATALOGUE}

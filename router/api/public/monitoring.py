@@ -1,5 +1,7 @@
 """For the programs that watch the server."""
 
+from typing import TypedDict
+
 from starlette.responses import Response
 
 from engine.base.ids import same_secret
@@ -12,14 +14,18 @@ from router.http.endpoints import Endpoints
 endpoints = Endpoints()
 
 
+class Health(TypedDict):
+    status: str
+
+
 @endpoints.get("/livez", Access.PUBLIC)
-async def liveness(call: Call) -> dict[str, str]:
+async def liveness(call: Call) -> Health:
     """Answers 200 while the process runs, even without its database."""
     return {"status": "ok"}
 
 
 @endpoints.get("/healthz", Access.PUBLIC)
-async def health(call: Call) -> dict[str, str]:
+async def health(call: Call) -> Health:
     """Answers 200 when the server is ready: its database takes writes, and is not shutting down."""
     if call.engine.runner.leaving:
         raise Unavailable("shutting_down", "The server is shutting down.")

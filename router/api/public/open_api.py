@@ -39,7 +39,7 @@ async def list_messages(call: Call, id: str, query: PageQuery) -> Page:
     return await call.engine.store.read(transcript.page, session.id, query.limit, query.before, roles)
 
 
-@endpoints.get("/v1/sessions/{id}/events", Access.KEY)
+@endpoints.get("/v1/sessions/{id}/events", Access.KEY, events=replies.PUBLIC_EVENTS)
 async def watch_events(call: Call, id: str) -> Response:
     """The session's events as a stream. `Last-Event-ID` resumes it."""
     return replies.events(call, await _session(call, id))

@@ -64,7 +64,7 @@ class Welcome(Struct):
     takes_files: bool
 
 
-class Accepted(Struct):
+class VisitorAccepted(Struct):
     session: str
     receipt: VisitorReceipt
 
@@ -86,7 +86,7 @@ async def list_visitor_messages(call: Call, name: str, query: PageQuery) -> Hist
 
 
 @endpoints.post("/visitor/{name}/messages", Access.PUBLIC)
-async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Accepted:
+async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> VisitorAccepted:
     """Send a message to the live version. The reply comes as events. `Idempotency-Key` makes a retry safe."""
     visit = await Visit.admit(call, name)
     visitor, origin, limits = visit.visitor, visit.channel.origin(name), visit.message_quotas()
@@ -117,10 +117,10 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Acc
         await visit.look_for_proxy(call.app.channels, problem)
         raise views.as_notice(problem, await visit.live_snapshot(), body.language) from problem.__cause__
     assert change.receipt
-    return Accepted(change.session.id, VisitorReceipt.of(change.receipt))
+    return VisitorAccepted(change.session.id, VisitorReceipt.of(change.receipt))
 
 
-@endpoints.get("/visitor/{name}/events", Access.PUBLIC)
+@endpoints.get("/visitor/{name}/events", Access.PUBLIC, events=views.EVENTS)
 async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Response:
     """The session's events. The stream ends when the visitor's link, identity or session does."""
 
