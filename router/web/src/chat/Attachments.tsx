@@ -1,7 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Attachment } from "../server";
 import { fileSize, saveFile } from "./files";
 import { Icon } from "./Icon";
-import type { Attachment, Transport } from "./transport";
+import type { Transport } from "./transport";
 import type { Words } from "./words";
 
 /** Not SVG: opened from a blob URL, it could run a script as this origin. */

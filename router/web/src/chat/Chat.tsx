@@ -2,6 +2,7 @@
 
 import { type ComponentChildren, Fragment } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Activity } from "../server";
 import { Bubble } from "./Bubble";
 import { Composer } from "./Composer";
 import { Conversation, type State } from "./conversation";
@@ -9,7 +10,7 @@ import { IconButton } from "./Icon";
 import { spoken } from "./Markdown";
 import { useScroll } from "./scroll";
 import { inOrder, runningReply } from "./transcript";
-import type { Activity, Message, Transport } from "./transport";
+import type { Message, Transport } from "./transport";
 import { type Language, WORDS, type Words } from "./words";
 import "./chat.css";
 

@@ -28,7 +28,7 @@ interface Unsent extends Input {
 
 export interface State extends Transcript {
   loaded: boolean;
-  before?: string;
+  before?: Page["before"];
   unsent: Unsent[];
   input: Input;
   /** Why the last message came back to the input box, or why another action failed. */

@@ -1,6 +1,7 @@
 // A session as the chat shows it, and how each event changes that. An event may safely be applied twice.
 
-import type { Activity, Message, Pause, SessionEvent } from "./transport";
+import type { Activity, Pause } from "../server";
+import type { Message, SessionEvent } from "./transport";
 
 export interface Transcript {
   messages: Message[];
@@ -19,7 +20,9 @@ export function applyEvent(transcript: Transcript, { name, data }: SessionEvent)
     ...transcript,
     live: live?.id === id ? undefined : live,
     pause: undefined,
-    messages: text ? put(messages, { id, role, text, version, created_at: Date.now() / 1000 }) : messages,
+    messages: text
+      ? put(messages, { id, role, text, version: version ?? undefined, created_at: Date.now() / 1000 })
+      : messages,
   });
   switch (name) {
     case "message":
@@ -34,7 +37,7 @@ export function applyEvent(transcript: Transcript, { name, data }: SessionEvent)
       return { ...transcript, live: { id: data.reply_id, text: kept + data.text } };
     }
     case "reply":
-      return end(data.id, "assistant", data.text, data.version);
+      return end(data.id, "assistant", data.text, "version" in data ? data.version : undefined);
     case "error":
       return end(data.reply_id, "notice", data.error.message);
     case "ownership":

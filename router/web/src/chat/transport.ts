@@ -1,79 +1,28 @@
-// What the chat needs from a server. The shapes are those of engine/messages/types.py and engine/messages/events.py.
+// What the chat needs from a server. Its shapes cover both what the team is sent and the part that a visitor is.
 
-export type Status = "running" | "queued" | "appended" | "answered" | "stopped" | "failed" | "refused" | "with_staff";
-export type Rating = "up" | "down";
+import type * as server from "../server";
+import type { Attachment, Pause } from "../server";
 
-export interface Attachment {
-  id?: string;
-  name: string;
-  media_type: string;
-  size?: number;
-}
+export type Status = server.Receipt["status"];
+export type Rating = server.Rating["rating"];
 
-export interface Receipt {
-  id: string;
-  status: Status;
-  reply_id?: string | null;
-  version?: number;
-  reason?: string;
-  delivery?: Delivery;
-}
+export type Receipt = Omit<server.Receipt, "reply_id"> & Partial<server.VisitorReceipt>;
 
-export interface Delivery {
-  status: "pending" | "sending" | "sent" | "unconfirmed" | "failed" | "cancelled";
-  resent?: boolean;
-  error?: string;
-}
-
-export interface Message {
-  id: string;
-  role: "user" | "assistant" | "staff" | "notice";
-  text: string;
-  created_at: number;
-  attachments?: Attachment[];
-  speaker?: string;
+export type Message = Omit<server.Message & server.VisitorMessage, "receipt"> & {
   receipt?: Receipt;
-  version?: number | null;
-  delivery?: Delivery;
-  rating?: Rating;
   /** Set by the chat: it was appended to a running turn, which may have taken it by now. */
   joined?: boolean;
-}
+};
 
-export interface Activity {
-  reply_id: string;
-  call_id: string;
-  tool: string;
-  arguments: string;
-  state: "running" | "done" | "error";
-  result?: string;
-}
+type Named<Sent> = Sent extends { event: infer Name; data: infer Data } ? { name: Name; data: Data } : never;
 
-/** A hosted chat's turn waits for its person. */
-export interface Pause {
-  reply_id: string;
-  reason: "interrupted" | "question";
-  text: string;
-  call_id?: string;
-  question?: unknown;
-}
+export type SessionEvent = Named<
+  server.Events<"/api/sessions/{id}/events" | "/api/chats/{id}/events" | "/visitor/{name}/events">
+>;
 
-export type SessionEvent =
-  | { name: "message"; data: Message }
-  | { name: "receipt"; data: Receipt }
-  | { name: "delta" | "reset"; data: { reply_id: string; text: string } }
-  | { name: "reply"; data: { id: string; text: string; version?: number | null } }
-  | { name: "error"; data: { reply_id: string; error: { code: string; message: string } } }
-  | { name: "ownership"; data: { with_staff: boolean } }
-  | { name: "pause"; data: Pause }
-  | { name: "resume"; data: { reply_id: string } }
-  | { name: "activity"; data: Activity };
-
-export interface Page {
+export interface Page extends Partial<Pick<server.ChatPage, "tool_calls">>, Partial<Pick<server.History, "before">> {
   /** Oldest first. */
   messages: Message[];
-  tool_calls?: Activity[];
-  before?: string;
 }
 
 export interface History extends Page {
@@ -127,7 +76,7 @@ export async function request(url: string, init: RequestInit & { json?: unknown 
   const body = init.json === undefined ? init.body : JSON.stringify(init.json);
   const response = await fetch(url, { ...init, headers, body });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({}));
+  const { error }: Partial<server.Error> = await response.json().catch(() => ({}));
   throw new Refusal(response.status, error?.code ?? "", error?.message ?? `HTTP ${response.status}`);
 }
 

@@ -10,16 +10,11 @@ import { Form } from "./ui/Form";
 import { Check } from "./ui/fields";
 import { toast } from "./ui/toast";
 
-interface Status {
-  storage: { state: string; detail: string };
-  paused: { report: string[] } | null;
-}
-
 const REFRESH_SECONDS = 5;
 
 export function Banners() {
   // Without the database no sign-in can be checked, and the refusal names the cause.
-  const { data, error, reload } = useLoad<Status>("/api/status", REFRESH_SECONDS);
+  const { data, error, reload } = useLoad("/api/status", REFRESH_SECONDS);
   const trouble = error ?? (data?.storage.state === "ok" ? undefined : data?.storage.detail);
   return (
     <div class="banners">

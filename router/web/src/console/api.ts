@@ -2,6 +2,7 @@
 
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { Refusal, request } from "../chat/transport";
+import type { Get, Routes } from "../server";
 
 export const SIGNED_OUT = "stellwerk:signed-out";
 const STALE = "stellwerk:stale";
@@ -17,12 +18,23 @@ export const ask: typeof request = async (url, init) => {
   }
 };
 
-function method(name: string) {
-  return async <T = unknown>(url: string, json?: unknown, headers?: HeadersInit): Promise<T> =>
-    (await ask(url, { method: name, json, headers })).json();
+/** A fixed path tells the answer's type. One that is put together needs it said, as in `Get<"/api/agents/{name}">`. */
+interface Method<Answers> {
+  <Path extends keyof Answers>(url: Path, json?: unknown, headers?: HeadersInit): Promise<Answers[Path]>;
+  <T = unknown>(url: string, json?: unknown, headers?: HeadersInit): Promise<T>;
 }
 
-export const api = { get: method("GET"), post: method("POST"), put: method("PUT"), delete: method("DELETE") };
+function method<Answers>(name: string): Method<Answers> {
+  return async (url: unknown, json?: unknown, headers?: HeadersInit) =>
+    (await ask(String(url), { method: name, json, headers })).json();
+}
+
+export const api = {
+  get: method<Routes["get"]>("GET"),
+  post: method<Routes["post"]>("POST"),
+  put: method<Routes["put"]>("PUT"),
+  delete: method("DELETE"),
+};
 
 /** A profile, server, channel or the like, as it was last read. */
 export interface Seen {
@@ -66,6 +78,8 @@ export interface Loading<T> {
 }
 
 /** Reads `url`, and again after each `seconds` while the tab is visible. */
+export function useLoad<Path extends keyof Routes["get"]>(url: Path, seconds?: number): Loading<Get<Path>>;
+export function useLoad<T>(url: string, seconds?: number): Loading<T>;
 export function useLoad<T>(url: string, seconds?: number): Loading<T> {
   const [state, setState] = useState<{ url?: string; data?: T; error?: string }>({});
   const latest = useRef(0);
@@ -108,8 +122,10 @@ interface Pages<Item> extends Loading<Item[]> {
 }
 
 /** A list whose pages have `before`. */
-export function usePages<Item>(url: string, field: string): Pages<Item> {
-  type Part = Record<string, Item[]> & { before?: string };
+export function usePages<Part extends { before?: string | number | null }, Item>(
+  url: string,
+  items: (page: Part) => Item[],
+): Pages<Item> {
   const first = useLoad<Part>(url);
   const [later, setLater] = useState<{ after?: Part; parts: Part[] }>({ parts: [] });
   const parts = first.data && [first.data, ...(later.after === first.data ? later.parts : [])];
@@ -118,7 +134,7 @@ export function usePages<Item>(url: string, field: string): Pages<Item> {
     const next = await api.get<Part>(`${url}${url.includes("?") ? "&" : "?"}${path`before=${before ?? ""}`}`);
     setLater({ after: first.data, parts: [...(parts ?? []).slice(1), next] });
   };
-  const data = parts?.flatMap((part) => part[field] ?? []);
+  const data = parts?.flatMap(items);
   return { ...first, data, more: before ? more : undefined, isFirstPage: parts?.length === 1 };
 }
 

@@ -23,7 +23,7 @@ function Console() {
   const [ended, setEnded] = useState(false);
   const reload: () => Promise<void> = useCallback(async () => {
     try {
-      setMe({ ...(await api.get<Me>("/api/me")), reload });
+      setMe({ ...(await api.get("/api/me")), reload });
       setEnded(false);
     } catch (failure) {
       if (failure instanceof Refusal && failure.status === 401) setMe((known) => known ?? null);
@@ -53,7 +53,7 @@ function Console() {
             {/* Above the page and not instead of it, so that unsaved edits are kept. */}
             {ended && (
               <Dialog title="Sign in again">
-                <SignIn email={me.email} onDone={reload} />
+                <SignIn email={me.email ?? undefined} onDone={reload} />
               </Dialog>
             )}
           </OpenApiContext.Provider>

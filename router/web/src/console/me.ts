@@ -1,19 +1,12 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type * as server from "../server";
+import type { Account } from "../server";
 
-export type Role = "owner" | "editor" | "staff";
-export type Right = "member" | "read" | "desk" | "chat" | "edit" | "publish" | "own";
+export type Role = Account["role"];
+export type Right = server.Me["rights"][number];
 
-export interface Me {
-  id: string;
-  name: string;
-  email: string;
-  role: Role;
-  rights: Right[];
-  public_url: string | null;
-  /** Reads it from the server again. */
-  reload(): Promise<void>;
-}
+export type Me = server.Me & { reload(): Promise<void> };
 
 export const ROLES: Record<Role, string> = {
   staff: "Reads sessions and answers in them.",

@@ -19,25 +19,25 @@ export interface Page {
   View: ComponentType<{ rest: string[] }>;
 }
 
-export interface SectionProps<Own = unknown> {
+export interface SectionProps {
   agent: string;
   /** With the edits that are not saved yet. */
-  draft: Draft & Own;
+  draft: Draft;
   /** Replaces these fields and keeps all others. */
-  change(fields: Partial<Draft & Own>): void;
+  change(fields: Partial<Draft>): void;
 }
 
 /** A file of `agent/sections/`: a card among the agent's settings. */
-export interface Section<Own = unknown> {
+export interface Section {
   title: string;
   order: number;
   /** The draft's fields that it edits. Those that no section names get a plain form under "More settings". */
   fields: string[];
   effect: "publish" | "now";
   /** Makes the card start folded, showing only this line. */
-  summary?(draft: Draft & Own): string;
+  summary?(draft: Draft): string;
   /** Left out, the fields get a form made from their schema. */
-  View?: ComponentType<SectionProps<Own>>;
+  View?: ComponentType<SectionProps>;
 }
 
 /** A file of `agent/tabs/`. */

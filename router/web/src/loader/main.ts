@@ -2,7 +2,8 @@
 // It keeps the visitor's token in the site's own storage, since browsers deny or wipe that of a foreign frame.
 
 import { randomId } from "../chat/transport";
-import { chooseLanguage, type Look, type ToFrame, type ToSite } from "./protocol";
+import type { Error as ErrorAnswer, Look } from "../server";
+import { chooseLanguage, type ToFrame, type ToSite } from "./protocol";
 import { recall, remember } from "./storage";
 import { createView, type View } from "./view";
 
@@ -111,8 +112,8 @@ function hear({ source, origin, data }: MessageEvent<ToSite>): void {
 
 async function start(): Promise<void> {
   if (!channel) throw new Error("The script tag needs data-channel.");
-  const answer = await (await fetch(`${address}/look`, { credentials: "omit" })).json();
-  if (answer.error) throw new Error(answer.error.message);
+  const answer: Look | ErrorAnswer = await (await fetch(`${address}/look`, { credentials: "omit" })).json();
+  if ("error" in answer) throw new Error(answer.error.message);
   if (document.readyState === "loading") await new Promise((done) => addEventListener("DOMContentLoaded", done));
   const place = target ? document.querySelector(target) : null;
   if (target && !place) throw new Error(`No element matches data-target="${target}".`);

@@ -4,16 +4,6 @@ import type { Language } from "../chat/words";
 
 export type ByLanguage<T> = T | Partial<Record<Language, T>>;
 
-/** `Look` of channels/web/config.py. */
-export interface Look {
-  title: ByLanguage<string> | null;
-  color: string;
-  on_color: string;
-  theme: "auto" | "light" | "dark";
-  language: Language | null;
-  position: "right" | "left" | null;
-}
-
 export interface SiteState {
   /** The anonymous visitor's token. */
   visitor: string;

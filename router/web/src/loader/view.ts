@@ -1,8 +1,8 @@
 // The bubble and the panel, in a shadow root. It needs neither inline styles nor HTML strings, which sites forbid.
 
 import type { Language } from "../chat/words";
+import type { Look } from "../server";
 import css from "./loader.css";
-import type { Look } from "./protocol";
 
 const WORDS = {
   en: { open: "Open chat", close: "Close chat", unread: "new messages" },

@@ -7,8 +7,9 @@ import type { Conversation } from "../chat/conversation";
 import { Icon, IconButton, type IconName } from "../chat/Icon";
 import { isFinal } from "../chat/transport";
 import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
-import type { ByLanguage, Look } from "../loader/protocol";
-import { requester, type Visit, visitorTransport, type Welcome } from "./api";
+import type { ByLanguage } from "../loader/protocol";
+import type { Look, Welcome } from "../server";
+import { requester, type Visit, visitorTransport } from "./api";
 import { WORDS } from "./words";
 
 interface Props {
@@ -97,8 +98,8 @@ function Entered({ welcome, latest, ...props }: Props & { welcome: Welcome; late
         <Chat
           conversation={conversation}
           language={language}
-          greeting={pick(welcome.greeting, language) ?? words.greeting}
-          suggestions={pick(welcome.suggestions, language)}
+          greeting={pick<string>(welcome.greeting, language) ?? words.greeting}
+          suggestions={pick<string[]>(welcome.suggestions, language)}
           footer={
             <>
               {!withStaff && words.aiNotice}{" "}
@@ -153,7 +154,7 @@ export function Notice(props: { icon: IconName; title?: string; text: string; ch
 }
 
 export function titleOf(look: Look, language: Language): string {
-  return pick(look.title, language) ?? WORDS[language].title;
+  return pick<string>(look.title, language) ?? WORDS[language].title;
 }
 
 /** On a touch screen the keyboard would cover the greeting, so the messages get the focus. */

@@ -3,8 +3,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { Refusal, randomId, request } from "../chat/transport";
 import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
-import type { Look } from "../loader/protocol";
 import { recall, remember } from "../loader/storage";
+import type { Look, Unlocked } from "../server";
 import type { Visit } from "./api";
 import { focusInput, Messenger, Notice, titleOf } from "./Messenger";
 import { refusalText, WORDS } from "./words";
@@ -50,7 +50,8 @@ function Lock({ code, look, language, onUnlock }: Omit<Props, "channel"> & { onU
     event.preventDefault();
     const json = Object.fromEntries(new FormData(event.target as HTMLFormElement));
     try {
-      onUnlock((await (await request(`/s/${code}/unlock`, { method: "POST", json })).json()).link_pass);
+      const unlocked: Unlocked = await (await request(`/s/${code}/unlock`, { method: "POST", json })).json();
+      onUnlock(unlocked.link_pass);
     } catch (error) {
       setProblem((error instanceof Refusal && refusalText(error.code, language)) || CHAT_WORDS[language].unreachable);
     }

@@ -2,7 +2,8 @@
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Conversation } from "../chat/conversation";
-import type { Look, SiteState, ToFrame, ToSite } from "../loader/protocol";
+import type { SiteState, ToFrame, ToSite } from "../loader/protocol";
+import type { Look } from "../server";
 import type { Visit } from "./api";
 import { focusInput, Messenger } from "./Messenger";
 

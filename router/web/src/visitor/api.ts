@@ -2,15 +2,8 @@
 
 import { Refusal, request, type Transport, upload } from "../chat/transport";
 import type { Language } from "../chat/words";
-import type { ByLanguage } from "../loader/protocol";
+import type { Get, Post } from "../server";
 import { refusalText } from "./words";
-
-export interface Welcome {
-  greeting: ByLanguage<string> | null;
-  suggestions: ByLanguage<string[]>;
-  privacy_url: string | null;
-  takes_files: boolean;
-}
 
 /** How the page that holds the chat gets in, and what it wants to hear of. */
 export interface Visit {
@@ -43,7 +36,7 @@ export function visitorTransport(visit: () => Visit, takesFiles: boolean, onRepl
   let session: string | null = null;
   return {
     async open() {
-      const history = await (await ask("/messages")).json();
+      const history: Get<"/visitor/{name}/messages"> = await (await ask("/messages")).json();
       session = history.session;
       return session ? history : null;
     },
@@ -58,7 +51,7 @@ export function visitorTransport(visit: () => Visit, takesFiles: boolean, onRepl
       const { language, onUse } = visit();
       onUse();
       const json = { text, language, attachments: attachments.map(({ id }) => id) };
-      const accepted = await (
+      const accepted: Post<"/visitor/{name}/messages"> = await (
         await ask("/messages", { method: "POST", json, headers: { "Idempotency-Key": key } })
       ).json();
       if (session && session !== accepted.session) onReplaced();

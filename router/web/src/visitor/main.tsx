@@ -1,8 +1,9 @@
 // The page of a sharing link, or of the widget's frame.
 
+import type { Look } from "../server";
 import "../theme/theme.css";
 import { render } from "preact";
-import { chooseLanguage, type Look } from "../loader/protocol";
+import { chooseLanguage } from "../loader/protocol";
 import { Notice, titleOf } from "./Messenger";
 import { Share } from "./Share";
 import { Widget } from "./Widget";

@@ -10,7 +10,7 @@ import { App } from "@modelcontextprotocol/ext-apps";
 import { render } from "preact";
 import { useLoad } from "../console/api";
 import { Workplace } from "../console/desk/Workplace";
-import { type Me, MeContext } from "../console/me";
+import { MeContext } from "../console/me";
 import { SessionList } from "../console/sessions/SessionList";
 import { SessionView } from "../console/sessions/SessionView";
 import { Loaded, Note } from "../console/ui/blocks";
@@ -43,7 +43,7 @@ function textOf({ content }: { content: { type: string; text?: string }[] }): st
 }
 
 function Workspace({ id, onDesk }: { id?: string; onDesk: boolean }) {
-  const me = useLoad<Me>("/api/me");
+  const me = useLoad("/api/me");
   return (
     <Loaded from={me}>
       {(known) => (

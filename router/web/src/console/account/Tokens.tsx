@@ -9,15 +9,6 @@ import { Form } from "../ui/Form";
 import { Check, Select, Text, toggled } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
 
-interface Token {
-  id: string;
-  hint: string;
-  label: string;
-  scopes: string[];
-  used_at: number | null;
-  expires_at: number | null;
-}
-
 const SCOPES: [Right, string][] = [
   ["read", "See agents, profiles, servers and channels."],
   ["edit", "Change drafts, resources, channels and keys, and use the debug chat."],
@@ -28,7 +19,7 @@ const SCOPES: [Right, string][] = [
 ];
 
 export function Tokens() {
-  const list = useLoad<{ tokens: Token[] }>("/api/me/tokens");
+  const list = useLoad("/api/me/tokens");
   const [adding, setAdding] = useState(false);
   const add = (
     <Button icon={ICONS.plus} onClick={() => setAdding(true)}>
@@ -50,7 +41,7 @@ export function Tokens() {
                 title={
                   <>
                     {label} <code class="muted">…{hint}</code>{" "}
-                    {scopes.map((scope) => (
+                    {scopes?.map((scope) => (
                       <Badge>{scope}</Badge>
                     ))}
                   </>
@@ -99,9 +90,7 @@ function NewToken({ reload, close }: { reload(): Promise<void>; close(): void })
   const [token, setToken] = useState("");
   const create = async () => {
     if (!scopes.length) throw new Error("Choose at least one scope.");
-    setToken(
-      (await api.post<{ token: string }>("/api/me/tokens", { label, scopes, days: Number(days) || null })).token,
-    );
+    setToken((await api.post("/api/me/tokens", { label, scopes, days: Number(days) || null })).token);
     await reload();
   };
   return (

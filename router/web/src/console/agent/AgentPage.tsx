@@ -1,5 +1,6 @@
 import found from "all:./tabs";
 import { useEffect } from "preact/hooks";
+import type { Agent } from "../../server";
 import { explain } from "../api";
 import { inOrder, type Tab } from "../plugin";
 import { useLeaveWarning, useTitle } from "../route";
@@ -8,7 +9,6 @@ import { ICONS, Icon } from "../ui/Icon";
 import { toast } from "../ui/toast";
 import { Conflict } from "./Conflict";
 import { DebugChat } from "./DebugChat";
-import type { Agent } from "./draft";
 import { useEditor } from "./editor";
 import { Publish } from "./Publish";
 import { Status } from "./Status";

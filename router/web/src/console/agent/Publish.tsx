@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { Refusal } from "../../chat/transport";
+import type { Agent, Get, NewArgument, Post } from "../../server";
 import { api } from "../api";
 import { Rollout } from "../insight/Rollout";
 import { Gate } from "../replay/Gate";
@@ -12,14 +13,7 @@ import { Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
 import { toast } from "../ui/toast";
 import { Diff } from "./Diff";
-import type { Agent } from "./draft";
 import type { Editor } from "./editor";
-
-interface NewArgument {
-  server: string;
-  tool: string;
-  path: string;
-}
 
 export function Publish({ editor }: { editor: Editor }) {
   // It stands still while it is read, and only this revision can be published.
@@ -34,13 +28,13 @@ export function Publish({ editor }: { editor: Editor }) {
   };
   const review = async () => {
     await editor.save();
-    setAdded((await api.get<{ arguments: NewArgument[] }>(`${editor.url}/new-arguments`)).arguments);
+    setAdded((await api.get<Get<"/api/agents/{name}/new-arguments">>(`${editor.url}/new-arguments`)).arguments);
     await editor.refresh();
     setShown(editor.agent);
   };
   const publish = async ({ revision }: Agent) => {
     try {
-      const { version, notice = "" } = await api.post<{ version: number; notice?: string }>(
+      const { version, notice = "" } = await api.post<Post<"/api/agents/{name}/publish">>(
         `${editor.url}/publish`,
         { note, canary_percent: percent && Number(percent), override_checks: override },
         { "If-Match": `${revision}` },

@@ -1,6 +1,7 @@
+import type { Agent } from "../../server";
 import { count } from "../format";
 import { Badge } from "../ui/blocks";
-import { type Agent, canaryGaveUp } from "./draft";
+import { canaryGaveUp } from "./draft";
 
 /** What customers get, and whether the draft is any different. */
 export function Status({ agent, unsaved }: { agent: Agent; unsaved?: boolean }) {

@@ -1,38 +1,14 @@
 // The shapes of engine/agents/stored_agents.py, and comparing drafts.
 
+import type { Agent, OutDraft } from "../../server";
 import type { Values } from "../schema";
 
-/** Abilities add fields. Whatever is not named here is kept as it came. */
-export interface Draft extends Values {
-  profile: string;
-  persona: string;
-}
+export type Draft = OutDraft & Values;
 
 export interface Difference {
   path: string;
   before: unknown;
   after: unknown;
-}
-
-export interface Canary {
-  version: number;
-  live_version: number;
-  percent: number;
-  state: "open" | "promoted" | "withdrawn" | "failed" | "replaced";
-  opened_at: number;
-  ended_at: number | null;
-}
-
-export interface Agent {
-  name: string;
-  draft: Draft;
-  revision: number;
-  live_version: number | null;
-  changes: { path: string; live: unknown; draft: unknown }[];
-  problems: string[];
-  updated_at: number;
-  /** The latest, open or not. */
-  canary: Canary | null;
 }
 
 /** Whether the canary has withdrawn itself, with no publish since. */

@@ -2,8 +2,9 @@
 
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Refusal } from "../../chat/transport";
+import type { Agent, InDraft } from "../../server";
 import { api, path, useRepeat } from "../api";
-import { type Agent, type Draft, differences, merge } from "./draft";
+import { type Draft, differences, merge } from "./draft";
 
 const REFRESH_SECONDS = 10;
 
@@ -109,7 +110,7 @@ export function useValidation(editor: Editor) {
 }
 
 /** Never replaces an agent that has this name. */
-export async function createAgent(name: string, draft: Draft): Promise<Agent> {
+export async function createAgent(name: string, draft: InDraft): Promise<Agent> {
   try {
     return await api.put<Agent>(path`/api/agents/${name}/draft`, draft, { "If-Match": "0" });
   } catch (error) {

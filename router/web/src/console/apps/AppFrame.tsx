@@ -3,12 +3,13 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Conversation } from "../../chat/conversation";
+import type { View } from "../../server";
 import { explain, path, useLoad } from "../api";
 import { Button } from "../ui/Button";
 import { Loaded, Note } from "../ui/blocks";
 import { ICONS } from "../ui/Icon";
 import { Approval, LinkApproval } from "./Approval";
-import type { Decision, Drawing, Mode, View, Wish } from "./app";
+import type { Decision, Drawing, Mode, Wish } from "./app";
 import type { Host } from "./host";
 
 const ENLARGE = "M14 5h5v5M10 19H5v-5M19 5l-5 5M5 19l5-5";

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Question } from "../../server";
 import { Button } from "../ui/Button";
-import type { Decision, Question } from "./app";
+import type { Decision } from "./app";
 
 interface Props {
   question: Question;

@@ -3,13 +3,12 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useConversationState } from "../../chat/Chat";
 import type { Conversation } from "../../chat/conversation";
-import type { Activity } from "../../chat/transport";
+import type { Activity, Get, Question, View, Workspace } from "../../server";
 import { api, explain, path, useLoad } from "../api";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/toast";
 import { AppFrame } from "./AppFrame";
 import { Approval } from "./Approval";
-import type { Question, View } from "./app";
 import "./apps.css";
 
 const PANEL = "M5 5h14a1 1 0 0 1 1 1v12a1 1 0 0 1-1 1H5a1 1 0 0 1-1-1V6a1 1 0 0 1 1-1zM14 5v14";
@@ -18,9 +17,7 @@ const WORKSPACE = "workspace_open";
 /** Of the apps that a chat already had, only the latest start by themselves. */
 const STARTED_AT_ONCE = 3;
 
-interface Workspace {
-  view: View;
-  servers: string[];
+interface OpenWorkspace extends Workspace {
   /** Tells one opening from the next. */
   at: number;
 }
@@ -28,10 +25,10 @@ interface Workspace {
 export function useChatApps(chatId: string, conversation: Conversation, attached: string | null) {
   const url = path`/api/chats/${chatId}`;
   const { activities } = useConversationState(conversation);
-  const listed = useLoad<{ views: View[] }>(`${url}/views`);
+  const listed = useLoad<Get<"/api/chats/{id}/views">>(`${url}/views`);
   const views = listed.data?.views;
   const [open, setOpen] = useState<Record<string, boolean>>({});
-  const [workspace, setWorkspace] = useState<Workspace>();
+  const [workspace, setWorkspace] = useState<OpenWorkspace>();
 
   const finished = activities.filter(({ state }) => state !== "running").length;
   useEffect(() => void (finished && listed.reload()), [finished]);

@@ -1,33 +1,15 @@
-// The shapes of router/api/admin/chat_apps.py.
-
-import type { McpUiResourceMeta } from "@modelcontextprotocol/ext-apps/app-bridge";
+import type { McpUiResourceMeta } from "@modelcontextprotocol/ext-apps";
+import type * as server from "../../server";
 
 export type Mode = "inline" | "fullscreen" | "pip";
 export type Decision = "once" | "always" | "decline";
 
-export interface View {
-  id: string;
-  server: string;
-  tool: string;
-  reply_id: string | null;
-  call_id: string | null;
-}
-
-export interface Drawing {
-  tool: { name: string; description: string; parameters: { type: "object" } };
-  arguments: Record<string, unknown>;
+/** The server passes on what MCP defines without describing it. */
+export type Drawing = server.Drawing & {
+  tool: { parameters: { type: "object" } };
   result: { content: never[] };
-  html: string;
   ui: McpUiResourceMeta;
-  sandbox: string;
-}
-
-export interface Question {
-  server: string;
-  tool: string;
-  description: string;
-  arguments: Record<string, unknown>;
-}
+};
 
 /** What an app is waiting for the person to allow. */
-export type Wish = { question: Question } | { link: string };
+export type Wish = { question: server.Question } | { link: string };

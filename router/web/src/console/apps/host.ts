@@ -1,10 +1,12 @@
 // The console's side of the MCP Apps protocol, for one view. It is large, and so is loaded with the first app.
 
+import type { AppAnswer } from "../../server";
+import type { Drawing } from "./app";
 import "./jitless";
 import { AppBridge, type McpUiHostContext, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
 import type { Conversation } from "../../chat/conversation";
 import { api, ask, withQuery } from "../api";
-import type { Decision, Drawing, Mode, Question, Wish } from "./app";
+import type { Decision, Mode, Wish } from "./app";
 
 interface Surroundings {
   /** The view's address in the admin API. */
@@ -137,13 +139,13 @@ export async function host(frame: HTMLIFrameElement, drawing: Drawing, around: S
 
 /** The server decides what needs approval. The app can only name a tool and its arguments. */
 async function callTool(tool: string, given: unknown, signal: AbortSignal, { url, consult }: Surroundings) {
-  const send = async (approval?: Decision) =>
+  const send = async (approval?: Decision): Promise<AppAnswer & { result: Drawing["result"] }> =>
     (await ask(`${url}/tool-calls`, { method: "POST", json: { tool, arguments: given, approval }, signal })).json();
   const answer = await send();
   if (!answer.question) return answer.result;
-  const decision = await consult({ question: answer.question as Question }, signal);
+  const decision = await consult({ question: answer.question }, signal);
   if (decision !== "decline") return (await send(decision)).result;
-  return { content: [{ type: "text", text: "The person declined this call." }], isError: true };
+  return { content: [{ type: "text" as const, text: "The person declined this call." }], isError: true };
 }
 
 function textOf(content: Blocks): string {

@@ -1,6 +1,6 @@
 import found from "all:./guides";
 import { useState } from "preact/hooks";
-import type { Agent } from "../agent/draft";
+import type { Agent } from "../../server";
 import { api, path, useLoad } from "../api";
 import { compact, inWords } from "../format";
 import { useBaseUrl } from "../me";
@@ -22,7 +22,7 @@ function guideOf(kind: string): Guide {
 
 /** The channels of these agents, and the kinds that can be added. */
 export function Channels({ agents, only }: { agents: Agent[]; only?: string }) {
-  const list = useLoad<{ channels: Channel[] }>("/api/channels", REFRESH_SECONDS);
+  const list = useLoad("/api/channels", REFRESH_SECONDS);
   const guides = inOrder<Guide>([...useKinds().keys()].map(guideOf));
   const [editing, edit] = useState<{ guide: Guide; channel?: Channel }>();
   return (

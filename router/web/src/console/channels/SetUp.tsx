@@ -1,6 +1,7 @@
 // The guided form that adds or edits a channel, and then checks it.
 
 import { useState } from "preact/hooks";
+import type { ChannelCheck } from "../../server";
 import { api, explain, path } from "../api";
 import { freeName } from "../format";
 import { useBaseUrl, useMe } from "../me";
@@ -15,10 +16,7 @@ import { NewName, refuseTaken, Select } from "../ui/fields";
 import { SchemaFields } from "../ui/SchemaFields";
 import { type Channel, saveChannel, useKinds } from "./channel";
 
-export interface Outcome {
-  ok: boolean;
-  detail: string;
-}
+export type Outcome = ChannelCheck;
 
 export function check(name: string): Promise<Outcome> {
   return api.post<Outcome>(path`/api/channels/${name}/check`).catch((error) => ({ ok: false, detail: explain(error) }));
@@ -63,7 +61,7 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
       <Dialog title={`${name} is saved`} wide onClose={finish}>
         <Form submit="Done" onSubmit={finish} beside={<Button onClick={() => setSaved(false)}>Change settings</Button>}>
           {checked ? <CheckResult outcome={checked} /> : !guide.isLocal && <Note>Checking it…</Note>}
-          {channel.webhook_url && (
+          {typeof channel.webhook_url === "string" && (
             <Copy
               label={`Paste this webhook URL into ${guide.title}. Copy it now: it is not shown again`}
               value={channel.webhook_url}

@@ -1,18 +1,8 @@
-import { path, type Seen, saveResource } from "../api";
+import type { Put } from "../../server";
+import { path, saveResource } from "../api";
 import { known, type Schema, useBodySchema, type Values } from "../schema";
 
-/** Its kind adds fields. */
-export interface Channel extends Values, Seen {
-  name: string;
-  kind: string;
-  agent: string;
-  daily_tokens: number;
-  tokens_today: number;
-  problem: string | null;
-  secrets: string[];
-  /** Only in the answer to the save that made its secret. */
-  webhook_url?: string;
-}
+export type Channel = Put<"/api/channels/{name}"> & Values;
 
 /** The schema of each kind that the server has. */
 export function useKinds(): Map<string, Schema> {

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Archive, Archives, Chats, ListedChat } from "../../server";
 import { usePages, useRepeat, useSettled, withQuery } from "../api";
 import { Results } from "../sessions/Results";
 import { Time } from "../ui/blocks";
@@ -7,12 +8,7 @@ import { ICONS, Icon } from "../ui/Icon";
 
 const REFRESH_SECONDS = 15;
 
-interface Listed {
-  id: string;
-  title: string;
-  updated_at: number;
-  excerpt?: string | null;
-}
+type Listed = Pick<ListedChat | Archive, "id" | "title" | "updated_at"> & Partial<Pick<ListedChat, "excerpt">>;
 
 /** It is read again whenever `changes` counts up. */
 export function ChatList({ chosen, changes }: { chosen?: string; changes: number }) {
@@ -20,7 +16,7 @@ export function ChatList({ chosen, changes }: { chosen?: string; changes: number
   const [archived, setArchived] = useState(false);
   const wanted = useSettled(q.trim());
   const url = withQuery(archived ? "/api/me/archives" : "/api/chats", { q: wanted });
-  const found = usePages<Listed>(url, archived ? "archives" : "chats");
+  const found = usePages(url, (page: Chats | Archives): Listed[] => ("chats" in page ? page.chats : page.archives));
   useRepeat(found.reload, found.isFirstPage ? REFRESH_SECONDS : undefined);
   useEffect(() => void (changes && found.reload()), [changes]);
   const tab = (text: string, value: boolean) => (

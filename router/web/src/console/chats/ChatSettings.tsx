@@ -31,7 +31,7 @@ type Settings = Pick<HostedChat, "title" | "message_mode" | "session_id">;
 export function NewChatSettings({ choice, onChanged }: { choice: Choice; onChanged(): void }) {
   const [isOpen, setOpen] = useState(false);
   async function create(settings: Settings) {
-    go(`/chats/${(await api.post<HostedChat>("/api/chats", { ...choice, ...settings })).id}`);
+    go(`/chats/${(await api.post("/api/chats", { ...choice, ...settings })).id}`);
     onChanged();
   }
   const settings: Settings = { title: "", message_mode: "QUEUE", session_id: null };

@@ -3,14 +3,14 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Chat, useConversation, useConversationState } from "../../chat/Chat";
 import type { Conversation } from "../../chat/conversation";
 import { runningReply } from "../../chat/transcript";
-import { type Message, type Page, Refusal } from "../../chat/transport";
+import { type Message, Refusal } from "../../chat/transport";
+import type { ChatPage, Get } from "../../server";
 import { api, path, useLoad } from "../api";
 import { useChatApps } from "../apps/ChatApps";
 import { ArchivedBar } from "../archives/ArchivedBar";
 import { go, useTitle } from "../route";
 import { Head } from "../sessions/Head";
 import { ToolCall } from "../sessions/Turn";
-import type { Turn } from "../sessions/transports";
 import { Button } from "../ui/Button";
 import { Empty, Loaded, Note } from "../ui/blocks";
 import { ChatSettings, NewChatSettings } from "./ChatSettings";
@@ -40,7 +40,7 @@ export function ChatView(props: Props) {
     () =>
       chatTransport(props.id, async () => {
         if (!latest.current.choice) throw new Refusal(409, "no_profile", "Choose a model first.");
-        const { id } = await api.post<HostedChat>("/api/chats", latest.current.choice);
+        const { id } = await api.post("/api/chats", latest.current.choice);
         latest.current.onCreated(id);
         return id;
       }),
@@ -94,7 +94,7 @@ function Stored({ id, conversation, onChanged }: Props & { id: string; conversat
     if (!hasRun.current) return;
     refresh();
     // A tool call's events are not kept, so those that came while nobody watched are read from the history.
-    api.get<Page>(`${url}/messages?limit=10`).then(conversation.learn, () => {});
+    api.get<ChatPage>(`${url}/messages?limit=10`).then(conversation.learn, () => {});
   }, [running, state.pause, state.arrived]);
 
   const chat = loaded.data;
@@ -189,7 +189,7 @@ function Frame({ title, actions, beside, children }: FrameProps) {
 
 /** The chat's owner brought the key, so they are told what the provider said. */
 function Cause({ url, message }: { url: string; message: Message }) {
-  const turns = useLoad<{ turns: Turn[] }>(`${url}/turns`).data?.turns;
+  const turns = useLoad<Get<"/api/chats/{id}/turns">>(`${url}/turns`).data?.turns;
   const cause = turns?.findLast(({ reply_id }) => reply_id === message.id)?.cause;
   return cause ? <p class="chat-problem">{cause}</p> : null;
 }

@@ -1,3 +1,4 @@
+import type { Post } from "../../server";
 import { api } from "../api";
 import { compact } from "../format";
 import { Button } from "../ui/Button";
@@ -9,7 +10,7 @@ export function ContextFill(props: { chat: HostedChat; url: string; isBusy: bool
   const { tokens, window, summarised } = props.chat.context;
   const summary = summarised ? " The model has a summary of the older messages." : "";
   async function summarise() {
-    const { compacted } = await api.post<{ compacted: boolean }>(`${props.url}/compact`);
+    const { compacted } = await api.post<Post<"/api/chats/{id}/compact">>(`${props.url}/compact`);
     toast(compacted ? "Older messages are summarised for the model. You keep them all." : "Nothing to summarise yet.");
     await props.onChanged();
   }

@@ -1,3 +1,4 @@
+import type { ProfileList } from "../../server";
 import { explain, useLoad } from "../api";
 import { useMe } from "../me";
 import { NO_MODEL_OPTION, type Profile, REHEARSAL } from "../profiles/profile";
@@ -23,8 +24,8 @@ interface Choices {
 
 export function useChoices(): Choices {
   const mayUseOurs = useMe().rights.includes("read");
-  const mine = useLoad<{ profiles: Profile[] }>("/api/me/profiles").data?.profiles;
-  const loaded = useLoad<{ profiles: Profile[] }>(mayUseOurs ? "/api/profiles" : "/api/me/profiles").data?.profiles;
+  const mine = useLoad("/api/me/profiles").data?.profiles;
+  const loaded = useLoad<ProfileList>(mayUseOurs ? "/api/profiles" : "/api/me/profiles").data?.profiles;
   const shared = mayUseOurs ? loaded : [];
   const models = [...(mine ?? []).map((it) => optionOf(it, true)), ...(shared ?? []).map((it) => optionOf(it, false))];
   const [first] = models.find(([value]) => value === localStorage.getItem(REMEMBERED)) ?? models[0] ?? [REHEARSAL];

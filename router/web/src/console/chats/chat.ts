@@ -1,23 +1,14 @@
 // A hosted chat as the admin API has it, and its transport.
 
-import { type History, type Page, type Transport, upload } from "../../chat/transport";
+import { type Transport, upload } from "../../chat/transport";
+import type { Accepted, ChatPage, ChatView } from "../../server";
 import { api, ask, path } from "../api";
 
 export const SPARK = "M11 4l1.9 5.1L18 11l-5.1 1.9L11 18l-1.9-5.1L4 11l5.1-1.9zM19 16v4M17 18h4";
 
-export interface Choice {
-  profile: string;
-  personal: boolean;
-}
+export type Choice = Pick<ChatView, "profile" | "personal">;
 
-export interface HostedChat extends Choice {
-  id: string;
-  title: string;
-  message_mode: "QUEUE" | "APPEND";
-  session_id: string | null;
-  state: "idle" | "running" | "interrupted" | "question" | "limit" | "archived";
-  context: { tokens: number; window: number; summarised: boolean } | null;
-}
+export type HostedChat = ChatView;
 
 /** Without `id`, the first message calls `create` for one. */
 export function chatTransport(id: string | undefined, create: () => Promise<string>): Transport {
@@ -25,8 +16,8 @@ export function chatTransport(id: string | undefined, create: () => Promise<stri
   return {
     async open() {
       if (!id) return null;
-      const { last_event, pause } = await api.get<Pick<History, "last_event" | "pause">>(url());
-      return { ...(await api.get<Page>(url("/messages"))), last_event, pause, with_staff: false };
+      const { last_event, pause } = await api.get<ChatView>(url());
+      return { ...(await api.get<ChatPage>(url("/messages"))), last_event, pause, with_staff: false };
     },
     earlier: (before) => api.get(url(`/messages?before=${before}`)),
     watch: (after, signal) => ask(url("/events"), { signal, headers: { "Last-Event-ID": `${after}` } }),
@@ -34,7 +25,7 @@ export function chatTransport(id: string | undefined, create: () => Promise<stri
       id ??= await create();
       const json = { text, attachments: attachments.map(({ id }) => ({ id })), response_mode: "async" };
       const headers = { "Idempotency-Key": key };
-      return (await api.post<{ receipt: { id: string } }>(url("/messages"), json, headers)).receipt.id;
+      return (await api.post<Accepted>(url("/messages"), json, headers)).receipt.id;
     },
     stop: () => api.post(url("/stop")),
     upload: (file) => upload("/api/me/files", file, ask),

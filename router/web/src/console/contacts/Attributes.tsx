@@ -6,7 +6,7 @@ import { Button } from "../ui/Button";
 import { Badge, Card, Loaded } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
-import type { ContactProps, Definition, Value } from "./contact";
+import type { ContactProps, Value } from "./contact";
 import { ValueField } from "./ValueField";
 
 export function Attributes({ contact, reload }: ContactProps) {
@@ -40,7 +40,7 @@ export function Attributes({ contact, reload }: ContactProps) {
 }
 
 function Edit({ contact, reload, close }: ContactProps & { close(): void }) {
-  const defined = useLoad<{ attributes: Record<string, Definition>; pinned: string[] }>("/api/attributes");
+  const defined = useLoad("/api/attributes");
   const mayPin = useMe().rights.includes("edit");
   // Only what was touched is sent, or saving would vouch for all the rest.
   const [changed, setChanged] = useState<Record<string, Value | null>>({});

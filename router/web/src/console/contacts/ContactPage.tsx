@@ -1,4 +1,5 @@
 import { saveFile } from "../../chat/files";
+import type { Contact } from "../../server";
 import { api, ask, path, useLoad } from "../api";
 import { useMe } from "../me";
 import { go } from "../route";
@@ -8,7 +9,7 @@ import { Badge, Card, Item, Loaded, Sheet, Time } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { toast } from "../ui/toast";
 import { Attributes } from "./Attributes";
-import { type Contact, nameOf } from "./contact";
+import { nameOf } from "./contact";
 import { Identities } from "./Identities";
 import { KeyEvents } from "./KeyEvents";
 

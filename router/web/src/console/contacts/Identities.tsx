@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Get, Invitation } from "../../server";
 import { api, path, useLoad, useSettled, withQuery } from "../api";
 import { useMe } from "../me";
 import { channelTitle } from "../sessions/session";
@@ -8,10 +9,6 @@ import { Copy } from "../ui/Copy";
 import { Confirm, Dialog } from "../ui/Dialog";
 import { Text } from "../ui/fields";
 import { type ContactProps, type Listed, nameOf, userTitle, whereabouts } from "./contact";
-
-interface Invitation {
-  ways: { channel: string; url?: string; message?: string }[];
-}
 
 export function Identities({ contact, reload }: ContactProps) {
   const url = path`/api/contacts/${contact.id}`;
@@ -74,7 +71,7 @@ export function Identities({ contact, reload }: ContactProps) {
 
 function Link({ contact, reload, close }: ContactProps & { close(): void }) {
   const [q, setQ] = useState("");
-  const found = useLoad<{ contacts: Listed[] }>(withQuery("/api/contacts", { q: useSettled(q.trim()), limit: 8 }));
+  const found = useLoad<Get<"/api/contacts">>(withQuery("/api/contacts", { q: useSettled(q.trim()), limit: 8 }));
   const link = (other: Listed) =>
     api.post(path`/api/contacts/${contact.id}/link`, { contact: other.id }).then(reload).then(close);
   return (

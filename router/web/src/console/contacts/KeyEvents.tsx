@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { KeyEvent } from "../../server";
 import { api, path } from "../api";
 import { inWords } from "../format";
 import { Button } from "../ui/Button";
@@ -8,7 +9,7 @@ import { Confirm, Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Select, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
-import type { ContactProps, KeyEvent } from "./contact";
+import type { ContactProps } from "./contact";
 
 const worded = (values: string[]) => values.map((value) => [value, inWords(value)] as const);
 const PRIORITIES = worded(["low", "normal", "high", "urgent"]);

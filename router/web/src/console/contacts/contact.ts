@@ -1,56 +1,13 @@
 // The shapes of engine/contacts/.
 
+import type { Contact, Identity, ListedContact, OutDefinition, Stored } from "../../server";
 import { channelTitle, visitorTitle } from "../sessions/session";
 
-export type Value = string | number | boolean;
+export type Value = Stored["value"];
 
-export interface Definition {
-  type: "text" | "number" | "boolean" | "date";
-  description: string;
-  choices: string[];
-  default: Value | null;
-  access: "none" | "read" | "write";
-}
+export type Definition = OutDefinition;
 
-interface Identity {
-  agent: string;
-  channel: string;
-  user_id: string;
-  verified: boolean;
-}
-
-export interface KeyEvent {
-  id: string;
-  contact_id: string;
-  contact_name: string | null;
-  agent: string;
-  opened_in: string | null;
-  type: string;
-  summary: string;
-  priority: "low" | "normal" | "high" | "urgent";
-  status: "open" | "pending" | "resolved";
-  reason: string | null;
-  reach_at: string | null;
-  verified: boolean;
-  created_at: number;
-  updated_at: number;
-}
-
-export interface Listed {
-  id: string;
-  name: string | null;
-  created_at: number;
-  identities: Identity[];
-}
-
-export interface Contact extends Listed {
-  attributes: Record<
-    string,
-    { value: Value; source: "api" | "staff" | "desk" | "identity" | "agent"; verified: boolean }
-  >;
-  key_events: KeyEvent[];
-  sessions: { id: string; agent: string; channel: string; with_staff: boolean; updated_at: number }[];
-}
+export type Listed = ListedContact;
 
 export interface ContactProps {
   contact: Contact;

@@ -1,12 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Contact, Standing } from "../../server";
 import { api, explain, path, useLoad } from "../api";
 import { Attributes } from "../contacts/Attributes";
-import { type Contact, nameOf, whereabouts } from "../contacts/contact";
+import { nameOf, whereabouts } from "../contacts/contact";
 import { KeyEvents } from "../contacts/KeyEvents";
 import { Card, Loaded, Note, Time } from "../ui/blocks";
 import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
-import type { Standing } from "./board";
 
 interface Props {
   session: string;
@@ -18,7 +18,7 @@ export function Details({ session, notes, noted }: Props) {
   const [found, setFound] = useState<{ id?: string; error?: string }>({});
   const [text, setText] = useState("");
   useEffect(() => {
-    api.post<Contact>("/api/contacts", { session }).then(setFound, (error) => setFound({ error: explain(error) }));
+    api.post("/api/contacts", { session }).then(setFound, (error) => setFound({ error: explain(error) }));
   }, [session]);
   const add = async () => {
     await api.post(path`/api/sessions/${session}/notes`, { text });

@@ -1,6 +1,7 @@
 // Having failed messages answered again: one session's, or all since a time.
 
 import { useState } from "preact/hooks";
+import type { Failure, Get } from "../../server";
 import { api, path, useLoad, withQuery } from "../api";
 import { count } from "../format";
 import { Button } from "../ui/Button";
@@ -8,7 +9,6 @@ import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Field } from "../ui/fields";
 import { toast } from "../ui/toast";
-import type { Failure } from "./board";
 import "./failures.css";
 
 const DAY = 86_400;
@@ -52,17 +52,17 @@ export function AllFailures({ changed }: { changed(): unknown }) {
 function Choice({ done }: { done(): unknown }) {
   const [typed, setTyped] = useState(asLocal(Date.now() / 1000 - DAY));
   const since = new Date(typed).toJSON() ?? undefined;
-  const within = useLoad<{ total: number }>(withQuery("/api/failures", { since })).data?.total;
-  const all = useLoad<{ total: number }>("/api/failures").data?.total;
+  const within = useLoad<Get<"/api/failures">>(withQuery("/api/failures", { since })).data?.total;
+  const all = useLoad("/api/failures").data?.total;
   const answer = async () => {
-    const { queued, skipped } = await api.post<{ queued: number; skipped: number }>("/api/failures/answer-again", {
+    const { queued, skipped } = await api.post("/api/failures/answer-again", {
       since,
     });
     toast(`${count(queued, "session")} queued${skipped ? `, ${skipped} skipped` : ""}.`);
     await done();
   };
   const dismiss = async () => {
-    const { dismissed } = await api.post<{ dismissed: number }>("/api/failures/dismiss", { since });
+    const { dismissed } = await api.post("/api/failures/dismiss", { since });
     toast(`${count(dismissed, "session")} taken off the desk.`);
     await done();
   };

@@ -1,9 +1,8 @@
 import type { ComponentChildren } from "preact";
-import type { KeyEvent } from "../contacts/contact";
+import type { Overview as Board, Failure, KeyEvent, Waiting } from "../../server";
 import { useMe } from "../me";
 import { channelTitle, contactTitle } from "../sessions/session";
 import { Badge, Time } from "../ui/blocks";
-import type { Board, Failure, Waiting } from "./board";
 import { AllFailures, STATES } from "./Failures";
 
 interface Props {

@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Chat, useConversation } from "../../chat/Chat";
+import type { Standing } from "../../server";
 import { api, path, useLoad } from "../api";
 import { useMe } from "../me";
 import { Head } from "../sessions/Head";
@@ -12,7 +13,7 @@ import { deskTransport } from "../sessions/transports";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
-import { REFRESH_SECONDS, type Standing } from "./board";
+import { REFRESH_SECONDS } from "./board";
 import { Details } from "./Details";
 import { FailureBar } from "./Failures";
 

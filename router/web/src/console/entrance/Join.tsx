@@ -1,19 +1,13 @@
 // Where a one-time link leads.
 
 import { useEffect, useState } from "preact/hooks";
+import type { Link } from "../../server";
 import { api, explain } from "../api";
-import type { Role } from "../me";
 import { go } from "../route";
 import { Note } from "../ui/blocks";
 import { Form } from "../ui/Form";
 import { type Labelled, Text } from "../ui/fields";
 import { Entrance } from "./Entrance";
-
-interface Link {
-  purpose: "first_owner" | "invitation" | "reset";
-  role: Role;
-  email: string | null;
-}
 
 const TITLES = { first_owner: "Welcome to Stellwerk", invitation: "Join the team", reset: "Choose a new password" };
 
@@ -24,7 +18,7 @@ export function Join({ token, onDone }: { token: string; onDone(): Promise<void>
   const [email, setEmail] = useState("");
   const [password, setPassword] = useState("");
   useEffect(() => {
-    api.post<Link>("/api/join/check", { token }).then(setLink, (failure) => setError(explain(failure)));
+    api.post("/api/join/check", { token }).then(setLink, (failure) => setError(explain(failure)));
   }, [token]);
 
   if (error) {

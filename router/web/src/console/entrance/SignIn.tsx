@@ -5,7 +5,7 @@ import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
 
 export function SignIn(props: { email?: string; onDone(): Promise<void> }) {
-  const state = useLoad<{ has_owner: boolean }>("/api/sign-in");
+  const state = useLoad("/api/sign-in");
   const [email, setEmail] = useState(props.email ?? "");
   const [password, setPassword] = useState("");
   return (

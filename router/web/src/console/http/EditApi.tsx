@@ -1,11 +1,12 @@
 import { useState } from "preact/hooks";
+import type { Described } from "../../server";
 import { path, saveResource } from "../api";
 import { Note } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Check, NewName, refuseTaken, Select, Text } from "../ui/fields";
 import type { HttpApi, Tools } from "./api";
-import { type Described, Operations } from "./Operations";
+import { Operations } from "./Operations";
 
 const PLACES = [
   ["headers", "In a header"],

@@ -7,7 +7,7 @@ import { Check, NewName, refuseTaken, Select, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
 import { type Argument, argumentsOf, changeTools, type HttpApi, type HttpTool } from "./api";
 
-const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
+const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
 const PLACES = [
   ["query", "In the query"],
   ["field", "As a field of the body"],
@@ -70,7 +70,12 @@ export function EditTool({ of, saved = "", done, close }: Props) {
           onChange={(description) => set({ description })}
         />
         <div class="columns">
-          <Select label="Method" options={METHODS} value={tool.method} onChange={(method) => set({ method })} />
+          <Select
+            label="Method"
+            options={METHODS}
+            value={tool.method ?? "GET"}
+            onChange={(method) => set({ method })}
+          />
           <Text
             label="Path"
             hint="Each {name} becomes an argument."

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Described } from "../../server";
 import { ask, explain } from "../api";
 import { count } from "../format";
 import { Fold, Note } from "../ui/blocks";
@@ -7,15 +8,6 @@ import { Check, Text, toggled } from "../ui/fields";
 import type { Tools } from "./api";
 
 const MOST_SHOWN = 100;
-
-export interface Described {
-  title: string;
-  url: string;
-  headers: Record<string, string>;
-  query: Record<string, string>;
-  tools: Tools;
-  skipped: Record<string, string>;
-}
 
 interface Props {
   /** The tools that the API has already. */

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Tried } from "../../server";
 import { api, path } from "../api";
 import { Note } from "../ui/blocks";
 import { Copy } from "../ui/Copy";
@@ -6,15 +7,6 @@ import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
 import { argumentsOf, type HttpTool, takesText, typed } from "./api";
-
-interface Tried {
-  ok: boolean;
-  result: string;
-  milliseconds: number;
-  request: string | null;
-  status: number | null;
-  cause: string | null;
-}
 
 export function TestTool({ of, name, tool, close }: { of: string; name: string; tool: HttpTool; close(): void }) {
   const [texts, setTexts] = useState<Record<string, string>>({});

@@ -1,6 +1,7 @@
 // The shapes of engine/tools/http_apis.py, and changing an API's tools.
 
-import { api, path, type Seen, saveResource } from "../api";
+import type { Get, InArgument, InHttpTool } from "../../server";
+import { api, path, saveResource } from "../api";
 
 export const ICON = "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14";
 
@@ -8,31 +9,13 @@ export interface Accepts {
   type?: string | string[];
 }
 
-export interface Argument {
-  place?: string;
-  description?: string;
-  required?: boolean;
-  accepts?: Accepts;
-  sent_as?: string | null;
-}
+export type Argument = InArgument;
 
-export interface HttpTool {
-  description?: string;
-  method: string;
-  path: string;
-  arguments?: Record<string, Argument>;
-  encoding?: string;
-  safe?: boolean;
-}
+export type HttpTool = InHttpTool;
 
 export type Tools = Record<string, HttpTool>;
 
-export interface HttpApi extends Seen {
-  name: string;
-  url: string;
-  tools: Tools;
-  secrets: string[];
-}
+export type HttpApi = Get<"/api/http-apis/{name}">;
 
 /** With one for each placeholder of the path. */
 export function argumentsOf(tool: HttpTool): Record<string, Argument> {

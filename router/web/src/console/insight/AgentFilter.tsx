@@ -2,6 +2,6 @@ import { useLoad } from "../api";
 import { Select } from "../ui/fields";
 
 export function AgentFilter({ value, onChange }: { value: string; onChange(agent: string): void }) {
-  const names = useLoad<{ agents: string[] }>("/api/search/choices").data?.agents ?? [];
+  const names = useLoad("/api/search/choices").data?.agents ?? [];
   return <Select label="Agent" options={[["", "All agents"], ...names]} value={value} onChange={onChange} />;
 }

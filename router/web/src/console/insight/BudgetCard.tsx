@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Budget } from "../../server";
 import { api, path, useLoad } from "../api";
 import { Button } from "../ui/Button";
 import { Card, Effect, Loaded, Note } from "../ui/blocks";
@@ -7,15 +8,6 @@ import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
 import { toast } from "../ui/toast";
 import { dayTitle, money } from "./figures";
-
-interface Budget {
-  monthly: number | null;
-  alert_percent: number;
-  spent: number;
-  currency: string;
-  renews_at: number;
-  unpriced_profiles: string[];
-}
 
 const REFRESH_SECONDS = 30;
 

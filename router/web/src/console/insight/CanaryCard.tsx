@@ -1,18 +1,12 @@
-import { type Canary, canaryGaveUp } from "../agent/draft";
+import type { Canary, Comparison, Decided, Figures } from "../../server";
+import { canaryGaveUp } from "../agent/draft";
 import type { Editor } from "../agent/editor";
 import { api, useLoad } from "../api";
 import { Button } from "../ui/Button";
 import { Card, Loaded, Note, Time } from "../ui/blocks";
 import { toast } from "../ui/toast";
-import { duration, type Figures, money, share } from "./figures";
+import { duration, money, share } from "./figures";
 import "./insight.css";
-
-interface Comparison {
-  canary: Canary;
-  canary_figures: Figures;
-  live_figures: Figures;
-  currency: string;
-}
 
 const REFRESH_SECONDS = 5;
 
@@ -38,7 +32,7 @@ function Compared({ editor, canary }: { editor: Editor; canary: Canary }) {
   const loaded = useLoad<Comparison>(`${editor.url}/canary`, state === "open" ? REFRESH_SECONDS : undefined);
   const decide = async (action: string, outcome: string) => {
     const { notice = "" } = await api
-      .post<{ notice?: string }>(`${editor.url}/canary/${action}`, { version })
+      .post<Decided>(`${editor.url}/canary/${action}`, { version })
       .finally(editor.refresh);
     toast(`${outcome} ${notice}`.trim());
   };

@@ -2,13 +2,14 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Group, Insight } from "../../server";
 import { useLoad, withQuery } from "../api";
 import { inWords } from "../format";
 import { channelTitle } from "../sessions/session";
 import { Empty, Loaded } from "../ui/blocks";
 import { Select } from "../ui/fields";
 import { Chart, type Series, Swatch, sum } from "./Chart";
-import { type Dimension, type Group, type Insight, lastDays, MEASURES, type Measure, written } from "./figures";
+import { type Dimension, lastDays, MEASURES, type Measure, written } from "./figures";
 import "./insight.css";
 
 export const CHART_ICON = "M5 20V11M12 20V4M19 20v-6";

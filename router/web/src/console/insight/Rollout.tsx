@@ -1,4 +1,4 @@
-import type { Agent } from "../agent/draft";
+import type { Agent } from "../../server";
 import { Choices, Text } from "../ui/fields";
 
 interface Props {

@@ -1,35 +1,9 @@
 // The shapes of router/api/admin/insight.py, and how each figure is written.
 
+import type { Figures } from "../../server";
 import { compact } from "../format";
 
-export interface Figures {
-  turns: number;
-  failures: number;
-  merged_messages: number;
-  total_tokens: number;
-  cost: number;
-  first_token_mean_ms: number | null;
-  handoffs: number;
-  thumbs_up: number;
-  thumbs_down: number;
-}
-
 export type Dimension = "agent" | "channel" | "version";
-
-export interface Group extends Figures {
-  day?: string;
-  agent?: string;
-  channel?: string;
-  version?: number;
-}
-
-export interface Insight {
-  since: string;
-  until: string;
-  currency: string;
-  total: Figures;
-  groups: Group[];
-}
 
 export interface Measure {
   field: keyof Figures;

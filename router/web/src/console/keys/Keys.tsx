@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Agent } from "../agent/draft";
+import type { Agent, Key, KeyList, NewKey } from "../../server";
 import { api, path, useLoad } from "../api";
 import { compact } from "../format";
 import { useBaseUrl } from "../me";
@@ -12,25 +12,10 @@ import { Form } from "../ui/Form";
 import { ICONS } from "../ui/Icon";
 import { SchemaFields } from "../ui/SchemaFields";
 
-interface Key {
-  id: string;
-  hint: string;
-  label: string;
-  webhook_url: string | null;
-  messages_per_minute: number | null;
-  daily_tokens: number | null;
-  created_at: number;
-}
-
-interface NewKey {
-  key: string;
-  webhook_secret?: string;
-}
-
 /** One agent's API keys. */
 export function Keys({ agent, title }: { agent: Agent; title: string }) {
   const url = path`/api/agents/${agent.name}/keys`;
-  const list = useLoad<{ keys: Key[] }>(url);
+  const list = useLoad<KeyList>(url);
   const [adding, setAdding] = useState(false);
   const add = (
     <Button icon={ICONS.plus} label={`New key for ${agent.name}`} onClick={() => setAdding(true)}>

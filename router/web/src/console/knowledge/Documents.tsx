@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Document, Get } from "../../server";
 import { api, path, useLoad, useSettled, withQuery } from "../api";
 import { count } from "../format";
 import { Button } from "../ui/Button";
@@ -7,7 +8,7 @@ import { Confirm, Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
-import { type Base, type Document, type Hit, urlOf } from "./base";
+import { type Base, urlOf } from "./base";
 import { Passages } from "./Passages";
 import { Uploads } from "./Uploads";
 
@@ -19,7 +20,7 @@ export function Documents({ base, changed }: { base: Base; changed(): unknown })
   const [reading, read] = useState<Document>();
   const [answering, setAnswering] = useState(false);
   const url = withQuery(`${urlOf(base.name)}/documents`, { q: useSettled(filter), offset, limit: PAGE + 1 });
-  const list = useLoad<{ documents: Document[]; imports: { name: string; progress: number }[] }>(url, 2);
+  const list = useLoad<Get<"/api/knowledge/{name}/documents">>(url, 2);
   const reload = () => Promise.all([list.reload(), changed()]);
   const narrow = (text: string) => {
     setFilter(text);
@@ -103,7 +104,7 @@ function Reader({ base, document, close }: { base: string; document: Document; c
   const query = { document: document.name, source: document.source, offset, limit: PAGE };
   return (
     <Dialog title={document.title} wide onClose={close}>
-      <Loaded from={useLoad<{ passages: Hit[] }>(withQuery(`${urlOf(base)}/passages`, query))}>
+      <Loaded from={useLoad<Get<"/api/knowledge/{name}/passages">>(withQuery(`${urlOf(base)}/passages`, query))}>
         {({ passages }) => <Passages hits={passages} />}
       </Loaded>
       <Pager offset={offset} more={offset + PAGE < document.passages} go={setOffset} />

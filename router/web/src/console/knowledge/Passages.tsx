@@ -1,5 +1,5 @@
+import type { Hit } from "../../server";
 import { Badge } from "../ui/blocks";
-import type { Hit } from "./base";
 
 /** `found` also names each passage's document, and `ways` how it was found. */
 export function Passages({ hits, found, ways }: { hits: Hit[]; found?: boolean; ways?: boolean }) {

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Get } from "../../server";
 import { api, path, saveResource, useLoad } from "../api";
 import { count, freeName } from "../format";
 import { useBodySchema, type Values } from "../schema";
@@ -18,7 +19,7 @@ const STATES = {
 };
 
 export function Sources({ base }: { base: string }) {
-  const list = useLoad<{ sources: Source[] }>(`${urlOf(base)}/sources`, 2);
+  const list = useLoad<Get<"/api/knowledge/{name}/sources">>(`${urlOf(base)}/sources`, 2);
   const [editing, edit] = useState<{ source?: Source }>();
   const add = (
     <Button icon={ICONS.plus} onClick={() => edit({})}>

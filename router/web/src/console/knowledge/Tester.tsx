@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
+import type { Hits } from "../../server";
 import { useLoad, useSettled, withQuery } from "../api";
 import { Card, Loaded, Note } from "../ui/blocks";
 import { Check, Text } from "../ui/fields";
-import { type Base, type Hit, isHybrid, urlOf } from "./base";
+import { type Base, isHybrid, urlOf } from "./base";
 import { Passages } from "./Passages";
 
 export function Tester({ base }: { base: Base }) {
@@ -23,7 +24,7 @@ export function Tester({ base }: { base: Base }) {
 
 function Results({ url, ways }: { url: string; ways: boolean }) {
   return (
-    <Loaded from={useLoad<{ results: Hit[]; problem: string | null }>(url)}>
+    <Loaded from={useLoad<Hits>(url)}>
       {({ results, problem }) => (
         <div class="stack">
           {problem && <Note tone="warn">Search by meaning failed, so these are the results by keyword. {problem}</Note>}

@@ -49,7 +49,7 @@ function View() {
         </Card>
         <Card title="Password">
           <Form key={changes} submit="Change password" onSubmit={changePassword}>
-            <input hidden readOnly autocomplete="username" value={me.email} />
+            <input hidden readOnly autocomplete="username" value={me.email ?? ""} />
             <Text
               label="Current password"
               type="password"

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
+import type { Agent } from "../../server";
 import { AgentPage } from "../agent/AgentPage";
-import type { Agent } from "../agent/draft";
 import { createAgent } from "../agent/editor";
 import { ForAgents } from "../agent/ForAgents";
 import { Status } from "../agent/Status";

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import type { Delivery } from "../../chat/transport";
-import { api, path, type Seen, saveResource, useLoad } from "../api";
+import type { Get } from "../../server";
+import { api, path, saveResource, useLoad } from "../api";
 import type { Page } from "../plugin";
 import { Button } from "../ui/Button";
 import { Badge, Empty, Item, Loaded, Note, Sheet } from "../ui/blocks";
@@ -21,14 +21,7 @@ const KINDS = {
   disk: "The disk is nearly full",
 };
 
-interface Target extends Seen {
-  name: string;
-  channel: string | null;
-  chat: string | null;
-  kinds: string[];
-  agents: string[];
-  delivery: Delivery | null;
-}
+type Target = Get<"/api/alerts/{name}">;
 
 export default {
   path: "alerts",
@@ -39,7 +32,7 @@ export default {
 } satisfies Page;
 
 function View() {
-  const list = useLoad<{ alerts: Target[] }>("/api/alerts", 3);
+  const list = useLoad("/api/alerts", 3);
   const [editing, edit] = useState<{ target?: Target }>();
   const [secret, setSecret] = useState<string>();
   const saved = async (generated?: string) => {
@@ -135,7 +128,7 @@ interface EditProps {
 }
 
 function Edit({ target, taken, saved, close }: EditProps) {
-  const channels = useLoad<{ channels: { name: string; kind: string }[] }>("/api/channels").data?.channels ?? [];
+  const channels = useLoad("/api/channels").data?.channels ?? [];
   const bots = channels.filter(({ kind }) => kind === "telegram" || kind === "slack");
   const [name, setName] = useState(target?.name ?? "");
   const [channel, setChannel] = useState(target?.channel ?? "");

@@ -2,7 +2,8 @@
 
 import { useMemo, useState } from "preact/hooks";
 import { Chat, useConversation } from "../../chat/Chat";
-import { type Page as Messages, Refusal, type Transport } from "../../chat/transport";
+import { Refusal, type Transport } from "../../chat/transport";
+import type { Get } from "../../server";
 import { api, ask, path, usePages, useSettled, withQuery } from "../api";
 import { ArchivedBar, BOX } from "../archives/ArchivedBar";
 import { useMe } from "../me";
@@ -19,18 +20,13 @@ import "../sessions/sessions.css";
 
 export default { path: "archives", title: "Archived sessions", right: "desk", View } satisfies Page;
 
-interface Archive {
-  id: string;
-  title: string;
-  agent: string;
-  channel: string;
-  updated_at: number;
-}
-
 function View({ rest: [id] }: { rest: string[] }) {
   useTitle("Archived sessions");
   const [q, setQ] = useState("");
-  const found = usePages<Archive>(withQuery("/api/archives", { q: useSettled(q.trim()) }), "archives");
+  const found = usePages(
+    withQuery("/api/archives", { q: useSettled(q.trim()) }),
+    (page: Get<"/api/archives">) => page.archives,
+  );
   return (
     <div class={`sessions ${id ? "chosen" : ""}`}>
       <div class="session-list">
@@ -96,7 +92,11 @@ function Open({ id, title, reload }: { id: string; title?: string; reload(): Pro
 function archiveTransport(url: string): Transport {
   const refuse = () => Promise.reject(new Refusal(409, "archived", "This session is archived."));
   return {
-    open: async () => ({ ...(await api.get<Messages>(`${url}/messages`)), last_event: 0, with_staff: false }),
+    open: async () => ({
+      ...(await api.get<Get<"/api/sessions/{id}/archive/messages">>(`${url}/messages`)),
+      last_event: 0,
+      with_staff: false,
+    }),
     earlier: (before) => api.get(`${url}/messages?before=${before}`),
     download: async ({ id }) => (await ask(`${url}/files/${id}`)).blob(),
     watch: refuse,

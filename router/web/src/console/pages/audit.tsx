@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Record as AuditRecord, Get } from "../../server";
 import { useLoad, usePages, useSettled, withQuery } from "../api";
 import { inWords } from "../format";
 import type { Page } from "../plugin";
@@ -6,17 +7,6 @@ import { Button } from "../ui/Button";
 import { Empty, Item, Loaded, Sheet, Time } from "../ui/blocks";
 import { Select, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
-import type { Account } from "./team";
-
-interface AuditRecord {
-  number: number;
-  actor: string;
-  token: string | null;
-  action: string;
-  target: string;
-  details: Record<string, unknown>;
-  created_at: number;
-}
 
 export default {
   path: "audit",
@@ -27,11 +17,14 @@ export default {
 } satisfies Page;
 
 function View() {
-  const accounts = useLoad<{ accounts: Account[] }>("/api/accounts").data?.accounts ?? [];
+  const accounts = useLoad("/api/accounts").data?.accounts ?? [];
   const [q, setQ] = useState("");
   const [actor_id, setActor] = useState("");
   const sought = useSettled(q.trim().replaceAll(" ", "_"));
-  const log = usePages<AuditRecord>(withQuery("/api/audit", { q: sought, actor_id, limit: 50 }), "records");
+  const log = usePages(
+    withQuery("/api/audit", { q: sought, actor_id, limit: 50 }),
+    (page: Get<"/api/audit">) => page.records,
+  );
   const people = accounts.map(({ id, name }) => [id, name] as const);
   return (
     <Sheet title="Audit log" lead="Who changed what. It holds no secrets, and nothing that contacts wrote.">

@@ -1,6 +1,7 @@
 // An outside MCP client asks for access. /oauth/authorize sends the browser here.
 
 import { useEffect, useState } from "preact/hooks";
+import type { Asked } from "../../server";
 import { api, explain } from "../api";
 import { useMe } from "../me";
 import type { Page } from "../plugin";
@@ -18,19 +19,13 @@ const SCOPES: Record<string, [string, string]> = {
   publish: ["Publish", "Change what customers get."],
 };
 
-interface Asked {
-  client: string;
-  destination: string;
-  scopes: string[];
-}
-
 function View({ rest: [request = ""] }: { rest: string[] }) {
   const [asked, setAsked] = useState<Asked>();
   const [error, setError] = useState("");
   useEffect(() => {
     setAsked(undefined);
     setError("");
-    api.post<Asked>("/api/me/grants/check", { request }).then(setAsked, (failure) => setError(explain(failure)));
+    api.post("/api/me/grants/check", { request }).then(setAsked, (failure) => setError(explain(failure)));
   }, [request]);
   return (
     <Sheet title="Connect an app">
@@ -44,7 +39,7 @@ function Consent({ asked: { client, destination, scopes }, request }: { asked: A
   const me = useMe();
   const [chosen, setChosen] = useState(scopes);
   const answer = async (scopes: string[]) =>
-    location.assign((await api.post<{ url: string }>("/api/me/grants", { request, scopes })).url);
+    location.assign((await api.post("/api/me/grants", { request, scopes })).url);
   const allow = () => {
     if (!chosen.length) throw new Error("Choose at least one, or decline.");
     return answer(chosen);

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
+import type { Get } from "../../server";
 import { api, useLoad, usePages, useSettled, withQuery } from "../api";
 import { ContactPage } from "../contacts/ContactPage";
-import { type KeyEvent, type Listed, nameOf, PERSON, whereabouts } from "../contacts/contact";
+import { nameOf, PERSON, whereabouts } from "../contacts/contact";
 import { KeyEventText } from "../contacts/KeyEvents";
 import type { Page } from "../plugin";
 import { go } from "../route";
@@ -24,7 +25,10 @@ export default {
 function Directory() {
   const [q, setQ] = useState("");
   const [finding, setFinding] = useState(false);
-  const found = usePages<Listed>(withQuery("/api/contacts", { q: useSettled(q.trim()) }), "contacts");
+  const found = usePages(
+    withQuery("/api/contacts", { q: useSettled(q.trim()) }),
+    (page: Get<"/api/contacts">) => page.contacts,
+  );
   return (
     <Sheet
       title="Contacts"
@@ -74,7 +78,7 @@ function Directory() {
 }
 
 function Unresolved() {
-  const events = usePages<KeyEvent>("/api/key-events?limit=20", "key_events");
+  const events = usePages("/api/key-events?limit=20", (page: Get<"/api/key-events">) => page.key_events);
   if (!events.data?.length) return null;
   return (
     <Card title="Unresolved key events">
@@ -89,14 +93,14 @@ function Unresolved() {
 }
 
 function Find({ close }: { close(): void }) {
-  const choices = useLoad<{ agents: string[]; channels: string[] }>("/api/search/choices");
+  const choices = useLoad("/api/search/choices");
   const [chosen, setChosen] = useState<{ agent?: string; channel?: string; user_id?: string }>({});
   const channels = [...(choices.data?.channels.filter((name) => !name.startsWith("@")) ?? []), "@api"];
   const { channel = channels[0] ?? "", agent = choices.data?.agents[0] ?? "", user_id = "" } = chosen;
   const set = (name: keyof typeof chosen) => (value: string) => setChosen({ ...chosen, [name]: value });
   const find = async () => {
     const whom = { channel, user_id: user_id.trim(), agent: channel === "@api" ? agent : undefined };
-    go(`/contacts/${(await api.post<Listed>("/api/contacts", whom)).id}`);
+    go(`/contacts/${(await api.post("/api/contacts", whom)).id}`);
   };
   return (
     <Dialog title="Find a person by ID" onClose={close}>

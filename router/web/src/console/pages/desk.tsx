@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
 import { useLoad } from "../api";
-import { type Board, REFRESH_SECONDS, unclaimed } from "../desk/board";
+import { REFRESH_SECONDS, unclaimed } from "../desk/board";
 import { Queue } from "../desk/Queue";
 import { WaitingCount } from "../desk/WaitingCount";
 import { Workplace } from "../desk/Workplace";
@@ -22,7 +22,7 @@ export default {
 } satisfies Page;
 
 function View({ rest: [id] }: { rest: string[] }) {
-  const board = useLoad<Board>("/api/desk");
+  const board = useLoad("/api/desk");
   // Also while the tab is hidden, since its title then tells who is waiting.
   useEffect(() => {
     const timer = setInterval(board.reload, REFRESH_SECONDS * 1000);

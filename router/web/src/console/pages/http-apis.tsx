@@ -22,7 +22,7 @@ export default {
 } satisfies Page;
 
 function View() {
-  const list = useLoad<{ http_apis: HttpApi[] }>("/api/http-apis");
+  const list = useLoad("/api/http-apis");
   const [dialog, open] = useState<ComponentChildren>();
   const close = () => open(undefined);
   const done = () => list.reload().then(close);

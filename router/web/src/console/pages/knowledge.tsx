@@ -1,6 +1,6 @@
+import type { Agent } from "../../server";
 import "../knowledge/knowledge.css";
 import { useState } from "preact/hooks";
-import type { Agent } from "../agent/draft";
 import { api, useLoad } from "../api";
 import { count } from "../format";
 import { type Base, BOOK, isHybrid, urlOf } from "../knowledge/base";
@@ -28,7 +28,7 @@ function size({ documents, passages }: Base): string {
 }
 
 function AllBases() {
-  const list = useLoad<{ bases: Base[] }>("/api/knowledge");
+  const list = useLoad("/api/knowledge");
   const [creating, setCreating] = useState(false);
   const add = (
     <Button kind="primary" icon={ICONS.plus} onClick={() => setCreating(true)}>
@@ -118,7 +118,7 @@ function OneBase({ name }: { name: string }) {
 }
 
 function Unused({ base }: { base: string }) {
-  const agents = useLoad<{ agents: Agent[] }>("/api/agents").data?.agents;
+  const agents = useLoad("/api/agents").data?.agents;
   if (!agents || agents.some((agent) => uses(agent, base))) return null;
   return (
     <Note tone="accent">

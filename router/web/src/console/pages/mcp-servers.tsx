@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
+import type { Get } from "../../server";
 import { api, path, useLoad } from "../api";
 import { count } from "../format";
 import type { Page } from "../plugin";
 import { EditShared } from "../servers/EditShared";
-import type { Server, Tool } from "../servers/server";
+import type { Server } from "../servers/server";
 import { Button } from "../ui/Button";
 import { Badge, Empty, Item, Loaded, Note, Sheet } from "../ui/blocks";
 import { Confirm, Dialog } from "../ui/Dialog";
@@ -18,7 +19,7 @@ export default {
 } satisfies Page;
 
 function View() {
-  const list = useLoad<{ mcp_servers: Server[] }>("/api/mcp-servers");
+  const list = useLoad("/api/mcp-servers");
   const [editing, edit] = useState<{ server?: Server }>();
   const [toolsOf, showTools] = useState<string>();
   const saved = async (name: string) => {
@@ -48,31 +49,31 @@ function View() {
               />
             )}
             <ul class="list">
-              {servers.map(({ name, url, command, secrets }, place) => (
+              {servers.map((server) => (
                 <Item
-                  key={name}
+                  key={server.name}
                   icon={ICONS.plug}
-                  title={name}
+                  title={server.name}
                   lead={
-                    command
+                    "command" in server
                       ? "A command, declared in the settings file"
-                      : `${url}${secrets?.length ? " · headers stored" : ""}`
+                      : `${server.url}${server.secrets.length ? " · headers stored" : ""}`
                   }
                   actions={
                     <>
-                      <Button label={`Tools of ${name}`} onClick={() => showTools(name)}>
+                      <Button label={`Tools of ${server.name}`} onClick={() => showTools(server.name)}>
                         Tools
                       </Button>
-                      {!command && (
-                        <Button label={`Edit ${name}`} onClick={() => edit({ server: servers[place] })}>
+                      {"url" in server && (
+                        <Button label={`Edit ${server.name}`} onClick={() => edit({ server })}>
                           Edit
                         </Button>
                       )}
-                      {!command && (
+                      {"url" in server && (
                         <Confirm
                           action="Delete"
-                          subject={`the server ${name}`}
-                          onConfirm={() => api.delete(path`/api/mcp-servers/${name}`).then(list.reload)}
+                          subject={`the server ${server.name}`}
+                          onConfirm={() => api.delete(path`/api/mcp-servers/${server.name}`).then(list.reload)}
                         >
                           Its stored headers are deleted too. Versions that used it can no longer be rolled back to.
                         </Confirm>
@@ -99,7 +100,7 @@ function View() {
 }
 
 function Tools({ server, close }: { server: string; close(): void }) {
-  const offered = useLoad<{ tools: Tool[] }>(path`/api/mcp-servers/${server}/tools`);
+  const offered = useLoad<Get<"/api/mcp-servers/{name}/tools">>(path`/api/mcp-servers/${server}/tools`);
   return (
     <Dialog title={`Tools of ${server}`} wide onClose={close}>
       <Loaded from={offered}>

@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
+import type { Skill } from "../../server";
 import { api, path, useLoad } from "../api";
 import { count } from "../format";
 import type { Page } from "../plugin";
 import { EditSkill, leftOut } from "../skills/EditSkill";
-import { ICON, type Skill, type Skills } from "../skills/skill";
+import { ICON } from "../skills/skill";
 import { Button } from "../ui/Button";
 import { Badge, Empty, Item, Loaded, Note, Sheet } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
@@ -18,7 +19,7 @@ export default {
 } satisfies Page;
 
 function View() {
-  const list = useLoad<Skills>("/api/skills");
+  const list = useLoad("/api/skills");
   const [editing, edit] = useState<{ saved?: Skill }>();
   const close = () => edit(undefined);
   return (

@@ -1,7 +1,7 @@
 // The first-run path: from nothing to a link at which a published agent answers.
 
 import { useState } from "preact/hooks";
-import type { Agent } from "../agent/draft";
+import type { Agent } from "../../server";
 import type { Channel } from "../channels/channel";
 import type { Page } from "../plugin";
 import { ChooseModel } from "../start/ChooseModel";

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Account, NewLink } from "../../server";
 import { api, useLoad } from "../api";
 import { inWords } from "../format";
 import { ROLES, type Role, useMe } from "../me";
@@ -11,26 +12,7 @@ import { Form } from "../ui/Form";
 import { Choices, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
 
-export interface Account {
-  id: string;
-  email: string;
-  name: string;
-  role: Role;
-}
-
-interface Invitation {
-  id: string;
-  email: string;
-  role: Role;
-  expires_at: number;
-}
-
-interface Link {
-  title: string;
-  email: string;
-  url: string;
-  expires_at: number;
-}
+type Link = NewLink & { title: string; email: string };
 
 export default {
   path: "team",
@@ -46,14 +28,14 @@ export default {
 
 function View() {
   const me = useMe();
-  const team = useLoad<{ accounts: Account[] }>("/api/accounts");
-  const open = useLoad<{ invitations: Invitation[] }>("/api/invitations");
+  const team = useLoad("/api/accounts");
+  const open = useLoad("/api/invitations");
   const [inviting, setInviting] = useState(false);
   const [changing, change] = useState<Account>();
   const [link, showLink] = useState<Link>();
   const reload = async () => void (await Promise.all([me.reload(), team.reload()]));
   const invite = async (email: string, role: Role) => {
-    showLink({ ...(await api.post<Link>("/api/invitations", { email, role })), title: "Invitation link", email });
+    showLink({ ...(await api.post("/api/invitations", { email, role })), title: "Invitation link", email });
     setInviting(false);
     await open.reload();
   };

@@ -29,8 +29,8 @@ const LEADS = {
 };
 
 function View({ rest: [step, callback] }: { rest: string[] }) {
-  const sources = useLoad<{ servers: Source[] }>("/api/me/tool-choices");
-  const own = useLoad<{ mcp_servers: OwnServer[] }>("/api/me/mcp-servers");
+  const sources = useLoad("/api/me/tool-choices");
+  const own = useLoad("/api/me/mcp-servers");
   const [editing, edit] = useState<{ server?: OwnServer }>();
   const [toolsOf, showTools] = useState<string>();
   const [error, setError] = useState("");

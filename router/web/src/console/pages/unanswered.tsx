@@ -1,8 +1,9 @@
 import found from "all:../insight/actions";
 import { useState } from "preact/hooks";
+import type { Get, Unanswered } from "../../server";
 import { api, usePages, withQuery } from "../api";
 import { AgentFilter } from "../insight/AgentFilter";
-import type { Action, Unanswered } from "../insight/unanswered";
+import type { Action } from "../insight/unanswered";
 import { useMe } from "../me";
 import { inOrder, type Page } from "../plugin";
 import { channelTitle } from "../sessions/session";
@@ -33,7 +34,10 @@ function View() {
   const [kind, setKind] = useState("");
   // Hidden here, since loading the list again would drop its later pages.
   const [dealtWith, setDealtWith] = useState<Unanswered[]>([]);
-  const list = usePages<Unanswered>(withQuery("/api/unanswered", { agent, kind }), "unanswered");
+  const list = usePages(
+    withQuery("/api/unanswered", { agent, kind }),
+    (page: Get<"/api/unanswered">) => page.unanswered,
+  );
   const dismiss = async (entry: Unanswered) => {
     await api.delete(`/api/unanswered/${entry.id}`);
     setDealtWith((others) => [...others, entry]);

@@ -1,6 +1,7 @@
 // The organisation's profiles, or an account's own.
 
 import { useState } from "preact/hooks";
+import type { ProfileList, Trial } from "../../server";
 import { api, path, saveResource, useLoad } from "../api";
 import { compact, freeName } from "../format";
 import { known, useBodySchema, type Values } from "../schema";
@@ -13,7 +14,7 @@ import { ICONS } from "../ui/Icon";
 import { toast } from "../ui/toast";
 import { PROFILE_ROUTE, ProfileFields } from "./ProfileFields";
 import { PRESETS, type Preset } from "./presets";
-import { type Profile, type Trial, test } from "./profile";
+import { type Profile, test } from "./profile";
 
 interface Props {
   /** Their route in the admin API. */
@@ -26,7 +27,7 @@ interface Props {
 
 export function Profiles(props: Props) {
   const { root, title, lead, whileEmpty } = props;
-  const list = useLoad<{ profiles: Profile[] }>(root);
+  const list = useLoad<ProfileList>(root);
   const [editing, edit] = useState<{ profile?: Profile }>();
   const add = (
     <Button kind="primary" icon={ICONS.plus} onClick={() => edit({})}>

@@ -1,21 +1,7 @@
-import { api, path, type Seen, useLoad } from "../api";
-import type { Values } from "../schema";
+import type { Get, Trial } from "../../server";
+import { api, path, useLoad } from "../api";
 
-export interface Profile extends Values, Seen {
-  name: string;
-  base_url: string;
-  model: string;
-  context_window: number;
-  secrets: string[];
-}
-
-export interface Trial {
-  ok: boolean;
-  detail: string;
-  seconds: number;
-  tools: number;
-  warning: string | null;
-}
+export type Profile = Get<"/api/profiles/{name}">;
 
 export const REHEARSAL = "rehearsal";
 
@@ -27,7 +13,7 @@ export const NO_MODEL_OPTION: [string, string] = [REHEARSAL, "rehearsal (no mode
 
 /** The organisation's profiles, for a `Select`. */
 export function useModelOptions(): [string, string][] {
-  const profiles = useLoad<{ profiles: Profile[] }>("/api/profiles").data?.profiles ?? [];
+  const profiles = useLoad("/api/profiles").data?.profiles ?? [];
   return profiles.map(({ name, model }) => [name, `${name} (${model})`]);
 }
 

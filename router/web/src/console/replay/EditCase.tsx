@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Case } from "../../server";
 import { api, path } from "../api";
 import { useModelOptions } from "../profiles/profile";
 import { Button } from "../ui/Button";
@@ -7,7 +8,7 @@ import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { NewName, refuseTaken, Select, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
-import { CASE_SAVED, type Case, type CaseSettings, type Expectations } from "./replay";
+import { CASE_SAVED, type CaseSettings, type Expectations } from "./replay";
 
 const LISTS = [
   ["contains", "Contains", "One text a line. Capitals do not count."],
@@ -34,7 +35,7 @@ export function EditCase({ agent, old, taken = [], onClose }: Props) {
   const profiles = useModelOptions();
   const save = async () => {
     if (!old) refuseTaken(name, taken);
-    const lists = LISTS.map(([field]) => [field, expect[field]?.filter((line) => line.trim())]);
+    const lists = LISTS.map(([field]) => [field, [expect[field] ?? []].flat().filter((line) => line.trim())]);
     const rubric = expect.rubric?.trim() || undefined;
     const cleaned = { ...expect, ...Object.fromEntries(lists), rubric, judge: (rubric && expect.judge) || undefined };
     const values = { ...settings, user: settings.user || undefined, expect: cleaned };
@@ -64,7 +65,7 @@ export function EditCase({ agent, old, taken = [], onClose }: Props) {
               label={label}
               hint={hint}
               rows={2}
-              value={expect[field]?.join("\n") ?? ""}
+              value={[expect[field] ?? []].flat().join("\n")}
               onChange={(text) => changeExpect({ [field]: text.split("\n") })}
             />
           ))}

@@ -1,6 +1,6 @@
+import type { Replay } from "../../server";
 import { api, path } from "../api";
 import { Button } from "../ui/Button";
-import type { Replay } from "./replay";
 
 export function Progress({ replay, onCancelled }: { replay: Replay; onCancelled(): unknown }) {
   return (

@@ -3,12 +3,12 @@
 import { useEffect, useState } from "preact/hooks";
 import { Markdown } from "../../chat/Markdown";
 import { WORDS } from "../../chat/words";
+import type { Compared, ComparedList, Replay, Side } from "../../server";
 import { path, useLoad, withQuery } from "../api";
 import { count } from "../format";
 import { Button } from "../ui/Button";
 import { Badge, Loaded, type Tone } from "../ui/blocks";
 import { Select } from "../ui/fields";
-import type { Compared, Replay, Side } from "./replay";
 
 const PAGE = 20;
 const MARKS = [
@@ -26,9 +26,7 @@ const OUTCOMES: Record<Side["calls"][number]["outcome"], [string, Tone?]> = {
 export function Results({ replay }: { replay: Replay }) {
   const [only, setOnly] = useState("");
   const [offset, setOffset] = useState(0);
-  const turns = useLoad<{ turns: Compared[] }>(
-    withQuery(path`/api/replays/${replay.id}/turns`, { only, offset, limit: PAGE }),
-  );
+  const turns = useLoad<ComparedList>(withQuery(path`/api/replays/${replay.id}/turns`, { only, offset, limit: PAGE }));
   useEffect(() => void (turns.data && turns.reload()), [replay.done]);
   const total = only ? replay[only as (typeof MARKS)[number][0]] : replay.done;
   const options = MARKS.map(([mark, title]) => [mark, `${title} (${replay[mark]})`] as const);

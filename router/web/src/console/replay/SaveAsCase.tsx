@@ -1,11 +1,12 @@
 import { useState } from "preact/hooks";
 import type { Message } from "../../chat/transport";
+import type { Case } from "../../server";
 import { api, path } from "../api";
 import { useMe } from "../me";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/toast";
 import { EditCase } from "./EditCase";
-import { CASE_SAVED, type Case, FLASK } from "./replay";
+import { CASE_SAVED, FLASK } from "./replay";
 
 interface Props {
   agent: string;

@@ -26,7 +26,7 @@ interface Props<S> extends Omit<EditProps<S>, "saved"> {
 }
 
 /** Adds or edits an MCP server, the organisation's or one's own. */
-export function ServerDialog<S extends Server>({
+export function ServerDialog<S extends Pick<Server, "name" | "url" | "updated_at">>({
   root,
   server,
   taken,

@@ -1,15 +1,6 @@
-import type { Seen } from "../api";
+import type { ListedTool, Put } from "../../server";
 
-export interface Server extends Seen {
-  name: string;
-  url?: string;
-  /** It is declared in the settings file. */
-  command?: boolean;
-  secrets?: string[];
-}
+/** One with a URL. Those that run a command are edited in the settings file. */
+export type Server = Put<"/api/mcp-servers/{name}">;
 
-export interface Tool {
-  name: string;
-  description: string;
-  claims_read_only: boolean;
-}
+export type Tool = ListedTool;

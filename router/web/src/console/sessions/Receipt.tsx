@@ -1,7 +1,8 @@
 // What became of a message.
 
 import { useCallback, useEffect, useState } from "preact/hooks";
-import type { Delivery, Message, Receipt, Status } from "../../chat/transport";
+import type { Message, Receipt, Status } from "../../chat/transport";
+import type { WholeReceipt as Answer, Delivery, Get } from "../../server";
 import { api, path, useLoad, useRepeat } from "../api";
 import { inWords } from "../format";
 import { Button } from "../ui/Button";
@@ -49,7 +50,6 @@ function maker({ version }: Receipt): string {
 }
 
 function Whole({ url, id }: { url: string; id: string }) {
-  type Answer = { receipt: Receipt; merged_with: { id: string; text: string }[] };
   return (
     <Loaded from={useLoad<Answer>(`${url}/messages/${id}/receipt`, REFRESH_SECONDS)}>
       {({ receipt, merged_with }) => (
@@ -99,8 +99,8 @@ export function OutgoingLine({ session, message }: { session: Session; message: 
   const isNew = !message.created_at || message.created_at > session.updated_at;
   const read = useCallback(
     () =>
-      api.get<{ delivery?: Delivery }>(`${own}/delivery`).then(
-        (answer) => setDelivery(answer.delivery),
+      api.get<Get<"/api/sessions/{id}/messages/{message_id}/delivery">>(`${own}/delivery`).then(
+        (answer) => setDelivery(answer.delivery ?? undefined),
         () => {},
       ),
     [own],

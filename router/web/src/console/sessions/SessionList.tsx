@@ -1,27 +1,26 @@
 import { useState } from "preact/hooks";
+import type { Found, Get } from "../../server";
 import { useLoad, usePages, useRepeat, useSettled, withQuery } from "../api";
 import { Button } from "../ui/Button";
 import { Badge, Time } from "../ui/blocks";
 import { Select, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
 import { Results } from "./Results";
-import { channelTitle, contactTitle, type Session } from "./session";
+import { channelTitle, contactTitle } from "./session";
 
 const STATES = { with_staff: "With staff", unanswered: "Unanswered", undelivered: "Undelivered" };
 const PAGE = 50;
 const REFRESH_SECONDS = 5;
 
-interface Found extends Session {
-  states: (keyof typeof STATES)[];
-  message: { role: string; text: string } | null;
-}
-
 export function SessionList({ chosen }: { chosen?: string }) {
-  const choices = useLoad<{ agents: string[]; channels: string[] }>("/api/search/choices").data;
+  const choices = useLoad("/api/search/choices").data;
   const [q, setQ] = useState("");
   const [filter, setFilter] = useState({ agent: "", channel: "", state: "" });
   const query = { q: useSettled(q.trim()), ...filter };
-  const found = usePages<Found>(withQuery("/api/search/sessions", { ...query, limit: PAGE }), "sessions");
+  const found = usePages(
+    withQuery("/api/search/sessions", { ...query, limit: PAGE }),
+    (page: Get<"/api/search/sessions">) => page.sessions,
+  );
   useRepeat(found.reload, found.isFirstPage ? REFRESH_SECONDS : undefined);
   const narrow = (name: keyof typeof filter) => ({
     value: filter[name],

@@ -1,9 +1,10 @@
 import { useMemo } from "preact/hooks";
 import { Chat, useConversation, useConversationState } from "../../chat/Chat";
 import type { Rating } from "../../chat/transport";
+import type { Get, Standing } from "../../server";
 import { api, path, useLoad } from "../api";
 import { BOX } from "../archives/ArchivedBar";
-import { REFRESH_SECONDS, type Standing } from "../desk/board";
+import { REFRESH_SECONDS } from "../desk/board";
 import { FailureBar } from "../desk/Failures";
 import { useMe } from "../me";
 import { SaveTurn } from "../replay/SaveAsCase";
@@ -25,7 +26,7 @@ export function SessionView({ id }: { id: string }) {
 function Open({ session, url }: { session: Session; url: string }) {
   const transport = useMemo(() => deskTransport(session.id), [session.id]);
   const conversation = useConversation(transport, "staff");
-  const ratings = useLoad<{ ratings: { reply_id: string; rating: Rating }[] }>(`${url}/ratings`).data?.ratings;
+  const ratings = useLoad<Get<"/api/sessions/{id}/ratings">>(`${url}/ratings`).data?.ratings;
   const { withStaff } = useConversationState(conversation);
   const standing = useLoad<Standing>(`${url}/desk`, REFRESH_SECONDS);
   const mayEdit = useMe().rights.includes("edit");
@@ -65,7 +66,7 @@ function Open({ session, url }: { session: Session; url: string }) {
             <Rated rating={ratings?.find(({ reply_id }) => reply_id === message.id)?.rating} />
             {message.receipt && <ReceiptLine url={url} receipt={message.receipt} />}
             {!message.receipt && <OutgoingLine message={message} session={session} />}
-            <SaveTurn agent={session.agent} session={session.id} message={message} />
+            {session.agent && <SaveTurn agent={session.agent} session={session.id} message={message} />}
           </>
         )}
       />

@@ -1,7 +1,8 @@
 // What the team sees of a turn: its tool calls and its tokens.
 
 import { useEffect, useState } from "preact/hooks";
-import type { Activity, Message } from "../../chat/transport";
+import type { Message } from "../../chat/transport";
+import type { Activity } from "../../server";
 import { count } from "../format";
 import type { TeamTransport, Turn } from "./transports";
 

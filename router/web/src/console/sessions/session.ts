@@ -1,12 +1,9 @@
-export interface Session {
-  id: string;
-  agent: string;
-  channel: string;
-  key: string;
-  user_id: string | null;
-  user_name: string | null;
-  updated_at: number;
-}
+import type { Found, SessionView } from "../../server";
+
+export type Session = Pick<
+  SessionView | Found,
+  "id" | "agent" | "channel" | "key" | "user_id" | "user_name" | "updated_at"
+>;
 
 const BUILT_IN: Record<string, string> = {
   "@api": "API",

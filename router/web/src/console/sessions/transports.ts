@@ -1,18 +1,11 @@
 // The chat's transports over the admin API: to an agent's session, and to its draft.
 
 import { readEvents } from "../../chat/events";
-import { type Attachment, randomId, type Transport, upload } from "../../chat/transport";
-import { ask, path } from "../api";
+import { randomId, type Transport, upload } from "../../chat/transport";
+import type { Attachment, Get, Message, SessionView, TurnRecord, TurnRecordList } from "../../server";
+import { api, ask, path } from "../api";
 
-export interface Turn {
-  reply_id: string;
-  version: number | null;
-  steps: number;
-  tool_calls: number;
-  seconds: number;
-  cause: string | null;
-  usage: { prompt_tokens: number; completion_tokens: number; total_tokens: number };
-}
+export type Turn = TurnRecord;
 
 export interface TeamTransport extends Transport {
   sessionId(): string;
@@ -25,23 +18,23 @@ export interface TeamTransport extends Transport {
 /** The desk: what is sent is a staff message. Use it with the role "staff". */
 export function deskTransport(sessionId: string): TeamTransport {
   const url = path`/api/sessions/${sessionId}`;
-  const get = async (rest: string) => (await ask(url + rest)).json();
-  let turns: Promise<{ turns: Turn[] }> | undefined;
+  const get = <T>(rest: string) => api.get<T>(url + rest);
+  let turns: Promise<TurnRecordList> | undefined;
   const find = async (id: string) => (await turns)?.turns.filter((turn) => turn.reply_id === id) ?? [];
   return {
     sessionId: () => sessionId,
     async open() {
-      const { last_event, with_staff } = await get("");
-      return { ...(await get("/messages")), last_event, with_staff };
+      const { last_event, with_staff } = await get<SessionView>("");
+      return { ...(await get<Get<"/api/sessions/{id}/messages">>("/messages")), last_event, with_staff };
     },
     earlier: (before) => get(`/messages?before=${before}`),
     watch: (after, signal) => ask(`${url}/events`, { signal, headers: { "Last-Event-ID": `${after}` } }),
-    send: async ({ text }) => (await (await ask(`${url}/messages`, { method: "POST", json: { text } })).json()).id,
+    send: async ({ text }) => (await api.post<Message>(`${url}/messages`, { text })).id,
     stop: () => ask(`${url}/stop`, { method: "POST" }),
     download: async ({ id }) => (await ask(`${url}/files/${id}`)).blob(),
     // One request serves all the replies that appear together.
     turns(replyId) {
-      turns ??= get("/turns").finally(() => setTimeout(() => (turns = undefined)));
+      turns ??= get<TurnRecordList>("/turns").finally(() => setTimeout(() => (turns = undefined)));
       return find(replyId);
     },
   };

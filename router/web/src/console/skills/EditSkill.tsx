@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
+import type { Skill } from "../../server";
 import { ask, ifUnchanged, path } from "../api";
 import { Note } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { FileButton } from "../ui/FileButton";
 import { Form } from "../ui/Form";
 import { NewName, refuseTaken, Text } from "../ui/fields";
-import type { Skill } from "./skill";
 
 interface Props {
   /** Where such skills are, in the admin API. */

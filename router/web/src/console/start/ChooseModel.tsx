@@ -3,7 +3,7 @@ import { api, path, saveResource, useLoad } from "../api";
 import { freeName } from "../format";
 import { ProfileFields } from "../profiles/ProfileFields";
 import { PRESETS, type Preset } from "../profiles/presets";
-import { type Profile, REHEARSAL, test } from "../profiles/profile";
+import { REHEARSAL, test } from "../profiles/profile";
 import { Loaded, Note, Prose } from "../ui/blocks";
 import { Form } from "../ui/Form";
 import { Choices } from "../ui/fields";
@@ -24,7 +24,7 @@ const NO_MODEL: Preset = {
 export function ChooseModel(props: Props) {
   return (
     <Step title="Choose a model" lead="Stellwerk calls it with your own key.">
-      <Loaded from={useLoad<{ profiles: Profile[] }>("/api/profiles")}>
+      <Loaded from={useLoad("/api/profiles")}>
         {({ profiles }) => <Choose {...props} names={profiles.map(({ name }) => name)} />}
       </Loaded>
     </Step>

@@ -1,6 +1,6 @@
+import type { Agent } from "../../server";
 import { Conflict } from "../agent/Conflict";
 import { DebugChat } from "../agent/DebugChat";
-import type { Agent } from "../agent/draft";
 import { useEditor } from "../agent/editor";
 import { Persona } from "../agent/sections/persona";
 import { api } from "../api";
@@ -16,7 +16,7 @@ export function TryIt({ agent, onDone }: { agent: Agent; onDone(channel: Channel
   const publish = async () => {
     await editor.save();
     await api.post(`${editor.url}/publish`, {}, { "If-Match": `${editor.agent.revision}` });
-    const { channels } = await api.get<{ channels: Channel[] }>("/api/channels");
+    const { channels } = await api.get("/api/channels");
     const name = freeName(
       `${agent.name.slice(0, 54)}-share`,
       channels.map((channel) => channel.name),

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Agent } from "../agent/draft";
+import type { Agent } from "../../server";
 import { createAgent } from "../agent/editor";
 import { Persona } from "../agent/sections/persona";
 import { Button } from "../ui/Button";

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Get, Listed as Tool } from "../../server";
 import { path, useLoad } from "../api";
 import { Badge, Item, Loaded } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
@@ -6,18 +7,10 @@ import { Form } from "../ui/Form";
 import { Check, toggled } from "../ui/fields";
 import { type Source, saveChoices } from "./source";
 
-interface Tool {
-  name: string;
-  description: string;
-  visibility: string[];
-  only_reads: boolean;
-  app: string | null;
-}
-
 export function ToolChoices({ source, close }: { source: Source; close(): unknown }) {
   const [seen] = useState(source);
   const { name, kind, choices } = seen;
-  const offered = useLoad<{ tools: Tool[] }>(path`/api/me/mcp-servers/${name}/tools`);
+  const offered = useLoad<Get<"/api/me/mcp-servers/{name}/tools">>(path`/api/me/mcp-servers/${name}/tools`);
   const [chosen, setChosen] = useState(choices);
   const save = () => saveChoices(seen, chosen).then(close);
   const trusted = !chosen.ask_always && (kind === "built_in" || chosen.trust_marks);

@@ -1,28 +1,13 @@
 // The shapes of router/api/admin/my_tools.py and my_servers.py, and the two halves of a sign-in to a server.
 
+import type { Get, OutChoices, SignIn, ToolSource } from "../../server";
 import { api, path, saveResource } from "../api";
-import type { Server } from "../servers/server";
 
-export interface Choices {
-  enabled: boolean;
-  trust_marks: boolean;
-  ask_always: boolean;
-  allowed: string[];
-}
+export type Choices = OutChoices;
 
-export interface Source {
-  name: string;
-  kind: "built_in" | "personal" | "organisation";
-  choices: Choices;
-  updated_at: number;
-}
+export type Source = ToolSource;
 
-export interface OwnServer extends Server {
-  url: string;
-  oauth: boolean;
-  secrets: string[];
-  signed_in?: boolean;
-}
+export type OwnServer = Get<"/api/me/mcp-servers/{name}">;
 
 export function saveChoices(seen: Source, choices: Choices): Promise<unknown> {
   return saveResource(path`/api/me/tool-choices/${seen.name}`, choices, seen);
@@ -33,7 +18,7 @@ const SIGNING_IN = "stellwerk:signing-in-to";
 export const signInPath = (name: string) => path`/api/me/mcp-servers/${name}/sign-in`;
 
 export async function beginSignIn(name: string): Promise<void> {
-  const { url } = await api.post<{ url: string }>(signInPath(name));
+  const { url } = await api.post<SignIn>(signInPath(name));
   sessionStorage.setItem(SIGNING_IN, name);
   location.assign(url);
 }

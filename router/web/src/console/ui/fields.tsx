@@ -87,14 +87,20 @@ export function refuseTaken(name: string, taken: string[]): void {
 }
 
 /** Each option is a value, or a value and its text. */
-type Options = readonly (string | readonly [string, string])[];
+type Options<T> = readonly (T | readonly [T, string])[];
 
-export function Select({ label, hint, value, onChange, options }: Labelled<string> & { options: Options }) {
+export function Select<T extends string = string>({
+  label,
+  hint,
+  value,
+  onChange,
+  options,
+}: Labelled<T> & { options: Options<T> }) {
   const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));
   return (
     <Field label={label} hint={hint}>
       {(control) => (
-        <select {...control} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value)}>
+        <select {...control} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value as T)}>
           {!pairs.some(([option]) => option === value) && <option value={value}>{value}</option>}
           {pairs.map(([option, text]) => (
             <option value={option}>{text}</option>

@@ -9,11 +9,6 @@ import { ListField } from "../../ui/ListField";
 import { withEntry } from "../draft";
 import "../../contacts/contacts.css";
 
-interface Own {
-  attributes: Record<string, Definition>;
-  linked_users: boolean;
-}
-
 const BLANK: Definition = { type: "text", description: "", choices: [], default: null, access: "read" };
 const TYPES = Object.entries({ text: "Text", number: "Number", boolean: "Yes or no", date: "Date" });
 const ACCESS = Object.entries({ read: "Read it", write: "Read and write it", none: "Not see it" });
@@ -25,9 +20,9 @@ export default {
   effect: "publish",
   summary: ({ attributes }) => Object.keys(attributes).join(", ") || "None",
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft: { attributes, linked_users }, change }: SectionProps<Own>) {
+function View({ draft: { attributes, linked_users }, change }: SectionProps) {
   const [name, setName] = useState("");
   const set = (key: string, definition?: Definition) => change({ attributes: withEntry(attributes, key, definition) });
   const add = () => {

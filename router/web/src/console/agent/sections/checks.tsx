@@ -6,4 +6,4 @@ export default {
   fields: ["require_checks"],
   effect: "publish",
   summary: (draft) => (draft.require_checks ? "Must pass before a publish" : "Not required"),
-} satisfies Section<{ require_checks: boolean }>;
+} satisfies Section;

@@ -1,3 +1,4 @@
+import type { OutHandoffSettings as Settings } from "../../../server";
 import type { Section, SectionProps } from "../../plugin";
 import { useBodySchema } from "../../schema";
 import { Check, Select } from "../../ui/fields";
@@ -5,18 +6,6 @@ import { ListField } from "../../ui/ListField";
 import { SchemaFields } from "../../ui/SchemaFields";
 import { DRAFT_ROUTE, withEntry } from "../draft";
 import "../../contacts/contacts.css";
-
-type Settings = {
-  instructions: string;
-  wait_minutes: number;
-  hours: Record<string, string[]> | null;
-  closed_on: string[];
-  timezone: string;
-};
-
-interface Own {
-  handoff: Settings | null;
-}
 
 const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const keyOf = (day: string) => day.slice(0, 3).toLowerCase();
@@ -29,9 +18,9 @@ export default {
   effect: "publish",
   summary: ({ handoff }) => (handoff ? (handoff.hours ? "In service hours" : "At all hours") : "Off"),
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft: { handoff }, change }: SectionProps<Own>) {
+function View({ draft: { handoff }, change }: SectionProps) {
   const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const blank = { instructions: "", wait_minutes: 10, hours: null, closed_on: [], timezone };
   return (

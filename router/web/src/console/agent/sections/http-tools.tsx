@@ -5,20 +5,16 @@ import { Badge, Loaded } from "../../ui/blocks";
 import { Check, toggled } from "../../ui/fields";
 import { withEntry } from "../draft";
 
-interface Own {
-  http_tools: Record<string, string[]>;
-}
-
 export default {
   title: "HTTP tools",
   order: 32,
   fields: ["http_tools"],
   effect: "publish",
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View(props: SectionProps<Own>) {
-  const list = useLoad<{ http_apis: HttpApi[] }>("/api/http-apis");
+function View(props: SectionProps) {
+  const list = useLoad("/api/http-apis");
   return (
     <Loaded from={list}>
       {({ http_apis }) => {
@@ -36,7 +32,7 @@ function View(props: SectionProps<Own>) {
   );
 }
 
-function Choices({ api, saved, draft, change }: SectionProps<Own> & { api: string; saved?: HttpApi }) {
+function Choices({ api, saved, draft, change }: SectionProps & { api: string; saved?: HttpApi }) {
   const allowed = draft.http_tools[api] ?? [];
   const set = (name: string, on: boolean) => {
     const names = toggled(allowed, name, on).sort();

@@ -6,11 +6,6 @@ import { Select } from "../../ui/fields";
 import { SchemaFields } from "../../ui/SchemaFields";
 import { DRAFT_ROUTE } from "../draft";
 
-interface Own {
-  inputs: string[];
-  transcription_profile: string | null;
-}
-
 export default {
   title: "Attachments",
   order: 70,
@@ -18,9 +13,9 @@ export default {
   effect: "publish",
   summary: (draft) => inWords(draft.inputs.join(", ") || "none"),
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft, change }: SectionProps<Own>) {
+function View({ draft, change }: SectionProps) {
   return (
     <>
       <SchemaFields schema={useBodySchema("put", DRAFT_ROUTE)} names={["inputs"]} values={draft} onChange={change} />

@@ -2,10 +2,6 @@ import type { Section, SectionProps } from "../../plugin";
 import { Check, Text } from "../../ui/fields";
 import { ListField } from "../../ui/ListField";
 
-interface Own {
-  key_events: { types: string[]; instructions: string } | null;
-}
-
 export default {
   title: "Key events",
   order: 52,
@@ -13,9 +9,9 @@ export default {
   effect: "publish",
   summary: ({ key_events }) => (key_events ? key_events.types.join(", ") || "On" : "Off"),
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft: { key_events: settings }, change }: SectionProps<Own>) {
+function View({ draft: { key_events: settings }, change }: SectionProps) {
   return (
     <>
       <Check

@@ -1,15 +1,8 @@
 import { useLoad } from "../../api";
 import { count } from "../../format";
-import type { Base } from "../../knowledge/base";
 import type { Section, SectionProps } from "../../plugin";
 import { Loaded } from "../../ui/blocks";
 import { Check, toggled } from "../../ui/fields";
-
-interface Own {
-  knowledge: string[];
-  search_knowledge_first: boolean;
-  cite_sources: boolean;
-}
 
 export default {
   title: "Knowledge",
@@ -17,11 +10,11 @@ export default {
   fields: ["knowledge", "search_knowledge_first", "cite_sources"],
   effect: "publish",
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft, change }: SectionProps<Own>) {
+function View({ draft, change }: SectionProps) {
   return (
-    <Loaded from={useLoad<{ bases: Base[] }>("/api/knowledge")}>
+    <Loaded from={useLoad("/api/knowledge")}>
       {({ bases }) => {
         const sizes = new Map(bases.map(({ name, documents }) => [name, count(documents, "document")]));
         return (

@@ -4,10 +4,6 @@ import { useBodySchema } from "../../schema";
 import { SchemaFields } from "../../ui/SchemaFields";
 import { DRAFT_ROUTE } from "../draft";
 
-interface Own {
-  limits: { steps?: number; tool_calls?: number };
-}
-
 export default {
   title: "Limits",
   order: 90,
@@ -15,9 +11,9 @@ export default {
   effect: "publish",
   summary: ({ limits }) => (limits.steps ? `${count(limits.steps, "step")} a turn` : ""),
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft: { limits }, change }: SectionProps<Own>) {
+function View({ draft: { limits }, change }: SectionProps) {
   const schema = useBodySchema("put", DRAFT_ROUTE).properties?.limits ?? {};
   return (
     <SchemaFields

@@ -4,10 +4,6 @@ import { Choices } from "../../ui/fields";
 import { SchemaFields } from "../../ui/SchemaFields";
 import { DRAFT_ROUTE } from "../draft";
 
-interface Own {
-  message_mode: "QUEUE" | "APPEND";
-}
-
 export default {
   title: "Messages during a reply",
   order: 60,
@@ -15,9 +11,9 @@ export default {
   effect: "publish",
   summary: (draft) => (draft.message_mode === "QUEUE" ? "Queue" : "Append"),
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft, change }: SectionProps<Own>) {
+function View({ draft, change }: SectionProps) {
   return (
     <>
       <Choices

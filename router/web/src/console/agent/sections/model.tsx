@@ -2,19 +2,15 @@ import type { Section, SectionProps } from "../../plugin";
 import { useProfileOptions } from "../../profiles/profile";
 import { Select } from "../../ui/fields";
 
-interface Own {
-  fallback_profile: string | null;
-}
-
 export default {
   title: "Model",
   order: 20,
   fields: ["profile", "fallback_profile"],
   effect: "publish",
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft, change }: SectionProps<Own>) {
+function View({ draft, change }: SectionProps) {
   const options = useProfileOptions();
   return (
     <div class="fields">

@@ -8,13 +8,6 @@ import { Select, Text } from "../../ui/fields";
 import { SchemaFields } from "../../ui/SchemaFields";
 import { DRAFT_ROUTE, withEntry } from "../draft";
 
-type Notices = Record<string, Record<string, string>>;
-
-interface Own {
-  notices: Notices;
-  language: string;
-}
-
 const PLAIN = ["greeting", "privacy_url", "language"];
 
 export default {
@@ -25,10 +18,10 @@ export default {
   summary: ({ notices }) =>
     Object.keys(notices).length ? `${count(Object.keys(notices).length, "notice")} reworded` : "",
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View({ draft, change }: SectionProps<Own>) {
-  const builtIn = useLoad<{ notices: Notices }>("/api/notices");
+function View({ draft, change }: SectionProps) {
+  const builtIn = useLoad("/api/notices");
   const [language, setLanguage] = useState(draft.language);
   const used = ["en", "de", draft.language, ...Object.values(draft.notices).flatMap(Object.keys)];
   const languages = [...new Set(used)].filter((code) => /^[a-z]{2,3}$/.test(code));

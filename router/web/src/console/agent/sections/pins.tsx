@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Get, OutPin as Pin, Pinnable } from "../../../server";
 import { api, explain, type Loading, path, useLoad } from "../../api";
 import { argumentsOf, type HttpApi, typed } from "../../http/api";
 import type { Section, SectionProps } from "../../plugin";
@@ -7,29 +8,9 @@ import { Badge, Loaded, Note } from "../../ui/blocks";
 import { Select, Text } from "../../ui/fields";
 import { withEntry } from "../draft";
 
-interface Pin {
-  constant: unknown;
-  verified: string | null;
-  model: true | null;
-}
-
-interface Pinnable {
-  path: string;
-  types: string[];
-  verified: string | null;
-  unsafe: string | null;
-}
-
 type Pins = Record<string, Pin>;
 
-interface Own {
-  pins: Record<string, Record<string, Pins>>;
-  tools: Record<string, string[]>;
-  http_tools: Record<string, string[]>;
-  attributes?: Record<string, unknown>;
-}
-
-interface ToolProps extends SectionProps<Own> {
+interface ToolProps extends SectionProps {
   source: string;
   tool: string;
 }
@@ -40,9 +21,9 @@ export default {
   fields: ["pins"],
   effect: "publish",
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View(props: SectionProps<Own>) {
+function View(props: SectionProps) {
   const { pins, tools, http_tools } = props.draft;
   const sources = Object.keys({ ...http_tools, ...tools, ...pins });
   const all = sources.flatMap((source) => {
@@ -106,9 +87,7 @@ function HttpArguments(props: ToolProps) {
 }
 
 function McpArguments(props: ToolProps) {
-  const offered = useLoad<{ tools: { name: string; parameters: object }[] }>(
-    path`/api/mcp-servers/${props.source}/tools`,
-  );
+  const offered = useLoad<Get<"/api/mcp-servers/{name}/tools">>(path`/api/mcp-servers/${props.source}/tools`);
   return (
     <Loaded from={offered}>
       {({ tools }) => (
@@ -124,7 +103,7 @@ function useFields(question: object): Loading<Pinnable[]> {
   const latest = useRef(0);
   const reload = async () => {
     const mine = ++latest.current;
-    const answer = await api.post<{ fields: Pinnable[] }>("/api/pins/fields", question).then(
+    const answer = await api.post("/api/pins/fields", question).then(
       ({ fields }) => ({ data: fields, error: undefined }),
       (error) => ({ error: explain(error) }),
     );
@@ -171,7 +150,10 @@ const NOTHING: Pin = { constant: null, verified: null, model: null };
 function PinFields({ label, field, attributes, pin, onChange }: PinProps) {
   const [text, setText] = useState("");
   const accepts = field && { type: field.types };
-  const constant = (entered: string): Pin => ({ ...NOTHING, constant: typed(entered, accepts) ?? entered });
+  const constant = (entered: string): Pin => ({
+    ...NOTHING,
+    constant: (typed(entered, accepts) ?? entered) as Pin["constant"],
+  });
   const saved = typeof pin?.constant === "string" ? pin.constant : JSON.stringify(pin?.constant);
   const chosen = pin ? (pin.verified ?? (pin.model ? "model" : "constant")) : "";
   const choose = (value: string) => {

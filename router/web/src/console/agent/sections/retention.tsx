@@ -7,4 +7,4 @@ export default {
   fields: ["retention_days"],
   effect: "publish",
   summary: ({ retention_days: days }) => (days ? `Deleted after ${count(days, "idle day")}` : "Sessions are kept"),
-} satisfies Section<{ retention_days: number | null }>;
+} satisfies Section;

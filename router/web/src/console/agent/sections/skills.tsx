@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
+import type { Skill } from "../../../server";
 import { api, path, useLoad } from "../../api";
 import type { Section, SectionProps } from "../../plugin";
 import { EditSkill, leftOut } from "../../skills/EditSkill";
-import type { Skill, Skills } from "../../skills/skill";
+import type { Skills } from "../../skills/skill";
 import { Button } from "../../ui/Button";
 import { Badge, Loaded } from "../../ui/blocks";
 import { Confirm } from "../../ui/Dialog";
@@ -10,15 +11,11 @@ import { Check, toggled } from "../../ui/fields";
 import { ICONS } from "../../ui/Icon";
 import "../../skills/skills.css";
 
-interface Own {
-  skills: string[];
-}
+export default { title: "Skills", order: 36, fields: ["skills"], effect: "publish", View } satisfies Section;
 
-export default { title: "Skills", order: 36, fields: ["skills"], effect: "publish", View } satisfies Section<Own>;
-
-function View({ agent, draft, change }: SectionProps<Own>) {
+function View({ agent, draft, change }: SectionProps) {
   const route = path`/api/agents/${agent}/skills`;
-  const [shared, own] = [useLoad<Skills>("/api/skills"), useLoad<Skills>(route)];
+  const [shared, own] = [useLoad("/api/skills"), useLoad<Skills>(route)];
   const [editing, edit] = useState<{ saved?: Skill }>();
   const set = (name: string, on: boolean) => change({ skills: toggled(draft.skills, name, on).sort() });
   // As on the server, a private skill hides a shared one of its name.

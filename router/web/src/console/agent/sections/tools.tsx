@@ -1,15 +1,10 @@
 import { useState } from "preact/hooks";
+import type { Get } from "../../../server";
 import { path, useLoad } from "../../api";
 import type { Section, SectionProps } from "../../plugin";
-import type { Server, Tool } from "../../servers/server";
 import { Badge, Loaded } from "../../ui/blocks";
 import { Check, toggled } from "../../ui/fields";
 import { withEntry } from "../draft";
-
-interface Own {
-  tools: Record<string, string[]>;
-  safe_tools: Record<string, string[]>;
-}
 
 export default {
   title: "MCP tools",
@@ -17,10 +12,10 @@ export default {
   fields: ["tools", "safe_tools"],
   effect: "publish",
   View,
-} satisfies Section<Own>;
+} satisfies Section;
 
-function View(props: SectionProps<Own>) {
-  const list = useLoad<{ mcp_servers: Server[] }>("/api/mcp-servers");
+function View(props: SectionProps) {
+  const list = useLoad("/api/mcp-servers");
   return (
     <Loaded from={list}>
       {({ mcp_servers }) => {
@@ -37,7 +32,7 @@ function View(props: SectionProps<Own>) {
   );
 }
 
-function ServerTools(props: SectionProps<Own> & { server: string }) {
+function ServerTools(props: SectionProps & { server: string }) {
   const [open, setOpen] = useState(false); // The server is asked only when someone looks.
   const chosen = props.draft.tools[props.server]?.length;
   return (
@@ -50,10 +45,10 @@ function ServerTools(props: SectionProps<Own> & { server: string }) {
   );
 }
 
-function ToolChoices({ server, draft, change }: SectionProps<Own> & { server: string }) {
-  const offered = useLoad<{ tools: Tool[] }>(path`/api/mcp-servers/${server}/tools`);
+function ToolChoices({ server, draft, change }: SectionProps & { server: string }) {
+  const offered = useLoad<Get<"/api/mcp-servers/{name}/tools">>(path`/api/mcp-servers/${server}/tools`);
   const [allowed, safe] = [draft.tools[server] ?? [], draft.safe_tools[server] ?? []];
-  const set = (field: keyof Own, name: string, on: boolean) => {
+  const set = (field: "tools" | "safe_tools", name: string, on: boolean) => {
     const names = toggled(draft[field][server] ?? [], name, on).sort();
     return { [field]: withEntry(draft[field], server, names.length ? names : undefined) };
   };

@@ -1,11 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Case, Check, Get } from "../../../server";
 import { api, path, useLoad } from "../../api";
 import { count, inWords } from "../../format";
 import type { Tab } from "../../plugin";
 import { EditCase } from "../../replay/EditCase";
 import { Progress } from "../../replay/Progress";
 import { Turn } from "../../replay/Results";
-import { CASE_SAVED, type Case, type Check, type Compared, FLASK, useChecks } from "../../replay/replay";
+import { CASE_SAVED, FLASK, useChecks } from "../../replay/replay";
 import { Button } from "../../ui/Button";
 import { Badge, Card, Empty, Item, Loaded, Note } from "../../ui/blocks";
 import { Confirm } from "../../ui/Dialog";
@@ -19,7 +20,7 @@ export default { path: "checks", title: "Checks", order: 12, View } satisfies Ta
 
 function View({ editor }: { editor: Editor }) {
   const agent = editor.agent.name;
-  const cases = useLoad<{ cases: Case[] }>(`${editor.url}/cases`);
+  const cases = useLoad<Get<"/api/agents/{name}/cases">>(`${editor.url}/cases`);
   const { checks, replays, running, cause, run } = useChecks(agent);
   const [editing, setEditing] = useState<Case | "new">();
   const reload = () => Promise.all([cases.reload(), replays.reload()]);
@@ -126,7 +127,7 @@ function Row({ item, check, edit, remove }: { item: Case; check?: Check; edit():
 
 function Latest({ replay, name }: { replay: string; name: string }) {
   return (
-    <Loaded from={useLoad<{ turns: Compared[] }>(path`/api/replays/${replay}/turns?case=${name}`)}>
+    <Loaded from={useLoad<Get<"/api/replays/{id}/turns">>(path`/api/replays/${replay}/turns?case=${name}`)}>
       {({ turns }) => turns.map((turn) => <Turn turn={turn} />)}
     </Loaded>
   );

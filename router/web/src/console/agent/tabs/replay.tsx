@@ -1,12 +1,13 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Estimate, Get, Replay } from "../../../server";
 import { api, explain, useLoad, useSettled, withQuery } from "../../api";
 import { compact, count, relativeTime } from "../../format";
 import { money } from "../../insight/figures";
 import type { Tab } from "../../plugin";
 import { Progress } from "../../replay/Progress";
 import { Results } from "../../replay/Results";
-import { type Replay, useReplays } from "../../replay/replay";
-import { channelTitle, contactTitle, type Session } from "../../sessions/session";
+import { useReplays } from "../../replay/replay";
+import { channelTitle, contactTitle } from "../../sessions/session";
 import { Button } from "../../ui/Button";
 import { Card, Loaded, Note } from "../../ui/blocks";
 import { Check, Select, toggled } from "../../ui/fields";
@@ -18,13 +19,6 @@ const SESSIONS = [
   [PICKED, "Those that I pick"],
   ["0", "None"],
 ] as const;
-
-interface Estimate {
-  turns: number;
-  prompt_tokens: number;
-  completion_tokens: number;
-  cost: number | null;
-}
 
 export default { path: "replay", title: "Replay", order: 14, View } satisfies Tab;
 
@@ -85,7 +79,7 @@ function Start({ editor, begin }: { editor: Editor; begin(choice: object): Promi
   };
   const isEmpty = !cases && (sessions === PICKED ? !picked.length : sessions === "0");
   const { estimate, error } = useEstimate(editor, isEmpty ? "" : JSON.stringify(choice));
-  const currency = useLoad<{ currency: string }>(`${editor.url}/budget`).data?.currency;
+  const currency = useLoad<Get<"/api/agents/{name}/budget">>(`${editor.url}/budget`).data?.currency;
   return (
     <Card
       title="Replay"
@@ -132,8 +126,7 @@ function useEstimate(editor: Editor, choice: string): { estimate?: Estimate; err
 }
 
 function Picker({ agent, picked, onChange }: { agent: string; picked: string[]; onChange(ids: string[]): void }) {
-  type Found = Session & { message: { text: string } | null };
-  const found = useLoad<{ sessions: Found[] }>(withQuery("/api/search/sessions", { agent, limit: 20 }));
+  const found = useLoad<Get<"/api/search/sessions">>(withQuery("/api/search/sessions", { agent, limit: 20 }));
   return (
     <Loaded from={found}>
       {({ sessions }) =>

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { FrozenVersion as Frozen, Get, Post } from "../../../server";
 import { api, useLoad } from "../../api";
 import { CanaryCard } from "../../insight/CanaryCard";
 import type { Tab } from "../../plugin";
@@ -9,21 +10,8 @@ import { Form } from "../../ui/Form";
 import { ICONS } from "../../ui/Icon";
 import { toast } from "../../ui/toast";
 import { Diff } from "../Diff";
-import { type Draft, differences } from "../draft";
+import { differences } from "../draft";
 import type { Editor } from "../editor";
-
-interface Version {
-  version: number;
-  note: string;
-  author: string;
-  created_at: number;
-  live: boolean;
-}
-
-interface Frozen {
-  draft: Draft;
-  profiles: object;
-}
 
 /** What going from one version to another changes. */
 interface Comparison {
@@ -45,7 +33,7 @@ export default {
 } satisfies Tab;
 
 function Versions({ editor }: { editor: Editor }) {
-  const list = useLoad<{ versions: Version[] }>(`${editor.url}/versions`);
+  const list = useLoad<Get<"/api/agents/{name}/versions">>(`${editor.url}/versions`);
   const [compared, compare] = useState<Comparison>();
   const { live_version: from, canary } = editor.agent;
   if (!from)
@@ -128,7 +116,7 @@ function Compare({ from, to, rollback, editor, close }: Comparison & { editor: E
     </Loaded>
   );
   const rollBack = async () => {
-    const { version, notice = "" } = await api.post<{ version: number; notice?: string }>(`${editor.url}/rollback`, {
+    const { version, notice = "" } = await api.post<Post<"/api/agents/{name}/rollback">>(`${editor.url}/rollback`, {
       version: to,
     });
     await editor.refresh();

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Get, Unanswered } from "../../../server";
 import { api, path, useLoad } from "../../api";
 import { Button } from "../../ui/Button";
 import { Loaded, Note } from "../../ui/blocks";
@@ -6,7 +7,7 @@ import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/Form";
 import { Select, Text } from "../../ui/fields";
 import { toast } from "../../ui/toast";
-import type { Action, Unanswered } from "../unanswered";
+import type { Action } from "../unanswered";
 
 const LONGEST_QUESTION = 1000;
 
@@ -32,7 +33,7 @@ function View(props: Props) {
 }
 
 function Answer({ entry, done }: Props) {
-  const agent = useLoad<{ draft: { knowledge?: string[] } }>(path`/api/agents/${entry.agent}`);
+  const agent = useLoad<Get<"/api/agents/{name}">>(path`/api/agents/${entry.agent}`);
   const [question, setQuestion] = useState(entry.question.slice(0, LONGEST_QUESTION));
   const [answer, setAnswer] = useState("");
   const [chosen, choose] = useState<string>();
