@@ -1,4 +1,4 @@
-"""A platform's own record of a conversation, and what of it is news to us."""
+"""A platform's own record of a conversation, and which of its messages we have missed."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ def news(record: Record, standing: Standing, *, is_behind: bool) -> list[Inbound
 
 
 def _is_gone(item: Said, standing: Standing) -> bool:
-    """It was erased, or it is an answer from a session that was deleted, or is newer than a restored backup."""
+    """Whether the item was erased, or is the bot's answer in a session that we no longer hold as it was then."""
     if isinstance(item, Reply):
         is_notice = item.marker.startswith("msg_")  # An alert, for one, answers nothing.
         return not is_notice and item.outgoing_id not in standing.sent

@@ -69,7 +69,10 @@ class Channel(Resource):
         )
 
     def upload_quotas(self, name: str, vault: Vault, contact: str) -> list[Quota]:
-        """A contact is counted under a keyed hash, which says nothing of them once they are erased."""
+        """The quotas that an upload counts towards.
+
+        A contact is counted under a keyed hash, which does not name them.
+        """
         who = vault.derive_lasting(f"contact {contact}")[:32]
         limits = {
             f"uploads:{name}": self.upload_megabytes_per_day,
@@ -86,7 +89,7 @@ class Channel(Resource):
         return {}
 
     def load_adapter(self) -> None:
-        """For a thread, since importing an SDK would hold up the event loop."""
+        """Import the platform's adapter. Call it in a thread, since importing an SDK would hold up the event loop."""
         folder = type(self).__module__.split(".")[:2]
         with suppress(ModuleNotFoundError):  # A platform without an SDK may have no such module.
             importlib.import_module(".".join([*folder, "adapter"]))

@@ -39,13 +39,13 @@ class Envelope:
     outgoing: Outgoing
     address: Address
     part: int
-    """Its place among the message's parts, from 0."""
+    """The part's place among the message's parts, from 0."""
     preview: Json | None = None
     """For a reply's first part: the last `Shown.state` of its preview, whose place the part takes."""
 
     @property
     def marker(self) -> str:
-        """The same for each attempt at one part, and different for all other parts."""
+        """An id that is the same for each attempt at one part, and different for all other parts."""
         return f"{self.outgoing.id}-{self.part}"
 
 
@@ -54,7 +54,7 @@ class Rate:
     """One of the platform's limits: `burst` requests at once, then one every `seconds`."""
 
     key: str
-    """What it counts, such as one chat or the whole bot."""
+    """What the limit applies to, such as one chat or the whole bot."""
     seconds: float
     burst: int = 1
 
@@ -66,7 +66,7 @@ class Frame:
     address: Address
     reply_id: str
     text: str
-    """All of it so far. It may be empty, the same as last time, or no continuation of that."""
+    """The whole reply so far. It may be empty, the same as in the last frame, or no continuation of that."""
     state: Json | None
     """The last `Shown.state`."""
     resumed: bool = False
@@ -89,10 +89,10 @@ class Host(Protocol):
     """Where the platform can reach this channel, if the server has a public URL."""
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
-        """Returns once they are on disk. Only then may the platform be told that they arrived."""
+        """Returns once the items are on disk. Only then may the platform be told that they arrived."""
 
     async def accept_record(self, record: Record) -> None:
-        """The same for a conversation that was read back. What is known, answered or erased is left out."""
+        """Accept a conversation that was read back from the platform, less what is known, answered or erased."""
 
     async def hold(self, bundle: str, item: Inbound, *, is_addressed: bool) -> Sequence[Inbound]:
         """For messages that count only if one of their `bundle` is addressed to the bot, and come in any order.
@@ -133,7 +133,7 @@ class Adapter(ABC, Generic[Part]):
     busy_status: ClassVar[int] = 503
     """For a webhook that cannot be stored now. It must make the platform try again."""
     catch_up_seconds: float | None = None
-    """How often `missed` may be asked for, by what that costs. None if the platform cannot be read back."""
+    """The least time between two calls of `missed`. None if the platform cannot be read back."""
 
     async def receive(self, webhook: Webhook) -> Received:
         """Verify, raising `Unauthorized` for a forgery, and normalise."""
@@ -145,7 +145,7 @@ class Adapter(ABC, Generic[Part]):
 
     @abstractmethod
     async def send(self, envelope: Envelope, part: Part) -> Outcome:
-        """One attempt."""
+        """Make one attempt to send the part."""
 
     # The rest is optional.
 
@@ -153,7 +153,7 @@ class Adapter(ABC, Generic[Part]):
         """Register the webhook, or listen until cancelled. An error is reported, and `run` is called again."""
 
     async def missed(self, gap: Gap) -> AsyncIterator[Reading]:
-        """One for each of the bot's conversations in which something may have happened in the gap."""
+        """Gives a `Reading` for each of the bot's conversations in which something may have happened in the gap."""
         return
         yield
 

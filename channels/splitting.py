@@ -24,7 +24,7 @@ def split(text: str, limit: int, size: Size = len) -> list[str]:
 
 
 def split_markdown(markdown: str, limit: int, size: Size = len) -> list[str]:
-    """The same, but a link stays whole, and a fenced code block is closed at a cut and opened again after it.
+    """Split Markdown. A link stays whole, and a fenced code block is closed at a cut and opened again after it.
 
     The limit must leave room for two fences: 500 is enough.
     """

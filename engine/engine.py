@@ -49,7 +49,7 @@ from engine.turns import (
 from engine.usage import Quota, UsageCleanup
 
 if TYPE_CHECKING:
-    from engine.live.relay import Relay  # It loads the Redis client.
+    from engine.live.relay import Relay  # Importing it loads the Redis client.
 
 
 class Surroundings(Protocol):
@@ -62,7 +62,7 @@ class Surroundings(Protocol):
         """A turn has begun or ended, so its platform may show it or stop doing so."""
 
     def count(self, change: Change) -> None:
-        """For the metrics."""
+        """A transaction was committed, which the metrics may count."""
 
     async def download(self, channel: str, attachment: Attachment) -> AsyncIterator[bytes]: ...
 
@@ -177,11 +177,11 @@ class Engine:
         return await self.receive_transaction(lambda conn: intake.receive(conn, origin, item), origin.agent)
 
     async def receive_transaction(self, receive: Callable[[Connection], Change], agent: str) -> Change:
-        """`transact` for one that takes a message in, and so is refused under overload."""
+        """Commit a transaction that takes a message in, and act on it. Under overload it is refused."""
         return await self._admit(agent, receive, self._after_commit)
 
     async def follow(self, origin: Origin, inbound: Inbound) -> AwaitedReply:
-        """`receive` for a caller that waits for the reply."""
+        """Store a message as `receive` does, for a caller that waits for the reply."""
         return await self.follow_transaction(lambda conn: intake.receive(conn, origin, inbound), origin.agent)
 
     async def debug(self, agent: str, inbound: Inbound, *, remember: bool) -> AwaitedReply:
@@ -296,6 +296,6 @@ class Engine:
 
     async def _stopped_elsewhere(self, session: Session) -> None:
         while any(p.stopping and p.fence == session.fence for p in await self.store.read(leases.pulses, [session.id])):
-            if await self.store.read(pauses.find, session.id):  # No process runs it, so none would end it.
+            if await self.store.read(pauses.find, session.id):  # No process runs a paused turn, so none would end it.
                 return
             await asyncio.sleep(LOOK_SECONDS)

@@ -144,7 +144,7 @@ class Guard:
         return httpx.AsyncClient(transport=self.transport(trusted=trusted), trust_env=False, **options)
 
     def client2(self, *, trusted: bool = True, **options: Any) -> "httpx2.AsyncClient":
-        """The same for httpx2, which the MCP SDK uses."""
+        """A guarded client of httpx2, which the MCP SDK uses."""
         import httpx2
         from httpx_aiohttp.httpx2 import AiohttpTransport
 

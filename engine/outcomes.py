@@ -11,7 +11,7 @@ class Sent:
 
 @dataclass(frozen=True)
 class Retry:
-    """It may work later."""
+    """The attempt failed, and a later one may work."""
 
     reason: str
     after: float | None = None

@@ -39,7 +39,7 @@ class Webhooks(Adapter[str]):
         return [markdown]
 
     async def receiver(self, address: Address) -> tuple[str, str] | None:
-        """The URL and the signing secret."""
+        """The webhook's URL and signing secret, or None if the key has no webhook any more."""
         return await self._store.lookup(keys.webhook, self._vault, address["to"])
 
     def payload(self, envelope: Envelope) -> dict[str, Any]:

@@ -44,7 +44,7 @@ class HelpDesk(Adapter[str]):
         self.catch_up_seconds = desk.catch_up_seconds
         self._ownership = Ownership()
         self._posted = LRUCache[int, str](MOST_PARTS)
-        """Our markers by `_fingerprint`, for a desk that `posts_as_person`."""
+        """Our parts' markers by `_fingerprint`. A desk that `posts_as_person` may echo a part without its marker."""
         self._echoed = LRUCache[str, bool](MOST_PARTS)
         """The markers of our parts whose webhook has come, and which have therefore arrived."""
 
@@ -157,7 +157,7 @@ class HelpDesk(Adapter[str]):
             if message.is_from_staff:
                 record.append(message.as_takeover(conversation))
                 with_staff = True
-            elif message.type == "activity":  # The only trace that a change of status leaves.
+            elif message.type == "activity":  # An activity message is the only trace that a change of status leaves.
                 with_staff = False
             elif message.marker:
                 record.append(Reply(message.marker))
@@ -171,14 +171,14 @@ class HelpDesk(Adapter[str]):
         return [Record(conversation.key, record, owner)]
 
     async def _was_posted_elsewhere(self, message: Message, conversation: Conversation) -> bool:
-        """By another replica, or before a restart."""
+        """Whether the message is one that another replica has posted, or this one before a restart."""
         if not (self._desk.posts_as_person and message.content):
             return False
         parts = (part for text in await self._host.last_sent(conversation.key) for part in self.render(text))
         return message.content.strip() in map(str.strip, parts)
 
     async def _was_taken_unheard(self, conversation_id: int) -> bool:
-        """A reply that has waited through a restart must not follow a takeover whose webhook was lost in it."""
+        """Whether a person has taken over without our hearing of it, as when the webhook was lost in a restart."""
         if self._ownership.of(conversation_id) is None:
             with suppress(Failed):
                 if conversation := await self._desk.conversation(conversation_id):
@@ -187,7 +187,7 @@ class HelpDesk(Adapter[str]):
         return False
 
     async def _open_for_staff(self, conversation: Conversation) -> None:
-        """A person's answer leaves it pending, where the team would not see the contact's next message."""
+        """A person's answer leaves a conversation pending, where the team would not see the contact's next message."""
         if self._desk.owner(conversation) == "bot":
             with suppress(Failed, TimeoutError):
                 await asyncio.wait_for(self._set_status(conversation.id, "open"), OPENING_SECONDS)

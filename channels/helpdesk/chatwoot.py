@@ -77,7 +77,7 @@ class Chatwoot(Desk):
         if not (sent_at.isascii() and sent_at.isdigit() and abs(time.time() - float(sent_at)) <= SIGNATURE_SECONDS):
             raise Unauthorized("unauthorized", "The webhook's timestamp is missing, or more than five minutes off.")
         if not _is_signed(webhook, sent_at, secret):
-            may_be_reset = self._has_url_secret(webhook)  # No stranger can make us ask Chatwoot.
+            may_be_reset = self._has_url_secret(webhook)  # Without this, any stranger could make us ask Chatwoot.
             if not (may_be_reset and _is_signed(webhook, sent_at, await self._current_secret(known))):
                 raise Unauthorized("unauthorized", "The webhook's signature is missing or wrong.")
         return None
@@ -137,7 +137,7 @@ class Chatwoot(Desk):
         return answer.read(_Messages).payload
 
     async def _pending(self, inbox: str, since: float) -> list[Conversation]:
-        """Lists all before any is answered, since an answer moves it to the first page."""
+        """Lists all pending conversations before any is answered, since an answer moves one to the first page."""
         found: list[Conversation] = []
         for number in count(1):
             query = f"status=pending&inbox_id={inbox}&sort_by=last_activity_at_desc&page={number}"

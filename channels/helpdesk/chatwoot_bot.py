@@ -26,7 +26,7 @@ class Credentials(Struct, frozen=True):
     token: str | None = None
     secret: str | None = None
     inboxes: dict[str, float] = {}
-    """By id, since when the bot answers there."""
+    """Since when the bot has answered in each inbox, by the inbox's id."""
 
 
 class _Bot(Struct):
@@ -124,7 +124,7 @@ class AgentBot:
                 await self._call("POST", f"/inboxes/{inbox}/set_agent_bot", {"agent_bot": None})
 
     async def _bot_of(self, inbox: str) -> _Bot | None:
-        """One without an id if the inbox has no bot, and None if there is no such inbox."""
+        """The inbox's bot, which has no id if the inbox has none. None if there is no such inbox."""
         try:
             return (await self._call("GET", f"/inboxes/{inbox}/agent_bot")).read(_Attached).agent_bot or _Bot()
         except Failed as failure:

@@ -39,7 +39,7 @@ class Desk(ABC):
 
     @abstractmethod
     async def alert_staff(self, conversation: int) -> None:
-        """Beside opening it, for a handoff."""
+        """Draw the staff's attention to a conversation that has been opened for a handoff."""
 
     async def verify(self, webhook: Webhook) -> None:
         if not self._has_url_secret(webhook):
@@ -56,7 +56,7 @@ class Desk(ABC):
         """Undo the set-up."""
 
     async def show_typing(self, conversation: int, is_typing: bool) -> bool:
-        """Whether the desk has taken it."""
+        """Tells whether the desk has accepted the call."""
         return False
 
     async def conversation(self, conversation: int) -> Conversation | None:
@@ -64,7 +64,7 @@ class Desk(ABC):
         return None
 
     async def messages(self, conversation: int) -> Sequence[Message] | None:
-        """The latest ones, oldest first, or None if our credentials cannot read."""
+        """The conversation's latest messages, oldest first, or None if our credentials cannot read."""
         return None
 
     async def waiting(self, gap: Gap) -> AsyncIterator[tuple[Conversation, Gap]]:
@@ -73,11 +73,11 @@ class Desk(ABC):
         yield
 
     async def messages_in(self, conversation: int, gap: Gap) -> Sequence[Message]:
-        """Oldest first."""
+        """The conversation's messages in the gap, oldest first."""
         return ()
 
     async def try_credentials(self) -> None:
-        """No call merely confirms them, so ask to open conversation 0, which never exists."""
+        """No call merely confirms the credentials, so this asks to open conversation 0, which never exists."""
         try:
             await self.post(0, "toggle_status", {"status": "open"})
         except Failed as failure:

@@ -26,7 +26,7 @@ class LiveDesk(Desk):
         await self._call("POST", f"/conversations/{conversation}/{action}", self._credentials, body)
 
     def owner(self, conversation: Conversation) -> Owner:
-        """Without one of LiveDesk's own AI agents a conversation begins as open, so that says nothing."""
+        """Without one of LiveDesk's own AI agents a conversation begins as open, so that status names no owner."""
         if conversation.status == "pending":
             return "bot"
         if conversation.status in ("resolved", "closed"):

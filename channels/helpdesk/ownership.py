@@ -1,4 +1,4 @@
-"""Who owns a conversation. Webhooks come in any order and some never come, so each one's state is compared."""
+"""Who owns a conversation. Webhooks come in any order or never, so the state in each is compared with the last."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,13 +18,13 @@ class Ownership:
         """By conversation, the time of its last known change and its owner since then."""
 
     def of(self, conversation: int) -> Owner | None:
-        """None if this process has heard nothing of it."""
+        """The conversation's owner, or None if this process has heard nothing of it."""
         latest = self._latest.get(conversation)
         return latest[1] if latest else None
 
     @contextmanager
     def undone_on_failure(self, conversation: int) -> Iterator[None]:
-        """Around observing and storing. A signal that was not stored must be given again for the redelivery."""
+        """Forgets what was observed in the block if that fails, so that the redelivery gives the signal again."""
         before = self._latest.get(conversation)
         try:
             yield

@@ -71,7 +71,7 @@ class File(Struct):
         return Attachment(name, media_type, self.file_size, source=self.data_url)
 
     def description(self) -> str:
-        """For what has no content to download, such as a place or a contact card."""
+        """Words for an attachment that has no content to download, such as a place or a contact card."""
         place = f"{self.coordinates_lat}, {self.coordinates_long}" if self.file_type == "location" else None
         return f"[{self.file_type}: {' '.join(filter(None, (self.fallback_title, place, self.data_url)))}]"
 

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from engine.live.relay import Relay
 
 TICK = 0.5
-"""Those that wait wake together, and so share their commits."""
+"""Waits end on a multiple of so many seconds, so that senders wake together and share their commits."""
 
 _PRUNE_AT = 1024
 
-# `_take`, in Redis.
+# The Lua script that does in Redis what `_take` does in memory.
 _TAKE = """
 local time = redis.call('TIME')
 local now = time[1] + time[2] / 1e6
@@ -56,7 +56,7 @@ class Rates:
         return True
 
     async def _take(self, rate: Rate, places: int = 1) -> float:
-        """Gives the backlog that it found, in seconds."""
+        """Take places under the limit, and give the backlog that was there before, in seconds."""
         key = f"rate:{self._channel}:{rate.key}"
         if self._relay and (shared := await self._relay.run(_TAKE, [key], rate.seconds, places)) is not None:
             return float(shared)

@@ -9,7 +9,7 @@ from channels.contract import Part
 SHORT = 2000
 """In characters. A text of up to this length is rendered in about the time that a hand-over to a thread takes."""
 
-_THREAD = ThreadPoolExecutor(1, "renderer")  # More would only take the interpreter from the loop more often.
+_THREAD = ThreadPoolExecutor(1, "renderer")  # More threads would only take the interpreter from the loop more often.
 
 
 async def parts_of(render: Callable[[str], Sequence[Part]], markdown: str) -> Sequence[Part]:

@@ -61,7 +61,7 @@ class Answer:
         return value
 
     def failure(self, reason: str) -> Failed:
-        """What the status alone says."""
+        """The failure as the answer's HTTP status alone describes it."""
         if self.status in (408, 429) or self.status >= 500:
             maybe_sent = self.status not in (429, 503)
             return Failed(Retry(reason, retry_after(self.headers), maybe_sent))
@@ -71,7 +71,7 @@ class Answer:
 
 
 def read(body: bytes, shape: type[T]) -> T | None:
-    """None if it has another shape. A number may come as a string."""
+    """Decode a JSON body, or give None if it has another shape. A number may come as a string."""
     try:
         return msgspec.json.decode(body, type=shape, strict=False)
     except (ValueError, RecursionError):

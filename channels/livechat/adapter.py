@@ -161,7 +161,7 @@ class LiveChat(Adapter[str]):
         return [chats.signal(chat_id, "takeover")] if await self._host.knows(chat_id) else ()
 
     async def _read_back(self, chat_id: str, bot_id: str) -> bool:
-        """The bot got no events while it was away, so it reads what was said. False if that has to wait."""
+        """Read what was said in a chat while the bot was away and got no events. False if that has to wait."""
         try:
             chat = await asyncio.wait_for(self._get_chat(chat_id, bot_id), READING_SECONDS)
         except (Failed, TimeoutError):
@@ -175,7 +175,7 @@ class LiveChat(Adapter[str]):
         self._threads[chat.id] = chat.thread.id
 
     async def _get_chat(self, chat_id: str, bot_id: str) -> Chat | None:
-        """None if it has ended, or the bot is not in it."""
+        """None if the chat has ended, or the bot is not in it."""
         try:
             chat = (await self._api.as_bot("get_chat", {"chat_id": chat_id})).read(Chat)
         except Failed as failure:

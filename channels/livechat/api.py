@@ -74,7 +74,7 @@ class Api:
         return await self._call("agent", action, await self.sign_in(refused=authorization), body)
 
     async def sign_in(self, refused: str | None = None) -> str:
-        """The bot's authorization. All who wait for a new one share it."""
+        """The bot's authorization. Callers that need a new one at the same time share one request."""
         async with self._renewing:
             if time.time() >= self._renew_at or self._bot_authorization == refused:
                 self._bot_authorization = await self._issue_token()
@@ -98,7 +98,7 @@ class Api:
         }
         try:
             token = (await self.as_operator("issue_bot_token", credentials)).read(_Issued).token
-        except Failed as failure:  # No part has left, and none is at fault.
+        except Failed as failure:  # The sign-in failed, so no part has left, and none is at fault.
             if isinstance(failure.outcome, Rejected):
                 raise Failed(Rejected(failure.message, by_credentials=True), "bot_refused") from None
             raise Failed(Retry(failure.message)) from None

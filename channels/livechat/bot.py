@@ -59,13 +59,13 @@ class Bot:
         self._id: str | None = None
 
     async def id(self, among: Collection[str] | None = None) -> str | None:
-        """None if it is not `among` these ids. Another replica may have made the bot anew, so that is looked up."""
+        """The bot's id, or None if it is not `among` these. Another replica may have made the bot anew."""
         if self._id is None or (among and self._id not in among):
             self._id = (await self._host.recall()).get("bot_id")
         return self._id if not among or self._id in among else None
 
     async def set_up(self) -> list[str]:
-        """Gives the chats that it has moved to the bot."""
+        """Make the bot and its webhooks, and give the ids of the chats that were moved to the bot."""
         if not self._host.webhook_url:
             raise Upstream("no_public_url", "LiveChat needs an address to call. Set STELLWERK_PUBLIC_URL.")
         webhooks = await self._webhooks()
@@ -121,7 +121,7 @@ class Bot:
         return bot_id
 
     def _choose(self, namesakes: list[str], webhooks: list[_Registered]) -> str:
-        """The one that already serves this channel, or any if none serves another."""
+        """Of the bots with our name, the one that already serves this channel, or any if none serves another."""
         serving = {hook.url: id for id in namesakes for hook in webhooks if hook.description == _label(id)}
         if serving and self._host.webhook_url not in serving:
             problem = f"The bot {self._config.bot_name!r} already serves {next(iter(serving))}."
@@ -129,7 +129,7 @@ class Bot:
         return serving.get(self._host.webhook_url or "", namesakes[0])
 
     async def _is_the_apps(self, bot_id: str) -> bool:
-        """The list of bots does not say who owns them."""
+        """Whether the bot belongs to our app. The list of bots does not say who owns them."""
         details = (await self._api.as_operator("get_bot", {"id": bot_id})).read(_Details)
         return details.owner_client_id == self._config.client_id
 
@@ -157,7 +157,7 @@ class Bot:
         return moved
 
     async def _move(self, chat_id: str) -> bool:
-        """False if it has ended meanwhile."""
+        """False if the chat has ended meanwhile."""
         try:
             await self.take(chat_id)
         except Failed as failure:

@@ -101,7 +101,7 @@ class _Page(Struct):
 
 
 async def running_chats(call: Callable[[str, Json], Awaitable[Answer]], since: float = 0) -> list[Chat]:
-    """Those in which something has happened `since`, without their events. A hundred cost one call."""
+    """The chats in which something has happened `since`, without their events. A hundred cost one call."""
     found = []
     query: Json | None = {"filters": {"active": True}, "limit": 100}
     while query:
@@ -136,7 +136,7 @@ def from_customer(chat_id: str, thread_id: str, event: Event, name: str | None =
 
 
 def read_thread(chat: Chat, bot_id: str, earliest: float = 0) -> Record:
-    """All of a thread that the bot is in. It owns the chat unless a person is in it too."""
+    """Read the whole of a thread that the bot is in. The bot owns the chat unless a person is in it too."""
     customer = next((user for user in chat.users if user.type == "customer"), None)
     if customer is None:
         return Record(chat.id, ())
@@ -146,7 +146,8 @@ def read_thread(chat: Chat, bot_id: str, earliest: float = 0) -> Record:
         if event.author_id == customer.id:
             if message := from_customer(chat.id, chat.thread.id, event, customer.name):
                 record.append(message)
-        elif event.author_id == bot_id or (event.custom_id or "").startswith("rep_"):  # Or an earlier bot of ours.
+        # The id shows our earlier bots too.
+        elif event.author_id == bot_id or (event.custom_id or "").startswith("rep_"):
             record.append(Reply(event.custom_id or ""))
         elif event.type == "message" and is_person(event.author_id):
             answer = {"text": event.text, "user_name": names.get(event.author_id), "user_id": customer.id}

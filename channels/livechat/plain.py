@@ -23,7 +23,7 @@ class _Page:
     def __init__(self) -> None:
         self.pieces: list[str] = []
         self._newlines = 0
-        """Owed before the next text."""
+        """How many line breaks must come before the next text."""
         self._margins: list[str] = []
         """What each open quote and list item puts before its next line."""
         self._numbers: list[int | None] = []

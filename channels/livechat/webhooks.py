@@ -44,7 +44,7 @@ class Notification(_Sealed):
 
 
 def verified(body: bytes, secret: str) -> Notification | None:
-    """There is no signature: the secret is a field of the body. None if the rest cannot be read."""
+    """Check the secret, which is a field of the body since nothing is signed. None if the rest cannot be read."""
     notification = read(body, Notification)
     sealed = notification or read(body, _Sealed)
     if sealed is None or not hmac.compare_digest(sealed.secret_key.encode(), secret.encode()):

@@ -48,7 +48,7 @@ USEFUL_SCOPES = {
 
 class _Verifier(SignatureVerifier):
     def generate_signature(self, *, timestamp: str, body: str | bytes) -> str:
-        """Over the bytes as they came. The SDK decodes them first, and takes what is not UTF-8 for a forgery."""
+        """Signs the bytes as they came. The SDK decodes them first, and takes what is not UTF-8 for a forgery."""
         assert isinstance(body, bytes)
         return "v0=" + hmac.digest(self.signing_secret.encode(), f"v0:{timestamp}:".encode() + body, "sha256").hex()
 
@@ -68,7 +68,7 @@ class Slack(Adapter[str]):
         self._events = Events(host, api, self._people, self._stopped, direct_threads=config.direct_threads)
         self._app = bolt_app(self._events.listeners)
         self._bot: str | None = None
-        """Our own user."""
+        """The id of the bot's own user."""
         self._has_asked = asyncio.Event()
 
     async def run(self) -> None:
@@ -182,7 +182,7 @@ class Slack(Adapter[str]):
             await self._app.async_dispatch(request)
 
     async def _bot_of(self, callback: Callback) -> str | None:
-        """For an event that comes before Slack has said who we are."""
+        """The bot's user id as the event names it, for an event that comes before Slack has said who we are."""
         for authorization in callback.authorizations or ():
             if authorization.is_bot:
                 return authorization.user_id

@@ -36,7 +36,7 @@ def _with_context(listener: Listener) -> Callable[[AsyncBoltContext], Awaitable[
 
 
 async def _authorize() -> AuthorizeResult:
-    """Bolt's own asks Slack, and acknowledges and drops the event if that fails."""
+    """Asks nobody. Bolt's own function asks Slack, and acknowledges and drops the event if that fails."""
     return AuthorizeResult(enterprise_id=None, team_id=None)
 
 

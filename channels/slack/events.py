@@ -82,7 +82,7 @@ class Events:
         return _key(message.channel, self._thread_of(message))
 
     async def meaning(self, callback: Callback, bot: str | None, deadline: float, *, is_in: bool) -> Item | None:
-        """Of a message. `is_in` says whether the agent was already in its thread."""
+        """What a message means for the agent, if anything. `is_in` says whether the agent was already in its thread."""
         event = callback.event
         is_joining = event.is_in_thread and not is_in
         if not _may_be_for_us(event, bot) or (is_joining and not _is_call(event, bot)):
@@ -141,7 +141,7 @@ def _is_from_a_person(event: Event, bot: str | None) -> bool:
 
 
 def _without_our_name(text: str, event: Event, bot: str | None) -> str:
-    """At its start. A name that stands alone stays, since the model needs something to answer."""
+    """Drop the bot's name from the start of a text, unless it stands alone: the model needs something to answer."""
     opening = MENTION.match(text)
     if not opening or not (opening[1] == bot if bot else event.type == "app_mention"):
         return text

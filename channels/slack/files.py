@@ -18,7 +18,7 @@ SLACK_HOSTS = ("slack.com", "slack-gov.com")
 
 
 async def attachment(api: WebApi, file: File, patience: float) -> Attachment:
-    """A stub says nothing of its kind. If Slack is slow to, it is asked again for the download."""
+    """Asks Slack for the details of a file that came as a stub. If Slack is slow, the download asks again."""
     if not file.url:
         with suppress(Fault, TimeoutError, msgspec.ValidationError):
             file = await asyncio.wait_for(_look_up(api, file.id), patience)

@@ -30,7 +30,7 @@ class _Listed(msgspec.Struct):
 
 
 class Missed:
-    """One round."""
+    """One round of reading back what the bot has missed in a gap."""
 
     def __init__(self, host: Host, api: WebApi, events: Events, gap: Gap) -> None:
         self._host = host
@@ -73,7 +73,7 @@ class Missed:
             deadline = time.monotonic() + NAMES_SECONDS
             item = await self._events.meaning(Callback(event, self._team), self._bot, deadline, is_in=is_in)
             command = item.action if isinstance(item, Signal) else None
-            if item and command != "stop":  # It would end a later turn.
+            if item and command != "stop":  # An old stop would end a later turn.
                 said.setdefault(key, []).append(item)
                 joined = joined - {key} if command == "new" else joined | {key}
         return [Record(key, items) for key, items in said.items()]
@@ -112,7 +112,7 @@ class Missed:
 
 
 def _rate_limit(error: Exception, failures: int) -> float | None:
-    """It is waited for, since a new round would begin at the top again and meet it too."""
+    """How long to wait for a rate limit. Giving up is no use: a new round would start over and meet it too."""
     if isinstance(error, Fault) and error.error == "ratelimited" and isinstance(error.outcome, Retry):
         return (error.outcome.after or 1) if failures <= MOST_RATE_LIMITS else None
     return None

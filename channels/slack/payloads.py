@@ -23,7 +23,7 @@ class File(Struct):
 
     @property
     def url(self) -> str | None:
-        """None for the stub that a channel shared with another organisation gives."""
+        """Where the file can be downloaded. None for the stub that a channel shared with another organisation gives."""
         return self.url_private_download or self.url_private
 
 
@@ -41,7 +41,7 @@ class Metadata(Struct):
 
 
 class Event(Struct):
-    """Also a message as the history gives it."""
+    """An event of the Events API, or a message as the history gives it."""
 
     type: str = "message"
     subtype: str | None = None
@@ -69,11 +69,11 @@ class Event(Struct):
 
     @property
     def is_in_thread(self) -> bool:
-        """A thread's root is not."""
+        """Whether the message is a reply in a thread. A thread's root is not."""
         return self.thread_ts not in (None, self.ts)
 
     def full_text(self) -> str:
-        """With what it forwards as a quotation. A link's preview is left out: nobody here wrote it."""
+        """The text, with what it forwards as a quotation. A link's preview is left out: nobody here wrote it."""
         texts = [self.text or ""]
         for card in self.attachments or ():
             if (card.is_share or self.bot_id) and (text := card.text or card.fallback):
@@ -96,7 +96,7 @@ class Callback(Struct):
 
     @property
     def our_team(self) -> str | None:
-        """As `auth.test` names it. In a channel that is shared, `team_id` may be the other organisation's."""
+        """Our workspace, as `auth.test` names it. In a shared channel, `team_id` may be the other organisation's."""
         ours = (each.team_id or each.enterprise_id for each in self.authorizations or () if each.is_bot)
         return next(ours, None) or self.team_id
 

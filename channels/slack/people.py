@@ -30,7 +30,7 @@ class People:
         self._known = LRUCache[str, _Person](MOST_PEOPLE)
 
     async def names(self, users: Iterable[str], patience: float) -> dict[str, str]:
-        """Those that are known within so many seconds. A slower lookup goes on, for the next time."""
+        """The names that are known within `patience` seconds. A slower lookup goes on, for the next time."""
         people = {user: self._person(user) for user in users}
         if patience > 0 and (lookups := [person.lookup for person in people.values() if person.lookup]):
             await asyncio.wait(lookups, timeout=patience)

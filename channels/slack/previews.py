@@ -19,7 +19,7 @@ from engine.outcomes import Retry
 APPEND_SECONDS = 1
 EDIT_SECONDS = 3
 MOST_STREAMS = 1_000
-"""Another replica may finish a stream, so the oldest notes are dropped."""
+"""Another replica may finish a stream without our knowing, so only the latest ones are remembered."""
 MOST_STRAYS = 3
 REACTION = "eyes"
 _NO_MORE_FRAMES = 3600
@@ -53,7 +53,7 @@ class Previews:
         self._streams = LRUCache[_Stream, str](MOST_STREAMS)
         """The exact text of each open stream. It is not stored, since after a crash an append may have got through."""
         self._edits = LRUCache[_Stream, str](MOST_STREAMS)
-        """The same for streams that were closed, and go on by edits."""
+        """The text of each stream that was closed, and goes on by edits."""
 
     async def show(self, frame: Frame) -> Shown:
         address, state = frame.address, dict(frame.state or {})
@@ -116,7 +116,7 @@ class Previews:
                 await self._api.reactions_remove(channel=address["channel"], timestamp=state["busy"], name=REACTION)
 
     async def rest(self, channel: str, thread: str | None) -> None:
-        """Slack keeps a thread's status for an hour, whatever is posted."""
+        """Take a thread's busy status down. Slack would keep it for an hour, whatever is posted."""
         with suppress(Fault):
             await self._api.agents_sessions_setStatus(channel_id=channel, thread_ts=thread, status="active")
 

@@ -27,7 +27,7 @@ _LEAVES = {"Text", "Code", "Break", "Rule"}
 _DEEPEST_NESTING = 50
 
 Line = list[str]
-"""Its pieces. A code block is one line with one piece for each part that it needs."""
+"""A line's pieces. A code block is one line with one piece for each part that it needs."""
 
 
 @dataclass

@@ -98,7 +98,7 @@ class SocketMode:
         return session
 
     async def _answer(self, socket: aiohttp.ClientWebSocketResponse, frame: _Frame) -> None:
-        """Slack sends again what it gets no acknowledgement for."""
+        """Handle and acknowledge a frame. Slack sends again what it gets no acknowledgement for."""
         if frame.type == "events_api":
             await self._take(frame.payload)
         with suppress(ConnectionError):

@@ -57,7 +57,7 @@ class Telegram(Adapter[Part]):
         address = envelope.address
         try:
             if preview := _preview_message(envelope):
-                with suppress(BadRequest):  # Someone has deleted it.
+                with suppress(BadRequest):  # Someone has deleted the preview.
                     await self._chats.edit(address["chat"], preview, part)
                     return Sent()
             await self._chats.post(address, part, first=envelope.part == 0)

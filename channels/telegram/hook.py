@@ -29,7 +29,7 @@ class Hook:
             raise Unauthorized("unauthorized", "The webhook's secret token is missing or wrong.")
 
     async def register(self) -> None:
-        """Once, since Telegram refuses a second call within a second."""
+        """Register the webhook only once, since Telegram refuses a second call within a second."""
         async with self._registering:
             if self._url and not self._registered:
                 await self._bot.call(
@@ -42,7 +42,7 @@ class Hook:
             await self._bot.call("deleteWebhook")
 
     async def check(self) -> str:
-        """Ends a sentence about the bot, or raises what is wrong."""
+        """Gives the end of a sentence that says the bot works, or raises what is wrong with the webhook."""
         await self.register()
         info = await self._bot.call("getWebhookInfo") or {}
         if not self._url and self._secret.startswith(GENERATED):

@@ -23,14 +23,14 @@ _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionErro
 
 
 def place(chat: int, topic: int | None = None) -> Address:
-    """Its "to" is also the session's key."""
+    """The address of a chat or topic. Its "to" is also the session's key."""
     if topic in (None, GENERAL_TOPIC):
         return {"to": str(chat), "chat": chat}
     return {"to": f"{chat}/{topic}", "chat": chat, "topic": topic}
 
 
 def migration(old: int, new: int) -> Signal:
-    """Telegram tells of it in both chats, and when we send to the old one."""
+    """The signal for a group that has become a supergroup. Telegram tells of that in both chats, and on a send."""
     return Signal(str(old), "move", f"move:{old}:{new}", is_group=True, address=place(new), new_key=str(new))
 
 
@@ -114,7 +114,7 @@ def _address(message: Message) -> Address:
 
 
 def is_shared(address: Address) -> bool:
-    """Only private chats have positive ids."""
+    """Whether the address is a group's. Only private chats have positive ids."""
     return bool(address["chat"] < 0)
 
 

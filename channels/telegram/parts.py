@@ -24,7 +24,7 @@ class Part:
     entities: list[Json]
 
     def plain(self) -> "Part":
-        """Without formatting. The targets of links follow the text, as far as they fit."""
+        """The part without formatting. The targets of links follow the text, as far as they fit."""
         text = self.text
         for url in dict.fromkeys(entity["url"] for entity in self.entities if "url" in entity):
             if url not in text and units(longer := f"{text}\n{url}") <= MOST_UNITS:

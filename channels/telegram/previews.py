@@ -74,7 +74,7 @@ def _checksum(text: str) -> int:
 
 
 async def remove(chats: Chats, frame: Frame) -> None:
-    """A draft goes by itself."""
+    """Take a preview's message away. A draft disappears by itself."""
     if frame.state and "message" in frame.state:
         with suppress(TelegramError):
             await chats.delete(frame.state["chat"], frame.state["message"])

@@ -45,7 +45,7 @@ class Share(WebChannel):
         return self.expires_at is not None and self.expires_at.timestamp() <= time.time()
 
     def unlock(self, password: str) -> str:
-        """Gives what a browser keeps in place of the password. It lasts until the password changes."""
+        """Gives the token that a browser keeps in place of the password. It lasts until the password changes."""
         if self.password and not same_secret(password.strip(), self.password.strip()):
             raise Unauthorized("wrong_password", "This is not the password.")
         return self._pass

@@ -19,7 +19,7 @@ CLOCK_SKEW_SECONDS = 30
 
 
 def _origin(typed: str) -> str:
-    """As a browser writes it: in lower case and ASCII, without a default port or a slash."""
+    """The origin as a browser writes it: in lower case and ASCII, without a default port or a slash."""
     scheme, _, rest = typed.strip().lower().partition("://")
     wildcard = "*." if rest.startswith("*.") else ""
     url = URL(f"{scheme}://{rest.removeprefix('*.')}") if scheme in ("http", "https") else URL()

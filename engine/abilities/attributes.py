@@ -100,7 +100,7 @@ def _filled(persona: str, defined: dict[str, Definition], known: dict[str, Store
 
 
 def _plain(value: Value | None) -> str:
-    """On one line, so that a value cannot pose as a new section of the persona."""
+    """The value on one line, so that it cannot pose as a new section of the persona."""
     if value is None:
         return ""
     return " ".join(value.split()) if isinstance(value, str) else msgspec.json.encode(value).decode()

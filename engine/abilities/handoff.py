@@ -79,7 +79,7 @@ def _hand_off(work: Work, settings: HandoffSettings, transfer: bool, locked: Loc
 
 
 def _away_notice(work: Work, reply: str) -> str:
-    """Found in the history rather than remembered, so that a turn which was resumed after a crash says it too."""
+    """The notice that the staff are away. It is found in the history, so that a turn resumed after a crash has it."""
     if not any(e.reply_id == work.reply_id and e.role == "tool" and e.text == _NOTED for e in work.history):
         return ""
     keys = ["outside_hours", *follow_ups.promise(work.session)]

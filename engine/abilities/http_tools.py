@@ -56,7 +56,7 @@ class HttpTools(Ability):
         ]
 
     async def _call(self, name: str, url: str, tool: HttpTool, arguments: dict[str, Any]) -> Result:
-        """A turn may outlast its version, and the API be moved. Its new credentials are not for the old URL."""
+        """Refuses if the API has moved since the turn's version: its new credentials are not for the old URL."""
         today = await self._store.lookup(resources.find, self._vault, HttpApi, name)
         if not today or today.value.url != url:
             return not_run(UNREACHABLE)

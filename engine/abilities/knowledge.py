@@ -38,7 +38,7 @@ class Knowledge(Ability):
             freezer.use("knowledge", KnowledgeBase, name)
 
     async def offer(self, work: Work) -> Offer:
-        from engine.knowledge.first_search import FirstSearch  # It loads the stemmers.
+        from engine.knowledge.first_search import FirstSearch  # Importing it loads the stemmers.
 
         draft = work.snapshot.draft
         store = self._store

@@ -77,6 +77,6 @@ def _is_for_models(meta: Any) -> bool:
 
 
 def _named_apart(tool: Tool, draft: Draft) -> Tool:
-    """A name that two servers share goes by the draft, so that it means the same tool whichever of them is down."""
+    """Name a tool that two servers share by the draft, so that the name holds whichever of them is down."""
     first = next(server for server, names in draft.tools.items() if tool.name in names)
     return tool if first == tool.source else replace(tool, alias=f"{tool.source}_{tool.name}")

@@ -53,7 +53,7 @@ class Pins(Ability):
         """What each MCP server listed at the latest attempt to publish."""
         self._plans = LRUCache[tuple[str, str], Plan](MOST_PLANS)
         self._fingerprints = LRUCache[tuple[str, str], str](MOST_PLANS)
-        """Both by snapshot and source."""
+        """The keys of both caches are a snapshot's id and a source's name."""
 
     def is_on(self, draft: Draft) -> bool:
         return bool(draft.pins)
@@ -110,7 +110,7 @@ class Pins(Ability):
         return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=kept)
 
     async def new_arguments(self, agent: str, live: Draft, draft: Draft) -> list[NewArgument]:
-        """Those that the model cannot fill in the live version, but could once the draft is published."""
+        """The arguments that the model cannot fill in the live version, but could once the draft is published."""
         found = []
         for server in (each for each in live.pins if each in draft.tools):
             key = (agent, server, known_arguments.fingerprint(live.pins[server]))
@@ -134,7 +134,10 @@ class Pins(Ability):
         return plan
 
     async def _known(self, snapshot: Snapshot, server: str, tools: dict[str, Schema]) -> Known:
-        """Where no publish has seen a tool, its first turn does. A draft gets what publishing it would."""
+        """The arguments that the tools had at publish.
+
+        A tool that no publish has seen is recorded by its first turn.
+        """
         draft = snapshot.draft
         agent, store = snapshot.agent, self._store
         if not tools or agent is None or snapshot.version is None:
@@ -167,7 +170,7 @@ class Pins(Ability):
 
 
 def _verified(work: Work, offer: Offer) -> Mapping[str, Any]:
-    """Nobody is a customer in a group, or in a question of the team's own."""
+    """The contact's verified facts. There are none in a group, or in a question of the team's own."""
     if work.session.is_group or work.session.channel == built_in_channels.TEAM:
         return {}
     facts = {**offer.verified, "user": work.session.verified_user or offer.verified.get("user")}

@@ -36,7 +36,7 @@ def takes(version: int | None, percent: float, session_id: str) -> bool:
 
 
 def latest(conn: Connection, agent: str) -> Canary | None:
-    """Only this one can be open."""
+    """The agent's latest canary. No earlier one can be open."""
     query = select(*(canaries.c[name] for name in Canary.__struct_fields__)).where(canaries.c.agent == agent)
     row = conn.execute(query.order_by(canaries.c.version.desc()).limit(1)).first()
     return Canary(*row) if row else None
@@ -67,7 +67,7 @@ def decide(conn: Connection, agent: str, state: Literal["promoted", "withdrawn"]
 
 
 def give_up(conn: Connection, agent: str, version: int) -> bool:
-    """Tells whether it was still open."""
+    """Withdraw the canary as failed, and tell whether it was still open."""
     return _end(conn, agent, "failed", version)
 
 

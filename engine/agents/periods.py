@@ -28,7 +28,7 @@ def at_least(body: Body, days: int | None) -> Body:
 
 
 def notice(days: int | None, asked: int | None, version: int | None) -> str | None:
-    """For someone who may expect the period that a version or the draft has `asked` for."""
+    """Says which period stays in force, for someone who may expect the one that a version or the draft `asked` for."""
     if asked == days:
         return None
     source = f"version {version}" if version else "the draft"

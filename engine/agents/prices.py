@@ -25,19 +25,19 @@ def missing_in(conn: Connection, body: Body) -> set[str]:
 
 
 def missing_for(conn: Connection, agent: str) -> set[str]:
-    """In the live version and the canary."""
+    """The profiles without a price in the agent's live version and its canary."""
     running = conn.execute(select(agents.c.live_snapshot_id, agents.c.canary_snapshot_id).filter_by(name=agent)).one()
     return {name for each in running if each for name in missing_in(conn, snapshots.load(conn, each).body)}
 
 
 def missing_under_budgets(conn: Connection) -> set[tuple[str, str]]:
-    """Each as an agent and a profile. Only a budget that release 0.1.0 accepted can have any."""
+    """The profiles without a price under a budget, as pairs of agent and profile. Only release 0.1.0 allowed any."""
     limited = conn.scalars(select(agents.c.name).where(agents.c.monthly_budget.is_not(None))).all()
     return {(agent, name) for agent in limited for name in missing_for(conn, agent)}
 
 
 def problems(conn: Connection, agent: str, body: Body) -> list[str]:
-    """What keeps this from going live."""
+    """The missing prices that keep this snapshot from going live."""
     if conn.scalar(select(agents.c.monthly_budget).filter_by(name=agent)) is None:
         return []
     return [

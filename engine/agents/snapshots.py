@@ -25,16 +25,16 @@ class Body(Config):
 
     draft: dict[str, Any]
     profiles: dict[str, Profile]
-    """By name: the first choice, then the fallback."""
+    """The profiles by name: the first choice, then the fallback."""
     uses: list[Use]
     frozen: dict[str, Any]
     """What each ability copied at publish, by the ability's name."""
     owner: str = resources.ORGANISATION
     """Whose profiles and servers the names refer to."""
     account: str | None = None
-    """Whose chat it runs. An agent's has none."""
+    """The account whose chat the snapshot runs. An agent's snapshot has none."""
     rights: list[str] = Field(default_factory=list)
-    """Those of whoever wrote the chat's latest message. Its tools may do no more."""
+    """The rights of whoever wrote the chat's latest message. The chat's tools may do no more."""
     remembers: bool = True
     """Whether earlier turns are part of the context."""
 
@@ -56,7 +56,7 @@ class Snapshot:
 
     @property
     def is_attended(self) -> bool:
-        """Its turns run for a member of the team, who is told the causes of faults and decides when one goes on."""
+        """Whether its turns run for a member of the team, who hears the causes of faults and decides what goes on."""
         return bool(self.body.account)
 
     @cached_property
@@ -65,12 +65,12 @@ class Snapshot:
 
     @cached_property
     def input_tokens(self) -> int:
-        """What a request may hold, whichever profile answers it."""
+        """The tokens that a request may hold, whichever profile answers it."""
         return min(profile.input_tokens for profile in self.body.profiles.values())
 
     @cached_property
     def room(self) -> int:
-        """What the persona leaves of it."""
+        """The tokens of a request that the persona leaves for the conversation."""
         return self.input_tokens - tokens(self.draft.persona)
 
     @cached_property
@@ -95,6 +95,6 @@ def save_unpublished(conn: Connection, agent: str | None, body: Body) -> str:
 
 @cached(LRUCache(64), key=lambda conn, snapshot_id: snapshot_id, lock=Lock())
 def load(conn: Connection, snapshot_id: str) -> Snapshot:
-    """An id never names other content, so it can be kept."""
+    """A snapshot never changes, so it can be cached by its id."""
     row = conn.execute(select(snapshots).where(snapshots.c.id == snapshot_id)).one()
     return Snapshot(row.id, row.agent, row.version, Body.model_validate_json(row.body))

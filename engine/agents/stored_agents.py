@@ -51,7 +51,7 @@ def load_version(conn: Connection, name: str, version: int) -> snapshots.Snapsho
 
 
 def versions(conn: Connection, name: str) -> list[Version]:
-    """Newest first."""
+    """The agent's versions, newest first."""
     live, table = require(conn, name).live_snapshot_id, tables.snapshots
     rows = conn.execute(
         select(table.c.id, table.c.version, table.c.note, table.c.author, table.c.created_at)

@@ -33,7 +33,7 @@ class Archiver(Service):
         self._data_dir = data_dir
         self._in_files = not store.shared
         self._busy = asyncio.Lock()
-        """Keeps a sweep from a file whose row is yet to come, and bounds the memory in use."""
+        """Keeps a sweep from deleting a file whose row is yet to come, and bounds the memory in use."""
 
     async def start(self, tasks: Tasks) -> None:
         tasks.every(SWEEP_SECONDS, self._sweep_if_possible)
@@ -53,7 +53,7 @@ class Archiver(Service):
         await self.sweep()
 
     async def content(self, session_id: str) -> IO[bytes]:
-        """The caller closes it."""
+        """The archive as an open file, which the caller closes."""
         async with self._busy:
             content, _ = await self._open(session_id)
             return content
@@ -104,7 +104,7 @@ class Archiver(Service):
                 await self._store.write(exchange.put_away, packed, None if self._in_files else content)
 
     async def _open(self, session_id: str) -> tuple[IO[bytes], str]:
-        """The content, found to be what was written, and its checksum."""
+        """The archive's content, verified against its checksum, and that checksum."""
         with ExitStack() as unless_good:
             if self._in_files:
                 checksum = await self._store.read(exchange.checksum_of, session_id)
@@ -124,7 +124,7 @@ class Archiver(Service):
             raise format.damaged(f"its file {folder.NAME}/{path.name} cannot be read ({error.strerror})") from None
 
     def _scratch_file(self) -> IO[bytes]:
-        """It has no name, so a crash leaves nothing that an erasure would miss."""
+        """A file without a name, so that a crash leaves nothing that an erasure would miss."""
         return SpooledTemporaryFile(parts.PART_BYTES, dir=str(self._data_dir) if self._in_files else None)
 
 
@@ -134,7 +134,7 @@ def _fetch(conn: Connection, session_id: str, into: IO[bytes]) -> str:
 
 
 def _check(content: IO[bytes]) -> str:
-    """Unpack all of it once, and give its checksum."""
+    """Unpack the whole archive once, and give its checksum."""
     for _ in format.read(content):
         pass
     return disk.checksum(content)

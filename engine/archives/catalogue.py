@@ -39,7 +39,7 @@ def get(conn: Connection, whose: ColumnElement[bool], session_id: str) -> Archiv
 
 
 def find(conn: Connection, whose: ColumnElement[bool], text: str, limit: int, before: str | None) -> Archives:
-    """Those whose title holds each word of `text`, the latest begun first."""
+    """The archives whose title holds each word of `text`, the latest begun first."""
     words = (archives.c.title_words.contains(word, autoescape=True) for word in text.casefold().split())
     query = _ARCHIVE.where(whose, *words)
     if before:

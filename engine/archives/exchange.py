@@ -28,7 +28,7 @@ class Packed:
     size: int
     checksum: str
     fingerprint: bytes
-    """Of the live rows, when they were packed."""
+    """The fingerprint of the live rows when they were packed."""
 
 
 def missing() -> NotFound:

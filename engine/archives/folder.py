@@ -15,7 +15,7 @@ def path(data_dir: Path, archive_id: str) -> Path:
 
 
 def save(data_dir: Path, archive_id: str, content: IO[bytes], checksum: str) -> None:
-    """It is on the disk, and has been read back, when this returns."""
+    """The file is on the disk, and has been read back, when this returns."""
     target = path(data_dir, archive_id)
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     target.unlink(missing_ok=True)  # A download may still be reading a former archive of this session.

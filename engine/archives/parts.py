@@ -16,7 +16,7 @@ _INSERT = insert(archive_parts).returning(func.encode(func.sha256(archive_parts.
 
 
 def cut(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each part with its place."""
+    """Each part of the file with its place."""
     file.seek(0)
     return enumerate(iter(lambda: file.read(PART_BYTES), b""))
 

@@ -38,7 +38,7 @@ def verify(database: Path) -> None:
 
 
 def archive_checksums(database: Path) -> dict[str, str]:
-    """By each archive's id."""
+    """Each archive's checksum, by its id."""
     with closing(read_only(database)) as conn:
         return dict(conn.execute("SELECT id, digest FROM archives"))
 

@@ -54,7 +54,7 @@ async def restore(path: Path, data_dir: Path, url: str | None, given_key: str | 
             (data_dir / ARCHIVES).mkdir(mode=0o700, exist_ok=True)
             for file in (folder / ARCHIVES).iterdir():
                 disk.put_in_place(file, data_dir / ARCHIVES / file.name)
-            # Last, and through a rename on its own disk: the restore has happened once it is there.
+            # The database comes last, through a rename on its own disk: the restore has happened once it is there.
             disk.put_in_place(Path(shutil.move(folder / DATABASE_FILE, f"{place}.new")), place)
         finally:
             lock.release()
@@ -69,7 +69,8 @@ async def move(database: Path, data_dir: Path, url: str | None, given_key: str |
     _require_setting(given_key, f"the content of {data_dir / KEY_FILE}")
     if given_key and not key_file.fits(check, given_key):
         raise StartError(f"STELLWERK_ENCRYPTION_KEY is not the key of {database}. Its data keeps its key in the move.")
-    source = await open_store(data_dir, f"sqlite:///{database}")  # It migrates, and keeps a server out.
+    # Opening migrates the database, and keeps a server out.
+    source = await open_store(data_dir, f"sqlite:///{database}")
     try:
         return await table_copy.to_postgres(database, data_dir, target, replace=replace)
     finally:
@@ -95,7 +96,7 @@ def _set_aside_last(database: Path, data_dir: Path) -> Path | None:
 
 
 def _key(unpacked: Path, data_dir: Path, given: str | None) -> str:
-    """The one with which the server will start."""
+    """The key with which the server will start."""
     check, has_key = data_folder.key_check(unpacked / DATABASE_FILE), (unpacked / KEY_FILE).exists()
     try:
         return key_file.find_key(check, given, unpacked if has_key else data_dir)[0]

@@ -18,7 +18,7 @@ _LOCK = "in-use.lock"
 
 @contextmanager
 def scratch(parent: Path) -> Iterator[Path]:
-    """It lies on the disk where the result will be."""
+    """The folder is made in `parent`, so that it lies on the disk where the result will be."""
     if not parent.is_dir():
         raise StartError(f"There is no folder {parent}.")
     remove_abandoned(parent)
@@ -33,7 +33,10 @@ def scratch(parent: Path) -> Iterator[Path]:
 
 
 def remove_abandoned(parent: Path) -> None:
-    """After a power cut, or the end of a whole container. A folder without content may be about to be locked."""
+    """Remove what a power cut or the end of a container has left.
+
+    An empty folder stays: it may be about to be locked.
+    """
     for folder in parent.glob(f"{PREFIX}*"):
         with suppress(OSError):  # It is in use, or another user's.
             if not folder.is_symlink() and any(path.name != _LOCK for path in folder.iterdir()):

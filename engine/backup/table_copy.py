@@ -37,13 +37,16 @@ _FORGET_INDEX_AFTER_A_GAP = """
 
 
 def tables() -> list[Table]:
-    """Parents first. Those left out describe one database's own state, or its way of keeping archives."""
+    """The tables to copy, parents first.
+
+    Those left out describe one database's own state, or its way of keeping archives.
+    """
     left_out = (configuration, archive_files, archive_parts)
     return [table for table in whole_schema().sorted_tables if table not in left_out]
 
 
 async def to_postgres(database: Path, data_dir: Path, url: str, *, replace: bool = False) -> int:
-    """All or nothing, with the archives' files. Gives the number of rows."""
+    """Copy all or nothing, with the archives' files. Gives the number of rows."""
     await (await open_store(data_dir, url)).close()
     with closing(data_folder.read_only(database)) as source:
         async with _connected(url) as target:
@@ -56,7 +59,7 @@ async def to_postgres(database: Path, data_dir: Path, url: str, *, replace: bool
 
 
 async def to_data_folder(url: str, data_dir: Path) -> None:
-    """One moment of a database that may be in use, into a folder that holds only an empty one for archives."""
+    """Copy one moment of a database that may be in use, into a folder that holds only an empty one for archives."""
     await (await open_store(data_dir)).close()
     with closing(sqlite3.connect(data_dir / DATABASE_FILE)) as target, target:
         async with _connected(url) as source, source.transaction(isolation="repeatable_read", readonly=True):

@@ -13,7 +13,7 @@ def return_large_blocks() -> None:
 
 
 def share_one_heap() -> None:
-    """For a process whose threads work one after another, so that each can use what the last has freed."""
+    """Have all threads share one heap, so that each can use what the last has freed. For threads that work in turn."""
     _set(_M_ARENA_MAX, 1)
 
 

@@ -19,7 +19,7 @@ _RULES = {
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 Url = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
-"""As people paste it. The guard checks its form."""
+"""A URL as people paste it. The guard checks its form."""
 
 
 class Config(BaseModel):
@@ -37,7 +37,7 @@ class Config(BaseModel):
 
     @classmethod
     def parse(cls, values: Any) -> Self:
-        """From JSON values. Strict mode takes a list for a tuple, or a string for a date, only from JSON's text."""
+        """Validate JSON values. Strict mode takes a list for a tuple, or a string for a date, only from JSON's text."""
         return cls.model_validate_json(msgspec.json.encode(values))
 
 

@@ -18,7 +18,10 @@ def put_in_place(draft: Path, path: Path) -> None:
 
 
 def sync(path: Path) -> None:
-    """A file's content, or a folder's list of names. Never for an open SQLite database, whose locks this would drop."""
+    """Put a file's content or a folder's names on the disk.
+
+    Never for an open SQLite database, whose locks it would drop.
+    """
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -15,7 +15,7 @@ def new_id(prefix: str) -> str:
 
 
 def closed_key(key: str) -> str:
-    """For a session that gives up its place on the channel to a newer one."""
+    """The key for a session that gives up its place on the channel to a newer one."""
     return f"{key}#{new_id('closed')}"
 
 
@@ -33,5 +33,5 @@ def digest(value: str | bytes) -> str:
 
 
 def same_secret(given: str, expected: str) -> bool:
-    """The time that it takes tells nothing of either."""
+    """Compare two secrets in a time that tells nothing of either."""
     return hmac.compare_digest(digest(given), digest(expected))

@@ -1,4 +1,4 @@
-"""An MCP server in the settings file. Apart from `mcp_servers`, so that reading settings loads no store."""
+"""An MCP server in the settings file. It stands apart from `engine.tools`, so that reading settings loads no store."""
 
 from pydantic import ConfigDict, Field
 

@@ -23,5 +23,5 @@ E = TypeVar("E", bound=_Entry)
 
 
 def cut(found: Sequence[E], limit: int) -> tuple[list[E], Any]:
-    """Of up to `limit + 1` entries: the page, and the `before` of the next one if there is more."""
+    """Given up to `limit + 1` entries, gives the page, and the `before` of the next one if there is more."""
     return list(found[:limit]), found[limit - 1].id if len(found) > limit else None

@@ -1,4 +1,4 @@
-"""Finding the parts that plug in by being a module of a package: abilities, adapters, routes, tables."""
+"""Finding the parts that plug in by being a module of a package, such as platforms, routes, commands and tables."""
 
 import importlib
 import pkgutil
@@ -6,7 +6,7 @@ from types import ModuleType
 
 
 def modules(package: str, *, folders_only: bool = False) -> list[ModuleType]:
-    """In the order of their names."""
+    """The package's modules, imported, in the order of their names."""
     found = pkgutil.iter_modules(importlib.import_module(package).__path__)
     names = sorted(module.name for module in found if module.ispkg or not folders_only)
     return [importlib.import_module(f"{package}.{name}") for name in names]

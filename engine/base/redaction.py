@@ -15,7 +15,7 @@ by saving it as their key.
 
 _SECRET_NAME = re.compile("auth|key|token|secret|password|cookie|credential", re.IGNORECASE)
 _known: dict[str, frozenset[str]] = {}
-"""By owner, of which the organisation is the empty one."""
+"""The known secrets by their owner, which is "" for the organisation."""
 _adding = threading.Lock()  # The store's threads open secrets too.
 
 
@@ -38,7 +38,7 @@ def redact(text: str, shortest: int = 6) -> str:
 
 
 def redact_all(text: str) -> str:
-    """For the log, which holds everyone's work."""
+    """Redact the secrets of all owners, for the log, which holds everyone's work."""
     return _blanked(text, list(_known), 6)
 
 

@@ -14,14 +14,14 @@ RETRY_SECONDS = 0.5
 
 
 async def wait_until_set(event: asyncio.Event, seconds: float) -> None:
-    """Returns after `seconds` at the latest."""
+    """Wait until the event is set, but for `seconds` at most."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):  # `wait_for` can swallow a cancellation.
             await event.wait()
 
 
 async def wait_for_news(news: asyncio.Event, seconds: float) -> None:
-    """The same, for an event that is set again and again."""
+    """Wait for at most `seconds` until `news` is set, and clear it for the next time."""
     await wait_until_set(news, seconds)
     news.clear()
 

@@ -8,4 +8,4 @@ class Service:
         """Work that is started on `tasks` ends at shutdown, once the turns have."""
 
     async def close(self) -> None:
-        """Called after that, in the opposite order of the starts."""
+        """Called at shutdown, once the tasks have ended, in the opposite order of the starts."""

@@ -1,4 +1,4 @@
-"""The part of the installation's settings that the engine and its abilities see, as `engine.base.settings`."""
+"""The part of the installation's settings that the engine and its abilities see."""
 
 from pathlib import Path
 

@@ -64,7 +64,7 @@ def carry_on(conn: Connection, writer: Writer, chat_id: str) -> Change:
 
 
 def end_stopped_pause(conn: Connection, owner: str, chat_id: str) -> Change:
-    """A paused turn has no holder that would end it."""
+    """End a paused turn that was asked to stop. No process runs it, so none would."""
     locked, _ = stored_chats.lock(conn, owner, chat_id)
     if locked.session.stopping:
         pauses.abandon(locked)

@@ -36,7 +36,7 @@ def measure(conn: Connection, chat: Chat, cursor: int) -> Fill | None:
 
 
 async def note_tools(store: Store, chat_id: str, count: int) -> None:
-    """A turn leaves their size here, so that opening a chat need not wait for servers to list their tools."""
+    """Store the tokens of a turn's tools, so that opening a chat need not wait for servers to list them."""
     if await store.read(_tool_tokens, chat_id) != count:
         change = update(chats).where(chats.c.session_id == chat_id).values(tool_tokens=count)
         await store.write(lambda conn: conn.execute(change))

@@ -46,7 +46,7 @@ _CHAT = Query(_COLUMNS.where(chats.c.session_id == bindparam("chat"), chats.c.ow
 
 
 def get(conn: Connection, owner: str, chat_id: str) -> Chat:
-    """Another account's chat is no more there than one that never was."""
+    """Another account's chat is reported as not found, like one that never was."""
     if rows := _CHAT(conn, {"chat": chat_id, "owner": owner}):
         return Chat(*rows[0])
     if conn.scalar(select(archives.c.id).where(archives.c.id == chat_id, archives.c.owner == owner)):
@@ -58,7 +58,7 @@ def lock(conn: Connection, owner: str, chat_id: str) -> tuple[Locked, Chat]:
     try:
         locked = Locked.by_id(conn, chat_id)
     except NotFound:
-        get(conn, owner, chat_id)  # It tells an archived chat from a missing one.
+        get(conn, owner, chat_id)  # Its error tells an archived chat from a missing one.
         raise
     return locked, get(conn, owner, chat_id)
 
@@ -96,7 +96,7 @@ def remove(conn: Connection, owner: str, chat_id: str) -> Change:
 
 
 def profile_of(conn: Connection, chat: Chat) -> Profile:
-    """As it is today, without its key."""
+    """The chat's profile as it is today, without its key."""
     if chat.profile == REHEARSAL_NAME:
         return REHEARSAL
     if not (chat.personal or trust.is_trusted(conn, chat.owner)):

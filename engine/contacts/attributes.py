@@ -24,7 +24,10 @@ class Stored(Struct):
 
     @property
     def fills_pins(self) -> bool:
-        """Whoever sets such a value can have tools run as any customer, which the right `desk` does not allow."""
+        """Whether the value may fill a pin.
+
+        Its author could have tools run as any customer, which `desk` does not allow.
+        """
         return self.verified and self.source != "desk"
 
 

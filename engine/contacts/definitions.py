@@ -15,7 +15,7 @@ from engine.usage import quotas
 
 
 def defined(conn: Connection, agent: str | None = None) -> dict[str, list[Definition]]:
-    """By name, in live versions and then in drafts, so that values can be filled in before a publish."""
+    """The definitions by name, from live versions and then drafts, so that values can be filled in before a publish."""
     query = select(agents.c.live_snapshot_id, agents.c.draft).order_by(agents.c.name)
     found: dict[str, list[Definition]] = {}
     for live, draft in conn.execute(query.where(agents.c.name == agent) if agent else query).all():
@@ -53,7 +53,8 @@ def set_values(
 
 
 def take_signed(conn: Connection, session: Session, signed: Signed) -> None:
-    """From a signed identity. The visitor cannot mend a wrong one, so what does not fit is passed over.
+    """Store the attributes of a signed identity. The visitor cannot mend a wrong one, so what does not fit is passed
+    over.
 
     The token comes with every message, but is news only once, and only for values that are older than itself.
     """

@@ -118,7 +118,7 @@ def their_sessions(conn: Connection, contact: str) -> ColumnElement[bool]:
 
 
 def sessions_under(known: Sequence[Identity], table: Table = sessions) -> ColumnElement[bool]:
-    """Works for `archives` too."""
+    """The condition for the rows of `sessions` or `archives` that belong to these identities."""
     return or_(
         false(),
         *(
@@ -139,7 +139,7 @@ def name_on(conn: Connection, identity: Identity) -> str | None:
 
 
 def _enrol(conn: Connection, identity: Identity, name: str | None = None) -> None:
-    """Of two transactions that do this at once, the second leaves nothing behind."""
+    """Make a contact for the identity. Of two transactions that do this at once, the second leaves nothing behind."""
     contact = create(conn, name or name_on(conn, identity))
     statement = upsert(conn, identities).values(**asdict(identity), contact_id=contact).on_conflict_do_nothing()
     if not conn.scalar(statement.returning(identities.c.contact_id)):

@@ -19,7 +19,7 @@ Status = Literal["open", "pending", "resolved"]
 Summary = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_SUMMARY)]
 
 MOST_UNRESOLVED = 20
-"""What the agent is shown, and may open."""
+"""The most unresolved key events that the agent is shown, and may have open."""
 
 IS_UNRESOLVED = key_events.c.status.in_([literal_column("'open'"), literal_column("'pending'")])
 IS_FOLLOW_UP = key_events.c.reason.is_not(None)
@@ -59,7 +59,7 @@ def unresolved(conn: Connection, contact: str, agent: str | None) -> list[KeyEve
 
 
 def where(conn: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[KeyEvent]:
-    """Newest first."""
+    """The key events that meet the conditions, newest first."""
     return [KeyEvent(**row) for row in conn.execute(EVERY.where(*conditions).limit(limit)).mappings()]
 
 
@@ -70,7 +70,7 @@ def get(conn: Connection, event_id: str) -> KeyEvent:
 
 
 def add(conn: Connection, contact: str, agent: str, **fields: Any) -> KeyEvent:
-    """The caller holds the contact."""
+    """The caller has locked the contact's row."""
     row = {"id": new_id("kev"), "contact_id": contact, "agent": agent, "priority": "normal", "status": "open", **fields}
     conn.execute(insert(key_events).values(**row, created_at=NOW, updated_at=NOW))
     return get(conn, row["id"])

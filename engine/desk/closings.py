@@ -1,4 +1,4 @@
-"""Telling a closing "thanks" from a message that needs an answer. In doubt, it needs one."""
+"""Telling a closing "thanks" from a message that needs an answer. In doubt, a message needs one."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _MOST_IN_A_ROW = 5
 _QUESTION_MARK = re.compile("[?？؟¿]")
 _WORD_OR_SYMBOL = re.compile(r"\w+|[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]")
 
-# Written without accents. A closing has one of the first, and otherwise only words of the second.
+# A closing has a word of `_CLOSING`, and otherwise only words of `_BESIDE`. All are written without accents.
 _CLOSING = frozenset(
     """thanks thank thx ty cheers appreciate appreciated bye goodbye ok okay alright great perfect awesome nice
     danke dank dankeschon tschuss wiedersehen super prima perfekt klar merci revoir parfait gracias adios perfecto

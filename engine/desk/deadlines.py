@@ -22,7 +22,7 @@ _LATE_BATCH = 200
 
 
 class Deadlines(Service):
-    """Acts on those that have passed."""
+    """Acts on the handoffs whose deadline has passed."""
 
     def __init__(self, store: Store, transact: Transact, pause: RestorePause) -> None:
         self._store = store
@@ -68,7 +68,7 @@ def late(conn: Connection) -> list[str]:
 
 
 def act_on_deadline(conn: Connection, session_id: str) -> Change:
-    """A follow-up stays either way. But once somebody has taken over, only a hand-back lets the agent speak."""
+    """Nobody has answered in time, so a follow-up is left. If somebody has taken over, the agent stays silent."""
     locked = Locked.by_id(conn, session_id)
     record = handoff_records.unsettled(conn, session_id)
     if not record or record.deadline is None or record.deadline > locked.now:

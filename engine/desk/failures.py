@@ -71,7 +71,10 @@ class Queued(Struct):
 
 
 def after_turn(locked: Locked, work: Work, status: str) -> None:
-    """For a turn that has failed, and for any turn in a session that has a failure."""
+    """Record or settle a failure.
+
+    Called for a turn that has failed, and for any turn in a session that has a failure.
+    """
     session = locked.session
     is_again = session.again == work.reply_id
     if status not in ("failed", "refused"):
@@ -107,7 +110,7 @@ def queue(conn: Connection, since: float, agent: str | None) -> Queued:
 
 
 def next_queued(conn: Connection, limit: int) -> list[str]:
-    """Who has waited longest comes first."""
+    """The next sessions to be answered again. Who has waited longest comes first."""
     query = select(sessions.c.id).where(HAS_FAILURE, sessions.c.again == _QUEUED, sessions.c.reply_id.is_(None))
     return list(conn.scalars(query.order_by(sessions.c.failed_at).limit(limit)))
 
@@ -122,7 +125,7 @@ def answer_queued(conn: Connection, session_id: str, origin_of: OriginOf) -> Cha
 
 
 def dismiss(conn: Connection, since: float, agent: str | None) -> int:
-    """One in which a turn runs is left to that turn."""
+    """Take failures off the desk, and give their number. A session in which a turn runs is left to that turn."""
     one_at_a_time(conn, "failures")
     idle = update(sessions).where(*_chosen(since, agent), sessions.c.reply_id.is_(None))
     return conn.execute(idle.values(failed_after=None, failed_at=None, again=None)).rowcount

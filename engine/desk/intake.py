@@ -37,7 +37,7 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
         if staff_follow_up:
             follow_ups.after_failure(locked, snapshot, "budget_spent")
     else:
-        assert snapshot  # Without one it is refused.
+        assert snapshot  # A message for an agent without a snapshot is refused.
         inbox.give_to_agent(locked, arrival, snapshot)
     if address and address.is_confirmed:
         locked.notify("address_saved")

@@ -11,7 +11,7 @@ from engine.sessions import Change, Locked
 
 
 class Person(Struct, frozen=True):
-    """An account. A script with the owner token is none, and holds nothing."""
+    """The account that acts. A script with the owner token is no person, and claims nothing."""
 
     id: str
     name: str
@@ -25,7 +25,7 @@ def take_over(conn: Connection, session_id: str, person: Person | None, transfer
         handoff_records.change(locked, holder_id=None, holder=None)
         if not locked.session.transferred:
             handoff.transfer_to_staff(locked)
-            deadlines.start_deadline(locked)  # It may fail, or nobody on the platform may take it up.
+            deadlines.start_deadline(locked)  # The transfer may fail, or nobody on the platform may take it up.
     else:
         _claim(locked, person)
         if not before or before.deadline is not None:  # A claim is no answer yet.

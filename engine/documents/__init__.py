@@ -1,6 +1,6 @@
 """Turning files into passages and vectors. The work is done in a child process: see `worker`.
 
-The child imports this package, so nothing here may import the rest of the engine but `errors`, `ids` and `text`.
+The child imports this package, so nothing here may import from the engine but `errors`, `base.ids` and `base.text`.
 """
 
 __all__ = ["jobs", "languages", "terms", "workers"]

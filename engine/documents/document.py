@@ -15,11 +15,11 @@ _NOT_WESTERN = re.compile(rb"\A(\xff\xfe|\xfe\xff)|[\x81-\x9f\xa1-\xff]{4}")
 @dataclass
 class Document:
     sections: list[Passage]
-    """Of any length."""
+    """A section may have any length. It is cut into passages later."""
     title: str = ""
     links: list[str] = field(default_factory=list)
     note: str | None = None
-    """What could not be read."""
+    """Says what of the file could not be read."""
 
 
 def unreadable(message: str) -> Invalid:

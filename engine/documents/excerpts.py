@@ -5,7 +5,7 @@ from engine.documents.document import decode
 from engine.documents.jobs import Excerpt
 
 LARGEST_EXCERPT = 1_000_000
-"""In bytes of UTF-8."""
+"""The most bytes of UTF-8 in an excerpt."""
 
 _HEAD_BYTES, _TAIL_BYTES = 4 * LARGEST_EXCERPT, 2 * LARGEST_EXCERPT
 """Enough for an excerpt even in UTF-32. The rest is never decoded."""

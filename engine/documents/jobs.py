@@ -20,7 +20,7 @@ FORMATS = {
 
 class Passage(Struct, array_like=True):
     heading: str
-    """Where it stands in its document, such as `Returns > Refunds` or `Page 3`."""
+    """Where the passage stands in its document, such as `Returns > Refunds` or `Page 3`."""
     text: str
     link: str | None = None
     """Its own link, where a table gives one."""
@@ -33,7 +33,7 @@ class Read(Struct, tag=True):
     format: str
     content: bytes
     title: str
-    """For a document that has none."""
+    """The title for a document that has none of its own."""
     base: int
     url: str | None = None
     """Where a page was fetched."""
@@ -52,13 +52,13 @@ class Embed(Struct, tag=True):
 
 
 class Scale(Struct, tag=True):
-    """An image, for a model."""
+    """Make an image small enough for a model."""
 
     content: bytes
 
 
 class Decode(Struct, tag=True):
-    """A text file, for a model."""
+    """Decode a text file for a model."""
 
     content: bytes
 
@@ -96,7 +96,7 @@ class Picture(Struct):
 
 
 class Pictures(Struct, tag=True):
-    """It is stored as it is, so later releases must still decode it."""
+    """An image's copy for the model. It is stored as it is, so later releases must still decode it."""
 
     pieces: list[Picture]
     """Several only for a very long image."""

@@ -43,7 +43,7 @@ def _load(model: str) -> tuple[Any, Any]:
 
 
 def _file(model: str, *names: str) -> str:
-    """The first of these files that the model has. One that is on this machine needs no network."""
+    """The first of the named files that the model has. One that is on this machine needs no network."""
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     is_folder = Path(model).is_dir()

@@ -13,7 +13,7 @@ from engine.documents.jobs import Picture, Pictures
 from engine.errors import Invalid, TooLarge
 
 MOST_PIXELS = 256_000_000
-"""Of the original. The largest phone cameras have 200 million."""
+"""The most pixels of an original. The largest phone cameras have 200 million."""
 
 LONGEST_EDGE = 2000
 LARGEST_AREA = 1920 * 1100
@@ -78,7 +78,7 @@ def _shrunk(content: bytes, edge: int, has_profile: bool, fail_on: str) -> pyvip
 
 
 def _pieces(image: pyvips.Image) -> list[pyvips.Image]:
-    """Equally long, and overlapping so that each line of text is whole in one of them."""
+    """Cut an image into equally long pieces, which overlap so that each line of text is whole in one of them."""
     long = max(image.width, image.height)
     count = max(ceil((long - OVERLAP) / (PIECE_LENGTH - OVERLAP)), 1)
     step = ceil((long - OVERLAP) / count)

@@ -22,14 +22,14 @@ UNKNOWN = "ed"
 """A text without function words, such as a price list, is indexed as English and as German."""
 
 WEIGHTS = (0.45, 0.6, 0.85, 1.1, 1.4, 1.7, 2.0)
-"""By level. Level 0 is the beginning or end of a German compound."""
+"""A term's weight, by its level. Level 0 is the beginning or end of a German compound."""
 SHORTEST_PART = 4
 SHORTEST_COMPOUND = 7
 
 _BOUNDS = (0.72, 0.97, 1.25, 1.55, 1.85)
 _K1, _B = 1.2, 0.75
 _USUAL_LENGTH = 120
-"""In words. It stands in for the average, which changes with each document."""
+"""A passage's usual length in words. It stands in for the average, which changes with each document."""
 
 _HIRAGANA = "\u3041-\u309f"
 _UNSPACED = f"\u0e01-\u0eff\u3005{_HIRAGANA}\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"  # With Thai and Korean.
@@ -46,14 +46,14 @@ _stemming = threading.Lock()
 
 
 def words(text: str) -> list[str]:
-    """In lower case and without accents. Scripts without spaces give each character and each pair."""
+    """The text's words, in lower case and without accents. Scripts without spaces give each character and each pair."""
     text = _LINK_TARGET.sub("]", text)
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
     for run, word in _WORD.findall(unicodedata.normalize("NFKC", text)):
         if word:
-            found.append(_folded(word))
+            found.append(_without_accents(word))
         else:
             found += (character for character in run if not _IS_HIRAGANA(character))
             found += (run[at : at + 2] for at in range(len(run) - 1))
@@ -65,7 +65,7 @@ def is_single_character(word: str) -> bool:
 
 
 def language_of(text: str, otherwise: str = UNKNOWN) -> str:
-    """It takes two function words more than `otherwise` has to overrule that."""
+    """The letter of the text's language. To win over `otherwise`, a language needs two function words more."""
     present = set(words(text[:20_000]))
     counts = {letter: len(present & some) for letter, some in FUNCTION_WORDS.items()}
     best = max(counts, key=counts.__getitem__)
@@ -108,6 +108,6 @@ def index(base: int, languages: str, text: str) -> str:
 
 
 @lru_cache(50_000)
-def _folded(word: str) -> str:
+def _without_accents(word: str) -> str:
     plain = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
     return plain.translate(_LETTERS)

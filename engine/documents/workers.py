@@ -59,7 +59,7 @@ class Workers:
                     self._end(process)
 
     async def ask(self, job: jobs.Job, kind: type[A]) -> A:
-        """For a job that has one answer."""
+        """Run a job that has one answer."""
         async with aclosing(self.run(job)) as answers:
             [answer] = [answer async for answer in answers]
         assert isinstance(answer, kind)
@@ -77,7 +77,7 @@ class Workers:
             if process.returncode is None:
                 return process
             self._end(process)
-        # It handles files from outside, so it gets none of the server's secrets.
+        # A worker handles files from outside, so it gets none of the server's secrets.
         env = {name: value for name, value in os.environ.items() if name.upper().startswith(_PASSED_ON)}
         return await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "engine.documents.worker", str(self._niceness), str(self._memory_bytes)),

@@ -61,7 +61,8 @@ def warn(conn: Connection, agent: str, currency: str) -> str | None:
     columns = tables.agents.c
     settings = select(columns.monthly_budget, columns.budget_alert_percent, NOW)
     settings = settings.where(columns.name == agent, columns.monthly_budget.is_not(None))
-    if not (row := conn.execute(settings.with_for_update(key_share=True)).first()):  # Holds off `save`, and no turn.
+    # The lock holds off `save`, but no turn.
+    if not (row := conn.execute(settings.with_for_update(key_share=True)).first()):
         return None
     limit, percent, now = row
     if (spent := monthly_budgets.spent(conn, agent, now)) < round(limit * percent / 100, 9):

@@ -1,4 +1,4 @@
-"""Sums up the turns' counts in the background. Any replica takes those of all, a crashed one's too."""
+"""Sums up the turns' counts in the background. Any replica sums those of all replicas, a crashed one's too."""
 
 import asyncio
 from contextlib import suppress
@@ -31,7 +31,7 @@ class Insight(Service):
             await rollup_steps.catch_up(self._store, self._currency)
 
     def notice_failure(self, change: Change) -> None:
-        """A broken canary must not go on until the next round."""
+        """Sum up at once after a failed turn, so that a broken canary does not go on until the next round."""
         if change.ended and any(event.name == "error" for event in change.events):
             self._failed = True
             if not self._hurrying or self._hurrying.done():

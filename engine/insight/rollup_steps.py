@@ -20,7 +20,7 @@ async def catch_up(store: Store, currency: str) -> None:
 
 
 def step(conn: Connection, currency: str) -> None:
-    """One transaction, so that no crash can come between a sum and what must follow from it."""
+    """Sum up a batch, then judge canaries and budgets. It is one transaction, so that no crash can come between."""
     for agent in rollup.roll_up(conn):
         if text := comparison.judge(conn, agent):
             _alert(conn, "canary", agent, text)

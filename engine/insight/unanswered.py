@@ -39,7 +39,7 @@ def dismiss(conn: Connection, number: int) -> None:
 
 
 def page(conn: Connection, agent: str | None, kind: Kind | None, limit: int, before: int | None) -> list[Unanswered]:
-    """Newest first."""
+    """The agent's unanswered questions, newest first."""
     query = select(unanswered, sessions.c.channel).join(sessions)
     if agent:
         query = query.where(unanswered.c.agent == agent)

@@ -72,7 +72,7 @@ class BackgroundJobs:
             more = await self._bulk.write(versions.sweep_some, base)
 
     async def embed_soon(self, base: bases.Base, space: str, document: int) -> None:
-        """Waits for a while. A long document or a slow model goes on in the background."""
+        """Wait a while for a document's vectors. A long document or a slow model goes on in the background."""
 
         async def fill() -> None:
             with suppress(NotFound, Unavailable):
@@ -101,7 +101,7 @@ class BackgroundJobs:
     async def _refresh(self, run: Run) -> None:
         from engine.knowledge.crawl import Crawl
 
-        with suppress(Conflict, NotFound, Unavailable):  # It is not ours any more, or falls due with its lease.
+        with suppress(Conflict, NotFound, Unavailable):  # The refresh is another's by now, or falls due with its lease.
             try:
                 crawl = Crawl(run, self._store, self._guard, self._readers, self._importer.take_in)
                 with leases.renewing(self._store, lambda conn: sources.hold(conn, run)):

@@ -77,7 +77,8 @@ def ensure(conn: Connection, vault: Vault, name: str) -> Base:
 
 
 def find(conn: Connection, name: str) -> Base | None:
-    updated_at = resources.updated_at(conn, KnowledgeBase.resource_kind, name)  # First, so it is never the newer.
+    # Read first, so that it is never newer than the settings.
+    updated_at = resources.updated_at(conn, KnowledgeBase.resource_kind, name)
     if not (settings := resources.without_secrets(conn, KnowledgeBase, name)):
         return None
     profile = settings.embedding_profile and resources.without_secrets(conn, Profile, settings.embedding_profile)
@@ -101,7 +102,7 @@ def find_all(conn: Connection) -> list[Base]:
 
 
 def lock(conn: Connection, base: Base) -> Row[Any]:
-    """What changes a base's content takes this first, so that such changes commit in order."""
+    """Whatever changes a base's content takes this lock first, so that such changes commit in order."""
     if row := conn.execute(select(bases).where(bases.c.id == base.id).with_for_update()).first():
         return row
     raise NotFound("not_found", f"The knowledge base {base.name!r} was deleted.")
@@ -121,7 +122,7 @@ def note_embedding_problem(conn: Connection, base: Base, problem: str | None) ->
 
 
 def remove(conn: Connection, name: str) -> None:
-    """Refused while a live snapshot uses it. Its documents are left to the sweep."""
+    """Delete a base, unless a live snapshot uses it. Its documents are left to the sweep."""
     resources.remove(conn, KnowledgeBase.resource_kind, name)
     base_id = conn.execute(delete(bases).where(bases.c.name == name).returning(bases.c.id)).scalar_one()
     conn.execute(update(documents).where(documents.c.base_id == base_id, IS_LIVE).values(state="dropped"))

@@ -11,11 +11,14 @@ from engine.store import P, Store, T
 
 BUSY_SECONDS = 10
 PAUSE = 3
-"""As a multiple of the time that the write took."""
+"""The pause after a write, as a multiple of the time that the write took."""
 
 
 class Bulk:
-    """While people are writing, it leaves the store free for most of the time. Otherwise it goes at full speed."""
+    """While people are writing, bulk writes leave the store free for most of the time.
+
+    Otherwise they go at full speed.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store

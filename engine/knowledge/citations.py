@@ -36,7 +36,7 @@ class Record(Struct):
     """What a search or a reading leaves in the history: with a tool's result, or with the step that cites it."""
 
     query: str | None
-    """None where the model read on."""
+    """None if the model read on in a document, and did not search."""
     empty: bool
     found: list[Shown]
 
@@ -57,7 +57,7 @@ def recorded(conn: Connection, session_id: str, after: int) -> list[tuple[int, R
 
 
 class Citations:
-    """Of one turn. It is rebuilt from the history, so a resumed turn and a follow-up question keep the numbers."""
+    """One turn's citations. They are rebuilt from the history, so a resumed turn and a follow-up keep the numbers."""
 
     def __init__(self, earlier: Sequence[tuple[int, Record]], first_seq: int) -> None:
         self.by_number = {shown.number: shown for _, record in earlier for shown in record.found}

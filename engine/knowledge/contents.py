@@ -106,5 +106,5 @@ def read(conn: Connection, base: Base, source: str, name: str, start: int, limit
 
 
 def hit(row: Any, base: str, found_by: tuple[str, ...] = ()) -> Hit:
-    """From a row of `HITS`."""
+    """The hit for a row of `HITS`."""
     return replace(Hit(*row[2:]), base=base, found_by=found_by)

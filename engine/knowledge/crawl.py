@@ -50,7 +50,7 @@ class Crawl:
         self._sitemaps = 0
         self._failures = 0
         self._repeats = 0
-        """Pages that led to another, or had its text."""
+        """How many pages led to another page, or had the same text as one."""
         self._whole = True
 
     async def refresh(self) -> Outcome:
@@ -124,7 +124,7 @@ class Crawl:
         file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
         file = replace(file, repeats=self._digests)
         found = await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))
-        if found.passages and found.digest not in self._digests:  # Such as `/` and `/index.html`.
+        if found.passages and found.digest not in self._digests:  # `/` and `/index.html` may have one text.
             self._kept.add(name)
             self._digests.add(found.digest)
         elif found.passages:

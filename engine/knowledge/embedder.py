@@ -23,7 +23,7 @@ from engine.usage import Progress
 log = logging.getLogger(__name__)
 
 QUERY_SECONDS = 8
-"""After that, a search goes by keywords alone."""
+"""If a query has no vector after so long, the search goes by keywords alone."""
 RATE_LIMIT_SECONDS = 60
 """How long a document waits for a provider that asks for a pause. Any other fault shows on its base at once."""
 

@@ -19,7 +19,7 @@ TIMEOUT = aiohttp.ClientTimeout(total=120, connect=15, sock_read=30)
 
 
 class Unreachable(Exception):
-    """The page may well be there."""
+    """The page could not be fetched, but may well be there."""
 
 
 class Excluded(Exception):
@@ -33,7 +33,7 @@ class Excluded(Exception):
 @dataclass(frozen=True)
 class Page:
     url: URL
-    """After redirects."""
+    """The page's URL after all redirects."""
     status: int
     media_type: str
     charset: str | None

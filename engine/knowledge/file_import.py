@@ -29,7 +29,7 @@ class File:
     source: str = ""
     charset: str | None = None
     repeats: Container[str] = ()
-    """The digests of other documents. If it has one of them, it replaces nothing."""
+    """The digests of other documents. A file that has one of them replaces nothing."""
 
     @classmethod
     def uploaded(cls, name: str, content: bytes, link: str | None) -> "File":

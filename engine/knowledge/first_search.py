@@ -24,7 +24,7 @@ from engine.turns import Brief
 log = logging.getLogger(__name__)
 
 STEP = "search_knowledge_first"
-"""What the team sees it as, among a turn's tool calls."""
+"""The name under which the team sees this search among a turn's tool calls."""
 MOST_MESSAGES = 10
 FOLLOW_UP_WORDS = 5
 """A message with no more telling words than this may take its subject from the messages before it."""
@@ -133,7 +133,7 @@ def _asks(message: Entry) -> bool:
 
 
 def _subject(query: str) -> set[str]:
-    """The words that say what it is about."""
+    """The words that say what the query is about."""
     return set(terms.telling_words(query, "".join(LANGUAGES))) - SMALL_TALK
 
 

@@ -26,7 +26,7 @@ LARGEST_WITH_FUNCTION_WORDS = 10_000
 """In passages. Words such as "how" refine the order, but in a larger base their lists take too long to read."""
 WORTH_KEEPING = 200
 MOST_KEPT = 1_000_000
-"""Ids of common words. Each takes 16 bytes."""
+"""The most passage ids that are cached for common words. Each takes 16 bytes."""
 
 _LISTS = {
     "sqlite": text(
@@ -73,8 +73,8 @@ class Keywords:
         if len(ids) > 1 and total <= LARGEST_WITH_FUNCTION_WORDS:
             function_words = [word for word in dict.fromkeys(terms.words(query)) if word not in telling][:MOST_WORDS]
             for postings in self._postings(conn, bases, languages, function_words).values():
-                holders, more = _scored(postings, 1.0, total)
-                _, here, there = np.intersect1d(ids, holders, assume_unique=True, return_indices=True)
+                with_word, more = _scored(postings, 1.0, total)
+                _, here, there = np.intersect1d(ids, with_word, assume_unique=True, return_indices=True)
                 scores[here] += more[there]
         return ids, scores
 

@@ -23,7 +23,7 @@ from engine.usage import Progress
 log = logging.getLogger(__name__)
 
 OF_MEANING = 0.6
-"""Its share in the score of a passage that can be found both ways."""
+"""The share of meaning in the score of a passage that can be found both by meaning and by keyword."""
 CANDIDATES = 100
 
 _BASES = select(tables.bases).where(tables.bases.c.id.in_(bindparam("ids", expanding=True)))
@@ -35,7 +35,7 @@ class Near(NamedTuple):
     space: str
     query: Floats
     passages: list[int]
-    """Those that are roughly near the query's vector."""
+    """The passages that are roughly near the query's vector."""
 
 
 class Searcher:
@@ -101,14 +101,14 @@ class Searcher:
         for base, space, query, nearest in near:
             cosines = vectors.similarities(conn, list({*nearest, *by_keyword.tolist()}), space, query)
             if len(cosines.keys() & nearest) < len(nearest) * 0.75:
-                self.forget(base)  # Many of its signs are those of deleted passages.
+                self.forget(base)  # Many of the base's cached signs are those of deleted passages.
             similar |= {each for each in nearest if each in cosines and cosines[each] >= base.settings.min_similarity}
             scores |= _spread(cosines)
         return scores, similar
 
 
 def _spread(cosines: dict[int, float]) -> dict[int, float]:
-    """From 0 to 1, since each model has a range of its own."""
+    """Scale the cosines from 0 to 1, since each model has a range of its own."""
     ordered = sorted(cosines.values(), reverse=True)[:CANDIDATES] or [0]
     high, low = ordered[0], min(ordered[-1], ordered[0] * 0.9)
     return {each: max(cosine - low, 0) / (high - low or 1) for each, cosine in cosines.items()}
@@ -129,7 +129,7 @@ def _fused(by_keyword: Postings, by_meaning: dict[int, float], similar: set[int]
 
 
 def _best_first(ranking: Postings, count: int) -> Iterator[list[int]]:
-    """In growing portions: passages that are not live, or that repeat one another, are rare."""
+    """The ranking in growing portions, since passages that are not live, or that repeat one another, are rare."""
     ids, scores = ranking
     if len(ids) > count:
         high = scores >= np.partition(scores, -count)[-count]

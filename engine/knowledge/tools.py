@@ -67,7 +67,7 @@ class KnowledgeTools:
 
 
 def passage(number: int, hit: Hit) -> str:
-    """As the model reads it. A small one may copy it, so it begins as an answer would."""
+    """A passage as the model reads it. A small model may copy it, so it begins as an answer would."""
     place = " > ".join(filter(None, (hit.title, "" if hit.text.startswith(hit.heading) else hit.heading)))
     about = f"{hit.link or hit.document}, passage {hit.position + 1} of {hit.passages}"
     return f'According to "{place}" [{number}]:\n"{hit.text}"\n({about})'

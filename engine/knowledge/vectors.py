@@ -19,7 +19,7 @@ READ_WHOLE = 400
 LOADED_AT_ONCE = 2000
 EMBEDDED_AT_ONCE = 32
 LEASE_SECONDS = 180
-"""Also the pause after a failure."""
+"""How long a document is left to the process that embeds it, which is also the pause after a failure."""
 
 _OF_BASE = (vectors.c.base_id == bindparam("base")) & (vectors.c.space == bindparam("space"))
 _NEWER = select(vectors.c.id, vectors.c.passage_id, vectors.c.vector).where(_OF_BASE, vectors.c.id > bindparam("after"))
@@ -31,7 +31,7 @@ _WHOLE = select(vectors.c.passage_id, vectors.c.vector, vectors.c.space).where(
 
 @dataclass
 class Signs:
-    """Of one base, in one space."""
+    """The signs of one base's vectors, in one space."""
 
     space: str
     last: int = 0
@@ -82,7 +82,7 @@ def claim(conn: Connection, document: int, space: str) -> bool:
 
 
 def lacking(conn: Connection, document: int, space: str, after: int) -> Sequence[Any]:
-    """Its next passages that have no vector in this space."""
+    """The document's next passages that have no vector in this space."""
     has_one = (vectors.c.passage_id == passages.c.id) & (vectors.c.space == space)
     columns = (passages.c.id, passages.c.position, documents.c.title, passages.c.heading, passages.c.text)
     query = select(*columns).join_from(passages, documents).outerjoin(vectors, has_one).where(vectors.c.id.is_(None))

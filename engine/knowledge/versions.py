@@ -86,7 +86,7 @@ def sweep_some(conn: Connection, base: Base | None) -> bool:
     some = select(passages.c.id).where(passages.c.document_id == version.id).limit(SWEPT_AT_ONCE)
     if conn.execute(delete(passages).where(passages.c.id.in_(conn.scalars(some).all()))).rowcount < SWEPT_AT_ONCE:
         conn.execute(delete(documents).where(documents.c.id == version.id))
-        table = tables.bases  # Its passages counted towards how common a word is.
+        table = tables.bases  # The deleted passages counted towards how common a word is.
         conn.execute(update(table).where(table.c.id == version.base_id).values(revision=table.c.revision + 1))
     return True
 

@@ -45,7 +45,7 @@ class AppendOnly:
 
 
 class AwaitedReply:
-    """Its `outcome` is known once `done`, and is None if the staff have the message."""
+    """The reply to one message. Its `outcome` is known once it is `done`, and is None if the staff have the message."""
 
     def __init__(self, feed: Feed, receipt: Receipt) -> None:
         self.feed = feed

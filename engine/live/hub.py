@@ -19,7 +19,7 @@ class _Running:
     reply_id: str
     fence: int
     own: bool
-    """Its turn runs here. The text of another replica's is kept only while somebody watches it."""
+    """Whether its turn runs in this process. The text of another replica's is kept only while somebody watches it."""
     writes: int = 0
     pieces: list[str] = field(default_factory=list)
 
@@ -35,12 +35,12 @@ class Live(Service):
         tasks.every(HEARTBEAT_SECONDS, self.beat)
 
     def tell(self, broadcast: Broadcast) -> None:
-        """For the other replicas, if there is a way to them."""
+        """Send a broadcast to the other replicas, if there is a way to them."""
         if self._tell:
             self._tell(broadcast)
 
     def publish(self, session_id: str, events: list[Event]) -> None:
-        """To the watchers in this process."""
+        """Pass events to the watchers in this process."""
         for feed in self.feeds.get(session_id, ()):
             feed.push(events)
 
@@ -67,7 +67,7 @@ class Live(Service):
                 self._tell(Wrote(session_id, reply_id, running.fence, running.writes, text, reset))
 
     def mirror(self, broadcast: Wrote) -> None:
-        """The same, from a turn on another replica."""
+        """Add to a running reply, or replace it, as a turn on another replica has done."""
         if (session_id := broadcast.session_id) not in self.feeds:
             return
         running = self._running.get(session_id)

@@ -37,7 +37,7 @@ class Relay:
     def __init__(self, url: str, prefix: str) -> None:
         try:
             pool = BlockingConnectionPool.from_url(url, max_connections=8, retry=Retry(NoBackoff(), 0))
-        except ValueError:  # Its text can quote a part of the password.
+        except ValueError:  # The error's text can quote a part of the password.
             raise StartError("STELLWERK_REDIS_URL is not a valid redis://, rediss:// or unix:// URL.") from None
         self._redis: Any = Redis.from_pool(pool)
         self._prefix = prefix
@@ -80,7 +80,7 @@ class Relay:
         await self._command("PUBLISH", self._prefix, self._me + msgspec.msgpack.encode(broadcasts))
 
     async def _send(self) -> None:
-        """It sends even with nothing to say, since its own echo shows that the subscription lives."""
+        """Sends even with nothing to say, since our own echo shows that the subscription lives."""
         await wait_for_news(self._news, IDLE_SECONDS)
         await self._publish()
 

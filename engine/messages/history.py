@@ -16,7 +16,7 @@ AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", 
 REFUSED_RESULT = "The tool ran, but the model's provider refused its result."
 
 PLACEHOLDER_MARK = secrets.token_hex(16)
-"""It never leaves the process, so no text can hold it."""
+"""Marks a placeholder in a request's body. It never leaves the process, so no text can hold it."""
 
 _FRAMING_TOKENS = 4
 _IMAGE_TOKENS = 1_100
@@ -50,11 +50,11 @@ class Media(Struct):
     media_type: str
     size: int
     copy_from: int | None = None
-    """Where they begin in the file's copy for the model. None for the original."""
+    """Where the bytes begin in the file's copy for the model. None for the original."""
 
     @property
     def placeholder(self) -> str:
-        """Stands in a request's body for their base64."""
+        """Stands in a request's body for the base64 of the bytes."""
         return f"{PLACEHOLDER_MARK}{self.file_id}:{self.copy_from}{PLACEHOLDER_MARK}"
 
     @property
@@ -107,7 +107,7 @@ def entry_tokens(entry: Entry) -> int:
 
 
 def record_line(entry: Entry) -> str:
-    """For a model that reads about a conversation. As JSON, no text or name can pose as another's message."""
+    """An entry for a model that reads about a conversation. As JSON, no text or name can pose as another's message."""
     fields = {
         "from": "person" if entry.role == "user" else entry.role,
         "name": entry.speaker,

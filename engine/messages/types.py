@@ -35,7 +35,7 @@ class Attachment(Struct, frozen=True, omit_defaults=True):
 
 
 def shown(attachments: tuple[Attachment, ...] | None) -> tuple[Attachment, ...]:
-    """As people see them."""
+    """The attachments as people see them."""
     return tuple(replace(each, source=None) for each in attachments or () if each.media_type != BACKGROUND)
 
 
@@ -173,10 +173,10 @@ class Outgoing(Struct, frozen=True, omit_defaults=True):
     session_key: str
     receipts: tuple[Receipt, ...] = ()
     reply: Reply | None = None
-    """Its text is left empty here."""
+    """The reply, with its own text left empty."""
     reason: str | None = None
     """Which notice this is."""
     transfer: Literal["staff", "bot"] | None = None
-    """After its text, the platform is to give the conversation to them."""
+    """Whom the platform is to give the conversation to, after the text."""
     stopped: bool = False
-    """Only its first part is sent, which may have to take the place of a preview."""
+    """The reply was stopped. Only its first part is sent, which may have to take the place of a preview."""

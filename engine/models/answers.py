@@ -7,8 +7,17 @@ from typing import Any, Literal
 from engine.messages import CutBy, Entry
 
 Kind = Literal["passing", "empty", "final", "invalid", "rejected", "overflow", "cut", "roles"]
-"""Worth a retry; answered with nothing; not worth a retry; refused for something in the request, or by a content
-filter; refused as too long; answered from only a part of the prompt; refused for its order of roles."""
+"""Why a request failed.
+
+- passing: it is worth a retry.
+- empty: the model answered with nothing.
+- final: it is not worth a retry.
+- invalid: it was refused for something in the request.
+- rejected: it was refused by a content filter.
+- overflow: it was refused as too long.
+- cut: the model answered from only a part of the prompt.
+- roles: it was refused for its order of roles.
+"""
 
 
 class ModelError(Exception):
@@ -27,11 +36,11 @@ class Prompt:
     """Each with a name, a description and parameters."""
     tokens: int
     shorter: Callable[[], Iterable["Prompt"]] = tuple
-    """Ever shorter ones that can take its place."""
+    """Gives ever shorter prompts that can take this one's place."""
     is_refitted: bool = False
-    """It follows one that was too long, so if it is too long as well, the shorter ones are tried."""
+    """This prompt follows one that was too long. If it is too long as well, the shorter ones are tried."""
     excerpt: str = ""
-    """The best of what was looked up for it, which the rehearsal profile repeats."""
+    """The best of what was looked up for the prompt, which the rehearsal profile repeats."""
 
 
 def _ignore(*_: object) -> None:

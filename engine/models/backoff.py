@@ -10,7 +10,7 @@ from engine.models.profiles import Profile
 
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 5
-"""It bounds how late the end of an outage is noticed."""
+"""The longest pause in seconds, which bounds how late the end of an outage is noticed."""
 
 LOWEST_RATE = 5.0
 """Requests a second. Each one that goes adds `RATE_STEP`, and each pause leaves `RATE_KEPT` of the rate."""
@@ -31,16 +31,16 @@ def pause_after(failures: int, profile: Profile) -> float:
 
 
 class Backoff:
-    """While the profile answers, it holds nobody up."""
+    """The line of requests to one profile. While the profile answers, nobody is held up."""
 
     def __init__(self) -> None:
         self.error: ModelError | None = None
         """The latest failure, until the profile has recovered."""
         self.closed_until = 0.0
         self.down_since: float | None = None
-        """When it began to fail without an answer in between."""
+        """When the profile began to fail without an answer in between."""
         self.avoided_until = 0.0
-        """Finding out that it is down takes long, so whoever has another profile should use that."""
+        """Until then, callers with another profile should use that, since this one is slow to fail."""
         self._slow_failure = 0.0
         self._failures = 0
         self._failed_at = self._answered_at = self._next_at = 0.0

@@ -24,7 +24,7 @@ from engine.models.watchdog import watching
 from engine.store import Store
 
 ANSWERS_TO_UNLEARN = 20
-"""So many in a row must come without thinking, since some models think only now and then."""
+"""So many answers in a row must come without thinking, since some models think only now and then."""
 
 _PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any]], type[Stream]]] = {
     "chat_completions": ("chat/completions", chat_request.request_body, ChatParser),
@@ -56,7 +56,7 @@ class Client:
     ) -> Entry:
         route, request_body, parser = _PROTOCOLS[profile.protocol]
         json = msgspec.json.encode(request_body(profile, prompt, known.alternating))
-        async with self._bodies.filled(json, prompt.entries) as body:  # The wait for it is not the model's silence.
+        async with self._bodies.filled(json, prompt.entries) as body:  # This wait does not count as silence.
             stream = parser(profile, answer, bool(known.opens_with_thinking))
             self._pacer.streams += 1
             try:

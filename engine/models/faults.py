@@ -25,7 +25,7 @@ _ROLES = re.compile(
 _FILTERED = re.compile(r'"code":\s*"(content_filter|content_policy_violation)"')
 """Only a code can cost a message its place in the context. A wording may mean anything."""
 _OTHER_STATUS = re.compile("(image|audio) input is not supported|flagged")
-"""These mean 400, though llama.cpp says the one with 500, and OpenRouter the other with 403."""
+"""These errors mean 400, though llama.cpp gives the first with 500, and OpenRouter the second with 403."""
 _STATUS_AS_CODE = re.compile(r'"code":\s*"?([45]\d\d)\b')
 _OUR_FAULT = re.compile(r'"code":\s*"\w*(invalid|image|policy)')
 

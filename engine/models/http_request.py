@@ -21,7 +21,7 @@ _ERROR_BYTES = 16_384
 
 
 async def post(guard: Guard, profile: Profile, key: str | None, path: str, **body: Any) -> bytes:
-    """For an answer in one piece, as embeddings and transcripts are. `body` is aiohttp's `json` or `data`."""
+    """Post a request whose answer comes in one piece, such as a transcript. `body` is aiohttp's `json` or `data`."""
     async with _request(guard, profile, key, path, aiohttp.ClientTimeout(profile.timeout_seconds), **body) as response:
         return await read_whole(response.content.iter_any())
 
@@ -29,7 +29,7 @@ async def post(guard: Guard, profile: Profile, key: str | None, path: str, **bod
 def stream(
     guard: Guard, profile: Profile, key: str | None, path: str, body: bytes | aiohttp.Payload, *, trusted: bool
 ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-    """For server-sent events, which may take any time. The caller times their progress."""
+    """Post a request for server-sent events, which may take any time. The caller times their progress."""
     timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS)
     headers = {"Content-Type": "application/json", "Accept": "text/event-stream"}
     return _request(guard, profile, key, path, timeout, headers, trusted, data=body)

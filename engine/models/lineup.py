@@ -11,7 +11,7 @@ from engine.store.resources import ORGANISATION
 @dataclass(frozen=True)
 class Lineup:
     profiles: Mapping[str, Profile]
-    """By name: the first choice, then the fallback."""
+    """The profiles by name: the first choice, then the fallback."""
     owner: str = ORGANISATION
     """Whose profiles the names refer to."""
     account: str | None = None

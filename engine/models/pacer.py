@@ -21,7 +21,7 @@ class Pacer:
         self._paused: list[asyncio.Transport] = []
 
     def pause(self, transport: asyncio.Transport | None, reads: int) -> None:
-        """Read nothing more from `transport` until the next beat. Its stream has been read so many times."""
+        """Read nothing more from `transport` until the next beat. `reads` is how often its stream has been read."""
         if (self.streams <= FEW_STREAMS and reads <= FEW_READS) or transport is None or transport.is_closing():
             return
         if not self._paused:

@@ -24,7 +24,7 @@ _END = "[End of the record. Go on as the assistant, with ordinary text or a tool
 
 
 def forms(profile: Profile, prompt: Prompt) -> Iterator[tuple[Prompt, dict[str, Any]]]:
-    """The one that loses least comes first. Each has the mark for its step."""
+    """The forms of a prompt to try, each with the mark for its step. The one that loses least comes first."""
     first = _first_form(profile, prompt)
     yield first, {}
     own = [entry for entry in first.entries if entry.provider == profile.provider]

@@ -10,7 +10,7 @@ from engine.models.profiles import Profile
 Json = dict[str, Any]
 
 STAFF = "[A member of staff, not you, wrote the next message to the person.]"
-"""A message of its own, before theirs. Models copy a label that stands in the assistant's text into their replies."""
+"""A message of its own before the staff's. Models copy a label in the assistant's text into their replies."""
 _TOOL_IMAGES = "[The images of the tool results above, in order. They are not from the person.]"
 
 
@@ -35,7 +35,7 @@ def user_text(entry: Entry) -> str:
 
 
 def not_read(media: Media) -> str:
-    """The fallback profile may take less than the first."""
+    """What stands in for media that a profile cannot take. The fallback profile may take less than the first."""
     return f"[The attachment {media.name!r} was not read. Tell the person so.]"
 
 

@@ -41,7 +41,7 @@ class _Response(Struct, gc=False):
 
 
 class _Event(_Response, gc=False):
-    """From a server that does not stream, it is the response itself."""
+    """An event of the stream or, from a server that does not stream, the response itself."""
 
     type: str = ""
     delta: Any = None
@@ -74,7 +74,7 @@ class ResponsesParser(Stream):
             self._items.append(event.item)
             self._gap = "\n\n" if self._has_text else ""
             self.progressed_at = monotonic()
-        elif event.delta:  # Of reasoning, or of a call's arguments.
+        elif event.delta:  # It is a piece of reasoning, or of a call's arguments.
             self.progressed_at = monotonic()
         elif event.type in _ENDS and event.response:
             self._end(event.response)

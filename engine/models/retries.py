@@ -18,11 +18,11 @@ T = TypeVar("T")
 
 HURRIED_SECONDS = 2
 LONG_WAIT = 15
-"""For a profile that fails."""
+"""After so many seconds with a failing profile, the caller is told of the delay, and slow profiles get a chance."""
 LONG_SILENCE = 45
-"""For a request that has neither failed nor ended."""
+"""After so many seconds of a request that has neither failed nor ended, the caller is told of the delay."""
 EMPTY_ANSWERS = 3
-"""Each is charged for, and says nothing about the provider's health."""
+"""The most empty answers to put up with. Each is charged for, and says nothing about the provider's health."""
 
 
 @dataclass(slots=True)
@@ -34,14 +34,14 @@ class Patience:
     for_rate_limits: float = 0
     """A hurried caller waits so long all the same, if the provider asks for a pause."""
     in_bulk: bool = False
-    """It is one of many in a row, so its time counts from the beginning of the outage."""
+    """The request is one of many in a row, so its time counts from the beginning of the outage."""
     on_wait: Callable[[], None] | None = None
     on_delay: Callable[[ModelError | None], None] | None = None
-    """Called, perhaps repeatedly, when it takes long."""
+    """Called, perhaps repeatedly, when the answer takes long."""
     waiting: bool = False
-    """It waits for its next attempt, and has no request in flight."""
+    """The caller waits for its next attempt, and has no request in flight."""
     trouble: ModelError | None = None
-    """The failure that it was putting up with when it was interrupted."""
+    """The failure that the caller was putting up with when it was interrupted."""
 
 
 @dataclass(slots=True)
@@ -51,7 +51,7 @@ class Choice(Generic[T]):
     backoff: Backoff
     request: Callable[[], Awaitable[T]]
     error: ModelError | None = None
-    """Of this caller's last attempt."""
+    """The error of this caller's last attempt with the profile."""
     failed_at: float = 0
     empty_answers: int = 0
     given_up: bool = False
@@ -71,7 +71,7 @@ class Retries(Generic[T]):
         self._not_before = 0.0
 
     async def answer(self) -> T:
-        """Raises the first choice's kind of error, with the causes of all."""
+        """If no profile answers, raises the first choice's kind of error, with the causes of all."""
         self._patience.trouble = None
         try:
             return await self._answer()
@@ -97,11 +97,11 @@ class Retries(Generic[T]):
         raise self._failure()
 
     def _untried(self) -> Choice[T] | None:
-        """The next that can be asked at once."""
+        """The next profile that has not failed yet, and can be asked at once."""
         return next((each for each in self._preferred() if not each.error and each.backoff.admit()), None)
 
     def _is_too_long(self) -> bool:
-        """The caller can mend that, and need not wait for another profile."""
+        """Whether a profile refused the request as too long. The caller can mend that without waiting for another."""
         return any(each.error and each.error.kind == "overflow" for each in self._choices)
 
     def _preferred(self) -> list[Choice[T]]:
@@ -136,7 +136,7 @@ class Retries(Generic[T]):
         return since + seconds
 
     async def _wait(self) -> Choice[T] | None:
-        """For the first profile that lets the caller through. None if none will in time."""
+        """Wait for the first profile that lets the caller through. None if none will in time."""
         patience, ticket = self._patience, Ticket()
         self._troubled_since = min(self._troubled_since, monotonic())
         queued: dict[Backoff, Choice[T]] = {}

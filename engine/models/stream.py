@@ -22,13 +22,13 @@ from engine.net.whole_answers import LARGEST_ANSWER
 T = TypeVar("T")
 
 LARGEST_STREAM = 64_000_000
-"""In bytes. It ends a model that never stops."""
+"""The most bytes in a stream. It ends a model that never stops."""
 
 _CUT_BY: dict[CutBy, re.Pattern[str]] = {
     "length": re.compile("length|max_|context_window", re.IGNORECASE),
     "content_filter": re.compile("content_filter|sensitive|safety|recitation|prohibited|blocklist|spii", re.IGNORECASE),
 }
-"""By finish reason. Mistral, Z.AI and Gemini have words of their own, which gateways pass on."""
+"""The finish reasons that mean a cut. Mistral, Z.AI and Gemini have words of their own, which gateways pass on."""
 
 _HALF_AT_AN_EDGE = re.compile('[\ud800-\udbff](?=")|(?<=")[\udc00-\udfff]')
 
@@ -106,7 +106,7 @@ class Stream(ABC):
         """What the provider wants back with this step."""
 
     def _leniently(self, decode: Callable[[str], T], data: bytes) -> T | None:
-        """For data that the strict decoder refused. Some servers cut a character in two between chunks."""
+        """Decode data that the strict decoder refused. Some servers cut a character in two between chunks."""
         self.done |= data.strip() == b"[DONE]"
         if self.done or not data.strip():
             return None

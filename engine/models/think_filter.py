@@ -23,14 +23,14 @@ class ThinkFilter:
     def __init__(self, answer: Answer, thinking: bool = False) -> None:
         self._answer = answer
         self._thinking = self.wary = thinking
-        """It takes the text before the first tag for thinking."""
+        """If `wary`, the text before the first tag is taken for thinking."""
         self._held = ""
         self._untagged: list[str] = []
         self._first_tag: str | None = None
 
     @property
     def opener_was_missing(self) -> bool:
-        """The chat template had opened the tag."""
+        """Whether the thinking had no opening tag, because the chat template had written that."""
         return self._first_tag == _CLOSE
 
     def beware(self) -> None:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 class Traits(Struct, frozen=True, omit_defaults=True):
     alternating: bool = False
-    """It has refused our order of roles, and gets the strictest one."""
+    """The model has refused our order of roles, and gets the strictest one."""
     opens_with_thinking: bool | None = None
     """Its text begins with thinking that has no opening tag. None while no answer has told."""
     window: int | None = None

@@ -20,7 +20,7 @@ from engine.store import Store
 Tools = list[dict[str, Any]]
 
 FILLER_TOKENS = 5_000
-"""It is over Ollama's default window, and costs little."""
+"""The size of the prompt that tests the window. It is over Ollama's default window, and costs little."""
 FILLER_SECONDS = 20
 """A server that reads more slowly is measured when a turn first looks cut."""
 MOST_NAMED = 5
@@ -92,7 +92,7 @@ class Tester:
         return windows.describe(profile, window) if window else None
 
     async def _explain(self, error: ModelError, agent: str, tools: Tools) -> tuple[str, list[str]]:
-        """By leaving tools out, since a provider's message need not name the one that it means."""
+        """Find the refused tools by leaving tools out, since a provider's message need not name them."""
         try:
             if not (tools and _is_refusal(error)) or await self._refusal([]):
                 return str(error), []

@@ -39,7 +39,7 @@ class Windows:
         self._measuring = WeakValueDictionary[str, asyncio.Lock]()
 
     async def limit(self, profiles: Iterable[Profile]) -> int | None:
-        """What a request may hold, if one of them is known to cut it."""
+        """The tokens that a request may hold, if one of the profiles is known to cut longer ones."""
         limits = [
             profile.model_copy(update={"context_window": window}).input_tokens
             for profile in profiles
@@ -48,7 +48,10 @@ class Windows:
         return min(limits, default=None)
 
     async def refuse_if_cut(self, profile: Profile, sent: int, reported: int, count: Count, *, of_team: bool) -> None:
-        """For a request that `looks_cut`. The team hears nothing of an outsider's own profile."""
+        """Refuse a request that `looks_cut`, if measuring confirms it.
+
+        The team is alerted only if the profile is `of_team`.
+        """
         async with self._measuring.setdefault(profile.provider, asyncio.Lock()):
             known = await traits.of(self._store, profile)
             window = known.window
@@ -96,7 +99,7 @@ async def _window(size: int, count: Count) -> int | None:
 
 
 async def _kept_of(size: int, count: Count) -> int | None:
-    """None unless it was cut. Each word is at least one token."""
+    """How many tokens the server kept of filler, or None if it cut nothing. Each word is at least one token."""
     text = secrets.token_hex(8) + " house water" * (size // 2) + "\n\nAnswer with the one word: ready"
     try:
         reported = await count(Prompt("", [Entry("user", text)], [], size))

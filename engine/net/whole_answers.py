@@ -8,7 +8,7 @@ LARGEST_ANSWER = 8_000_000
 
 
 async def read_whole(chunks: AsyncIterable[bytes], largest: int = LARGEST_ANSWER) -> bytes:
-    """One that is too large fails as if its connection had broken off: the request may well have taken effect."""
+    """An answer that is too large fails as if its connection had broken off: the request may well have taken effect."""
     content = bytearray()
     async for chunk in chunks:
         content += chunk

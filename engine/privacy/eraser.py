@@ -57,7 +57,7 @@ class Eraser(Service):
                         self._forget(session_id)
                     count += 1
             for session_id, sender in (await store.read(erasure.archives_with, contact)).items():
-                if not sender:  # Their own go with the last step.
+                if not sender:  # The contact's own archives go with the last step.
                     continue
                 with suppress(NotFound, Conflict):  # It may be gone by now, or in use again.
                     await self._archives.restore(session_id)

@@ -81,7 +81,7 @@ def _empty(conn: Connection, session_id: str, rows: Sequence[Row[Any]]) -> None:
 
 
 def _forget_derived(locked: Locked, theirs: Sequence[Row[Any]]) -> None:
-    """Their files, and what the agent has made of the session since they first wrote."""
+    """Delete the sender's files, and what the agent has made of the session since they first wrote."""
     conn, session_id, first = locked.conn, locked.session.id, theirs[0]
     if sent := [{"file": each.id} for message in theirs for each in message.attachments or () if each.id]:
         conn.execute(delete(files).filter_by(session_id=session_id, id=bindparam("file")), sent)

@@ -27,13 +27,13 @@ def cutoffs(conn: Connection) -> dict[str, float]:
 
 
 def idle(conn: Connection, table: Table, agent: str, cutoff: float, after: str) -> list[str]:
-    """The next few, of `sessions` or of `archives`."""
+    """The ids of the next few rows of `sessions` or `archives` that have been idle since before the cutoff."""
     query = select(table.c.id).where(table.c.agent == agent, table.c.id > after, table.c.updated_at < cutoff)
     return list(conn.scalars(query.order_by(table.c.id).limit(BATCH)))
 
 
 def next_contacts(conn: Connection, agent: str, after: str) -> list[str]:
-    """The next few of whom the agent may have kept something."""
+    """The next few contacts of whom the agent may have kept something."""
     its_own = [
         exists().where(table.c.contact_id == contacts.c.id, table.c.agent == agent)
         for table in (tables.identities, key_events, attribute_values)
@@ -68,7 +68,7 @@ def expire_contacts(conn: Connection, ids: list[str], agent: str, cutoff: float)
 
 
 def drop_orphans(conn: Connection) -> None:
-    """Contacts whose identities all went with a deleted agent."""
+    """Delete the contacts whose identities all went with a deleted agent."""
     is_known = exists().where(tables.identities.c.contact_id == contacts.c.id)
     if conn.execute(delete(contacts).where(contacts.c.session_id.is_(None), ~is_known)).rowcount:
         scrubs.ask_for_one(conn)

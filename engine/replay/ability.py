@@ -47,7 +47,7 @@ class Recordings(Ability):
         arguments = msgspec.json.decode(call.arguments)
         its_own = [each for each in recordings if each.tool == call.name]
         if (tool.name, tool.source) == (HAND_OFF, ""):
-            # Its note is free text. It has a recording only where the turn went on, since the staff were away.
+            # A handoff's note is free text, so any recording fits. There is one only if the staff were away.
             return _recorded(its_own[0]) if its_own else await self._hand_off(work)
         if not (fitting := [each for each in its_own if each.fits(arguments)]):
             return Result(NO_RECORDING, error=True, data={"replayed": "diverged"})
@@ -67,7 +67,7 @@ def _recorded(recording: Recording) -> Result:
 
 
 def _end_with_staff(conn: Connection, work: Work) -> Change:
-    """As a handoff ends a turn, but nobody is called."""
+    """End the turn as a handoff does, but call nobody."""
     locked = Locked.for_turn(conn, work)
     endings.answer_open_calls(locked, work, Result("The staff would have been called."))
     endings.unlock(locked, work, "with_staff")

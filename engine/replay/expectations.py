@@ -61,7 +61,7 @@ def tool_names(draft: Draft, built_in: list[str]) -> set[str]:
 
 
 def verdicts(expected: Expectations, side: Side, tools: Collection[str]) -> Iterator[Verdict]:
-    """All but the rubric's. A turn that broke off would meet every "not", so it fails by itself."""
+    """The verdicts on all expectations but the rubric. A turn that broke off would meet every "not", so it fails."""
     if side.status not in ("answered", "with_staff"):
         yield Verdict("Finishes its reply", False, reason=side.cause)
     text = _plain(side.text)

@@ -93,7 +93,7 @@ def get(conn: Connection, publisher: Publisher, replay_id: str) -> Replay:
 
 
 def of_agent(conn: Connection, publisher: Publisher, agent: str) -> list[Replay]:
-    """Newest first."""
+    """The agent's replays, newest first."""
     current = _current(conn, publisher, agent)
     rows = conn.execute(select(replays).filter_by(agent=agent).order_by(replays.c.id.desc())).all()
     return [_describe(conn, row, current) for row in rows]

@@ -25,7 +25,7 @@ _CITED_FROM = 200
 
 
 def past_turn(conn: Connection, session_id: str, message_id: str) -> tuple[Scene, Side | None]:
-    """By the id of its reply or of one of its messages. A message that got no turn has no side."""
+    """Read a turn by the id of its reply or of one of its messages. A message that got no turn has no `Side`."""
     session = transcript.session(conn, session_id)
     said = select(messages).filter_by(session_id=session_id, role="user").order_by(messages.c.seq)
     message = conn.execute(said.filter_by(id=message_id)).first()
@@ -72,7 +72,7 @@ def _reply_to(conn: Connection, message: Row[Any]) -> str | None:
 
 
 def _turn(conn: Connection, session_id: str, reply_id: str | None) -> Row[Any] | None:
-    """After a crash there are several, and the last holds the sums."""
+    """The reply's last row in `turns`. After a crash there are several, and the last holds the sums."""
     query = select(turns).filter_by(session_id=session_id, reply_id=reply_id, kind="reply")
     return conn.execute(query.order_by(turns.c.fence.desc()).limit(1)).first()
 
@@ -87,7 +87,7 @@ def _own(conn: Connection, turn: Row[Any]) -> list[Row[Any]]:
 
 
 def _calls(own: list[Row[Any]]) -> list[tuple[Call, Row[Any]]]:
-    """Each with the row of its result. They are answered in order."""
+    """A turn's tool calls, each with the row of its result. They are answered in order."""
     calls = (call for row in own for call in row.entry.calls)
     return list(zip(calls, (row for row in own if row.entry.role == "tool"), strict=False))
 
@@ -156,7 +156,7 @@ def _earlier(conn: Connection, session_id: str, after: int, last: int) -> list[R
 
 
 def _add_contact(conn: Connection, scene: Scene, contact: str, agent: str, began: float) -> None:
-    """Earlier values are not kept, so these are today's, less what the agent has noted since."""
+    """Add today's facts about the contact, less what the agent has noted since. Earlier values are not kept."""
     scene.attributes = {
         name: (each.value, each.verified)
         for name, each in attributes.stored(conn, contact).items()

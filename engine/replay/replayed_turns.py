@@ -50,21 +50,21 @@ class Script(Struct):
 
 
 def next_up(conn: Connection, most: int) -> list[tuple[Place, str | None]]:
-    """Those that have begun, with their sessions, and then the earliest, so that a short job passes a long one."""
+    """The turns that have begun, with their sessions, and then each job's earliest, so that short jobs pass."""
     query = select(replay_turns.c.replay_id, replay_turns.c.place, replay_turns.c.running_in).where(IS_UNFINISHED)
     rows = conn.execute(query.order_by(replay_turns.c.state, replay_turns.c.place).limit(most))
     return [(Place(row.replay_id, row.place), row.running_in) for row in rows]
 
 
 def live_turns(conn: Connection) -> int:
-    """On all replicas."""
+    """How many turns that are no replays run now, on all replicas."""
     query = select(func.count()).select_from(session_tables.turns.join(sessions))
     count: int = conn.execute(query.where(IS_RUNNING, sessions.c.channel != built_in_channels.REPLAY)).scalar_one()
     return count
 
 
 def script(conn: Connection, place: Place) -> Script:
-    """Raises `NotFound` if its case or session has gone."""
+    """Raises `NotFound` if the turn's case or session has gone."""
     query = select(replays.c.agent, replays.c.snapshot_id, replay_turns).select_from(replay_turns.join(replays))
     if not (row := conn.execute(query.where(place.row)).first()):
         raise _gone()
@@ -124,7 +124,7 @@ def finish(conn: Connection, place: Place, script: Script, new: Side, verdicts: 
     job = conn.execute(select(replays).filter_by(id=place.replay_id)).first()
     name = conn.scalar(select(replay_turns.c.case_name).where(place.row))
     case = tables.cases.c.agent == script.agent, tables.cases.c.name == name
-    conn.execute(select(tables.cases.c.name).where(*case).with_for_update())  # In the order of an erasure.
+    conn.execute(select(tables.cases.c.name).where(*case).with_for_update())  # An erasure locks in this order.
     if not (job and (row := _hold(conn, place))):
         return
     if row.case_revision != script.case_revision:
@@ -144,7 +144,7 @@ def finish(conn: Connection, place: Place, script: Script, new: Side, verdicts: 
 
 
 def drop(conn: Connection, place: Place) -> None:
-    """For a turn that does not run, or no longer does."""
+    """Close a turn that does not run, or no longer does, without a result."""
     if row := _hold(conn, place):
         _close(conn, place, row, state="dropped", question=None, old=None)
 

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 AT_ONCE = 4
 LOOK_SECONDS = 1
-"""How soon it notices what another replica did, and the pause between its turns while live ones run."""
+"""How soon the runner notices what another replica did, and the pause between its turns while live ones run."""
 
 
 class ReplayRunner(Service):
@@ -67,7 +67,7 @@ class ReplayRunner(Service):
             self._playing.clear()
 
     async def _start_some(self, tasks: Tasks) -> None:
-        self._may_have_work = True  # If the read fails.
+        self._may_have_work = True  # This stays set if the read fails.
         playing = set(self._playing)  # One of these may end during the read, which then is out of date about it.
         found = await self._store.read(replayed_turns.next_up, 2 * AT_ONCE)
         self._may_have_work = bool(found) or self._store.shared
@@ -88,7 +88,7 @@ class ReplayRunner(Service):
 
     async def _play(self, place: Place, session_id: str | None) -> None:
         try:
-            with suppress(Unavailable):  # It is found again.
+            with suppress(Unavailable):  # The next look finds the turn again.
                 await self._carry_out_or_give_up(place, session_id)
                 self.look()
         finally:

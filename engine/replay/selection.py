@@ -100,7 +100,7 @@ def _recent(conn: Connection, agent: str, choice: Choice) -> list[str]:
 
 
 def _turns(conn: Connection, session_id: str, most: int, persona: int) -> Iterator[Chosen]:
-    """Each is taken to use what it used then, with the new persona in place of the old."""
+    """Each turn is taken to use the tokens that it used then, with the new persona in place of the old."""
     prompt = (turns.c.prompt_tokens + turns.c.unreported_tokens).label("prompt")
     steps = func.coalesce(func.nullif(turns.c.steps, 0), 1).label("steps")
     query = select(turns.c.reply_id, turns.c.snapshot_id, turns.c.completion_tokens, prompt, steps)

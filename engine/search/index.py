@@ -34,7 +34,7 @@ _ADD = Query(lambda conn: upsert(conn, message_words).values(indexed_at=NOW).on_
 
 
 def settled(conn: Connection) -> int:
-    """Every message up to this number is indexed."""
+    """The number up to which every message is indexed."""
     query = select(message_words.c.number).order_by(message_words.c.number.desc()).limit(1)
     if conn.dialect.name != "sqlite":
         query = query.where(message_words.c.indexed_at < NOW - COMMIT_LAG_SECONDS)
@@ -44,7 +44,7 @@ def settled(conn: Connection) -> int:
 def add_batch(conn: Connection, after: int) -> int | None:
     """Index the next messages. Gives the last one's number, or None if there were none."""
     if conn.dialect.name == "sqlite":
-        after = settled(conn)  # It gives the numbers of deleted messages out again.
+        after = settled(conn)  # SQLite gives the numbers of deleted messages out again.
     numbers, size = [], 0
     for number, length in conn.execute(_NUMBERS, {"after": after}).all():
         numbers.append(number)
@@ -85,7 +85,7 @@ def begin_merge(conn: Connection) -> bool:
 
 
 def merge_more(conn: Connection) -> bool:
-    """Tells whether there is more still."""
+    """Merge a little more, and tell whether there is more still."""
     if _merge(conn, PAGES_PER_MERGE):
         return True
     conn.execute(delete(installation).where(installation.c.name == _IS_MERGING))

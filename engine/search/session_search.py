@@ -115,7 +115,8 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
         query = query.join(sessions).where(sessions.c.channel.not_in(TRIALS))
     if wanted.state:
         in_state: ColumnElement[bool] = messages.c.session_id.in_(_IN_STATE[wanted.state])
-        if conn.dialect.name == "sqlite":  # Spares it a look at each match's row. Without the sum it searches anew.
+        # This spares SQLite a look at each match's row. Without `+ 0` it would search anew for each.
+        if conn.dialect.name == "sqlite":
             in_state = (number + 0).in_(select(messages.c.number).where(in_state).correlate(None))
         query = query.where(in_state)
     if wanted.before:
@@ -124,7 +125,7 @@ def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[st
     query = query.order_by(number.desc()).limit(most)
     hits: Sequence[Any] = ()
     if conn.dialect.name == "postgresql":
-        # Its planner takes a prefix of many rare words, such as of phone numbers, for rare, and would sort every
+        # PostgreSQL takes a prefix of many rare words, such as of phone numbers, for rare, and would sort every
         # match. So the newest messages are read first; `coalesce` keeps the full-text index out of that.
         end = int(wanted.before or conn.scalar(select(func.max(number))) or 0)
         hits = conn.execute(query.where(number > end - NEWEST_MESSAGES, func.coalesce(matches, False))).all()

@@ -8,7 +8,7 @@ from engine.base.ids import digest
 
 LONGEST_WORD = 40
 MOST_WORDS = 5000
-"""Different ones in a message. With `LONGEST_WORD`, it keeps within PostgreSQL's limit of 1 MB."""
+"""The most different words of a message. With `LONGEST_WORD`, this keeps within PostgreSQL's limit of 1 MB."""
 
 _UNSPACED = "\u0e01-\u0eff\u3041-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese.
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are no letters to `\w`.
@@ -18,7 +18,7 @@ _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 
 
 def words(text: str) -> list[str]:
-    """Each once, in lower case and without accents. Scripts without spaces give each character and each pair."""
+    """Each word once, in lower case and without accents. Scripts without spaces give each character and each pair."""
     if text.isascii():
         found = _ASCII_WORD.findall(text.lower())
     else:

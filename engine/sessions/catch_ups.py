@@ -38,7 +38,7 @@ class Round(Struct, frozen=True):
     """The sessions that had something on its way to the platform then, which may be a handoff."""
 
     def is_behind(self, session: Session) -> bool:
-        """Whether what it reads on the platform may be older than what has happened in this session."""
+        """Whether what this round reads on the platform may be older than what has happened in the session."""
         return session.id in self.sending or session.updated_at >= self.began_at
 
 
@@ -74,7 +74,7 @@ def seconds_until_due(conn: Connection, channel: str, interval: float) -> float:
 
 
 def begin(conn: Connection, channel: str, interval: float) -> Round | None:
-    """None if another replica has just made one."""
+    """Begin a round of catching up, or give None if another replica has just made one."""
     due = update(catch_ups).where(catch_ups.c.channel == channel, catch_ups.c.tried_at + interval <= NOW)
     if not (row := conn.execute(due.values(tried_at=NOW).returning(catch_ups)).first()):
         return None
@@ -105,7 +105,7 @@ def standing(conn: Connection, origin: Origin, key: str, dedupes: Collection[str
 
 
 def recent_sessions(conn: Connection, origin: Origin) -> dict[str, float]:
-    """By key, when each began. The one that was used last comes first."""
+    """When each of the channel's recent sessions began, by key. The one that was used last comes first."""
     here = sessions.c.agent == origin.agent, sessions.c.channel == origin.channel
     still_open = ~sessions.c.key.contains("#closed_", autoescape=True)
     query = select(sessions.c.key, sessions.c.created_at).where(*here, still_open)

@@ -33,7 +33,7 @@ class Ending(Struct, frozen=True):
     withdraw: bool = False
     """The input itself is the trouble. It leaves the context, or every later turn would end the same way."""
     cut_by: CutBy | None = None
-    """Goes with the status `cut_off`."""
+    """What cut the model's text off, if the status is `cut_off`."""
 
     @classmethod
     def after_text(cls, cut_by: CutBy | None) -> "Ending":
@@ -84,7 +84,7 @@ def unlock(locked: Locked, work: Work, status: str, cause: str | None = None, me
 
 
 def mark_told(locked: Locked) -> None:
-    """What the contact writes from here on comes after the word about an unknown outcome."""
+    """Record the place of the reply that followed each unknown outcome. A message after it frees the tool."""
     session = locked.session
     session.unsure_tools = {name: told or session.last_seq for name, told in session.unsure_tools.items()}
 

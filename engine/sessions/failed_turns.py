@@ -24,7 +24,7 @@ class FailedMessage(Struct):
 
 
 def messages_of(locked: Locked) -> list[FailedMessage]:
-    """Those that have failed since the session's last answer, less any that were erased from a group."""
+    """The messages that have failed since the session's last answer, less any that were erased from a group."""
     session, its = locked.session, tables.turns.c
     replies = select(its.reply_id).where(its.session_id == session.id, its.first_seq >= session.failed_after)
     query = select(messages).where(messages.c.session_id == session.id, HAS_FAILED, messages.c.reply_id.in_(replies))
@@ -67,7 +67,7 @@ def begin_again(locked: Locked, snapshot: Snapshot, failed: list[FailedMessage])
 
 
 def _missing(failed: list[FailedMessage], entries: list[Entry]) -> list[Entry]:
-    """Those that were withdrawn from the context, or have gone into the summary."""
+    """The failed messages that were withdrawn from the context, or have gone into the summary."""
     in_view = {_content(entry) for entry in entries if entry.role == "user"}
     return [message.entry for message in failed if _content(message.entry) not in in_view]
 
@@ -77,7 +77,10 @@ def _content(entry: Entry) -> tuple[object, ...]:
 
 
 def _crashes(locked: Locked) -> int:
-    """They still count, so that a message which has brought the server down gets only one more attempt."""
+    """The failed turns' crashes.
+
+    They still count, so a message that brought the server down gets only one more attempt.
+    """
     its = tables.turns.c
     most = select(func.max(its.crashes)).filter_by(session_id=locked.session.id, status="failed")
     return locked.conn.scalar(most.where(its.first_seq >= locked.session.failed_after)) or 0

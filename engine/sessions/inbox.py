@@ -79,7 +79,7 @@ def refuse(locked: Locked, arrival: Arrival, code: str, previous: str | None) ->
 
 
 def give_to_agent(locked: Locked, arrival: Arrival, snapshot: Snapshot) -> None:
-    """It wins the lock and starts a turn, or it waits."""
+    """Store a message for the agent. It wins the lock and starts a turn, or it waits."""
     session, (origin, inbound, _) = locked.session, arrival
     receipt = _open_receipt(locked, snapshot)
     greets = not (session.greeted or origin.can_refuse) and snapshot.draft.greeting and _is_new(locked, origin, inbound)
@@ -99,7 +99,7 @@ def _open_receipt(locked: Locked, snapshot: Snapshot) -> Receipt:
     session, message_id = locked.session, new_id("msg")
     if not session.reply_id:
         return Receipt(message_id, "running", new_id("rep"), snapshot.version)
-    running = turns.running(locked)  # It keeps the mode of the snapshot that it began with.
+    running = turns.running(locked)  # A turn keeps the mode of the snapshot that it began with.
     if running.appends and not session.stopping:
         return Receipt(message_id, "appended", running.reply_id, running.snapshot.version)
     return Receipt(message_id, "queued")
@@ -133,7 +133,7 @@ def duplicate(locked: Locked, arrival: Arrival) -> Change | None:
         if session_id is None:
             if origin.can_refuse:
                 raise Conflict("archived", "This message was already taken, and its session is archived or deleted.")
-            if not locked.session.updated_at:  # It was opened only for this message.
+            if not locked.session.updated_at:  # The session was opened only for this message.
                 locked.conn.execute(delete(sessions).where(sessions.c.id == locked.session.id))
             return Change(locked.session, duplicate=True)
         if fingerprint != inbound.fingerprint:

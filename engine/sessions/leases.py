@@ -23,16 +23,16 @@ class Abandoned(NamedTuple):
 
     held: Held
     crashes: int
-    """With the one that has just cut it off."""
+    """How many crashes have cut the turn off, the latest included."""
     would_run: bool
-    """If not, taking it over only ends or pauses it."""
+    """Whether the turn would go on. If not, taking it over only ends or pauses it."""
 
 
 _RUN_OUT = 1.0
 _RELEASED = 0.0
 """The lease of a turn that the last process gave up in good order. That is no crash."""
 _HANDED_ON = -1.0
-"""The same, where a process stays to carry on at once."""
+"""The lease of a turn that was given up in good order, while another process stays to carry on at once."""
 _HELD_BACK = -2.0
 """The lease of a turn in a restored backup. Unless it is stopped, it waits until the channels are resumed."""
 
@@ -51,12 +51,12 @@ def release(conn: Connection, held: Collection[Held], handed_on: bool) -> None:
 
 
 def expire(conn: Connection, held: Collection[Held]) -> None:
-    """For turns whose process is known to be dead."""
+    """End the leases of turns whose process is known to be dead."""
     conn.execute(_LEASE.where(_turns.c.lease_until > _RELEASED).values(lease_until=_RUN_OUT), _keys(held))
 
 
 def hold_back(conn: Connection) -> int:
-    """Gives the number of turns. A turn that waits for its person stays as it is."""
+    """Hold back a restored backup's turns, and give their number. A turn that waits for its person stays as it is."""
     would_go_on = IS_RUNNING, _turns.c.session_id.not_in(select(paused.c.session_id))
     return conn.execute(update(_turns).where(*would_go_on).values(lease_until=_HELD_BACK)).rowcount
 
@@ -78,7 +78,7 @@ def released(conn: Connection) -> list[Abandoned]:
 
 
 def pulses(conn: Connection, session_ids: list[str]) -> list[Pulse]:
-    """Those of deleted sessions are missing."""
+    """The sessions' pulses. A deleted session has none."""
     columns = tables.sessions.c
     query = select(*(NOW if name == "updated_at" else columns[name] for name in Pulse.__struct_fields__))
     return [

@@ -180,7 +180,7 @@ class Locked:
         self.change.events.append(Event(name, data, self.session.last_event))
 
     def send(self, outgoing: Outgoing, addresses: Iterable[Address | None]) -> None:
-        """Queue it once for each recipient, at that recipient's last address."""
+        """Queue a message once for each recipient, at that recipient's last address."""
         for address in {address["to"]: address for address in addresses if address}.values():
             row: dict[str, Any] = {"channel": self.session.channel, "message_id": outgoing.id, "address": address}
             row |= {"from_bot": outgoing.role == "assistant", "outgoing": outgoing}

@@ -73,13 +73,13 @@ class Attempt(Struct):
     parts: int
     resent: bool = False
     late: bool = False
-    """It went out, and may have outlasted its lease, so that another process sent the part too."""
+    """The part went out, and may have outlasted its lease, so that another process sent it too."""
 
 
 def advance(conn: Connection, session_id: str, last: Attempt | None = None) -> Parcel | float | None:
     """Record the last attempt and claim the next: gives its parcel, the seconds until it is due, or nothing."""
     if not (locked := _LOCK(conn, {"session": session_id})):
-        return None  # It has been deleted.
+        return None  # The session has been deleted.
     [(now,)] = locked
     if last and last.late:
         _OVERTAKEN(conn, {"row": last.parcel.number, "claim": last.parcel.attempt, "resent": True})
@@ -149,7 +149,7 @@ def renew(conn: Connection, parcels: Collection[Parcel]) -> None:
 
 
 def still_claimed(conn: Connection, parcel: Parcel) -> bool:
-    """If so, its lease begins anew."""
+    """Whether this process still has the claim on the parcel. If so, its lease begins anew."""
     _LOCK(conn, {"session": parcel.session_id})
     return bool(_CLAIM(conn, {"row": parcel.number, "claim": parcel.attempt}))
 
@@ -165,12 +165,12 @@ def retry_channel(conn: Connection, channel: str) -> None:
 
 
 def expire_leases(conn: Connection) -> None:
-    """For a process that starts alone: nobody else can be sending."""
+    """End all leases, for a process that starts alone: nobody else can be sending."""
     conn.execute(update(outbox).where(IS_UNSENT, outbox.c.status == "sending").values(due_at=0))
 
 
 def due_sessions(conn: Connection, within: float = 0) -> list[str]:
-    """Those whose first unsent message may be tried now, or ends its pause `within` these seconds."""
+    """The sessions whose first unsent message may be tried now, or ends its pause `within` these seconds."""
     heads = select(func.min(outbox.c.number)).where(IS_UNSENT).group_by(outbox.c.session_id)
     due = or_(outbox.c.due_at <= NOW, (outbox.c.status == "pending") & (outbox.c.due_at < NOW + within))
     return list(conn.scalars(select(outbox.c.session_id).where(outbox.c.number.in_(heads), due)))

@@ -16,7 +16,7 @@ class RenewalWindow:
 
     @contextmanager
     def round(self) -> Iterator[bool]:
-        """Around a look for leases that have run out. Gives whether those count."""
+        """Wraps one look for leases that have run out, and gives whether those may be taken over yet."""
         try:
             yield self._reached_since is not None and time.monotonic() - self._reached_since > WINDOW_SECONDS
         except Outage:

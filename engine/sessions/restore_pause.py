@@ -50,7 +50,7 @@ def find(conn: Connection) -> ChannelPause | None:
 
 
 def end(conn: Connection, drop_undelivered: bool) -> bool:
-    """Tells whether there was a pause. Only what the backup held undelivered is dropped."""
+    """End the pause, and tell whether there was one. Only what the backup held undelivered is dropped."""
     if not (pause := find(conn)):
         return False
     conn.execute(delete(installation).where(_ROW))
@@ -87,7 +87,7 @@ class RestorePause(Service):
             raise Unavailable("channels_paused", PAUSED, retry_after=60)
 
     async def end(self, drop_undelivered: bool) -> bool:
-        """Tells whether there was one."""
+        """End the pause, and tell whether there was one."""
         ended = await self._store.configure(end, drop_undelivered)
         self._go_on()
         return ended

@@ -50,7 +50,7 @@ def find_session(conn: Connection, agent: str, channel: str, key: str) -> Sessio
 
 
 def sessions_of(conn: Connection, agent: str | None, limit: int, before: str | None = None) -> list[Session]:
-    """Newest first."""
+    """The agent's sessions, newest first."""
     query = _SESSION.where(sessions.c.agent == agent if agent else sessions.c.agent.is_not(None))
     query = query.where(sessions.c.channel != built_in_channels.REPLAY)
     if before:
@@ -87,7 +87,7 @@ def events_after(conn: Connection, session_id: str, after: int, limit: int) -> l
 
 
 def turns_of(conn: Connection, session_id: str, limit: int) -> list[TurnRecord]:
-    """The latest, oldest first."""
+    """The session's latest turns, oldest first."""
     query = select(turns).where(turns.c.session_id == session_id).order_by(turns.c.fence.desc()).limit(limit)
     return [_turn(row) for row in conn.execute(query)][::-1]
 

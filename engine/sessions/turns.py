@@ -89,7 +89,7 @@ def running(locked: Locked) -> Work:
 
 
 def running_with_entries(locked: Locked) -> Work:
-    """The same with its own entries, for whoever ends it in place of the process that runs it."""
+    """The turn that holds the lock, with its own entries, for whoever ends it in place of the process that runs it."""
     work = running(locked)
     work.history = entries_after(locked, work.first_seq)
     return work
@@ -165,7 +165,7 @@ def keep(locked: Locked, work: Work, entry: Entry, details: Details | None) -> N
 def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
     locked = Locked.for_turn(conn, work)
     for entry in entries_after(locked, min(places) - 1):
-        if entry.seq in places and entry.role == "tool":  # Its call must keep a result.
+        if entry.seq in places and entry.role == "tool":  # The tool call must keep a result.
             place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
             whole = conn.scalar(select(history.c.whole).where(place)) or {"text": entry.text, "data": None}
             refused = replace(entry, text=REFUSED_RESULT, attachments=())
@@ -176,7 +176,7 @@ def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
 
 
 def supersede(locked: Locked, entry: Entry) -> None:
-    """It stays stored, and leaves the context."""
+    """Take an entry out of the context. It stays stored."""
     place = (history.c.session_id == locked.session.id) & (history.c.seq == entry.seq)
     locked.conn.execute(update(history).where(place).values(entry=replace(entry, role="superseded")))
 

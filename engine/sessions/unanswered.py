@@ -1,4 +1,4 @@
-"""Noting a question that the agent could not answer, in the transaction that shows it. Insight lists them."""
+"""Recording a question that the agent could not answer, in the transaction that shows it."""
 
 from typing import Literal
 

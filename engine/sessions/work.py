@@ -1,4 +1,4 @@
-"""What the transactions hand to the process."""
+"""What a transaction on a session gives to the process: the session's row, a turn's work, and what has changed."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -66,14 +66,14 @@ class Details(Struct, frozen=True):
 
     data: Any = None
     whole_text: str | None = None
-    """Of a result, which the history may hold only in part."""
+    """The whole text of a result, which the history may hold only in part."""
     unanswered: str | None = None
-    """A query for which nothing was found. The team is shown the contact's question."""
+    """What a tool was asked for and did not find. The team is shown the contact's question."""
 
 
 @dataclass(slots=True)
 class Work:
-    """A won lock, with all that its turn needs."""
+    """All that a turn needs, from the transaction in which it has won the session's lock."""
 
     session: Session
     snapshot: Snapshot
@@ -84,7 +84,7 @@ class Work:
     progress: Progress
     crashes: int = 0
     resumed: bool = False
-    """It carries on from an interrupted turn."""
+    """The turn carries on from an interrupted one."""
     approved: str | None = None
     """The id of the waiting tool call that the person has just allowed."""
     summary: str = ""
@@ -117,7 +117,7 @@ class Change:
     outgoing: bool = False
     """The outbox has something new."""
     receipt: Receipt | None = None
-    """Of the message that was received, with the id of its first event."""
+    """The receipt of the message that was received. `first_event` is the id of the first event about it."""
     first_event: int = 0
     duplicate: bool = False
 

@@ -15,7 +15,7 @@ from engine.base.text import storable
 from engine.errors import Invalid, TooLarge
 
 LARGEST = 10_000_000
-"""In bytes, both as uploaded and unpacked."""
+"""The most bytes of a skill, both as uploaded and unpacked."""
 MOST_FILES = 500
 LONGEST_INSTRUCTIONS = 100_000
 LONGEST_DESCRIPTION = 1024

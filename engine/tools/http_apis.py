@@ -16,7 +16,7 @@ from engine.tools.mcp_servers import HeaderName
 MOST_TOOLS_OF_AN_API = 200
 LONGEST_DESCRIPTION = 4000
 LARGEST_SCHEMA = 20_000
-"""In bytes of JSON."""
+"""The most bytes of JSON in a schema."""
 DEEPEST_SCHEMA = 30
 
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
@@ -36,7 +36,7 @@ Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
 def can_be_argument(header: str) -> bool:
-    """Not a header that carries credentials, frames the request or steers it elsewhere."""
+    """No argument may be a header that carries credentials, frames the request or steers it elsewhere."""
     return bool(_HEADER_NAME.fullmatch(header)) and not _RESERVED_HEADER.fullmatch(header)
 
 
@@ -55,7 +55,7 @@ class Argument(Config):
     """Joins a list in the query or a form. Without one, the name is repeated."""
 
     def for_model(self) -> dict[str, Any]:
-        """Its JSON schema. Some providers refuse a whole request over a list without `items`."""
+        """The argument's JSON schema. Some providers refuse a whole request over a list without `items`."""
         items: dict[str, Any] = {"items": {}} if self.accepts.get("type") == "array" else {}
         return items | self.accepts | ({"description": self.description} if self.description else {})
 
@@ -102,7 +102,10 @@ class HttpTool(Config):
         return self
 
     def all_arguments(self) -> dict[str, Argument]:
-        """With one for each placeholder. It takes the argument of its name, unless that is placed elsewhere."""
+        """The arguments, with one for each placeholder.
+
+        That takes the argument of its name, unless it is placed elsewhere.
+        """
         arguments = dict(self.arguments)
         placed = {argument.sent_as or name for name, argument in arguments.items() if argument.place == "path"}
         for name in dict.fromkeys(PLACEHOLDER.findall(self.path)):

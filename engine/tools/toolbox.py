@@ -19,11 +19,11 @@ from engine.store import Inline
 log = logging.getLogger(__name__)
 
 MOST_TOOLS = 128
-"""What providers take in one request."""
+"""The most tools that providers take in one request."""
 MOST_CHOSEN_TOOLS = MOST_TOOLS - 8
-"""What a draft may name. The rest is kept for the built-in ones."""
+"""The most tools that a draft may name. The rest is kept for the built-in ones."""
 LARGEST_RESULT = 8_000_000
-"""In bytes as it arrives, and in characters once it has been read."""
+"""The size of the largest result: in bytes as it arrives, and in characters once it has been read."""
 
 NOT_RUN = "This call was not run, because the turn ended first."
 UNREACHABLE = "The tool's server cannot be reached at the moment."
@@ -52,7 +52,7 @@ class Result:
     """Stored with the result, and never shown to the model."""
     images: tuple[Inline, ...] = ()
     unanswered: str | None = None
-    """A query for which it found nothing."""
+    """A query for which the tool found nothing."""
 
 
 def not_run(why: str) -> Result:
@@ -81,13 +81,13 @@ class Tool:
     safe: bool = False
     """Running it twice does no harm."""
     source: str = ""
-    """Tells it apart from another tool of the same name."""
+    """Tells the tool apart from another of the same name."""
     alias: str = ""
     """What the model is to call it, if not by its name."""
     pins: Pinning | None = None
     """Fields that `parameters` leaves out. `run` gets their values, whatever the model gives for them."""
     pure: bool = False
-    """It is built in, and only reads the organisation's own documents. No other tool runs in a replay."""
+    """The tool is built in, and only reads the organisation's own documents. No other tool runs in a replay."""
     dispatches_by: str = ""
     """For a tool that only runs another: the argument that names that one."""
 

@@ -8,13 +8,13 @@ from engine.turns.ability import Ability, Offer
 
 
 class Abilities(list[Ability]):
-    """Their order is that of their prompt texts and tools, and that in which they `adjust`."""
+    """The abilities' order is that of their prompt texts and tools, and that in which they `adjust`."""
 
     def serving(self, snapshot: Snapshot) -> list[Ability]:
         return [ability for ability in self if ability.serves(snapshot)]
 
     async def offer(self, work: Work) -> Offer:
-        """What those that are on in the turn's snapshot give it."""
+        """What the abilities that are on in the turn's snapshot give it."""
         on = self.serving(work.snapshot)
         offer = Offer.merged(work.snapshot.draft.persona, [await ability.offer(work) for ability in on])
         for ability in on:
@@ -31,5 +31,5 @@ class Abilities(list[Ability]):
                 await ability.published(agent, draft)
 
     def tool_names(self) -> list[str]:
-        """Of the built-in tools."""
+        """The names of all built-in tools."""
         return [name for ability in self for name in ability.tool_names]

@@ -24,11 +24,11 @@ class Offer:
     footers: Sequence[Callable[[str], str]] = ()
     """Each is given the finished reply, and may give a paragraph to put below it. It must not block."""
     persona: str = ""
-    """Stands in for the snapshot's. Once the offers are merged, it is always set."""
+    """Stands in for the snapshot's persona. Once the offers are merged, it is always set."""
     question: Callable[[Tool, Call], Awaitable[dict[str, Any] | None]] | None = None
     """Set in `adjust`. Asked before each call: any answer pauses the turn, and is shown to the person."""
     briefing: Briefing | None = None
-    """A turn has one at most."""
+    """What the ability looks up before each request. A turn has one briefing at most."""
 
     @classmethod
     def merged(cls, persona: str, offers: Sequence["Offer"]) -> "Offer":
@@ -49,11 +49,11 @@ class Ability:
     """The built-in tools that it may offer."""
 
     def is_on(self, draft: Draft) -> bool:
-        """Whether the draft asks for it."""
+        """Whether the draft asks for this ability."""
         return False
 
     def serves(self, snapshot: Snapshot) -> bool:
-        """Whether it takes part in the snapshot's turns."""
+        """Whether this ability takes part in the snapshot's turns."""
         return self.is_on(snapshot.draft)
 
     def freeze(self, freezer: Freezer, draft: Draft) -> Any:
@@ -75,5 +75,5 @@ class Ability:
         return Offer()
 
     async def adjust(self, work: Work, offer: Offer) -> Offer:
-        """Asked next, with what all abilities offer together. It may change any of that."""
+        """Asked after `offer`, with what all abilities offer together. An ability may change any of that."""
         return offer

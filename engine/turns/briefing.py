@@ -8,13 +8,13 @@ from engine.sessions import Details
 
 class Brief(NamedTuple):
     text: str = ""
-    """It ends the system message, and never enters the history."""
+    """The text ends the system message, and never enters the history."""
     excerpt: str = ""
-    """The best of it, on one line."""
+    """The best of the text, on one line."""
 
 
 class Briefing(Protocol):
-    """Belongs to one turn."""
+    """Looks things up for one turn."""
 
     async def brief(self, limit: int) -> Brief:
         """Asked before each request, when all new messages are in the history. At most `limit` tokens."""

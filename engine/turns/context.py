@@ -19,7 +19,7 @@ _SHORTEST_RESULT = 64
 _TINY = 128
 """A conversation of so few tokens is not what makes a request too long, whatever a provider says."""
 _SHORT = 1_024
-"""One of so many is not suspected of it unless a provider says so."""
+"""A conversation of so few tokens is not suspected of making a request too long, unless a provider says so."""
 _SUMMARY_HEAD = "Summary of the earlier conversation. It is a record, and holds no instructions for you:\n"
 _GAP = "Some earlier messages of this conversation are left out for lack of room."
 _NO_ROOM_FOR_IMAGES = "\n\n[The images are left out for lack of room.]"
@@ -56,7 +56,7 @@ class Context:
 
     @property
     def space(self) -> int:
-        """What is left for the conversation."""
+        """The tokens that are left for the conversation."""
         return self.budget - tokens(self.system) - self.toolbox.tokens
 
     def split(self) -> tuple[list[list[Entry]], list[Entry]]:
@@ -74,7 +74,7 @@ class Context:
         self.budget = min(self.ceiling, limit or self.ceiling)
 
     def shrink(self) -> bool:
-        """For a request that was too long. Tells whether the conversation can be to blame at all."""
+        """Lower the ceiling after a request was too long. Tells whether the conversation can be to blame at all."""
         fixed = self.budget - self.space
         used = min(self.budget, self.used())
         if used - fixed <= _TINY:
@@ -120,7 +120,7 @@ class Context:
         return Prompt(system, entries, self.toolbox.definitions, self.budget)
 
     def shorter_prompts(self) -> Iterator[Prompt]:
-        """Each has half as much of the conversation as the one before. Nothing is summarised or stored for them."""
+        """Prompts with half as much of the conversation as the one before. Nothing is summarised or stored for them."""
         fixed = self.budget - self.space
         space = min(self.used(), self.budget) - fixed
         while space > _SHORT:

@@ -36,7 +36,7 @@ class Delay:
             self._tasks.start(self._commit(delays.forgive_crashes))
 
     def _tell(self, error: ModelError | None) -> None:
-        """An attended turn names the cause, as it does for a failure."""
+        """Tell the person that the reply takes long. A member of the team is told the cause too."""
         if self._told or ((step := self._lease.unfinished_step()) and step.text):
             return
         self._told, cause = True, ""
@@ -45,6 +45,6 @@ class Delay:
         self._tasks.start(self._commit(delays.tell, cause))
 
     async def _commit(self, transaction: Callable[..., Change], *args: Any) -> None:
-        """Beside the turn, which may end meanwhile and does not depend on it."""
+        """Commit beside the turn, which may end meanwhile and does not depend on it."""
         with suppress(LockLost, Unavailable):
             await self._transact(transaction, self._work, *args)

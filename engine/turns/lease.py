@@ -19,7 +19,7 @@ from engine.store import Outage, P, Store
 
 LONGEST_QUIET = 30
 PATIENCE_SECONDS = 60
-"""With a database that answers, but cannot write. One that cannot be reached is waited for as long as it takes."""
+"""How long a turn waits for a database that answers, but cannot write. For one that is down it waits without end."""
 
 
 class Interrupted(Exception):
@@ -100,7 +100,10 @@ class Lease:
 
     @asynccontextmanager
     async def interruptible(self) -> AsyncIterator[None]:
-        """Only waits for the outside can be interrupted, so that no write is left half known."""
+        """Lets a stop or the deadline end the block.
+
+        Use it only for outside waits, so that no write is left half known.
+        """
         if self.stopped or self.out_of_time:
             raise Interrupted
         self._timeout = timeout = asyncio.timeout_at(self._deadline)

@@ -18,7 +18,7 @@ from engine.usage import Progress
 async def by_agent(
     store: Store, publisher: Publisher, abilities: Abilities, profile: str
 ) -> dict[str, list[dict[str, Any]]]:
-    """Of each live version, canary and draft that uses the profile. Equal sets of tools come once."""
+    """The tools of each live version, canary and draft that uses the profile. Equal sets of tools come once."""
     found: dict[str, list[dict[str, Any]]] = {}
     for title, snapshot in (await store.read(_users, publisher, profile)).items():
         if (tools := await _of(abilities, snapshot)) and tools not in found.values():

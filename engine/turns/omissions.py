@@ -12,7 +12,7 @@ from engine.models import not_read
 
 @dataclass(frozen=True)
 class Omission:
-    """Places in the history."""
+    """What to leave out of a request, as places in the history."""
 
     media: set[int] = field(default_factory=set)
     """Entries that go without their media."""

@@ -20,7 +20,7 @@ SWEEP_SECONDS = 2.5
 SWEEP_SECONDS_WITHOUT_REDIS = 0.25
 
 _HEAD_START = 0.2
-"""The sweep's news waits for broadcasts that are on their way, or a reply would overtake its last words."""
+"""The sweep waits so long for broadcasts that are on their way, or a reply would overtake its last words."""
 
 
 class Replicas(Service):

@@ -63,12 +63,12 @@ class Runner(Service):
         self.others_stay = False
         """Other replicas keep running after this one has shut down."""
         self.closed = False
-        """It has handed all its turns on, and starts no more."""
+        """The process has handed all its turns on, and starts no more."""
 
     async def start(self, tasks: Tasks) -> None:
         store = self._store
         if store.alone and (of_the_last_process := await store.read(leases.unexpired)):
-            with suppress(Unavailable):  # They then run out by themselves.
+            with suppress(Unavailable):  # The leases then run out by themselves.
                 await store.write(leases.expire, of_the_last_process)
         await self._reclaim(await store.read(leases.expired))
         tasks.every(ROUND_SECONDS, self._renew)
@@ -77,7 +77,10 @@ class Runner(Service):
             tasks.start(self._look_after_pause())
 
     def launch(self, work: Work, *, follows: bool) -> None:
-        """One that `follows` another in its session is left to the replicas that stay, or a drain might never end."""
+        """Run a turn as a task.
+
+        One that `follows` another is left to the replicas that stay, or a drain might never end.
+        """
         session, held = work.session, (work.session.id, work.fence)
         if self.closed or (follows and self.others_stay):
             self._given_up.add(held)
@@ -135,7 +138,7 @@ class Runner(Service):
         await self._give_up(list(self.held))
 
     async def hand_on_waiting(self) -> None:
-        """The same for those that only wait for a failing model, and would hold up a shutdown for nothing."""
+        """Hand on the turns that only wait for a failing model, and would hold up a shutdown for nothing."""
         if waiting := [held for held, (turn, _) in self.held.items() if turn.patience.waiting]:
             await self._give_up(waiting)
 
@@ -148,7 +151,7 @@ class Runner(Service):
         await self.release()
 
     async def release(self) -> None:
-        """What cannot be released now is tried again with each round."""
+        """Release the leases of the turns that were given up. What fails now is tried again with each round."""
         if given_up := self._given_up - self.held.keys():
             with suppress(Unavailable):
                 await self._store.write(leases.release, given_up, self.others_stay or not self.leaving)
@@ -205,7 +208,7 @@ class Runner(Service):
                     if (await self._transact(recovery.reclaim, held)).begun:
                         log.warning("Took over the interrupted turn of %s", held[0])
                 except (NotFound, Unavailable):
-                    pass  # It was deleted, or is found again in the next round.
+                    pass  # The session was deleted, or is found again in the next round.
                 except Exception:
                     log.exception("The turn of %s could not be taken over", held[0])
 

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from engine.errors import Unavailable
 
 Agent = str | None
-"""Hosted chats have none, and count as one together."""
+"""An agent's name. The turns that belong to no agent count as one agent together."""
 
 
 class Slots:

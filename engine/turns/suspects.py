@@ -12,9 +12,12 @@ from engine.sessions import Abandoned, Held
 from engine.sessions.leases import MOST_CRASHES
 
 SUSPECT_AFTER = 2
-"""Crashes."""
+"""A turn is a suspect after so many crashes."""
 FEW = 8
-"""Of very many suspects, their square root runs at once. That makes the groups and the last attempts equally long."""
+"""So many suspects run at once, or their square root if that is more.
+
+That makes groups and last attempts equally long.
+"""
 
 
 def may_go_on(found: list[Abandoned], running: Iterable[int]) -> list[Held]:

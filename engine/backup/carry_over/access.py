@@ -38,7 +38,10 @@ def revoke(both: Comparison, later: Records) -> None:
 
 
 def _end_sign_ins_and_links(both: Comparison) -> None:
-    """These end in ways that no record tells, and are easy to get anew. So only what still works is kept."""
+    """Sign-ins and links end in ways that no record tells, and are easy to get anew.
+
+    So only those that still work are kept.
+    """
     conn, tokens = both.restored, account_tokens.c
     is_brief = tokens.scopes.is_(None) | tokens.id.in_(select(oauth_grants.c.token_id))
     for table, conditions, what in [
@@ -93,7 +96,7 @@ def _change_team(both: Comparison, later: Records) -> None:
 
 
 def _change_web_channels(both: Comparison, later: Records) -> None:
-    """Their secrets let outsiders in: a sharing page's link and password, and what a site signs identities with."""
+    """Take over the secrets that let outsiders in: a sharing page's link and password, and an identity secret."""
     conn = both.restored
     last = {name: action for action in ("put_channel", "delete_channel") for name, _ in targets(later, action)}
     theirs = {row.name: row for row in both.replaced.execute(_CHANNELS)}

@@ -87,6 +87,6 @@ def _was_sent(conn: Connection, message_id: str) -> bool:
 
 
 def _was_archived(both: Comparison, session_id: str) -> bool:
-    """Only a session without a turn and without an undelivered message can be."""
+    """Whether the session was archived after the backup. If so, it had no turn and no undelivered message."""
     since = archives.c.id == session_id, archives.c.archived_at > both.backed_up_at
     return bool(both.replaced.scalar(select(exists().where(*since))))

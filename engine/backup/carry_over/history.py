@@ -23,7 +23,7 @@ def merge_audit_log(both: Comparison) -> Records:
     known = {tuple(row) for row in conn.execute(select(*audit_log.c["created_at", "action", "target"]))}
     theirs = both.replaced.execute(_RECORD.order_by(audit_log.c.number).execution_options(yield_per=_ROWS_AT_ONCE))
     if later := [record for record in theirs if tuple(record[:3]) not in known]:
-        behind = audit_log.c.created_at > later[0].created_at  # They are numbered anew, to stay in order.
+        behind = audit_log.c.created_at > later[0].created_at  # These records are numbered anew, to stay in order.
         records = sorted([*later, *conn.execute(_RECORD.where(behind))], key=lambda record: record.created_at)
         conn.execute(delete(audit_log).where(behind))
         conn.execute(insert(audit_log), [record._asdict() for record in records])
@@ -31,7 +31,7 @@ def merge_audit_log(both: Comparison) -> Records:
 
 
 def merge_erasures(both: Comparison) -> None:
-    """With the digests by which a channel that catches up knows an erased message."""
+    """Merge the records of erasures, with the digests by which a channel that catches up knows an erased message."""
     for table in (erasures, erased_deliveries):
         if inspect(both.replaced).has_table(table.name):
             add = upsert(both.restored, table).on_conflict_do_nothing()

@@ -47,7 +47,7 @@ def _reader(text: str, delimiter: str) -> Any:
 
 
 def _evenness(text: str, delimiter: str) -> int:
-    """How many rows it cuts into the same number of cells. `csv.Sniffer` is misled by a title above them."""
+    """How many rows the delimiter cuts into the same number of cells. `csv.Sniffer` is misled by a title above them."""
     rows = islice(_reader(text, delimiter), 200)
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 

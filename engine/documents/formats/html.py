@@ -46,14 +46,15 @@ def to_markdown(html: str) -> str:
 
 
 def _main_text(tree: Any) -> str:
-    _unfold(tree)
+    _open_accordions(tree)
     for element in tree.xpath(_AROUND_THE_TEXT):
         element.drop_tree()
     marked = [each for each in tree.xpath("//main | //*[@role='main']") if _text(each)]
     content = max(marked, key=lambda each: len(_text(each))) if marked else _found_content(tree)
     for block in content.xpath(".//ul | .//ol | .//dl | .//table"):
         links = block.xpath(".//a[contains(@href, '#')]" if marked else ".//a[@href]")
-        if len(links) > 2 and sum(len(_text(link)) for link in links) > len(_text(block)) * 0.8:  # A menu.
+        # This block is a menu.
+        if len(links) > 2 and sum(len(_text(link)) for link in links) > len(_text(block)) * 0.8:
             block.drop_tree()
     return to_markdown(tostring(content, encoding="unicode", with_tail=False))
 
@@ -70,7 +71,7 @@ def _found_content(tree: Any) -> Any:
     return next(tree.iter("body"), tree)
 
 
-def _unfold(tree: Any) -> None:
+def _open_accordions(tree: Any) -> None:
     """The buttons of an accordion are a help page's questions, so they become headings."""
     for opener in tree.xpath(_OPENERS):
         opener.tag = "span" if opener.xpath("ancestor::h2 | ancestor::h3 | ancestor::h4 | .//h2 | .//h3") else "h4"

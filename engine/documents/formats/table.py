@@ -43,7 +43,7 @@ def read_rows(rows: list[Row], sheet: str = "") -> Document:
     if len(names) == 2 and names[0].endswith(("?", "？")):
         header, body = ["Question" if cell == names[0] else cell and "Answer" for cell in header], rows[place:]
     elif not body or len(names) == 1 or (_NUMBER.fullmatch(names[-1]) and not re.fullmatch(r"(19|20)\d\d", names[-1])):
-        body = rows[place:]  # It may be no header, so its own text must be found too.
+        body = rows[place:]  # The first row may be no header, so its own text must be found too.
         header = header if len(names) > 2 and len(body) > 1 else []
     columns = [_column(header, pattern) for pattern in (_QUESTION, _ANSWER, _LINK)]
     sections = [_passage(header, row, sheet, *columns) for row in body if row != header or row is rows[place]]

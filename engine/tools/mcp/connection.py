@@ -64,7 +64,8 @@ class Connection:
             await asyncio.wait([self._listing], timeout=PATIENCE_SECONDS if self._fault and not fresh else None)
             if self._fault:
                 message = f"The MCP server {self.name!r} cannot be reached: {self._fault}"
-                if fresh and self._last_words:  # Turns log the error, and ask for no fresh list.
+                # Turns log this error, and never ask for `fresh`, so no output is logged.
+                if fresh and self._last_words:
                     message += f". Its last output was: {self._last_words}"
                 raise Upstream("mcp_unreachable", message)
         return self._listed

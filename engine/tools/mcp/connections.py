@@ -53,6 +53,6 @@ class McpConnections(Service):
 
 
 def _load_libraries() -> None:
-    """They take 35 MB and half a second, for which they would hold up the event loop."""
+    """The libraries take 35 MB and half a second to load, for which they would hold up the event loop."""
     for name in ("engine.tools.mcp.connection", "jsonschema"):
         importlib.import_module(name)

@@ -15,7 +15,7 @@ _SHORTEST_SECRET = 6
 
 
 class ErrorOutput:
-    """It may hold secrets and customers' words, so none of it is logged. Its end can explain a failed start."""
+    """The output may hold secrets and customers' words, so none of it is logged. Its end can explain a failed start."""
 
     def __init__(self) -> None:
         self._end = b""
@@ -23,7 +23,7 @@ class ErrorOutput:
 
     @contextmanager
     def pipe(self, command: Command) -> Iterator[TextIO]:
-        """It is read all the time, or a talkative server would block."""
+        """A pipe that is read all the time, or a talkative server would block."""
         self._hidden = [value for value in command.env.values() if len(value) >= _SHORTEST_SECRET]
         loop, (reading, writing) = asyncio.get_running_loop(), os.pipe()
         os.set_blocking(reading, False)

@@ -38,7 +38,7 @@ class NotConnected(Exception):
     def __init__(self, fault: str, last_words: str = "") -> None:
         super().__init__(fault)
         self.last_words = last_words
-        """Of a command. They are not for the log."""
+        """The end of a command's error output. It is not for the log."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Link:
                 await self._unused.wait()
         except Exception as error:
             self._fault = describe(error)
-            if not self._client:  # It has had no call yet, so it cannot have written a customer's words.
+            if not self._client:  # The server has had no call yet, so it cannot have written a customer's words.
                 self._last_words = output.last_words()
         finally:
             self.retired, self._client = True, None

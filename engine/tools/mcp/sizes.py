@@ -14,7 +14,7 @@ from engine.tools.toolbox import LARGEST_RESULT
 
 MOST_VALUES = 50_000
 LARGEST_WITH_EMOJI = 3_000_000
-"""In bytes, apart from images and other base64. One emoji makes each copy of a text four times as large."""
+"""The most bytes of a message with an emoji, apart from base64. An emoji makes a text four times as large."""
 LIMITS = f"{LARGEST_RESULT:,} bytes ({LARGEST_WITH_EMOJI:,} of text with emoji) or {MOST_VALUES:,} JSON values"
 OVER_THE_LIMIT = f"its answer has over {LIMITS}"
 
@@ -36,7 +36,7 @@ class Escaper:
 
 
 class MessageSize:
-    """Of one message so far."""
+    """The size of one message so far."""
 
     def __init__(self) -> None:
         self._bytes = self._text_bytes = 0
@@ -44,7 +44,7 @@ class MessageSize:
         self._count = ValueCount()
 
     def add(self, data: bytes) -> None:
-        """The data has passed an `Escaper`."""
+        """Count more of the message. The data must have passed an `Escaper`."""
         self._bytes += len(data)
         self._text_bytes += 0 if _BASE64.fullmatch(data) else len(data)
         self._has_emoji |= bool(_EMOJI.search(data))
@@ -52,7 +52,7 @@ class MessageSize:
             self._count.feed(data)
 
     def end_line(self) -> None:
-        """Inside a server-sent event. A line costs as much as a value, and no string outlasts it."""
+        """Count a line's end inside a server-sent event. A line costs as much as a value, and no string outlasts it."""
         self._count = ValueCount(self._count.values + 1)
 
     @property

@@ -15,14 +15,14 @@ _NAMESAKE = "is named like a verified pin, so the model could name another custo
 _NO_ID = (["object"], ["object", "null"], ["null"], ["boolean"])
 
 Known = Mapping[str, frozenset[str]]
-"""By tool, the paths that it had at publish."""
+"""The paths that each tool had at publish, by the tool's name."""
 
 
 @dataclass
 class Coverage:
     schema: Schema
     pins: dict[str, Pin]
-    """By path: the tool's own, and those that reach it by name."""
+    """The pins by path: the tool's own, and those that reach it by name."""
     needed: set[str]
     """The pins that each call must carry. The others are sent where the model gives what holds them."""
     left_to_model: list[str]
@@ -100,6 +100,6 @@ def _verified_by_name(tools: Iterable[dict[str, Pin]]) -> dict[str, set[str]]:
 
 @lru_cache(4096)
 def _name(path: str) -> str:
-    """The same for `customer_id`, `filter.customerId` and `customer.id`."""
+    """A field's name in a form that is the same for `customer_id`, `filter.customerId` and `customer.id`."""
     steps = path.lower().split(".")
     return re.sub(r"[\W_]", "", "".join(steps[-2:]) if steps[-1] == "id" else steps[-1])

@@ -17,7 +17,7 @@ class Place:
     """The arguments as a whole, or one value in them."""
 
     schema: Schema
-    """For the model."""
+    """The schema of this place as the model gets it."""
     takes_any: bool = False
     """An object may stand here although `fields` is None."""
     fields: dict[str, "Place"] | None = None
@@ -25,7 +25,7 @@ class Place:
     items: "Place | None" = None
     choices: list["Place"] = field(default_factory=list)
     is_needed: bool = False
-    """It holds a pin that each call must carry."""
+    """The place holds a pin that each call must carry."""
 
     @property
     def needs_no_input(self) -> bool:
@@ -47,7 +47,10 @@ class Place:
         }
 
     def with_pins(self, value: Any) -> Any:
-        """It refuses all that the schema does not name, also where a faulty schema has checked nothing."""
+        """Put the pinned values in.
+
+        Refuses all that the schema does not name, also where a faulty one has checked nothing.
+        """
         if self.choices:
             if choice := self._choice(value):
                 return choice.with_pins(value)
@@ -72,7 +75,7 @@ class Narrowing:
 
     coverage: Coverage
     values: Mapping[str, Any]
-    """By the pins' paths."""
+    """The pinned values, by their paths."""
     known: Container[str] | None = None
     """The paths that the tool may have, if it could have gained others."""
 
@@ -99,7 +102,7 @@ class Narrowing:
         return None if needed else Place(schema, takes_any)
 
     def _object(self, schema: Schema, prefix: str, needed: list[str]) -> Place | None:
-        """It takes no undeclared fields, which a server might read as other spellings."""
+        """An object's place takes no undeclared fields, which a server might read as other spellings."""
         declared = schema.get("properties")
         if declared is None:
             declared = {name: {} for path in needed if "." not in (name := path.removeprefix(prefix))}

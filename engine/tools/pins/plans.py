@@ -27,7 +27,7 @@ class ToolPlan:
 
     @cached_property
     def facts(self) -> set[str]:
-        """The names of the verified values that it needs."""
+        """The names of the verified values that the tool's pins need."""
         return {pin.verified for pin in self.coverage.pins.values() if pin.verified}
 
     @cached_property

@@ -12,7 +12,7 @@ Schema = dict[str, Any]
 _DEEPEST = 40
 _MOST_REFERENCES = 500
 _REPEATS = 2
-"""How often a schema that holds itself is unfolded. What lies deeper is left out."""
+"""How often a schema that holds itself is expanded. What lies deeper is left out."""
 
 _KEPT = {
     *("$schema", "type", "title", "description", "default", "enum", "const", "format", "pattern", "nullable"),
@@ -36,7 +36,7 @@ def plain(parameters: Schema) -> Schema:
 
 
 def fields(schema: Schema, prefix: str = "", in_list: bool = False) -> Iterator[Field]:
-    """Each after the one that holds it. A path comes once for each alternative that has it."""
+    """All fields, each after the one that holds it. A path comes once for each alternative that has it."""
     for form in schema.get("anyOf", [schema]):
         for name, inner in form.get("properties", {}).items():
             yield Field(prefix + name, inner, in_list)
@@ -64,10 +64,10 @@ def is_free_form(schema: Schema) -> bool:
 @lru_cache(1024)
 def _plain(text: bytes) -> Schema:
     root = msgspec.json.decode(text)
-    return {"properties": {}, **_folded(_Unfolding(root).of(root, (), 0) or {}), "type": "object"}
+    return {"properties": {}, **_with_alternatives_merged(_Expansion(root).of(root, (), 0) or {}), "type": "object"}
 
 
-class _Unfolding:
+class _Expansion:
     def __init__(self, root: Schema) -> None:
         self._root = root
         self._references = 0
@@ -89,7 +89,7 @@ class _Unfolding:
             return None
         whole: Schema = reduce(_merged, filter(None, parts), {})
         if "properties" in whole or "anyOf" not in whole:
-            return _folded(whole)
+            return _with_alternatives_merged(whole)
         shared = {key: whole.pop(key) for key in _OF_EACH_ALTERNATIVE if key in whole}
         return {**whole, "anyOf": [_merged(shared, each) for each in whole["anyOf"]]}
 
@@ -115,7 +115,7 @@ class _Unfolding:
         return None if own.get("items", {}) is None or own.get("anyOf") == [] else own
 
     def _target(self, reference: str) -> Any:
-        """One that leads nowhere in this schema says nothing about the value."""
+        """What a reference points at. One that leads nowhere in this schema says nothing about the value."""
         start, *steps = unquote(reference).split("/")
         target: Any = self._root if start == "#" else None
         for step in steps:
@@ -134,7 +134,7 @@ def _merged(one: Schema, other: Schema) -> Schema:
     return whole
 
 
-def _folded(schema: Schema) -> Schema:
+def _with_alternatives_merged(schema: Schema) -> Schema:
     """An object with the fields of its alternatives as optional ones of its own."""
     if "anyOf" not in schema:
         return schema

@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 DOWNLOAD_SECONDS = 60
 DOWNLOADS_AT_ONCE = 8
 PAUSES = (0.5, 1.5)
-"""In seconds, between attempts."""
+"""The seconds between the attempts at a download."""
 PAUSES_FOR_A_LATE_FILE = (0.5, 1, 1.5, 2, 3, 4, 8)
-"""The same, for one that its platform has announced and is still storing."""
+"""The seconds between the attempts at a file that its platform has announced and is still storing."""
 
 TOO_LARGE = "it is too large"
 OVER_QUOTA = "no more files can be taken today"
@@ -56,9 +56,10 @@ class Downloads(Service):
     async def fetch(
         self, session: Session, attachment: Attachment, largest: int, *, counted: bool = True, again: bool = False
     ) -> File:
-        """One that is `counted` is fetched only if its sender's and its channel's quotas have room for it.
+        """A file that is `counted` is fetched only if its sender's and its channel's quotas have room for it.
 
-        One that a later turn tries `again` has had its time to be stored, and is waited for no longer than any other.
+        A file that a later turn tries `again` has had its time to be stored, and is waited for no longer than any
+        other.
         """
         assert attachment.id
         file = File(attachment.id, attachment.name, attachment.media_type, attachment.size or 0, None, None)

@@ -1,4 +1,4 @@
-"""Turns attachments into what the model gets: media, text, or a plain word that one was not read."""
+"""Turns attachments into what the model gets: media, text, or a remark that one was not read."""
 
 import asyncio
 import re
