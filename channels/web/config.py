@@ -71,7 +71,7 @@ class WebChannel(Channel):
 
     @property
     def endpoint(self) -> str:
-        return ""  # Its secrets are sent nowhere.
+        return ""  # A web channel sends its secrets nowhere.
 
     def origin(self, name: str) -> Origin:
         return replace(super().origin(name), can_refuse=True)

@@ -49,7 +49,7 @@ class Publisher:
         return freeze(conn, name, stored_agents.load_draft(conn, name), self._abilities)
 
     def runnable(self, conn: Connection, name: str) -> Body:
-        """The same, for trying the draft. One that has problems is refused."""
+        """The agent's draft as a snapshot would hold it, for trying it. A draft that has problems is refused."""
         body, problems = self.freeze(conn, name)
         refuse_problems(problems, "The draft cannot run")
         return body

@@ -56,6 +56,10 @@ def carry_on(conn: Connection, writer: Writer, chat_id: str) -> Change:
     """After a restart the same reply goes on. After a loop limit a new one begins, with limits of its own."""
     locked, _ = stored_chats.lock(conn, writer.owner, chat_id)
     if locked.session.reply_id:
+        if not (pause := pauses.find(conn, chat_id)):
+            raise Conflict("not_paused", "The chat is not waiting for this.")
+        if pause.call_id:
+            raise Conflict("not_paused", "The chat waits for an answer about a tool call.")
         pauses.resume(locked)
         return locked.save()
     if not ended_at_limit(conn, chat_id):

@@ -12,7 +12,7 @@ from engine.store.tables.contacts import contacts
 from engine.store.tables.sessions import sessions
 
 MOST_SHOWN = 100
-"""Of one contact's sessions, and of their key events."""
+"""The most sessions, and the most key events, that are shown of one contact."""
 
 
 class ListedContact(Struct):
@@ -55,7 +55,7 @@ def describe(conn: Connection, contact: str, limit: int | None = MOST_SHOWN) -> 
 
 
 def search(conn: Connection, text: str | None, limit: int, before: str | None) -> list[ListedContact]:
-    """Newest first. `text` may be part of a name, a channel's id for the person, a value or an address left."""
+    """The matching contacts, newest first. `text` may be part of a name, a channel's id, a value or an address left."""
     query = select(contacts.c.id, contacts.c.name, contacts.c.created_at).where(contacts.c.session_id.is_(None))
     if before:
         query = query.where(contacts.c.id < before)

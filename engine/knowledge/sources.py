@@ -84,7 +84,7 @@ def put(conn: Connection, base: Base, name: str, settings: WebSource) -> SourceV
 
 
 def updated_at(conn: Connection, base: Base, name: str) -> float:
-    """0 if there is no such source."""
+    """When the source's settings were saved, or 0 if there is no such source."""
     return conn.scalar(select(sources.c.updated_at).where(_is(base, name))) or 0
 
 

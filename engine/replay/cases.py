@@ -148,7 +148,7 @@ def remove(conn: Connection, agent: str, name: str) -> None:
 
 
 def erase(conn: Connection, session_id: str) -> None:
-    """The expectations go too, since they may quote the contact."""
+    """Empty the cases that were saved from a session. The expectations go too, since they may quote the contact."""
     blank = dict.fromkeys(("source_session", "source_message", "scene", "old", "checked_draft", "verdicts"))
     its_cases = update(cases).filter_by(source_session=session_id)
     conn.execute(its_cases.values(**blank, revision=ERASED, question=WHY_ERASED, settings={}))

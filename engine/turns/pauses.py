@@ -53,8 +53,7 @@ def resume(locked: Locked, call_id: str | None = None, instead: str | None = Non
     """
     paused = _lift(locked)
     if not paused or paused.call_id != call_id:
-        message = "The chat waits for an answer about a tool call." if paused and paused.call_id else None
-        raise Conflict("not_paused", message or "The chat is not waiting for this.")
+        raise Conflict("not_paused", "The turn is not waiting for this.")
     work = turns.running(locked)
     if instead is not None:
         locked.add_entry(Entry("tool", instead, work.reply_id, call_id=call_id, error=True))
