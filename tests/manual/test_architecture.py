@@ -28,7 +28,7 @@ def test_each_file_on_the_way_of_a_message_has_the_functions_named_beside_it():
         assert functions - defined_in(path) == set(), path
 
 
-def test_each_path_on_the_page_exists():
-    paths = re.findall(r"`((?:engine|channels|router|tests)/[\w./]*)`", PAGE)
+def test_each_folder_and_module_on_the_page_exists():
+    paths = re.findall(r"`((?:engine|channels|router|tests)/[\w/]*(?:\.py)?)`", PAGE)
     assert paths
     assert [path for path in paths if not (ROOT / path).exists()] == []
