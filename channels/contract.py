@@ -21,7 +21,7 @@ Json = dict[str, Any]
 @dataclass(frozen=True)
 class Webhook:
     headers: Mapping[str, str]
-    """By lower-case name."""
+    """The headers, by their names in lower case."""
     query: Mapping[str, str]
     body: bytes
 
@@ -95,9 +95,9 @@ class Host(Protocol):
         """Accept a conversation that was read back from the platform, less what is known, answered or erased."""
 
     async def hold(self, bundle: str, item: Inbound, *, is_addressed: bool) -> Sequence[Inbound]:
-        """For messages that count only if one of their `bundle` is addressed to the bot, and come in any order.
+        """Keep a message that counts only if one of its `bundle` is addressed to the bot. They may come in any order.
 
-        Keeps this one on disk for a minute or two. Gives none, or all of the bundle so far, to be accepted.
+        It stays on disk for a minute or two. Gives no messages, or all of the bundle so far, to be accepted.
         """
 
     def listening(self) -> None:
@@ -107,7 +107,7 @@ class Host(Protocol):
         """Wait for a place under a limit of the platform, before a call that is no send."""
 
     async def recent_sessions(self) -> Mapping[str, float]:
-        """By key, when each session of the last week began. The one that was used last comes first."""
+        """When each session of the last week began, by its key. The one that was used last comes first."""
 
     async def last_sent(self, key: str) -> Sequence[str]:
         """The Markdown of the latest few messages that this session has sent, through whichever replica."""
@@ -131,7 +131,7 @@ class Adapter(ABC, Generic[Part]):
     idempotent: ClassVar[bool] = False
     """The receiver drops a marker that it has seen, so a part can be sent as often as it takes."""
     busy_status: ClassVar[int] = 503
-    """For a webhook that cannot be stored now. It must make the platform try again."""
+    """The HTTP status for a webhook that cannot be stored now. It must make the platform try again."""
     catch_up_seconds: float | None = None
     """The least time between two calls of `missed`. None if the platform cannot be read back."""
 

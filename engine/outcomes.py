@@ -17,7 +17,7 @@ class Retry:
     after: float | None = None
     """The platform's own wait, in seconds."""
     maybe_sent: bool = False
-    """For a server error, after which the part may have arrived all the same."""
+    """Set for a server error, after which the part may have arrived all the same."""
     address: dict[str, Any] | None = None
     """Where the chat has moved to."""
 

@@ -22,7 +22,7 @@ CATCH_UP_SECONDS = 120
 PAGE_MESSAGES = 20
 
 _TOKEN_HEADER = "Api-Access-Token"
-"""With hyphens, since proxies drop a header with underscores."""
+"""The name is spelt with hyphens, since proxies drop a header with underscores."""
 
 
 class _Messages(Struct):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from channels.contract import Part
 
 SHORT = 2000
-"""In characters. A text of up to this length is rendered in about the time that a hand-over to a thread takes."""
+"""A text of up to so many characters is rendered in about the time that a hand-over to a thread takes."""
 
 _THREAD = ThreadPoolExecutor(1, "renderer")  # More threads would only take the interpreter from the loop more often.
 

@@ -25,7 +25,7 @@ REACTION = "eyes"
 _NO_MORE_FRAMES = 3600
 
 _Stream = tuple[str, str]
-"""Its channel, and its message's `ts`."""
+"""A stream's channel, and its message's `ts`."""
 
 _PINGS = re.compile(
     r"""

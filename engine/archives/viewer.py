@@ -19,7 +19,7 @@ from engine.store.tables.sessions import events
 T = TypeVar("T")
 
 WantsFile = Callable[[str], bool]
-"""By a file's id, whether its content is needed."""
+"""Takes a file's id, and tells whether its content is needed."""
 
 
 def read(session_id: str, content: IO[bytes], work: Callable[[Connection], T], wants_file: WantsFile) -> T:

@@ -53,8 +53,7 @@ def set_values(
 
 
 def take_signed(conn: Connection, session: Session, signed: Signed) -> None:
-    """Store the attributes of a signed identity. The visitor cannot mend a wrong one, so what does not fit is passed
-    over.
+    """Store the attributes of a signed identity. The visitor cannot mend a wrong one, so that is passed over.
 
     The token comes with every message, but is news only once, and only for values that are older than itself.
     """

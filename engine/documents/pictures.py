@@ -27,7 +27,7 @@ OVERLAP = 68
 MOST_PIECES = 8
 
 LARGEST_PNG = 400_000
-"""In bytes. A drawing or screenshot stays lossless up to this size."""
+"""A drawing or screenshot stays lossless up to so many bytes."""
 
 allocator.return_large_blocks()
 allocator.share_one_heap()

@@ -96,7 +96,7 @@ def _values(sums: Sequence[Any]) -> dict[str, Any]:
 
 
 def _quantile(classes: list[int], share: float) -> int | None:
-    """As if the times were spread evenly within each class."""
+    """A quantile of a histogram, as if the times were spread evenly within each class."""
     rank, lower = sum(classes) * share, 0
     for size, upper in zip(classes, FIRST_TOKEN_BOUNDS, strict=True):
         if size and rank <= size:

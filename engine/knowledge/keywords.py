@@ -23,7 +23,7 @@ MOST_COMPOUNDS = 4
 OF_A_PART = 0.5
 """The weight of half a compound, and of a single Chinese character, beside that of a word."""
 LARGEST_WITH_FUNCTION_WORDS = 10_000
-"""In passages. Words such as "how" refine the order, but in a larger base their lists take too long to read."""
+"""Words such as "how" refine the order, but in a base of more passages their lists take too long to read."""
 WORTH_KEEPING = 200
 MOST_KEPT = 1_000_000
 """The most passage ids that are cached for common words. Each takes 16 bytes."""

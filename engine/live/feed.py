@@ -33,7 +33,7 @@ class Feed:
         self._live = live
         self.session_id = ""
         self.has_caller = False
-        """Its reader waits for a reply, and should get it even while the server shuts down."""
+        """The feed's reader waits for a reply, and should get it even while the server shuts down."""
         self._last = 0
         self._expected = 0
         self._behind = False

@@ -89,7 +89,7 @@ class Entry(Struct, omit_defaults=True):
 
 
 def callable_name(name: str) -> str:
-    """With only the characters that providers take in a tool's name."""
+    """A tool's name with only the characters that providers take."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 

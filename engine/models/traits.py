@@ -20,9 +20,9 @@ class Traits(Struct, frozen=True, omit_defaults=True):
     alternating: bool = False
     """The model has refused our order of roles, and gets the strictest one."""
     opens_with_thinking: bool | None = None
-    """Its text begins with thinking that has no opening tag. None while no answer has told."""
+    """The model's text begins with thinking that has no opening tag. None while no answer has told."""
     window: int | None = None
-    """Its server silently cuts a prompt of more tokens."""
+    """The model's server silently cuts a prompt of more tokens."""
     takes: int = 0
     takes_until: float = 0
     """Up to that time, a prompt of `takes` tokens is trusted to arrive whole."""

@@ -23,7 +23,7 @@ ERASED = "[erased]"
 
 
 def erase_sender(conn: Connection, session_id: str, sender: str) -> Change:
-    """Their messages and the turns that answered them are emptied. A running turn has read them, and so is stopped."""
+    """Empty the sender's messages and the turns that answered them. A running turn has read them, and is stopped."""
     locked, here = Locked.by_id(conn, session_id), messages.c.session_id == session_id
     theirs = conn.execute(select(messages).where(here, messages.c.sender == sender).order_by(messages.c.seq)).all()
     erasure_log.note(conn, "message", [message.id for message in theirs[:1]], session_id)

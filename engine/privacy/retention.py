@@ -17,7 +17,7 @@ BATCH = 100
 
 
 def cutoffs(conn: Connection) -> dict[str, float]:
-    """By agent: what has been idle since before this time goes."""
+    """For each agent, the time before which an idle session is deleted."""
     live = select(agents.c.name, agents.c.live_snapshot_id, NOW).where(agents.c.live_snapshot_id.is_not(None))
     return {
         name: now - days * DAY

@@ -108,7 +108,7 @@ class Locked:
 
     @classmethod
     def create(cls, conn: Connection, session: Session) -> Self:
-        """Of two that create the same session at once, both get the first one's."""
+        """Of two transactions that create the same session at once, both get the first one's."""
         row = asdict(session)
         del row["created_at"]
         _CREATE(conn, row)

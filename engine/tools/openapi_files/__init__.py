@@ -31,7 +31,7 @@ class Described:
     headers: dict[str, str] = field(default_factory=dict)
     """The header that it takes credentials in, with how its value begins."""
     query: dict[str, str] = field(default_factory=dict)
-    """The same, where it takes them in the query."""
+    """The query field that the API takes credentials in, with how its value begins."""
     tools: dict[str, Annotated[dict[str, Any], dump_of(HttpTool, whole=False)]] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     """The operations that cannot be tools, and why."""

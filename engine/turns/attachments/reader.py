@@ -65,7 +65,7 @@ class Reader:
                 _leave_out(entry, media, f"[The attachment {media.name!r} is not in view, for lack of room.]")
 
     async def give_up_media(self) -> bool:
-        """For a request that the provider refused: go on without its media. Tells whether there were any."""
+        """Go on without the media of a request that the provider refused. Tells whether there were any."""
         work, reason = self._work, "the model refused it"
         with_media = [entry for entry in work.history if entry.media]
         for entry in [entry for entry in with_media if entry.seq > work.first_seq] or with_media:
