@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pydantic import AfterValidator, Field
 from yarl import URL
 
-from channels.web.config import Look, Visitor, WebChannel
+from channels.web.config import Look, Position, Visitor, WebChannel
 from engine.base.ids import digest
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
@@ -37,7 +37,7 @@ class Widget(WebChannel):
     kind: Literal["widget"]
     allowed_origins: list[Annotated[str, AfterValidator(_origin)]] = Field(min_length=1, max_length=50)
     """The sites that may show it, such as `https://shop.example` or `https://*.shop.example`."""
-    position: Literal["right", "left"] = "right"
+    position: Position = "right"
     """The side of the page on which the bubble sits."""
     identity_secret: str | None = Field(None, min_length=32, max_length=200)
     """What the site's server signs identities with. Without it, every visitor is anonymous."""
