@@ -79,6 +79,11 @@ def unlink(conn: Connection, contact: str, identity: Identity, opened_in_archive
         raise NotFound("not_found", "The contact has no such identity.")
     if len(known) == 1:
         raise Conflict("last_identity", "This is the contact's only identity.")
+    return set_apart(conn, contact, identity, opened_in_archives)
+
+
+def set_apart(conn: Connection, contact: str, identity: Identity, opened_in_archives: list[str]) -> str:
+    """`unlink` without its checks. Gives the new contact."""
     new = identities.create(conn, identities.name_on(conn, identity))
     conn.execute(update(tables.identities).where(identities.is_row(identity)).values(contact_id=new))
     events, theirs = tables.key_events, select(sessions.c.id).where(identities.sessions_under([identity]))

@@ -113,7 +113,7 @@ def take_address(locked: Locked, snapshot: Snapshot | None, inbound: Inbound) ->
     if not (follow_up := unresolved(conn, session.id)) or found.text == follow_up.reach_at:
         return Taken()
     reach_at, other = found.text, follow_up.reach_at
-    if other and not found.is_sure and not other.isdecimal():  # A guess displaces only another.
+    if other and not found.is_offered and not other.isdecimal():  # A guess displaces only bare digits.
         reach_at, other = other, reach_at
     noted = {"summary": _with_other(follow_up.summary, other)} if other else {}
     key_events.change(conn, follow_up.id, reach_at=reach_at, **noted)
@@ -121,7 +121,7 @@ def take_address(locked: Locked, snapshot: Snapshot | None, inbound: Inbound) ->
     is_plain = found.is_all and addresses.is_unmistakable(found.text) and not inbound.attachments
     # Nothing may enter the history in the middle of a turn.
     needs_answer = not (was_asked and is_plain) or bool(session.reply_id)
-    return Taken(found.is_sure and (was_asked or found.is_all), needs_answer)
+    return Taken(found.is_sure and reach_at == found.text and (was_asked or found.is_all), needs_answer)
 
 
 def _with_other(summary: str, address: str) -> str:

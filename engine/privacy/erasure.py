@@ -76,12 +76,15 @@ def delete_contact(conn: Connection, contact: str) -> bool:
         erasure_log.note(conn, "session", theirs := list(archives_with(conn, contact)))
         erasure_log.note(conn, "contact", [contact])
         delete_archives(conn, theirs)
-        held_messages.drop_senders(
-            conn, [f"{each.channel}:{each.user_id}" for each in identities.of_contact(conn, contact)]
-        )
+        held_messages.drop_senders(conn, senders_of(conn, contact))
         conn.execute(delete(contacts).where(contacts.c.id == contact))
         scrubs.ask_for_one(conn)
     return True
+
+
+def senders_of(conn: Connection, contact: str) -> list[str]:
+    """What the contact is called as the sender of a message."""
+    return [f"{each.channel}:{each.user_id}" for each in identities.of_contact(conn, contact)]
 
 
 def forget_elsewhere(conn: Connection, session: Row[Any]) -> None:

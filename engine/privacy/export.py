@@ -6,10 +6,12 @@ from zipfile import ZipFile
 import msgspec
 from sqlalchemy import Connection, select
 
+from engine.base.text import storable
 from engine.contacts import directory
 from engine.desk import notes
 from engine.messages import Attachment, shown
-from engine.sessions import ratings, transcript
+from engine.privacy import erasure
+from engine.sessions import held_messages, ratings, transcript
 from engine.store import File, file_pieces, files
 from engine.store.aside import aside
 from engine.store.tables.replay import cases, replay_turns
@@ -57,6 +59,20 @@ def replays(conn: Connection, session_ids: list[str]) -> bytes | None:
         for name, query in (("cases", saved), ("replayed", tried.filter_by(state="done")))
     }
     return _json(found) if any(found.values()) else None
+
+
+def waiting(conn: Connection, contact_id: str) -> bytes | None:
+    """Their items of a group's album, which wait to learn whether the album is meant for the bot."""
+    found = [
+        {
+            "speaker": storable(inbound.user_name or ""),
+            "text": storable(inbound.text),
+            "created_at": created_at,
+            "attachments": [{"name": storable(each.name)} for each in shown(inbound.attachments)],
+        }
+        for inbound, created_at in held_messages.of_senders(conn, erasure.senders_of(conn, contact_id))
+    ]
+    return _json(found) if found else None
 
 
 def _attachment(attachment: Attachment, file: File | None) -> dict[str, str | None]:

@@ -23,7 +23,7 @@ def add(conn: Connection, origin: Origin, bundle: str, inbound: Inbound, is_addr
     rows = conn.execute(select(held_messages).filter_by(bundle=name).order_by(held_messages.c.number)).all()
     if not any(row.is_addressed for row in rows):
         return []
-    return [msgspec.convert(json.loads(row.inbound), Inbound) for row in rows]
+    return [_inbound(row.inbound) for row in rows]
 
 
 def look(conn: Connection, before: float) -> tuple[bool, float]:
@@ -38,3 +38,13 @@ def drop(conn: Connection, before: float) -> None:
 
 def drop_senders(conn: Connection, senders: list[str]) -> None:
     conn.execute(delete(held_messages).where(held_messages.c.sender.in_(senders)))
+
+
+def of_senders(conn: Connection, senders: list[str]) -> list[tuple[Inbound, float]]:
+    """Each with the time at which it came."""
+    rows = conn.execute(select(held_messages).where(held_messages.c.sender.in_(senders)).order_by("number"))
+    return [(_inbound(row.inbound), row.created_at) for row in rows]
+
+
+def _inbound(stored: str) -> Inbound:
+    return msgspec.convert(json.loads(stored), Inbound)

@@ -47,6 +47,23 @@ def test_digits_are_a_phone_number_only_where_the_message_shows_it(message, addr
     assert (found and found.text) == address
 
 
+@pytest.mark.parametrize(
+    ("message", "offered"),
+    [
+        ("It came from noreply@example.net", None),
+        ("The email from noreply@example.net never came", None),
+        ("noreply@example.net sent me a bill", None),
+        ("They rang from +44 20 7946 0958", None),
+        ("Sorry, it's ada@example.com", "ada@example.com"),
+        ("It came from noreply@example.net. My email address is ada@example.com", "ada@example.com"),
+        ("Meine E-Mail-Adresse lautet ada@example.com", "ada@example.com"),
+    ],
+)
+def test_an_address_in_a_sentence_is_the_writers_only_where_the_sentence_says_so(message, offered):
+    found = addresses.find(message)
+    assert (found.text if found.is_offered else None) == offered
+
+
 @pytest.mark.both_stores
 async def test_no_message_is_swallowed_on_a_guess_and_no_later_address_is_ignored(site):
     agent = await nobody_comes(site)
@@ -55,13 +72,14 @@ async def test_no_message_is_swallowed_on_a_guess_and_no_later_address_is_ignore
         ("01712345678", "01712345678", 0),
         ("+49 171 2345679", "+49 171 2345679", 1),
         ("0099887766", "+49 171 2345679", 1),
-        ("Cancel it and tell ada@example.com", "ada@example.com", 1),
+        ("It came from noreply@example.net", "+49 171 2345679", 1),
+        ("Cancel it and write to me at ada@example.com", "ada@example.com", 1),
         ("ada@example.org", "ada@example.org", 2),  # The agent may have asked for it.
     ):
         assert (await agent.ask(text)).endswith(text)
         assert (await follow_up(site))["reach_at"] == reach_at
         assert (await notices(site)).count(notice("address_saved", "en")) == confirmed
-    others = ["01712345678", "0099887766", "+49 171 2345679", "ada@example.com"]
+    others = ["01712345678", "0099887766", "noreply@example.net", "+49 171 2345679", "ada@example.com"]
     assert (await follow_up(site))["summary"].split("\nAlso gave: ")[1:] == others
 
 

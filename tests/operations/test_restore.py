@@ -320,3 +320,26 @@ async def test_damaged_or_foreign_data_is_replaced_and_the_report_says_what_that
     assert "another installation" in (await restore(*target, replace=True)).report[0]
     (site.settings["data_dir"] / "stellwerk.db").write_text("rot " * 5000)
     assert "cannot be read (file is not a database)" in (await restore(*target, replace=True)).report[0]
+
+
+@both_stores
+@pytest.mark.parametrize("afterwards", ["nothing", "an earlier backup", "erased", "linked again"])
+async def test_an_unlinked_stranger_does_not_get_the_customers_data_back(site, afterwards):
+    agent = await site.agent()
+    for user in ("ada", "eve"):
+        await agent.ask("Hello", user, user=user)
+    customer, stranger = [await contact(site, channel="@api", agent="shop", user_id=user) for user in ("ada", "eve")]
+    path, earlier = f"/api/contacts/{customer['id']}", await backed_up(site, "earlier")
+    ok(await site.admin.post(f"{path}/link", json={"contact": stranger["id"]}))
+    linked = await backed_up(site)
+    parted = ok(await site.admin.post(f"{path}/unlink", json=stranger["identities"][0]))
+    if afterwards == "erased":
+        ok(await site.admin.delete(f"/api/contacts/{parted['id']}"))
+    elif afterwards == "linked again":
+        ok(await site.admin.post(f"{path}/link", json={"contact": parted["id"]}))
+    report = await restored(site, *([earlier] if afterwards == "an earlier backup" else []), linked)
+    everyone = ok(await site.admin.get("/api/contacts"))["contacts"]
+    users = sorted([each["user_id"] for each in found["identities"]] for found in everyone)
+    assert users == {"erased": [["ada"]], "linked again": [["ada", "eve"]]}.get(afterwards, [["ada"], ["eve"]])
+    assert ok(await site.admin.get(path))["identities"][0]["user_id"] == "ada"
+    assert ("unlinked identities: 1" in report) == (afterwards != "linked again")

@@ -16,7 +16,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.pool import NullPool
 
 from engine.backup import data_folder
-from engine.backup.carry_over import access, deliveries, erased, history
+from engine.backup.carry_over import access, deliveries, erased, history, unlinked
 from engine.backup.carry_over.comparison import Comparison, Findings
 from engine.errors import StartError
 from engine.store import DATABASE_FILE, Vault, key_file
@@ -26,7 +26,8 @@ from engine.store.tables.accounts import audit_log
 NOT_REPEATED = (
     "Nothing that happened after the backup could be repeated, because {why}. Revoked keys, tokens and links work "
     "again, removed accounts and old passwords are back, and so are erased contacts and deleted sessions, chats and "
-    "archives. Repeat these by hand. Undelivered messages may have been sent already."
+    "archives. Unlinked identities are linked again. Repeat these by hand. Undelivered messages may have been sent "
+    "already."
 )
 NO_DATA = "there was no data to replace"
 
@@ -68,6 +69,7 @@ def _compare(replaced: Connection, unpacked: Path, keys: list[str]) -> Findings:
         later = history.merge_audit_log(both)
         history.merge_erasures(both)
         access.revoke(both, later)
+        unlinked.find(both, later)
         erased.note_audited(both, later)
         erased.keep_retention(both, later)
         deliveries.settle(both)

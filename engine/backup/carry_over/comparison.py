@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, func, select
 
+from engine.contacts import Identity
 from engine.store import Vault
 from engine.store.tables.accounts import audit_log
 from engine.store.tables.archives import archives
@@ -20,6 +21,8 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     groups: set[tuple[str, str]] = field(default_factory=set)
     """Each is a group, and a sender who is yet to be erased from it."""
+    unlinked: list[tuple[str, Identity, bool]] = field(default_factory=list)
+    """Each is a contact, an identity that is yet to leave it, and whether the replaced data has that identity."""
 
     def report(self) -> list[str]:
         if not self.compared:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Select, delete, select
 
 from engine.agents import periods, stored_agents
 from engine.archives import Archiver
+from engine.backup.carry_over import unlinked
 from engine.backup.carry_over.comparison import Comparison, Findings
 from engine.backup.carry_over.history import Records, targets
 from engine.errors import Conflict, NotFound
@@ -58,6 +59,7 @@ def keep_retention(both: Comparison, later: Records) -> None:
 
 async def erase(store: Store, folder: Path, findings: Findings) -> None:
     archiver, repeated = Archiver(store, folder), findings.repeated
+    unknown = await unlinked.set_apart(store, archiver, findings)
     repeated["erased contacts"] += await store.write(_delete_contacts)
     for session_id in await store.read(_named, select(sessions.c.id), "session"):
         with suppress(NotFound):  # A replay's session goes with the one that it replayed.
@@ -75,6 +77,7 @@ async def erase(store: Store, folder: Path, findings: Findings) -> None:
             repeated["erasures from groups"] += 1
             if archived:
                 await archiver.archive(session_id)
+    await store.write(unlinked.settle, unknown, findings)
     await archiver.sweep()
     if await store.read(scrubs.due):  # The mark stays, so that the server also merges the search index.
         await store.scrub()

@@ -63,6 +63,8 @@ async def _add_sessions(bundle: ZipFile, store: Store, archives: Archiver, conta
     own = [session_id for session_id, sender in (live | archived).items() if not sender]
     if replays := await store.read(export.replays, own):
         bundle.writestr("replays.json", replays)
+    if waiting := await store.read(export.waiting, contact):
+        bundle.writestr("waiting.json", waiting)
     for session_id, sender in (live | archived).items():
         add = partial(export.add_session, bundle=bundle, session_id=session_id, sender=sender)
         await (store.read(add) if session_id in live else archives.read(session_id, add, lambda file_id: True))

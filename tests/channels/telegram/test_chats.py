@@ -1,13 +1,16 @@
 """Commands, groups, topics and albums."""
 
 import asyncio
+import io
 import json
 import time
+from zipfile import ZipFile
 
 import pytest
 
 from engine.messages.notices import notice
 from tests.channels.test_contract import PICTURE
+from tests.contacts.people import contact
 from tests.contacts.traces import traces
 from tests.standins.telegram import BOT, Refusal
 from tests.timing import turns_held
@@ -167,6 +170,23 @@ async def test_a_groups_album_outlasts_a_restart_and_one_for_others_is_not_kept(
     assert "held_messages" in await traces(site, "Zq7among4us")
     await upkeep.drop_held()
     assert "held_messages" not in await traces(site, "Zq7among4us")
+
+
+@pytest.mark.both_stores
+async def test_an_albums_waiting_items_are_exported_with_their_sender_alone(line, site):
+    for chat in (7, 8):
+        await line.say(chat, "Hello")
+    photo = [line.upload(PICTURE, width=9, height=9)]
+    sender = {"sender": {"id": 7, "is_bot": False, "first_name": "Ada"}}
+    await line.write(GROUP, photo=photo, media_group_id="a", caption="Mine \ud83d", **sender)
+
+    async def export(user):
+        found = await contact(site, channel="line", agent="shop", user_id=user)
+        return ZipFile(io.BytesIO((await site.admin.post(f"/api/contacts/{found['id']}/export", json={})).content))
+
+    [item] = json.loads((await export("7")).read("waiting.json"))
+    assert (item["text"], len(item["attachments"])) == ("Mine \ufffd", 1)
+    assert "waiting.json" not in (await export("8")).namelist()
 
 
 async def test_a_file_that_telegram_will_not_hand_out_is_named_as_not_read(line, site):
