@@ -9,6 +9,7 @@ Why it is safe to write to the file, by https://www.sqlite.org/fileformat.html, 
 - With the write lock held and the log empty, the file is the whole database, and no process can change it.
 - Only unallocated regions and free pages are written. Nothing reads them, so a reader or a backup sees the same rows
   throughout, and a page is as good after a kill halfway as before.
+- `file_format.py` finds them, and refuses a file whose form it does not know. That file is left to VACUUM.
 - A power cut changes no byte outside the range being written. SQLite relies on that too ("powersafe overwrite").
 - Closing any descriptor of the file would drop SQLite's locks, so the store keeps ours open to its end.
 """
@@ -16,24 +17,19 @@ Why it is safe to write to the file, by https://www.sqlite.org/fileformat.html, 
 import ctypes
 import os
 import sqlite3
-import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
+from engine.store.file_format import Layout, UnknownForm, leftover
+
 SLICE_PAGES = 1024
 READER_WAIT_MS = 50
 
-_HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
-"""By the first byte of a b-tree page. Every other page in use begins with a page number."""
-_MOST_PAGES = 2 << 24
-"""From here on, a page number can begin with one of those bytes."""
 _LOG_HEADER_BYTES = 32
 _FRAME_HEADER_BYTES = 24
-_FIRST_TRUNK_AT = 32
-"""Where the file's header names the first page of the list of free pages."""
 _PUNCH_HOLE = 3
 """Linux's FALLOC_FL_PUNCH_HOLE with FALLOC_FL_KEEP_SIZE."""
 _fallocate = getattr(ctypes.CDLL(None), "fallocate64", None)
@@ -52,29 +48,18 @@ class Wipe:
 
     def step(self, raw: sqlite3.Connection) -> bool:
         """Wipe the next slice, unless a reader is in the way. Tells whether the whole file is done."""
-        if _pragma(raw, "auto_vacuum") or _pragma(raw, "page_count") >= _MOST_PAGES:  # The first adds a kind of page.
-            _vacuum(raw)
-            return True
         if self._usual_checkpoint is None:  # Until `end`, the log must keep every page that is written.
             self._usual_checkpoint = _pragma(raw, "wal_autocheckpoint")
             _pragma(raw, "wal_autocheckpoint=0")
-        page_size = _pragma(raw, "page_size")
-        self._rewritten.update(page for page in self._logged_pages(page_size) if 0 < page <= self.pages_done)
+        logged = self._logged_pages(_pragma(raw, "page_size"))
+        self._rewritten.update(page for page in logged if page <= self.pages_done)
         _try_to_empty_log(raw)
-        with _write_lock(raw):
-            if self._log.stat().st_size:
-                return False
-            page_count = _pragma(raw, "page_count")
-            last = min(self.pages_done + SLICE_PAGES, page_count)
-            for page in self._rewritten:
-                self._wipe_pages(page, page, page_size)
-            self._wipe_pages(self.pages_done + 1, last, page_size)
-            if last == page_count:
-                _wipe_free_pages(self._descriptor, page_size)
-            os.fsync(self._descriptor)
-        self._rewritten.clear()
-        self.pages_done = last
-        return last == page_count
+        try:
+            with _write_lock(raw):
+                return not self._log.stat().st_size and self._wipe_slice(Layout.read(self._descriptor))
+        except UnknownForm:
+            _vacuum(raw)
+            return True
 
     def end(self, raw: sqlite3.Connection) -> None:
         if self._usual_checkpoint is not None:
@@ -87,50 +72,50 @@ class Wipe:
             while frame := log.read(_FRAME_HEADER_BYTES + page_size):
                 yield int.from_bytes(frame[:4])
 
-    def _wipe_pages(self, first: int, last: int, page_size: int) -> None:
-        """Pages are counted from 1."""
-        start = (first - 1) * page_size
-        pages = os.pread(self._descriptor, max(last * page_size - start, 0), start)
-        for page in range(0, len(pages), page_size):
-            if header := _HEADER_BYTES.get(pages[page]):
-                cells, content = struct.unpack_from(">HH", pages, page + 3)
-                begin, end = page + header + 2 * cells, page + (content or 65536)
-                if begin < end <= page + page_size and pages[begin:end] != (blank := bytes(end - begin)):
-                    os.pwrite(self._descriptor, blank, start + begin)
+    def _wipe_slice(self, layout: Layout) -> bool:
+        last = min(self.pages_done + SLICE_PAGES, layout.page_count)
+        for number in filter(layout.can_hold_rows, [*self._rewritten, *range(self.pages_done + 1, last + 1)]):
+            start = layout.start_of(number)
+            page = os.pread(self._descriptor, layout.page_size, start)
+            if len(page) == layout.page_size and (region := leftover(page)):
+                os.pwrite(self._descriptor, bytes(len(region)), start + region.start)
+        if last == layout.page_count:
+            _wipe_free_pages(self._descriptor, layout)
+        os.fsync(self._descriptor)
+        self._rewritten.clear()
+        self.pages_done = last
+        return last == layout.page_count
 
 
 def shrink_log(raw: sqlite3.Connection) -> None:
+    """Does nothing during a wipe, which learns from the log which pages were written."""
     if not _is_being_wiped(raw):
         _try_to_empty_log(raw)
 
 
-def give_back(raw: sqlite3.Connection, file: BinaryIO) -> None:
-    """Return the room of the log and of the free pages to the disk, unless a reader or a wipe is in the way."""
+def release_free_space(raw: sqlite3.Connection, file: BinaryIO) -> None:
+    """Return the space of the log and of the free pages to the disk, unless a reader or a wipe is in the way."""
     shrink_log(raw)
-    with _write_lock(raw):
-        if not (Path(f"{file.name}-wal").stat().st_size or _pragma(raw, "auto_vacuum")):
-            _wipe_free_pages(file.fileno(), _pragma(raw, "page_size"))
+    with suppress(UnknownForm), _write_lock(raw):
+        if not Path(f"{file.name}-wal").stat().st_size:
+            _wipe_free_pages(file.fileno(), Layout.read(file.fileno()))
 
 
 def _is_being_wiped(raw: sqlite3.Connection) -> bool:
     return not _pragma(raw, "wal_autocheckpoint")
 
 
-def _wipe_free_pages(descriptor: int, page_size: int) -> None:
-    """Each trunk page holds the next one's number, a count, and so many numbers of pages that hold nothing."""
-    trunk, free = int.from_bytes(os.pread(descriptor, 4, _FIRST_TRUNK_AT)), list[int]()
-    while trunk:
-        start = (trunk - 1) * page_size
-        page = os.pread(descriptor, page_size, start)
-        trunk, count = struct.unpack_from(">II", page)
-        free += struct.unpack_from(f">{count}I", page, 8)
-        _zero(descriptor, start + 8 + 4 * count, page_size - 8 - 4 * count)
-    for _, places in groupby(enumerate(sorted(free)), lambda each: each[1] - each[0]):
+def _wipe_free_pages(descriptor: int, layout: Layout) -> None:
+    """Punches a hole for each run of neighbouring leaves, or zeroes them where the file system has no holes."""
+    free = layout.free_list(descriptor)
+    for end in free.trunk_ends:
+        _zero(descriptor, end.start, len(end))
+    for _, places in groupby(enumerate(free.leaves), lambda each: each[1] - each[0]):
         run = [number for _, number in places]
-        start, length = (run[0] - 1) * page_size, len(run) * page_size
+        start, length = layout.start_of(run[0]), len(run) * layout.page_size
         if not _fallocate or _fallocate(descriptor, _PUNCH_HOLE, ctypes.c_int64(start), ctypes.c_int64(length)):
-            for number in run:  # This file system takes no room back.
-                _zero(descriptor, (number - 1) * page_size, page_size)
+            for number in run:
+                _zero(descriptor, layout.start_of(number), layout.page_size)
 
 
 def _zero(descriptor: int, start: int, length: int) -> None:

@@ -18,14 +18,14 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 
 from engine.errors import StartError, Unavailable
 from engine.store import reserve, residue
+from engine.store.disk_space import DiskSpace
 from engine.store.interface import Outage, P, Space, Store, T, outage, unavailable
 from engine.store.migrate import migrate
-from engine.store.room import Room
 
 READERS = 4
 LARGEST_BATCH = 256
 SCRUB_PATIENCE_SECONDS = 30
-LOOK_SECONDS = 1
+RECLAIM_SECONDS = 1
 
 _PASSING_FAULTS = (OperationalError, sqlite3.OperationalError)
 
@@ -37,8 +37,7 @@ class _Job:
     future: asyncio.Future[Any]
     result: Any = None
     error: Exception | None = None
-    bare: bool = False
-    """It cannot run inside a transaction."""
+    outside_transaction: bool = False
     may_use_reserve: bool = False
 
 
@@ -51,7 +50,7 @@ class SqliteStore(Store):
         self._file_lock = claim(path)
         # Open to the end: closing any descriptor of the file would drop all of SQLite's locks on it.
         self._file = path.resolve().open("r+b", buffering=0)
-        self._room = Room(self._file)
+        self._disk = DiskSpace(self._file)
         url = URL.create("sqlite", database=str(path.absolute()))
         # The driver must not begin or commit by itself: a released savepoint would outlive a rollback.
         self._engine = create_engine(url, isolation_level="AUTOCOMMIT", pool_size=READERS + 1, hide_parameters=True)
@@ -65,7 +64,7 @@ class SqliteStore(Store):
                 conn.exec_driver_sql("COMMIT")
                 conn.exec_driver_sql("PRAGMA foreign_keys=ON")
         except (DatabaseError, StartError) as error:
-            cause = "its disk is full." if self._room.is_full() else getattr(error, "orig", error)
+            cause = "its disk is full." if self._disk.is_full() else getattr(error, "orig", error)
             self._release()
             raise StartError(f"The database {path} cannot be opened: {cause}") from None
         self._loop = asyncio.get_running_loop()
@@ -105,14 +104,14 @@ class SqliteStore(Store):
         return await self.submit(lambda conn: work(conn, *args, **kwargs), self._forget_lookups)
 
     async def check(self) -> None:
-        if self._room.is_full():
+        if self._disk.is_full():
             raise outage(None, "disk_full")
 
     def space(self) -> Space:
-        return self._room.space()
+        return self._disk.space()
 
     async def keep_reserve(self) -> None:
-        await self._between_transactions(self._room.keep_reserve)
+        await self._between_transactions(self._disk.keep_reserve)
 
     async def scrub(self) -> None:
         async with self._scrubbing:
@@ -131,7 +130,9 @@ class SqliteStore(Store):
 
     def _between_transactions(self, work: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
         future = self._loop.create_future()
-        return self._queue(_Job(lambda conn: work(_driver(conn)), None, future, bare=True, may_use_reserve=True))
+        return self._queue(
+            _Job(lambda conn: work(_driver(conn)), None, future, outside_transaction=True, may_use_reserve=True)
+        )
 
     async def close(self) -> None:
         self._closed = True
@@ -142,19 +143,19 @@ class SqliteStore(Store):
 
     def _release(self) -> None:
         self._engine.dispose()
-        self._room.close()
+        self._disk.close()
         self._file.close()
         self._file_lock.release()
 
     def _write_forever(self) -> None:
         with self._engine.connect() as conn:
-            next_look = 0.0
+            next_reclaim = 0.0
             while True:
-                if time.monotonic() >= next_look:
-                    self._room.look(_driver(conn))
-                    next_look = time.monotonic() + LOOK_SECONDS
+                if time.monotonic() >= next_reclaim:
+                    self._disk.reclaim(_driver(conn))
+                    next_reclaim = time.monotonic() + RECLAIM_SECONDS
                 try:
-                    taken = [self._jobs.get(timeout=LOOK_SECONDS)]
+                    taken = [self._jobs.get(timeout=RECLAIM_SECONDS)]
                 except queue.Empty:
                     continue
                 while not self._jobs.empty() and len(taken) < LARGEST_BATCH:
@@ -167,25 +168,26 @@ class SqliteStore(Store):
 
     def _write(self, conn: Connection, batch: list[_Job]) -> None:
         """Jobs that find the disk full are refused, unless they may use the reserve."""
-        room, raw, lacking = self._room, _driver(conn), batch
-        for _ in range(2):  # A log that is large but spent may be all that is in the way.
-            if room.ran_out:
+        disk, raw, lacking = self._disk, _driver(conn), batch
+        for _ in range(2):  # Emptying a large log may free enough space for a second attempt.
+            if disk.ran_out:
                 break
-            if not (lacking := _run(conn, lacking, room.require_for_log)):
+            if not (lacking := _run(conn, lacking, disk.require_for_log)):
                 return
-            room.ran_out = True
-            room.look(raw)
+            disk.ran_out = True
+            disk.reclaim(raw)
         for job in lacking:
             job.error = job.error or outage(None, "disk_full")
         if allowed := [job for job in lacking if job.may_use_reserve]:
-            room.ran_out = True
-            with room.on_reserve(raw):
+            disk.ran_out = True
+            with disk.on_reserve(raw):
                 # SQLite can report an earlier lack of room once more, in the next transaction.
                 _run(conn, _run(conn, allowed, lambda: None), lambda: None)
-            room.look(raw)
+            disk.reclaim(raw)
 
 
 def claim(path: Path) -> filelock.BaseFileLock:
+    """Take the lock that keeps other Stellwerk processes off the database, and create its file if need be."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = filelock.FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
@@ -212,14 +214,14 @@ def _driver(conn: Connection) -> sqlite3.Connection:
 
 
 def _run(conn: Connection, batch: list[_Job], before_commit: Callable[[], None]) -> list[_Job]:
-    """Gives the jobs that found the disk full."""
+    """Run the batch, and return the jobs that found the disk full."""
     for job in batch:
         job.error = None
-    if transactions := [job for job in batch if not job.bare]:
+    if transactions := [job for job in batch if not job.outside_transaction]:
         _commit(conn, transactions, before_commit)
     for job in batch:
-        if job.bare:
-            _run_bare(conn, job)
+        if job.outside_transaction:
+            _run_outside_transaction(conn, job)
     return [job for job in batch if _lacks_room(job.error)]
 
 
@@ -247,7 +249,7 @@ def _commit(conn: Connection, batch: list[_Job], before_commit: Callable[[], Non
             job.error = _refusal(error)
 
 
-def _run_bare(conn: Connection, job: _Job) -> None:
+def _run_outside_transaction(conn: Connection, job: _Job) -> None:
     try:
         job.result = job.work(conn)
     except (sqlite3.Error, OSError) as error:
@@ -276,7 +278,7 @@ def _settle(batch: list[_Job]) -> None:
                 job.error = error
         if job.future.cancelled():
             continue
-        if isinstance(job.error, StopIteration):  # A future refuses it, and the rest would wait for ever.
+        if isinstance(job.error, StopIteration):  # A future refuses this error, which would end the loop.
             job.future.set_exception(RuntimeError("A transaction raised StopIteration."))
         elif job.error:
             job.future.set_exception(job.error)

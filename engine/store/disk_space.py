@@ -1,4 +1,4 @@
-"""Whether SQLite's disk has room, and winning room back. All but `space` and `is_full` is for the writing thread."""
+"""Watches the free space on SQLite's disk, and wins space back when it has run out."""
 
 import shutil
 import sqlite3
@@ -16,14 +16,16 @@ LEAST_FREE = 2**20
 LARGEST_IDLE_LOG = 16 * 2**20
 
 
-class Room:
+class DiskSpace:
+    """Only `space` and `is_full` may be called from outside the store's writing thread."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._folder = Path(file.name).parent
         self._log = Path(f"{file.name}-wal")
         self._reserve: Reserve | None = None
         self.ran_out = False
-        """Only writes that may use the reserve are tried."""
+        """While this is set, only the writes that may use the reserve are tried."""
 
     def space(self) -> Space:
         usage = shutil.disk_usage(self._folder)
@@ -34,14 +36,14 @@ class Room:
 
     def keep_reserve(self, raw: sqlite3.Connection) -> None:
         self._reserve = self._reserve or Reserve(self._folder)
-        self.look(raw)
+        self.reclaim(raw)
 
-    def look(self, raw: sqlite3.Connection) -> None:
+    def reclaim(self, raw: sqlite3.Connection) -> None:
         """Shrink a log that a burst has blown up, give back what was deleted, and see whether that is enough."""
-        with suppress(sqlite3.Error, OSError):  # The next look tries again.
+        with suppress(sqlite3.Error, OSError):  # The next call tries again.
             if self.ran_out and self._log.stat().st_size:
                 with self._lent():
-                    residue.give_back(raw, self._file)
+                    residue.release_free_space(raw, self._file)
             elif self._log.stat().st_size > LARGEST_IDLE_LOG:
                 residue.shrink_log(raw)
         with suppress(OSError):
@@ -50,14 +52,14 @@ class Room:
             self.ran_out = self.space().free < LEAST_FREE
 
     def require_for_log(self) -> None:
-        """Before a commit. What the log holds needs room once more in the database, or it could never be emptied."""
+        """Refuse a commit if the disk could not take the log's pages into the database, which emptying it needs."""
         if self._reserve and (lacking := self._log.stat().st_size - self._reserve.size // 2) > 0:  # noqa: SIM102
             if lacking > self.space().free:
                 raise outage(None, "disk_full")
 
     @contextmanager
     def on_reserve(self, raw: sqlite3.Connection) -> Iterator[None]:
-        """Zeroing freed pages through the log would take as much room as they free, so `look` wipes them in place."""
+        """Zeroing freed pages through the log would take as much room as they free, so `reclaim` wipes them."""
         raw.execute("PRAGMA secure_delete=FAST")
         try:
             with self._lent():
