@@ -16,9 +16,11 @@ test: $(INSTALLED)-dev
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .
+	$(BIN)/ruff check --preview --select PLC2701 router channels engine migrations
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 	if [ -f router/web/package.json ]; then cd router/web && npm ci --silent && npm run check; fi
 
 # Write the references in docs/ anew from the typed models.

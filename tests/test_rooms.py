@@ -1,8 +1,10 @@
 """What import-linter cannot say about the layout. It holds the floors themselves: see `pyproject.toml`."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
 from tests.site import ROOT
@@ -43,3 +45,10 @@ def test_a_room_offers_exactly_what_others_use(package):
 @pytest.mark.parametrize("package", ["engine", "router"])
 def test_few_modules_stand_outside_the_rooms(package):
     assert len(list((ROOT / package).glob("*.py"))) <= 5
+
+
+def test_no_circle_of_imports_runs_through_a_package():
+    """import-linter's contract sees circles between siblings, but not those through their `__init__.py`."""
+    graph = grimp.build_graph("engine", "channels", "router", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert "engine.engine" in TopologicalSorter(imports).static_order()

@@ -34,7 +34,7 @@ class DeskConfig(Channel):
             raise Invalid("invalid_request", fault)
         secret = self.webhook_secret or secrets.token_urlsafe(24)
         channel = super().completed(conn).model_copy(update={"webhook_secret": secret})
-        channel._secret_is_new = not self.webhook_secret
+        channel._secret_is_new = not self.webhook_secret  # noqa: SLF001  # It is a copy of `self`.
         return channel
 
     def credentials_fault(self) -> str | None:

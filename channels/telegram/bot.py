@@ -37,6 +37,7 @@ class Bot(telegram.Bot):
 
     async def call(self, method: str, **parameters: Any) -> Any:
         """The result as plain JSON. The typed methods would fail a whole batch for one update that they cannot read."""
+        # The public `do_api_request` warns of each method that has a typed twin. The library is capped for `_post`.
         return await self._post(method, parameters)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from sqlalchemy.util.concurrency import await_, in_greenlet
+from sqlalchemy.util.concurrency import await_, in_greenlet  # noqa: TID251  # SQLAlchemy is capped.
 
 from engine.store.interface import P, T
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.pool import NullPool
-from sqlalchemy.util import await_, greenlet_spawn
+from sqlalchemy.util import await_, greenlet_spawn  # noqa: TID251  # SQLAlchemy is capped.
 
 from engine.errors import StartError, Unavailable
 from engine.store.interface import Outage, P, Store, T, outage, unavailable, upsert

@@ -9,9 +9,9 @@ from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection
-from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.compiler import SQLCompiler  # noqa: TID251  # SQLAlchemy is capped.
 from sqlalchemy.sql.elements import ClauseElement
-from sqlalchemy.util import await_
+from sqlalchemy.util import await_  # noqa: TID251  # SQLAlchemy is capped.
 
 Values = Mapping[str, Any]
 _Converters = list[tuple[int, Callable[[Any], Any]]]

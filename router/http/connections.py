@@ -2,7 +2,7 @@
 
 import asyncio
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol  # noqa: TID251  # uvicorn is capped.
 
 LARGEST_HEAD = 64 * 1024
 

@@ -5,10 +5,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from mcp.server.auth import provider as sdk
-from mcp.server.auth.handlers.authorize import AuthorizationHandler
-from mcp.server.auth.handlers.register import RegistrationHandler
-from mcp.server.auth.handlers.revoke import RevocationHandler
-from mcp.server.auth.handlers.token import TokenHandler
+from mcp.server.auth.handlers.authorize import AuthorizationHandler  # noqa: TID251  # mcp is capped.
+from mcp.server.auth.handlers.register import RegistrationHandler  # noqa: TID251  # mcp is capped.
+from mcp.server.auth.handlers.revoke import RevocationHandler  # noqa: TID251  # mcp is capped.
+from mcp.server.auth.handlers.token import TokenHandler  # noqa: TID251  # mcp is capped.
 from mcp.server.auth.middleware.client_auth import ClientAuthenticator
 from mcp.server.auth.routes import build_metadata
 from mcp.server.auth.settings import ClientRegistrationOptions, RevocationOptions

@@ -39,7 +39,8 @@ def _lacks_results(content: bytes) -> bool:
 
 def _rows(sheet: Any) -> list[table.Row]:
     rows: dict[int, dict[int, str]] = defaultdict(dict)
-    for (row, column), cell in sheet._cells.items():  # `iter_rows` would make up every cell up to the last styled one.
+    # The public `iter_rows` would make up every cell up to the last styled one.
+    for (row, column), cell in sheet._cells.items():  # noqa: SLF001  # openpyxl is capped for this.
         if cell.value is not None and (text := _shown(cell.value, cell.number_format)):
             rows[row][column] = text
     for merged in sheet.merged_cells.ranges:  # A value that spans rows holds for each of them.

@@ -11,7 +11,7 @@ import anyio
 import mcp_types as types
 from anyio.abc import ByteReceiveStream, ByteSendStream, ObjectReceiveStream, ObjectSendStream, Process
 from mcp.client.stdio import get_default_environment
-from mcp.os.posix.utilities import terminate_posix_process_tree
+from mcp.os.posix.utilities import terminate_posix_process_tree  # noqa: TID251  # mcp is capped.
 from mcp.shared.message import SessionMessage
 
 from engine.base.mcp_command import Command
