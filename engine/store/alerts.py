@@ -1,4 +1,4 @@
-"""Alerts for the team. One is a row before it is a message, so that no crash loses it and no two replicas send it."""
+"""Alerts for the team. Each is stored before it is sent, so that no crash loses it and no two replicas send it."""
 
 from typing import Literal
 
@@ -14,19 +14,19 @@ Kind = Literal["waiting", "follow_up", "channel", "budget", "canary", "disk"]
 
 
 class Alert(Struct, frozen=True, omit_defaults=True):
-    """It holds nothing of a contact, since what has been posted elsewhere cannot be erased."""
+    """An alert holds nothing of a contact, since what has been posted elsewhere cannot be erased."""
 
     kind: Kind | Literal["test"]
     text: str
     page: str
-    """The console's page for it."""
+    """The page of the console that the alert links to."""
     agent: str | None = None
     channel: str | None = None
     session_id: str | None = None
 
 
 def sound(conn: Connection, subject: str, alert: Alert, quiet_seconds: float = 0) -> None:
-    """Does nothing if the same subject has raised one within its `quiet_seconds`."""
+    """Store an alert for sending, unless an earlier one of this subject is still within its `quiet_seconds`."""
     row = {"alert": alert, "queued": False, "quiet_until": NOW + quiet_seconds}
     statement = upsert(conn, alerts).values(subject=subject, **row)
     conn.execute(
@@ -45,7 +45,7 @@ def any_new(conn: Connection) -> bool:
 
 
 def claim_new(conn: Connection) -> list[Alert]:
-    """The same transaction must put them into the outbox."""
+    """Take the alerts that have not been sent. The same transaction must put them into the outbox."""
     claim = update(alerts).where(~alerts.c.queued).values(queued=True).returning(alerts.c.subject, alerts.c.alert)
     claimed = sorted(conn.execute(claim).all())
     conn.execute(delete(alerts).where(alerts.c.queued, alerts.c.quiet_until <= NOW))

@@ -1,4 +1,4 @@
-"""The record of what was erased on request, from which a restore erases it again. Retention needs none."""
+"""The record of what was erased on request, from which a restore erases it again. Retention is not recorded."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -20,7 +20,7 @@ sent:    a message that was delivered in data that a restore has replaced.
 
 
 def note(conn: Connection, kind: Kind, ids: Iterable[str], parent: str | None = None) -> None:
-    """Call it in the transaction that erases."""
+    """Record these ids as erased, in the transaction that erases them."""
     if rows := [{"id": each} for each in ids]:
         statement = upsert(conn, erasures).values(kind=kind, parent=parent, created_at=NOW)
         conn.execute(statement.on_conflict_do_nothing(), rows)

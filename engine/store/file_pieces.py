@@ -49,6 +49,6 @@ def duplicate(conn: Connection, file_id: str, new_id: str) -> None:
 
 
 def drop_last(conn: Connection, file_id: str) -> bool:
-    """Tells whether there was a piece left."""
+    """Delete the file's last piece. Tells whether it had one."""
     last = conn.scalar(select(func.max(file_pieces.c.place)).where(file_pieces.c.file_id == file_id))
     return last is not None and conn.execute(delete(file_pieces).filter_by(file_id=file_id, place=last)).rowcount > 0

@@ -35,7 +35,7 @@ class Outage(Unavailable):
 
 
 class Space(NamedTuple):
-    """Of the database's disk, in bytes."""
+    """The free and total bytes of the database's disk."""
 
     free: int
     total: int
@@ -68,7 +68,7 @@ class Store(ABC):
 
     async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
         """Read something that only `configure` changes. The result may be shared: do not change it."""
-        lookups = self._lookups  # A result that a change has overtaken lands in a dict that nobody reads.
+        lookups = self._lookups  # A change replaces this dict, so a result read before the change is not kept.
         key = (work, args)
         if key not in lookups:
             if len(lookups) >= MOST_LOOKUPS:
@@ -89,7 +89,7 @@ class Store(ABC):
         """Raise the `Outage` that a write would meet now. It waits for no other transaction of ours."""
 
     def space(self) -> Space | None:
-        """None where the disk is another server's."""
+        """The space on the database's disk, or None if that disk belongs to another server."""
         return None
 
     async def keep_reserve(self) -> None:  # noqa: B027

@@ -45,12 +45,12 @@ async def open_vault(store: Store, key: str | None, data_dir: Path) -> Vault:
 
 def find_key(check: bytes, given: str | None, data_dir: Path) -> tuple[str, Path | None]:
     """The key that opens `check`, and its file unless it was given."""
-    path, following = data_dir / KEY_FILE, data_dir / NEXT_KEY_FILE
+    path, next_path = data_dir / KEY_FILE, data_dir / NEXT_KEY_FILE
     if given:
         if fits(check, given):
             return given, None
-    elif following.exists() and fits(check, key := read_key_file(following), str(following)):
-        return key, following
+    elif next_path.exists() and fits(check, key := read_key_file(next_path), str(next_path)):
+        return key, next_path
     elif fits(check, key := read_key_file(path), str(path)):
         return key, path
     source = "STELLWERK_ENCRYPTION_KEY" if given else path

@@ -30,7 +30,7 @@ FULL_SECONDS = 5
 """For so long after a write has found the server's disk full, it counts as full."""
 
 _CONFIGURATION = 0x5374_656C_0001
-"""An advisory lock."""
+"""The advisory lock that makes changes of configuration run one at a time."""
 
 # SQLSTATEs: connection, a standby, timed-out transaction, shutdown. Then rollback and lack of resources.
 _OUTAGES = ("08", "25006", "25P03", "53300", "57")
@@ -97,10 +97,10 @@ class PostgresStore(Store):
         return await self._run("BEGIN ISOLATION LEVEL REPEATABLE READ", lambda conn: work(conn, *args, **kwargs))
 
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self.submit(lambda conn: _in_turn(conn, lambda: work(conn, *args, **kwargs)))
+        return await self.submit(lambda conn: _change_configuration(conn, lambda: work(conn, *args, **kwargs)))
 
     async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
-        """Waits for a look at the mark that begins after this call. Lookups that wait together share one."""
+        """First read the configuration's mark, to notice another replica's change. Concurrent lookups share a read."""
         self._next_check = self._next_check or self._keep(asyncio.create_task(self._check_mark()))
         await asyncio.shield(self._next_check)
         return await super().lookup(work, *args)
@@ -138,7 +138,7 @@ class PostgresStore(Store):
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._writes.discard(task)
         if not task.cancelled():
-            task.exception()  # It is the caller's, who may have gone.
+            task.exception()  # Marks the error as seen, since the caller may no longer be waiting.
 
     async def _check_mark(self) -> None:
         async with self._checking:
@@ -154,7 +154,7 @@ class PostgresStore(Store):
         began = time.monotonic()
         async with self._places:
             self._presence.require_answering()
-            if self._last_outage["locked"] > began + LOCK_SECONDS / 2:  # It has queued behind those that met a lock.
+            if self._last_outage["locked"] > began + LOCK_SECONDS / 2:  # Those ahead in the queue met a lock.
                 raise outage(None, "locked")
             try:
                 return await greenlet_spawn(self._transaction, begin, work)
@@ -238,11 +238,11 @@ def _prepare(conn: Connection) -> None:
         raise StartError(f"its encoding is {encoding}, and must be UTF8.")
     conn.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '5min'")  # Alembic loads slowly.
     conn.exec_driver_sql("SET LOCAL lock_timeout = 0")  # Another replica may be migrating.
-    _in_turn(conn, lambda: migrate(conn))
+    _change_configuration(conn, lambda: migrate(conn))
 
 
-def _in_turn(conn: Connection, change: Callable[[], T]) -> T:
-    """A change of configuration: one at a time, and with a new mark."""
+def _change_configuration(conn: Connection, change: Callable[[], T]) -> T:
+    """Run a change of configuration under its lock, and set the new mark by which other replicas notice it."""
     conn.execute(select(func.pg_advisory_xact_lock(_CONFIGURATION)))
     result, mark = change(), {"mark": secrets.token_hex(8)}
     marking = upsert(conn, configuration).values(id=1, **mark)

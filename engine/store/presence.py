@@ -17,7 +17,7 @@ SILENT_SECONDS = 10
 ANSWER_SECONDS = 3
 ROUND_SECONDS = 1
 LOCK_MS = 500
-"""The longest wait for a lock. It is short, since questions go one by one, and it must not pass for silence."""
+"""The longest wait for a lock. Queries run one at a time, so a long wait would look like a dead server."""
 
 PRESENCE = 0x5374_656C_0002
 _FAULTS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
@@ -30,7 +30,7 @@ _ALONE = f"""
 
 
 class Presence:
-    """Every process shares one lock while it lives, so one that could have it whole is alone."""
+    """Every running process holds one advisory lock in shared mode. One that can take it exclusively is alone."""
 
     def __init__(self, connect: Callable[[], Awaitable[asyncpg.Connection]], on_silence: Callable[[], None]) -> None:
         self._connect = connect
@@ -65,7 +65,7 @@ class Presence:
         self._drop()
 
     async def ask(self, query: str, *values: Any) -> Any:
-        """One row. It connects anew if need be."""
+        """Run a query and return its first row, reconnecting if need be."""
         self.require_answering()
         async with self._turn:
             self.require_answering()

@@ -1,4 +1,4 @@
-"""Room that is held back on SQLite's disk, because even deleting has to write."""
+"""Space that is held back on SQLite's disk, because even deleting has to write."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from tempfile import TemporaryFile
 
 LARGEST = 64 * 2**20
 LARGEST_SHARE = 8
-"""The reserve takes at most one part in so many of the disk."""
+"""The reserve takes at most the disk's size divided by this."""
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Reserve:
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """It is free only for the block, so that whatever has filled the disk does not take it too."""
+        """Free the reserve for the block only, so that whatever has filled the disk does not take it too."""
         self._file.truncate(0)
         try:
             yield

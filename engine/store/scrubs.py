@@ -10,7 +10,7 @@ _NAME = "scrub_due"
 
 
 def ask_for_one(conn: Connection) -> None:
-    """Call it in the transaction that deletes. Each call gives the mark a new value, which a running scrub leaves."""
+    """Ask for a scrub, in the transaction that deletes. The mark's new value keeps a running scrub from clearing it."""
     row = {"value": new_id("scrub").encode()}
     statement = upsert(conn, installation).values(name=_NAME, **row)
     conn.execute(statement.on_conflict_do_update(index_elements=["name"], set_=row))

@@ -19,7 +19,7 @@ from engine.store.interface import outage
 T = TypeVar("T")
 
 MOST_IN_MEMORY = 40 * 2**20
-"""Of the content that is being worked on in one queue. A larger one is worked on alone."""
+"""The bytes that one queue may hold in memory at once. Content that is larger is worked on alone."""
 MOST_ON_DISK = 4 * 2**30
 MODEST_SHARE = 64 * 2**20
 """The second half of the room on disk is kept for owners who have no more than this. The others also leave half
@@ -75,7 +75,7 @@ class Spools:
 
 
 class Spool:
-    """One content. It is first written, then read, and must be closed."""
+    """A temporary file for one body or download. It is first written, then read, and must be closed."""
 
     def __init__(self, spools: Spools, owner: str) -> None:
         self.size = 0

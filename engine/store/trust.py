@@ -11,7 +11,7 @@ TRUSTED_ROLES = ("owner", "editor")
 
 
 def is_trusted(conn: Connection, owner: str) -> bool:
-    """Only then do its URLs reach the private hosts, and its chats the organisation's profiles."""
+    """Only a trusted owner's URLs may reach the private hosts, and only its chats the organisation's profiles."""
     if owner in (ORGANISATION, OWNER_TOKEN):
         return True
     return conn.scalar(select(accounts.c.role).where(accounts.c.id == owner)) in TRUSTED_ROLES

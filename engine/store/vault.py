@@ -27,7 +27,7 @@ class Vault:
             raise StartError(f"{source} must hold 32 bytes in URL-safe base64.")
         self._cipher = AESGCM(self._key)
         self.lasting_secret: str | None = None
-        """The installation's own, which is stored sealed and stays the same when the key is rotated."""
+        """A secret of this installation that is stored sealed, and stays the same when the key is rotated."""
 
     def seal(self, secrets: dict[str, Any], *binding: str, owner: str = "") -> bytes:
         redaction.remember(secrets, owner)
@@ -46,6 +46,6 @@ class Vault:
         return hmac.new(self._key, purpose.encode(), "sha256").hexdigest()
 
     def derive_lasting(self, purpose: str) -> str:
-        """One that outlives a rotation, for what outsiders hold and for what is stored."""
+        """A derived secret that survives a rotation of the key, for values that are stored or handed out."""
         assert self.lasting_secret
         return hmac.new(self.lasting_secret.encode(), purpose.encode(), "sha256").hexdigest()

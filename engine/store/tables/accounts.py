@@ -30,7 +30,7 @@ account_tokens = Table(
     Column("expires_at", Double),
 )
 
-# An invitation has a role, a password reset an account.
+# One-time links. An invitation's row has a role, and a password reset's row has an account.
 account_links = Table(
     "account_links",
     metadata,

@@ -18,7 +18,7 @@ archives = Table(
     Column("is_group", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
-    Column("owner", Text),  # Of a chat.
+    Column("owner", Text),  # Set for a chat.
     Column("title", Text, nullable=False),
     Column("title_words", Text, nullable=False),
     Column("size", BigInteger, nullable=False),
@@ -28,7 +28,7 @@ archives = Table(
     Index(None, "agent", "id"),
 )
 
-# The content, on PostgreSQL. Beside SQLite it is a file.
+# An archive's content on PostgreSQL. With SQLite it is a file in the data folder.
 archive_parts = Table(
     "archive_parts",
     metadata,

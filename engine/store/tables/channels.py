@@ -9,8 +9,8 @@ catch_ups = Table(
     metadata,
     Column("channel", Text, primary_key=True),
     Column("connected_at", Double, nullable=False),
-    Column("caught_up_to", Double, nullable=False),  # When the last complete round began.
-    Column("tried_at", Double, nullable=False),  # When a round last began or ended; 0 if one was asked for.
+    Column("caught_up_to", Double, nullable=False),  # When the last complete catch-up began.
+    Column("tried_at", Double, nullable=False),  # When a catch-up last began or ended; 0 if one was asked for.
 )
 
 # The dedupe records of what was deleted, so that a platform cannot bring it back.

@@ -15,6 +15,6 @@ chats = Table(
     Column("personal", Boolean, nullable=False),  # Whether the profile is the owner's, or the organisation's.
     Column("message_mode", Text, nullable=False),
     Column("attached_session_id", Text),  # No foreign key: it may be another server's.
-    Column("tool_tokens", Integer, nullable=False, server_default="0"),  # What its latest turn was offered.
+    Column("tool_tokens", Integer, nullable=False, server_default="0"),  # The size of its latest turn's tools.
     Index(None, "owner"),
 )

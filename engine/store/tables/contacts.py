@@ -18,7 +18,7 @@ contacts = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("name", Text),
-    # Set for one that stands in where a session has no known person: a group, a trial, a call without a `user`.
+    # Set for a placeholder, where a session has no known person: a group, a trial, a call without a `user`.
     Column("session_id", ForeignKey("sessions.id", ondelete="CASCADE"), unique=True),
     Column("is_trial", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),

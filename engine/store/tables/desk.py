@@ -17,7 +17,7 @@ handoffs = Table(
     Column("version", Integer),
     Column("channel", Text, nullable=False),
     Column("reason", Text, nullable=False),
-    Column("reply_id", Text),  # Of the turn that was running.
+    Column("reply_id", Text),  # The reply that was being written at the time.
     Column("asked_at", Double, nullable=False),
     Column("deadline", Double),  # Set while the contact waits for an answer.
     Column("came_at", Double),
@@ -34,7 +34,7 @@ notes = Table(
     metadata,
     Column("id", Text, primary_key=True),
     session_id(index=True),
-    Column("author", Text),  # Null for the agent's.
+    Column("author", Text),  # Null if the agent wrote it.
     Column("text", Text, nullable=False),
     Column("created_at", Double, nullable=False),
 )
@@ -45,5 +45,5 @@ alerts = Table(
     Column("subject", Text, primary_key=True),
     Column("alert", Json(), nullable=False),
     Column("queued", Boolean, nullable=False, index=True),  # It has been put into the outbox.
-    Column("quiet_until", Double, nullable=False),  # Until then, the same subject raises no other.
+    Column("quiet_until", Double, nullable=False),  # Until then, this subject raises no new alert.
 )

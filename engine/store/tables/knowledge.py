@@ -39,7 +39,7 @@ documents = Table(
     Column("note", Text),
     Column("progress", Double, nullable=False),
     Column("space", Text, nullable=False),  # The embedding model for which it has all its vectors.
-    Column("lease_until", Double, nullable=False),  # Of its import, and later of its embedding.
+    Column("lease_until", Double, nullable=False),  # Held for the import, then for embedding.
     Column("updated_at", Double, nullable=False),
     Index(None, "base_id", "source", "name", unique=True, sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
     Index(None, "base_id", "space", sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
@@ -81,10 +81,10 @@ sources = Table(
     Column("name", Text, primary_key=True),
     Column("settings", Json(), nullable=False),
     Column("due_at", Double),  # While a refresh runs, the end of its lease.
-    Column("run", Text),  # The refresh that may write.
+    Column("run", Text),  # The id of the one refresh that may write.
     Column("fetched", Integer, nullable=False),
     Column("refreshed_at", Double),
     Column("error", Text),
     Column("problems", Json(), nullable=False),
-    Column("updated_at", Double, nullable=False, server_default="0"),  # Of its settings.
+    Column("updated_at", Double, nullable=False, server_default="0"),  # When its settings changed.
 )

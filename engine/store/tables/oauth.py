@@ -24,6 +24,6 @@ oauth_grants = Table(
     Column("refresh_digest", Text, unique=True),
     Column("access_digest", Text, unique=True),
     Column("access_scopes", Json(list[str])),
-    Column("issued_at", Double, nullable=False),  # Of the code, and later of the access token.
+    Column("issued_at", Double, nullable=False),  # When the code, or later the access token, was issued.
     Index(None, "client_id"),
 )

@@ -20,7 +20,7 @@ cases = Table(
     Column("source_session", Text, index=True),
     Column("source_message", Text),
     Column("checked_draft", Text),  # The fingerprint of the draft that `verdicts` are about.
-    Column("checked_in", Text),  # The replay.
+    Column("checked_in", Text),  # The replay that gave those verdicts.
     Column("verdicts", Json(list[Verdict])),
     Column("question", Text, nullable=False),
     Column("settings", Json(), nullable=False),
@@ -34,7 +34,7 @@ replays = Table(
     Column("id", Text, primary_key=True),
     Column("agent", ForeignKey("agents.name", ondelete="CASCADE"), nullable=False, index=True),
     Column("snapshot_id", Text, nullable=False),
-    Column("draft", Text, nullable=False),  # Its fingerprint.
+    Column("draft", Text, nullable=False),  # The draft's fingerprint.
     Column("author", Text, nullable=False),
     Column("stopped", Text),  # "cancelled" or "failed".
     Column("cause", Text),
@@ -51,7 +51,7 @@ replay_turns = Table(
     Column("case_revision", Text),
     Column("source_session", Text, index=True),
     Column("source_message", Text),
-    Column("running_in", Text, index=True),  # The session, while there is one.
+    Column("running_in", Text, index=True),  # The id of its session, while it runs.
     Column("changed", Boolean),
     Column("diverged", Boolean),
     Column("failed", Boolean),
@@ -61,6 +61,6 @@ replay_turns = Table(
     Column("verdicts", Json(list[Verdict])),
     Column("old", Json(Side)),
     Column("new", Json(Side)),
-    Column("recordings", Json(list[Recording])),  # While it runs.
+    Column("recordings", Json(list[Recording])),  # Kept only while it runs.
     Index("replay_turns_unfinished_ix", "state", "place", sqlite_where=IS_UNFINISHED, postgresql_where=IS_UNFINISHED),
 )

@@ -7,9 +7,9 @@ from engine.store.tables import Json, metadata
 skills = Table(
     "skills",
     metadata,
-    Column("id", Text, primary_key=True),  # A digest of all else, so an id never names other content.
+    Column("id", Text, primary_key=True),  # A digest of the other columns, so an id never names other content.
     Column("scope", Text, nullable=False),
-    Column("agent", ForeignKey("agents.name", ondelete="CASCADE")),  # Of a private skill.
+    Column("agent", ForeignKey("agents.name", ondelete="CASCADE")),  # Set for a private skill.
     Column("name", Text, nullable=False, index=True),
     Column("is_current", Boolean, nullable=False),  # A private skill's older forms stay for the snapshots with them.
     Column("description", Text, nullable=False),
