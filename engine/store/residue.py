@@ -74,13 +74,13 @@ class Wipe:
 
     def _wipe_slice(self, layout: Layout) -> bool:
         last = min(self.pages_done + SLICE_PAGES, layout.page_count)
+        if last == layout.page_count:
+            _wipe_free_pages(self._descriptor, layout)
         for number in filter(layout.can_hold_rows, [*self._rewritten, *range(self.pages_done + 1, last + 1)]):
             start = layout.start_of(number)
             page = os.pread(self._descriptor, layout.page_size, start)
             if len(page) == layout.page_size and (region := leftover(page)):
                 os.pwrite(self._descriptor, bytes(len(region)), start + region.start)
-        if last == layout.page_count:
-            _wipe_free_pages(self._descriptor, layout)
         os.fsync(self._descriptor)
         self._rewritten.clear()
         self.pages_done = last
