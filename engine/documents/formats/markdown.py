@@ -1,18 +1,30 @@
 """Markdown, cut at its headings. HTML and DOCX come through here too."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from markdown_it import MarkdownIt
+import pyromark
 
 from engine.documents.document import Document, decode
 from engine.documents.formats import Report
 from engine.documents.jobs import Passage, Read
 
-_BLOCKS = MarkdownIt().disable("inline")
-_INLINE = MarkdownIt()
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*\n", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE)
-_LONGEST_HEADING = 200
+_LINE_BREAK = re.compile(r"\\?\n[> \t]*")
+_SIGNS = re.compile(r"^#+|\s#+$")
+_LONGEST_HEADING = 400
+"""In characters, with its markup. A longer one is read as text."""
+
+
+class _Heading(NamedTuple):
+    level: int
+    text: str
+    begins: int
+    """The first byte of its first line."""
+    ends: int
+    opens_document: bool = False
 
 
 def read(job: Read, progress: Report) -> Document:
@@ -24,18 +36,15 @@ def read(job: Read, progress: Report) -> Document:
 
 def sections(text: str, title: str = "") -> Document:
     """A top heading with which the text begins is its title, unless it has one."""
-    lines, tokens = text.split("\n"), _BLOCKS.parse(text)
-    headings = [
-        (int(token.tag[1]), _plain(tokens[place + 1].content), token.map[0], token.map[1])
-        for place, token in enumerate(tokens)
-        if token.type == "heading_open" and token.map and len(tokens[place + 1].content) <= _LONGEST_HEADING * 2
-    ]
-    if not title and headings and tokens[0].tag == "h1" and sum(level == 1 for level, *_ in headings) == 1:
-        title = headings[0][1]
+    source = text.encode()
+    headings = list(_headings(text, source))
+    top = [heading for heading in headings if heading.level == 1]
+    if not title and len(top) == 1 and top[0].opens_document:
+        title = top[0].text
     found, start = [], 0
     above: dict[int, str] = {}
-    for level, heading, begins, ends in [*headings, (0, "", len(lines), 0)]:
-        body = "\n".join(lines[start:begins]).strip()
+    for level, heading, begins, ends, _ in [*headings, _Heading(0, "", len(source), 0)]:
+        body = source[start:begins].decode().strip()
         if not body and above and level <= max(above):  # A heading with nothing under it is all there is to say.
             body = above[max(above)]
         found.append(Passage(" > ".join(each for each in above.values() if each and each != title), body))
@@ -44,7 +53,29 @@ def sections(text: str, title: str = "") -> Document:
     return Document(found, title)
 
 
-def _plain(heading: str) -> str:
-    pieces = _INLINE.parseInline(heading)[0].children or ()
-    text = "".join(piece.content or " " * piece.type.endswith("break") for piece in pieces if "html" not in piece.type)
+def _headings(text: str, source: bytes) -> Iterator[_Heading]:
+    for number, (event, place) in enumerate(pyromark.events_with_range(text)):
+        match event:
+            case {"Start": {"Heading": {"level": str(level)}}}:
+                markup = _markup(source[place["start"] : place["end"]].decode())
+                if len(markup) <= _LONGEST_HEADING:
+                    begins = source.rfind(b"\n", 0, place["start"]) + 1
+                    yield _Heading(int(level[1]), _plain(markup), begins, place["end"], number == 0)
+
+
+def _markup(heading: str) -> str:
+    """Its content on one line: without its underline or its "#" signs, and without the ">" of a quote around it."""
+    content, _, last = heading.rstrip().rpartition("\n")
+    if content:
+        return _LINE_BREAK.sub(" ", content).strip()
+    return _SIGNS.sub("", last).strip()
+
+
+def _plain(markup: str) -> str:
+    """It is parsed apart from the document's link definitions, so "[1.0]" in a changelog keeps its brackets."""
+    text = ""
+    for event in pyromark.events(f"# {markup}"):
+        match event:
+            case {"Text": str(piece)} | {"Code": str(piece)}:
+                text += piece
     return " ".join(text.rstrip("¶# ").split())

@@ -38,6 +38,10 @@ async def test_each_format_is_read_with_its_headings(site):
             "---\ntitle: Shop\n---\n# Pay\n## By *card*\nVisa.\n```\n# no heading\n```\n",
             [("Pay > By card", "Visa.\n```\n# no heading\n```")],
         ),
+        "b.md": (
+            "Grüße\n\n## [1.0] &amp; `more` ##\nNeu.\n\n> Two\n> lines\n> ---\nEnde.\n\n[1.0]: /a",
+            [("", "Grüße"), ("[1.0] & more", "Neu."), ("Two lines", "Ende.\n\n[1.0]: /a")],
+        ),
         "a.txt": ("# Plain\r\n\r\ntext".encode("utf-16"), [("", "# Plain\n\ntext")]),
         "a.html": (
             page,
