@@ -1,4 +1,4 @@
-"""Moving tallies into the daily sums."""
+"""Moving counters into the daily sums."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from engine.base.units import DAY
 from engine.messages.built_in_channels import TRIALS
 from engine.store import Query, one_at_a_time, upsert
 from engine.store.tables.config import agents
-from engine.store.tables.insight import COUNTS, canaries, figures, tallies
+from engine.store.tables.insight import COUNTS, canaries, counters, figures
 from engine.usage.counters import Count
 
 BATCH = 2000
@@ -25,13 +25,13 @@ def _adding(conn: Connection) -> ClauseElement:
     return statement.on_conflict_do_update(index_elements=figures.primary_key, set_=sums)
 
 
-_OLDEST = select(tallies.c.number).order_by(tallies.c.number).limit(bindparam("most"))
-_TAKE = Query(delete(tallies).where(tallies.c.number.in_(_OLDEST)).returning(*tallies.c[Count._fields]))
+_OLDEST = select(counters.c.number).order_by(counters.c.number).limit(bindparam("most"))
+_TAKE = Query(delete(counters).where(counters.c.number.in_(_OLDEST)).returning(*counters.c[Count._fields]))
 _ADD = Query(_adding)
 
 
 def waiting(conn: Connection) -> int:
-    return conn.execute(select(func.count()).select_from(tallies)).scalar_one()
+    return conn.execute(select(func.count()).select_from(counters)).scalar_one()
 
 
 def roll_up(conn: Connection) -> list[str]:
@@ -39,9 +39,9 @@ def roll_up(conn: Connection) -> list[str]:
     one_at_a_time(conn, "folding")
     if not (taken := [Count(*row) for row in _TAKE(conn, {"most": BATCH})]):
         return []
-    named = select(agents.c.name).where(agents.c.name.in_({tally.agent for tally in taken})).order_by(agents.c.name)
+    named = select(agents.c.name).where(agents.c.name.in_({count.agent for count in taken})).order_by(agents.c.name)
     existing = list(conn.scalars(named.with_for_update(read=True, key_share=True)))
-    periods = _canary_periods(conn, existing, since=min(tally.at for tally in taken))
+    periods = _canary_periods(conn, existing, since=min(count.at for count in taken))
     sums: defaultdict[tuple[Any, ...], dict[str, float]] = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
     for agent, channel, version, at, cost, counts in taken:
         if agent in periods:

@@ -1,6 +1,6 @@
 """Why a message cannot be taken. The checks come in the order in which they decide."""
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam
 
 from engine.agents import Limits, Snapshot
 from engine.base.text import tokens
@@ -8,22 +8,15 @@ from engine.errors import Conflict, Problem, TooLarge, TooMany
 from engine.messages import Inbound, Origin
 from engine.sessions.locked import Locked
 from engine.sessions.work import Session
-from engine.store import Query, one_at_a_time
 from engine.store.tables.sessions import messages
-from engine.usage import budgets, monthly_budgets
+from engine.usage import Quota, Window, budgets, monthly_budgets
 
 WAITING_CHARACTERS = 8_192
 
 REPEATING = ("rate_limited", "queue_full", "budget_spent", "monthly_budget_spent")
 """Refusals that come in runs. Only the first of a run gets a notice."""
 
-_RECENT = Query(
-    select(func.count(), func.min(messages.c.created_at)).where(
-        messages.c.sender == bindparam("sender"),
-        messages.c.created_at > bindparam("since"),
-        messages.c.status != "refused",
-    )
-)
+_SENT = Window(messages.c.created_at, messages.c.sender == bindparam("sender"), messages.c.status != "refused")
 
 
 def sender(origin: Origin, inbound: Inbound) -> str | None:
@@ -46,15 +39,12 @@ def find(locked: Locked, origin: Origin, inbound: Inbound, snapshot: Snapshot | 
 
 
 def _too_often(locked: Locked, origin: Origin, inbound: Inbound) -> Problem | None:
-    if not origin.messages_per_minute:
+    """The sender's messages in other sessions count too."""
+    if not (origin.messages_per_minute and (who := sender(origin, inbound))):
         return None
-    who = sender(origin, inbound)
-    one_at_a_time(locked.conn, f"sender:{who}")  # Its other sessions count too.
-    [(count, oldest)] = _RECENT(locked.conn, {"sender": who, "since": locked.now - 60})
-    if count < origin.messages_per_minute:
-        return None
-    message = f"The limit is {origin.messages_per_minute} messages a minute."
-    return TooMany("rate_limited", message, retry_after=int(oldest + 61 - locked.now))
+    message = "The limit is {limit} messages a minute."
+    quota = Quota(f"sender:{who}", origin.messages_per_minute, 60, "rate_limited", message)
+    return _SENT.refusal(locked.conn, quota, locked.now, sender=who)
 
 
 def _too_long(session: Session, inbound: Inbound, limits: Limits) -> Problem | None:
@@ -77,10 +67,8 @@ def _oversized(inbound: Inbound, limits: Limits) -> Problem | None:
 
 def budget_spent(locked: Locked, origin: Origin) -> Problem | None:
     conn, now = locked.conn, locked.now
-    if origin.daily_tokens and origin.budget and budgets.spent(conn, origin.budget, now) >= origin.daily_tokens:
-        wait = budgets.seconds_until_renewal(now)
-        return TooMany("budget_spent", "The token budget for today is spent.", retry_after=wait)
-    return monthly_budgets.refusal(conn, origin.agent, locked.monthly_budget, now)
+    daily = budgets.refusal(conn, origin.budget, origin.daily_tokens, now)
+    return daily or monthly_budgets.refusal(conn, origin.agent, locked.monthly_budget, now)
 
 
 def _no_room(session: Session, inbound: Inbound, snapshot: Snapshot) -> Problem | None:

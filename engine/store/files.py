@@ -69,25 +69,23 @@ def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
     return declared
 
 
-async def upload(
-    store: Store, uploader: str, name: str, declared: str | None, spool: Spool, allowance: int
-) -> Attachment:
-    """Keep a file for a message to come. An uploader's unsent files may have `allowance` bytes in all.
+async def upload(store: Store, uploader: str, name: str, declared: str | None, spool: Spool, quota: int) -> Attachment:
+    """Keep a file for a message to come. An uploader's unsent files may have `quota` bytes in all.
 
     Only one piece is in memory, and each is a transaction of its own, so that other writes get in between. Nobody
     learns the file's id before the last one, so what a crash leaves is dropped like any upload that is not sent.
     """
     beginning = inline(name, declared, await spool.read(0, PIECE_BYTES), uploader)
-    attachment = await store.write(_begin_upload, replace(beginning, size=spool.size), allowance)
+    attachment = await store.write(_begin_upload, replace(beginning, size=spool.size), quota)
     assert attachment.id
     for place, start in enumerate(range(PIECE_BYTES, spool.size, PIECE_BYTES), 1):
         await store.write(_continue_upload, attachment.id, place, await spool.read(start, PIECE_BYTES))
     return attachment
 
 
-def _begin_upload(conn: Connection, file: Inline, allowance: int) -> Attachment:
+def _begin_upload(conn: Connection, file: Inline, quota: int) -> Attachment:
     unsent = files.c.session_id.is_(None) & (files.c.uploader == file.uploader)
-    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + (file.size or 0) > allowance:
+    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + (file.size or 0) > quota:
         raise TooMany("too_many_uploads", "Too many files were uploaded and not sent.", retry_after=60)
     return _insert(conn, file, None)
 

@@ -2,6 +2,17 @@
 
 from engine.usage.cleanup import UsageCleanup
 from engine.usage.progress import Progress
-from engine.usage.quotas import Meter, Quota, UsedUp
+from engine.usage.quotas import Meter, Quota, UsedUp, Window
 
-__all__ = ["Meter", "Progress", "Quota", "UsageCleanup", "UsedUp", "budgets", "counters", "monthly_budgets", "quotas"]
+__all__ = [
+    "Meter",
+    "Progress",
+    "Quota",
+    "UsageCleanup",
+    "UsedUp",
+    "Window",
+    "budgets",
+    "counters",
+    "monthly_budgets",
+    "quotas",
+]

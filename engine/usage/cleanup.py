@@ -1,11 +1,9 @@
-"""Forgets the counts of network addresses and daily budgets once their periods are over."""
-
-import time
+"""Forgets the counts of quotas once their periods are over."""
 
 from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.store import Store
-from engine.usage import budgets, quotas
+from engine.usage import quotas
 
 SWEEP_SECONDS = 600
 
@@ -19,4 +17,3 @@ class UsageCleanup(Service):
 
     async def sweep(self) -> None:
         await self._store.write(quotas.drop_renewed)
-        await self._store.write(budgets.drop_past, time.time())

@@ -7,10 +7,10 @@ from typing import NamedTuple, Protocol
 from sqlalchemy import Connection, insert
 
 from engine.store import Query
-from engine.store.tables.insight import FIRST_TOKEN_BOUNDS, FIRST_TOKEN_CLASSES, tallies
+from engine.store.tables.insight import FIRST_TOKEN_BOUNDS, FIRST_TOKEN_CLASSES, counters
 from engine.usage.progress import Progress
 
-_ADD = Query(insert(tallies))
+_ADD = Query(insert(counters))
 
 
 class Place(Protocol):

@@ -6,18 +6,20 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, bindparam, func, select
 
 from engine.base.units import DAY
-from engine.errors import TooMany
 from engine.store import Query
-from engine.store.tables.insight import figures, tallies
+from engine.store.tables.insight import counters, figures
+from engine.usage.quotas import Quota, UsedUp
 
 _COST = func.coalesce(func.sum(figures.c.cost), 0.0)
-_FRESH_COST = func.coalesce(func.sum(tallies.c.cost), 0.0)
-# One statement, so that a tally which is folded meanwhile counts once.
+_FRESH_COST = func.coalesce(func.sum(counters.c.cost), 0.0)
+# One statement, so that a counter which is rolled up meanwhile counts once.
 _SPENT = Query(
     select(
-        select(_COST).where(figures.c.agent == bindparam("agent"), figures.c.day >= bindparam("day")).label("folded"),
+        select(_COST)
+        .where(figures.c.agent == bindparam("agent"), figures.c.day >= bindparam("day"))
+        .label("rolled_up"),
         select(_FRESH_COST)
-        .where(tallies.c.agent == bindparam("agent"), tallies.c.at >= bindparam("at"))
+        .where(counters.c.agent == bindparam("agent"), counters.c.at >= bindparam("at"))
         .label("fresh"),
     )
 )
@@ -33,12 +35,13 @@ def month(now: float) -> range:
 def spent(conn: Connection, agent: str, now: float) -> float:
     """By every turn that has ended, on whichever replica."""
     first = month(now).start
-    [(folded, fresh)] = _SPENT(conn, {"agent": agent, "day": first, "at": float(first * DAY)})
-    return round(float(folded + fresh), 9)
+    [(rolled_up, fresh)] = _SPENT(conn, {"agent": agent, "day": first, "at": float(first * DAY)})
+    return round(float(rolled_up + fresh), 9)
 
 
-def refusal(conn: Connection, agent: str, budget: float | None, now: float) -> TooMany | None:
-    if budget is None or spent(conn, agent, now) < budget:
+def refusal(conn: Connection, agent: str, budget: float | None, now: float) -> UsedUp | None:
+    if budget is None:
         return None
-    wait = int(month(now).stop * DAY - now) + 1
-    return TooMany("monthly_budget_spent", "The agent's budget for this month is spent.", retry_after=wait)
+    days, message = month(now), "The agent's budget for this month is spent."
+    quota = Quota(f"cost:{agent}", budget, len(days) * DAY, "monthly_budget_spent", message)
+    return quota.refusal(spent(conn, agent, now), wait=days.stop * DAY - now)

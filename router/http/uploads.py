@@ -59,12 +59,12 @@ async def store(
     name: str,
     media_type: str | None,
     spool: Spool,
-    allowance: int = 40 * LARGEST_UPLOAD,
+    quota: int = 40 * LARGEST_UPLOAD,
 ) -> Attachment:
-    """Keep a file for an hour, for a message of the same `uploader`, whose unsent ones may have `allowance` bytes."""
+    """Keep a file for an hour, for a message of the same `uploader`, whose unsent ones may have `quota` bytes."""
     if not spool.size:
         raise _empty()
-    return await files.upload(engine.store, uploader, name, media_type, spool, allowance)
+    return await files.upload(engine.store, uploader, name, media_type, spool, quota)
 
 
 def _empty() -> Invalid:
@@ -92,7 +92,7 @@ async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment])
 
 
 async def serve(call: Call, session: Session, file_id: str) -> Response:
-    """A file that a platform still holds is fetched first. Somebody has asked for it, so no allowance applies."""
+    """A file that a platform still holds is fetched first. Somebody has asked for it, so no quota applies."""
     engine = call.engine
     file = (await engine.store.read(files.of_session, session.id, [file_id])).get(file_id)
     wanted = not file or file.problem in (NOT_FETCHED_YET, OVER_QUOTA)

@@ -60,7 +60,7 @@ async def test_a_refused_file_is_not_downloaded_until_the_team_opens_it(telegram
     assert ok(await site.admin.get("/api/channels/line"))["problem"] is None
 
 
-async def test_each_member_of_a_group_has_an_allowance_of_their_own(telegram, site):
+async def test_each_member_of_a_group_has_a_quota_of_their_own(telegram, site):
     await telegram.connect(site, contact_upload_megabytes_per_day=1)
     for member in (7, 8):
         document = telegram.upload(b"x" * 600_000, file_name="notes.txt", mime_type="text/plain")

@@ -67,7 +67,7 @@ async def test_each_call_of_a_step_needs_its_own_approval(chat, shop, model):
     assert shop.runs == [("pay", {"order": 1})]
 
 
-async def test_neither_an_approval_nor_an_allowance_follows_a_name_to_another_server(chat, shop):
+async def test_neither_an_approval_nor_a_standing_permission_follows_a_name_to_another_server(chat, shop):
     ok(await chat.http.put("/api/me/tool-choices/shop", json={"allowed": ["fetch"]}))
     await chat.call("pay")
     ok(await chat.http.put("/api/me/mcp-servers/shop", json={"url": f"{shop.url}?other"}))

@@ -152,7 +152,7 @@ def former(settings, tmp_path, monkeypatch):
     async def make(contents):
         with monkeypatch.context() as patched:
             for store in ("sqlite", "postgres"):
-                patched.setattr(f"engine.store.interface.{store}.migrate", lambda conn: fill(conn, contents))
+                patched.setattr(f"engine.store.{store}.migrate", lambda conn: fill(conn, contents))
             await (await open_it()).close()
         return open_it
 

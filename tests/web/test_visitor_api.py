@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from engine.sessions import transcript
-from engine.store.tables.visitors import allowances as allowance_rows
+from engine.store.tables.usage import quotas as quota_rows
 from engine.usage import quotas
 from tests.site import ok, refused, until
 from tests.web.visitors import PIXEL, SECRET, Visitor, identity, share, widget
@@ -102,13 +102,13 @@ async def test_new_tokens_and_forged_headers_do_not_get_round_the_limit_of_an_ad
 
     store, minute_passes = (
         site.app.engine.store,
-        update(allowance_rows).values(renews_at=allowance_rows.c.renews_at - 61),
+        update(quota_rows).values(renews_at=quota_rows.c.renews_at - 61),
     )
     await store.write(lambda conn: conn.execute(minute_passes).rowcount)
     ok(await Visitor(site, channel).post("hi"))
     await store.write(lambda conn: conn.execute(minute_passes).rowcount)
     await store.write(quotas.drop_renewed)
-    assert await store.read(lambda conn: conn.scalar(select(func.count()).select_from(allowance_rows))) == 1
+    assert await store.read(lambda conn: conn.scalar(select(func.count()).select_from(quota_rows))) == 1
 
 
 @behind_a_proxy

@@ -30,7 +30,7 @@ def _agent() -> Column[str]:
 
 
 # What is not yet in `figures`. A turn only inserts here, without even a foreign key, so no turn waits for another.
-tallies = Table(
+counters = Table(
     "tallies",
     metadata,
     Column("number", Serial, primary_key=True),

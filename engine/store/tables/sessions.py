@@ -49,7 +49,7 @@ sessions = Table(
     Column("is_group", Boolean, nullable=False),
     Column("language", Text),
     Column("address", Json(Address)),
-    Column("budget", Text),  # The rows of `spending` that its turns count towards.
+    Column("budget", Text),  # The daily budget that its turns count towards.
     Column("pinned_snapshot_id", Text),  # Runs instead of the live snapshot. Never set for a channel.
     Column("with_staff", Boolean, nullable=False),
     Column("transferred", Boolean, nullable=False),  # The platform's own staff have it.
@@ -200,16 +200,6 @@ previews = Table(
     session_id(primary_key=True),
     Column("reply_id", Text, nullable=False),
     Column("state", Json()),
-)
-
-spending = Table(
-    "spending",
-    metadata,
-    Column("budget", Text, primary_key=True),
-    Column("day", Integer, primary_key=True),  # Days since the epoch, in UTC.
-    Column("writer", Integer, primary_key=True),  # PostgreSQL's process id of a connection; 0 on SQLite.
-    Column("tokens", BigInteger, nullable=False),
-    sqlite_with_rowid=False,
 )
 
 

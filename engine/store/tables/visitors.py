@@ -1,6 +1,6 @@
 """What the visitors of public pages leave behind, beside their messages."""
 
-from sqlalchemy import BigInteger, Column, Double, Integer, Table, Text
+from sqlalchemy import Column, Double, Integer, Table, Text
 
 from engine.store.tables import metadata
 from engine.store.tables.sessions import session_id
@@ -13,14 +13,5 @@ ratings = Table(
     Column("version", Integer),
     Column("rating", Text, nullable=False),
     Column("created_at", Double, nullable=False),
-    sqlite_with_rowid=False,
-)
-
-allowances = Table(
-    "allowances",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("used", BigInteger, nullable=False),
-    Column("renews_at", Double),  # Null for one that never does.
     sqlite_with_rowid=False,
 )
