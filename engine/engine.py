@@ -3,30 +3,31 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Concatenate, Protocol
+from typing import IO, TYPE_CHECKING, Any, Concatenate, Protocol
 
 from sqlalchemy import Connection
 
 from engine.abilities import Attributes, Handoff, HttpTools, KeyEvents, Knowledge, Mcp, Pins, Skills
-from engine.agents import Publisher, stored_agents
+from engine.agents import DryRun, Publisher, stored_agents
 from engine.archives import Archiver
 from engine.base.retries import LOOK_SECONDS
 from engine.base.service import Service
 from engine.base.settings import EngineSettings
 from engine.base.tasks import Tasks
-from engine.chats import ChatTools
+from engine.chats import ChatTools, HostedChats
+from engine.contacts import ContactBook
 from engine.desk import Deadlines, intake, signals
 from engine.errors import Unavailable, Upstream
 from engine.guard import Guard
-from engine.insight import Insight
-from engine.knowledge import Library
+from engine.insight import Insight, Reports
+from engine.knowledge import KnowledgeEditor, Library
 from engine.live import AwaitedReply, Feed, Happened, Live, broadcasts
 from engine.messages import Attachment, Inbound, Origin, Signal
 from engine.models import Models
-from engine.privacy import Eraser
-from engine.replay import Recordings, ReplayRunner, gate
+from engine.privacy import Eraser, export
+from engine.replay import Recordings, ReplayRunner, Replays, gate
 from engine.search import Indexer
-from engine.sessions import LEASE_SECONDS, Change, Pulse, RestorePause, Session, Work, leases, turns
+from engine.sessions import LEASE_SECONDS, Change, Pulse, RestorePause, Session, Work, leases, transcript, turns
 from engine.skills import Platform
 from engine.store import P, Spools, Store, Vault
 from engine.tools import McpConnections
@@ -126,8 +127,14 @@ class Engine:
         self.indexer = Indexer(store)
         self.archiver = Archiver(store, settings.data_dir)
         self.eraser = Eraser(store, transact, self.runner.forget, self.archiver, self.pause)
-        self.replays = ReplayRunner(store, transact, self.models, self.runner, self.abilities.tool_names())
+        self.replay_runner = ReplayRunner(store, transact, self.models, self.runner, self.abilities.tool_names())
         self.usage_cleanup = UsageCleanup(store)
+        self.contacts = ContactBook(store)
+        self.reports = Reports(store, self.publisher, settings.currency)
+        self.replays = Replays(store, transact, self.publisher, self.replay_runner.look)
+        self.knowledge_editor = KnowledgeEditor(store, vault, self.knowledge)
+        self.dry_run = DryRun(store, vault, guard, self.publisher)
+        self.chats = HostedChats(store, transact, self.archiver, self.archive)
 
         self._services: list[Service] = [
             self.pause,
@@ -144,7 +151,7 @@ class Engine:
             self.indexer,
             self.archiver,
             self.eraser,
-            self.replays,
+            self.replay_runner,
             self.usage_cleanup,
         ]
 
@@ -220,6 +227,10 @@ class Engine:
             feed.close()
         return feed
 
+    async def agent_session(self, session_id: str) -> Session:
+        """The session, if it is one that the team may see."""
+        return await self.store.read(transcript.agent_session, session_id)
+
     async def stop(self, session_id: str) -> bool:
         """End the running turn, keeping its text so far. Tells whether there was one."""
         session = (await self.transact(turns.request_stop, session_id)).session
@@ -236,6 +247,15 @@ class Engine:
         if turn.ending and turn.ending.code:
             raise Upstream("compaction_failed", f"Nothing was changed. {turn.ending.cause}")
         return turn.work.session.cursor > change.session.cursor
+
+    async def archive(self, session_id: str) -> None:
+        """Write the session to an archive, and remove the live copy."""
+        await self.archiver.archive(session_id)
+        self.runner.forget(session_id)
+
+    async def export_contact(self, contact: str) -> IO[bytes]:
+        """A zip file of all that is stored of the contact. The caller closes it."""
+        return await export.as_zip(self.store, self.archiver, contact)
 
     async def publish(
         self,
@@ -273,7 +293,7 @@ class Engine:
             self._surroundings.deliver(session.id)
         if change.ended:
             self.insight.notice_failure(change)
-            self.replays.notice_ending(change)
+            self.replay_runner.notice_ending(change)
         self.knowledge.bulk.note_activity()
         self._surroundings.count(change)
 

@@ -57,14 +57,17 @@ class Application:
             built_in_channels.API: Webhooks(store, vault, guard),
             built_in_channels.ALERTS: AlertWebhooks(store, vault, guard),
         }
-        self.channels = Channels(store, vault, guard, partial(RunningChannel, engine, settings.public_url))
+        run_channel = partial(
+            RunningChannel, store, vault, guard, relay, engine.pause, engine.runner, engine.receive, settings.public_url
+        )
+        self.channels = Channels(store, vault, guard, run_channel)
         self.channel_cleanup = ChannelCleanup(store)
         self.previews = Previews(store, engine.live, self.channels)
         self.outbox = Outbox(store, engine.pause, self.channels, self.previews, webhooks)
         self.answer_queue = AnswerQueue(store, engine.transact, engine.runner, engine.pause)
         self.alerts = Alerts(store, vault, self.channels, self.outbox, settings.public_url)
         self.storage = Storage(store, settings.data_dir)
-        self.chat_servers = Servers(engine, TOOLS, self.api_for)
+        self.chat_servers = Servers(store, vault, guard, settings.mcp_servers, TOOLS, self.api_for)
         self.metrics = Metrics()
         self.streams = Streams()
 

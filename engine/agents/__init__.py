@@ -3,6 +3,7 @@
 from engine.agents.attribute_definitions import AttributeName, Definition, Value
 from engine.agents.canaries import Canary
 from engine.agents.draft import MOST_ATTACHMENT_BYTES, Draft, Limits
+from engine.agents.dry_run import DryRun
 from engine.agents.freezer import Freezer
 from engine.agents.handoff_settings import HandoffSettings
 from engine.agents.key_event_settings import Type
@@ -19,6 +20,7 @@ __all__ = [
     "Canary",
     "Definition",
     "Draft",
+    "DryRun",
     "Freezer",
     "HandoffSettings",
     "Key",

@@ -9,7 +9,8 @@ from engine.agents import snapshots
 from engine.agents.snapshots import Body
 from engine.errors import Conflict
 from engine.models import Profile
-from engine.store import resources
+from engine.store import Vault, resources
+from engine.store.resources import Precondition, Stored
 from engine.store.tables.config import agents
 
 ADVICE = "input_price and output_price, which may be 0"
@@ -58,6 +59,13 @@ def kept(conn: Connection) -> Iterator[None]:
             f"{ADVICE}. To give it another model, first publish the agent, so that its version holds today's prices."
         )
         raise Conflict("prices_missing", message, agents=names)
+
+
+def save_profile(
+    conn: Connection, vault: Vault, name: str, profile: Profile, precondition: Precondition, owner: str
+) -> Stored[Profile]:
+    with kept(conn):
+        return resources.save(conn, vault, name, profile, precondition, owner)
 
 
 def _model(body: Body, name: str) -> str:

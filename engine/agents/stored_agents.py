@@ -1,6 +1,6 @@
 """An agent's row and its versions. Each function is one transaction, or a part of one."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
@@ -27,6 +27,23 @@ class Version(Struct):
 
 def load_draft(conn: Connection, name: str) -> Draft:
     return Draft.parse(require(conn, name).draft)
+
+
+def names(conn: Connection) -> list[str]:
+    return sorted(conn.scalars(select(agents.c.name)))
+
+
+def live_snapshot(conn: Connection, name: str) -> snapshots.Snapshot | None:
+    snapshot_id = require(conn, name).live_snapshot_id
+    return snapshots.load(conn, snapshot_id) if snapshot_id else None
+
+
+def decide_canary(
+    conn: Connection, name: str, state: Literal["promoted", "withdrawn"], version: int | None
+) -> tuple[canaries.Canary, str | None]:
+    """End the open canary. Gives it, and the `retention_notice` that holds afterwards."""
+    require(conn, name)
+    return canaries.decide(conn, name, state, version), retention_notice(conn, name)
 
 
 def retention_notice(conn: Connection, name: str, version: int | None = None) -> str | None:

@@ -1,6 +1,6 @@
 """Archives: a session or chat as one `.json.zst`, in place of its rows."""
 
 from engine.archives.archiver import Archiver
-from engine.archives.catalogue import Archive
+from engine.archives.catalogue import Archive, Archives
 
-__all__ = ["Archive", "Archiver", "catalogue", "folder", "format", "parts"]
+__all__ = ["Archive", "Archiver", "Archives", "folder", "parts"]

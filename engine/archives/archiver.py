@@ -13,14 +13,17 @@ from typing import IO, TypeVar
 
 from sqlalchemy import Connection, Table
 
-from engine.archives import exchange, folder, format, parts, viewer
+from engine.archives import catalogue, exchange, folder, format, parts, viewer
+from engine.archives.catalogue import Archive, Archives
 from engine.archives.exchange import Packed
 from engine.archives.viewer import WantsFile
 from engine.base import disk
 from engine.base.service import Service
 from engine.base.tasks import Tasks
-from engine.errors import Unavailable
+from engine.contacts import Identity, links
+from engine.errors import Conflict, Unavailable
 from engine.store import File, Store, file_pieces, files
+from engine.store.tables.contacts import key_events
 
 T = TypeVar("T")
 
@@ -52,6 +55,16 @@ class Archiver(Service):
         await self._store.write(exchange.remove, session_id)
         await self.sweep()
 
+    async def describe(self, session_id: str, owner: str | None = None) -> Archive:
+        """An agent's archive or, with `owner`, one of that account's archived chats."""
+        return await self._store.read(catalogue.get, session_id, owner)
+
+    async def find(
+        self, text: str, limit: int, before: str | None, *, agent: str | None = None, owner: str | None = None
+    ) -> Archives:
+        """Search the titles of the agents' archives or, with `owner`, of that account's archived chats."""
+        return await self._store.read(catalogue.find, owner, agent, text, limit, before)
+
     async def content(self, session_id: str) -> IO[bytes]:
         """The archive as an open file, which the caller closes."""
         async with self._busy:
@@ -76,6 +89,18 @@ class Archiver(Service):
     async def linked(self, session_id: str, table: Table) -> list[str]:
         with await self.content(session_id) as content:
             return await asyncio.to_thread(viewer.linked, content, table)
+
+    async def key_events_opened_in(self, session_id: str) -> list[str]:
+        """Their ids, which only the archive holds. A damaged archive names none, so that it blocks no erasure."""
+        try:
+            return await self.linked(session_id, key_events)
+        except Conflict:
+            return []
+
+    async def key_events_of(self, identity: Identity) -> list[str]:
+        """The ids of the key events that were opened in the identity's archived sessions."""
+        archived = await self._store.read(links.archives_under, identity)
+        return [each for session_id in archived for each in await self.key_events_opened_in(session_id)]
 
     async def sweep(self) -> None:
         """Delete the files whose row is gone or never came."""

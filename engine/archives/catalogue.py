@@ -1,14 +1,14 @@
 """Finding archives without opening them."""
 
+from typing import Any
+
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, Select, select
 
 from engine.archives.exchange import missing
+from engine.archives.format import SUFFIX
 from engine.base.pages import cut
 from engine.store.tables.archives import archives
-
-OF_AGENTS = archives.c.agent.is_not(None)
-"""The archives that are the team's to see."""
 
 
 class Archive(Struct):
@@ -23,6 +23,10 @@ class Archive(Struct):
     updated_at: float
     archived_at: float
 
+    @property
+    def file_name(self) -> str:
+        return self.id + SUFFIX
+
 
 class Archives(Struct, omit_defaults=True):
     archives: list[Archive]
@@ -32,17 +36,24 @@ class Archives(Struct, omit_defaults=True):
 _ARCHIVE = select(*(archives.c[name] for name in Archive.__struct_fields__))
 
 
-def get(conn: Connection, whose: ColumnElement[bool], session_id: str) -> Archive:
-    if row := conn.execute(_ARCHIVE.where(whose, archives.c.id == session_id)).first():
+def get(conn: Connection, session_id: str, owner: str | None) -> Archive:
+    if row := conn.execute(_visible_to(owner).where(archives.c.id == session_id)).first():
         return Archive(*row)
     raise missing()
 
 
-def find(conn: Connection, whose: ColumnElement[bool], text: str, limit: int, before: str | None) -> Archives:
+def find(conn: Connection, owner: str | None, agent: str | None, text: str, limit: int, before: str | None) -> Archives:
     """The archives whose title holds each word of `text`, the latest begun first."""
     words = (archives.c.title_words.contains(word, autoescape=True) for word in text.casefold().split())
-    query = _ARCHIVE.where(whose, *words)
+    query = _visible_to(owner).where(*words)
+    if agent:
+        query = query.where(archives.c.agent == agent)
     if before:
         query = query.where(archives.c.id < before)
     found = [Archive(*row) for row in conn.execute(query.order_by(archives.c.id.desc()).limit(limit + 1))]
     return Archives(*cut(found, limit))
+
+
+def _visible_to(owner: str | None) -> Select[*tuple[Any, ...]]:
+    """An account's own archived chats or, without an owner, the agents' archives, which the whole team may see."""
+    return _ARCHIVE.where(archives.c.agent.is_not(None) if owner is None else archives.c.owner == owner)

@@ -13,6 +13,11 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def whole_number(text: str, most_digits: int = 18) -> int | None:
+    """The number, if the text is ASCII digits and nothing else. Up to 18 digits fit a 64-bit column."""
+    return int(text) if text.isascii() and text.isdecimal() and len(text) <= most_digits else None
+
+
 def tokens(text: str) -> int:
     """A cautious estimate that needs no tokenizer."""
     size = len(text) if text.isascii() else len(text.encode(errors="replace"))

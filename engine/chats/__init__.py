@@ -2,6 +2,7 @@
 
 from engine.chats.ability import ChatTools
 from engine.chats.chat_turns import Writer
+from engine.chats.hosted_chats import HostedChats
 from engine.chats.stored_chats import Archived, MessageMode
 from engine.chats.views import ChatPage, ChatView, WholeCall
 
@@ -10,6 +11,7 @@ __all__ = [
     "ChatPage",
     "ChatTools",
     "ChatView",
+    "HostedChats",
     "MessageMode",
     "WholeCall",
     "Writer",
@@ -17,5 +19,4 @@ __all__ = [
     "export",
     "fill",
     "stored_chats",
-    "views",
 ]

@@ -12,7 +12,7 @@ from engine.chats import stored_chats
 from engine.chats.stored_chats import Chat, MessageMode
 from engine.desk import intake
 from engine.errors import Conflict
-from engine.messages import Inbound, Origin, built_in_channels
+from engine.messages import Inbound, Origin, Pause, built_in_channels
 from engine.sessions import Change, Locked, inbox
 from engine.store import Query
 from engine.store.tables.chats import chats
@@ -65,6 +65,19 @@ def carry_on(conn: Connection, writer: Writer, chat_id: str) -> Change:
     if not ended_at_limit(conn, chat_id):
         raise Conflict("not_paused", "The chat has nothing to continue.")
     return receive(conn, writer, Inbound(chat_id, GO_ON))
+
+
+def answer_question(conn: Connection, owner: str, chat_id: str, pause: Pause, instead: str | None = None) -> Change:
+    """Let the tool call that the chat waits for run, or give the model `instead` as its result."""
+    locked, _ = stored_chats.lock(conn, owner, chat_id)
+    if pauses.find(conn, chat_id) != pause:  # The call's id is not enough, since some models always use the same.
+        raise not_waiting()
+    pauses.resume(locked, pause.call_id, instead)
+    return locked.save()
+
+
+def not_waiting() -> Conflict:
+    return Conflict("not_paused", "The chat is not waiting for this.")
 
 
 def end_stopped_pause(conn: Connection, owner: str, chat_id: str) -> Change:

@@ -6,7 +6,9 @@ from msgspec import Struct
 from pydantic import StringConstraints
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal_column, select, update
 
+from engine.agents import stored_agents
 from engine.base.ids import new_id
+from engine.contacts import identities
 from engine.errors import NotFound
 from engine.store import Query
 from engine.store.tables import NOW
@@ -63,6 +65,16 @@ def where(conn: Connection, *conditions: ColumnElement[bool], limit: int | None 
     return [KeyEvent(**row) for row in conn.execute(EVERY.where(*conditions).limit(limit)).mappings()]
 
 
+def page(conn: Connection, agent: str | None, status: Status | None, limit: int, before: str | None) -> list[KeyEvent]:
+    """The key events of all contacts but trials, newest first. Without a `status`, the unresolved ones."""
+    conditions = [~contacts.c.is_trial, key_events.c.status == status if status else IS_UNRESOLVED]
+    if agent:
+        conditions.append(key_events.c.agent == agent)
+    if before:
+        conditions.append(key_events.c.id < before)
+    return where(conn, *conditions, limit=limit)
+
+
 def get(conn: Connection, event_id: str) -> KeyEvent:
     for event in where(conn, key_events.c.id == event_id):
         return event
@@ -74,6 +86,13 @@ def add(conn: Connection, contact: str, agent: str, **fields: Any) -> KeyEvent:
     row = {"id": new_id("kev"), "contact_id": contact, "agent": agent, "priority": "normal", "status": "open", **fields}
     conn.execute(insert(key_events).values(**row, created_at=NOW, updated_at=NOW))
     return get(conn, row["id"])
+
+
+def add_by_staff(conn: Connection, /, contact: str, agent: str, **fields: Any) -> KeyEvent:
+    """What the staff write counts as verified."""
+    identities.require(conn, contact)
+    stored_agents.require(conn, agent)
+    return add(conn, contact, agent, **fields, verified=True)
 
 
 def change(conn: Connection, /, event_id: str, **fields: Any) -> KeyEvent:

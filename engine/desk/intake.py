@@ -1,16 +1,42 @@
 """Taking a message in. One transaction decides who gets it: the agent, the staff, or nobody."""
 
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from engine.contacts import definitions
+from engine.contacts.attributes import Signed
 from engine.desk import deadlines, follow_ups
 from engine.errors import Conflict
 from engine.messages import Inbound, Origin
 from engine.sessions import Arrival, Change, Locked, inbox, refusals
+from engine.store import files
+from engine.usage import Quota, quotas
 
 
 def receive(conn: Connection, origin: Origin, inbound: Inbound) -> Change:
     """The entry for channels. It has no way to name a snapshot, so it runs the live one."""
     return accept(inbox.open_session(conn, origin, inbound), origin, inbound)
+
+
+def receive_from_visitor(
+    conn: Connection,
+    origin: Origin,
+    inbound: Inbound,
+    uploader: str,
+    upload_ids: Sequence[str],
+    limits: list[Quota],
+    signed: Signed | None,
+) -> Change:
+    """`receive` with the visitor's uploads attached. A new message uses up `limits`, and stores signed attributes."""
+    attachments = tuple(files.uploaded(conn, uploader, file_id) for file_id in upload_ids)
+    change = receive(conn, origin, replace(inbound, attachments=attachments))
+    if not change.duplicate:
+        quotas.use(conn, limits)
+        if signed:
+            definitions.take_signed(conn, change.session, signed)
+    return change
 
 
 def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:

@@ -1,13 +1,16 @@
 """What the staff do with a session. A person who answers holds it, so that two never answer at once."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 from sqlalchemy import Connection
 
 from engine.desk import deadlines, follow_ups, handoff, handoff_records, notes
 from engine.desk.notes import Note
-from engine.errors import Conflict
+from engine.errors import Conflict, NotFound
 from engine.messages import Entry
-from engine.sessions import Change, Locked
+from engine.sessions import Change, Locked, Transact
+from engine.store import Store
 
 
 class Person(Struct, frozen=True):
@@ -49,6 +52,13 @@ def release(conn: Connection, session_id: str, person: Person | None) -> Change:
     if (record := handoff_records.unsettled(conn, session_id)) and record.holder_id:
         deadlines.wait_for_staff(locked, locked.snapshot())
     return locked.save()
+
+
+async def release_all(store: Store, transact: Transact, person: Person) -> None:
+    """Give up every claim of the person, as when their account is removed."""
+    for session_id in await store.read(handoff_records.held_by, person.id):
+        with suppress(NotFound, Conflict):  # The session has been deleted or taken over meanwhile.
+            await transact(release, session_id, person)
 
 
 def hand_back(conn: Connection, session_id: str, person: Person | None) -> Change:

@@ -2,7 +2,8 @@
 
 from engine.insight.budget import Budget, BudgetSettings
 from engine.insight.comparison import Comparison
-from engine.insight.figures import Dimension, Figures
+from engine.insight.figures import Dimension, Figures, Group, Selection
+from engine.insight.reports import Reports
 from engine.insight.rollup_service import Insight
 from engine.insight.unanswered import Unanswered
 
@@ -12,11 +13,9 @@ __all__ = [
     "Comparison",
     "Dimension",
     "Figures",
+    "Group",
     "Insight",
+    "Reports",
+    "Selection",
     "Unanswered",
-    "budget",
-    "comparison",
-    "figures",
-    "rollup_steps",
-    "unanswered",
 ]

@@ -25,6 +25,8 @@ class Archives(Protocol):
 
     async def restore(self, session_id: str) -> None: ...
 
+    async def key_events_opened_in(self, session_id: str) -> list[str]: ...
+
     async def sweep(self) -> None:
         """Delete the files of archives whose rows are gone."""
 
@@ -66,6 +68,18 @@ class Eraser(Service):
             if await store.write(erasure.delete_contact, contact):
                 await self.scrub()
                 return count
+
+    async def erase_session(self, session_id: str) -> None:
+        """Delete one session, with the key events that were opened in it."""
+        await self._transact(erasure.delete_on_request, session_id)
+        self._forget(session_id)
+        await self.scrub()
+
+    async def erase_archive(self, session_id: str) -> None:
+        """Delete one archived session, with the key events that were opened in it."""
+        opened = await self._archives.key_events_opened_in(session_id)
+        await self._store.write(erasure.delete_archive_on_request, session_id, opened)
+        await self.scrub()
 
     async def expire(self) -> None:
         store = self._store

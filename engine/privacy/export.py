@@ -1,7 +1,10 @@
 """All that is stored of one contact, as the entries of a zip file."""
 
-from typing import Any
-from zipfile import ZipFile
+from collections.abc import Callable
+from functools import partial
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, Protocol
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
 from sqlalchemy import Connection, select
@@ -12,10 +15,38 @@ from engine.desk import notes
 from engine.messages import Attachment, shown
 from engine.privacy import erasure
 from engine.sessions import held_messages, ratings, transcript
-from engine.store import File, file_pieces, files
+from engine.store import File, Store, file_pieces, files
 from engine.store.aside import aside
 from engine.store.tables.replay import cases, replay_turns
 from engine.store.tables.sessions import history, messages, summaries
+
+
+class ArchiveReader(Protocol):
+    async def read(
+        self, session_id: str, work: Callable[[Connection], None], wants_file: Callable[[str], bool]
+    ) -> None: ...
+
+
+async def as_zip(store: Store, archives: ArchiveReader, contact_id: str) -> IO[bytes]:
+    """The caller closes the file."""
+    about = await store.read(contact, contact_id)
+    file = SpooledTemporaryFile(16 * 2**20)  # noqa: SIM115
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as bundle:
+        bundle.writestr("contact.json", about)
+        await _add_sessions(bundle, store, archives, contact_id)
+    return file
+
+
+async def _add_sessions(bundle: ZipFile, store: Store, archives: ArchiveReader, contact: str) -> None:
+    live, archived = await store.read(erasure.sessions_with, contact), await store.read(erasure.archives_with, contact)
+    own = [session_id for session_id, sender in (live | archived).items() if not sender]
+    if replayed := await store.read(replays, own):
+        bundle.writestr("replays.json", replayed)
+    if held := await store.read(waiting, contact):
+        bundle.writestr("waiting.json", held)
+    for session_id, sender in (live | archived).items():
+        add = partial(add_session, bundle=bundle, session_id=session_id, sender=sender)
+        await (store.read(add) if session_id in live else archives.read(session_id, add, lambda file_id: True))
 
 
 def contact(conn: Connection, contact_id: str) -> bytes:

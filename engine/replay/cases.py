@@ -1,5 +1,6 @@
 """A case is a turn to try each draft on, with what is expected of it. It is saved from a session, or written."""
 
+from collections.abc import Callable
 from itertools import count
 from typing import Annotated, Any, Literal, Self
 
@@ -95,13 +96,11 @@ def get(conn: Connection, agent: str, name: str) -> Case:
     raise missing(agent, name)
 
 
-def revision(conn: Connection, agent: str, name: str) -> str | None:
-    found: str | None = conn.scalar(select(cases.c.revision).filter_by(agent=agent, name=name))
-    return found
-
-
-def put(conn: Connection, agent: str, name: str, settings: CaseSettings) -> Case:
-    """A change ends the case's verdict. Saving the same again does not."""
+def put(
+    conn: Connection, agent: str, name: str, settings: CaseSettings, check_revision: Callable[[str | None], None]
+) -> Case:
+    """A change ends the case's verdict. Saving the same again does not. `check_revision` raises to refuse the save."""
+    check_revision(conn.scalar(select(cases.c.revision).filter_by(agent=agent, name=name)))
     _check_judge(conn, settings.expect)
     values = settings.model_dump(mode="json", exclude_defaults=True)
     old = conn.execute(_CASE.filter_by(agent=agent, name=name)).first()

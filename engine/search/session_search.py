@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, column, func, literal_
 
 from engine.base.config import Name
 from engine.base.pages import Paged
+from engine.base.text import whole_number
 from engine.errors import Invalid
 from engine.messages import Role
 from engine.messages.built_in_channels import TRIALS
@@ -101,9 +102,9 @@ def _list(conn: Connection, wanted: Filter) -> tuple[dict[str, int | None], str 
 
 
 def _cursor(before: str) -> int:
-    if not (before.isascii() and before.isdecimal() and len(before) < 19):
+    if (number := whole_number(before)) is None:
         raise Invalid("invalid_request", "before: must come from an answer to the same search")
-    return int(before)
+    return number
 
 
 def _search(conn: Connection, wanted: Filter, terms: list[str]) -> tuple[dict[str, int | None], str | None]:

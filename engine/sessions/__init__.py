@@ -7,7 +7,7 @@ from engine.sessions.locked import Locked
 from engine.sessions.outbox import Attempt, Parcel
 from engine.sessions.renewal_window import RenewalWindow
 from engine.sessions.restore_pause import ChannelPause, RestorePause
-from engine.sessions.transcript import Page, TurnRecord
+from engine.sessions.transcript import Page, SessionView, TurnRecord, WholeReceipt
 from engine.sessions.unanswered import LONGEST_TEXT, Kind
 from engine.sessions.work import LEASE_SECONDS, Change, Details, LockLost, Pulse, Session, Transact, Work
 
@@ -31,9 +31,12 @@ __all__ = [
     "RenewalWindow",
     "RestorePause",
     "Session",
+    "SessionView",
     "Transact",
     "TurnRecord",
+    "WholeReceipt",
     "Work",
+    "alert_sessions",
     "catch_ups",
     "delays",
     "endings",

@@ -23,6 +23,8 @@ GIVE_UP_SECONDS = 86_400
 LONGEST_PAUSE = 300
 STOPPED = "The reply was stopped, so the rest of it was not sent."
 
+Backlog = dict[str, tuple[int, float]]
+
 
 class Parcel(Struct):
     """A row of the outbox. `parts_sent` is also the index of the part to send now."""
@@ -156,6 +158,12 @@ def still_claimed(conn: Connection, parcel: Parcel) -> bool:
 
 def has_unsent(conn: Connection, session_id: str) -> bool:
     return bool(_HEADS(conn, {"session": session_id}))
+
+
+def backlog(conn: Connection) -> Backlog:
+    """By channel: how many messages are not yet delivered, and the age of the oldest in seconds."""
+    query = select(outbox.c.channel, func.count(), NOW - func.min(outbox.c.created_at)).where(IS_UNSENT)
+    return {channel: (count, seconds) for channel, count, seconds in conn.execute(query.group_by(outbox.c.channel))}
 
 
 def retry_channel(conn: Connection, channel: str) -> None:

@@ -38,10 +38,51 @@ class TurnRecord(Struct):
     usage: Usage
 
 
+class SessionView(Struct):
+    id: str
+    agent: str | None
+    channel: str
+    key: str
+    """What the channel calls it. On the Open API, the caller's id."""
+    user_id: str | None
+    user_name: str | None
+    is_group: bool
+    with_staff: bool
+    waiting: int
+    created_at: float
+    updated_at: float
+    last_event: int
+    reply_id: str | None
+    """Set while a turn runs."""
+
+    @classmethod
+    def of(cls, session: Session) -> "SessionView":
+        return cls(*(getattr(session, name) for name in cls.__struct_fields__))
+
+
+class Sibling(Struct):
+    id: str
+    text: str
+
+
+class WholeReceipt(Struct):
+    receipt: Receipt
+    merged_with: list[Sibling]
+    """The other messages that went into the same reply, in order."""
+
+
 def session(conn: Connection, session_id: str) -> Session:
     if row := conn.execute(_SESSION.where(sessions.c.id == session_id)).first():
         return Session(*row)
     raise NotFound("not_found", "There is no such session.")
+
+
+def agent_session(conn: Connection, session_id: str) -> Session:
+    """A session that the team may see, which an account's own chat and a replay's session are not."""
+    found = session(conn, session_id)
+    if found.agent is None or found.channel == built_in_channels.REPLAY:
+        raise NotFound("not_found", "There is no such session.")
+    return found
 
 
 def find_session(conn: Connection, agent: str, channel: str, key: str) -> Session | None:
@@ -69,6 +110,22 @@ def page(conn: Connection, session_id: str, limit: int, before: int | None = Non
     deliveries = _deliveries(conn, session_id, {row.reply_id or row.id for row in shown})
     found = [_message(row, deliveries.get(row.reply_id or row.id)) for row in shown]
     return Page(found, str(shown[0].seq) if len(rows) > limit else None)
+
+
+def one_message(conn: Connection, session_id: str, message_id: str) -> Message:
+    seq = conn.scalar(select(messages.c.seq).where(messages.c.session_id == session_id, messages.c.id == message_id))
+    if seq is None:
+        raise NotFound("not_found", "This session has no such message.")
+    return page(conn, session_id, 1, seq + 1).messages[0]
+
+
+def whole_receipt(conn: Connection, session_id: str, message_id: str) -> WholeReceipt:
+    if not (receipt := one_message(conn, session_id, message_id).receipt):
+        raise NotFound("not_found", "Only a contact's message has a receipt.")
+    others = select(messages.c.id, messages.c.text).order_by(messages.c.seq)
+    others = others.where(messages.c.session_id == session_id, messages.c.role == "user", messages.c.id != message_id)
+    merged = conn.execute(others.where(messages.c.reply_id == receipt.reply_id)).all() if receipt.reply_id else ()
+    return WholeReceipt(receipt, [Sibling(*row) for row in merged])
 
 
 def events_after(conn: Connection, session_id: str, after: int, limit: int) -> list[Event]:

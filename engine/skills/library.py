@@ -6,10 +6,12 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
+from engine.agents import stored_agents
 from engine.base.ids import digest
-from engine.errors import NotFound
+from engine.errors import Conflict, NotFound
 from engine.skills.package import Package
 from engine.store import Use, resources
+from engine.store.resources import Precondition
 from engine.store.tables import NOW
 from engine.store.tables.config import snapshots
 from engine.store.tables.skills import skill_files, skills
@@ -51,6 +53,17 @@ def put(conn: Connection, scope: Scope, name: str, package: Package, agent: str 
     return get(conn, name, agent)
 
 
+def save(conn: Connection, name: str, package: Package, precondition: Precondition, agent: str | None = None) -> Skill:
+    """Save what the team has uploaded: the agent's private skill or, without an agent, the organisation's."""
+    if agent:
+        stored_agents.require(conn, agent)
+    else:
+        _refuse_platform(conn, name)
+    old = find(conn, name, agent)
+    precondition("skill", name, old.updated_at if old else 0)
+    return put(conn, "private" if agent else "organisation", name, package, agent)
+
+
 def find(conn: Connection, name: str, agent: str | None = None) -> Skill | None:
     """The agent's private skill or, without an agent, the organisation's or the platform's."""
     row = conn.execute(_SKILL.where(_named(agent, name), skills.c.is_current)).first()
@@ -84,6 +97,11 @@ def remove(conn: Connection, name: str, agent: str | None = None) -> None:
     _drop_unused(conn, agent, name)
 
 
+def remove_from_organisation(conn: Connection, name: str) -> None:
+    _refuse_platform(conn, name)
+    remove(conn, name)
+
+
 def use_of(name: str, agent: str | None = None) -> Use:
     return Use(kind=PRIVATE, name=f"{agent}/{name}") if agent else Use(kind=SHARED, name=name)
 
@@ -95,6 +113,11 @@ def refuse_if_used(conn: Connection, name: str, agent: str | None = None) -> Non
 
 def _named(agent: str | None, name: str) -> ColumnElement[bool]:
     return (skills.c.agent == agent) & (skills.c.name == name)
+
+
+def _refuse_platform(conn: Connection, name: str) -> None:
+    if (skill := find(conn, name)) and skill.scope == "platform":
+        raise Conflict("name_taken", f"{name!r} is a platform skill. Change it in the folder of STELLWERK_SKILLS_DIR.")
 
 
 def _drop_unused(conn: Connection, agent: str | None, name: str) -> None:

@@ -1,5 +1,6 @@
 """Named outside endpoints with credentials: profiles, MCP servers and channels are all held this way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypedDict, TypeVar
 
@@ -46,6 +47,9 @@ class Resource(Config):
 
 
 R = TypeVar("R", bound=Resource)
+
+Precondition = Callable[[str, str, float], None]
+"""Raises to refuse a save. It gets the kind, the name and the stored `updated_at`, which is 0 if there is none."""
 
 
 class Use(Config):
@@ -105,6 +109,14 @@ def put(conn: Connection, vault: Vault, name: str, value: R, owner: str = ORGANI
     return Stored(name, value, saved_at)
 
 
+def save(
+    conn: Connection, vault: Vault, name: str, value: R, precondition: Precondition, owner: str = ORGANISATION
+) -> Stored[R]:
+    """`put` for an editor, who must not overwrite what somebody else has saved meanwhile."""
+    precondition(value.resource_kind, name, updated_at(conn, value.resource_kind, name, owner))
+    return put(conn, vault, name, value, owner)
+
+
 def find(conn: Connection, vault: Vault, model: type[R], name: str, owner: str = ORGANISATION) -> Stored[R] | None:
     row = conn.execute(select(resources).where(_is(model.resource_kind, owner, name))).first()
     return _open(vault, model, row) if row else None
@@ -119,6 +131,10 @@ def get(conn: Connection, vault: Vault, model: type[R], name: str, owner: str = 
 def find_all(conn: Connection, vault: Vault, model: type[R], owner: str = ORGANISATION) -> list[Stored[R]]:
     query = select(resources).where(resources.c.kind == model.resource_kind, resources.c.owner == owner)
     return [_open(vault, model, row) for row in conn.execute(query.order_by(resources.c.name))]
+
+
+def names(conn: Connection, kind: str) -> list[str]:
+    return sorted(conn.scalars(select(resources.c.name).filter_by(kind=kind, owner=ORGANISATION)))
 
 
 _CONFIG = Query(select(resources.c.config).where(*(resources.c[n] == bindparam(n) for n in ("kind", "owner", "name"))))

@@ -3,6 +3,8 @@
 from engine.tools.http_apis import HttpApi, HttpTool
 from engine.tools.mcp.connections import McpConnections
 from engine.tools.mcp_servers import McpServer, declared_commands
+from engine.tools.pins.fields import Pinnable, pinnable_fields
+from engine.tools.pins.settings import SourcePins
 from engine.tools.toolbox import Result, Tool, Toolbox
 
 __all__ = [
@@ -10,13 +12,16 @@ __all__ = [
     "HttpTool",
     "McpConnections",
     "McpServer",
+    "Pinnable",
     "Result",
+    "SourcePins",
     "Tool",
     "Toolbox",
     "declared_commands",
     "http",
     "mcp",
     "openapi_files",
+    "pinnable_fields",
     "pins",
     "toolbox",
 ]

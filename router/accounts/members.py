@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from engine.desk import Person
 from engine.errors import Forbidden
 from engine.store.trust import OWNER_TOKEN, TRUSTED_ROLES
 from router.accounts.team import Account, Role
@@ -65,6 +66,11 @@ class Member:
     def is_trusted(self) -> bool:
         """Whether PRIVATE_HOSTS applies to their URLs. That goes by today's role, and not by a token's scopes."""
         return self.role in TRUSTED_ROLES
+
+    @property
+    def person(self) -> Person | None:
+        """Who they are on the desk. The owner token has no account, and so claims no session."""
+        return Person(self.id, self.name) if self.email else None
 
     def require(self, access: Access) -> None:
         if access in self.rights:

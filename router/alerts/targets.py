@@ -15,8 +15,10 @@ from engine.agents import keys
 from engine.base.config import Name, Url
 from engine.errors import Invalid
 from engine.messages import Address
-from engine.store import Alert, Resource, resources
+from engine.sessions import alert_sessions
+from engine.store import Alert, Resource, Vault, resources
 from engine.store.alerts import Kind
+from engine.store.resources import Precondition, Stored
 
 
 class AlertTarget(Resource):
@@ -74,6 +76,17 @@ class AlertTarget(Resource):
 
     def wants(self, alert: Alert) -> bool:
         return alert.kind in self.kinds and (not self.agents or alert.agent in (None, *self.agents))
+
+
+def save(
+    conn: Connection, vault: Vault, name: str, target: AlertTarget, precondition: Precondition
+) -> tuple[Stored[AlertTarget], bool]:
+    """Also tells whether a secret was generated. Alerts on their way to the target's former place are dropped."""
+    old = resources.find(conn, vault, AlertTarget, name)
+    new = resources.save(conn, vault, name, target, precondition)
+    if old and any(getattr(old.value, field) != getattr(new.value, field) for field in ("channel", "chat", "url")):
+        alert_sessions.forget(conn, name)
+    return new, new.value.secret not in (None, target.secret, old and old.value.secret)
 
 
 class AlertWebhooks(Webhooks):

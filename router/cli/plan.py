@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from router.cli import sections, yaml_file
+from engine.base import plugins
+from router.cli import yaml_file
 from router.cli.admin import Admin
 from router.cli.options import checked_name
 from router.cli.output import Failed
@@ -24,7 +26,7 @@ class Plan:
         self.drafts: dict[str, Any] = {}
         self._resources: list[dict[str, Any]] = []
         self._steps: list[Step] = []
-        self._sections = sections.installed()
+        self._sections = _installed_sections()
         admin.get("/api/profiles")  # If the server or the token is at fault, say so once, and not of the file.
         try:
             self._entries = self._read(file)
@@ -51,7 +53,7 @@ class Plan:
 
         `more` makes further lines of output from the server's answer. No variable is expanded in `verbatim` fields.
         """
-        values = {key: value if key in verbatim else expand(value) for key, value in sections.fields(values).items()}
+        values = {key: value if key in verbatim else expand(value) for key, value in yaml_file.fields(values).items()}
         self._resources.append({"kind": kind, "name": name, "values": values})
 
         def save() -> str:
@@ -103,3 +105,8 @@ class Plan:
         body = {"drafts": self.drafts, "resources": self._resources}
         problems: list[str] = self.admin.post("/api/dry-run", body)["problems"]
         return problems
+
+
+def _installed_sections() -> dict[str, ModuleType]:
+    found = sorted(plugins.modules("router.cli.sections"), key=lambda module: module.ORDER)
+    return {module.__name__.rpartition(".")[2]: module for module in found}

@@ -29,6 +29,12 @@ def load(path: Path) -> Any:
         raise Failed(f"it cannot be used: {error}") from None
 
 
+def fields(values: Any) -> dict[str, Any]:
+    if not isinstance(values, dict):
+        raise Failed("must hold its fields, indented below it")
+    return dict(values)
+
+
 def _cause(error: MarkedYAMLError) -> str:
     problem = str(error.problem).partition(" with value")[0]
     if "'\\t'" in problem:

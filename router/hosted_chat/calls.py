@@ -8,9 +8,10 @@ from sqlalchemy import Connection
 
 from engine.agents import Limits
 from engine.base.redaction import redact
-from engine.chats import stored_chats
+from engine.chats import chat_turns, stored_chats
 from engine.errors import Conflict, Forbidden
-from engine.messages import Call
+from engine.messages import Call, Pause
+from engine.sessions import Change
 from engine.tools import Result, Tool, Toolbox
 from engine.tools.toolbox import LARGEST_RESULT
 from router.accounts import audit
@@ -22,6 +23,9 @@ from router.hosted_chat.servers import Server, Servers
 from router.http.in_process import Json
 
 SECONDS = Limits.model_fields["tool_seconds"].default
+
+DECLINED = "Not run. The person declined this call. Do not try it again, or another way, unless they ask."
+
 
 Caller = Literal["model", "app", "person"]
 """The person calls only what a model could, by a button of ours."""
@@ -43,6 +47,7 @@ class Question(TypedDict):
 class Use:
     """A call that is permitted, as things stand now."""
 
+    servers: Servers
     chat_id: str
     caller: Caller
     server: Server
@@ -62,7 +67,7 @@ class Use:
             raise Forbidden("tool_not_allowed", f"{server.name!r} has no tool {name!r} that the {caller} may call.")
         # An app has been given its session, and says for itself when it means another or none.
         arguments = given if caller == "app" else attached.fill(server, tool, given)
-        return cls(chat_id, caller, server, tool, arguments, attached)
+        return cls(servers, chat_id, caller, server, tool, arguments, attached)
 
     @property
     def is_our_workspace(self) -> bool:
@@ -88,21 +93,20 @@ class Use:
         if (question := self.question) and not approved:
             raise Conflict("approval_needed", "The person must approve this call first.")
         if not (self.is_our_workspace and self.tool.only_reads):  # Like the desk's own reading, which never rests.
-            store = self.server.api.app.engine.store
-            await store.write(self._record, "call_tool", by=self.caller, approved=bool(question))
+            await self.servers.store.write(self._record, "call_tool", by=self.caller, approved=bool(question))
         tool = Tool(self.tool.name, "", self.tool.parameters, self._send)
         toolbox = Toolbox([tool])
         call = Call("", next(iter(toolbox.tools)), msgspec.json.encode(self.arguments).decode())
         return await toolbox.call(call, SECONDS)
 
     async def allow_always(self) -> None:
-        engine, member, server = self.server.api.app.engine, self.server.api.member, self.server
+        servers, member, server = self.servers, self.server.api.member, self.server
 
         def allow(conn: Connection) -> None:
-            settings.allow(conn, engine.vault, member.id, server.name, server.endpoint, self.tool.name)
+            settings.allow(conn, servers.vault, member.id, server.name, server.endpoint, self.tool.name)
             self._record(conn, "allow_tool")
 
-        await engine.store.configure(allow)
+        await servers.store.configure(allow)
 
     def _record(self, conn: Connection, /, action: str, **details: Any) -> None:
         record(conn, self.server.api.member, self.chat_id, action, self.server.name, self.tool.name, **details)
@@ -119,6 +123,13 @@ class Use:
 def record(conn: Connection, member: Member, chat_id: str, action: str, server: str, tool: str, **details: Any) -> None:
     """Owners read the log, and a chat is private: so it names the tool, and never the arguments."""
     audit.add(conn, member, action, f"/api/chats/{chat_id}", {"server": server, "tool": tool, **details})
+
+
+def decline(conn: Connection, member: Member, chat_id: str, pause: Pause) -> Change:
+    """Record that the person declined the call that the chat waits for, and let the turn go on without it."""
+    assert pause.question
+    record(conn, member, chat_id, "decline_tool", pause.question["server"], pause.question["tool"])
+    return chat_turns.answer_question(conn, member.id, chat_id, pause, DECLINED)
 
 
 def asks(server: Server, tool: Listed) -> bool:
@@ -142,5 +153,5 @@ async def switched_on(servers: Servers, member: Member, name: str) -> Server:
 
 async def attached_to(servers: Servers, member: Member, chat_id: str) -> Attached:
     """Refuses a chat that is not the member's."""
-    chat = await servers.engine.store.read(stored_chats.get, member.id, chat_id)
+    chat = await servers.store.read(stored_chats.get, member.id, chat_id)
     return Attached.find(chat.attached_session_id, await servers.all(member))

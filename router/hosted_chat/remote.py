@@ -7,8 +7,9 @@ from typing import Any
 
 from engine.base.mcp_command import Command
 from engine.base.tasks import Tasks
-from engine.engine import Engine
 from engine.errors import Upstream
+from engine.guard import Guard
+from engine.store import Store, Vault
 from engine.tools import McpServer
 from engine.tools.mcp.connection import Connection
 from engine.tools.mcp.link import CONNECT_SECONDS, Manner, describe
@@ -26,8 +27,10 @@ class _Held:
 
 
 class Remote:
-    def __init__(self, engine: Engine, tasks: Tasks) -> None:
-        self._engine = engine
+    def __init__(self, store: Store, vault: Vault, guard: Guard, tasks: Tasks) -> None:
+        self._store = store
+        self._vault = vault
+        self._guard = guard
         self._tasks = tasks
         self._held: dict[tuple[str, str], _Held] = {}
         tasks.every(IDLE_SECONDS / 6, self._close_idle)
@@ -38,8 +41,8 @@ class Remote:
             self.forget(owner, name)
             auth = None
             if isinstance(target, PersonalServer) and target.oauth:
-                auth = sign_in.auth(self._engine, owner, target, trusted)
-            connection = Connection(name, self._engine.guard, self._tasks, Manner(trusted, auth, shows_apps=True))
+                auth = sign_in.auth(self._store, self._vault, self._guard, owner, target, trusted)
+            connection = Connection(name, self._guard, self._tasks, Manner(trusted, auth, shows_apps=True))
             connection.point_at(target)
             held = self._held[owner, name] = _Held(connection, (target, trusted))
         held.used_at = time.monotonic()

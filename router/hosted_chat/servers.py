@@ -13,9 +13,9 @@ from sqlalchemy import Connection
 from engine.base.mcp_command import Command
 from engine.base.service import Service
 from engine.base.tasks import Tasks
-from engine.engine import Engine
 from engine.errors import NotFound, Problem
-from engine.store import resources
+from engine.guard import Guard
+from engine.store import Store, Vault, resources
 from engine.tools import McpServer, Result
 from router.accounts.members import Access, Member
 from router.hosted_chat import settings
@@ -41,6 +41,8 @@ class OwnServer(Protocol):
     name: str
 
     def definitions(self, member: Member) -> list[Json]: ...
+
+    def require_rights(self, member: Member, tool: str) -> None: ...
 
     async def call(self, api: Api, name: str, arguments: Json) -> Json: ...
 
@@ -122,8 +124,20 @@ class Outside(Server):
 
 
 class Servers(Service):
-    def __init__(self, engine: Engine, own: OwnServer, api_for: Callable[[Member], Api]) -> None:
-        self.engine = engine
+    def __init__(
+        self,
+        store: Store,
+        vault: Vault,
+        guard: Guard,
+        commands: dict[str, Command],
+        own: OwnServer,
+        api_for: Callable[[Member], Api],
+    ) -> None:
+        """`commands` are the servers that the settings file declares."""
+        self.store = store
+        self.vault = vault
+        self._guard = guard
+        self._commands = commands
         self._own = own
         self._api_for = api_for
         self._tasks = Tasks()
@@ -135,14 +149,19 @@ class Servers(Service):
     def remote(self) -> "Remote":
         from router.hosted_chat.remote import Remote
 
-        return Remote(self.engine, self._tasks)
+        return Remote(self.store, self.vault, self._guard, self._tasks)
 
     def forget(self, owner: str, name: str) -> None:
         if "remote" in vars(self):  # Otherwise there is no connection, and the SDK stays unloaded.
             self.remote.forget(owner, name)
 
+    def require_rights(self, member: Member, server: str, tool: str) -> None:
+        """A token cannot approve a tool of our own server that it could not call."""
+        if server == self._own.name:
+            self._own.require_rights(member, tool)
+
     async def all(self, member: Member) -> list[Server]:
-        return await self.engine.store.lookup(self._find, member)
+        return await self.store.lookup(self._find, member)
 
     async def get(self, member: Member, name: str) -> Server:
         if server := next((server for server in await self.all(member) if server.name == name), None):
@@ -155,12 +174,12 @@ class Servers(Service):
         return list(zip(servers, await asyncio.gather(*map(_tools_in_time, servers)), strict=True))
 
     def _find(self, conn: Connection, member: Member) -> list[Server]:
-        engine, api, ours = self.engine, self._api_for(member), self._own.name
+        api, ours = self._api_for(member), self._own.name
         found: dict[str, tuple[Kind, Command | McpServer]] = {}
         if Access.EDIT in member.rights:
-            shared = {server.name: server.value for server in resources.find_all(conn, engine.vault, McpServer)}
-            found = {name: ("organisation", target) for name, target in (shared | engine.settings.mcp_servers).items()}
-        for own in resources.find_all(conn, engine.vault, PersonalServer, member.id):
+            shared = {server.name: server.value for server in resources.find_all(conn, self.vault, McpServer)}
+            found = {name: ("organisation", target) for name, target in (shared | self._commands).items()}
+        for own in resources.find_all(conn, self.vault, PersonalServer, member.id):
             found[own.name] = "personal", own.value
         found.pop(ours, None)
         servers: list[Server] = [

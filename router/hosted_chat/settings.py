@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete
 from engine.base.config import Config, Url
 from engine.errors import Conflict
 from engine.store import Resource, Vault, resources
+from engine.store.resources import Precondition, Stored
 from engine.store.tables.config import resources as table
 from engine.tools import McpServer
 
@@ -79,22 +80,34 @@ class OAuthValue(Resource):
         return self.url
 
 
-def require_room(conn: Connection, vault: Vault, owner: str, name: str) -> None:
+def save_server(
+    conn: Connection, vault: Vault, owner: str, name: str, server: PersonalServer, precondition: Precondition
+) -> Stored[PersonalServer]:
     others = [found for found in resources.find_all(conn, vault, PersonalServer, owner) if found.name != name]
     if len(others) >= MOST_SERVERS:
         raise Conflict("too_many_servers", f"An account can have {MOST_SERVERS} MCP servers. Delete one first.")
+    stored = resources.save(conn, vault, name, server, precondition, owner)
+    _drop_unused_sign_ins(conn, vault, owner)
+    return stored
 
 
 def remove_server(conn: Connection, vault: Vault, owner: str, name: str) -> None:
     resources.remove(conn, PersonalServer.resource_kind, name, owner)
     if resources.without_secrets(conn, StoredChoices, name, owner):
         resources.remove(conn, StoredChoices.resource_kind, name, owner)
-    drop_unused_sign_ins(conn, vault, owner)
+    _drop_unused_sign_ins(conn, vault, owner)
 
 
 def choices(conn: Connection, owner: str, server: str, endpoint: str) -> Choices:
     stored = resources.without_secrets(conn, StoredChoices, server, owner)
     return stored.choices if stored and stored.url == endpoint else Choices()
+
+
+def dated_choices(conn: Connection, owner: str, server: str, endpoint: str) -> tuple[Choices, float]:
+    """The choices and when they were saved, which is 0 if they never were."""
+    return choices(conn, owner, server, endpoint), resources.updated_at(
+        conn, StoredChoices.resource_kind, server, owner
+    )
 
 
 def allow(conn: Connection, vault: Vault, owner: str, server: str, endpoint: str, tool: str) -> None:
@@ -103,7 +116,7 @@ def allow(conn: Connection, vault: Vault, owner: str, server: str, endpoint: str
     resources.put(conn, vault, server, StoredChoices(url=endpoint, choices=new), owner)
 
 
-def drop_unused_sign_ins(conn: Connection, vault: Vault, owner: str) -> None:
+def _drop_unused_sign_ins(conn: Connection, vault: Vault, owner: str) -> None:
     used = [found.value.url for found in resources.find_all(conn, vault, PersonalServer, owner) if found.value.oauth]
     theirs = (table.c.kind == OAuthValue.resource_kind) & (table.c.owner == owner)
     conn.execute(delete(table).where(theirs, table.c.url.not_in(used)))

@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from pydantic import Field
 from starlette.responses import Response
 
-from engine.base.config import Config
+from engine.base.text import whole_number
 from engine.errors import Invalid, Problem, TooLarge, Upstream
 from engine.live import AwaitedReply
 from engine.messages import COMMITTED, PUBLIC, Activity, Event, Failure, Receipt, Reply, Text
@@ -20,12 +19,6 @@ ResponseMode = Literal["blocking", "streaming", "async"]
 
 TEAM = PUBLIC | {"activity"}
 """The events that a member of the team sees."""
-
-
-class PageQuery(Config):
-    limit: int = Field(50, ge=1, le=200)
-    before: int | None = Field(None, ge=0, lt=2**31)
-    """The `before` of the page after this one."""
 
 
 class Answered(Struct):
@@ -83,9 +76,9 @@ def failure_problem(failure: Failure, receipt: Receipt) -> Problem:
 def events(call: Call, session: Session, visible: Container[str] = PUBLIC) -> Response:
     """A session's events, after the request's `Last-Event-ID` if it has one."""
     last = call.request.headers.get("last-event-id", "").strip()
-    if last and not (last.isascii() and last.isdecimal() and len(last) < 19):
+    if (after := whole_number(last)) is None and last:
         raise Invalid("invalid_request", "Last-Event-ID: must be the id of an event")
-    feed = call.engine.watch(session, int(last) if last else None)
+    feed = call.engine.watch(session, after)
 
     async def frames() -> AsyncIterator[bytes]:
         yield HEARTBEAT

@@ -1,41 +1,49 @@
 """Saving so that two editors never overwrite each other silently."""
 
-from sqlalchemy import Connection
+from collections.abc import Callable
 
+from engine.base.text import whole_number
 from engine.errors import Conflict, Invalid
 from engine.store import resources
-from engine.store.resources import ORGANISATION, R, Stored
+from engine.store.resources import ORGANISATION, Precondition, R, Stored
 from router.http.endpoints import Call
 
 
-def put(conn: Connection, call: Call, name: str, value: R, owner: str = ORGANISATION) -> Stored[R]:
-    """`resources.put`, which obeys the header `If-Match: <updated_at>`."""
-    refuse_if_changed(call, value.resource_kind, name, resources.updated_at(conn, value.resource_kind, name, owner))
-    return resources.put(conn, call.engine.vault, name, value, owner)
+async def save(call: Call, name: str, value: R, owner: str = ORGANISATION) -> Stored[R]:
+    """Save a resource, unless the request's `If-Match` shows that it has changed meanwhile."""
+    return await call.engine.store.configure(resources.save, call.engine.vault, name, value, unchanged(call), owner)
 
 
-def refuse_if_changed(call: Call, kind: str, name: str, updated_at: float) -> None:
-    """Call it in the transaction that saves. `updated_at` is 0 for what is not there."""
-    try:
-        seen = float(_if_match(call) or updated_at)
-    except ValueError:
-        raise Invalid("invalid_request", "If-Match: must be the `updated_at` that you last saw, or 0") from None
-    if seen != updated_at:
-        raise _changed(kind, name)
+def unchanged(call: Call) -> Precondition:
+    """The check that the header `If-Match: <updated_at>` asks for. Without the header it refuses nothing."""
+
+    def check(kind: str, name: str, updated_at: float) -> None:
+        try:
+            seen = float(_if_match(call) or updated_at)
+        except ValueError:
+            raise Invalid("invalid_request", "If-Match: must be the `updated_at` that you last saw, or 0") from None
+        if seen != updated_at:
+            raise _changed(kind, name)
+
+    return check
 
 
-def refuse_other_revision(call: Call, kind: str, name: str, revision: str | None) -> None:
-    """The same for what has a `revision` instead, or none if it is not there."""
-    if _if_match(call) not in ("", revision or "0"):
-        raise _changed(kind, name)
+def same_revision(call: Call, kind: str, name: str) -> Callable[[str | None], None]:
+    """The check for `If-Match: <revision>`. It gets the stored revision, or None if nothing is stored."""
+
+    def check(revision: str | None) -> None:
+        if _if_match(call) not in ("", revision or "0"):
+            raise _changed(kind, name)
+
+    return check
 
 
 def expected_revision(call: Call) -> int | None:
-    """A draft goes by its revision instead."""
+    """The revision of a draft that `If-Match` names, if the request has that header."""
     value = _if_match(call)
-    if value and not (value.isascii() and value.isdecimal() and len(value) < 10):
+    if (revision := whole_number(value, 9)) is None and value:
         raise Invalid("invalid_request", "If-Match: must be the draft's revision")
-    return int(value) if value else None
+    return revision
 
 
 def _changed(kind: str, name: str) -> Conflict:

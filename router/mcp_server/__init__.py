@@ -1,3 +1,3 @@
 """Our own MCP server. Only `protocol` and `oauth` load the SDK, so import those two on first use."""
 
-__all__ = ["consent", "grants", "oauth", "protocol", "tools"]
+__all__ = ["callers", "consent", "grants", "oauth", "protocol", "tools"]

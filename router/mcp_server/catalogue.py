@@ -73,6 +73,10 @@ class Catalogue(dict[str, OurTool]):
     def definitions(self, member: Member) -> list[Json]:
         return [ours.definition for ours in self.values() if ours.rights <= member.rights]
 
+    def require_rights(self, member: Member, tool: str) -> None:
+        if tool in self:
+            self[tool].require_rights(member)
+
     async def call(self, api: Api, name: str, arguments: Json) -> Json:
         """The result as MCP sends it. A refusal is a result too, so that a model can act on it."""
         try:

@@ -19,7 +19,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message
 
-from engine.engine import Engine
+from engine.store import Store, Vault
 from router.http.responses import json_response
 from router.mcp_server import grants
 from router.mcp_server.consent import Asking
@@ -43,9 +43,9 @@ class Client(OAuthClientInformationFull):
 
 
 class Provider(sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.RefreshToken, sdk.AccessToken]):
-    def __init__(self, engine: Engine, base_url: str) -> None:
-        self.store = engine.store
-        self.vault = engine.vault
+    def __init__(self, store: Store, vault: Vault, base_url: str) -> None:
+        self.store = store
+        self.vault = vault
         self.base_url = base_url
 
     def metadata(self) -> dict[str, Any]:

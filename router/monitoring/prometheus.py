@@ -8,21 +8,13 @@ from typing import Any
 
 from prometheus_client import PROCESS_COLLECTOR, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
-from sqlalchemy import Connection, Row, func, select
 
 from engine.engine import Engine
 from engine.errors import Unavailable
-from engine.store.tables import NOW
-from engine.store.tables.sessions import IS_UNSENT, outbox
+from engine.sessions import outbox
 from router.monitoring.metrics import BOUNDS, Durations, Metrics
 
 DATABASE_SECONDS = 3
-
-_UNSENT = (
-    select(outbox.c.channel, func.count().label("waiting"), (NOW - func.min(outbox.c.created_at)).label("seconds"))
-    .where(IS_UNSENT)
-    .group_by(outbox.c.channel)
-)
 
 
 class _Scrape(list[Metric]):
@@ -33,12 +25,8 @@ class _Scrape(list[Metric]):
 async def scrape(engine: Engine, metrics: Metrics) -> bytes:
     unsent = None
     with suppress(Unavailable, TimeoutError):
-        unsent = await asyncio.wait_for(engine.store.read(_unsent), DATABASE_SECONDS)
+        unsent = await asyncio.wait_for(engine.store.read(outbox.backlog), DATABASE_SECONDS)
     return generate_latest(_Scrape([*_counts(metrics), *_state(engine, unsent), *PROCESS_COLLECTOR.collect()]))
-
-
-def _unsent(conn: Connection) -> list[Row[Any]]:
-    return list(conn.execute(_UNSENT))
 
 
 def _counts(counted: Metrics) -> Iterator[Metric]:
@@ -50,7 +38,7 @@ def _counts(counted: Metrics) -> Iterator[Metric]:
     yield _histogram("first_token_seconds", "From the start of a turn to its first text.", counted.first_token_seconds)
 
 
-def _state(engine: Engine, unsent: list[Row[Any]] | None) -> Iterator[Metric]:
+def _state(engine: Engine, unsent: outbox.Backlog | None) -> Iterator[Metric]:
     slots = engine.runner.slots
     for name, meaning, value in [
         ("turns_running", "Turns that run in this process.", slots.running),
@@ -65,9 +53,9 @@ def _state(engine: Engine, unsent: list[Row[Any]] | None) -> Iterator[Metric]:
         yield GaugeMetricFamily("stellwerk_disk_free_bytes", "Free on SQLite's disk, beside the reserve.", space.free)
     if engine.relay:
         yield GaugeMetricFamily("stellwerk_redis_up", "Whether Redis is connected.", engine.relay.connected)
-    rows = unsent or []
-    yield _by_channel("outbox_waiting", "Messages not yet delivered.", {row.channel: row.waiting for row in rows})
-    yield _by_channel("outbox_oldest_seconds", "The age of the oldest.", {row.channel: row.seconds for row in rows})
+    rows = (unsent or {}).items()
+    yield _by_channel("outbox_waiting", "Messages not yet delivered.", {name: count for name, (count, _) in rows})
+    yield _by_channel("outbox_oldest_seconds", "The age of the oldest.", {name: age for name, (_, age) in rows})
 
 
 def _counter(name: str, meaning: str, counts: Mapping[Any, int], *labels: str) -> Metric:

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 
-from channels.config import Channel
+from channels.config import Channel, ChannelState
 from channels.contract import Adapter
 from channels.downloads import fetch
 from engine.base.service import Service
@@ -11,7 +12,9 @@ from engine.base.tasks import Tasks
 from engine.errors import NotFound, Upstream
 from engine.guard import Guard
 from engine.messages import Attachment, built_in_channels
+from engine.sessions import catch_ups
 from engine.store import Store, Vault, resources
+from engine.store.resources import Stored
 from engine.usage import Quota
 from router.routing.running_channel import RunningChannel
 
@@ -54,6 +57,19 @@ class Channels(Service):
             return channel
         raise NotFound("not_found", f"There is no channel named {name!r}.")
 
+    async def stored(self) -> list[Stored[Channel]]:
+        return await self._store.lookup(resources.find_all, self._vault, Channel)
+
+    async def remove(self, name: str) -> None:
+        """Sign the channel off at its platform, stop it, and delete it with what it has kept. Its sessions stay."""
+        channel = await self.require(name)
+        await channel.sign_off(channel.adapter.remove)
+        await self._store.configure(resources.remove, Channel.resource_kind, name)
+        await self.current(name)
+        await self._store.write(catch_ups.forget, name)
+        with suppress(NotFound):
+            await self._store.write(resources.remove, ChannelState.resource_kind, name)
+
     def may_preview(self, name: str) -> bool:
         """A quick look that spares most turns without previews any further work."""
         running = self._running.get(name)
@@ -82,8 +98,7 @@ class Channels(Service):
 
     async def _sweep(self) -> None:
         """A channel that another replica has changed may get no request here, and must start or stop all the same."""
-        stored = await self._store.lookup(resources.find_all, self._vault, Channel)
-        wanted = {each.name: each.value for each in stored}
+        wanted = {each.name: each.value for each in await self.stored()}
         for name in [*wanted, *self._running.keys() - wanted.keys()]:
             if name not in self._running or self._running[name].config != wanted.get(name):
                 await self.current(name)

@@ -6,11 +6,8 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from channels.config import Channel
-from engine.contacts import Identity, links
-from engine.engine import Engine
+from engine.contacts import ContactBook, Identity
 from engine.errors import Upstream
-from engine.store import resources
 from router.routing.channels import Channels
 
 PATIENCE_SECONDS = 5
@@ -32,9 +29,9 @@ class Invitation(Struct):
     """One for each of the agent's channels that can be linked. Using one spends them all."""
 
 
-async def invite(engine: Engine, channels: Channels, whom: str | Identity, agents: Container[str]) -> Invitation:
-    invitation = Invitation(*await engine.store.write(links.new_code, whom), [])
-    for stored in await engine.store.lookup(resources.find_all, engine.vault, Channel):
+async def invite(contacts: ContactBook, channels: Channels, whom: str | Identity, agents: Container[str]) -> Invitation:
+    invitation = Invitation(*await contacts.new_link_code(whom), [])
+    for stored in await channels.stored():
         if stored.value.agent in agents and (channel := await channels.current(stored.name)):
             with suppress(Upstream, TimeoutError):  # A broken channel is no way, and the others still are.
                 if text := await asyncio.wait_for(channel.adapter.invitation(invitation.code), PATIENCE_SECONDS):

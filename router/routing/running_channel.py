@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
 
 from channels.catch_up import Record, news
 from channels.config import Channel, ChannelState
@@ -10,13 +11,17 @@ from channels.contract import Json, Rate
 from channels.kit.rates import Rates
 from engine.base.redaction import redact
 from engine.base.tasks import Tasks
-from engine.engine import Engine
 from engine.errors import Unavailable
-from engine.messages import Inbound, Signal
-from engine.sessions import catch_ups, held_messages, transcript
+from engine.guard import Guard
+from engine.messages import Inbound, Origin, Signal
+from engine.sessions import RestorePause, catch_ups, held_messages, transcript
 from engine.sessions.catch_ups import Round
-from engine.store import resources
+from engine.store import Store, Vault, resources
+from engine.turns import Runner
 from router.routing.catch_up import CatchUp
+
+if TYPE_CHECKING:
+    from engine.live.relay import Relay  # It loads the Redis client.
 
 log = logging.getLogger(__name__)
 
@@ -28,21 +33,35 @@ LAST_SENT = 10
 class RunningChannel:
     """The `Host` of its adapter."""
 
-    def __init__(self, engine: Engine, public_url: str | None, name: str, config: Channel) -> None:
+    def __init__(
+        self,
+        store: Store,
+        vault: Vault,
+        guard: Guard,
+        relay: "Relay | None",
+        restore_pause: RestorePause,
+        runner: Runner,
+        receive: Callable[[Origin, Inbound | Signal], Awaitable[object]],
+        public_url: str | None,
+        name: str,
+        config: Channel,
+    ) -> None:
         self.name = name
         self.config = config
-        self.guard = engine.guard
+        self.guard = guard
         self.webhook_url = public_url and f"{public_url}/hooks/{name}"
         self._reported: str | None = None
-        self._engine = engine
-        self._restore_pause = engine.pause
+        self._store = store
+        self._vault = vault
+        self._receive = receive
+        self._restore_pause = restore_pause
         self._origin = config.origin(name)
         self._tasks = Tasks()
         self._pause = 0
-        self.rates = Rates(name, engine.relay)
+        self.rates = Rates(name, relay)
         self._catch_up: CatchUp | None = None
         self.adapter = config.adapter(self)
-        self._listener = None if engine.runner.leaving else self._tasks.start(self._run())
+        self._listener = None if runner.leaving else self._tasks.start(self._run())
 
     @property
     def problem(self) -> str | None:
@@ -50,7 +69,7 @@ class RunningChannel:
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Sessions go side by side, so that a batch shares its commits, unless one of them moves."""
-        if items and self._engine.store.shared and self._listener and not self._listener.done():
+        if items and self._store.shared and self._listener and not self._listener.done():
             await self._require_current()
         if len(items) < 2 or any(isinstance(item, Signal) and item.new_key for item in items):
             return await self._accept_in_order(items)
@@ -62,42 +81,42 @@ class RunningChannel:
 
     async def accept_record(self, record: Record, read_in: Round | None = None) -> None:
         named = record.dedupes, record.outgoing_ids
-        standing = await self._engine.store.read(catch_ups.standing, self._origin, record.key, *named)
+        standing = await self._store.read(catch_ups.standing, self._origin, record.key, *named)
         is_behind = bool(read_in and standing.session and read_in.is_behind(standing.session))
         await self.accept(news(record, standing, is_behind=is_behind))
 
     async def hold(self, bundle: str, item: Inbound, *, is_addressed: bool) -> Sequence[Inbound]:
-        return await self._engine.store.write(held_messages.add, self._origin, bundle, item, is_addressed)
+        return await self._store.write(held_messages.add, self._origin, bundle, item, is_addressed)
 
     def listening(self) -> None:
         if self._catch_up:
             self._catch_up.ask()
         elif self.adapter.catch_up_seconds:
-            self._catch_up = CatchUp(self, self._engine.store, self.adapter.catch_up_seconds)
+            self._catch_up = CatchUp(self, self._store, self.adapter.catch_up_seconds)
             self._tasks.start(self._catch_up.run())
 
     async def pace(self, rate: Rate) -> None:
         await self.rates.wait([rate])
 
     async def recent_sessions(self) -> dict[str, float]:
-        return await self._engine.store.read(catch_ups.recent_sessions, self._origin)
+        return await self._store.read(catch_ups.recent_sessions, self._origin)
 
     async def last_sent(self, key: str) -> list[str]:
-        return await self._engine.store.read(catch_ups.last_sent, self._origin, key, LAST_SENT)
+        return await self._store.read(catch_ups.last_sent, self._origin, key, LAST_SENT)
 
     async def knows(self, key: str) -> bool:
-        return bool(await self._engine.store.read(transcript.find_session, self.config.agent, self.name, key))
+        return bool(await self._store.read(transcript.find_session, self.config.agent, self.name, key))
 
     async def recall(self) -> Json:
-        stored = await self._engine.store.read(resources.find, self._engine.vault, ChannelState, self.name)
+        stored = await self._store.read(resources.find, self._vault, ChannelState, self.name)
         return (stored.value.state or {}) if stored and stored.value.url == self.config.endpoint else {}
 
     async def keep(self, state: Json) -> None:
         kept = ChannelState(url=self.config.endpoint, state=state)
-        await self._engine.store.write(resources.put, self._engine.vault, self.name, kept)
+        await self._store.write(resources.put, self._vault, self.name, kept)
 
     async def exclusively(self, work: Callable[[], Awaitable[None]]) -> None:
-        await self._engine.store.exclusively(f"channel:{self.name}", work, waiting=lambda: self.report(None))
+        await self._store.exclusively(f"channel:{self.name}", work, waiting=lambda: self.report(None))
 
     def report(self, problem: str | None) -> None:
         problem = problem and redact(problem)
@@ -126,13 +145,13 @@ class RunningChannel:
 
     async def _require_current(self) -> None:
         """What a listener brings comes by no request, which would have found a change made on another replica."""
-        stored = await self._engine.store.lookup(resources.find, self._engine.vault, Channel, self.name)
+        stored = await self._store.lookup(resources.find, self._vault, Channel, self.name)
         if not stored or stored.value != self.config:
             raise Unavailable("channel_changed", "The channel has just been changed, and is about to start anew.")
 
     async def _accept_in_order(self, items: Sequence[Inbound | Signal]) -> None:
         for item in items:
-            await self._engine.receive(self._origin, item)
+            await self._receive(self._origin, item)
 
     async def _run(self) -> None:
         await self._restore_pause.wait()

@@ -3,7 +3,6 @@
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection
 
 from engine.agents import Snapshot
 from engine.errors import Problem
@@ -21,7 +20,7 @@ from engine.messages import (
     Text,
     notices,
 )
-from engine.sessions import ratings, transcript
+from engine.sessions import ratings
 from router.http.replies import ErrorDetail, FailedReply
 from router.http.responses import frame
 from router.visitors.visit import Visit
@@ -77,11 +76,11 @@ EVENTS = {
 }
 
 
-def history(conn: Connection, visit: Visit, limit: int, before: int | None) -> History:
-    if not (session := visit.find_session(conn)):
+async def history(visit: Visit, limit: int, before: int | None) -> History:
+    place = visit.channel.agent, visit.name, visit.visitor.key
+    if not (found := await visit.call.engine.store.read(ratings.rated_page, *place, limit, before)):
         return History(None, [])
-    page = transcript.page(conn, session.id, limit, before)
-    thumbs = {each.reply_id: each.rating for each in ratings.of_session(conn, session.id)}
+    session, page, thumbs = found
     messages = [VisitorMessage.of(message, thumbs.get(message.id)) for message in page.messages]
     return History(session.id, messages, page.before, session.last_event, session.with_staff)
 

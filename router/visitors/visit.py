@@ -6,12 +6,10 @@ import time
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sqlalchemy import Connection
-
 from channels.config import Channel
 from channels.web.config import Visitor, WebChannel
 from channels.web.share import Share, no_such_chat
-from engine.agents import Snapshot, snapshots, stored_agents
+from engine.agents import Snapshot, stored_agents
 from engine.base.ids import digest
 from engine.base.units import DAY, MEGABYTE
 from engine.errors import NotFound, Problem
@@ -50,16 +48,17 @@ class Visit:
     def uploader(self) -> str:
         return f"channel:{self.name}:{self.visitor.key}"
 
-    def find_session(self, conn: Connection) -> Session | None:
-        return transcript.find_session(conn, self.channel.agent, self.name, self.visitor.key)
-
     async def session(self) -> Session:
-        if session := await self.call.engine.store.read(self.find_session):
+        place = self.channel.agent, self.name, self.visitor.key
+        if session := await self.call.engine.store.read(transcript.find_session, *place):
             return session
         raise no_session()
 
     async def live_snapshot(self) -> Snapshot | None:
-        return await self.call.engine.store.lookup(_live_snapshot, self.channel.agent)
+        try:
+            return await self.call.engine.store.lookup(stored_agents.live_snapshot, self.channel.agent)
+        except NotFound:
+            raise no_such_chat() from None
 
     def message_quotas(self) -> list[Quota]:
         channel, place = self.channel, f"{self.name}:{self.call.network}"
@@ -103,11 +102,3 @@ async def find_channel(call: Call, name: str, kind: type[C]) -> C:
 
 def no_session() -> NotFound:
     return NotFound("no_session", "This conversation has not begun, or is over.")
-
-
-def _live_snapshot(conn: Connection, agent: str) -> Snapshot | None:
-    try:
-        snapshot_id = stored_agents.require(conn, agent).live_snapshot_id
-    except NotFound:
-        raise no_such_chat() from None
-    return snapshots.load(conn, snapshot_id) if snapshot_id else None

@@ -2,15 +2,14 @@
 
 from typing import Annotated, Any, NotRequired, TypedDict
 
-from sqlalchemy import Connection
-
 from engine.base.dumps import dump_of
 from engine.errors import Invalid
 from engine.messages import Delivery
+from engine.sessions import alert_sessions
 from engine.store import Alert, resources
 from engine.store.resources import Saved, Stored
 from router.accounts.members import Access
-from router.alerts import posting
+from router.alerts import posting, targets
 from router.alerts.posting import Recipient
 from router.alerts.targets import AlertTarget
 from router.api.services import Call
@@ -52,15 +51,8 @@ async def put_alert_target(call: Call, name: str, body: AlertTarget) -> AlertTar
     if body.url:
         call.engine.guard.check(body.url)
     await _recipient(call, name, body)
-
-    def save(conn: Connection) -> tuple[Stored[AlertTarget], bool]:
-        old = resources.find(conn, call.engine.vault, AlertTarget, name)
-        new = revisions.put(conn, call, name, body)
-        if old and any(getattr(old.value, field) != getattr(new.value, field) for field in ("channel", "chat", "url")):
-            posting.forget(conn, name)
-        return new, new.value.secret not in (None, body.secret, old and old.value.secret)
-
-    stored, generated = await call.engine.store.configure(save)
+    engine = call.engine
+    stored, generated = await engine.store.configure(targets.save, engine.vault, name, body, revisions.unchanged(call))
     return await _view(call, stored) | ({"secret": stored.value.secret} if generated else {})
 
 
@@ -68,7 +60,7 @@ async def put_alert_target(call: Call, name: str, body: AlertTarget) -> AlertTar
 async def delete_alert_target(call: Call, name: str) -> None:
     """With the alerts that are on their way to it."""
     await call.engine.store.configure(resources.remove, AlertTarget.resource_kind, name)
-    await call.engine.store.write(posting.forget, name)
+    await call.engine.store.write(alert_sessions.forget, name)
 
 
 @endpoints.post("/api/alerts/{name}/test", Access.EDIT)
@@ -91,4 +83,4 @@ async def _recipient(call: Call, name: str, target: AlertTarget) -> Recipient:
 
 
 async def _view(call: Call, stored: Stored[AlertTarget]) -> AlertTargetView:
-    return stored.view() | {"delivery": await call.engine.store.read(posting.last_delivery, stored.name)}
+    return stored.view() | {"delivery": await call.engine.store.read(alert_sessions.last_delivery, stored.name)}

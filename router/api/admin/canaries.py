@@ -4,12 +4,10 @@ from typing import Literal
 
 from msgspec.structs import asdict
 from pydantic import Field
-from sqlalchemy import Connection
 
-from engine.agents import Canary, canaries, stored_agents
+from engine.agents import Canary, stored_agents
 from engine.base.config import Config
-from engine.errors import NotFound
-from engine.insight import Comparison, comparison, rollup_steps
+from engine.insight import Comparison
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
@@ -30,32 +28,21 @@ class Decided(Canary, omit_defaults=True):
 @endpoints.get("/api/agents/{name}/canary", Access.READ)
 async def get_canary(call: Call, name: str) -> Comparison:
     """The latest canary, open or not, with its figures beside the live version's."""
-    currency = call.engine.settings.currency
-    await rollup_steps.catch_up(call.engine.store, currency)
-    return await call.engine.store.read(_latest, name, currency)
+    return await call.engine.reports.canary(name)
 
 
 @endpoints.post("/api/agents/{name}/canary/promote", Access.PUBLISH)
 async def promote_canary(call: Call, name: str, body: CanaryDecision) -> Decided:
     """Make the canary the live version, under its own number."""
-    return await call.engine.store.configure(_decide, name, "promoted", body.version)
+    return await _decide(call, name, "promoted", body.version)
 
 
 @endpoints.post("/api/agents/{name}/canary/withdraw", Access.PUBLISH)
 async def withdraw_canary(call: Call, name: str, body: CanaryDecision) -> Decided:
     """End the canary, and give its sessions back to the live version."""
-    return await call.engine.store.configure(_decide, name, "withdrawn", body.version)
+    return await _decide(call, name, "withdrawn", body.version)
 
 
-def _decide(conn: Connection, agent: str, state: Literal["promoted", "withdrawn"], version: int | None) -> Decided:
-    stored_agents.require(conn, agent)
-    return Decided(
-        **asdict(canaries.decide(conn, agent, state, version)), notice=stored_agents.retention_notice(conn, agent)
-    )
-
-
-def _latest(conn: Connection, agent: str, currency: str) -> Comparison:
-    stored_agents.require(conn, agent)
-    if canary := canaries.latest(conn, agent):
-        return Comparison(canary, *comparison.compare(conn, agent, canary), currency)
-    raise NotFound("no_canary", f"The agent {agent!r} has never had a canary.")
+async def _decide(call: Call, agent: str, state: Literal["promoted", "withdrawn"], version: int | None) -> Decided:
+    canary, notice = await call.engine.store.configure(stored_agents.decide_canary, agent, state, version)
+    return Decided(**asdict(canary), notice=notice)

@@ -3,11 +3,9 @@
 from typing import TypedDict
 
 from pydantic import Field
-from sqlalchemy import Connection
 
-from engine.agents import Publisher, stored_agents
 from engine.base.config import Config, Name
-from engine.replay import Case, CaseSettings, Checks, Expectations, cases, gate
+from engine.replay import Case, CaseSettings, Checks, Expectations, cases
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import revisions
@@ -61,7 +59,7 @@ async def save_case(call: Call, name: str, case: str, body: CaseSettings) -> Cas
     checked_name(case)
     if body.message is None:
         call.member.require(Access.DESK)
-    return await call.engine.store.configure(_save, call, name, case, body)
+    return await call.engine.store.configure(cases.put, name, case, body, revisions.same_revision(call, "case", case))
 
 
 @endpoints.delete("/api/agents/{name}/cases/{case}", Access.EDIT)
@@ -73,17 +71,7 @@ async def delete_case(call: Call, name: str, case: str) -> None:
 @endpoints.get("/api/agents/{name}/checks", Access.READ)
 async def get_checks(call: Call, name: str) -> Checks:
     """Each case's latest verdict on the draft as it is now. A replay of cases brings it up to date."""
-    return await call.engine.store.read(_checks, call.engine.publisher, name)
-
-
-def _save(conn: Connection, call: Call, agent: str, name: str, settings: CaseSettings) -> Case:
-    revisions.refuse_other_revision(call, "case", name, cases.revision(conn, agent, name))
-    return cases.put(conn, agent, name, settings)
-
-
-def _checks(conn: Connection, publisher: Publisher, name: str) -> Checks:
-    body, _ = publisher.freeze(conn, name)
-    return gate.status(conn, stored_agents.require(conn, name), body)
+    return await call.engine.replays.checks(name)
 
 
 def _allowed(call: Call, case: Case) -> Case:

@@ -3,19 +3,18 @@
 import asyncio
 import operator
 import time
-from contextlib import suppress
 from functools import reduce
 from typing import Annotated, Any, TypedDict
 
 from msgspec import Struct
 from pydantic import RootModel, ValidationError
 
-from channels.config import Channel, ChannelState, kinds
+from channels.config import Channel, kinds
 from channels.web.config import WebChannel
 from engine.base.dumps import dump_of
 from engine.base.redaction import redact
-from engine.errors import NotFound, Problem
-from engine.sessions import catch_ups, outbox
+from engine.errors import Problem
+from engine.sessions import outbox
 from engine.store import resources
 from engine.store.resources import Saved, Stored
 from engine.usage import budgets
@@ -76,7 +75,7 @@ async def put_channel(call: Call, name: str, body: bytes) -> ChannelView:
     if channel.endpoint:
         call.engine.guard.check(channel.endpoint)
     await asyncio.to_thread(channel.load_adapter)
-    stored = await call.engine.store.configure(revisions.put, call, name, channel)
+    stored = await revisions.save(call, name, channel)
     await call.engine.store.write(outbox.retry_channel, name)
     await call.app.outbox.sweep()
     return await _view(call, stored) | stored.value.shown_once(f"{call.base_url}/hooks/{name}")
@@ -101,13 +100,7 @@ async def check_channel(call: Call, name: str) -> ChannelCheck:
 @endpoints.delete("/api/channels/{name}", Access.EDIT)
 async def delete_channel(call: Call, name: str) -> None:
     """Stop and delete the channel. Its sessions stay."""
-    channel = await call.app.channels.require(name)
-    await channel.sign_off(channel.adapter.remove)
-    await call.engine.store.configure(resources.remove, Channel.resource_kind, name)
-    await call.app.channels.current(name)
-    await call.engine.store.write(catch_ups.forget, name)
-    with suppress(NotFound):
-        await call.engine.store.write(resources.remove, ChannelState.resource_kind, name)
+    await call.app.channels.remove(name)
 
 
 async def _view(call: Call, stored: Stored[Channel]) -> ChannelView:

@@ -12,7 +12,6 @@ from engine.base.config import Config, Name
 from engine.errors import Conflict, NotFound, TooLarge, Upstream
 from engine.tools.toolbox import LARGEST_RESULT
 from router.accounts.members import Access
-from router.api.admin.my_tools import servers
 from router.api.services import Call
 from router.hosted_chat import calls, sandbox, views
 from router.hosted_chat.attached import session_parameter
@@ -99,7 +98,7 @@ async def get_view(call: Call, id: str, view_id: str) -> Drawing:
 async def call_for_app(call: Call, id: str, view_id: str, body: AppCall) -> AppAnswer:
     """Call a tool of the view's own server, for its app."""
     view, _ = await _open(call, id, view_id)
-    use = await Use.permitted(servers(call), call.member, id, "app", view.server, body.tool, body.arguments)
+    use = await Use.permitted(call.app.chat_servers, call.member, id, "app", view.server, body.tool, body.arguments)
     if body.approval == "always":
         await use.allow_always()
     if use.question and not body.approval:
@@ -122,14 +121,14 @@ async def put_model_context(call: Call, id: str, view_id: str, body: ModelContex
 @endpoints.post("/api/chats/{id}/workspace", Access.CHAT, audited=False)
 async def open_workspace(call: Call, id: str, body: WorkspaceChoice) -> Workspace:
     """Call a server's `workspace_open` on the attached session, and give the view of its app."""
-    attached = await calls.attached_to(servers(call), call.member, id)
-    reached = await servers(call).reachable(call.member)
+    attached = await calls.attached_to(call.app.chat_servers, call.member, id)
+    reached = await call.app.chat_servers.reachable(call.member)
     found = [(s, tool) for s, tools in reached for tool in tools or () if tool.name == WORKSPACE and tool.app]
     if not (fitting := [(server, tool) for server, tool in found if body.server in (None, server.name)]):
         raise NotFound("no_workspace", "No such server is switched on, can be reached, and has a workspace.")
     server, tool = max(fitting, key=lambda pair: attached.belongs_to(pair[0]))
     given = {name: None for name in tool.parameters.get("required", ()) if name == session_parameter(tool)}
-    use = await Use.permitted(servers(call), call.member, id, "person", server.name, WORKSPACE, given)
+    use = await Use.permitted(call.app.chat_servers, call.member, id, "person", server.name, WORKSPACE, given)
     if (result := await use.run(approved=True)).error:
         raise Upstream("workspace_failed", f"{server.name!r} did not open its workspace: {result.text[:500]}")
     view = await call.engine.store.write(views.save, use, result, f"workspace.{server.name}")
@@ -144,7 +143,7 @@ async def app_sandbox(call: Call, query: Sources) -> Response:
 
 async def _open(call: Call, chat_id: str, view_id: str) -> tuple[View, Server]:
     view = await call.engine.store.read(views.get, call.member.id, chat_id, view_id)
-    server = await calls.switched_on(servers(call), call.member, view.server)
+    server = await calls.switched_on(call.app.chat_servers, call.member, view.server)
     if server.endpoint != view.endpoint:
         raise Conflict("server_changed", f"The name {server.name!r} now stands for another server.")
     return view, server

@@ -1,16 +1,13 @@
 """Hosted chat. A chat is its account's alone, so these routes leave no audit record."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Any, Concatenate, Literal, TypedDict, TypeVar
+from collections.abc import Awaitable
+from typing import Any, Literal, TypedDict
 
 from msgspec.structs import replace
 from pydantic import Field
-from sqlalchemy import Connection
 from starlette.responses import Response
 
-from engine.archives import Archive, catalogue
-from engine.archives.catalogue import Archives
+from engine.archives import Archive, Archives
 from engine.base.config import Config, Name
 from engine.chats import (
     Archived,
@@ -21,30 +18,25 @@ from engine.chats import (
     Writer,
     chat_turns,
     export,
-    stored_chats,
-    views,
 )
 from engine.messages import Attachment, built_in_channels
 from engine.search import chats as search
 from engine.search.chats import Chats
-from engine.sessions import Session, TurnRecord
-from engine.store import P, Spool
-from engine.store.tables.archives import archives
+from engine.sessions import TurnRecord
+from engine.store import Spool
 from router.accounts.members import Access
-from router.api.admin.archives import TitleQuery, archive_response, download, put_away
-from router.api.admin.my_tools import servers
 from router.api.services import Call
 from router.hosted_chat.attached import Attached
 from router.http import replies, uploads
+from router.http.downloads import archive_response, download
 from router.http.endpoints import Endpoints
 from router.http.messages import NewMessage, upload
-from router.http.replies import Answered, PageQuery, Stopped
+from router.http.queries import PageQuery, TitleQuery
+from router.http.replies import Answered, Stopped
 from router.http.responses import encode
 from router.http.uploads import UploadQuery
 
 endpoints = Endpoints()
-
-T = TypeVar("T")
 
 
 class ChatSettings(Config):
@@ -95,35 +87,27 @@ async def list_chats(call: Call, query: TitleQuery) -> Chats:
 async def create_chat(call: Call, body: NewChat) -> ChatView:
     """Start a chat."""
     await _check_attached(call, body.session_id)
-    chat_id = await call.engine.store.write(stored_chats.create, call.member.id, **body.columns(only_sent=False))
-    return await get_chat(call, chat_id)
+    return await call.engine.chats.create(call.member.id, body.columns(only_sent=False))
 
 
 @endpoints.get("/api/chats/{id}", Access.CHAT)
 async def get_chat(call: Call, id: str) -> ChatView:
     """A chat's settings and state, and how full its context is."""
-    try:
-        return await call.engine.store.read(views.describe, call.member.id, id)
-    except Archived:
-        return replace(await _read(call, id, views.describe), state="archived", context=None)
+    return await call.engine.chats.describe(call.member.id, id)
 
 
 @endpoints.put("/api/chats/{id}", Access.CHAT, audited=False)
 async def change_chat(call: Call, id: str, body: ChatSettings) -> ChatView:
     """Change the settings that you send, and keep the others. They take effect with the next message."""
-    if body.session_id != (await call.engine.store.read(stored_chats.get, call.member.id, id)).attached_session_id:
+    if body.session_id != await call.engine.chats.attached_session_id(call.member.id, id):
         await _check_attached(call, body.session_id)
-    await call.engine.store.write(stored_chats.change, call.member.id, id, **body.columns(only_sent=True))
-    return await get_chat(call, id)
+    return await call.engine.chats.change(call.member.id, id, body.columns(only_sent=True))
 
 
 @endpoints.delete("/api/chats/{id}", Access.CHAT, audited=False)
 async def delete_chat(call: Call, id: str) -> None:
     """Delete the chat or its archive for good. An attached session stays."""
-    try:
-        await call.engine.transact(stored_chats.remove, call.member.id, id)
-    except Archived:
-        await call.engine.archiver.remove(id)
+    await call.engine.chats.remove(call.member.id, id)
 
 
 @endpoints.post(
@@ -144,31 +128,31 @@ async def send_chat_message(call: Call, id: str, body: NewMessage) -> Awaitable[
 @endpoints.get("/api/chats/{id}/messages", Access.CHAT)
 async def list_chat_messages(call: Call, id: str, query: PageQuery) -> ChatPage:
     """The latest page, oldest first, with its tool calls."""
-    return await _read(call, id, views.page, query.limit, query.before)
+    return await call.engine.chats.page(call.member.id, id, query.limit, query.before)
 
 
 @endpoints.get("/api/chats/{id}/replies/{reply_id}/tool-calls", Access.CHAT)
 async def list_tool_calls(call: Call, id: str, reply_id: str) -> WholeCallList:
     """A reply's tool calls, with their whole results."""
-    return {"tool_calls": await _read(call, id, views.whole_calls, reply_id)}
+    return {"tool_calls": await call.engine.chats.tool_calls(call.member.id, id, reply_id)}
 
 
 @endpoints.get("/api/chats/{id}/turns", Access.CHAT)
 async def list_chat_turns(call: Call, id: str) -> ChatTurnList:
     """The latest 200 turns, with their tokens and the causes of failures."""
-    return {"turns": await _read(call, id, views.latest_turns)}
+    return {"turns": await call.engine.chats.turns(call.member.id, id)}
 
 
 @endpoints.get("/api/chats/{id}/events", Access.CHAT, events=replies.TEAM_EVENTS)
 async def watch_chat(call: Call, id: str) -> Response:
     """As in the Open API, and with `activity`, `pause` and `resume` events."""
-    return replies.events(call, await _session(call, id), replies.TEAM)
+    return replies.events(call, await call.engine.chats.session(call.member.id, id), replies.TEAM)
 
 
 @endpoints.post("/api/chats/{id}/stop", Access.CHAT, audited=False)
 async def stop_chat(call: Call, id: str) -> Stopped:
     """End the running or waiting turn, if there is one, and keep its text so far."""
-    await _session(call, id)
+    await call.engine.chats.session(call.member.id, id)
     stopped = await call.engine.stop(id)
     await call.engine.transact(chat_turns.end_stopped_pause, call.member.id, id)
     return Stopped(stopped)
@@ -191,7 +175,7 @@ async def compact_chat(call: Call, id: str) -> ChatCompacted:
 @endpoints.get("/api/chats/{id}/export", Access.CHAT)
 async def export_chat(call: Call, id: str, query: ExportQuery) -> Response:
     """All messages, and all tool calls with their whole results. Attachments are only named."""
-    whole = await _read(call, id, export.gather)
+    whole = await call.engine.chats.export(call.member.id, id)
     if query.format == "json":
         return download(encode(whole), f"{whole.title or id}.json", "application/json")
     return download(export.markdown(whole).encode(), f"{whole.title or id}.md", "text/markdown")
@@ -201,7 +185,7 @@ async def export_chat(call: Call, id: str, query: ExportQuery) -> Response:
 async def get_chat_file(call: Call, id: str, file_id: str) -> Response:
     """An attachment of one of the chat's messages."""
     try:
-        return await uploads.serve(call, await _session(call, id), file_id)
+        return await uploads.serve(call, await call.engine.chats.session(call.member.id, id), file_id)
     except Archived:
         return uploads.file_response(*await call.engine.archiver.file(id, file_id))
 
@@ -215,61 +199,31 @@ async def upload_chat_file(call: Call, query: UploadQuery, body: Spool) -> Attac
 @endpoints.get("/api/me/archives", Access.CHAT)
 async def list_archived_chats(call: Call, query: TitleQuery) -> Archives:
     """Your archived chats, the latest begun first. `q` looks in their titles."""
-    mine = archives.c.owner == call.member.id
-    return await call.engine.store.read(catalogue.find, mine, query.q, query.limit, query.before)
+    return await call.engine.archiver.find(query.q, query.limit, query.before, owner=call.member.id)
 
 
 @endpoints.post("/api/chats/{id}/archive", Access.CHAT, audited=False)
 async def archive_chat(call: Call, id: str) -> Archive:
     """Write the chat to an archive, then remove the live copy. It can still be read. Refused during a turn."""
-    with suppress(Archived):
-        await _session(call, id)
-        await put_away(call, id)
-    return await _archive(call, id)
+    return await call.engine.chats.archive(call.member.id, id)
 
 
 @endpoints.get("/api/chats/{id}/archive", Access.CHAT)
 async def download_archived_chat(call: Call, id: str) -> Response:
     """The archive as a `.json.zst` file."""
-    return await archive_response(call, await _archive(call, id))
+    return await archive_response(call.engine.archiver, await call.engine.archiver.describe(id, call.member.id))
 
 
 @endpoints.post("/api/chats/{id}/restore", Access.CHAT, audited=False)
 async def restore_chat(call: Call, id: str) -> ChatView:
     """Bring an archived chat back whole."""
-    try:
-        await _session(call, id)
-    except Archived:
-        await call.engine.archiver.restore(id)
-    return await get_chat(call, id)
+    return await call.engine.chats.restore(call.member.id, id)
 
 
 def _writer(call: Call) -> Writer:
     return Writer(call.member.id, sorted(access.value for access in call.member.rights))
 
 
-async def _session(call: Call, chat_id: str) -> Session:
-    return await call.engine.store.read(views.session, call.member.id, chat_id)
-
-
-async def _archive(call: Call, chat_id: str) -> Archive:
-    return await call.engine.store.read(catalogue.get, archives.c.owner == call.member.id, chat_id)
-
-
-async def _read(
-    call: Call, chat_id: str, view: Callable[Concatenate[Connection, str, str, P], T], *args: P.args, **kwargs: P.kwargs
-) -> T:
-    """Read the caller's chat, be it live or archived."""
-
-    def work(conn: Connection) -> T:
-        return view(conn, call.member.id, chat_id, *args, **kwargs)
-
-    try:
-        return await call.engine.store.read(work)
-    except Archived:
-        return await call.engine.archiver.read(chat_id, work)
-
-
 async def _check_attached(call: Call, session_id: str | None) -> None:
     if session_id:
-        Attached.require_clear(session_id, await servers(call).all(call.member))
+        Attached.require_clear(session_id, await call.app.chat_servers.all(call.member))

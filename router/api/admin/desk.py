@@ -7,8 +7,8 @@ from pydantic import Field
 from engine.base.config import Config, Name
 from engine.desk import Note, Overview, overview, staff
 from engine.desk.overview import Count, Standing
+from engine.sessions import SessionView
 from router.accounts.members import Access
-from router.api.admin.sessions import SessionView, agent_session, person
 from router.api.services import Call
 from router.http.endpoints import Endpoints
 
@@ -37,29 +37,29 @@ async def get_desk(call: Call) -> Overview:
 @endpoints.get("/api/sessions/{id}/desk", Access.DESK)
 async def get_standing(call: Call, id: str) -> Standing:
     """A session's handoff, failure and private notes."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     return await call.engine.store.read(overview.standing, id)
 
 
 @endpoints.post("/api/sessions/{id}/notes", Access.DESK)
 async def write_note(call: Call, id: str, body: NewNote) -> Note:
     """Neither the contact nor the model sees it."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     return await call.engine.store.write(staff.write_note, id, call.member.name, body.text)
 
 
 @endpoints.post("/api/sessions/{id}/release", Access.DESK)
 async def release_session(call: Call, id: str) -> SessionView:
     """Give up a claim. The session waits for a colleague."""
-    await agent_session(call, id)
-    return SessionView.of((await call.engine.transact(staff.release, id, person(call))).session)
+    await call.engine.agent_session(id)
+    return SessionView.of((await call.engine.transact(staff.release, id, call.member.person)).session)
 
 
 @endpoints.post("/api/sessions/{id}/resolve", Access.DESK)
 async def resolve_session(call: Call, id: str) -> SessionView:
     """Hand back, tell the contact so, and resolve the session's follow-up and failure."""
-    await agent_session(call, id)
-    return SessionView.of((await call.engine.transact(staff.resolve, id, person(call))).session)
+    await call.engine.agent_session(id)
+    return SessionView.of((await call.engine.transact(staff.resolve, id, call.member.person)).session)
 
 
 @endpoints.get("/api/handoffs", Access.READ)

@@ -8,8 +8,8 @@ from engine.agents import stored_agents
 from engine.base.config import Config, Name
 from engine.desk import Failures, failures
 from engine.desk.failures import Queued
+from engine.sessions import SessionView
 from router.accounts.members import Access
-from router.api.admin.sessions import SessionView, agent_session
 from router.api.services import Call
 from router.http.endpoints import Endpoints
 from router.routing.answer_queue import origin_of
@@ -41,7 +41,7 @@ async def list_failures(call: Call, query: FailureQuery) -> Failures:
 @endpoints.post("/api/sessions/{id}/answer-again", Access.DESK)
 async def answer_again(call: Call, id: str) -> SessionView:
     """Begin a turn that answers the session's failed messages. Their receipts stay as they are."""
-    agent = (await agent_session(call, id)).agent
+    agent = (await call.engine.agent_session(id)).agent
     assert agent
     change = await call.engine.receive_transaction(lambda conn: failures.answer_again(conn, id, origin_of), agent)
     return SessionView.of(change.session)

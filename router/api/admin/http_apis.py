@@ -1,21 +1,17 @@
 """The team's own REST APIs, whose calls are HTTP tools."""
 
 import asyncio
-import time
-from functools import partial
 from typing import Annotated, Any, TypedDict
 
-from msgspec import Struct
 from pydantic import Field
 
 from engine.base.config import Config
 from engine.base.dumps import dump_of
-from engine.base.text import shorten
 from engine.errors import NotFound
 from engine.store import resources
 from engine.store.resources import Saved
-from engine.tools import HttpApi, openapi_files, toolbox
-from engine.tools.http import sender
+from engine.tools import HttpApi, openapi_files
+from engine.tools.http.trial import Tried, try_http_tool
 from engine.tools.openapi_files import Described
 from router.accounts.members import Access
 from router.api.services import Call
@@ -24,25 +20,10 @@ from router.http.endpoints import Endpoints
 
 endpoints = Endpoints()
 
-TRIAL_SECONDS = 30
-_SHOWN_TOKENS = 10_000
-
 
 class Trial(Config):
     arguments: dict[str, Any] = Field(default_factory=dict)
     """As the model would give them, with those that an agent pins."""
-
-
-class Tried(Struct):
-    ok: bool
-    result: str
-    """What the model would be told."""
-    milliseconds: int
-    request: str | None = None
-    """The method and URL, without credentials."""
-    status: int | None = None
-    cause: str | None = None
-    """Why no answer came."""
 
 
 HttpApiView = Annotated[dict[str, Any], dump_of(HttpApi, Saved)]
@@ -70,7 +51,7 @@ async def put_http_api(call: Call, name: str, body: HttpApi) -> HttpApiView:
     """Create or replace an API. Its credentials take effect at once, and its tools with each agent's next publish."""
     call.engine.guard.check(body.url)
     await asyncio.to_thread(body.check_schemas)
-    return (await call.engine.store.configure(revisions.put, call, name, body)).view()
+    return (await revisions.save(call, name, body)).view()
 
 
 @endpoints.delete("/api/http-apis/{name}", Access.EDIT)
@@ -83,13 +64,9 @@ async def delete_http_api(call: Call, name: str) -> None:
 async def test_http_tool(call: Call, name: str, tool: str, body: Trial) -> Tried:
     """Really call the tool as it is saved."""
     api = (await call.engine.store.read(resources.get, call.engine.vault, HttpApi, name)).value
-    if not (saved := api.tools.get(tool)):
+    if tool not in api.tools:
         raise NotFound("not_found", f"The HTTP API {name!r} has no tool named {tool!r}.")
-    runnable = toolbox.Tool(tool, "", saved.parameters(), partial(sender.send, call.engine.guard, api, saved))
-    began = time.monotonic()
-    result = await toolbox.run(runnable, body.arguments, TRIAL_SECONDS)
-    milliseconds = round((time.monotonic() - began) * 1000)
-    return Tried(not result.error, shorten(result.text, _SHOWN_TOKENS), milliseconds, **(result.data or {}))
+    return await try_http_tool(call.engine.guard, api, tool, body.arguments)
 
 
 @endpoints.post("/api/openapi-files", Access.EDIT, largest_body=openapi_files.LARGEST_FILE, audited=False)

@@ -6,25 +6,19 @@ from typing import cast, get_args
 
 from msgspec import Struct
 from pydantic import Field, field_validator
-from sqlalchemy import Connection
 from starlette.responses import Response
 
-from engine.agents import Publisher, stored_agents
 from engine.base.config import Config, Name
 from engine.base.pages import cut
-from engine.errors import Invalid
 from engine.insight import (
     Budget,
     BudgetSettings,
     Dimension,
     Figures,
+    Group,
+    Selection,
     Unanswered,
-    budget,
-    figures,
-    rollup_steps,
-    unanswered,
 )
-from engine.insight.figures import Group, Selection
 from engine.sessions import Kind
 from router.accounts.members import Access
 from router.api.services import Call
@@ -35,7 +29,6 @@ endpoints = Endpoints()
 
 DEFAULT_DAYS = 30
 MOST_EXPORTED = 5000
-_EXPORT_PAGE = 250
 
 
 class FigureQuery(Config):
@@ -92,9 +85,11 @@ class UnansweredPage(Struct, omit_defaults=True):
 @endpoints.get("/api/insight", Access.READ)
 async def get_insight(call: Call, query: FigureQuery) -> Insight:
     """Turns, tokens, cost, speed, failures, handoffs and thumbs. Every turn that has ended is in them."""
-    currency = call.engine.settings.currency
-    await rollup_steps.catch_up(call.engine.store, currency)
-    return await call.engine.store.read(_insight, query, currency)
+    until = query.until or datetime.now(UTC).date()
+    since = query.since or until - timedelta(DEFAULT_DAYS - 1)
+    selection = Selection(since, until, query.agent, query.channel, query.version)
+    total, groups = await call.engine.reports.figures(selection, query.dimensions)
+    return Insight(since, until, call.engine.settings.currency, total, groups)
 
 
 @endpoints.get("/api/insight.csv", Access.READ)
@@ -108,34 +103,27 @@ async def export_insight(call: Call, query: FigureQuery) -> Response:
 @endpoints.get("/api/agents/{name}/budget", Access.READ)
 async def get_budget(call: Call, name: str) -> Budget:
     """The monthly budget, and what is spent of it."""
-    return await call.engine.store.read(budget.describe, call.engine.publisher, name, call.engine.settings.currency)
+    return await call.engine.reports.budget(name)
 
 
 @endpoints.put("/api/agents/{name}/budget", Access.EDIT)
 async def save_budget(call: Call, name: str, body: BudgetSettings) -> Budget:
     """It takes effect at once."""
     call.noted["monthly"] = body.monthly
-    return await call.engine.store.configure(
-        _save_budget, call.engine.publisher, name, body, call.engine.settings.currency
-    )
+    return await call.engine.reports.save_budget(name, body)
 
 
 @endpoints.get("/api/unanswered", Access.DESK)
 async def list_unanswered(call: Call, query: UnansweredQuery) -> UnansweredPage:
     """Empty searches, thumbs down and handoffs, newest first."""
-    found = await call.engine.store.read(unanswered.page, query.agent, query.kind, query.limit + 1, query.before)
+    found = await call.engine.reports.unanswered(query.agent, query.kind, query.limit + 1, query.before)
     return UnansweredPage(*cut(found, query.limit))
 
 
 @endpoints.get("/api/unanswered.csv", Access.DESK)
 async def export_unanswered(call: Call, query: UnansweredFilter) -> Response:
     """The latest 5,000 for a spreadsheet. A contact's text cannot become a formula."""
-    found: list[Unanswered] = []
-    while len(found) < MOST_EXPORTED:
-        before = found[-1].id if found else None
-        if not (more := await call.engine.store.read(unanswered.page, query.agent, query.kind, _EXPORT_PAGE, before)):
-            break
-        found += more
+    found = await call.engine.reports.unanswered(query.agent, query.kind, MOST_EXPORTED)
     columns = ("kind", "agent", "channel", "version", "question", "reply", "query", "session_id")
     rows = ([_utc(entry.created_at), *(getattr(entry, name) for name in columns)] for entry in found)
     return await asyncio.to_thread(csv_response, "unanswered", ["time_utc", *columns], rows)
@@ -144,24 +132,7 @@ async def export_unanswered(call: Call, query: UnansweredFilter) -> Response:
 @endpoints.delete("/api/unanswered/{id:int}", Access.EDIT)
 async def dismiss_unanswered(call: Call, id: int) -> None:
     """Take an entry off the list. The figures and the session stay as they are."""
-    await call.engine.store.write(unanswered.dismiss, id)
-
-
-def _insight(conn: Connection, query: FigureQuery, currency: str) -> Insight:
-    if query.agent:
-        stored_agents.require(conn, query.agent)
-    until = query.until or datetime.now(UTC).date()
-    since = query.since or until - timedelta(DEFAULT_DAYS - 1)
-    if since > until:
-        raise Invalid("invalid_request", f"since: must not be after {until}")
-    selection = Selection(since, until, query.agent, query.channel, query.version)
-    return Insight(since, until, currency, *figures.grouped(conn, selection, query.dimensions))
-
-
-def _save_budget(conn: Connection, publisher: Publisher, agent: str, settings: BudgetSettings, currency: str) -> Budget:
-    budget.save(conn, publisher, agent, settings)
-    rollup_steps.check_budget(conn, agent, currency)
-    return budget.describe(conn, publisher, agent, currency)
+    await call.engine.reports.dismiss_unanswered(id)
 
 
 def _utc(seconds: float) -> str:

@@ -1,14 +1,12 @@
 """Contacts' key events, for the staff."""
 
 from msgspec import Struct
-from sqlalchemy import Connection
 
-from engine.agents import Type, stored_agents
+from engine.agents import Type
 from engine.base.config import Config, Name
 from engine.base.pages import Paged, cut
-from engine.contacts import KeyEvent, identities, key_events
-from engine.contacts.key_events import IS_UNRESOLVED, Priority, Status, Summary
-from engine.store.tables import contacts as tables
+from engine.contacts import KeyEvent, key_events
+from engine.contacts.key_events import Priority, Status, Summary
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
@@ -48,26 +46,14 @@ class KeyEvents(Struct, omit_defaults=True):
 @endpoints.get("/api/key-events", Access.DESK)
 async def list_key_events(call: Call, query: KeyEventQuery) -> KeyEvents:
     """Of all contacts, newest first."""
-    columns = tables.key_events.c
-    conditions = [~tables.contacts.c.is_trial, columns.status == query.status if query.status else IS_UNRESOLVED]
-    if query.agent:
-        conditions.append(columns.agent == query.agent)
-    if query.before:
-        conditions.append(columns.id < query.before)
-    found = await call.engine.store.read(key_events.where, *conditions, limit=query.limit + 1)
+    found = await call.engine.store.read(key_events.page, query.agent, query.status, query.limit + 1, query.before)
     return KeyEvents(*cut(found, query.limit))
 
 
 @endpoints.post("/api/contacts/{id}/key-events", Access.DESK)
 async def open_key_event(call: Call, id: str, body: NewKeyEvent) -> KeyEvent:
     """The agent knows of it from its next turn."""
-
-    def add(conn: Connection) -> KeyEvent:
-        identities.require(conn, id)
-        stored_agents.require(conn, body.agent)
-        return key_events.add(conn, id, **body.model_dump(), verified=True)
-
-    return await call.engine.store.write(add)
+    return await call.engine.store.write(key_events.add_by_staff, id, **body.model_dump())
 
 
 @endpoints.put("/api/key-events/{id}", Access.DESK)

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, TypedDict
 from msgspec import Struct
 from msgspec.structs import asdict
 from pydantic import Field, StringConstraints
-from sqlalchemy import Connection
 
 from engine.base.config import Config
 from engine.base.dumps import dump_of
@@ -16,19 +15,13 @@ from engine.knowledge import (
     Document,
     File,
     Hit,
+    Import,
     KnowledgeBase,
-    Library,
+    SourceView,
     WebSource,
     bases,
-    contents,
-    sources,
-    versions,
 )
-from engine.knowledge.contents import Import
-from engine.knowledge.sources import SourceView
 from engine.knowledge.tools import LONGEST_QUERY
-from engine.store import resources
-from engine.usage import Progress
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import revisions
@@ -106,38 +99,31 @@ class SourceList(TypedDict):
 @endpoints.get("/api/knowledge", Access.READ)
 async def list_knowledge_bases(call: Call) -> KnowledgeBaseList:
     """All bases, with their sizes."""
-    return {"bases": [await _view(call, base) for base in await call.engine.store.read(bases.find_all)]}
+    return {"bases": [await _view(call, base) for base in await call.engine.knowledge_editor.all_bases()]}
 
 
 @endpoints.get("/api/knowledge/{name}", Access.READ)
 async def get_knowledge_base(call: Call, name: str) -> KnowledgeBaseView:
     """A base's settings and size."""
-    return await _view(call, await _base(call, name))
+    return await _view(call, await call.engine.knowledge_editor.base(name))
 
 
 @endpoints.put("/api/knowledge/{name}", Access.EDIT)
 async def put_knowledge_base(call: Call, name: str, body: KnowledgeBase) -> KnowledgeBaseView:
     """Create a base or replace its settings. With another embedding model, it is embedded anew in the background."""
-    base = await call.engine.store.configure(_put, call, name, body)
-    _knowledge(call).jobs.wake()
-    return await _view(call, base)
+    return await _view(call, await call.engine.knowledge_editor.save_base(name, body, revisions.unchanged(call)))
 
 
 @endpoints.delete("/api/knowledge/{name}", Access.EDIT)
 async def delete_knowledge_base(call: Call, name: str) -> None:
     """Delete a base with all that is in it. Refused while a live version uses it."""
-    base = await _base(call, name)
-    await call.engine.store.configure(bases.remove, name)
-    _knowledge(call).searcher.forget(base)
-    _knowledge(call).jobs.wake()
+    await call.engine.knowledge_editor.remove_base(name)
 
 
 @endpoints.get("/api/knowledge/{name}/documents", Access.READ)
 async def list_documents(call: Call, name: str, query: Listing) -> Documents:
     """The documents, and the progress of running imports."""
-    base, store = await _base(call, name), call.engine.store
-    listed = await store.read(contents.listed, base, query.q, query.offset, query.limit)
-    return Documents(listed, await store.read(contents.imports, base))
+    return Documents(*await call.engine.knowledge_editor.documents(name, query.q, query.offset, query.limit))
 
 
 @endpoints.put("/api/knowledge/{name}/documents/{filename}", Access.EDIT, largest_body=LARGEST_FILE)
@@ -145,43 +131,39 @@ async def put_document(call: Call, name: str, filename: str, query: Upload, body
     """Add or replace a document, sent as the raw body, and create the base. It is searchable once this answers."""
     if call.request.headers.get("content-type", "").startswith("multipart/"):
         raise Invalid("invalid_request", "Send the file itself as the body, not a form: with curl, `--data-binary`.")
-    return await _knowledge(call).put_document(name, File.uploaded(filename, body, query.link))
+    return await call.engine.knowledge.put_document(name, File.uploaded(filename, body, query.link))
 
 
 @endpoints.delete("/api/knowledge/{name}/documents/{filename}", Access.EDIT)
 async def delete_document(call: Call, name: str, filename: str) -> None:
     """Delete an uploaded document."""
-    base = await _base(call, name)
-    await call.engine.store.read(contents.get, base, "", filename)
-    await call.engine.store.write(versions.drop, base, versions.named(base, "", filename))
-    await _knowledge(call).jobs.sweep(base)
+    await call.engine.knowledge_editor.remove_document(name, filename)
 
 
 @endpoints.post("/api/knowledge/{name}/answers", Access.EDIT)
 async def add_answer(call: Call, name: str, body: Answer) -> Document:
     """Add a question with its answer, and create the base. The same question replaces the earlier answer."""
-    return await _knowledge(call).add_answer(name, body.question, body.answer, body.link)
+    return await call.engine.knowledge.add_answer(name, body.question, body.answer, body.link)
 
 
 @endpoints.get("/api/knowledge/{name}/passages", Access.READ)
 async def read_passages(call: Call, name: str, query: Reading) -> HitList:
     """A document as it was read."""
-    place = (await _base(call, name), query.source, query.document, query.offset, query.limit)
-    return {"passages": await call.engine.store.read(contents.read, *place)}
+    place = query.source, query.document, query.offset, query.limit
+    return {"passages": await call.engine.knowledge_editor.passages(name, *place)}
 
 
 @endpoints.get("/api/knowledge/{name}/search", Access.READ)
 async def search_knowledge_base(call: Call, name: str, query: Search) -> Hits:
     """Search as an agent does."""
-    among = [await _base(call, name)]
     by_meaning = query.mode == "hybrid"
-    return Hits(*await _knowledge(call).search(among, query.q, query.limit, Progress(), by_meaning=by_meaning))
+    return Hits(*await call.engine.knowledge_editor.search(name, query.q, query.limit, by_meaning=by_meaning))
 
 
 @endpoints.get("/api/knowledge/{name}/sources", Access.READ)
 async def list_web_sources(call: Call, name: str) -> SourceList:
     """The web sources, and how their refreshes stand."""
-    return {"sources": await call.engine.store.read(sources.find_all, await _base(call, name))}
+    return {"sources": await call.engine.knowledge_editor.web_sources(name)}
 
 
 @endpoints.put("/api/knowledge/{name}/sources/{source}", Access.EDIT)
@@ -191,46 +173,21 @@ async def put_web_source(call: Call, name: str, source: str, body: WebSource) ->
     With the header `If-Match: <updated_at>`, it is refused if someone else has saved it since.
     """
     call.engine.guard.check(body.url)
-    saved = await call.engine.store.configure(_put_source, call, name, source, body)
-    _knowledge(call).jobs.wake()
-    return saved
+    return await call.engine.knowledge_editor.save_source(name, source, body, revisions.unchanged(call))
 
 
 @endpoints.post("/api/knowledge/{name}/sources/{source}/refresh", Access.EDIT)
 async def refresh_web_source(call: Call, name: str, source: str) -> SourceView:
     """Fetch its pages now, unless that is going on."""
-    saved = await call.engine.store.write(sources.request_refresh, await _base(call, name), source)
-    _knowledge(call).jobs.wake()
-    return saved
+    return await call.engine.knowledge_editor.refresh_source(name, source)
 
 
 @endpoints.delete("/api/knowledge/{name}/sources/{source}", Access.EDIT)
 async def delete_web_source(call: Call, name: str, source: str) -> None:
     """Delete a web source with its pages."""
-    await call.engine.store.write(sources.remove, await _base(call, name), source)
-    _knowledge(call).jobs.wake()
-
-
-def _knowledge(call: Call) -> Library:
-    return call.engine.knowledge
-
-
-async def _base(call: Call, name: str) -> Base:
-    return await call.engine.store.lookup(bases.get, name)
-
-
-def _put(conn: Connection, call: Call, name: str, settings: KnowledgeBase) -> Base:
-    kind = KnowledgeBase.resource_kind
-    revisions.refuse_if_changed(call, kind, name, resources.updated_at(conn, kind, name))
-    return bases.put(conn, call.engine.vault, name, settings)
-
-
-def _put_source(conn: Connection, call: Call, name: str, source: str, settings: WebSource) -> SourceView:
-    base = bases.ensure(conn, call.engine.vault, name)
-    revisions.refuse_if_changed(call, "web source", source, sources.updated_at(conn, base, source))
-    return sources.put(conn, base, source, settings)
+    await call.engine.knowledge_editor.remove_source(name, source)
 
 
 async def _view(call: Call, base: Base) -> KnowledgeBaseView:
-    size = await call.engine.store.read(bases.size, base, _knowledge(call).space(base))
+    size = await call.engine.knowledge_editor.size(base)
     return {"name": base.name, **base.settings.public(), **asdict(size), "updated_at": base.updated_at}

@@ -73,7 +73,7 @@ async def put_mcp_server(call: Call, name: str, body: McpServer) -> McpServerVie
     """Create or replace a server. One that runs a command can only be declared in the settings file."""
     _refuse_command(call, name)
     call.engine.guard.check(body.url)
-    return (await call.engine.store.configure(revisions.put, call, name, body)).view()
+    return (await revisions.save(call, name, body)).view()
 
 
 @endpoints.delete("/api/mcp-servers/{name}", Access.EDIT)

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from msgspec import Struct
 from pydantic import Field
-from sqlalchemy import Connection
 from starlette.responses import RedirectResponse, Response
 
 from engine.base.config import Config
@@ -18,7 +17,6 @@ from engine.errors import Conflict, Invalid, Upstream
 from engine.store import resources
 from engine.store.resources import Saved, Stored
 from router.accounts.members import Access
-from router.api.admin.my_tools import servers
 from router.api.services import Call
 from router.hosted_chat import settings
 from router.hosted_chat.settings import PersonalServer
@@ -76,14 +74,16 @@ async def put_my_server(call: Call, name: str, body: PersonalServer) -> Personal
     if name == tools.NAME:
         raise Conflict("name_taken", f"The server {name!r} is built in. Choose another name.")
     call.engine.guard.check(body.url, trusted=call.member.is_trusted)
-    return await _view(call, await call.engine.store.configure(_put, call, name, body))
+    engine, unchanged = call.engine, revisions.unchanged(call)
+    stored = await engine.store.configure(settings.save_server, engine.vault, call.member.id, name, body, unchanged)
+    return await _view(call, stored)
 
 
 @endpoints.delete("/api/me/mcp-servers/{name}", Access.CHAT)
 async def delete_my_server(call: Call, name: str) -> None:
     """Delete one of your servers, with its credentials and its allowed tools."""
     await call.engine.store.configure(settings.remove_server, call.engine.vault, call.member.id, name)
-    servers(call).forget(call.member.id, name)
+    call.app.chat_servers.forget(call.member.id, name)
 
 
 @endpoints.post("/api/me/mcp-servers/{name}/sign-in", Access.SIGNED_IN, audited=False)
@@ -109,7 +109,7 @@ async def finish_server_sign_in(call: Call, name: str, body: Callback) -> None:
     auth = _auth(call, await _with_oauth(call, name))
     with _explained():
         await auth.finish_authorization(body.url, session_id=_browser(call))
-    servers(call).forget(call.member.id, name)
+    call.app.chat_servers.forget(call.member.id, name)
 
 
 @endpoints.delete("/api/me/mcp-servers/{name}/sign-in", Access.CHAT)
@@ -118,15 +118,7 @@ async def sign_out_of_server(call: Call, name: str) -> None:
     auth = _auth(call, await _with_oauth(call, name))
     with _explained():
         await auth.delete_tokens()
-    servers(call).forget(call.member.id, name)
-
-
-def _put(conn: Connection, call: Call, name: str, server: PersonalServer) -> Stored[PersonalServer]:
-    vault, owner = call.engine.vault, call.member.id
-    settings.require_room(conn, vault, owner, name)
-    stored = revisions.put(conn, call, name, server, owner)
-    settings.drop_unused_sign_ins(conn, vault, owner)
-    return stored
+    call.app.chat_servers.forget(call.member.id, name)
 
 
 async def _stored(call: Call, name: str) -> Stored[PersonalServer]:
@@ -150,8 +142,9 @@ async def _view(call: Call, stored: Stored[PersonalServer]) -> PersonalServerVie
 def _auth(call: Call, server: PersonalServer) -> "UserAuth":
     from router.hosted_chat import sign_in
 
+    engine, member = call.engine, call.member
     with _explained():
-        return sign_in.auth(call.engine, call.member.id, server, call.member.is_trusted)
+        return sign_in.auth(engine.store, engine.vault, engine.guard, member.id, server, member.is_trusted)
 
 
 def _browser(call: Call) -> str:

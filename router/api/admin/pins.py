@@ -2,15 +2,12 @@
 
 from typing import Any, TypedDict
 
-from msgspec import Struct
 from pydantic import Field
 
 from engine.abilities import NewArgument
 from engine.agents import stored_agents
 from engine.base.config import Config, ToolName
-from engine.tools.pins import schemas
-from engine.tools.pins.coverage import Coverage, within
-from engine.tools.pins.settings import SourcePins
+from engine.tools import Pinnable, SourcePins, pinnable_fields
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
@@ -26,15 +23,6 @@ class PinnedTool(Config):
     """Those of all the agent's tools of the same server or API."""
 
 
-class Pinnable(Struct):
-    path: str
-    types: list[str]
-    verified: str | None
-    """The verified value that fills it, by a pin of its own or by its name."""
-    unsafe: str | None
-    """Why publishing is refused until it has a pin."""
-
-
 class PinnableList(TypedDict):
     fields: list[Pinnable]
 
@@ -46,13 +34,7 @@ class NewArgumentList(TypedDict):
 @endpoints.post("/api/pins/fields", Access.EDIT, audited=False)
 async def list_pinnable_fields(call: Call, body: PinnedTool) -> PinnableList:
     """A tool's arguments and the fields inside them, each with what these pins do to it. It saves nothing."""
-    coverage = Coverage.of(body.tool, body.parameters, body.pins)
-    found = {}
-    for path, schema, _ in schemas.fields(coverage.schema):
-        if (pin := coverage.pins.get(path)) or not within(path, coverage.pins):
-            types = [str(name) for form in schema.get("anyOf", [schema]) for name in schemas.types(form)]
-            found[path] = Pinnable(path, types, pin.verified if pin else None, coverage.unsafe.get(path))
-    return {"fields": list(found.values())}
+    return {"fields": pinnable_fields(body.tool, body.parameters, body.pins)}
 
 
 @endpoints.get("/api/agents/{name}/new-arguments", Access.EDIT)

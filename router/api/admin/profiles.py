@@ -2,8 +2,6 @@
 
 from typing import Annotated, Any, TypedDict
 
-from sqlalchemy import Connection
-
 from engine.agents import prices
 from engine.base.dumps import dump_of
 from engine.errors import Conflict
@@ -99,12 +97,8 @@ async def _put(call: Call, name: str, profile: Profile, owner: str) -> ProfileVi
         raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
     engine = call.engine
     engine.guard.check(profile.base_url, trusted=call.member.is_trusted)
-    return (await engine.store.configure(_save, call, name, profile, owner)).view()
-
-
-def _save(conn: Connection, call: Call, name: str, profile: Profile, owner: str) -> resources.Stored[Profile]:
-    with prices.kept(conn):
-        return revisions.put(conn, call, name, profile, owner)
+    unchanged = revisions.unchanged(call)
+    return (await engine.store.configure(prices.save_profile, engine.vault, name, profile, unchanged, owner)).view()
 
 
 async def _test(call: Call, name: str, owner: str) -> Trial:

@@ -7,17 +7,18 @@ from pydantic import Field
 from starlette.responses import Response
 
 from engine.base.config import Config, Name
-from engine.desk import Person, staff
-from engine.errors import Conflict, NotFound
-from engine.messages import Attachment, Message, built_in_channels
-from engine.sessions import Page, Session, TurnRecord, outbox, ratings, transcript
+from engine.desk import staff
+from engine.errors import Conflict
+from engine.messages import Attachment, Message
+from engine.sessions import Page, SessionView, TurnRecord, outbox, ratings, transcript
 from engine.store import Spool
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import replies, uploads
 from router.http.endpoints import Endpoints
 from router.http.messages import upload
-from router.http.replies import PageQuery, Stopped
+from router.http.queries import PageQuery
+from router.http.replies import Stopped
 from router.http.uploads import UploadQuery
 
 endpoints = Endpoints()
@@ -39,28 +40,6 @@ class Takeover(Config):
     """Give it to the staff in LiveChat or the help desk, rather than answering from here."""
     force: bool = False
     """Take it from the colleague who has claimed it."""
-
-
-class SessionView(Struct):
-    id: str
-    agent: str | None
-    channel: str
-    key: str
-    """What the channel calls it. On the Open API, the caller's id."""
-    user_id: str | None
-    user_name: str | None
-    is_group: bool
-    with_staff: bool
-    waiting: int
-    created_at: float
-    updated_at: float
-    last_event: int
-    reply_id: str | None
-    """Set while a turn runs."""
-
-    @classmethod
-    def of(cls, session: Session) -> "SessionView":
-        return cls(*(getattr(session, name) for name in cls.__struct_fields__))
 
 
 class Sessions(Struct, omit_defaults=True):
@@ -91,72 +70,72 @@ async def list_sessions(call: Call, query: SessionQuery) -> Sessions:
 @endpoints.get("/api/sessions/{id}", Access.DESK)
 async def get_session(call: Call, id: str) -> SessionView:
     """One session."""
-    return SessionView.of(await agent_session(call, id))
+    return SessionView.of(await call.engine.agent_session(id))
 
 
 @endpoints.get("/api/sessions/{id}/messages", Access.DESK)
 async def list_session_messages(call: Call, id: str, query: PageQuery) -> Page:
     """The latest page, oldest first, with notices and receipts."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     return await call.engine.store.read(transcript.page, id, query.limit, query.before)
 
 
 @endpoints.get("/api/sessions/{id}/turns", Access.DESK)
 async def list_turns(call: Call, id: str) -> TurnRecordList:
     """The latest 200 turns, with their tokens and the causes of failures."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     return {"turns": await call.engine.store.read(transcript.turns_of, id, 200)}
 
 
 @endpoints.get("/api/sessions/{id}/ratings", Access.DESK)
 async def list_ratings(call: Call, id: str) -> RatingList:
     """The thumbs that the visitor gave, each with the version that wrote the reply."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     return {"ratings": await call.engine.store.read(ratings.of_session, id)}
 
 
 @endpoints.get("/api/sessions/{id}/events", Access.DESK, events=replies.TEAM_EVENTS)
 async def watch_session(call: Call, id: str) -> Response:
     """As in the Open API, and with `activity` events for tool calls."""
-    return replies.events(call, await agent_session(call, id), replies.TEAM)
+    return replies.events(call, await call.engine.agent_session(id), replies.TEAM)
 
 
 @endpoints.post("/api/sessions/{id}/stop", Access.DESK)
 async def stop_session(call: Call, id: str) -> Stopped:
     """End the running turn, if there is one."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     return Stopped(await call.engine.stop(id))
 
 
 @endpoints.post("/api/sessions/{id}/compact", Access.EDIT)
 async def compact_session(call: Call, id: str) -> SessionCompacted:
     """Summarise the finished turns now. Refused during a turn."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     return {"compacted": await call.engine.compact(id)}
 
 
 @endpoints.post("/api/sessions/{id}/takeover", Access.DESK)
 async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
     """The agent falls silent, and the contact is told. An account claims the session by this: 409 if another has."""
-    session = await agent_session(call, id)
+    session = await call.engine.agent_session(id)
     if body.transfer and not await call.app.channels.has_own_staff(session.channel):
         raise Conflict("no_platform_staff", "This channel has no staff of its own. Take it over without `transfer`.")
-    change = await call.engine.transact(staff.take_over, id, person(call), body.transfer, body.force)
+    change = await call.engine.transact(staff.take_over, id, call.member.person, body.transfer, body.force)
     return SessionView.of(change.session)
 
 
 @endpoints.post("/api/sessions/{id}/handback", Access.DESK)
 async def hand_back(call: Call, id: str) -> SessionView:
     """Give the session back: the agent answers the contact's next message."""
-    await agent_session(call, id)
-    return SessionView.of((await call.engine.transact(staff.hand_back, id, person(call))).session)
+    await call.engine.agent_session(id)
+    return SessionView.of((await call.engine.transact(staff.hand_back, id, call.member.person)).session)
 
 
 @endpoints.post("/api/sessions/{id}/messages", Access.DESK)
 async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
     """Answer as staff. This takes the session over and claims it: 409 if another has."""
-    await agent_session(call, id)
-    change = await call.engine.transact(staff.say, id, person(call), body.text)
+    await call.engine.agent_session(id)
+    change = await call.engine.transact(staff.say, id, call.member.person, body.text)
     message: Message = change.events[-1].data
     return message
 
@@ -164,29 +143,17 @@ async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
 @endpoints.post("/api/sessions/{id}/messages/{message_id}/retry", Access.DESK)
 async def retry_delivery(call: Call, id: str, message_id: str) -> None:
     """Try a failed delivery again."""
-    await agent_session(call, id)
+    await call.engine.agent_session(id)
     await call.engine.transact(outbox.retry, id, message_id)
 
 
 @endpoints.get("/api/sessions/{id}/files/{file_id}", Access.DESK)
 async def get_session_file(call: Call, id: str, file_id: str) -> Response:
     """An attachment of one of the session's messages."""
-    return await uploads.serve(call, await agent_session(call, id), file_id)
+    return await uploads.serve(call, await call.engine.agent_session(id), file_id)
 
 
 @endpoints.post("/api/files", Access.EDIT, audited=False, largest_body=uploads.LARGEST_UPLOAD, takes=bytes)
 async def upload_member_file(call: Call, query: UploadQuery, body: Spool) -> Attachment:
     """Upload the raw body, for a message to the debug chat."""
     return await upload(call, query, body)
-
-
-def person(call: Call) -> Person | None:
-    return Person(call.member.id, call.member.name) if call.member.email else None
-
-
-async def agent_session(call: Call, session_id: str) -> Session:
-    """A session without an agent is an account's own chat, and is not the team's to see. Nor is a replay's."""
-    session = await call.engine.store.read(transcript.session, session_id)
-    if session.agent is None or session.channel == built_in_channels.REPLAY:
-        raise NotFound("not_found", "There is no such session.")
-    return session

@@ -3,16 +3,14 @@
 from typing import TypedDict
 
 from pydantic import Field
-from sqlalchemy import Connection
 from starlette.responses import Response
 
 from engine.base.config import Config
 from engine.base.units import DAY
-from engine.errors import Forbidden, Unauthorized
-from router.accounts import attempts, audit, links, passwords, team, tokens
+from router.accounts import links, sign_ins, team, tokens
 from router.accounts.fields import Email, Label, NewPassword, Password
 from router.accounts.links import Link
-from router.accounts.members import Access, Member
+from router.accounts.members import Access
 from router.accounts.team import Account
 from router.api.services import Call
 from router.http.access import COOKIE, refuse_other_sites
@@ -20,8 +18,6 @@ from router.http.endpoints import Endpoints
 from router.http.responses import json_response
 
 endpoints = Endpoints()
-
-_WRONG = "The email address or the password is wrong."
 
 
 class Credentials(Config):
@@ -61,15 +57,7 @@ async def get_sign_in_state(call: Call) -> SignInOffer:
 async def sign_in(call: Call, body: Credentials) -> Response:
     """Set the sign-in cookie."""
     refuse_other_sites(call.app, call.request)
-    if not (checked := await _check_password(call, body.email, body.password)):
-        raise Unauthorized("wrong_password", _WRONG)
-
-    def admit(conn: Connection) -> tuple[Account, str]:
-        account, cookie = _admit(conn, body.email, checked, None)
-        audit.add(conn, Member.of(account), "sign_in", "/api/sign-in", {})
-        return account, cookie
-
-    return _signed_in(call, *await call.engine.store.configure(admit))
+    return _signed_in(call, *await sign_ins.by_password(call.engine.store, body.email, body.password, call.network))
 
 
 @endpoints.post("/api/sign-out", Access.PUBLIC)
@@ -93,43 +81,16 @@ async def check_link(call: Call, body: LinkToken) -> Link:
 async def join(call: Call, body: Joining) -> Response:
     """Use a one-time link: create the account or reset its password, and sign in."""
     refuse_other_sites(call.app, call.request)
-    link = await check_link(call, body)
-    hashed = await passwords.hashed(body.password)
-
-    def redeem(conn: Connection) -> tuple[Account, str]:
-        account, cookie = links.redeem(conn, call.engine.vault, body.token, hashed, body.name, body.email)
-        audit.add(conn, Member.of(account), "join", "/api/join", {"purpose": link.purpose, "role": link.role})
-        return account, cookie
-
-    return _signed_in(call, *await call.engine.store.configure(redeem))
+    store, vault = call.engine.store, call.engine.vault
+    return _signed_in(call, *await sign_ins.by_link(store, vault, body.token, body.password, body.name, body.email))
 
 
 @endpoints.put("/api/me/password", Access.SIGNED_IN, documents=Account)
 async def change_password(call: Call, body: PasswordChange) -> Response:
     """Change your password. Every other browser is signed out."""
-    email = call.member.email
-    if not (email and (checked := await _check_password(call, email, body.current_password))):
-        raise Forbidden("wrong_password", "The current password is wrong.")
-    hashed = await passwords.hashed(body.password)
-    return _signed_in(call, *await call.engine.store.configure(_admit, email, checked, hashed))
-
-
-async def _check_password(call: Call, email: str, password: str) -> str | None:
-    """The stored hash, if the password fits it."""
-    store = call.engine.store
-    await store.configure(attempts.count, email, call.network)
-    stored = await store.read(team.password_hash, email)
-    return stored if await passwords.matches(password, stored) else None
-
-
-def _admit(conn: Connection, email: str, checked: str, replacement: str | None) -> tuple[Account, str]:
-    if team.password_hash(conn, email) != checked:  # It was reset while it was being checked.
-        raise Unauthorized("wrong_password", _WRONG)
-    account = team.get(conn, email)
-    attempts.forget(conn, email)
-    if replacement:
-        team.set_password(conn, account.id, replacement)
-    return account, tokens.sign_in(conn, account.id)
+    store, email = call.engine.store, call.member.email
+    changed = await sign_ins.change_password(store, email, body.current_password, body.password, call.network)
+    return _signed_in(call, *changed)
 
 
 def _signed_in(call: Call, account: Account, cookie: str) -> Response:

@@ -4,11 +4,9 @@ import asyncio
 from typing import TypedDict
 
 from msgspec import Struct
-from sqlalchemy import Connection
 
 from engine.agents import stored_agents
-from engine.errors import Conflict
-from engine.skills import Package, Skill, library, package
+from engine.skills import Skill, library, package
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import revisions
@@ -46,13 +44,13 @@ async def get_skill(call: Call, name: str) -> Skill:
 async def put_skill(call: Call, name: str, body: bytes) -> Skill:
     """Create or replace an organisation skill, at once for every agent. The raw body is a `SKILL.md` or a zip."""
     contents = await asyncio.to_thread(package.from_upload, body)
-    return await call.engine.store.configure(_put_shared, call, name, contents)
+    return await call.engine.store.configure(library.save, name, contents, revisions.unchanged(call))
 
 
 @endpoints.delete("/api/skills/{name}", Access.EDIT)
 async def delete_skill(call: Call, name: str) -> None:
     """Delete an organisation skill. Refused while a live version uses it."""
-    await call.engine.store.configure(_remove_shared, name)
+    await call.engine.store.configure(library.remove_from_organisation, name)
 
 
 @endpoints.get("/api/agents/{agent}/skills", Access.READ)
@@ -66,37 +64,10 @@ async def list_private_skills(call: Call, agent: str) -> SkillList:
 async def put_private_skill(call: Call, agent: str, name: str, body: bytes) -> Skill:
     """Create or replace a private skill. Customers get it once a draft with it in `skills` is published."""
     contents = await asyncio.to_thread(package.from_upload, body)
-    return await call.engine.store.configure(_put_private, call, agent, name, contents)
+    return await call.engine.store.configure(library.save, name, contents, revisions.unchanged(call), agent)
 
 
 @endpoints.delete("/api/agents/{agent}/skills/{name}", Access.EDIT)
 async def delete_private_skill(call: Call, agent: str, name: str) -> None:
     """Delete a private skill. Refused while the live version uses it; older versions keep their copies."""
     await call.engine.store.configure(library.remove, name, agent)
-
-
-def _put_shared(conn: Connection, call: Call, name: str, contents: Package) -> Skill:
-    _refuse_platform(conn, name)
-    _refuse_if_changed(conn, call, name)
-    return library.put(conn, "organisation", name, contents)
-
-
-def _remove_shared(conn: Connection, name: str) -> None:
-    _refuse_platform(conn, name)
-    library.remove(conn, name)
-
-
-def _put_private(conn: Connection, call: Call, agent: str, name: str, contents: Package) -> Skill:
-    stored_agents.require(conn, agent)
-    _refuse_if_changed(conn, call, name, agent)
-    return library.put(conn, "private", name, contents, agent)
-
-
-def _refuse_if_changed(conn: Connection, call: Call, name: str, agent: str | None = None) -> None:
-    skill = library.find(conn, name, agent)
-    revisions.refuse_if_changed(call, "skill", name, skill.updated_at if skill else 0)
-
-
-def _refuse_platform(conn: Connection, name: str) -> None:
-    if (skill := library.find(conn, name)) and skill.scope == "platform":
-        raise Conflict("name_taken", f"{name!r} is a platform skill. Change it in the folder of STELLWERK_SKILLS_DIR.")

@@ -1,14 +1,12 @@
 """What owners do: accounts, invitations, reset links and the audit log."""
 
-from contextlib import suppress
 from typing import TypedDict
 
 from msgspec import Struct
 from pydantic import Field
 
 from engine.base.config import Config
-from engine.desk import Person, handoff_records, staff
-from engine.errors import Conflict, NotFound
+from engine.desk import Person, staff
 from router.accounts import audit, links, team
 from router.accounts.audit import Record
 from router.accounts.fields import Email
@@ -71,9 +69,7 @@ async def remove_account(call: Call, id: str) -> None:
     """Remove an account, unless it is the last owner. Its claims are released. `id` may be an email address."""
     account = await call.engine.store.configure(team.remove, id)
     call.noted["email"] = account.email
-    for session_id in await call.engine.store.read(handoff_records.held_by, account.id):
-        with suppress(NotFound, Conflict):  # It has been deleted or taken over meanwhile.
-            await call.engine.transact(staff.release, session_id, Person(account.id, account.name))
+    await staff.release_all(call.engine.store, call.engine.transact, Person(account.id, account.name))
 
 
 @endpoints.post("/api/accounts/{id}/reset-link", Access.OWN)

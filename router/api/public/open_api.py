@@ -14,7 +14,8 @@ from router.api.services import Call
 from router.http import replies, uploads
 from router.http.endpoints import Endpoints
 from router.http.messages import NewMessage, upload
-from router.http.replies import Answered, PageQuery, Stopped
+from router.http.queries import PageQuery
+from router.http.replies import Answered, Stopped
 from router.http.uploads import UploadQuery
 
 endpoints = Endpoints()

@@ -6,24 +6,22 @@ from typing import Self
 
 from msgspec import Struct
 from pydantic import Field, model_validator
-from sqlalchemy import Connection
 from starlette.responses import Response
 
 from channels.web.config import Language
 from engine.base.config import Config
-from engine.contacts import definitions
-from engine.desk import intake, signals
+from engine.desk import intake
 from engine.errors import Problem
 from engine.messages import Attachment, Inbound, Signal, Text
-from engine.sessions import Change, Session, ratings
-from engine.store import files
+from engine.sessions import Session, ratings
 from engine.usage import quotas
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import bodies, uploads
 from router.http.endpoints import Endpoints
 from router.http.messages import dedupe_key
-from router.http.replies import PageQuery, Stopped
+from router.http.queries import PageQuery
+from router.http.replies import Stopped
 from router.http.responses import HEARTBEAT, EventStream
 from router.http.standing import Standing
 from router.http.uploads import UploadQuery
@@ -82,7 +80,7 @@ async def get_welcome(call: Call, name: str) -> Welcome:
 @endpoints.get("/visitor/{name}/messages", Access.PUBLIC)
 async def list_visitor_messages(call: Call, name: str, query: PageQuery) -> History:
     """The latest page of the visitor's session, oldest first."""
-    return await call.engine.store.read(views.history, await Visit.admit(call, name), query.limit, query.before)
+    return await views.history(await Visit.admit(call, name), query.limit, query.before)
 
 
 @endpoints.post("/visitor/{name}/messages", Access.PUBLIC)
@@ -90,29 +88,24 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Vis
     """Send a message to the live version. The reply comes as events. `Idempotency-Key` makes a retry safe."""
     visit = await Visit.admit(call, name)
     visitor, origin, limits = visit.visitor, visit.channel.origin(name), visit.message_quotas()
-    dedupe = dedupe_key(call, origin.agent, visitor.key)
-
-    def receive(conn: Connection) -> Change:
-        inbound = Inbound(
-            visitor.key,
-            body.text,
-            tuple(files.uploaded(conn, visit.uploader, file_id) for file_id in body.attachments),
-            dedupe=dedupe,
-            user_id=visitor.verified_user or visitor.key,
-            user_name=visitor.name,
-            verified_user=visitor.verified_user,
-            language=body.language,
-        )
-        change = intake.receive(conn, origin, inbound)
-        if not change.duplicate:
-            quotas.use(conn, limits)
-            if visitor.signed:
-                definitions.take_signed(conn, change.session, visitor.signed)
-        return change
+    inbound = Inbound(
+        visitor.key,
+        body.text,
+        dedupe=dedupe_key(call, origin.agent, visitor.key),
+        user_id=visitor.verified_user or visitor.key,
+        user_name=visitor.name,
+        verified_user=visitor.verified_user,
+        language=body.language,
+    )
 
     await visit.look_for_proxy(call.app.channels)
     try:
-        change = await call.engine.receive_transaction(receive, origin.agent)
+        change = await call.engine.receive_transaction(
+            lambda conn: intake.receive_from_visitor(
+                conn, origin, inbound, visit.uploader, body.attachments, limits, visitor.signed
+            ),
+            origin.agent,
+        )
     except Problem as problem:
         await visit.look_for_proxy(call.app.channels, problem)
         raise views.as_notice(problem, await visit.live_snapshot(), body.language) from problem.__cause__
@@ -165,7 +158,7 @@ async def begin_new_session(call: Call, name: str) -> None:
     """The visitor's next message starts a new session, unless the staff have this one."""
     visit = await Visit.admit(call, name)
     if not (await visit.session()).with_staff:
-        await call.engine.transact(signals.receive, visit.channel.origin(name), Signal(visit.visitor.key, "new"))
+        await call.engine.receive(visit.channel.origin(name), Signal(visit.visitor.key, "new"))
 
 
 @endpoints.post("/visitor/{name}/files", Access.PUBLIC, takes=bytes)

@@ -18,5 +18,8 @@ async def invite_visitor(call: Call, name: str) -> Invitation:
     if not (user := visit.visitor.verified_user):
         raise Forbidden("forbidden", "Only a visitor with a signed identity can link a chat.")
     return await invite(
-        call.engine, call.app.channels, Identity(visit.channel.agent, name, user, verified=True), {visit.channel.agent}
+        call.engine.contacts,
+        call.app.channels,
+        Identity(visit.channel.agent, name, user, verified=True),
+        {visit.channel.agent},
     )

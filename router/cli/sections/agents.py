@@ -4,7 +4,8 @@ from typing import Any
 
 from router.cli.output import Failed
 from router.cli.plan import Plan, Step
-from router.cli.sections import fields, http_apis, knowledge, mcp_servers, profiles
+from router.cli.sections import http_apis, knowledge, mcp_servers, profiles
+from router.cli.yaml_file import fields
 
 ORDER = 50
 

@@ -6,7 +6,7 @@ from typing import Any
 from router.cli.options import checked_name
 from router.cli.output import Failed
 from router.cli.plan import Plan, Step
-from router.cli.sections import fields
+from router.cli.yaml_file import fields
 
 ORDER = 60
 

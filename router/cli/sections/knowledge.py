@@ -12,7 +12,7 @@ from engine.documents.jobs import FORMATS, LARGEST_FILE
 from router.cli.admin import Refused
 from router.cli.output import Failed
 from router.cli.plan import Plan, Step
-from router.cli.sections import fields
+from router.cli.yaml_file import fields
 
 ORDER = 30
 PATH = "/api/knowledge"

@@ -4,7 +4,7 @@ from typing import Any
 
 from router.cli.output import Failed
 from router.cli.plan import Plan, Step
-from router.cli.sections import fields
+from router.cli.yaml_file import fields
 
 ORDER = 20
 PATH = "/api/mcp-servers"

@@ -4,7 +4,8 @@ from typing import Any
 
 from router.cli.options import checked_name
 from router.cli.plan import Plan, Step
-from router.cli.sections import fields, skills
+from router.cli.sections import skills
+from router.cli.yaml_file import fields
 
 ORDER = 60
 
