@@ -22,7 +22,7 @@ POLL_SECONDS = 30
 
 
 class Broken(NetworkError):
-    """No answer came."""
+    """Telegram gave no answer."""
 
 
 class Bot(telegram.Bot):
@@ -81,7 +81,7 @@ class _Request(BaseRequest):
 
 
 def explain(error: TelegramError) -> str:
-    """For the operator."""
+    """The error in words for the operator."""
     match error:
         case InvalidToken():
             return (  # A wrong path gets the same 404 as a malformed token.

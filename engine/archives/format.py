@@ -22,7 +22,7 @@ NAME = "stellwerk-archive"
 VERSION = 1
 SUFFIX = ".json.zst"
 LARGEST = 500_000_000
-"""In bytes. A restore is one transaction, and on SQLite all other writes wait for it."""
+"""The most bytes in an archive. A restore is one transaction, and on SQLite all other writes wait for it."""
 
 _END = b"]}"
 _MUCH = 1 << 20
@@ -70,7 +70,7 @@ def write(lines: Iterable[dict[str, Any]], into: IO[bytes]) -> None:
                 aside(out.write, text)
             else:
                 out.write(text)
-            del text  # It may hold an attachment, and so may the next.
+            del text  # This row may hold an attachment, and so may the next.
             separator = b",\n"
             if into.tell() > LARGEST:
                 raise too_large()

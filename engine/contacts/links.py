@@ -20,7 +20,7 @@ from engine.store.tables.sessions import sessions
 
 CODE_SECONDS = 900
 CODE = re.compile(r"link_[0-9a-f]{40}")
-"""It fits Telegram's start parameter, and no platform takes any of it for formatting."""
+"""A code fits Telegram's start parameter, and no platform takes any of it for formatting."""
 
 
 def new_code(conn: Connection, whom: str | Identity) -> tuple[str, float]:

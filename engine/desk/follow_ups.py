@@ -47,7 +47,7 @@ def settings_of(snapshot: Snapshot | None) -> HandoffSettings | None:
 
 
 def leave(locked: Locked, why: Why, note: str = "") -> bool:
-    """Tells whether it is a new one. A session has at most one that is unresolved, to which a later reason is added."""
+    """Leave a follow-up, and tell whether it is new. A later reason is added to the session's unresolved one."""
     conn, session = locked.conn, locked.session
     assert session.agent
     news, known = f"{_IN_WORDS[why]} {opening(note, LONGEST_SUMMARY)}".strip(), unresolved(conn, session.id)
@@ -72,7 +72,7 @@ def leave(locked: Locked, why: Why, note: str = "") -> bool:
 
 
 def _with_news(summary: str, news: str) -> str:
-    """The newest stands first, where the desk's list shows it. It leaves half of the room to what was there."""
+    """Put the news first, where the desk's list shows it, and leave half of the room to the old summary."""
     news = news[: max(LONGEST_SUMMARY // 2, LONGEST_SUMMARY - len(summary) - 1)]
     return "\n".join([news, *(line for line in summary.splitlines() if line != news)])[:LONGEST_SUMMARY]
 
@@ -96,7 +96,7 @@ def after_failure(locked: Locked, snapshot: Snapshot | None, why: Literal["faile
 
 
 def after_late_answer(locked: Locked) -> None:
-    """The team has had the failed messages answered. That was all it owed, unless the contact has left an address."""
+    """Resolve a failure's follow-up once the failed messages are answered, unless the contact has left an address."""
     follow_up = unresolved(locked.conn, locked.session.id)
     if follow_up and follow_up.reason == "failed" and not follow_up.reach_at:
         resolve(locked)

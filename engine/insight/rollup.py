@@ -35,7 +35,7 @@ def waiting(conn: Connection) -> int:
 
 
 def roll_up(conn: Connection) -> list[str]:
-    """Take a batch. Gives the agents whose figures have changed. Replicas take turns, until their commits."""
+    """Add a batch to the sums, and give the agents whose figures have changed. Only one replica does so at a time."""
     one_at_a_time(conn, "folding")
     if not (taken := [Count(*row) for row in _TAKE(conn, {"most": BATCH})]):
         return []

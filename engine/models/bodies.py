@@ -15,7 +15,7 @@ from engine.models.answers import ModelError
 from engine.store import Store, file_pieces
 
 REQUEST_BYTES = 25 * 2**20
-"""Of all attachments in one request. The largest that an agent can accept fits."""
+"""The most bytes of attachments in one request. The largest attachment that an agent can accept fits."""
 LIGHT_BYTES = 8 * 2**20
 """Requests up to this size, as with photos and voice notes, never wait behind larger ones."""
 

@@ -24,7 +24,7 @@ def sessions_with(conn: Connection, contact: str) -> dict[str, str | None]:
 
 
 def archives_with(conn: Connection, contact: str) -> dict[str, str | None]:
-    """The same among the archives."""
+    """The contact's own archives, each with None, and those of groups in which they wrote, each with their sender."""
     theirs = identities.sessions_under(identities.of_contact(conn, contact), archives)
     own = conn.scalars(select(archives.c.id).where(theirs).order_by("id"))
     return {**dict.fromkeys(own), **_groups(conn, contact, archives, archived_senders)}
@@ -47,7 +47,7 @@ def delete_session(conn: Connection, session_id: str, idle_since: float | None =
 
 
 def delete_on_request(conn: Connection, session_id: str) -> Change:
-    """With the key events that were opened in it, which retention would keep for as long as they matter."""
+    """Delete a session with the key events that were opened in it, which retention would keep while they matter."""
     Locked.by_id(conn, session_id)
     conn.execute(delete(key_events).where(key_events.c.opened_in == session_id))
     erasure_log.note(conn, "session", [session_id])
@@ -55,7 +55,7 @@ def delete_on_request(conn: Connection, session_id: str) -> Change:
 
 
 def delete_archive_on_request(conn: Connection, session_id: str, opened_in_it: list[str]) -> None:
-    """The same for an archive, which alone knows the ids of those key events."""
+    """Delete an archive with the key events that were opened in its session. Only the archive knows their ids."""
     conn.execute(delete(key_events).where(key_events.c.id.in_(opened_in_it)))
     erasure_log.note(conn, "session", [session_id])
     delete_archives(conn, [session_id])
@@ -88,7 +88,7 @@ def senders_of(conn: Connection, contact: str) -> list[str]:
 
 
 def forget_elsewhere(conn: Connection, session: Row[Any]) -> None:
-    """What no foreign key reaches: other stores at once, and the files with the next scrub."""
+    """Delete what no foreign key reaches: from other stores at once, and from the files with the next scrub."""
     for store in plugins.modules("engine.privacy.stores"):
         store.forget(conn, session)
     scrubs.ask_for_one(conn)
@@ -111,7 +111,7 @@ def _delete(conn: Connection, table: Table, condition: ColumnElement[bool]) -> N
 
 
 def delete_chats(conn: Connection, owner: str) -> None:
-    """All that an account has of hosted chat, with its archives."""
+    """Delete all that an account has of hosted chat, with its archives."""
     conn.execute(delete(sessions).where(sessions.c.id.in_(select(chats.c.session_id).where(chats.c.owner == owner))))
     conn.execute(delete(archives).where(archives.c.owner == owner))
     conn.execute(delete(snapshots).where(snapshots.c.agent.is_(None), snapshots.c.author == owner))

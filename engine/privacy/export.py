@@ -54,7 +54,7 @@ def contact(conn: Connection, contact_id: str) -> bytes:
 
 
 def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str | None) -> None:
-    """With its files. Of a group, only what `sender` wrote: the rest is other people's."""
+    """Add a session with its files. Of a group, only what `sender` wrote is added: the rest is other people's."""
     row = transcript.session(conn, session_id)
     query = select(messages).where(messages.c.session_id == session_id).order_by(messages.c.seq)
     said = conn.execute(query.where(messages.c.sender == sender) if sender else query).all()
@@ -107,7 +107,7 @@ def waiting(conn: Connection, contact_id: str) -> bytes | None:
 
 
 def _attachment(attachment: Attachment, file: File | None) -> dict[str, str | None]:
-    """One that was never downloaded from its platform has only a name."""
+    """An attachment that was never downloaded from its platform has only a name."""
     if not file:
         return {"name": attachment.name}
     return {"name": attachment.name, "file": _path(file), "transcript": file.transcript}

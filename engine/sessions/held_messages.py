@@ -27,7 +27,7 @@ def add(conn: Connection, origin: Origin, bundle: str, inbound: Inbound, is_addr
 
 
 def look(conn: Connection, before: float) -> tuple[bool, float]:
-    """Whether any is older than this, and the time."""
+    """Whether any held message is older than `before`, and the database's time."""
     found, now = conn.execute(select(exists().where(held_messages.c.created_at < before), NOW)).one()
     return found, now
 

@@ -72,7 +72,7 @@ def budget_spent(locked: Locked, origin: Origin) -> Problem | None:
 
 
 def _no_room(session: Session, inbound: Inbound, snapshot: Snapshot) -> Problem | None:
-    """In the queue, or else in the model's context."""
+    """The refusal for a message that has no room in the queue, or else in the model's context."""
     if session.reply_id and session.waiting >= snapshot.draft.limits.waiting_messages:
         return TooMany("queue_full", f"{session.waiting} messages are already waiting.", retry_after=5)
     if not session.reply_id and tokens(inbound.text) > snapshot.room:

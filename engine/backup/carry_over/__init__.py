@@ -83,7 +83,7 @@ def _open(database: Path) -> sqlite3.Connection:
 
 
 def _first_record(conn: Connection) -> object:
-    """It tells an installation also after its key was rotated."""
+    """The audit log's first record, which identifies an installation even after its key was rotated."""
     first = select(audit_log.c.created_at, audit_log.c.target).order_by(audit_log.c.number).limit(1)
     return tuple(conn.execute(first).first() or [object()])
 

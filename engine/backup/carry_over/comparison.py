@@ -44,7 +44,7 @@ class Comparison:
         self.replaced = replaced
         self.vault = vault
         self.old_vault = old_vault
-        """None if no key at hand opens the replaced data."""
+        """Opens the replaced data's secrets. None if no key at hand does."""
         self.findings = Findings()
         self.backed_up_at = last_sign_of_life(restored)
 
@@ -56,5 +56,5 @@ class Comparison:
 
     @cached_property
     def kept_sessions(self) -> set[str]:
-        """Those that the replaced data has, in use or archived."""
+        """The sessions that the replaced data has, in use or archived."""
         return set(self.replaced.scalars(select(sessions.c.id).union_all(select(archives.c.id))))

@@ -24,7 +24,10 @@ from engine.store.tables.sessions import messages, sessions
 
 
 def note_audited(both: Comparison, later: Records) -> None:
-    """Of an erasure under the first release, only the audit log tells. It also has requests that failed."""
+    """Add the erasures that only the audit log tells of, as under the first release.
+
+    The log has failed requests too.
+    """
     conn = both.restored
     for action, place in [("erase_session", -1), ("delete_archive", -2)]:
         named = {session_id for session_id, _ in targets(later, action, place)}
@@ -36,14 +39,15 @@ def note_audited(both: Comparison, later: Records) -> None:
         with suppress(NotFound):
             found = erasure.sessions_with(conn, contact) | erasure.archives_with(conn, contact)
             own = {session_id for session_id, sender in found.items() if not sender}
-            erasure_log.note(conn, "session", own - both.kept_sessions)  # One that stayed had been unlinked.
+            # A session that stayed had been unlinked from the contact.
+            erasure_log.note(conn, "session", own - both.kept_sessions)
             both.findings.groups |= {(session_id, sender) for session_id, sender in found.items() if sender}
     for event_id, _ in targets(later, "delete_key_event"):
         both.findings.repeated["deleted key events"] += conn.execute(delete(key_events).filter_by(id=event_id)).rowcount
 
 
 def keep_retention(both: Comparison, later: Records) -> None:
-    """An earlier, shorter period would delete what the replaced data was keeping."""
+    """Keep the later retention periods. An earlier, shorter one would delete what the replaced data was keeping."""
     conn, table = both.restored, config.agents
     live = select(table.c.name, config.snapshots.c.body).join(
         config.snapshots, config.snapshots.c.id == table.c.live_snapshot_id

@@ -21,7 +21,7 @@ from engine.tools.mcp.sizes import OVER_THE_LIMIT, Escaper, MessageSize
 log = logging.getLogger(__name__)
 
 EXIT_SECONDS = 2
-"""How long it has to end once its input is closed, and again after SIGTERM."""
+"""How long the server has to end once its input is closed, and again after SIGTERM."""
 
 _EDGE = 200
 _ID = rb'"id"\s*:\s*(\d+|"[\w.:-]*")\s*'
@@ -91,7 +91,7 @@ async def _end(process: Process) -> None:
 
 
 class _Line:
-    """Of one that is over the limit only the two ends are kept. One of them names the request that it answers."""
+    """One line of output. Over the limit only its two ends are kept, one of which names the request that it answers."""
 
     def __init__(self) -> None:
         self._size = MessageSize()
