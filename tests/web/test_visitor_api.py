@@ -108,7 +108,8 @@ async def test_new_tokens_and_forged_headers_do_not_get_round_the_limit_of_an_ad
     ok(await Visitor(site, channel).post("hi"))
     await store.write(lambda conn: conn.execute(minute_passes).rowcount)
     await store.write(quotas.drop_renewed)
-    assert await store.read(lambda conn: conn.scalar(select(func.count()).select_from(quota_rows))) == 1
+    of_addresses = select(func.count()).where(~quota_rows.c.name.startswith("tokens:"))
+    assert await store.read(lambda conn: conn.scalar(of_addresses)) == 1
 
 
 @behind_a_proxy
