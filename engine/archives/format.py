@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from engine.errors import Conflict, TooLarge
-from engine.store.aside import aside
+from engine.store.threads import in_thread
 
 NAME = "stellwerk-archive"
 VERSION = 1
@@ -67,7 +67,7 @@ def write(lines: Iterable[dict[str, Any]], into: IO[bytes]) -> None:
         for text in map(msgspec.json.encode, lines):
             out.write(separator)
             if len(text) > _MUCH:
-                aside(out.write, text)
+                in_thread(out.write, text)
             else:
                 out.write(text)
             del text  # This row may hold an attachment, and so may the next.
@@ -86,7 +86,7 @@ def read(content: IO[bytes]) -> Iterator[Line]:
     try:
         unpacked = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(content, closefd=False), _MUCH)
         version = _version(unpacked.readline())
-        while some := aside(unpacked.readlines, _MUCH):
+        while some := in_thread(unpacked.readlines, _MUCH):
             for text in some:
                 if text.startswith(_END):
                     unpacked.read()  # The checksum comes last.

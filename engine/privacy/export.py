@@ -16,9 +16,9 @@ from engine.messages import Attachment, shown
 from engine.privacy import erasure
 from engine.sessions import held_messages, ratings, transcript
 from engine.store import File, Store, file_pieces, files
-from engine.store.aside import aside
 from engine.store.tables.replay import cases, replay_turns
 from engine.store.tables.sessions import history, messages, summaries
+from engine.store.threads import in_thread
 
 
 class ArchiveReader(Protocol):
@@ -75,10 +75,10 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
         record["tools"] = _tool_use(conn, session_id)
         record["notes"] = notes.of_session(conn, session_id)
         record["ratings"] = ratings.of_session(conn, session_id)
-    aside(bundle.writestr, f"sessions/{session_id}.json", _json(record))
+    in_thread(bundle.writestr, f"sessions/{session_id}.json", _json(record))
     for file in stored.values():
         if (content := file_pieces.read(conn, file.id)) is not None:
-            aside(bundle.writestr, _path(file), content)
+            in_thread(bundle.writestr, _path(file), content)
 
 
 def replays(conn: Connection, session_ids: list[str]) -> bytes | None:

@@ -27,7 +27,6 @@ __all__ = [
     "Use",
     "Vault",
     "alerts",
-    "aside",
     "erasure_log",
     "file_pieces",
     "files",
@@ -44,6 +43,7 @@ __all__ = [
     "scrubs",
     "sqlite",
     "tables",
+    "threads",
     "trust",
     "upsert",
 ]
