@@ -153,7 +153,7 @@ def remove(conn: Connection, kind: str, name: str, owner: str = ORGANISATION) ->
 
 
 def updated_at(conn: Connection, kind: str, name: str, owner: str = ORGANISATION) -> float:
-    """0 for one that is not there."""
+    """When the resource was last saved, or 0 if it does not exist."""
     return conn.scalar(select(resources.c.updated_at).where(_is(kind, owner, name))) or 0
 
 
