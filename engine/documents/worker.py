@@ -10,8 +10,11 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from io import BytesIO
+from typing import BinaryIO
 
 import msgspec
+from msgspec.structs import replace
 
 from engine.documents import jobs
 from engine.errors import Problem
@@ -33,7 +36,7 @@ def main(niceness: int, memory_bytes: int) -> None:
 
     while size := int.from_bytes(source.read(4)):
         try:
-            _run(msgspec.msgpack.decode(source.read(size), type=jobs.Job), send)
+            _run(_job(source, size), send)
             send(jobs.Done())
         except BrokenPipeError:
             os._exit(0)
@@ -44,6 +47,14 @@ def main(niceness: int, memory_bytes: int) -> None:
         except Exception as error:
             cause = ascii(str(error)[:200])[1:-1] or type(error).__name__
             send(jobs.Refused("document_unreadable", f"The file is broken, or not what its ending says: {cause}"))
+
+
+def _job(source: BinaryIO, size: int) -> jobs.Job:
+    job, content = msgspec.msgpack.decode(source.read(size), type=jobs.Job), BytesIO()
+    while size := int.from_bytes(source.read(4)):
+        content.write(source.read(size))
+    found: jobs.Job = replace(job, content=content.getvalue()) if content.tell() else job
+    return found
 
 
 def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sys
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -33,15 +33,15 @@ class Workers:
         self._idle: dict[Process, asyncio.TimerHandle] = {}
         self._ending: set[asyncio.Future[object]] = set()
 
-    async def run(self, job: jobs.Job) -> AsyncGenerator[jobs.Answer]:
-        """The job's answers. Use it with `aclosing`: leaving early ends the process."""
+    async def run(self, job: jobs.Job, content: AsyncIterator[bytes] | None = None) -> AsyncGenerator[jobs.Answer]:
+        """The job's answers. Use it with `aclosing`: leaving early ends the process.
+
+        With `content`, the job's field of that name is sent in these pieces, and is never whole in this process.
+        """
         async with self._free:
             process, answer = await self._take(), None
             try:
-                assert process.stdin
-                data = msgspec.msgpack.encode(job)
-                process.stdin.writelines((len(data).to_bytes(4), data))
-                del data
+                await self._send(process, job, content)
                 clock, left = asyncio.get_running_loop().time, self.seconds
                 while True:
                     began = clock()
@@ -58,9 +58,9 @@ class Workers:
                 else:
                     self._end(process)
 
-    async def ask(self, job: jobs.Job, kind: type[A]) -> A:
+    async def ask(self, job: jobs.Job, kind: type[A], content: AsyncIterator[bytes] | None = None) -> A:
         """Run a job that has one answer."""
-        async with aclosing(self.run(job)) as answers:
+        async with aclosing(self.run(job, content)) as answers:
             [answer] = [answer async for answer in answers]
         assert isinstance(answer, kind)
         return answer
@@ -86,6 +86,21 @@ class Workers:
             stderr=asyncio.subprocess.DEVNULL,
             env={**env, "PYTHONPATH": str(_ROOT), "OPENBLAS_NUM_THREADS": "1", "VIPS_CONCURRENCY": "1"},
         )
+
+    async def _send(self, process: Process, job: jobs.Job, content: AsyncIterator[bytes] | None) -> None:
+        """Each part has its length before it, and an empty one ends them. `_receive` tells of a worker that fails."""
+        assert process.stdin
+        data = msgspec.msgpack.encode(job)
+        process.stdin.writelines((len(data).to_bytes(4), data))
+        with suppress(ConnectionError, TimeoutError):
+            if content:
+                async for piece in content:
+                    if process.stdin.is_closing():
+                        return
+                    process.stdin.writelines((len(piece).to_bytes(4), piece))
+                    await asyncio.wait_for(process.stdin.drain(), self.seconds)
+            if not process.stdin.is_closing():
+                process.stdin.write(bytes(4))
 
     async def _receive(self, process: Process, seconds: float) -> jobs.Answer:
         assert process.stdout

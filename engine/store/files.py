@@ -69,21 +69,27 @@ def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
     return declared
 
 
-async def upload(store: Store, uploader: str, name: str, declared: str | None, spool: Spool, quota: int) -> Attachment:
+async def upload(
+    store: Store, uploader: str, name: str, declared: str | None, spool: Spool, quota: float
+) -> Attachment:
     """Keep a file for a message to come. An uploader's unsent files may have `quota` bytes in all.
 
     Only one piece is in memory, and each is a transaction of its own, so that other writes get in between. Nobody
     learns the file's id before the last one, so what a crash leaves is dropped like any upload that is not sent.
     """
-    beginning = inline(name, declared, await spool.read(0, PIECE_BYTES), uploader)
-    attachment = await store.write(_begin_upload, replace(beginning, size=spool.size), quota)
+    async with spool.piece(0, PIECE_BYTES) as piece:
+        beginning = replace(inline(name, declared, piece, uploader), size=spool.size)
+        attachment = await store.write(_begin_upload, beginning, quota)
     assert attachment.id
+    del beginning, piece
     for place, start in enumerate(range(PIECE_BYTES, spool.size, PIECE_BYTES), 1):
-        await store.write(_continue_upload, attachment.id, place, await spool.read(start, PIECE_BYTES))
+        async with spool.piece(start, PIECE_BYTES) as piece:
+            await store.write(_continue_upload, attachment.id, place, piece)
+        del piece  # Or each upload would hold one while it waits.
     return attachment
 
 
-def _begin_upload(conn: Connection, file: Inline, quota: int) -> Attachment:
+def _begin_upload(conn: Connection, file: Inline, quota: float) -> Attachment:
     unsent = files.c.session_id.is_(None) & (files.c.uploader == file.uploader)
     if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + (file.size or 0) > quota:
         raise TooMany("too_many_uploads", "Too many files were uploaded and not sent.", retry_after=60)
@@ -128,15 +134,48 @@ def attach(conn: Connection, session_id: str, attachments: Collection[Attachment
     )
 
 
-def keep(conn: Connection, session_id: str, file: File, content: bytes | None) -> None:
-    """Store a download, or why it failed. Of two downloads of one file, the first that succeeds stays."""
+async def keep_download(store: Store, session_id: str, file: File, spool: Spool, until_whole: str) -> bool:
+    """Store it a piece to a transaction, with the problem `until_whole`. Tells whether the file is whole now.
+
+    Two downloads of the same content share the work. One of another content begins anew, and the earlier one ends.
+    """
+    mark = f"download:{await spool.digest()}"
+    await store.write(_begin_download, session_id, replace(file, problem=until_whole), mark)
+    for place in [*range(1, -(-spool.size // PIECE_BYTES)), 0]:
+        async with spool.piece(place * PIECE_BYTES, PIECE_BYTES) as piece:
+            if not await store.write(_continue_download, file, mark, place, piece):
+                break
+        del piece
+    return await store.read(file_pieces.size, file.id) is not None
+
+
+def _begin_download(conn: Connection, session_id: str, file: File, mark: str) -> None:
+    keep(conn, session_id, file)
+    if file_pieces.size(conn, file.id) is None and not _is_marked(conn, file.id, mark):
+        file_pieces.clear(conn, file.id)
+        note(conn, file.id, uploader=mark)
+
+
+def _continue_download(conn: Connection, file: File, mark: str, place: int, piece: bytes) -> bool:
+    if not _is_marked(conn, file.id, mark):
+        return False
+    file_pieces.add(conn, file.id, place, piece)
+    if place == 0:
+        note(conn, file.id, media_type=file.media_type, size=file.size, problem=None, uploader=None)
+    return True
+
+
+def _is_marked(conn: Connection, file_id: str, mark: str) -> bool:
+    return bool(conn.scalar(select(files.c.uploader).filter_by(id=file_id).with_for_update()) == mark)
+
+
+def keep(conn: Connection, session_id: str, file: File) -> None:
+    """Store why a download has no content. One that has succeeded stays as it is."""
     row = {"media_type": file.media_type, "size": file.size, "problem": file.problem}
     statement = upsert(conn, files).values(id=file.id, session_id=session_id, name=file.name, created_at=NOW, **row)
     conn.execute(statement.on_conflict_do_nothing())
     if file_pieces.hold(conn, file.id) and file_pieces.size(conn, file.id) is None:
         note(conn, file.id, **row)
-        if content is not None:
-            file_pieces.write(conn, file.id, content)
 
 
 def note(conn: Connection, /, file_id: str, **values: Any) -> None:
@@ -169,6 +208,11 @@ def sender(conn: Connection, session_id: str, file_id: str) -> str | None:
 def unsent_too_long(conn: Connection) -> list[str]:
     old = files.c.session_id.is_(None) & (files.c.created_at < NOW - UNSENT_SECONDS)
     return list(conn.scalars(select(files.c.id).where(old)))
+
+
+async def drop_unless_sent(store: Store, file_id: str) -> None:
+    while await store.write(drop_unsent, file_id):
+        pass
 
 
 def drop_unsent(conn: Connection, file_id: str) -> bool:

@@ -2,12 +2,13 @@
 
 import asyncio
 import errno
+import hashlib
 import os
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Protocol, TypeVar
@@ -41,6 +42,7 @@ class Spools:
         self._thread = ThreadPoolExecutor(1, "spools")
         self._on_disk = Counter[str]()
         self._queues = defaultdict[str, ByteQueue](lambda: ByteQueue(MOST_IN_MEMORY))
+        self.one_piece = ByteQueue(0)
 
     def in_memory(self, size: int, queue: str = "") -> AbstractAsyncContextManager[None]:
         """Wait for the right to hold so many bytes. Work that takes long has a `queue` of its own."""
@@ -106,6 +108,19 @@ class Spool:
         if not self._counted:
             return b"".join(self._unwritten)[start:end]
         return await self._spools.run(lambda: os.pread(self._flush().fileno(), end - start, start))
+
+    async def digest(self) -> str:
+        found = hashlib.sha256()
+        for start in range(0, self.size, 4 * SMALL):
+            found.update(await self.read(start, 4 * SMALL))
+        return found.hexdigest()
+
+    @asynccontextmanager
+    async def piece(self, start: int, length: int) -> AsyncIterator[bytes]:
+        """A piece to store. All contents take turns, or a commit would grow with their number and hold up others."""
+        length = min(length, self.size - start)
+        async with self._spools.one_piece.turn(length):
+            yield await self.read(start, length)
 
     def close(self) -> None:
         if self._counted:

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import io
 import json
@@ -14,7 +15,7 @@ from alembic.config import Config
 from sqlalchemy import Engine, event, func, select, text
 
 from engine.errors import Conflict, Invalid, StartError
-from engine.store import file_pieces, files, migrate, open_store
+from engine.store import file_pieces, files, migrate, open_store, spools
 from engine.store.files import File
 from engine.store.spools import Spool
 from engine.store.tables.files import file_pieces as pieces
@@ -119,13 +120,52 @@ async def test_an_upload_that_is_erased_half_way_leaves_nothing(site, spool):
 
 
 @pytest.mark.both_stores
-async def test_the_first_download_that_succeeds_stays(site, session):
-    store = site.app.engine.store
+async def test_the_first_download_that_succeeds_stays(site, session, spool):
+    store, other = site.app.engine.store, Spool(site.app.engine.spools, "ada")
     failed, fetched = File("f", "a", "a/b", 0, "it failed", None), File("f", "a", "a/b", len(LARGE), None, None)
-    for file, content in ((failed, None), (fetched, LARGE), (failed, None), (fetched, b"Other")):
-        await store.write(files.keep, session, file, content)
+    await other.write(b"Other")
+    for content in (spool, other):
+        await store.write(files.keep, session, failed)
+        assert await files.keep_download(store, session, fetched, content, "not yet")
     assert await store.read(files.of_session, session, ["f"]) == {"f": fetched}
     assert await store.read(file_pieces.read, "f") == LARGE
+
+
+@pytest.mark.both_stores
+@pytest.mark.parametrize("later", [LARGE, LARGE[:MB:-1]], ids=["the same", "another"])
+async def test_half_a_download_is_no_content_and_is_mixed_with_no_other(site, session, spool, later):
+    store, file = site.app.engine.store, File("f", "a", "a/b", 0, None, None)
+
+    class Overtaken:
+        read = store.read
+
+        async def write(self, *args):
+            result = await store.write(*args)
+            if await store.read(piece_count) == 2 and await store.read(file_pieces.read, "f") is None:
+                assert (await store.read(files.of_session, session, ["f"]))["f"].problem == "not yet"
+                with closing(Spool(spools.Spools(None), "bob")) as second:
+                    await second.write(later)
+                    file.transcript = str(await files.keep_download(store, session, file, second, "not yet"))
+            return result
+
+    assert await files.keep_download(Overtaken(), session, file, spool, "not yet")
+    assert (file.transcript, await store.read(file_pieces.read, "f")) == ("True", later)
+
+
+async def test_uploads_that_end_together_take_turns_with_their_pieces(site, spool):
+    waiting, counts = [], []
+
+    class Watched:
+        async def write(self, *args):
+            waiting.append(len(getattr(args[1], "content", args[-1])))
+            counts.append(waiting.count(MB))
+            size = waiting[-1]
+            result = await site.app.engine.store.write(*args)
+            waiting.remove(size)
+            return result
+
+    await asyncio.gather(*(files.upload(Watched(), "ada", "a.zip", None, spool, 99 * MB) for _ in range(5)))
+    assert (len(counts), max(counts)) == (15, 1)
 
 
 @pytest.fixture

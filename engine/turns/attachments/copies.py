@@ -41,7 +41,7 @@ class Copies(Service):
         self._store = store
         self._worker = Workers(1, niceness=5, idle_seconds=20, memory_bytes=WORKER_BYTES, seconds=WORKER_SECONDS)
         self._one_original = asyncio.Lock()
-        """Only the file that is being converted is in memory, not those that wait."""
+        """A second attempt gets a new worker, which no other file has used."""
 
     async def close(self) -> None:
         await self._worker.close()
@@ -61,11 +61,11 @@ class Copies(Service):
             return bool(copy)
 
     async def _converted(self, file: File) -> bytes:
-        original = await self._store.read(file_pieces.read, file.id) or b""
+        original = file_pieces.one_by_one(self._store, file.id)
         try:
             if files.category(file.media_type) == "image":
-                return msgspec.msgpack.encode(await self._worker.ask(jobs.Scale(original), jobs.Pictures))
-            return (await self._worker.ask(jobs.Decode(original), jobs.Excerpt)).text.encode()
+                return msgspec.msgpack.encode(await self._worker.ask(jobs.Scale(b""), jobs.Pictures, original))
+            return (await self._worker.ask(jobs.Decode(b""), jobs.Excerpt, original)).text.encode()
         except (Invalid, TooLarge) as error:
             log.info("%s could not be converted: %s", file.id, error)
             return b""

@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from engine.base.byte_queue import SMALL
 from engine.base.retries import insist
 from engine.base.service import Service
 from engine.base.tasks import Tasks
@@ -78,14 +79,13 @@ class Downloads(Service):
             file.problem = NOT_FETCHED_YET if isinstance(error, Unavailable | TimeoutError) else NOT_FETCHED
         else:
             with closing(spool):
-                async with self._spools.in_memory(spool.size):
-                    return await self._keep(session, file, await spool.read())
-        return await self._keep(session, file, None)
+                return await self._keep(session, file, spool)
+        await self._store.write(files.keep, session.id, file)
+        return file
 
     async def drop_unsent_uploads(self) -> None:
         for file_id in await self._store.read(files.unsent_too_long):
-            while await self._store.write(files.drop_unsent, file_id):
-                pass
+            await files.drop_unless_sent(self._store, file_id)
 
     async def _quotas(self, session: Session, file: File) -> list[Quota]:
         sender = await self._store.read(files.sender, session.id, file.id)
@@ -107,10 +107,12 @@ class Downloads(Service):
             on_failure.pop_all()
         return spool
 
-    async def _keep(self, session: Session, file: File, content: bytes | None) -> File:
-        if content is not None and file.media_type != BACKGROUND:
-            file.size, file.media_type = len(content), files.media_type_of(file.name, file.media_type, content)
-        await self._store.write(files.keep, session.id, file, content)
+    async def _keep(self, session: Session, file: File, spool: Spool) -> File:
+        if file.media_type != BACKGROUND:
+            opening = await spool.read(0, SMALL)
+            file.size, file.media_type = spool.size, files.media_type_of(file.name, file.media_type, opening)
+        if not await files.keep_download(self._store, session.id, file, spool, NOT_FETCHED_YET):
+            file.problem = NOT_FETCHED_YET
         return file
 
 
