@@ -75,12 +75,12 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop.set)
         async with serving(settings) as (app, url):
-            gc.freeze()  # What the start has made stays, and need not be looked at again.
+            gc.freeze()  # The objects made at start stay, so the collector can skip them.
             gc.set_threshold(20_000)
             log.info("Stellwerk is listening on %s", url)
             if on_ready:
                 await on_ready(app, url)
-            with suppress(Unavailable):  # It serves already, and must not end for an outage.
+            with suppress(Unavailable):  # The server is up, and must not end for a database outage.
                 if link := await app.engine.store.read(
                     links.first_owner_url, app.engine.vault, settings.public_url or url
                 ):

@@ -47,7 +47,7 @@ class Record(Struct):
 async def recording(
     store: Store, member: Member, action: str, target: str, details: dict[str, Any]
 ) -> AsyncIterator[None]:
-    """For a change of any number of transactions. What is added to `details` meanwhile is recorded too.
+    """Records a change that takes any number of transactions. What is added to `details` meanwhile is recorded too.
 
     The record is written first, so that no change is without one. It goes again if the change is refused, and
     keeps `outcome: unknown` after a crash or a fault.
@@ -62,7 +62,7 @@ async def recording(
 
 
 def add(conn: Connection, member: Member, action: str, target: str, details: dict[str, Any]) -> int:
-    """For a change that is made in the same transaction, or after it. Gives the record's number."""
+    """Record a change that is made in the same transaction, or after it. Gives the record's number."""
     row = {"actor_id": member.id, "actor": member.name, "token": member.token, "action": action, "target": target}
     statement = insert(audit_log).values(**row, details=details, created_at=NOW)
     return int(conn.execute(statement.returning(audit_log.c.number)).scalar_one())

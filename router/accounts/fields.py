@@ -1,4 +1,4 @@
-"""What people type about an account."""
+"""The checked types of an account's email address, name and password."""
 
 from typing import Annotated
 

@@ -53,7 +53,7 @@ async def _check_password(store: Store, email: str, password: str, network: str)
 
 
 def _admit(conn: Connection, email: str, checked: str, replacement: str | None) -> tuple[Account, str]:
-    if team.password_hash(conn, email) != checked:  # It was reset while it was being checked.
+    if team.password_hash(conn, email) != checked:  # The password was reset while it was being checked.
         raise Unauthorized("wrong_password", _WRONG)
     account = team.get(conn, email)
     attempts.forget(conn, email)

@@ -88,7 +88,7 @@ def remove(conn: Connection, id_or_email: str) -> Account:
 
 
 def _end_ownership(conn: Connection, account: Account) -> None:
-    """The links that an owner made would let them back in."""
+    """Refuses the last owner. The links that the account made are deleted, since they would let it back in."""
     if owners(conn) == [account.id]:
         raise Conflict("last_owner", f"{account.name} is the only owner. Make someone else an owner first.")
     conn.execute(delete(account_links).where(account_links.c.author_id == account.id))

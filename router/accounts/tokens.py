@@ -38,7 +38,7 @@ _COLUMNS = [tokens.c[field] for field in Token.__struct_fields__]
 
 
 def sign_in(conn: Connection, account_id: str) -> str:
-    """The value of a browser's cookie."""
+    """Begin a sign-in, and give the value of the browser's cookie."""
     conn.execute(delete(tokens).where(tokens.c.scopes.is_(None), tokens.c.expires_at < NOW))
     return _add(conn, account_id, "sws", "", None, SIGN_IN_DAYS).token
 

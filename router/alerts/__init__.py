@@ -1,3 +1,3 @@
 """Where alerts go, and getting them there through the outbox."""
 
-__all__ = ["poster", "posting", "targets"]
+__all__ = ["alert_messages", "poster", "targets"]

@@ -11,8 +11,8 @@ from engine.errors import Unavailable
 from engine.store import Alert, Store, Vault, alerts, reserve, resources
 from engine.store.resources import Stored
 from engine.usage import budgets
-from router.alerts import posting
-from router.alerts.posting import Recipient
+from router.alerts import alert_messages
+from router.alerts.alert_messages import Recipient
 from router.alerts.targets import AlertTarget
 from router.routing.channels import Channels
 from router.routing.outbox import Outbox
@@ -40,11 +40,11 @@ class Alerts(Service):
         with suppress(Unavailable), reserve.allowed():
             if await self._store.read(alerts.any_new):
                 found = [await self.recipient(each.name, each.value) for each in await self._targets()]
-                await self._store.write(posting.post_new, list(filter(None, found)), self._public_url)
+                await self._store.write(alert_messages.post_new, list(filter(None, found)), self._public_url)
                 await self._outbox.sweep()
 
     async def recipient(self, name: str, target: AlertTarget) -> Recipient | None:
-        """None if its channel is gone, or cannot write to that chat."""
+        """The target with its address. None if its channel is gone, or cannot write to that chat."""
         if not (target.channel and target.chat):
             return Recipient(name, target, {"to": name})
         channel = await self._channels.current(target.channel)
@@ -59,7 +59,7 @@ class Alerts(Service):
                     await self._look_at_budget(stored.name, stored.value)
 
     async def _look_for_problem(self, name: str, config: Channel) -> None:
-        """Only a problem that is seen twice running is worth waking somebody for."""
+        """A channel's problem raises an alert only if two checks in a row have found it."""
         channel = await self._channels.current(name)
         if not (channel and channel.problem):
             self._troubled.discard(name)

@@ -26,7 +26,7 @@ def parse(model: type[Channel], pairs: list[str]) -> dict[str, Any]:
     for pair in pairs:
         name, equals, text = pair.partition("=")
         name = name.replace("-", "_")
-        if not equals or name not in fields:  # It is not quoted, since it may be a secret.
+        if not equals or name not in fields:  # The error does not quote it, since it may be a secret.
             raise Failed(f"Give each field as FIELD=VALUE. The fields are {', '.join(fields)}.")
         values[name] = _typed(fields[name], expand(text))
     return values

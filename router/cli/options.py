@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def checked_name(name: str) -> str:
-    """A name becomes part of a URL's path."""
+    """A name is checked here because it becomes part of a URL's path."""
     from engine.base.config import NAME_PATTERN, NAME_RULE
 
     if not re.fullmatch(NAME_PATTERN, name):

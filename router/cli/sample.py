@@ -17,7 +17,7 @@ AGENT = "sample"
 PAGE = "sample-page"
 _ROUTER = Path(__file__).parent.parent
 CONFIG = _ROUTER / "config" if (_ROUTER / "config").is_dir() else _ROUTER.parent / "config"
-"""In the wheel, or else in the checkout."""
+"""The folder of the samples: in the wheel, or else in the checkout."""
 
 
 async def set_up(app: Application, url: str) -> None:

@@ -1,3 +1,3 @@
 """Tools and MCP Apps in hosted chat. Only `remote` and `sign_in` load the SDK, so import those two on first use."""
 
-__all__ = ["attached", "calls", "listed", "offer", "sandbox", "servers", "settings", "sign_in", "views"]
+__all__ = ["attached_session", "calls", "listed_tool", "offer", "sandbox", "servers", "settings", "sign_in", "views"]

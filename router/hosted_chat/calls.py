@@ -17,8 +17,8 @@ from engine.tools.toolbox import LARGEST_RESULT
 from router.accounts import audit
 from router.accounts.members import Access, Member
 from router.hosted_chat import settings
-from router.hosted_chat.attached import Attached
-from router.hosted_chat.listed import Listed
+from router.hosted_chat.attached_session import Attached
+from router.hosted_chat.listed_tool import Listed
 from router.hosted_chat.servers import Server, Servers
 from router.http.in_process import Json
 
@@ -28,7 +28,7 @@ DECLINED = "Not run. The person declined this call. Do not try it again, or anot
 
 
 Caller = Literal["model", "app", "person"]
-"""The person calls only what a model could, by a button of ours."""
+"""Who makes a call. The person does so by a button of the console, and may call only what a model may."""
 Approval = Literal["once", "always"]
 
 
@@ -92,7 +92,7 @@ class Use:
     async def run(self, *, approved: bool) -> Result:
         if (question := self.question) and not approved:
             raise Conflict("approval_needed", "The person must approve this call first.")
-        if not (self.is_our_workspace and self.tool.only_reads):  # Like the desk's own reading, which never rests.
+        if not (self.is_our_workspace and self.tool.only_reads):  # The desk reads all the time, unaudited.
             await self.servers.store.write(self._record, "call_tool", by=self.caller, approved=bool(question))
         tool = Tool(self.tool.name, "", self.tool.parameters, self._send)
         toolbox = Toolbox([tool])
@@ -139,7 +139,7 @@ def asks(server: Server, tool: Listed) -> bool:
 
 
 def for_app(result: Result) -> Json:
-    """As MCP sends it, `_meta` included."""
+    """The result as MCP sends it, `_meta` included."""
     whole: Json = result.data or {"content": [{"type": "text", "text": result.text}], "isError": True}
     return whole
 

@@ -19,9 +19,9 @@ from engine.turns import Offer
 from router.accounts import team
 from router.accounts.members import OWNER, Member
 from router.hosted_chat import calls, search, views
-from router.hosted_chat.attached import Attached
+from router.hosted_chat.attached_session import Attached
 from router.hosted_chat.calls import Use
-from router.hosted_chat.listed import Listed
+from router.hosted_chat.listed_tool import Listed
 from router.hosted_chat.search import CALL_TOOL
 from router.hosted_chat.servers import Server, Servers
 from router.http.in_process import Json

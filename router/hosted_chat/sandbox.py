@@ -34,7 +34,7 @@ class Sources(Config):
 
 
 def address(csp: Any) -> str:
-    """That of the sandbox for an app that declares `csp`."""
+    """The address of the sandbox page for an app that declares `csp`."""
     declared = csp if isinstance(csp, dict) else {}
     sources = {ours: _valid(declared.get(theirs)) for ours, theirs in _DECLARED.items()}
     return f"{PATH}?{urlencode({name: value for name, value in sources.items() if value})}"

@@ -14,7 +14,7 @@ from engine.tools.toolbox import MOST_TOOLS
 
 CALL_TOOL = "call_tool"
 SHARE = 0.25
-"""Of the tokens of one request."""
+"""The share of a request's tokens that the tools' definitions may take."""
 MOST_TOKENS = 30_000
 MOST_FOUND = 5
 

@@ -19,7 +19,7 @@ from engine.store import Store, Vault, resources
 from engine.tools import McpServer, Result
 from router.accounts.members import Access, Member
 from router.hosted_chat import settings
-from router.hosted_chat.listed import Listed
+from router.hosted_chat.listed_tool import Listed
 from router.hosted_chat.settings import Choices, PersonalServer
 from router.http.in_process import Api, Json
 
@@ -51,7 +51,7 @@ class OwnServer(Protocol):
 
 @dataclass(frozen=True)
 class Server(ABC):
-    """As one member reaches it."""
+    """An MCP server, as one member reaches it."""
 
     name: str
     kind: Kind
@@ -75,7 +75,7 @@ class Server(ABC):
 
 @dataclass(frozen=True)
 class BuiltIn(Server):
-    """Ours, in process."""
+    """Our own MCP server, which is called without HTTP."""
 
     own: OwnServer
 
@@ -169,7 +169,7 @@ class Servers(Service):
         raise NotFound("not_found", f"Your chats have no MCP server named {name!r}.")
 
     async def reachable(self, member: Member) -> list[tuple[Server, list[Listed] | None]]:
-        """Those that are switched on, each with its tools, or with None if it does not answer."""
+        """The servers that are switched on, each with its tools, or with None if it does not answer."""
         servers = [server for server in await self.all(member) if server.choices.enabled]
         return list(zip(servers, await asyncio.gather(*map(_tools_in_time, servers)), strict=True))
 

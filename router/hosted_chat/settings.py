@@ -53,7 +53,7 @@ class Choices(Config):
 
 
 class StoredChoices(Resource):
-    """They count only while the server's name stands for the same endpoint."""
+    """Choices as they are stored. They count only while the server's name stands for the same endpoint."""
 
     resource_kind = "choice of tools"
 

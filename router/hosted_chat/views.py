@@ -43,7 +43,7 @@ def save(
 
 
 def latest(conn: Connection, owner: str, chat_id: str) -> list[View]:
-    """Those of the model's calls, newest first."""
+    """The views that the model's calls opened, newest first."""
     stored_chats.get(conn, owner, chat_id)
     query = _VIEW.where(views.c.session_id == chat_id, views.c.reply_id.is_not(None))
     return [View(*row) for row in conn.execute(query.order_by(views.c.id.desc()).limit(MOST_LISTED))]

@@ -2,6 +2,7 @@
 
 __all__ = [
     "access",
+    "access_recheck",
     "app",
     "bodies",
     "connections",
@@ -12,13 +13,12 @@ __all__ = [
     "messages",
     "openapi",
     "pages",
-    "parsing",
+    "parsers",
     "queries",
     "replies",
     "responses",
     "revisions",
     "spreadsheets",
-    "standing",
     "uploads",
     "urls",
 ]

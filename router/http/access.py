@@ -44,7 +44,7 @@ async def authorise(app: Core, request: HTTPConnection, access: Access) -> Membe
 
 
 def bearer_token(request: HTTPConnection) -> str:
-    """Empty if there is none."""
+    """The token of the `Authorization` header, or an empty text."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 

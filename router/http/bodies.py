@@ -18,7 +18,7 @@ SLOWEST = 1000
 
 
 class Deadline:
-    """Each byte puts it off a little, but never by more than `PATIENCE_SECONDS` from now."""
+    """When a slow transfer is given up. Each byte postpones it, to at most `PATIENCE_SECONDS` from now."""
 
     def __init__(self) -> None:
         self._now = asyncio.get_running_loop().time
@@ -29,7 +29,7 @@ class Deadline:
 
 
 def declared_size(request: Request, limit: int) -> int:
-    """0 if the request does not say. One that is too large is refused before any of it is read."""
+    """The `Content-Length`, or 0 without one. A body that is too large is refused before any of it is read."""
     declared = request.headers.get("content-length", "")
     size = int(declared) if declared.isdecimal() else 0
     if size > limit:
@@ -61,7 +61,7 @@ def _too_large(limit: int) -> TooLarge:
 
 
 class SpooledResponse(Response):
-    """It closes the spool. A reader who stalls is left with less than the promised length."""
+    """Sends a spool and closes it. A reader who stalls is cut off before the promised length."""
 
     def __init__(self, spool: Spool, headers: Mapping[str, str]) -> None:
         super().__init__(headers={**headers, "Content-Length": str(spool.size)})

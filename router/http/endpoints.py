@@ -23,10 +23,10 @@ from router.accounts import audit
 from router.accounts.members import Access, Member
 from router.http import bodies
 from router.http.access import authorise, network
+from router.http.access_recheck import AccessRecheck
 from router.http.core import Core
-from router.http.parsing import parse_body, parse_query, path_value
+from router.http.parsers import parse_body, parse_query, path_value
 from router.http.responses import EventStream, json_response
-from router.http.standing import Standing
 
 LARGEST_BODY = 2_000_000
 
@@ -71,7 +71,7 @@ class CallOn(Generic[A]):
 
     @property
     def sender(self) -> str:
-        """Whose share of the room on disk its files take."""
+        """The caller or network against whose share of the disk the request's files count."""
         return self.caller.id if self.caller else self.network
 
     @asynccontextmanager
@@ -118,11 +118,11 @@ class Endpoint:
         request, app = Request(scope, receive), scope["app"].state.application
         call = CallOn(app, request, await authorise(app, request, self.access))
         result = await self.answer(call)
-        standing = Standing(partial(authorise, app, request, self.access))
+        recheck = AccessRecheck(partial(authorise, app, request, self.access))
         if call.caller and isinstance(result, EventStream):
-            result.check, receive = standing.confirm, partial(standing.receive, receive)
+            result.check, receive = recheck.confirm, partial(recheck.receive, receive)
         elif call.caller and self.method == "POST" and (self.access is Access.KEY or not self.audited):
-            await standing.confirm()  # Such a call may have waited long for a model or a tool.
+            await recheck.confirm()  # Such a call may have waited long for a model or a tool.
         await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
 
     async def answer(self, call: Call) -> Any:

@@ -37,7 +37,7 @@ class Api:
         return msgspec.json.decode(encode(result), type=Json)
 
     async def request(self, method: str, target: str, body: bytes, headers: Mapping[str, str]) -> Any:
-        """What the route's handler gives."""
+        """Call a route, and give its handler's result as it is."""
         path, _, query = target.partition("?")
         scope: dict[str, Any] = {
             "type": "http",

@@ -12,7 +12,7 @@ from engine.messages import Attachment, Inbound
 from engine.store import Spool
 from router.http import uploads
 from router.http.endpoints import Call
-from router.http.parsing import checked_id
+from router.http.parsers import checked_id
 from router.http.replies import ResponseMode
 from router.http.uploads import NewAttachment, UploadQuery
 

@@ -99,7 +99,7 @@ class EventStream(Response):
                         if self.check:
                             await self.check()
                         await send({"type": "http.response.body", "body": chunk, "more_body": True})
-            except Problem as problem:  # The status is out, so the stream itself must say it.
+            except Problem as problem:  # The status has been sent, so the error goes into the stream.
                 last = frame(error_body(problem), "error")
             await send({"type": "http.response.body", "body": last})
         finally:

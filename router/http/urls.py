@@ -1,4 +1,4 @@
-"""Where the server is reached. Apart from `server`, so that the command line need not load that."""
+"""The server's local URL. It is not in `router.server`, so that the command line need not load the server."""
 
 
 def local_url(host: str, port: int) -> str:

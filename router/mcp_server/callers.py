@@ -6,12 +6,12 @@ from engine.errors import Unauthorized
 from router.accounts import team
 from router.accounts.members import Access, Member
 from router.http.access import authorise, bearer_token
+from router.http.access_recheck import AccessRecheck
 from router.http.endpoints import Call
-from router.http.standing import Standing
 from router.mcp_server import grants
 
 
-async def identify(call: Call) -> tuple[Member, Standing]:
+async def identify(call: Call) -> tuple[Member, AccessRecheck]:
     """An OAuth token is good for `/mcp` alone, so it is checked here and not in `authorise`."""
     if not (token := bearer_token(call.request)):
         raise Unauthorized("unauthorized", "Send a token in the header `Authorization: Bearer ...`, or use OAuth.")
@@ -26,7 +26,7 @@ async def identify(call: Call) -> tuple[Member, Standing]:
         for right in member.rights:
             now.require(right)
 
-    return member, Standing(keeps_rights)
+    return member, AccessRecheck(keeps_rights)
 
 
 async def _granted(call: Call, grant: grants.Grant) -> Member:

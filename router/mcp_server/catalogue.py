@@ -12,7 +12,7 @@ from engine.base.config import Config
 from engine.errors import NotFound, Problem
 from router.accounts.members import Access, Member
 from router.http.in_process import Api, Json
-from router.http.parsing import parse_body
+from router.http.parsers import parse_body
 from router.http.responses import encode
 
 APP_ONLY = {"visibility": ["app"]}
@@ -29,7 +29,7 @@ class _WithoutTitles(GenerateJsonSchema):
 class OurTool:
     run: Run
     rights: frozenset[Access]
-    """Those of the routes that it calls. A caller who lacks one is not offered the tool."""
+    """The rights of the routes that it calls. A caller who lacks one is not offered the tool."""
     read_only: bool
     ui: Json | None
 

@@ -15,8 +15,8 @@ SECONDS = 1800
 _BINDING = "OAuth request"
 
 
-class Asking(msgspec.Struct):
-    """It is sealed and not stored, so that a stranger's requests take no room."""
+class ConsentRequest(msgspec.Struct):
+    """A client's request travels sealed in the URL and is not stored, so that strangers cannot fill the database."""
 
     client_id: str
     client_name: str
@@ -30,7 +30,7 @@ class Asking(msgspec.Struct):
         return base64.urlsafe_b64encode(vault.seal({"asking": self}, _BINDING)).decode().rstrip("=")
 
     @classmethod
-    def unseal(cls, vault: Vault, sealed: str) -> "Asking":
+    def unseal(cls, vault: Vault, sealed: str) -> "ConsentRequest":
         try:
             asking = msgspec.convert(vault.unseal(base64.urlsafe_b64decode(sealed + "=="), _BINDING)["asking"], cls)
         except (InvalidTag, ValueError):

@@ -22,7 +22,7 @@ from starlette.types import Message
 from engine.store import Store, Vault
 from router.http.responses import json_response
 from router.mcp_server import grants
-from router.mcp_server.consent import Asking
+from router.mcp_server.consent import ConsentRequest
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _RUN_BY_BROWSERS = ("javascript", "vbscript", "data", "blob", "file", "filesystem", "about")
@@ -88,7 +88,7 @@ class Provider(sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.R
             raise sdk.AuthorizeError("invalid_target", f"The only resource here is {self.base_url}/mcp.")
         name = " ".join("".join(filter(str.isprintable, client.client_name or "")).split())[:60] or "An MCP client"
         request = params.model_dump(mode="json", exclude={"state", "scopes", "resource"})
-        asking = Asking(client.client_id, name, params.scopes or [], params.state, request, time.time())
+        asking = ConsentRequest(client.client_id, name, params.scopes or [], params.state, request, time.time())
         return f"{self.base_url}/#/authorize/{asking.seal(self.vault)}"
 
     async def load_authorization_code(self, client: Any, authorization_code: str) -> sdk.AuthorizationCode | None:

@@ -11,9 +11,9 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from engine.errors import Problem
+from router.http.access_recheck import AccessRecheck
 from router.http.endpoints import LARGEST_BODY
 from router.http.in_process import Api
-from router.http.standing import Standing
 from router.mcp_server import tools, workspace
 
 _VERSION = version("stellwerk")
@@ -26,9 +26,9 @@ _INSTRUCTIONS = (
 class Exchange(Response):
     """Lets the SDK read the request and answer it."""
 
-    def __init__(self, api: Api, standing: Standing, asked: bytes) -> None:
+    def __init__(self, api: Api, recheck: AccessRecheck, asked: bytes) -> None:
         self.api = api
-        self._standing = standing
+        self._recheck = recheck
         self._unread: list[Message] = [{"type": "http.request", "body": asked}]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -58,7 +58,7 @@ class Exchange(Response):
     async def _call_tool(self, _: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
         result = await tools.TOOLS.call(self.api, asked.name, asked.arguments or {})
         try:
-            await self._standing.confirm()  # The tool may have waited long for a reply or an event.
+            await self._recheck.confirm()  # The tool may have waited long for a reply or an event.
         except Problem as problem:
             raise MCPError(types.INVALID_REQUEST, problem.message) from None
         return types.CallToolResult.model_validate(result)

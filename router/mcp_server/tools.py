@@ -14,7 +14,7 @@ from router.mcp_server.catalogue import APP_ONLY, Catalogue
 
 NAME = "stellwerk"
 CHECK_SECONDS = 45
-"""Less than clients wait for a result."""
+"""It is shorter than the time for which MCP clients wait for a result."""
 
 TOOLS = Catalogue(NAME, workspace.read)
 tool = TOOLS.tool

@@ -20,7 +20,7 @@ from router.http.responses import HEARTBEAT, EventStream, error_response, json_r
 URI = "ui://stellwerk/workspace.html"
 MEDIA_TYPE = "text/html;profile=mcp-app"
 WAIT_SECONDS = 20
-"""For the next event of a session."""
+"""How long a request waits for the next event of a session."""
 LARGEST_ANSWER = 5_000_000
 
 _DESK = worded(

@@ -1,6 +1,6 @@
 """Logging that holds no secret and nothing that people wrote, at any level.
 
-Errors quote what they stumbled over. So a call hands over the error itself, and its text is judged here.
+An error's text may quote the data that caused it. So callers log the error itself, and `described` words it.
 """
 
 import logging

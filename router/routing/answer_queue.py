@@ -20,7 +20,7 @@ from engine.turns import Runner
 
 LOOK_SECONDS = 5
 AT_ONCE = 8
-"""Few, so that a provider which has just come back, and the contacts who are writing now, are not swamped."""
+"""Few sessions are answered at once, to spare a provider that has just come back and those who are writing now."""
 _BATCH = 200
 
 

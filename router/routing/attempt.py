@@ -37,7 +37,7 @@ class Claim:
 
     @property
     def is_old(self) -> bool:
-        """As after a pause of this process: another may have claimed the part."""
+        """Whether so much time has passed, as in a pause of this process, that another may have claimed the part."""
         return time.monotonic() > self._sure_until
 
     @property
@@ -45,7 +45,7 @@ class Claim:
         return self._news.is_set() or self.is_old
 
 
-class Rendering:
+class RenderedParts:
     """Keeps the parts of the message that a session is sending, from one attempt to the next."""
 
     def __init__(self) -> None:
@@ -59,8 +59,8 @@ class Rendering:
         return self._parts
 
 
-class Sending:
-    """`channel` is None for a built-in adapter, which has no previews and no rate limits."""
+class PartSender:
+    """Sends one part. `channel` is None for a built-in adapter, which has no previews and no rate limits."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class Sending:
         self._channel = channel
         self._has_waited = False
 
-    async def attempt(self, rendering: Rendering) -> Attempt:
+    async def attempt(self, rendering: RenderedParts) -> Attempt:
         """A transfer counts as one more part, after the text."""
         parcel, outgoing = self._parcel, self._outgoing
         try:
@@ -121,7 +121,7 @@ class Sending:
         attempt.late = self._claim.is_old and isinstance(attempt.outcome, Sent | Unknown)
 
     async def _preview(self) -> Json | None:
-        """Only a reply's first part takes the place of one."""
+        """The state of the preview that this part replaces. Only a reply's first part replaces one."""
         parcel, outgoing = self._parcel, self._outgoing
         if not (self._channel and self._channel.config.previews and outgoing.receipts and not parcel.parts_sent):
             return None
@@ -129,7 +129,7 @@ class Sending:
         return await patiently(partial(self._previews.state_of, parcel.session_id, outgoing.id))
 
     async def _has_arrived(self, envelope: Envelope) -> bool | None:
-        """By an earlier attempt. None if nobody can tell."""
+        """Whether an earlier attempt has delivered the part. None if nobody can tell."""
         if not self._parcel.unsure or self._adapter.idempotent:
             return False
         self._has_waited = True

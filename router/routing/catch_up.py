@@ -17,10 +17,10 @@ log = logging.getLogger(__name__)
 
 FIRST_PAUSE = 2
 MOST_FAULTS = 5
-"""A conversation that cannot be read holds up no other. So many end a round, since the platform may be down."""
+"""A round skips a conversation that cannot be read, but ends after this many, since the platform may be down."""
 
 
-class Behind(Protocol):
+class CatchUpChannel(Protocol):
     """A running channel, as far as catching up needs it."""
 
     name: str
@@ -35,7 +35,7 @@ class CatchUp:
     Nothing tells a server that it could not be reached, so the interval is what finds such a gap.
     """
 
-    def __init__(self, channel: Behind, store: Store, interval: float) -> None:
+    def __init__(self, channel: CatchUpChannel, store: Store, interval: float) -> None:
         self._channel = channel
         self._store = store
         self._interval = interval

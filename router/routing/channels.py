@@ -71,7 +71,7 @@ class Channels(Service):
             await self._store.write(resources.remove, ChannelState.resource_kind, name)
 
     def may_preview(self, name: str) -> bool:
-        """A quick look that spares most turns without previews any further work."""
+        """False if the channel is known to show no previews. It reads nothing from the database."""
         running = self._running.get(name)
         return running.config.previews if running else not built_in_channels.is_built_in(name)
 

@@ -18,13 +18,13 @@ class ChannelCleanup(Service):
         self._looked_at = 0.0
 
     async def start(self, tasks: Tasks) -> None:
-        with suppress(Unavailable):  # They then catch up at their interval.
+        with suppress(Unavailable):  # The channels then catch up at their interval.
             await self._store.write(catch_ups.ask_for_all)
         tasks.every(HELD_SECONDS, self.drop_held)
         tasks.every(3600, lambda: self._store.write(deliveries.drop_old))
 
     async def drop_held(self) -> None:
-        """Those from before the last look. So an outage, in which the rest of a bundle cannot come, does not count."""
+        """Drop the messages that were held at the previous check already. Time in an outage does not count."""
         before, self._looked_at = self._looked_at, 0
         found, now = await self._store.read(held_messages.look, before)
         if found:

@@ -33,7 +33,7 @@ async def invite(contacts: ContactBook, channels: Channels, whom: str | Identity
     invitation = Invitation(*await contacts.new_link_code(whom), [])
     for stored in await channels.stored():
         if stored.value.agent in agents and (channel := await channels.current(stored.name)):
-            with suppress(Upstream, TimeoutError):  # A broken channel is no way, and the others still are.
+            with suppress(Upstream, TimeoutError):  # A broken channel is left out, and the others are offered.
                 if text := await asyncio.wait_for(channel.adapter.invitation(invitation.code), PATIENCE_SECONDS):
                     form = "url" if text.startswith("https://") else "message"
                     invitation.ways.append(Way(stored.name, stored.value.kind, **{form: text}))

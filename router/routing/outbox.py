@@ -14,7 +14,7 @@ from engine.base.tasks import Tasks
 from engine.outcomes import Rejected, Sent
 from engine.sessions import LEASE_SECONDS, Attempt, Parcel, RenewalWindow, RestorePause, outbox
 from engine.store import Store, reserve
-from router.routing.attempt import Claim, Rendering, Sending
+from router.routing.attempt import Claim, PartSender, RenderedParts
 from router.routing.channels import Channels
 from router.routing.previews import Previews
 
@@ -52,7 +52,7 @@ class Outbox(Service):
         self._tasks.every(SWEEP_SECONDS, self.sweep)
 
     async def close(self) -> None:
-        """Attempts in flight may end first, since each one cut off could become a double."""
+        """Waits for the attempts in flight, since one that is cut off could be delivered twice."""
         self._closing = True
         for news, _ in self._senders.values():
             news.set()
@@ -85,12 +85,12 @@ class Outbox(Service):
 
     async def _send_all(self, session_id: str, news: asyncio.Event) -> None:
         """One task for each session, so that a blocked chat holds up no other. The sweep ends long waits."""
-        last, rendering = None, Rendering()
+        last, rendering = None, RenderedParts()
         working_for.set((session_id, None))
         try:
             while last or not self._closing:
                 claim = Claim(news)
-                # An attempt whose outcome were forgotten would be made again.
+                # The last outcome must be stored, or that attempt would be made again.
                 upcoming = await patiently(partial(self._store.write, outbox.advance, session_id, last))
                 last = await self._attempt(upcoming, claim, rendering) if isinstance(upcoming, Parcel) else None
                 if isinstance(upcoming, float) and upcoming < SWEEP_SECONDS:
@@ -100,7 +100,7 @@ class Outbox(Service):
         finally:
             del self._senders[session_id]
 
-    async def _attempt(self, parcel: Parcel, claim: Claim, rendering: Rendering) -> Attempt:
+    async def _attempt(self, parcel: Parcel, claim: Claim, rendering: RenderedParts) -> Attempt:
         outgoing = parcel.outgoing
         assert outgoing
         working_for.set((parcel.session_id, outgoing.id if outgoing.reply else None))
@@ -110,7 +110,7 @@ class Outbox(Service):
             return Attempt(parcel, Rejected("The channel has been deleted."), 0)
         self._sending[parcel.session_id] = parcel
         try:
-            attempt = await Sending(self._store, self._previews, parcel, claim, adapter, channel).attempt(rendering)
+            attempt = await PartSender(self._store, self._previews, parcel, claim, adapter, channel).attempt(rendering)
         finally:
             del self._sending[parcel.session_id]
         outcome = attempt.outcome

@@ -53,7 +53,7 @@ class Previews(Service):
         await self._tasks.cancel()
 
     async def state_of(self, session_id: str, reply_id: str) -> Json | None:
-        """For the outbox: waits until the preview has come to rest."""
+        """End the reply's preview, wait for its last frame, and give its state for the outbox."""
         if preview := self._by_reply.get(reply_id):
             preview.over.set()
             await preview.still.wait()
@@ -83,7 +83,7 @@ class Previews(Service):
                 state = await store.read(previews.recall, preview.session_id, work.reply_id)
                 preview.frame = replace(preview.frame, state=state)
             while not preview.over.is_set() and await store.read(outbox.has_unsent, preview.session_id):
-                await preview.pause(LOOK_SECONDS)  # It must not overtake what was said before.
+                await preview.pause(LOOK_SECONDS)  # A preview must not overtake earlier messages.
             if channel and channel.config.previews and (work.resumed or not preview.over.is_set()):
                 await self._show(channel, preview)
         except Unavailable:
@@ -116,13 +116,13 @@ class Previews(Service):
             log.info("The preview of %s could not be ended: %r", preview.frame.reply_id, error)
 
     async def _is_taken_over(self, preview: _Preview) -> bool:
-        """By the staff, through another replica."""
+        """Whether the staff have taken the session over, which another replica may have handled."""
         with suppress(NotFound):
             return (await self._store.read(transcript.session, preview.session_id)).with_staff
         return True
 
     async def _frame(self, channel: RunningChannel, preview: _Preview, text: str) -> float:
-        """Gives the pause until the next."""
+        """Show the text, and give the pause until the next frame."""
         frame = replace(preview.frame, text=text)
         try:
             async with asyncio.timeout(FRAME_SECONDS):

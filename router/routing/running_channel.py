@@ -68,7 +68,7 @@ class RunningChannel:
         return self._reported or (self._catch_up.problem if self._catch_up else None)
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
-        """Sessions go side by side, so that a batch shares its commits, unless one of them moves."""
+        """Sessions are stored concurrently, so that a batch shares commits, unless a session changes its key."""
         if items and self._store.shared and self._listener and not self._listener.done():
             await self._require_current()
         if len(items) < 2 or any(isinstance(item, Signal) and item.new_key for item in items):
@@ -144,7 +144,7 @@ class RunningChannel:
         await self.adapter.close()
 
     async def _require_current(self) -> None:
-        """What a listener brings comes by no request, which would have found a change made on another replica."""
+        """Refuse a listener's messages if another replica has changed the channel. A webhook checks that itself."""
         stored = await self._store.lookup(resources.find, self._vault, Channel, self.name)
         if not stored or stored.value != self.config:
             raise Unavailable("channel_changed", "The channel has just been changed, and is about to start anew.")
@@ -159,7 +159,7 @@ class RunningChannel:
             before = self._reported
             try:
                 await self.adapter.run()
-            except Unavailable as error:  # The fault is ours, and must cost no long pause once it has passed.
+            except Unavailable as error:  # Our database is at fault, so try again soon.
                 self.report(error.message)
                 await asyncio.sleep(1)
             except Exception as error:
@@ -167,6 +167,6 @@ class RunningChannel:
                 self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
                 await asyncio.sleep(self._pause)
             else:
-                if self._reported == before:  # One that came up meanwhile is newer than this success.
+                if self._reported == before:  # A problem reported meanwhile is newer than this success.
                     self.report(None)
                 return

@@ -10,7 +10,7 @@ class Streams:
         self._open: dict[str, set[object]] = {}
 
     def admit(self, place: str, most: int) -> Callable[[], None]:
-        """Gives what counts the stream as closed. That may be called more than once."""
+        """Count a new stream. Gives a function that counts it as closed, and may be called more than once."""
         if len(self._open.get(place, ())) >= most:
             raise TooMany("too_many_streams", f"This address has {most} chats open already.", retry_after=10)
         self._open.setdefault(place, set()).add(stream := object())

@@ -1,4 +1,4 @@
-"""What a visitor sees of a session. Each field is listed here, so that one added elsewhere stays inside."""
+"""What a visitor sees of a session. Each field is listed here, so that a field added elsewhere is not shown."""
 
 from typing import Any
 
@@ -86,7 +86,7 @@ async def history(visit: Visit, limit: int, before: int | None) -> History:
 
 
 def event_frame(event: Event) -> bytes:
-    """Empty for an event that is not for visitors."""
+    """The event as a frame of the stream. It is empty for an event that is not for visitors."""
     data: Any
     match event.data if event.name in PUBLIC else None:
         case Text() | Ownership():

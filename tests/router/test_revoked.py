@@ -52,7 +52,7 @@ async def test_the_same_holds_on_another_replica(site, model, settings, store_ki
 
 
 async def test_an_idle_stream_ends_with_its_key_or_agent(site, monkeypatch):
-    monkeypatch.setattr("router.http.standing.RECHECK_SECONDS", 0.01)
+    monkeypatch.setattr("router.http.access_recheck.RECHECK_SECONDS", 0.01)
     agent = await site.agent()
     await agent.ask("one")
     events = await agent.events()

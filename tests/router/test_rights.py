@@ -132,7 +132,7 @@ async def test_another_site_cannot_use_the_cookie_or_sign_someone_in(site):
 
 
 async def test_an_open_stream_ends_when_its_reader_is_removed(site, monkeypatch):
-    monkeypatch.setattr("router.http.standing.RECHECK_SECONDS", 0.01)
+    monkeypatch.setattr("router.http.access_recheck.RECHECK_SECONDS", 0.01)
     agent, script = await site.agent(), await with_token(site, await member(site, "staff"), "desk")
     await agent.ask("one")
     events = await script.events("GET", f"/api/sessions/{(await site.sessions())[0]['id']}/events")

@@ -9,8 +9,8 @@ from engine.sessions import alert_sessions
 from engine.store import Alert, resources
 from engine.store.resources import Saved, Stored
 from router.accounts.members import Access
-from router.alerts import posting, targets
-from router.alerts.posting import Recipient
+from router.alerts import alert_messages, targets
+from router.alerts.alert_messages import Recipient
 from router.alerts.targets import AlertTarget
 from router.api.services import Call
 from router.http import revisions
@@ -68,7 +68,7 @@ async def send_test_alert(call: Call, name: str) -> None:
     """The target's `delivery` tells what became of it."""
     stored = await call.engine.store.read(resources.get, call.engine.vault, AlertTarget, name)
     recipient, alert = await _recipient(call, name, stored.value), Alert("test", "Alerts will arrive here.", "/alerts")
-    await call.engine.store.write(posting.post, recipient, [alert], call.app.settings.public_url)
+    await call.engine.store.write(alert_messages.post, recipient, [alert], call.app.settings.public_url)
     await call.app.outbox.sweep()
 
 

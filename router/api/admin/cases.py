@@ -10,7 +10,7 @@ from router.accounts.members import Access
 from router.api.services import Call
 from router.http import revisions
 from router.http.endpoints import Endpoints
-from router.http.parsing import checked_name
+from router.http.parsers import checked_name
 
 endpoints = Endpoints()
 

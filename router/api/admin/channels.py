@@ -22,7 +22,7 @@ from router.accounts.members import Access
 from router.api.services import Call
 from router.http import revisions
 from router.http.endpoints import Endpoints
-from router.http.parsing import invalid, parse_body
+from router.http.parsers import invalid, parse_body
 from router.visitors import proxies
 
 endpoints = Endpoints()

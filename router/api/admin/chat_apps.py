@@ -14,9 +14,9 @@ from engine.tools.toolbox import LARGEST_RESULT
 from router.accounts.members import Access
 from router.api.services import Call
 from router.hosted_chat import calls, sandbox, views
-from router.hosted_chat.attached import session_parameter
+from router.hosted_chat.attached_session import session_parameter
 from router.hosted_chat.calls import Approval, Question, Use
-from router.hosted_chat.listed import Listed, ui_of
+from router.hosted_chat.listed_tool import Listed, ui_of
 from router.hosted_chat.sandbox import Sources
 from router.hosted_chat.servers import Server
 from router.hosted_chat.views import View

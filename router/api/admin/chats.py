@@ -26,7 +26,7 @@ from engine.sessions import TurnRecord
 from engine.store import Spool
 from router.accounts.members import Access
 from router.api.services import Call
-from router.hosted_chat.attached import Attached
+from router.hosted_chat.attached_session import Attached
 from router.http import replies, uploads
 from router.http.downloads import archive_response, download
 from router.http.endpoints import Endpoints

@@ -7,7 +7,7 @@ from msgspec import Struct
 from router.accounts.members import Access
 from router.api.services import Call
 from router.hosted_chat import settings
-from router.hosted_chat.listed import Listed
+from router.hosted_chat.listed_tool import Listed
 from router.hosted_chat.servers import Kind
 from router.hosted_chat.settings import Choices, StoredChoices
 from router.http import revisions

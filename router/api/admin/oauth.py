@@ -9,7 +9,7 @@ from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
 from router.mcp_server import consent, grants
-from router.mcp_server.consent import Asking
+from router.mcp_server.consent import ConsentRequest
 
 endpoints = Endpoints()
 
@@ -40,7 +40,7 @@ class Onward(Struct):
 @endpoints.post("/api/me/grants/check", Access.SIGNED_IN, audited=False)
 async def check_request(call: Call, body: SealedRequest) -> Asked:
     """What a client asks for, as far as your role allows it."""
-    asking = Asking.unseal(call.engine.vault, body.request)
+    asking = ConsentRequest.unseal(call.engine.vault, body.request)
     scopes = [scope for scope in asking.scopes if Access(scope) in call.member.rights]
     return Asked(asking.client_name, asking.destination, scopes)
 
@@ -48,7 +48,7 @@ async def check_request(call: Call, body: SealedRequest) -> Asked:
 @endpoints.post("/api/me/grants", Access.SIGNED_IN)
 async def grant_access(call: Call, body: Decision) -> Onward:
     """Let a client use `/mcp` as you, or decline. The grant then stands among your tokens."""
-    asking, scopes = Asking.unseal(call.engine.vault, body.request), list(dict.fromkeys(body.scopes))
+    asking, scopes = ConsentRequest.unseal(call.engine.vault, body.request), list(dict.fromkeys(body.scopes))
     label = f"{asking.client_name} ({asking.destination})"
     for scope in scopes:
         if scope not in asking.scopes:

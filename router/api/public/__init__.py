@@ -1,1 +1,1 @@
-"""The routes that need no account: the Open API, webhooks, visitors, pages and probes."""
+"""The routes for callers outside the console: the Open API, `/mcp`, webhooks, visitors, pages and probes."""

@@ -17,7 +17,7 @@ from router.api.services import Call
 from router.http import replies, uploads
 from router.http.endpoints import Endpoints
 from router.http.messages import dedupe_key, uploader
-from router.http.parsing import checked_id, parse_body
+from router.http.parsers import checked_id, parse_body
 from router.http.responses import HEARTBEAT, EventStream, encode, error_body, frame, json_response
 from router.http.uploads import NewAttachment
 
@@ -57,7 +57,7 @@ class ContentPart(_Lenient):
 
 
 def _from_uri(uri: str) -> dict[str, str | None]:
-    """A data URI, or bare base64."""
+    """The data and the media type of a data URI, or of bare base64."""
     head, _, data = uri.rpartition(",")
     return {"data": data, "media_type": head.removeprefix("data:")[:200] or None}
 
@@ -78,7 +78,7 @@ class ChatMessage(_Lenient):
 
     @property
     def recalled(self) -> str:
-        """As an earlier message. Only the last one's attachments are read."""
+        """Its text as part of the history. Only the attachments of the last message are read."""
         return self.text + (
             "\n[An attachment is no longer in view.]" if self.other_parts and self.role == "user" else ""
         )

@@ -16,7 +16,7 @@ endpoints = Endpoints()
 async def mcp(call: Call) -> Response:
     """MCP over Streamable HTTP. It takes a personal token or an OAuth access token, and never a cookie."""
     try:
-        member, standing = await callers.identify(call)
+        member, recheck = await callers.identify(call)
     except Unauthorized as refusal:
         response = error_response(refusal)
         metadata = f"{call.base_url}/.well-known/oauth-protected-resource/mcp"
@@ -25,4 +25,4 @@ async def mcp(call: Call) -> Response:
     from router.mcp_server.protocol import Exchange
 
     async with call.body(LARGEST_BODY, queue="/mcp") as spool:
-        return Exchange(call.app.api_for(member), standing, await spool.read())
+        return Exchange(call.app.api_for(member), recheck, await spool.read())

@@ -1,4 +1,4 @@
-"""The server itself."""
+"""The OpenAPI document."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""For the programs that watch the server."""
+"""Health probes and metrics, for the programs that watch the server."""
 
 from typing import TypedDict
 

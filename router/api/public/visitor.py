@@ -18,12 +18,12 @@ from engine.usage import quotas
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import bodies, uploads
+from router.http.access_recheck import AccessRecheck
 from router.http.endpoints import Endpoints
 from router.http.messages import dedupe_key
 from router.http.queries import PageQuery
 from router.http.replies import Stopped
 from router.http.responses import HEARTBEAT, EventStream
-from router.http.standing import Standing
 from router.http.uploads import UploadQuery
 from router.visitors import views
 from router.visitors.views import History, VisitorReceipt
@@ -126,7 +126,7 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
     session, visit = await current_session(), await Visit.admit(call, name)
     channel = visit.channel
     leave = call.app.streams.admit(f"{name}:{call.network}", channel.address_streams)
-    feed, standing = call.engine.watch(session, query.after), Standing(visit.confirm)
+    feed, recheck = call.engine.watch(session, query.after), AccessRecheck(visit.confirm)
 
     def close() -> None:
         leave()
@@ -139,7 +139,7 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
                 if not batch or any(event.name == "message" for event in batch):
                     await current_session()
                 else:
-                    await standing.confirm()
+                    await recheck.confirm()
                 shown = (event for event in batch if channel.previews or not isinstance(event.data, Text))
                 yield b"".join(map(views.event_frame, shown)) or HEARTBEAT
 

@@ -43,7 +43,7 @@ class Conversation:
             except KeyboardInterrupt:
                 if not (self._session and self._admin.post(f"{self._session}/stop")["stopped"]):
                     break
-        self._changed.acquire()  # For good: the other thread must not print while the program ends.
+        self._changed.acquire()  # Never released, so that the other thread prints no more.
         if self._lost:
             raise self._lost
         if self._failures:

@@ -15,7 +15,7 @@ from router.cli.output import Failed
 class Sent:
     receipt: dict[str, Any]
     session_id: str
-    """As the admin API knows it."""
+    """The session's id in the admin API."""
     early_tools: Iterable[dict[str, Any]] = ()
     """The tool calls of a session's first message, which come before anybody can watch that session."""
 
@@ -57,7 +57,7 @@ def _tools_before_text(events: Generator[ServerEvent, None, None]) -> Iterator[d
 
 @contextmanager
 def live(admin: Admin, agent: str) -> Iterator[Target]:
-    """It makes a key of its own, and revokes it afterwards."""
+    """The live version, reached with a key that is made for this chat and revoked afterwards."""
     if (version := admin.get(f"/api/agents/{agent}")["live_version"]) is None:
         raise Failed(f"{agent} has never been published. Run `stellwerk publish {agent}`, or leave out --live.")
     key, name = admin.post(f"/api/agents/{agent}/keys", {"label": "stellwerk chat"}), new_id("terminal")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.errors import Invalid
-from router.hosted_chat.listed import Listed
+from router.hosted_chat.listed_tool import Listed
 from router.hosted_chat.servers import Server
 
 _PARAMETERS = ("logical_session_id", "session_id")
-"""A tool that has both means something else by the second, such as a terminal."""
+"""A tool's names for the session, the best first. Beside the first, `session_id` means something else."""
 _OURS = re.compile(r"ses_[0-9a-f]{28}")
-"""Known by its form, so that the id of an erased or archived session does not pass to an outside server."""
+"""Our session ids are known by their form, so that an erased or archived one never goes to an outside server."""
 
 
 @dataclass(frozen=True)

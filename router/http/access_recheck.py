@@ -1,4 +1,4 @@
-"""Whether a caller who was let in a while ago would still be."""
+"""Checks again that the caller of a long request or stream still has access."""
 
 import asyncio
 import time
@@ -10,12 +10,12 @@ from starlette.types import Message, Receive
 from engine.errors import Problem, Unavailable
 
 RECHECK_SECONDS = 10
-"""How often a stream that has nothing to send asks."""
+"""How often the access of an idle stream is checked."""
 _REST_SECONDS = 2
-"""After an outage was met, so that live text does not wait for the database piece by piece."""
+"""The pause in checks after a database outage, so that live text does not wait for it piece by piece."""
 
 
-class Standing:
+class AccessRecheck:
     def __init__(self, admit: Callable[[], Awaitable[object]]) -> None:
         self._admit = admit
         self._resting_until = 0.0
@@ -29,7 +29,7 @@ class Standing:
                 self._resting_until = time.monotonic() + _REST_SECONDS
 
     async def receive(self, receive: Receive) -> Message:
-        """A reader who has lost the right counts as gone."""
+        """ASGI's `receive`, which reports a disconnect once the reader has lost access."""
         while True:
             with suppress(TimeoutError):
                 return await asyncio.wait_for(receive(), RECHECK_SECONDS)
