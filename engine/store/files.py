@@ -34,7 +34,7 @@ class File(Struct):
 
 
 class Inline(Attachment, frozen=True):
-    """It brings its content along, to be stored in one transaction with what it belongs to."""
+    """An attachment that carries its content, so that both are stored in the transaction of their owner."""
 
     content: bytes = b""
     uploader: str | None = None
@@ -55,7 +55,7 @@ def clean_name(name: str) -> str:
 
 
 def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
-    """By the content where that tells, else by the sender's word, else by the name."""
+    """The media type: from the content if possible, else as the sender declared it, else from the name."""
     import filetype
 
     declared = (declared or "").partition(";")[0].strip().lower()
@@ -64,7 +64,7 @@ def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
     seen: str = (content and filetype.guess_mime(content)) or ""
     if seen.startswith(("image/", "audio/", "application/pdf")):  # A container says little: audio looks like video.
         return seen
-    if declared in ("", "application/octet-stream", "application/vnd.ms-excel"):  # The last is Windows for CSV.
+    if declared in ("", "application/octet-stream", "application/vnd.ms-excel"):  # Windows sends the last for CSV.
         return mimetypes.guess_type(name)[0] or declared or "application/octet-stream"
     return declared
 
@@ -118,7 +118,7 @@ def uploaded(conn: Connection, uploader: str, file_id: str) -> Attachment:
 
 
 def attach(conn: Connection, session_id: str, attachments: Collection[Attachment]) -> tuple[Attachment, ...]:
-    """Store inline ones, tie uploads to the session, and give the rest the id under which they will be downloaded."""
+    """Store inline attachments, tie uploads to the session, and give the others an id for their download."""
     for attachment in attachments:
         free = (files.c.session_id.is_(None) & files.c.problem.is_(None)) | (files.c.session_id == session_id)
         tie = update(files).where(files.c.id == attachment.id, free).values(session_id=session_id)
@@ -197,7 +197,7 @@ def announced(conn: Connection, session_id: str, file_id: str) -> Attachment | N
 
 
 def sender(conn: Connection, session_id: str, file_id: str) -> str | None:
-    """Of the message that brought the file. In a group it is one of several."""
+    """The sender of the message that brought the file. A group has several senders."""
     query = select(messages.c.sender, messages.c.attachments).where(
         messages.c.session_id == session_id, messages.c.attachments.is_not(None)
     )
@@ -216,7 +216,7 @@ async def drop_unless_sent(store: Store, file_id: str) -> None:
 
 
 def drop_unsent(conn: Connection, file_id: str) -> bool:
-    """Delete one piece, and at last the file. From the first on it cannot be sent. Tells whether more is left."""
+    """Make an upload unsendable and delete one piece of it, or else its row. Tells whether more is left."""
     unsent = files.c.id == file_id, files.c.session_id.is_(None)
     if not conn.execute(update(files).where(*unsent).values(problem="it has expired")).rowcount:
         return False
