@@ -1,4 +1,4 @@
-"""Moving counters into the daily sums."""
+"""Adds the counters that turns have written to the daily sums."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def waiting(conn: Connection) -> int:
 
 def roll_up(conn: Connection) -> list[str]:
     """Add a batch to the sums, and give the agents whose figures have changed. Only one replica does so at a time."""
-    one_at_a_time(conn, "folding")
+    one_at_a_time(conn, "folding")  # Replicas of earlier releases take the lock by this name.
     if not (taken := [Count(*row) for row in _TAKE(conn, {"most": BATCH})]):
         return []
     named = select(agents.c.name).where(agents.c.name.in_({count.agent for count in taken})).order_by(agents.c.name)
