@@ -101,7 +101,7 @@ class Engine:
         self.downloads = Downloads(store, self.spools, transact, surroundings.download, surroundings.upload_quotas)
         self._copies = Copies(store)
         self._audio = Audio(store, self.spools, self.models, guard)
-        self.mcp = McpConnections(store, vault, guard, settings.mcp_servers)
+        self.mcp = McpConnections(store, vault, guard, self.spools, settings.mcp_servers)
         self.knowledge = Library(store, vault, guard, self.models, settings.embedding_model)
         self.platform_skills = Platform(store, settings.skills_dir)
 

@@ -48,6 +48,11 @@ class Feed:
             self.session_id, self._last, self._behind = session_id, after, behind
             self._live.attach(self)
 
+    @property
+    def last_event(self) -> int:
+        """The id of the latest committed event that the reader has been given."""
+        return self._last
+
     def push(self, events: list[Event]) -> None:
         self._events += events
         if len(self._events) > MOST_WAITING_EVENTS:

@@ -57,7 +57,9 @@ async def one_by_one(store: Store, file_id: str) -> AsyncIterator[bytes]:
 
 
 def _piece(conn: Connection, file_id: str, place: int) -> bytes | None:
-    return conn.scalar(select(file_pieces.c.content).filter_by(file_id=file_id, converted=False, place=place))
+    query = select(file_pieces.c.content).filter_by(file_id=file_id, converted=False, place=place)
+    found: bytes | None = conn.scalar(query)
+    return found
 
 
 def clear(conn: Connection, file_id: str) -> None:

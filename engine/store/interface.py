@@ -50,6 +50,8 @@ class Store(ABC):
 
     def __init__(self) -> None:
         self._lookups: dict[Hashable, Any] = {}
+        self.changes = 0
+        """Grows when the configuration is known to have changed. Of another process's change, only `lookup` learns."""
 
     @abstractmethod
     def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> "asyncio.Future[T]":
@@ -107,6 +109,7 @@ class Store(ABC):
 
     def _forget_lookups(self, _: object = None) -> None:
         self._lookups = {}
+        self.changes += 1
 
 
 def upsert(conn: Connection, table: Table) -> Insert:

@@ -97,7 +97,9 @@ class PostgresStore(Store):
         return await self._run("BEGIN ISOLATION LEVEL REPEATABLE READ", lambda conn: work(conn, *args, **kwargs))
 
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self.submit(lambda conn: _change_configuration(conn, lambda: work(conn, *args, **kwargs)))
+        return await self.submit(
+            lambda conn: _change_configuration(conn, lambda: work(conn, *args, **kwargs)), self._forget_lookups
+        )
 
     async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
         """First read the configuration's mark, to notice another replica's change. Concurrent lookups share a read."""

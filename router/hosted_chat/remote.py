@@ -9,7 +9,7 @@ from engine.base.mcp_command import Command
 from engine.base.tasks import Tasks
 from engine.errors import Upstream
 from engine.guard import Guard
-from engine.store import Store, Vault
+from engine.store import Spools, Store, Vault
 from engine.tools import McpServer
 from engine.tools.mcp.connection import Connection
 from engine.tools.mcp.link import CONNECT_SECONDS, Manner, describe
@@ -27,10 +27,11 @@ class _Held:
 
 
 class Remote:
-    def __init__(self, store: Store, vault: Vault, guard: Guard, tasks: Tasks) -> None:
+    def __init__(self, store: Store, vault: Vault, guard: Guard, spools: Spools, tasks: Tasks) -> None:
         self._store = store
         self._vault = vault
         self._guard = guard
+        self._spools = spools
         self._tasks = tasks
         self._held: dict[tuple[str, str], _Held] = {}
         tasks.every(IDLE_SECONDS / 6, self._close_idle)
@@ -42,7 +43,9 @@ class Remote:
             auth = None
             if isinstance(target, PersonalServer) and target.oauth:
                 auth = sign_in.auth(self._store, self._vault, self._guard, owner, target, trusted)
-            connection = Connection(name, self._guard, self._tasks, Manner(trusted, auth, shows_apps=True))
+            connection = Connection(
+                name, self._guard, self._spools, self._tasks, Manner(trusted, auth, shows_apps=True)
+            )
             connection.point_at(target)
             held = self._held[owner, name] = _Held(connection, (target, trusted))
         held.used_at = time.monotonic()

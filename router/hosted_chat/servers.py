@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from sqlalchemy import Connection
 
+from engine.base import plugins
 from engine.base.mcp_command import Command
 from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.errors import NotFound, Problem
 from engine.guard import Guard
-from engine.store import Store, Vault, resources
+from engine.store import Spools, Store, Vault, resources
 from engine.tools import McpServer, Result
 from router.accounts.members import Access, Member
 from router.hosted_chat import settings
@@ -102,25 +103,26 @@ class Outside(Server):
     servers: "Servers"
     target: Command | McpServer
 
-    @property
-    def connection(self) -> "McpConnection":
+    async def connection(self) -> "McpConnection":
+        await plugins.load("router.hosted_chat.remote", "jsonschema")
         member = self.api.member
         return self.servers.remote.connection(member.id, self.name, self.target, member.is_trusted)
 
     async def tools(self, *, fresh: bool = False) -> list[Listed]:
-        return [_listed(tool) for tool in (await self.connection.tools(fresh=fresh)).values()]
+        return [_listed(tool) for tool in (await (await self.connection()).tools(fresh=fresh)).values()]
 
     async def tool(self, name: str) -> Listed | None:
-        found = (await self.connection.tools()).get(name)
+        found = (await (await self.connection()).tools()).get(name)
         return _listed(found) if found else None
 
     async def call(self, name: str, arguments: Json) -> Result:
-        return await self.connection.call(name, arguments)
+        return await (await self.connection()).call(name, arguments)
 
     async def read(self, uri: str) -> Json:
+        connection = await self.connection()
         from router.hosted_chat import remote
 
-        return await remote.read(self.connection, uri)
+        return await remote.read(connection, uri)
 
 
 class Servers(Service):
@@ -129,6 +131,7 @@ class Servers(Service):
         store: Store,
         vault: Vault,
         guard: Guard,
+        spools: Spools,
         commands: dict[str, Command],
         own: OwnServer,
         api_for: Callable[[Member], Api],
@@ -137,6 +140,7 @@ class Servers(Service):
         self.store = store
         self.vault = vault
         self._guard = guard
+        self._spools = spools
         self._commands = commands
         self._own = own
         self._api_for = api_for
@@ -149,7 +153,7 @@ class Servers(Service):
     def remote(self) -> "Remote":
         from router.hosted_chat.remote import Remote
 
-        return Remote(self.store, self.vault, self._guard, self._tasks)
+        return Remote(self.store, self.vault, self._guard, self._spools, self._tasks)
 
     def forget(self, owner: str, name: str) -> None:
         if "remote" in vars(self):  # Otherwise there is no connection, and the SDK stays unloaded.

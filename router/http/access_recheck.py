@@ -8,9 +8,13 @@ from contextlib import suppress
 from starlette.types import Message, Receive
 
 from engine.errors import Problem, Unavailable
+from engine.live import Feed
+from engine.store import Store
 
 RECHECK_SECONDS = 10
 """How often the access of an idle stream is checked."""
+LIVE_TEXT_SECONDS = 1
+"""How long live text goes by the last answer. Another replica's change stops it no sooner."""
 _REST_SECONDS = 2
 """The pause in checks after a database outage, so that live text does not wait for it piece by piece."""
 
@@ -18,7 +22,8 @@ _REST_SECONDS = 2
 class AccessRecheck:
     def __init__(self, admit: Callable[[], Awaitable[object]]) -> None:
         self._admit = admit
-        self._resting_until = 0.0
+        self._resting_until = self._confirmed_at = 0.0
+        self._confirmed: tuple[int, int] | None = None
 
     async def confirm(self) -> None:
         """Raises what a new request would get. An outage of the database ends no stream."""
@@ -27,6 +32,13 @@ class AccessRecheck:
                 await self._admit()
             except Unavailable:
                 self._resting_until = time.monotonic() + _REST_SECONDS
+
+    async def confirm_chunk(self, feed: Feed, store: Store) -> None:
+        """Asks before each committed event, but before live text only after a change of configuration or a moment."""
+        state, now = (feed.last_event, store.changes), time.monotonic()
+        if state != self._confirmed or now >= self._confirmed_at + LIVE_TEXT_SECONDS:
+            await self.confirm()
+            self._confirmed, self._confirmed_at = state, now
 
     async def receive(self, receive: Receive) -> Message:
         """ASGI's `receive`, which reports a disconnect once the reader has lost access."""

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
@@ -17,7 +17,8 @@ from engine.agents import Key
 from engine.base import redaction
 from engine.base.byte_queue import SMALL
 from engine.engine import Engine
-from engine.store import Spool
+from engine.errors import Unavailable
+from engine.store import Spool, files
 from engine.usage import Meter
 from router.accounts import audit
 from router.accounts.members import Access, Member
@@ -45,6 +46,8 @@ class CallOn(Generic[A]):
     caller: Member | Key | None
     noted: dict[str, Any] = field(default_factory=dict)
     """The audit record's details, to which the handler may add. Never a secret, and never a contact's text."""
+    uploads: list[str] = field(default_factory=list)
+    """The files that its body brought. Those that no message has taken are dropped before the answer."""
 
     @property
     def engine(self) -> Engine:
@@ -120,7 +123,8 @@ class Endpoint:
         result = await self.answer(call)
         recheck = AccessRecheck(partial(authorise, app, request, self.access))
         if call.caller and isinstance(result, EventStream):
-            result.check, receive = recheck.confirm, partial(recheck.receive, receive)
+            result.check = partial(recheck.confirm_chunk, result.feed, app.engine.store)
+            receive = partial(recheck.receive, receive)
         elif call.caller and self.method == "POST" and (self.access is Access.KEY or not self.audited):
             await recheck.confirm()  # Such a call may have waited long for a model or a tool.
         await (result if isinstance(result, Response) else json_response(result))(scope, receive, send)
@@ -137,7 +141,10 @@ class Endpoint:
             # The team's work, such as an import, may take minutes, and must hold up no other.
             queue = self.path if isinstance(call.caller, Member) else ""
             async with call.body(self.largest_body, queue=queue) as spool:
-                result = await self._handle(call, {**arguments, "body": await _parsed(model, spool)})
+                try:
+                    result = await self._handle(call, {**arguments, "body": await _parsed(model, spool)})
+                finally:
+                    await _drop_unsent(call)
         else:
             result = await self._handle(call, arguments)
         return await result if inspect.iscoroutine(result) else result
@@ -174,6 +181,12 @@ class Endpoints(list[Endpoint]):
 
     def delete(self, path: str, access: Access, **options: Any) -> Callable[[Handler], Handler]:
         return self.route("DELETE", path, access, **options)
+
+
+async def _drop_unsent(call: Call) -> None:
+    with suppress(Unavailable):  # They then go like any upload that is not sent.
+        for file_id in call.uploads:
+            await files.drop_unless_sent(call.engine.store, file_id)
 
 
 async def _parsed(model: Any, spool: Spool) -> Any:

@@ -38,7 +38,7 @@ class NewMessage(Config):
     async def with_attachments(self, call: Call, inbound: Inbound) -> Inbound:
         if not self.attachments:
             return inbound
-        return replace(inbound, attachments=await uploads.resolve(call.engine, uploader(call), self.attachments))
+        return replace(inbound, attachments=await uploads.resolve(call, uploader(call), self.attachments))
 
     def inbound(self, call: Call, agent: str, session_key: str, webhook_key: str | None = None) -> Inbound:
         dedupe = dedupe_key(call, agent, session_key)

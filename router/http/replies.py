@@ -53,7 +53,7 @@ class Stopped(Struct):
 
 async def respond(awaited: AwaitedReply, mode: ResponseMode, visible: Container[str] = PUBLIC) -> Response:
     if mode == "streaming":
-        return EventStream(_reply_frames(awaited, visible), awaited.feed.close)
+        return EventStream(_reply_frames(awaited, visible), awaited.feed)
     if mode == "async":
         awaited.feed.close()
         return json_response(Accepted(awaited.receipt), 202)
@@ -85,7 +85,7 @@ def events(call: Call, session: Session, visible: Container[str] = PUBLIC) -> Re
         async for batch in feed.batches():
             yield b"".join(_frame(event) for event in batch if event.name in visible) or HEARTBEAT
 
-    return EventStream(frames(), feed.close)
+    return EventStream(frames(), feed)
 
 
 async def _reply_frames(awaited: AwaitedReply, visible: Container[str]) -> AsyncIterator[bytes]:

@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from engine import errors
 from engine.errors import Problem
+from engine.live import Feed
 
 _STATUSES: dict[type[Problem], int] = {
     errors.Malformed: 400,
@@ -76,15 +77,16 @@ HEARTBEAT = b": still here\n\n"
 
 
 class EventStream(Response):
-    """Server-sent events. `close` must make `chunks` end; it is called when the reader has gone."""
+    """Server-sent events. They come from `feed`. When the reader has gone it is closed, or else `close` is called."""
 
     media_type = "text/event-stream"
 
-    def __init__(self, chunks: AsyncIterator[bytes], close: Callable[[], None]) -> None:
+    def __init__(self, chunks: AsyncIterator[bytes], feed: Feed, close: Callable[[], None] | None = None) -> None:
         self.status_code = 200
         self.init_headers({"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
         self._chunks = chunks
-        self._close = close
+        self.feed = feed
+        self._close = close or feed.close
         self.check: Callable[[], Awaitable[None]] | None = None
         """Asked before each chunk. It raises a `Problem` if the reader may no longer have it."""
 

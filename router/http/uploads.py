@@ -1,12 +1,12 @@
 """Files that come with a message over HTTP, and serving them again."""
 
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from typing import Self
 from urllib.parse import quote
 
 from pydantic import ConfigDict, Field, model_validator
-from sqlalchemy import Connection
 from starlette.responses import Response
 from yarl import URL
 
@@ -71,13 +71,23 @@ def _empty() -> Invalid:
     return Invalid("invalid_request", "The file is empty.")
 
 
-def _inline(uploader: str, name: str, media_type: str | None, content: bytes | None) -> files.Inline:
-    if not content:
+async def _of_data(call: Call, uploader: str, given: NewAttachment, *, is_small: bool) -> Attachment:
+    """Small content is stored with its message. Any other is stored first, as an upload that ends with the call."""
+    name = given.name or "file"
+    if not given.data:
         raise _empty()
-    return files.inline(name, media_type, content, uploader)
+    if is_small:
+        return files.inline(name, given.media_type, given.data, uploader)
+    with closing(Spool(call.engine.spools, call.sender)) as spool:
+        await spool.write(given.data)
+        upload = await files.upload(call.engine.store, uploader, name, given.media_type, spool, math.inf)
+    assert upload.id
+    call.uploads.append(upload.id)
+    return upload
 
 
-async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment]) -> tuple[Attachment, ...]:
+async def resolve(call: Call, uploader: str, given: Sequence[NewAttachment]) -> tuple[Attachment, ...]:
+    engine, is_small = call.engine, sum(len(each.data or b"") for each in given) <= file_pieces.PIECE_BYTES
     found = []
     for each in given:
         if each.id is not None:
@@ -87,7 +97,7 @@ async def resolve(engine: Engine, uploader: str, given: Sequence[NewAttachment])
             name = each.name or URL(each.url).name
             found.append(Attachment(name, files.media_type_of(name, each.media_type), source=each.url))
         else:
-            found.append(_inline(uploader, each.name or "file", each.media_type, each.data))
+            found.append(await _of_data(call, uploader, each, is_small=is_small))
     return tuple(found)
 
 
@@ -100,24 +110,23 @@ async def serve(call: Call, session: Session, file_id: str) -> Response:
         file = await engine.downloads.fetch(session, attachment, Limits().attachment_bytes, counted=False)
     if not file:
         raise _not_there(file)
-    with ExitStack() as on_failure:
-        spool = on_failure.enter_context(closing(Spool(engine.spools, call.sender)))
-        async with engine.spools.in_memory(file.size, "serving"):
-            await spool.write(await engine.store.read(_content, file))
-        on_failure.pop_all()
-    return SpooledResponse(spool, _headers(file))
+    async with engine.spools.in_memory(file.size, "serving"):
+        return await _spooled(call, file, await engine.store.read(file_pieces.read, file.id))
 
 
-def _content(conn: Connection, file: files.File) -> bytes:
-    if (content := file_pieces.read(conn, file.id)) is None:
-        raise _not_there(file)
-    return content
+async def serve_archived(call: Call, session_id: str, file_id: str) -> Response:
+    async with call.engine.spools.in_memory(LARGEST_UPLOAD, "serving"):  # Its size is known only once it is read.
+        return await _spooled(call, *await call.engine.archiver.file(session_id, file_id))
 
 
-def file_response(file: files.File | None, content: bytes | None) -> Response:
+async def _spooled(call: Call, file: files.File | None, content: bytes | None) -> Response:
     if not file or content is None:
         raise _not_there(file)
-    return Response(content, headers=_headers(file))
+    with ExitStack() as on_failure:
+        spool = on_failure.enter_context(closing(Spool(call.engine.spools, call.sender)))
+        await spool.write(content)
+        on_failure.pop_all()
+    return SpooledResponse(spool, _headers(file))
 
 
 def _not_there(file: files.File | None) -> NotFound:

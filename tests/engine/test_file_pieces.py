@@ -61,6 +61,8 @@ async def test_a_file_of_several_pieces_is_served_exported_archived_and_erased_w
     ok(await site.admin.post(f"/api/sessions/{session['id']}/archive"))
     assert await store.read(piece_count) == 0
     assert await exported() == LARGE
+    served = await site.admin.get(f"/api/sessions/{session['id']}/archive/files/{file}")
+    assert served.content == LARGE
     packed = (await site.admin.get(f"/api/sessions/{session['id']}/archive")).content
     archive = json.load(zstandard.open(io.BytesIO(packed)))
     [row] = [each["row"] for each in archive["rows"] if each["table"].startswith("file")]
@@ -166,6 +168,19 @@ async def test_uploads_that_end_together_take_turns_with_their_pieces(site, spoo
 
     await asyncio.gather(*(files.upload(Watched(), "ada", "a.zip", None, spool, 99 * MB) for _ in range(5)))
     assert (len(counts), max(counts)) == (15, 1)
+
+
+@pytest.mark.both_stores
+async def test_a_large_attachment_in_base64_is_stored_apart_and_stays_only_with_its_message(site, monkeypatch):
+    await site.publish()
+    agent, written = await site.key(messages_per_minute=1), []
+    write = file_pieces.write
+    monkeypatch.setattr(file_pieces, "write", lambda *a, **k: (written.append(len(a[2])), write(*a, **k)))
+    attachments = [{"name": "a.zip", "data": base64.b64encode(LARGE).decode()}]
+    assert [(await agent.post("Look", attachments=attachments)).status_code for _ in range(2)] == [200, 429]
+    assert max(written) == MB and await site.app.engine.store.read(piece_count) == 3
+    [file] = ok(await agent.http.get("/v1/sessions/s/messages"))["messages"][0]["attachments"]
+    assert (await agent.http.get(f"/v1/sessions/s/files/{file['id']}")).content == LARGE
 
 
 @pytest.fixture

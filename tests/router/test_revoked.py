@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from engine.agents import keys
 from tests.accounts import member, with_token
 from tests.mcp_server.test_oauth import granted
 from tests.site import Agent, Site, ok, refused
@@ -49,6 +50,30 @@ async def test_the_same_holds_on_another_replica(site, model, settings, store_ki
         await (await site.key()).ask("two")
         assert (await events.rest()).data["error"]["code"] == "unauthorized"
         assert "two" not in str(events.seen)
+
+
+@pytest.mark.both_stores
+async def test_live_text_asks_again_only_after_a_change(site, model, monkeypatch):
+    monkeypatch.setattr("router.http.access_recheck.LIVE_TEXT_SECONDS", 3600)
+    agent, store, asked = await site.agent(), site.app.engine.store, []
+    model.hold()
+    events, step, lookup = await agent.stream("hi"), await model.next(), store.lookup
+
+    async def say(word):
+        await step.say(f"{word} ")
+        while word not in events.text:
+            await events.next()
+
+    await say("first")
+    monkeypatch.setattr(store, "lookup", lambda work, *args: (asked.append(work), lookup(work, *args))[1])
+    for number in range(5):
+        await say(f"word{number}")
+    assert asked.count(keys.by_digest) <= 1  # The first lookup on PostgreSQL may have learnt of the new key.
+    await revoke_keys(site)
+    await step.say("For the key's holder. ")
+    assert (await events.rest()).data["error"]["code"] == "unauthorized"
+    assert "holder" not in str(events.seen)
+    await step.reply("Done.")
 
 
 async def test_an_idle_stream_ends_with_its_key_or_agent(site, monkeypatch):
@@ -104,6 +129,7 @@ async def test_a_visitor_who_is_no_longer_let_in_gets_no_more_of_a_running_reply
     elif ending == "new link":
         await share(site, link_secret=None)
     else:
+        monkeypatch.setattr("router.http.access_recheck.LIVE_TEXT_SECONDS", 0)  # So much time has passed too.
         much_later = SimpleNamespace(time=lambda: time.time() + 10**11)
         monkeypatch.setattr("router.visitors.visit.time", much_later)
         monkeypatch.setattr("channels.web.share.time", much_later)

@@ -15,6 +15,14 @@ RESULTS = {
     "ping": {},
     "tools/list": {"tools": [{"name": "export", "inputSchema": {"type": "object"}}]},
 }
+FIELD = {"anyOf": [{"type": "string"}, {"type": "null"}], "default": None, "title": "Field", "description": "A field."}
+
+
+def catalogue():
+    """The list of tools with a thousand more, each with twelve optional arguments."""
+    schema = {"type": "object", "properties": {f"field{number}": FIELD for number in range(12)}}
+    more = [{"name": f"tool{number}", "description": "Does it.", "inputSchema": schema} for number in range(1000)]
+    return {"tools": RESULTS["tools/list"]["tools"] + more}
 
 
 def result(rows=0, characters=0, emoji=False, image=0):
@@ -66,6 +74,8 @@ ROUTES = [web.post("/{form}/{packing}", serve), web.get("/healthz", health)]
 
 
 if __name__ == "__main__":
+    if "catalogue" in sys.argv:
+        RESULTS["tools/list"] = catalogue()
     if sys.argv[1].isdecimal():
         app = web.Application()
         app.add_routes(ROUTES)

@@ -17,6 +17,7 @@ from engine.base.mcp_command import Command
 from engine.base.tasks import Tasks
 from engine.errors import Upstream
 from engine.guard import Guard, never_sent
+from engine.store import Spools
 from engine.tools.mcp.link import CONNECT_SECONDS, Link, Manner, NotConnected, describe
 from engine.tools.mcp.results import to_result
 from engine.tools.mcp.sizes import LIMITS, OVER_THE_LIMIT
@@ -34,10 +35,11 @@ _REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
 
 
 class Connection:
-    def __init__(self, name: str, guard: Guard, tasks: Tasks, manner: Manner | None = None) -> None:
+    def __init__(self, name: str, guard: Guard, spools: Spools, tasks: Tasks, manner: Manner | None = None) -> None:
         self.name = name
         self._manner = manner or Manner()
         self._guard = guard
+        self._spools = spools
         self._tasks = tasks
         self._target: Command | McpServer | None = None
         self._link: Link | None = None
@@ -104,7 +106,7 @@ class Connection:
         if not self._target:
             raise NotConnected("it has been deleted")
         if not self._link or self._link.retired:
-            self._link = Link(self._target, self._guard, self._tasks, self._manner)
+            self._link = Link(self._target, self._guard, self._spools, self._tasks, self._manner)
             self._current_until = 0  # The server may have been updated.
         async with self._link.use() as client:
             yield client

@@ -1,15 +1,14 @@
 """The agents' connections to MCP servers, one for each server. The SDK is loaded with the first."""
 
-import asyncio
-import importlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from engine.base import plugins
 from engine.base.mcp_command import Command
 from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.guard import Guard
-from engine.store import Store, Vault, resources
+from engine.store import Spools, Store, Vault, resources
 from engine.store.resources import ORGANISATION
 from engine.tools.mcp_servers import McpServer, declare_commands
 
@@ -18,10 +17,13 @@ if TYPE_CHECKING:
 
 
 class McpConnections(Service):
-    def __init__(self, store: Store, vault: Vault, guard: Guard, commands: Mapping[str, Command]) -> None:
+    def __init__(
+        self, store: Store, vault: Vault, guard: Guard, spools: Spools, commands: Mapping[str, Command]
+    ) -> None:
         self._store = store
         self._vault = vault
         self._guard = guard
+        self._spools = spools
         self._commands = commands
         self._connections: dict[tuple[str, str], Connection] = {}
         self._tasks = Tasks()
@@ -31,15 +33,14 @@ class McpConnections(Service):
 
     async def get(self, server: str, owner: str = ORGANISATION) -> "Connection":
         """The one connection to a server, with today's credentials."""
-        if not self._connections:
-            await asyncio.to_thread(_load_libraries)
+        await plugins.load("engine.tools.mcp.connection", "jsonschema")
         from engine.tools.mcp.connection import Connection
 
         target: Command | McpServer | None = self._commands.get(server) if owner == ORGANISATION else None
         if target is None:
             target = (await self._store.lookup(resources.get, self._vault, McpServer, server, owner)).value
         if not (connection := self._connections.get((owner, server))):
-            connection = self._connections[owner, server] = Connection(server, self._guard, self._tasks)
+            connection = self._connections[owner, server] = Connection(server, self._guard, self._spools, self._tasks)
         connection.point_at(target)
         return connection
 
@@ -50,9 +51,3 @@ class McpConnections(Service):
 
     async def close(self) -> None:
         await self._tasks.cancel()
-
-
-def _load_libraries() -> None:
-    """The libraries take 35 MB and half a second to load, for which they would hold up the event loop."""
-    for name in ("engine.tools.mcp.connection", "jsonschema"):
-        importlib.import_module(name)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -18,6 +19,7 @@ from engine.base.mcp_command import Command
 from engine.base.redaction import redact
 from engine.base.tasks import Tasks
 from engine.guard import Guard
+from engine.store import Spools
 from engine.tools.mcp.error_output import ErrorOutput
 from engine.tools.mcp.sizes import bound
 from engine.tools.mcp.stdio import stdio
@@ -52,7 +54,8 @@ class Manner:
 
 
 class Link:
-    def __init__(self, target: Command | McpServer, guard: Guard, tasks: Tasks, manner: Manner) -> None:
+    def __init__(self, target: Command | McpServer, guard: Guard, spools: Spools, tasks: Tasks, manner: Manner) -> None:
+        self._spools = spools
         self.retired = False
         self._client: mcp.Client | None = None
         self._fault = "the server is shutting down"
@@ -106,7 +109,7 @@ class Link:
         output = ErrorOutput()
         try:
             async with asyncio.timeout(CONNECT_SECONDS) as deadline, AsyncExitStack() as stack:
-                transport = await _transport(target, guard, manner, output, stack)
+                transport = await _transport(target, guard, self._spools, manner, output, stack)
                 extensions = [advertise(*_APPS)] if manner.shows_apps else None
                 client = mcp.Client(transport, cache=None, validate_tool_results=False, extensions=extensions)
                 self._client = await stack.enter_async_context(client)
@@ -124,13 +127,18 @@ class Link:
 
 
 async def _transport(
-    target: Command | McpServer, guard: Guard, manner: Manner, output: ErrorOutput, stack: AsyncExitStack
+    target: Command | McpServer,
+    guard: Guard,
+    spools: Spools,
+    manner: Manner,
+    output: ErrorOutput,
+    stack: AsyncExitStack,
 ) -> Any:
     if isinstance(target, Command):
         return stdio(target, stack.enter_context(output.pipe(target)))
     timeout = httpx2.Timeout(10, read=None)  # The turn sets each call's limit.
     http = guard.client2(trusted=manner.trusted, auth=manner.auth, headers=target.headers, timeout=timeout)
-    http.event_hooks["response"].append(bound)
+    http.event_hooks["response"].append(partial(bound, spools))
     await stack.enter_async_context(http)
     return streamable_http_client(
         target.url, http_client=http, max_sse_event_size=None, keep_open_on_network_error=True

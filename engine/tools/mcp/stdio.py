@@ -16,7 +16,7 @@ from mcp.shared.message import SessionMessage
 
 from engine.base.mcp_command import Command
 from engine.base.retries import wait_while
-from engine.tools.mcp.sizes import OVER_THE_LIMIT, Escaper, MessageSize
+from engine.tools.mcp.sizes import LISTING, OVER_THE_LIMIT, Escaper, MessageSize
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +43,10 @@ async def stdio(command: Command, errlog: TextIO) -> AsyncIterator[tuple[Any, An
         )
         assert process.stdin
         assert process.stdout
+        listings: list[types.RequestId] = []
         async with anyio.create_task_group() as group:
-            group.start_soon(_read, process.stdout, to_client)
-            group.start_soon(_write, from_client, process.stdin, to_client)
+            group.start_soon(_read, process.stdout, to_client, listings)
+            group.start_soon(_write, from_client, process.stdin, to_client, listings)
             try:
                 yield received, to_send
             finally:
@@ -55,7 +56,9 @@ async def stdio(command: Command, errlog: TextIO) -> AsyncIterator[tuple[Any, An
                     await _end(process)
 
 
-async def _read(stdout: ByteReceiveStream, to_client: ObjectSendStream[SessionMessage | Exception]) -> None:
+async def _read(
+    stdout: ByteReceiveStream, to_client: ObjectSendStream[SessionMessage | Exception], listings: list[types.RequestId]
+) -> None:
     line, escaper = _Line(), Escaper()
     with suppress(*_GONE):
         async with to_client:
@@ -63,17 +66,23 @@ async def _read(stdout: ByteReceiveStream, to_client: ObjectSendStream[SessionMe
                 *ends, rest = escaper.escaped(chunk).split(b"\n")
                 for end in ends:
                     line.add(end)
-                    if message := line.message():
+                    if message := line.message(listings):
                         await to_client.send(SessionMessage(message))
                     line = _Line()
                 line.add(rest)
 
 
 async def _write(
-    from_client: ObjectReceiveStream[SessionMessage], stdin: ByteSendStream, to_client: ObjectSendStream[Any]
+    from_client: ObjectReceiveStream[SessionMessage],
+    stdin: ByteSendStream,
+    to_client: ObjectSendStream[Any],
+    listings: list[types.RequestId],
 ) -> None:
+    """`listings` gets the id of the latest request for the list of tools."""
     try:
         async for each in from_client:
+            if isinstance(each.message, types.JSONRPCRequest) and each.message.method == LISTING:
+                listings[:] = [each.message.id]
             await stdin.send(each.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
     except _GONE:
         await to_client.aclose()  # Or a request would wait for an answer that cannot come.
@@ -94,7 +103,7 @@ class _Line:
     """One line of output. Over the limit only its two ends are kept, one of which names the request that it answers."""
 
     def __init__(self) -> None:
-        self._size = MessageSize()
+        self._size = MessageSize(is_listing=True)  # Whether it is one is known only at its end.
         self._content = bytearray()
 
     def add(self, data: bytes) -> None:
@@ -103,11 +112,15 @@ class _Line:
         if self._size.is_over:
             del self._content[_EDGE:-_EDGE]
 
-    def message(self) -> types.JSONRPCMessage | None:
+    def message(self, listings: list[types.RequestId]) -> types.JSONRPCMessage | None:
+        edges = self._content if len(self._content) <= 2 * _EDGE else self._content[:_EDGE] + self._content[-_EDGE:]
+        found = _ID_FIRST.match(edges) or _ID_LAST.match(edges)
+        if not self._size.is_over:
+            self._size.is_listing = bool(found and found[1] in [json.dumps(each).encode() for each in listings])
         if not self._size.is_over:
             with suppress(ValueError):
                 return types.jsonrpc_message_adapter.validate_json(self._content, by_name=False)
-        elif found := _ID_FIRST.match(self._content) or _ID_LAST.match(self._content):
+        elif found:
             error = types.ErrorData(code=types.INTERNAL_ERROR, message=OVER_THE_LIMIT)
             with suppress(ValueError):
                 return types.JSONRPCError(jsonrpc="2.0", id=json.loads(found[1]), error=error)

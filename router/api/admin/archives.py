@@ -61,7 +61,7 @@ async def list_archived_messages(call: Call, id: str, query: PageQuery) -> Page:
 async def get_archived_file(call: Call, id: str, file_id: str) -> Response:
     """An attachment of an archived session."""
     await call.engine.archiver.describe(id)
-    return uploads.file_response(*await call.engine.archiver.file(id, file_id))
+    return await uploads.serve_archived(call, id, file_id)
 
 
 @endpoints.delete("/api/sessions/{id}/archive", Access.EDIT)

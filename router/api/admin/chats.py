@@ -187,7 +187,7 @@ async def get_chat_file(call: Call, id: str, file_id: str) -> Response:
     try:
         return await uploads.serve(call, await call.engine.chats.session(call.member.id, id), file_id)
     except Archived:
-        return uploads.file_response(*await call.engine.archiver.file(id, file_id))
+        return await uploads.serve_archived(call, id, file_id)
 
 
 @endpoints.post("/api/me/files", Access.CHAT, audited=False, largest_body=uploads.LARGEST_UPLOAD, takes=bytes)

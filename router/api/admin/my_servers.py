@@ -9,6 +9,7 @@ from msgspec import Struct
 from pydantic import Field
 from starlette.responses import RedirectResponse, Response
 
+from engine.base import plugins
 from engine.base.config import Config
 from engine.base.dumps import dump_of
 from engine.base.ids import digest
@@ -89,7 +90,7 @@ async def delete_my_server(call: Call, name: str) -> None:
 @endpoints.post("/api/me/mcp-servers/{name}/sign-in", Access.SIGNED_IN, audited=False)
 async def begin_server_sign_in(call: Call, name: str) -> SignIn:
     """Begin OAuth. Only this browser can finish it."""
-    auth = _auth(call, await _with_oauth(call, name))
+    auth = await _auth(call, await _with_oauth(call, name))
     with _explained():
         begun = await auth.start_authorization(session_id=_browser(call), redirect_uri=call.base_url + _CALLBACK)
     return SignIn(begun.url)
@@ -106,7 +107,7 @@ async def return_from_server(call: Call, issuer_hash: str) -> Response:
 @endpoints.put("/api/me/mcp-servers/{name}/sign-in", Access.SIGNED_IN)
 async def finish_server_sign_in(call: Call, name: str, body: Callback) -> None:
     """Finish OAuth, and store the tokens encrypted. They are renewed as needed."""
-    auth = _auth(call, await _with_oauth(call, name))
+    auth = await _auth(call, await _with_oauth(call, name))
     with _explained():
         await auth.finish_authorization(body.url, session_id=_browser(call))
     call.app.chat_servers.forget(call.member.id, name)
@@ -115,7 +116,7 @@ async def finish_server_sign_in(call: Call, name: str, body: Callback) -> None:
 @endpoints.delete("/api/me/mcp-servers/{name}/sign-in", Access.CHAT)
 async def sign_out_of_server(call: Call, name: str) -> None:
     """Delete the tokens, and ask the server to revoke them."""
-    auth = _auth(call, await _with_oauth(call, name))
+    auth = await _auth(call, await _with_oauth(call, name))
     with _explained():
         await auth.delete_tokens()
     call.app.chat_servers.forget(call.member.id, name)
@@ -135,11 +136,13 @@ async def _with_oauth(call: Call, name: str) -> PersonalServer:
 async def _view(call: Call, stored: Stored[PersonalServer]) -> PersonalServerView:
     if not stored.value.oauth:
         return stored.view()
+    auth = await _auth(call, stored.value)
     with _explained():
-        return stored.view() | {"signed_in": (await _auth(call, stored.value).status()).state == "authorized"}
+        return stored.view() | {"signed_in": (await auth.status()).state == "authorized"}
 
 
-def _auth(call: Call, server: PersonalServer) -> "UserAuth":
+async def _auth(call: Call, server: PersonalServer) -> "UserAuth":
+    await plugins.load("router.hosted_chat.sign_in")
     from router.hosted_chat import sign_in
 
     engine, member = call.engine, call.member

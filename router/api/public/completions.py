@@ -120,7 +120,7 @@ async def chat_completions(call: Call, body: ChatRequest) -> Response | Awaitabl
     head = {"id": f"chatcmpl-{awaited.receipt.id}", "created": int(time.time()), "model": call.key.agent}
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
-        return EventStream(_chunks(awaited, head, with_usage), awaited.feed.close)
+        return EventStream(_chunks(awaited, head, with_usage), awaited.feed)
     return _completion(awaited, head)
 
 
@@ -147,7 +147,7 @@ async def _inbound(call: Call, body: ChatRequest, session_id: str | None) -> Inb
     return Inbound(
         checked_id("X-Session-Id", session_id) if session_id else one_off,
         last.text,
-        await uploads.resolve(call.engine, uploader(call), [part.attachment() for part in last.other_parts]),
+        await uploads.resolve(call, uploader(call), [part.attachment() for part in last.other_parts]),
         dedupe=dedupe,
         fingerprint=dedupe and digest(encode([earlier, last, body.user])),
         user_id=body.user or None,

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from engine.base import plugins
 from engine.errors import Unauthorized
 from router.accounts.members import Access
 from router.api.services import Call
@@ -22,6 +23,7 @@ async def mcp(call: Call) -> Response:
         metadata = f"{call.base_url}/.well-known/oauth-protected-resource/mcp"
         response.headers["WWW-Authenticate"] = f'Bearer resource_metadata="{metadata}"'
         return response
+    await plugins.load("router.mcp_server.protocol")
     from router.mcp_server.protocol import Exchange
 
     async with call.body(LARGEST_BODY, queue="/mcp") as spool:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from starlette.responses import Response
 
+from engine.base import plugins
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
@@ -32,34 +33,35 @@ async def describe_resource(call: Call) -> dict[str, Any]:
 @endpoints.get("/.well-known/oauth-authorization-server", Access.PUBLIC)
 async def describe_server(call: Call) -> dict[str, Any]:
     """The authorization server's metadata (RFC 8414)."""
-    return _provider(call).metadata()
+    return (await _provider(call)).metadata()
 
 
 @endpoints.post("/oauth/register", Access.PUBLIC, largest_body=_LARGEST_BODY)
 async def register_client(call: Call, body: bytes) -> Response:
     """Dynamic client registration (RFC 7591). It gives no access."""
-    return await _provider(call).handle("register", call.request, body)
+    return await (await _provider(call)).handle("register", call.request, body)
 
 
 @endpoints.get("/oauth/authorize", Access.PUBLIC)
 async def authorize_client(call: Call) -> Response:
     """Begins the code flow, with PKCE, and leads to the console's consent page."""
-    return await _provider(call).handle("authorize", call.request)
+    return await (await _provider(call)).handle("authorize", call.request)
 
 
 @endpoints.post("/oauth/token", Access.PUBLIC, largest_body=_LARGEST_BODY)
 async def exchange_token(call: Call, body: bytes) -> Response:
     """Exchange a code or a refresh token. Each works once."""
-    return await _provider(call).handle("token", call.request, body)
+    return await (await _provider(call)).handle("token", call.request, body)
 
 
 @endpoints.post("/oauth/revoke", Access.PUBLIC, largest_body=_LARGEST_BODY)
 async def revoke_grant(call: Call, body: bytes) -> Response:
     """End a grant, by one of its tokens (RFC 7009)."""
-    return await _provider(call).handle("revoke", call.request, body)
+    return await (await _provider(call)).handle("revoke", call.request, body)
 
 
-def _provider(call: Call) -> "Provider":
+async def _provider(call: Call) -> "Provider":
+    await plugins.load("router.mcp_server.oauth")
     from router.mcp_server.oauth import Provider
 
     return Provider(call.engine.store, call.engine.vault, call.base_url)

@@ -139,11 +139,11 @@ async def watch_visitor_events(call: Call, name: str, query: EventsQuery) -> Res
                 if not batch or any(event.name == "message" for event in batch):
                     await current_session()
                 else:
-                    await recheck.confirm()
+                    await recheck.confirm_chunk(feed, call.engine.store)
                 shown = (event for event in batch if channel.previews or not isinstance(event.data, Text))
                 yield b"".join(map(views.event_frame, shown)) or HEARTBEAT
 
-    return EventStream(frames(), close)
+    return EventStream(frames(), feed, close)
 
 
 @endpoints.post("/visitor/{name}/stop", Access.PUBLIC)
