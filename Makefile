@@ -10,7 +10,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(addpre
 run: $(INSTALLED)
 	@$(BIN)/stellwerk serve --sample $(ARGS)
 
-# Options of pytest go in ARGS: make test ARGS="tests/cli -n 0"
+# Options of pytest go in ARGS: make test ARGS="tests/router/cli -n 0"
 test: $(INSTALLED)-dev
 	$(BIN)/python -m pytest -n 4 --dist worksteal --max-worker-restart 0 $(ARGS)
 

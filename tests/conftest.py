@@ -17,10 +17,12 @@ from engine.base.units import DAY
 from engine.store import open_store
 from tests.browser import browser, bundles  # noqa: F401
 from tests.channels.fixtures import api, driver, line, platform, telegram  # noqa: F401
+from tests.channels.platforms.slack import EventsApi
 from tests.postgres import Postgres
 from tests.redis_server import Redis
+from tests.releases.fixtures import data_dir, held, key, outside  # noqa: F401
 from tests.site import ENCRYPTION_KEY, Process, Site
-from tests.standins.model import Model
+from tests.standins.model import Model, calling
 from tests.standins.receiver import Receiver
 from tests.timing import time_runs_out  # noqa: F401
 
@@ -101,13 +103,13 @@ async def settings(request, store_kind, tmp_path, migrated_sqlite):
     """The settings of a new installation. Override the fixture to add to them."""
     if (left_today := -time.time() % DAY) < 60:  # Budgets and figures begin anew at midnight.
         await asyncio.sleep(left_today + 0.1)
-    data_dir = tmp_path / "data"
+    folder = tmp_path / "data"
     if store_kind == "postgres":
         url = await request.getfixturevalue("postgres").new_database()
-        return {"data_dir": data_dir, "database_url": url, "encryption_key": ENCRYPTION_KEY}
-    data_dir.mkdir()
-    shutil.copy(migrated_sqlite, data_dir)
-    return {"data_dir": data_dir}
+        return {"data_dir": folder, "database_url": url, "encryption_key": ENCRYPTION_KEY}
+    folder.mkdir()
+    shutil.copy(migrated_sqlite, folder)
+    return {"data_dir": folder}
 
 
 @pytest.fixture
@@ -137,3 +139,16 @@ async def process(model, settings):
     async with Process(model, **settings).running() as running:
         yield running
     assert "Traceback" not in running.log
+
+
+@pytest.fixture
+def obedient_model(model):
+    """It makes the tool calls that a message asks for."""
+    model.script = calling
+
+
+@pytest.fixture
+async def slack():
+    events_api = EventsApi()
+    async with events_api.server:
+        yield events_api

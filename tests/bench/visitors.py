@@ -4,7 +4,7 @@ import time
 from contextlib import asynccontextmanager
 
 from tests.bench.load import client, read_answer
-from tests.web.visitors import widget
+from tests.visitors import widget
 
 ONE_ADDRESS = dict.fromkeys(["address_messages_per_minute", "address_messages_per_day", "address_streams"], 1_000_000)
 """All come from loopback. They are still counted."""

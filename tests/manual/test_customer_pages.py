@@ -9,7 +9,7 @@ from tests.manual.reader import follows
 from tests.manual.scripts import using
 from tests.site import ok
 from tests.standins.receiver import Receiver
-from tests.web.visitors import SECRET, Visitor, identity, widget
+from tests.visitors import SECRET, Visitor, identity, widget
 
 handing_off = using("hand_off", {"note": "A refund of 300 euros."})
 

@@ -7,13 +7,13 @@ import pytest
 from playwright.async_api import expect
 
 from tests.accounts import PASSWORD
-from tests.console import pages as console
 from tests.manual.reader import Reader, follows
 from tests.manual.scripts import citing_the_return_period
 from tests.programs import free_port
+from tests.router.web.console import pages as console
 from tests.site import ROOT
 from tests.standins.model import echo
-from tests.web.visitors import bubbles, say
+from tests.visitors import bubbles, say
 
 STARTED = "Create the owner's account"
 

@@ -9,7 +9,7 @@ from playwright.async_api import expect
 
 from tests.manual.reader import follows
 from tests.standins.base import StandIn
-from tests.web.visitors import bubbles, say
+from tests.visitors import bubbles, say
 
 
 class Shop(StandIn):

@@ -5,11 +5,11 @@ import secrets
 
 from tests import knowledge
 from tests.accounts import PASSWORD, browser, member
-from tests.chats.chats import Chat
+from tests.engine.chats.chats import Chat
 from tests.site import Agent, ok, until
 from tests.skill_files import skill_md
 from tests.standins.shop_api import TOKEN, call
-from tests.web.visitors import PIXEL, Visitor, share, widget
+from tests.visitors import PIXEL, Visitor, share, widget
 
 MODEL_KEY = "sk-the-shops-model-key"
 DOCUMENT = "Bicycles can be returned within thirty days."

@@ -8,7 +8,7 @@ from itertools import count
 from tests.site import Events, ok
 from tests.standins.model import calling
 from tests.standins.shop_api import call
-from tests.web.visitors import widget
+from tests.visitors import widget
 
 ENDLESS = "Go on until you are stopped."
 DRAFT = {"http_tools": {"orders": ["get_order"]}, "tools": {"till": ["look"]}}

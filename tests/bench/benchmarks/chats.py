@@ -7,7 +7,7 @@ from functools import partial
 from statistics import median
 
 from tests.bench.stellwerk import Stellwerk
-from tests.chats.chats import Chat
+from tests.engine.chats.chats import Chat
 from tests.site import ok
 from tests.standins.model import Model
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 from engine.insight import rollup_steps
 from engine.store import open_store
 from tests.bench.stellwerk import Stellwerk
-from tests.insight.figures import SHOP
-from tests.insight.traffic import count_turns
+from tests.engine.insight.figures import SHOP
+from tests.engine.insight.traffic import count_turns
 from tests.site import ok
 
 TURNS = 1_000_000

@@ -10,7 +10,7 @@ from tests.bench.load import CPU, client, read_answer, streaming, warmed_up
 from tests.bench.paced_model import paced_model
 from tests.bench.stellwerk import Stellwerk
 from tests.bench.visitors import visiting
-from tests.chats.chats import Chat
+from tests.engine.chats.chats import Chat
 from tests.site import ADMIN_TOKEN
 
 SESSIONS = 200

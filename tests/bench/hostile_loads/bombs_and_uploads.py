@@ -8,7 +8,7 @@ from tests.bench.paced_model import USUAL
 from tests.images import saved
 from tests.site import ok
 from tests.uploads import Upload
-from tests.web.visitors import widget
+from tests.visitors import widget
 
 SETTINGS = {"trusted_proxies": "127.0.0.1"}
 SIZE = 24 * 2**20

@@ -3,7 +3,7 @@
 from tests.bench.paced_model import USUAL
 from tests.images import photo
 from tests.site import ok
-from tests.web.visitors import Visitor, widget
+from tests.visitors import Visitor, widget
 
 
 async def load(site):

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from tests.bench.paced_model import Script
 from tests.site import ok
 from tests.uploads import Upload
-from tests.web.visitors import Visitor, widget
+from tests.visitors import Visitor, widget
 
 SETTINGS = {"trusted_proxies": "127.0.0.1"}
 SIZE = 24 * 2**20

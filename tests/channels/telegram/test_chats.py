@@ -10,10 +10,10 @@ import pytest
 
 from engine.messages.notices import notice
 from tests.channels.test_contract import PICTURE
-from tests.contacts.people import contact
-from tests.contacts.traces import traces
+from tests.people import contact
 from tests.standins.telegram import BOT, Refusal
 from tests.timing import turns_held
+from tests.traces import traces
 
 GROUP, SUPERGROUP = -5, -1001234567890
 BEN = {"id": 2, "is_bot": False, "first_name": "Ben", "last_name": "Ott", "language_code": "de"}

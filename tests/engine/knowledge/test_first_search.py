@@ -6,8 +6,8 @@ import pytest
 
 from engine.base.text import tokens
 from engine.knowledge.library import Library
+from tests.engine.replay.replays import replayed, unmet, write_case
 from tests.knowledge import upload
-from tests.replay.replays import replayed, unmet, write_case
 from tests.site import ok
 
 RETURNS = "Unused goods can go back within 30 days for a full refund."

@@ -1,0 +1,1 @@
+from tests.engine.chats.conftest import chat  # noqa: F401

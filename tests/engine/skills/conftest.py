@@ -1,0 +1,1 @@
+from tests.engine.tools.conftest import shop  # noqa: F401
