@@ -11,7 +11,6 @@ PAGES = {str(path.relative_to(ROOT)): path for path in [ROOT / "README.md", *pag
 
 NOT_RUN = {
     ("README.md", "make test"): "It is what runs these tests.",
-    ("docs/architecture.md", "platform >"): "It is a diagram.",
     ("docs/performance.md", "make bench"): "It takes half an hour, on a quiet machine.",
     ("docs/performance.md", "apt-get download"): "It downloads the documents and a model.",
     ("docs/how-to/install-on-a-server.md", "useradd"): "It needs systemd, and changes the machine.",

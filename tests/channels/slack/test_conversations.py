@@ -1,11 +1,10 @@
 import asyncio
 import json
-from base64 import b64encode
 
 import pytest
 
+from engine.desk import intake
 from engine.messages.notices import notice
-from engine.sessions import inbox
 from tests.channels.slack.conftest import disk_full
 from tests.standins.slack import Refusal, Slack
 
@@ -140,7 +139,7 @@ async def test_opening_the_messages_tab_greets_once_in_the_persons_language(line
 async def test_a_write_that_fails_is_not_acknowledged(line, site, monkeypatch, caplog):
     body = line.event(1, "hello")
     with monkeypatch.context() as patch:
-        patch.setattr(inbox, "receive", disk_full)
+        patch.setattr(intake, "receive", disk_full)
         assert (await line.post(line.signed(body))).status_code >= 500
     caplog.clear()
     line.http = site.client()  # The server closes a connection after a fault.
@@ -164,7 +163,7 @@ async def test_a_slow_look_at_a_stub_delays_no_ack_and_is_repeated_for_the_downl
     await share_stub(line, api)
     acknowledged.set()
     await line.delivery("sent")
-    assert b64encode(b"It is 4711.").decode() in json.dumps(model.exchanges[0].messages)
+    assert "It is 4711." in json.dumps(model.exchanges[0].messages)
 
 
 @pytest.mark.parametrize(("error", "calls"), [("internal_error", 3), ("ratelimited", 3), ("file_deleted", 2)])

@@ -6,7 +6,7 @@ import yaml
 from aiohttp import web
 
 from channels.slack.adapter import USEFUL_SCOPES
-from engine.sessions import inbox
+from engine.desk import intake
 from tests.channels.admin import check, problem
 from tests.channels.slack.conftest import disk_full
 from tests.site import ROOT, ok, refused, until
@@ -109,7 +109,7 @@ async def test_a_frame_is_acknowledged_only_after_the_commit(listening, api, sit
 
     body = listening.event(1, "hello")
     with monkeypatch.context() as patch:
-        patch.setattr(inbox, "receive", disk_full)
+        patch.setattr(intake, "receive", disk_full)
         await api.push(body)
         await until(logged)
     caplog.clear()

@@ -156,6 +156,8 @@ async def test_a_tool_that_any_ability_adds_does_not_run(site, model):
         return Result("Launched.")
 
     class Later(Ability):
+        name = "later"
+
         def serves(self, snapshot):
             return True
 

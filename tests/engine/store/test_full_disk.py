@@ -1,5 +1,6 @@
 """SQLite on a disk that is really full."""
 
+import asyncio
 import os
 import sqlite3
 from contextlib import AsyncExitStack, closing
@@ -58,8 +59,9 @@ async def test_the_owner_is_told_signs_in_and_erases_and_the_server_goes_on(site
     ok(await site.client().get("/healthz"))
 
     async def stays_full():
-        disk.fill()
-        return len(receiver.requests) > 1 and await is_refused(agent)
+        if await is_refused(agent):  # Filling on would take the room that the reserve lends to the alert.
+            return len(receiver.requests) > 1
+        return disk.fill()
 
     await until(stays_full)
     assert "disk is full" in receiver.requests[1].json["text"]
@@ -98,11 +100,14 @@ async def test_one_strangers_stalled_bodies_do_not_fill_the_disk(model, tmp_path
         site = Process(model, data_dir=disk.folder / "data")
         site.launcher = disk.launcher
         async with site.running(), AsyncExitStack() as stack:
-            agent = await site.agent()
+            agent, answers = await site.agent(), []
             for _ in range(70):
                 upload = await stack.enter_async_context(Upload(site, "/hooks/any", "none", 2_000_000))
                 await upload.send(1_900_000)
-            assert await upload.answer() == (503, "overloaded")
+                answers.append(asyncio.create_task(upload.answer()))
+                stack.callback(answers[-1].cancel)
+            answered, _ = await asyncio.wait(answers, return_when=asyncio.FIRST_COMPLETED)
+            assert {answer.result() for answer in answered} == {(503, "overloaded")}
             assert await agent.ask("Is there room?") == "You said: Is there room?"
 
 

@@ -46,6 +46,8 @@ _numbers = count()
 class Counting(Ability):
     """One tool, whose runs are counted and hang until they are let go."""
 
+    name = "counting"
+
     def __init__(self, world):
         self.world = world
 
