@@ -76,7 +76,6 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
             loop.add_signal_handler(number, stop.set)
         async with serving(settings) as (app, url):
             gc.freeze()  # The objects made at start stay, so the collector can skip them.
-            gc.set_threshold(20_000)
             log.info("Stellwerk is listening on %s", url)
             if on_ready:
                 await on_ready(app, url)

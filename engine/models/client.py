@@ -65,7 +65,9 @@ class Client:
                     http_request.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
                 ):
                     answer.accepted = True
-                    await self._read(response, stream, profile.model if known.opens_with_thinking is None else None)
+                    unknown_model = profile.model if known.opens_with_thinking is None else None
+                    # In a task of its own, each read resumes one coroutine, and not all that wait for the step.
+                    await asyncio.create_task(self._read(response, stream, unknown_model))
                 step = stream.close()
             except ModelError:
                 answer.accepted = stream.has_output  # Or an outage behind HTTP 200 would use up the budgets.
@@ -92,7 +94,8 @@ class Client:
                 parser.feed(data)
                 if parser.done:
                     if not response.content.is_eof():  # Only a connection that was read to its end is reused.
-                        await asyncio.wait_for(response.content.wait_eof(), 0.2)
+                        async with asyncio.timeout(0.2):
+                            await response.content.wait_eof()
                     break
                 if parser.flowing and response.connection:
                     self._pacer.pause(response.connection.transport, reads)

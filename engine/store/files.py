@@ -70,16 +70,16 @@ def media_type_of(name: str, declared: str | None, content: bytes = b"") -> str:
 
 
 async def upload(
-    store: Store, uploader: str, name: str, declared: str | None, spool: Spool, quota: float
+    store: Store, uploader: str, name: str, declared: str | None, spool: Spool, most_bytes: float
 ) -> Attachment:
-    """Keep a file for a message to come. An uploader's unsent files may have `quota` bytes in all.
+    """Keep a file for a message to come. An uploader's unsent files may have `most_bytes` bytes in all.
 
     Only one piece is in memory, and each is a transaction of its own, so that other writes get in between. Nobody
     learns the file's id before the last one, so what a crash leaves is dropped like any upload that is not sent.
     """
     async with spool.piece(0, PIECE_BYTES) as piece:
         beginning = replace(inline(name, declared, piece, uploader), size=spool.size)
-        attachment = await store.write(_begin_upload, beginning, quota)
+        attachment = await store.write(_begin_upload, beginning, most_bytes)
     assert attachment.id
     del beginning, piece
     for place, start in enumerate(range(PIECE_BYTES, spool.size, PIECE_BYTES), 1):
@@ -89,9 +89,9 @@ async def upload(
     return attachment
 
 
-def _begin_upload(conn: Connection, file: Inline, quota: float) -> Attachment:
+def _begin_upload(conn: Connection, file: Inline, most_bytes: float) -> Attachment:
     unsent = files.c.session_id.is_(None) & (files.c.uploader == file.uploader)
-    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + (file.size or 0) > quota:
+    if (conn.scalar(select(func.sum(files.c.size)).where(unsent)) or 0) + (file.size or 0) > most_bytes:
         raise TooMany("too_many_uploads", "Too many files were uploaded and not sent.", retry_after=60)
     return _insert(conn, file, None)
 

@@ -26,6 +26,7 @@ class ToolCalls:
         for call in unanswered_calls(work.history):
             if limit := limits.forbidding_call(work, self._lease):
                 return limit
+            context.toolbox.resolve(call)  # Release 0.1.0 stored calls without it.
             approved, work.approved = work.approved, None
             if offer.question and call.id != approved and (tool := context.toolbox.tools.get(call.name)):
                 async with self._lease.interruptible():

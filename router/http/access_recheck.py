@@ -44,7 +44,8 @@ class AccessRecheck:
         """ASGI's `receive`, which reports a disconnect once the reader has lost access."""
         while True:
             with suppress(TimeoutError):
-                return await asyncio.wait_for(receive(), RECHECK_SECONDS)
+                async with asyncio.timeout(RECHECK_SECONDS):
+                    return await receive()
             try:
                 await self.confirm()
             except Problem:

@@ -94,19 +94,23 @@ class EventStream(Response):
         watcher = asyncio.create_task(self._close_on_disconnect(receive))
         try:
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-            last = b""
-            try:
-                if scope["method"] != "HEAD":
-                    async for chunk in self._chunks:
-                        if self.check:
-                            await self.check()
-                        await send({"type": "http.response.body", "body": chunk, "more_body": True})
-            except Problem as problem:  # The status has been sent, so the error goes into the stream.
-                last = frame(error_body(problem), "error")
+            # In a task of its own, each chunk resumes one coroutine, and not every middleware's.
+            last = b"" if scope["method"] == "HEAD" else await asyncio.create_task(self._send_chunks(send))
             await send({"type": "http.response.body", "body": last})
         finally:
             watcher.cancel()
             self._close()
+
+    async def _send_chunks(self, send: Send) -> bytes:
+        """Gives what ends the stream. The status has been sent, so an error must go there."""
+        try:
+            async for chunk in self._chunks:
+                if self.check:
+                    await self.check()
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        except Problem as problem:
+            return frame(error_body(problem), "error")
+        return b""
 
     async def _close_on_disconnect(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":

@@ -18,7 +18,8 @@ from engine.sessions import RestorePause, Session, Transact
 from engine.store import Store, resources
 from engine.turns import Runner
 
-LOOK_SECONDS = 5
+LOOK_SECONDS = 30
+"""For what a dead replica or an outage has left. The process that queues sessions begins at once."""
 AT_ONCE = 8
 """Few sessions are answered at once, to spare a provider that has just come back and those who are writing now."""
 _BATCH = 200
@@ -33,6 +34,7 @@ class AnswerQueue(Service):
         self.news = asyncio.Event()
 
     async def start(self, tasks: Tasks) -> None:
+        self.news.set()  # The last process may have left some.
         tasks.every(0, self._round)
 
     async def _round(self) -> None:

@@ -40,7 +40,7 @@ class Outbox(Service):
         self._built_in = built_in
         """The adapters of what leaves through no configured channel, by channel name."""
         self._tasks = Tasks()
-        self._closing = False
+        self._started = self._closing = False
         self._renewal_window = RenewalWindow()
         self._senders: dict[str, tuple[asyncio.Event, asyncio.Task[None]]] = {}
         self._sending: dict[str, Parcel] = {}
@@ -48,6 +48,7 @@ class Outbox(Service):
     async def start(self, tasks: Tasks) -> None:
         if self._store.alone:
             await self._store.write(outbox.expire_leases)
+        self._started = True
         await self.sweep()
         self._tasks.every(SWEEP_SECONDS, self.sweep)
 
@@ -70,7 +71,7 @@ class Outbox(Service):
 
     def deliver(self, session_id: str) -> None:
         """Start sending what the session has in the outbox."""
-        if self._pause.holds:  # The first sweep after the pause finds it.
+        if self._pause.holds or not self._started:  # The first sweep after that finds it.
             return
         if session_id in self._senders:
             self._senders[session_id][0].set()

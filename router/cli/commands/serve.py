@@ -1,5 +1,6 @@
 """Running the server."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -14,6 +15,7 @@ def serve(
     sample: Annotated[bool, typer.Option("--sample", help="Publish a sample agent, unless it is there.")] = False,
 ) -> None:
     """Run the server."""
+    gc.set_threshold(20_000)  # The imports alone would otherwise start several full collections.
     from router import server
     from router.settings import load_settings
 
