@@ -42,7 +42,7 @@ class Remote:
             self.forget(owner, name)
             auth = None
             if isinstance(target, PersonalServer) and target.oauth:
-                auth = sign_in.auth(self._store, self._vault, self._guard, owner, target, trusted)
+                auth = sign_in.auth(self._store, self._vault, self._guard, self._spools, owner, target, trusted)
             connection = Connection(
                 name, self._guard, self._spools, self._tasks, Manner(trusted, auth, shows_apps=True)
             )

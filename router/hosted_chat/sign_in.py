@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from engine.base import redaction
 from engine.guard import Guard
-from engine.store import Store, Vault, resources
+from engine.store import Spools, Store, Vault, resources
 from engine.tools.mcp.sizes import bound
 from router.hosted_chat.settings import OAuthValue, PersonalServer
 
@@ -50,20 +50,22 @@ class Values:
         return True
 
 
-def auth(store: Store, vault: Vault, guard: Guard, owner: str, server: PersonalServer, trusted: bool) -> UserAuth:
+def auth(
+    store: Store, vault: Vault, guard: Guard, spools: Spools, owner: str, server: PersonalServer, trusted: bool
+) -> UserAuth:
     client = RegisteredClient(**server.oauth_client.model_dump()) if server.oauth_client else None
     app = OAuthApp(
         "Stellwerk",
         store=Values(store, vault, owner, server.url),
         server_settings={server.url: ServerSettings(client=client)},
-        http_client_factory=partial(_client, guard, server.url, trusted),
+        http_client_factory=partial(_client, guard, spools, server.url, trusted),
     )
     return app.auth(server.url, user_id=owner)
 
 
-def _client(guard: Guard, url: str, trusted: bool) -> httpx2.AsyncClient:
+def _client(guard: Guard, spools: Spools, url: str, trusted: bool) -> httpx2.AsyncClient:
     """The server names its authorization server. That may be a private host only if the server itself is one."""
-    return guard.client2(trusted=guard.check(url, trusted=trusted), event_hooks={"response": [bound]})
+    return guard.client2(trusted=guard.check(url, trusted=trusted), event_hooks={"response": [partial(bound, spools)]})
 
 
 def _has_expired(stored: OAuthValue) -> bool:

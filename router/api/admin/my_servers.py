@@ -147,7 +147,9 @@ async def _auth(call: Call, server: PersonalServer) -> "UserAuth":
 
     engine, member = call.engine, call.member
     with _explained():
-        return sign_in.auth(engine.store, engine.vault, engine.guard, member.id, server, member.is_trusted)
+        return sign_in.auth(
+            engine.store, engine.vault, engine.guard, engine.spools, member.id, server, member.is_trusted
+        )
 
 
 def _browser(call: Call) -> str:

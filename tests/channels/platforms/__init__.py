@@ -6,7 +6,7 @@ contact's private conversation; the driver turns it into the platform's own ids.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 from engine.base import plugins
 from engine.errors import Unavailable
@@ -116,7 +116,8 @@ class Platform(ABC):
 
     async def deliver_after_an_outage(self, body):
         """The first delivery finds the database away."""
-        with patch.object(self.site.app.engine, "receive", side_effect=Unavailable("store_unavailable", "It is away.")):
+        away = Mock(side_effect=Unavailable("store_unavailable", "It is away."))
+        with patch.multiple(self.site.app.engine, transact=away, receive_transaction=away):
             assert (await self.post(self.signed(body))).status_code >= 500
         await self.deliver(body)
 

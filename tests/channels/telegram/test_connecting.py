@@ -42,7 +42,7 @@ async def test_an_update_is_not_acknowledged_until_it_is_stored(polling, api, si
         raise Unavailable("unavailable", "The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(site.app.engine, "receive", full_disk)
+        patch.setattr(site.app.engine, "receive_transaction", full_disk)
         api.queue(polling.update(1, "hello"))
         assert await until(lambda: problem(site)) == "The disk is full."
     assert await polling.read(1) == ["You said: hello"]

@@ -33,9 +33,9 @@ async def show(site, model):
 def scalings(monkeypatch):
     found, ask = [], Workers.ask
 
-    def counted(self, job, kind):
+    def counted(self, job, *rest):
         found.extend([job] if isinstance(job, jobs.Scale) else [])
-        return ask(self, job, kind)
+        return ask(self, job, *rest)
 
     monkeypatch.setattr(Workers, "ask", counted)
     return found
