@@ -31,6 +31,9 @@ def revoke(both: Comparison, later: Records) -> None:
     ]:
         for row_id, _ in targets(later, action):
             repeated[what] += conn.execute(delete(table).where(table.c.id == row_id)).rowcount
+    for agent, record in targets(later, "delete_agent"):
+        its_keys = api_keys.c.agent == agent, api_keys.c.created_at < record.created_at
+        repeated["revoked keys"] += conn.execute(delete(api_keys).where(*its_keys)).rowcount
     _end_sign_ins_and_links(both)
     _change_passwords(both, later)
     _change_team(both, later)

@@ -58,7 +58,7 @@ def keep_retention(both: Comparison, later: Records) -> None:
             stored_agents.lengthen_retention(conn, name, days, "Keeps the retention from before a restore")
             both.findings.warnings.append(f"The sessions of {name} are still kept {periods.in_words(days)}.")
     for name in sorted(both.only_restored(table.c.name) & {name for name, _ in targets(later, "delete_agent")}):
-        both.findings.warnings.append(f"The deleted agent {name} is back, with its keys and sessions.")
+        both.findings.warnings.append(f"The deleted agent {name} is back with its sessions, but needs new keys.")
 
 
 async def erase(store: Store, folder: Path, findings: Findings) -> None:

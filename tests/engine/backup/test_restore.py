@@ -255,6 +255,16 @@ async def test_a_restore_does_not_shorten_retention(site):
     assert ok(await site.admin.get("/api/agents/shop"))["retention_days"] is None
 
 
+async def test_a_deleted_agent_comes_back_without_its_keys(site):
+    agent = await site.agent()
+    await agent.ask("Hello")
+    file = await backed_up(site)
+    ok(await site.admin.delete("/api/agents/shop"))
+    assert "needs new keys" in await restored(site, file)
+    assert len(await site.sessions()) == 1
+    refused(await agent.post("Hello"), 401, "unauthorized")
+
+
 @pytest.fixture
 def first_release(tmp_path):
     """Its data folder, and what changes it as that release did."""
