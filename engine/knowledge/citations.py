@@ -117,7 +117,10 @@ class Citations:
         while shared and len(used) < MOST_UNMARKED:
             best = max(shared, key=lambda number: len(shared[number]))
             if len(explained := shared.pop(best)) < enough:
-                break
+                # A short passage may not have so many words. It counts if the reply has all that it adds to the query.
+                adds = set(terms.telling_words(self.by_number[best].text, languages)) - asked - SMALL_TALK
+                if len(explained) < 2 or adds - explained:
+                    break
             used.append(best)
             shared = {number: words - explained for number, words in shared.items()}
         return used

@@ -143,3 +143,12 @@ async def test_the_rehearsal_shows_contacts_its_version_and_only_the_team_its_pe
     reply = await agent.ask("Hello")
     assert "version 1" in reply and "percent" not in reply
     assert "5 percent" in ok(await site.admin.post("/api/agents/shop/debug", json={"text": "Hello"}))["reply"]["text"]
+
+
+async def test_a_short_passage_is_listed_if_a_long_reply_repeats_it_without_a_mark(site, model):
+    ok(await upload(site, "bikes.txt", "You can return a bike within 30 days."))
+    agent = await site.agent(knowledge=["help"])
+    saying(model, "According to the official manual and several further papers, return a bike within 30 days.")
+    assert (await agent.ask("How long can I return a bike?")).endswith("Sources:\n- bikes")
+    saying(model, "According to the official manual and several further papers, nobody knows about the days.")
+    assert "Sources" not in await agent.ask("How long can I return a bike?", "other")
