@@ -120,7 +120,7 @@ async def test_a_canary_with_a_broken_model_withdraws_itself_after_20_turns(site
     await open_canary(site, 100, "Broken.")
     assert await versions(agent, 19) == [2] * 19
     assert ok(await site.admin.get(f"{SHOP}/canary"))["canary"]["state"] == "open"
-    async with alerts_of(site) as heard:
+    async with alerts_of(site, kinds=["canary"]) as heard:
         await version(agent)
         await until(lambda: ended(site))
         assert "version 2, has withdrawn itself: 20 of its 20 turns failed" in (await heard(1))[0]
