@@ -13,6 +13,7 @@ import {
   type SessionEvent,
   type Transport,
 } from "./transport";
+import { keepUnsent, recallUnsent, type Underway } from "./unsent";
 
 /** What is in the input box. */
 interface Input {
@@ -21,8 +22,7 @@ interface Input {
 }
 
 /** A message that the server has not confirmed yet. */
-interface Unsent extends Input {
-  key: string;
+interface Unsent extends Input, Underway {
   id?: string;
 }
 
@@ -42,6 +42,9 @@ export interface State extends Transcript {
 
 const LONGEST_PAUSE_MS = 8000;
 
+/** A message that an earlier page left unsent for longer than this is offered again, and not sent unasked. */
+const RESEND_WITHIN_MS = 10 * 60_000;
+
 const lines = (...texts: string[]) => texts.filter(Boolean).join("\n");
 
 export class Conversation {
@@ -50,6 +53,7 @@ export class Conversation {
   #lastEvent = 0;
   #following = false;
   #returned = "";
+  #keptUnder?: string;
   #sending: Promise<unknown> = Promise.resolve();
   readonly #closed = new AbortController();
 
@@ -58,10 +62,16 @@ export class Conversation {
     readonly transport: Transport,
     readonly role: "user" | "staff" = "user",
   ) {
+    this.#keptUnder = transport.unsentKey?.();
+    const { text, underway = [] } = this.#keptUnder ? recallUnsent(this.#keptUnder) : { text: "" };
+    const unsent = underway.map((message) => ({ ...message, files: [] }));
+    this.state = { ...this.state, input: { text, files: [] }, unsent };
     this.#sending = this.#load();
+    for (const message of unsent) this.#sending = this.#sending.then(() => this.#takeUp(message));
   }
 
   close(): void {
+    this.#keep();
     this.#closed.abort();
   }
 
@@ -79,7 +89,7 @@ export class Conversation {
   send(text?: string): void {
     const input = text === undefined ? this.state.input : { text, files: [] };
     if (!input.text.trim() && !input.files.length) return;
-    const unsent: Unsent = { ...input, text: input.text.trim(), key: randomId() };
+    const unsent: Unsent = { ...input, text: input.text.trim(), key: randomId(), sentAt: Date.now() };
     if (text === undefined) {
       this.#returned = "";
       this.edit({ text: "", files: [] });
@@ -131,6 +141,14 @@ export class Conversation {
     this.#set({ loaded: true });
   }
 
+  /** Goes on with a message that was on its way when the last page was left. */
+  async #takeUp(unsent: Unsent): Promise<void> {
+    if (Date.now() - unsent.sentAt < RESEND_WITHIN_MS) return this.#deliver(unsent);
+    const hasArrived = this.state.messages.some(({ role, text }) => role === this.role && text === unsent.text);
+    if (hasArrived) this.#settle(unsent);
+    else this.#giveBack(unsent);
+  }
+
   async #deliver(unsent: Unsent): Promise<void> {
     const { transport } = this;
     try {
@@ -142,20 +160,25 @@ export class Conversation {
       const send = () => transport.send(outgoing, (event) => this.#apply(event));
       // A staff message has no idempotency key, so only its writer may decide to send it again.
       unsent.id = await (this.role === "staff" ? send() : this.#persist(send));
+      this.#keep();
       if (this.state.messages.some(({ id }) => id === unsent.id)) this.#settle(unsent);
       this.#follow();
     } catch (problem) {
-      const { text, files } = this.state.input;
-      // It goes after those that came back before it, and before what was typed since.
-      const earlier = text.startsWith(this.#returned) ? this.#returned : "";
-      this.#returned = lines(earlier, unsent.text);
-      const input = {
-        text: lines(this.#returned, text.slice(earlier.length).trimStart()),
-        files: [...files, ...unsent.files],
-      };
-      this.#settle(unsent);
-      this.#set({ input, problem });
+      this.#giveBack(unsent, problem);
     }
+  }
+
+  /** Puts it into the input box, after those that came back before it and before what was typed since. */
+  #giveBack(unsent: Unsent, problem?: unknown): void {
+    const { text, files } = this.state.input;
+    const earlier = text.startsWith(this.#returned) ? this.#returned : "";
+    this.#returned = lines(earlier, unsent.text);
+    const input = {
+      text: lines(this.#returned, text.slice(earlier.length).trimStart()),
+      files: [...files, ...unsent.files],
+    };
+    this.#settle(unsent);
+    this.#set({ input, problem });
   }
 
   async #follow(): Promise<void> {
@@ -237,8 +260,23 @@ export class Conversation {
     await action().catch((problem) => this.#set({ problem }));
   }
 
+  /** Files cannot be kept, so a message that has some is kept as text for the input box. */
+  #keep(): void {
+    const key = this.transport.unsentKey?.();
+    if (!key || this.#closed.signal.aborted) return;
+    if (this.#keptUnder && this.#keptUnder !== key) keepUnsent(this.#keptUnder, { text: "" });
+    this.#keptUnder = key;
+    const open = this.state.unsent.filter(({ id }) => !id);
+    const repeatable = open.filter(({ files }) => !files.length && this.role !== "staff");
+    keepUnsent(key, {
+      text: lines(...open.filter(({ files }) => files.length).map(({ text }) => text), this.state.input.text),
+      underway: repeatable.map(({ key, text, sentAt }) => ({ key, text, sentAt })),
+    });
+  }
+
   #set(change: Partial<State>): void {
     this.state = { ...this.state, ...change };
+    if (change.input || change.unsent) this.#keep();
     for (const listener of this.listeners) listener();
   }
 }

@@ -41,6 +41,8 @@ export interface Outgoing {
 
 /** Each method throws a `Refusal` if the server says no. The chat offers only what the transport has. */
 export interface Transport {
+  /** Under which name unsent text is kept for the next page. It may change, as when a new chat gets its id. */
+  unsentKey?(): string;
   /** The latest page, or null while there is no session. */
   open(): Promise<History | null>;
   earlier(before: string): Promise<Page>;

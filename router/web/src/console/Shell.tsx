@@ -2,6 +2,7 @@
 
 import found from "all:./pages";
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
+import { keepUnsentFor } from "../chat/unsent";
 import { api } from "./api";
 import { Banners } from "./Banners";
 import { inWords } from "./format";
@@ -35,6 +36,7 @@ export function Shell({ route }: { route: string[] }) {
   });
   const signOut = async () => {
     await api.post("/api/sign-out");
+    keepUnsentFor("console", undefined);
     location.reload();
   };
   return (

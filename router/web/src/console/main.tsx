@@ -3,6 +3,7 @@ import "./ui/ui.css";
 import { render } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { Refusal } from "../chat/transport";
+import { keepUnsentFor } from "../chat/unsent";
 import { api, explain, SIGNED_OUT, useLoad } from "./api";
 import { Entrance } from "./entrance/Entrance";
 import { Join } from "./entrance/Join";
@@ -23,7 +24,9 @@ function Console() {
   const [ended, setEnded] = useState(false);
   const reload: () => Promise<void> = useCallback(async () => {
     try {
-      setMe({ ...(await api.get("/api/me")), reload });
+      const found = await api.get("/api/me");
+      keepUnsentFor("console", found.id);
+      setMe({ ...found, reload });
       setEnded(false);
     } catch (failure) {
       if (failure instanceof Refusal && failure.status === 401) setMe((known) => known ?? null);

@@ -1,10 +1,10 @@
 // /widget.js: shows the bubble, loads the chat's frame on first opening, and offers `window.Stellwerk`.
 // It keeps the visitor's token in the site's own storage, since browsers deny or wipe that of a foreign frame.
 
+import { recall, remember } from "../chat/storage";
 import { randomId } from "../chat/transport";
 import type { Error as ErrorAnswer, Look } from "../server";
 import { chooseLanguage, type ToFrame, type ToSite } from "./protocol";
-import { recall, remember } from "./storage";
 import { createView, type View } from "./view";
 
 /** For so long after the visitor last saw a message, the closed chat listens for an answer on every page. */

@@ -1,9 +1,9 @@
 // The sharing page.
 
 import { useEffect, useState } from "preact/hooks";
+import { recall, remember } from "../chat/storage";
 import { Refusal, randomId, request } from "../chat/transport";
 import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
-import { recall, remember } from "../loader/storage";
 import type { Look, Unlocked } from "../server";
 import type { Visit } from "./api";
 import { focusInput, Messenger, Notice, titleOf } from "./Messenger";

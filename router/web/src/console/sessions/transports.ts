@@ -23,6 +23,7 @@ export function deskTransport(sessionId: string): TeamTransport {
   const find = async (id: string) => (await turns)?.turns.filter((turn) => turn.reply_id === id) ?? [];
   return {
     sessionId: () => sessionId,
+    unsentKey: () => `session:${sessionId}`,
     async open() {
       const { last_event, with_staff } = await get<SessionView>("");
       return { ...(await get<Get<"/api/sessions/{id}/messages">>("/messages")), last_event, with_staff };
