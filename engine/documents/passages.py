@@ -42,7 +42,8 @@ def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
     usual = terms.language_of(" ".join(passage.text for passage in passages[:: len(passages) // 50 + 1]))
     languages = [terms.language_of(f"{passage.heading} {passage.text}", usual) for passage in passages]
     all_languages = "".join(set("".join(languages)))
-    send(jobs.Found(title, fingerprint, len(passages), all_languages, document.links, document.note))
+    note = " ".join(dict.fromkeys(document.notes)) or None
+    send(jobs.Found(title, fingerprint, len(passages), all_languages, document.links, note))
     if fingerprint != job.known_digest:
         for start in range(0, len(passages), BATCH):
             batch = passages[start : start + BATCH]

@@ -5,7 +5,7 @@ from contextlib import closing
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
-from engine.documents.document import Document, unreadable
+from engine.documents.document import Document, listed, unreadable
 from engine.documents.formats import Report
 from engine.documents.jobs import Passage, Read
 
@@ -32,5 +32,5 @@ def read(job: Read, progress: Report) -> Document:
                 progress(number / len(pdf))
     if scanned and all(number in scanned or not page.text for number, page in enumerate(pages, 1)):
         raise unreadable("The PDF is scanned: it holds pictures and no text. Run it through OCR first.")
-    listed = ", ".join(map(str, scanned[:20])) + ", …" * (len(scanned) > 20)
-    return Document(pages, note=f"These pages are pictures, and were not read: {listed}." if scanned else None)
+    notes = [f"These pages are pictures, and were not read: {listed(scanned)}."] if scanned else []
+    return Document(pages, notes=notes)

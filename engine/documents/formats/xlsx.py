@@ -26,7 +26,7 @@ def read(job: Read, progress: Report) -> Document:
     else:
         document = Document([part for name, rows in sheets.items() for part in table.read_rows(rows, name).sections])
     if _lacks_results(job.content):
-        document.note = "Formulas without a stored result were not read. Open the file in Excel, and save it again."
+        document.notes = ["Formulas without a stored result were not read. Open the file in Excel, and save it again."]
     return document
 
 
