@@ -1,5 +1,6 @@
 """A small file system in memory, mounted in a namespace of its own, which ends with its process."""
 
+import os
 import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,13 @@ class SmallDisk:
                 while filler.write(bytes(MEGABYTE)):
                     pass
             filler.truncate(filler.tell() - leaving)
+
+    def fill_around(self, spared):
+        """Take all that the named files leave, but for `spared` bytes, whether or not they are free just now."""
+        filler, disk = self.from_outside / "filler", os.statvfs(self.from_outside)
+        with filler.open("ab", buffering=0) as file, suppress(OSError):
+            named = sum(each.stat().st_blocks * 512 for each in self.from_outside.rglob("*"))
+            file.write(bytes(max(disk.f_blocks * disk.f_frsize - named - spared, 0)))
 
     def clear(self):
         (self.from_outside / "filler").unlink()

@@ -21,6 +21,8 @@ from tests.uploads import Upload
 pytestmark = pytest.mark.filterwarnings("ignore:Sending a large body")
 
 MARKER = b"Zq7marker4xk"
+RESERVE = 8 * MEGABYTE
+"""A running server frees its reserve for a moment with each write that needs it. The tests must not take it then."""
 
 
 @pytest.fixture
@@ -59,9 +61,8 @@ async def test_the_owner_is_told_signs_in_and_erases_and_the_server_goes_on(site
     ok(await site.client().get("/healthz"))
 
     async def stays_full():
-        if await is_refused(agent):  # Filling on would take the room that the reserve lends to the alert.
-            return len(receiver.requests) > 1
-        return disk.fill()
+        disk.fill_around(RESERVE)
+        return await is_refused(agent) and len(receiver.requests) > 1
 
     await until(stays_full)
     assert "disk is full" in receiver.requests[1].json["text"]
@@ -69,7 +70,7 @@ async def test_the_owner_is_told_signs_in_and_erases_and_the_server_goes_on(site
     assert outcome.status == 1 and "FAILED  database: The database's disk is full" in outcome.out
     owner = accounts.browser(site)
     ok(await owner.post("/api/sign-in", json={"email": "owner@example.com", "password": PASSWORD}))
-    disk.fill()
+    disk.fill_around(RESERVE)
     assert "disk is full" in refused(await site.client().get("/healthz"), 503, "store_unavailable")
     ok(await owner.delete(f"/api/sessions/{session['id']}"))
 
@@ -117,7 +118,7 @@ async def test_a_turn_waits_for_room_and_a_restart_meanwhile_is_no_crash(site, d
     receipt, step = await agent.send("Hello"), await model.next()
 
     async def stays_full():
-        disk.fill()
+        disk.fill_around(RESERVE)
         return "disk is full" in site.log
 
     await until(stays_full)
@@ -152,7 +153,7 @@ async def test_a_start_names_a_full_disk_and_needs_little_room(site, disk):
 
 async def test_the_console_says_so_on_every_page(site, disk, browser):
     page = await signed_in(browser, site, "staff")
-    disk.fill()
+    disk.fill_around(RESERVE)
     await page.reload()
     await shows(page, "The database's disk is")
 
