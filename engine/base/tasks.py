@@ -1,13 +1,25 @@
-"""Background work that belongs to the server rather than to a request."""
+"""Work that runs side by side, and background work that belongs to the server rather than to a request."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any, TypeVar
 
 from engine.errors import Unavailable
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+async def together(works: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run these side by side. The first error ends the others, and is raised as itself, so that callers know it."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(work) for work in works]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
 
 
 class Tasks:

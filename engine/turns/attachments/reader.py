@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from engine.base.tasks import together
 from engine.base.text import shorten, storable
 from engine.messages import BACKGROUND, Attachment, Entry, Media
 from engine.models import Patience
@@ -55,9 +56,8 @@ class Reader:
         stored = await self._store.read(files.of_session, work.session.id, ids)
         earlier = [file_id for file_id, entry in ids.items() if entry.seq <= work.first_seq]
         hidden = set(earlier) - set([each for each in earlier if ids[each].role == "user"][-EARLIER_IN_VIEW:])
-        async with asyncio.TaskGroup() as group:
-            done = {entry.seq: group.create_task(self._entry(entry, stored, hidden)) for entry in waiting}
-        work.history = [done[entry.seq].result() if entry.seq in done else entry for entry in work.history]
+        done = {entry.seq: entry for entry in await together(self._entry(e, stored, hidden) for e in waiting)}
+        work.history = [done.get(entry.seq, entry) for entry in work.history]
         for entry, media in list(without_room(work.history, work.first_seq, work.snapshot.input_tokens * 3 // 4)):
             if self._is_new(entry):
                 _leave_out(entry, media, self._not_read(entry, media.name, "there is no room for it in the request"))

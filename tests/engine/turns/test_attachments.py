@@ -14,8 +14,9 @@ from aiohttp import web
 from openai import AsyncOpenAI
 
 from channels.downloads import fetch
+from engine.store import outage
 from engine.store.tables.files import files
-from engine.turns.attachments import downloads
+from engine.turns.attachments import copies, downloads
 from tests.images import dot, pixels, seen
 from tests.site import ok, refused
 from tests.standins.base import StandIn
@@ -284,3 +285,15 @@ async def test_inline_files_of_a_refused_or_repeated_message_are_not_stored(site
     for _ in range(2):
         ok(await agent.post("look", headers=once, attachments=three[:1]))
     assert len(await site.app.engine.store.read(lambda conn: conn.execute(files.select()).all())) == 1
+
+
+async def test_a_turn_waits_out_an_outage_that_meets_it_while_it_reads_an_attachment(site, model, monkeypatch):
+    def once_without_room(*_, **__):
+        monkeypatch.setattr(copies, "sizes", sizes)
+        raise outage(None, "disk_full")
+
+    agent, sizes = await site.agent(), copies.sizes
+    monkeypatch.setattr(copies, "sizes", once_without_room)
+    receipt = await agent.send("Look", attachments=[inline(b"Frame size L", "note.txt")])
+    assert (await agent.final(receipt))["status"] == "answered"
+    assert "Frame size L" in model.exchanges[-1].new_input[0]
