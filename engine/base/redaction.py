@@ -14,6 +14,9 @@ by saving it as their key.
 """
 
 _SECRET_NAME = re.compile("auth|key|token|secret|password|cookie|credential", re.IGNORECASE)
+_CREDENTIAL_FIELD = re.compile(
+    r"((^|api|access|private|secret).?key|token|secret|password|auth|authorization|cookie|credentials?)$", re.IGNORECASE
+)
 _known: dict[str, frozenset[str]] = {}
 """The known secrets by their owner, which is "" for the organisation."""
 _adding = threading.Lock()  # The store's threads open secrets too.
@@ -35,6 +38,17 @@ def redact(text: str, shortest: int = 6) -> str:
     """Values under `shortest` characters stay, since they would be found in ordinary words."""
     account = acting_for.get()
     return _blanked(text, list(_known) if account is None else {"", account}, shortest)
+
+
+def redact_fields(value: object, public: str, name: str = "") -> object:
+    """A JSON value without known secrets, and without any text that is named like one unless `public` has it."""
+    if isinstance(value, dict):
+        return {key: redact_fields(each, public, key) for key, each in value.items()}
+    if isinstance(value, list):
+        return [redact_fields(each, public, name) for each in value]
+    if not isinstance(value, str) or value in public:
+        return value
+    return "[secret]" if _CREDENTIAL_FIELD.search(name) else redact(value)
 
 
 def redact_all(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
@@ -34,6 +35,13 @@ class Call(Struct, omit_defaults=True):
     """The provider's signature, which it wants back."""
     runs: str | None = None
     """Set if the called tool only runs another, and names that one."""
+    sent: str | None = None
+    """For a tool with pins: the arguments that it gets, less any credential. The model never sees them."""
+
+    @property
+    def shown_arguments(self) -> str:
+        """What the team is shown."""
+        return self.sent or self.arguments
 
     @property
     def tool(self) -> str:
@@ -122,6 +130,19 @@ def record_line(entry: Entry) -> str:
 def reply_text(entries: list[Entry], reply_id: str) -> str:
     """The text of a turn's steps so far."""
     return "\n\n".join(e.text for e in entries if e.reply_id == reply_id and e.role == "assistant" and e.text)
+
+
+def calls_with_results(entries: Iterable[Entry]) -> list[tuple[Entry, Call, Entry | None]]:
+    """Each call between its step and its first result. A model may use a call's id again in a later step."""
+    found: list[tuple[Entry, Call, Entry | None]] = []
+    waiting: dict[str | None, int] = {}
+    for entry in entries:
+        for call in entry.calls:
+            waiting[call.id] = len(found)
+            found.append((entry, call, None))
+        if (place := waiting.pop(entry.call_id, None)) is not None:
+            found[place] = (*found[place][:2], entry)
+    return found
 
 
 def unanswered_calls(entries: list[Entry]) -> tuple[Call, ...]:

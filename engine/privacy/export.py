@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from engine.base.text import storable
 from engine.contacts import directory
 from engine.desk import notes
-from engine.messages import Attachment, shown
+from engine.messages import Attachment, calls_with_results, shown
 from engine.privacy import erasure
 from engine.sessions import held_messages, ratings, transcript
 from engine.store import File, Store, file_pieces, files
@@ -118,12 +118,11 @@ def _path(file: File) -> str:
 
 
 def _tool_use(conn: Connection, session_id: str) -> list[dict[str, Any]]:
-    entries = conn.scalars(
-        select(history.c.entry).where(history.c.session_id == session_id).order_by(history.c.seq)
-    ).all()
-    results = {entry.call_id: entry.text for entry in entries if entry.role == "tool"}
-    calls = (call for entry in entries for call in entry.calls)
-    return [{"tool": call.name, "arguments": call.arguments, "result": results.get(call.id)} for call in calls]
+    entries = conn.scalars(select(history.c.entry).where(history.c.session_id == session_id).order_by(history.c.seq))
+    return [
+        {"tool": call.name, "arguments": call.shown_arguments, "result": result and result.text}
+        for _, call, result in calls_with_results(entries)
+    ]
 
 
 def _json(value: Any) -> bytes:

@@ -8,6 +8,7 @@ from engine.sessions.outbox import Attempt, Parcel
 from engine.sessions.renewal_window import RenewalWindow
 from engine.sessions.restore_pause import ChannelPause, RestorePause
 from engine.sessions.transcript import Page, SessionView, TurnRecord, WholeReceipt
+from engine.sessions.turn_log import TurnLog
 from engine.sessions.unanswered import LONGEST_TEXT, Kind
 from engine.sessions.work import LEASE_SECONDS, Change, Details, LockLost, Pulse, Session, Transact, Work
 
@@ -33,6 +34,7 @@ __all__ = [
     "Session",
     "SessionView",
     "Transact",
+    "TurnLog",
     "TurnRecord",
     "WholeReceipt",
     "Work",
@@ -50,5 +52,6 @@ __all__ = [
     "refusals",
     "restore_pause",
     "transcript",
+    "turn_log",
     "turns",
 ]

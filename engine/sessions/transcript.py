@@ -37,6 +37,12 @@ class TurnRecord(Struct):
     cause: str | None
     usage: Usage
 
+    @staticmethod
+    def of(row: Row[Any]) -> "TurnRecord":
+        usage = Usage(row.prompt_tokens, row.completion_tokens, row.prompt_tokens + row.completion_tokens)
+        values: list[Any] = [usage if name == "usage" else getattr(row, name) for name in TurnRecord.__struct_fields__]
+        return TurnRecord(*values)
+
 
 class SessionView(Struct):
     id: str
@@ -146,13 +152,7 @@ def events_after(conn: Connection, session_id: str, after: int, limit: int) -> l
 def turns_of(conn: Connection, session_id: str, limit: int) -> list[TurnRecord]:
     """The session's latest turns, oldest first."""
     query = select(turns).where(turns.c.session_id == session_id).order_by(turns.c.fence.desc()).limit(limit)
-    return [_turn(row) for row in conn.execute(query)][::-1]
-
-
-def _turn(row: Row[Any]) -> TurnRecord:
-    usage = Usage(row.prompt_tokens, row.completion_tokens, row.prompt_tokens + row.completion_tokens)
-    values: list[Any] = [usage if name == "usage" else getattr(row, name) for name in TurnRecord.__struct_fields__]
-    return TurnRecord(*values)
+    return [TurnRecord.of(row) for row in conn.execute(query)][::-1]
 
 
 def _deliveries(conn: Connection, session_id: str, message_ids: set[str]) -> dict[str, Delivery]:

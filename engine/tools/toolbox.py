@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Container, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -10,7 +11,7 @@ from typing import Any, Protocol
 import msgspec
 
 from engine.base.ids import digest
-from engine.base.redaction import redact
+from engine.base.redaction import redact, redact_fields
 from engine.base.text import storable, tokens
 from engine.errors import Invalid
 from engine.messages import Call, callable_name
@@ -61,6 +62,10 @@ def not_run(why: str) -> Result:
 
 def unknown_outcome(why: str) -> Result:
     return Result(OUTCOME_UNKNOWN.format(why=why), error=True, unknown=True)
+
+
+def is_unknown_outcome(text: str) -> bool:
+    return text.startswith(OUTCOME_UNKNOWN.partition("{")[0])
 
 
 class Pinning(Protocol):
@@ -117,10 +122,14 @@ class Toolbox:
         return f"{name[:55]}_{digest(wanted)[:8]}"
 
     def resolve(self, call: Call) -> None:
-        """Note on the call which tool it runs, so that this is known after a crash too."""
+        """Note on the call which tool it runs and with which pins, so that both are known after a crash too."""
         if (tool := self.tools.get(call.name)) and tool.dispatches_by:
             named = msgspec.json.decode(call.arguments).get(tool.dispatches_by)
             call.runs = named if isinstance(named, str) else None
+        if tool and tool.pins and not (call.sent or call.fault):
+            with suppress(Invalid):  # The call will not run, and its result says why.
+                final = _final_arguments(tool, msgspec.json.decode(call.arguments))
+                call.sent = msgspec.json.encode(redact_fields(final, public=call.arguments)).decode()
 
     def holds_back(self, name: str, unsure: Container[str]) -> bool:
         """Whether this tool must not run again yet. `unsure` are those with an unknown outcome."""
@@ -140,11 +149,8 @@ class Toolbox:
 
 async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
     """Check the arguments, run the tool once, and make its result fit to be stored."""
-    arguments = tool.pins.without_pins(arguments) if tool.pins else arguments
-    if fault := _misfit(tool, arguments):
-        return not_run(fault)
     try:
-        arguments = tool.pins.with_pins(arguments) if tool.pins else arguments
+        arguments = _final_arguments(tool, arguments)
     except Invalid as refusal:
         return not_run(refusal.message)
     try:
@@ -166,6 +172,14 @@ def fits(schema: dict[str, Any], value: Any) -> bool:
         return bool(_validator(schema).is_valid(value))
     except Exception:
         return False
+
+
+def _final_arguments(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """What the tool gets for the model's arguments. Raises `Invalid` if it must not run with them."""
+    arguments = tool.pins.without_pins(arguments) if tool.pins else arguments
+    if fault := _misfit(tool, arguments):
+        raise Invalid("invalid_arguments", fault)
+    return tool.pins.with_pins(arguments) if tool.pins else arguments
 
 
 def _validator(schema: dict[str, Any]) -> Any:

@@ -37,7 +37,7 @@ class ToolCalls:
 
     async def _run_one(self, context: Context, call: Call) -> None:
         work, lease, progress = self._work, self._lease, self._work.progress
-        activity = Activity(work.reply_id, call.id, call.name, call.arguments, "running")
+        activity = Activity(work.reply_id, call.id, call.name, call.shown_arguments, "running")
         async with lease.interruptible():
             self.cut_off = unknown_outcome("the turn ended while it ran")
             lease.show(activity)

@@ -12,6 +12,10 @@ class PageQuery(Config):
     """The `before` of the page after this one."""
 
 
+class TurnQuery(PageQuery):
+    limit: int = Field(200, ge=1, le=200)
+
+
 class TitleQuery(Paged):
     q: str = Field("", max_length=200)
     """Words that must all be found."""

@@ -4,13 +4,13 @@ from starlette.responses import Response
 
 from engine.archives import Archive, Archives
 from engine.base.config import Name
-from engine.sessions import Page, SessionView, transcript
+from engine.sessions import Page, SessionView, TurnLog, transcript, turn_log
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import uploads
 from router.http.downloads import archive_response
 from router.http.endpoints import Endpoints
-from router.http.queries import PageQuery, TitleQuery
+from router.http.queries import PageQuery, TitleQuery, TurnQuery
 
 endpoints = Endpoints()
 
@@ -55,6 +55,13 @@ async def list_archived_messages(call: Call, id: str, query: PageQuery) -> Page:
     """The latest page of an archived session, oldest first."""
     await call.engine.archiver.describe(id)
     return await call.engine.archiver.read(id, lambda conn: transcript.page(conn, id, query.limit, query.before))
+
+
+@endpoints.get("/api/sessions/{id}/archive/turns", Access.DESK)
+async def list_archived_turns(call: Call, id: str, query: TurnQuery) -> TurnLog:
+    """The latest turns of an archived session, with their tool calls."""
+    await call.engine.archiver.describe(id)
+    return await call.engine.archiver.read(id, lambda conn: turn_log.page(conn, id, query.limit, query.before))
 
 
 @endpoints.get("/api/sessions/{id}/archive/files/{file_id}", Access.DESK)

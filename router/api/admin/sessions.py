@@ -10,14 +10,14 @@ from engine.base.config import Config, Name
 from engine.desk import staff
 from engine.errors import Conflict
 from engine.messages import Attachment, Message
-from engine.sessions import Page, SessionView, TurnRecord, outbox, ratings, transcript
+from engine.sessions import Page, SessionView, TurnLog, outbox, ratings, transcript, turn_log
 from engine.store import Spool
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import replies, uploads
 from router.http.endpoints import Endpoints
 from router.http.messages import upload
-from router.http.queries import PageQuery
+from router.http.queries import PageQuery, TurnQuery
 from router.http.replies import Stopped
 from router.http.uploads import UploadQuery
 
@@ -45,10 +45,6 @@ class Takeover(Config):
 class Sessions(Struct, omit_defaults=True):
     sessions: list[SessionView]
     before: str | None = None
-
-
-class TurnRecordList(TypedDict):
-    turns: list[TurnRecord]
 
 
 class RatingList(TypedDict):
@@ -81,10 +77,10 @@ async def list_session_messages(call: Call, id: str, query: PageQuery) -> Page:
 
 
 @endpoints.get("/api/sessions/{id}/turns", Access.DESK)
-async def list_turns(call: Call, id: str) -> TurnRecordList:
-    """The latest 200 turns, with their tokens and the causes of failures."""
+async def list_turns(call: Call, id: str, query: TurnQuery) -> TurnLog:
+    """The latest turns, with their tool calls, their tokens and the causes of failures."""
     await call.engine.agent_session(id)
-    return {"turns": await call.engine.store.read(transcript.turns_of, id, 200)}
+    return await call.engine.store.read(turn_log.page, id, query.limit, query.before)
 
 
 @endpoints.get("/api/sessions/{id}/ratings", Access.DESK)

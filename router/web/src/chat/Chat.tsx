@@ -51,6 +51,8 @@ interface ChatProps {
   instead?: ComponentChildren;
   /** Shown above a reply: its tool calls, where the transport tells of them. */
   activity?(activity: Activity): ComponentChildren;
+  /** Shown above a message, in place of its `activity`. */
+  above?(message: Message): ComponentChildren;
   /** Shown below a whole message, such as its receipt or its tokens. */
   details?(message: Message): ComponentChildren;
 }
@@ -103,7 +105,7 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
                   message={message}
                   running={message.id === running && !state.pause}
                   mark={markOf(message, messages[place + 1], conversation.role, words)}
-                  above={activities(message.id)}
+                  above={props.above ? props.above(message) : activities(message.id)}
                   below={message.id !== running && props.details?.(message)}
                 />
               </Fragment>

@@ -1,9 +1,10 @@
 import { useMemo, useRef, useState } from "preact/hooks";
-import { Chat, useConversation } from "../../chat/Chat";
+import { useConversation } from "../../chat/Chat";
 import { Refusal } from "../../chat/transport";
 import { explain } from "../api";
 import { SaveTurn } from "../replay/SaveAsCase";
-import { ToolCall, TurnDetails } from "../sessions/Turn";
+import { TeamChat } from "../sessions/TeamChat";
+import { TurnDetails } from "../sessions/Turn";
 import { debugTransport, type TeamTransport } from "../sessions/transports";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/blocks";
@@ -51,12 +52,12 @@ export function DebugChat({ agent, save }: Props) {
           />
         </label>
       </div>
-      <Chat
+      <TeamChat
+        transport={transport}
         conversation={useConversation(transport)}
-        activity={(activity) => <ToolCall activity={activity} />}
-        details={(message) => (
+        details={(message, turn) => (
           <>
-            <TurnDetails message={message} transport={transport} />
+            <TurnDetails turn={turn} />
             <SaveTurn agent={agent} session={transport.sessionId()} message={message} />
           </>
         )}

@@ -2,13 +2,14 @@
 
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { Chat, useConversation } from "../../chat/Chat";
+import { useConversation } from "../../chat/Chat";
 import type { Standing } from "../../server";
 import { api, path, useLoad } from "../api";
 import { useMe } from "../me";
 import { Head } from "../sessions/Head";
 import { OutgoingLine } from "../sessions/Receipt";
 import { channelTitle, contactTitle, type Session } from "../sessions/session";
+import { TeamChat } from "../sessions/TeamChat";
 import { deskTransport } from "../sessions/transports";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/blocks";
@@ -30,10 +31,8 @@ export function Workplace({ id, changed }: Props) {
 
 function Open({ session, changed }: { session: Session } & Pick<Props, "changed">) {
   const url = path`/api/sessions/${session.id}`;
-  const conversation = useConversation(
-    useMemo(() => deskTransport(session.id), [session.id]),
-    "staff",
-  );
+  const transport = useMemo(() => deskTransport(session.id), [session.id]);
+  const conversation = useConversation(transport, "staff");
   const { data: standing, reload } = useLoad<Standing>(`${url}/desk`, REFRESH_SECONDS);
   const [showsDetails, setShowsDetails] = useState(false);
   const refresh = () => Promise.all([reload(), changed()]);
@@ -57,7 +56,8 @@ function Open({ session, changed }: { session: Session } & Pick<Props, "changed"
       <div class={`desk-chat ${isOthers ? "others" : ""}`}>
         {standing && <Holding standing={standing} isOthers={isOthers} act={act} />}
         {standing?.failure && <FailureBar failure={standing.failure} changed={refresh} />}
-        <Chat
+        <TeamChat
+          transport={transport}
           conversation={conversation}
           placeholder={standing?.handoff?.holder ? "Answer the contact" : "Answer, and so claim it"}
           details={(message) => !message.receipt && <OutgoingLine message={message} session={session} />}

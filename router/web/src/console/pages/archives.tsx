@@ -1,10 +1,9 @@
 // The archived sessions. The sessions page leads here.
 
 import { useMemo, useState } from "preact/hooks";
-import { Chat, useConversation } from "../../chat/Chat";
-import { Refusal, type Transport } from "../../chat/transport";
+import { useConversation } from "../../chat/Chat";
 import type { Get } from "../../server";
-import { api, ask, path, usePages, useSettled, withQuery } from "../api";
+import { api, path, usePages, useSettled, withQuery } from "../api";
 import { ArchivedBar, BOX } from "../archives/ArchivedBar";
 import { useMe } from "../me";
 import type { Page } from "../plugin";
@@ -12,6 +11,9 @@ import { go, useTitle } from "../route";
 import { Head } from "../sessions/Head";
 import { Results } from "../sessions/Results";
 import { channelTitle } from "../sessions/session";
+import { TeamChat } from "../sessions/TeamChat";
+import { TurnDetails } from "../sessions/Turn";
+import { archiveTransport } from "../sessions/transports";
 import { Empty, Time } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { Text } from "../ui/fields";
@@ -66,7 +68,7 @@ function View({ rest: [id] }: { rest: string[] }) {
 function Open({ id, title, reload }: { id: string; title?: string; reload(): Promise<void> }) {
   const url = path`/api/sessions/${id}`;
   const mayEdit = useMe().rights.includes("edit");
-  const transport = useMemo(() => archiveTransport(`${url}/archive`), [url]);
+  const transport = useMemo(() => archiveTransport(id), [id]);
   const remove = async () => {
     await api.delete(`${url}/archive`);
     await reload();
@@ -81,25 +83,12 @@ function Open({ id, title, reload }: { id: string; title?: string; reload(): Pro
           </Confirm>
         )}
       </Head>
-      <Chat
+      <TeamChat
+        transport={transport}
+        details={(_, turn) => <TurnDetails turn={turn} />}
         conversation={useConversation(transport, "staff")}
         instead={<ArchivedBar url={url} onRestored={mayEdit ? () => go(`/sessions/${id}`) : undefined} />}
       />
     </>
   );
-}
-
-function archiveTransport(url: string): Transport {
-  const refuse = () => Promise.reject(new Refusal(409, "archived", "This session is archived."));
-  return {
-    open: async () => ({
-      ...(await api.get<Get<"/api/sessions/{id}/archive/messages">>(`${url}/messages`)),
-      last_event: 0,
-      with_staff: false,
-    }),
-    earlier: (before) => api.get(`${url}/messages?before=${before}`),
-    download: async ({ id }) => (await ask(`${url}/files/${id}`)).blob(),
-    watch: refuse,
-    send: refuse,
-  };
 }

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { Chat, useConversation, useConversationState } from "../../chat/Chat";
+import { useConversation, useConversationState } from "../../chat/Chat";
 import type { Rating } from "../../chat/transport";
 import type { Get, Standing } from "../../server";
 import { api, path, useLoad } from "../api";
@@ -15,7 +15,8 @@ import { ICONS, Icon } from "../ui/Icon";
 import { Head } from "./Head";
 import { OutgoingLine, ReceiptLine } from "./Receipt";
 import { channelTitle, contactTitle, type Session } from "./session";
-import { ToolCall, TurnDetails } from "./Turn";
+import { TeamChat } from "./TeamChat";
+import { TurnDetails } from "./Turn";
 import { deskTransport } from "./transports";
 
 export function SessionView({ id }: { id: string }) {
@@ -56,13 +57,13 @@ function Open({ session, url }: { session: Session; url: string }) {
         </Button>
       </Head>
       {standing.data?.failure && <FailureBar failure={standing.data.failure} changed={standing.reload} />}
-      <Chat
+      <TeamChat
+        transport={transport}
         conversation={conversation}
         placeholder={withStaff ? "Answer as staff" : "Answer, and so take over"}
-        activity={(activity) => <ToolCall activity={activity} />}
-        details={(message) => (
+        details={(message, turn) => (
           <>
-            <TurnDetails message={message} transport={transport} />
+            <TurnDetails turn={turn} />
             <Rated rating={ratings?.find(({ reply_id }) => reply_id === message.id)?.rating} />
             {message.receipt && <ReceiptLine url={url} receipt={message.receipt} />}
             {!message.receipt && <OutgoingLine message={message} session={session} />}

@@ -1,18 +1,20 @@
 // What the team sees of a turn: its tool calls and its tokens.
 
-import { useEffect, useState } from "preact/hooks";
-import type { Message } from "../../chat/transport";
-import type { Activity } from "../../server";
+import type { Activity, LoggedCall, LoggedTurn } from "../../server";
 import { count } from "../format";
-import type { TeamTransport, Turn } from "./transports";
+import "./turn.css";
 
-/** For the chat's `activity`. */
-export function ToolCall({ activity }: { activity: Activity }) {
-  const states = { running: "running…", done: "done", error: "failed" };
+const STATES = { running: "running…", done: "done", error: "failed", unknown: "outcome unknown" };
+
+type Shown = Pick<Activity, "call_id" | "tool" | "arguments" | "result"> & { state: keyof typeof STATES };
+
+/** With `brief`, the start of its arguments shows while it is folded. */
+export function ToolCall({ activity, brief }: { activity: Shown; brief?: boolean }) {
   return (
     <details class={`chat-tool chat-tool-${activity.state}`}>
       <summary>
-        <code>{activity.tool}</code> <span>{states[activity.state]}</span>
+        <code>{activity.tool}</code> <span>{STATES[activity.state]}</span>
+        {brief && activity.arguments !== "{}" && <samp>{activity.arguments.slice(0, 200)}</samp>}
       </summary>
       <pre>{activity.arguments}</pre>
       {activity.result && <pre>{activity.result}</pre>}
@@ -20,21 +22,46 @@ export function ToolCall({ activity }: { activity: Activity }) {
   );
 }
 
-/** For the chat's `details`: a reply's version, steps and tokens, and the cause of a failure. */
-export function TurnDetails({ message, transport }: { message: Message; transport: TeamTransport }) {
-  const [turn, setTurn] = useState<Turn>();
-  useEffect(() => {
-    if (message.role !== "assistant" && message.role !== "notice") return;
-    transport.turns(message.id).then(
-      (found) => setTurn(found.at(-1)),
-      () => {},
-    );
-  }, [message.id, transport]);
-  if (!turn) return null;
+/** A turn's stored calls, with those that its stream has told of. */
+export function Calls({ turn, live }: { turn?: LoggedTurn; live: Activity[] }) {
+  const calls = merged((turn?.calls ?? []).map(asShown), live);
+  if (!calls.length) return null;
+  return (
+    <ol class="turn-calls" aria-label="Tool calls">
+      {calls.map((call) => (
+        <li>
+          <ToolCall activity={call} brief />
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** The search before a reply is never stored, and comes first. What is not stored yet comes last. */
+function merged(stored: Shown[], live: Shown[]): Shown[] {
+  const isStored = (call: Shown) => stored.some(({ call_id }) => call_id === call.call_id);
+  const ended = stored.filter(({ state }) => state !== "running");
+  // Calls run one after another, so of those without a result only the first has begun.
+  const open = stored.slice(ended.length).flatMap((call, place) => {
+    const told = live.find(({ call_id }) => call_id === call.call_id);
+    return told ?? (place ? [] : call);
+  });
+  const earlier = live.slice(0, Math.max(live.findIndex(isStored), 0));
+  return [...earlier, ...ended, ...open, ...live.slice(earlier.length).filter((call) => !isStored(call))];
+}
+
+function asShown({ id, tool, arguments_json, result, error, unknown }: LoggedCall): Shown {
+  const state = result === null ? "running" : unknown ? "unknown" : error ? "error" : "done";
+  return { call_id: id, tool, arguments: arguments_json, result, state };
+}
+
+/** A reply's version, steps and tokens, and the cause of a failure. */
+export function TurnDetails({ turn }: { turn?: LoggedTurn }) {
+  if (!turn || turn.status === "running") return null;
   const facts = [
     turn.version ? `Version ${turn.version}` : "Draft",
     count(turn.steps, "step"),
-    turn.tool_calls && count(turn.tool_calls, "tool call"),
+    turn.calls.length && count(turn.calls.length, "tool call"),
     `${count(turn.usage.prompt_tokens, "token")} in, ${turn.usage.completion_tokens.toLocaleString("en")} out`,
     `${turn.seconds.toFixed(1)} s`,
   ];

@@ -1,43 +1,59 @@
 // The chat's transports over the admin API: to an agent's session, and to its draft.
 
 import { readEvents } from "../../chat/events";
-import { randomId, type Transport, upload } from "../../chat/transport";
-import type { Attachment, Get, Message, SessionView, TurnRecord, TurnRecordList } from "../../server";
-import { api, ask, path } from "../api";
+import { Refusal, randomId, type Transport, upload } from "../../chat/transport";
+import type { Attachment, Get, Message, SessionView, TurnLog } from "../../server";
+import { api, ask, path, withQuery } from "../api";
 
-export type Turn = TurnRecord;
+const TURNS_A_PAGE = 30;
 
 export interface TeamTransport extends Transport {
   sessionId(): string;
-  stop(): Promise<unknown>;
   download(attachment: Attachment): Promise<Blob>;
-  /** The turns that made a reply. There are several if a crash cut one off. */
-  turns(replyId: string): Promise<Turn[]>;
+  /** The latest turns, or those before this one. */
+  turns(before?: number): Promise<TurnLog>;
 }
 
 /** The desk: what is sent is a staff message. Use it with the role "staff". */
 export function deskTransport(sessionId: string): TeamTransport {
   const url = path`/api/sessions/${sessionId}`;
   const get = <T>(rest: string) => api.get<T>(url + rest);
-  let turns: Promise<TurnRecordList> | undefined;
-  const find = async (id: string) => (await turns)?.turns.filter((turn) => turn.reply_id === id) ?? [];
   return {
-    sessionId: () => sessionId,
+    ...reading(sessionId, url),
     unsentKey: () => `session:${sessionId}`,
     async open() {
       const { last_event, with_staff } = await get<SessionView>("");
       return { ...(await get<Get<"/api/sessions/{id}/messages">>("/messages")), last_event, with_staff };
     },
-    earlier: (before) => get(`/messages?before=${before}`),
     watch: (after, signal) => ask(`${url}/events`, { signal, headers: { "Last-Event-ID": `${after}` } }),
     send: async ({ text }) => (await api.post<Message>(`${url}/messages`, { text })).id,
     stop: () => ask(`${url}/stop`, { method: "POST" }),
+  };
+}
+
+/** An archived session, which can only be read. */
+export function archiveTransport(sessionId: string): TeamTransport {
+  const url = path`/api/sessions/${sessionId}/archive`;
+  const refuse = () => Promise.reject(new Refusal(409, "archived", "This session is archived."));
+  return {
+    ...reading(sessionId, url),
+    open: async () => ({
+      ...(await api.get<Get<"/api/sessions/{id}/archive/messages">>(`${url}/messages`)),
+      last_event: 0,
+      with_staff: false,
+    }),
+    watch: refuse,
+    send: refuse,
+  };
+}
+
+/** What is read in the same way from a live session and from an archived one. */
+function reading(sessionId: string, url: string): Omit<TeamTransport, "open" | "watch" | "send"> {
+  return {
+    sessionId: () => sessionId,
+    earlier: (before) => api.get(`${url}/messages?before=${before}`),
     download: async ({ id }) => (await ask(`${url}/files/${id}`)).blob(),
-    // One request serves all the replies that appear together.
-    turns(replyId) {
-      turns ??= get<TurnRecordList>("/turns").finally(() => setTimeout(() => (turns = undefined)));
-      return find(replyId);
-    },
+    turns: (before) => api.get(withQuery(`${url}/turns`, { before, limit: TURNS_A_PAGE })),
   };
 }
 
@@ -51,8 +67,8 @@ export function debugTransport(agent: string, fields: () => { history: boolean; 
     open: async () => null,
     earlier: (before) => session.earlier(before),
     watch: (after, signal) => session.watch(after, signal),
-    stop: () => session.stop(),
-    turns: (replyId) => session.turns(replyId),
+    stop: async () => session.stop?.(),
+    turns: (before) => session.turns(before),
     download: (attachment) => session.download(attachment),
     upload: (file) => upload("/api/files", file, ask),
     async send({ key, text, attachments }, emit) {

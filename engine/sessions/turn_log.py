@@ -1,0 +1,82 @@
+"""What the agent did in a session: its turns, each with its tool calls and their results."""
+
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
+from sqlalchemy import Connection, select
+
+from engine.messages import Call, Entry, calls_with_results
+from engine.sessions.transcript import TurnRecord
+from engine.store.tables.sessions import history, messages, turns
+from engine.tools.toolbox import is_unknown_outcome
+
+_CARRIED_ON = ("interrupted", "resumed")
+
+
+class LoggedCall(Struct):
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    """As the tool got them, with its pins."""
+    arguments_json: str
+    """The same as text, for a reader that would round a long number."""
+    result: str | None
+    """As the model got it. Null until the call has ended."""
+    error: bool
+    unknown: bool
+    """The call may have taken effect, or not."""
+
+    @classmethod
+    def of(cls, call: Call, result: Entry | None) -> "LoggedCall":
+        arguments, text = call.shown_arguments, result.text if result else None
+        error = bool(result and result.error)
+        unknown = error and is_unknown_outcome(text or "")
+        return cls(call.id, call.name, msgspec.json.decode(arguments), arguments, text, error, unknown)
+
+
+class LoggedTurn(TurnRecord):
+    number: int
+    """It rises from turn to turn of a session."""
+    message_id: str | None
+    """The contact's last message before it began."""
+    calls: list[LoggedCall]
+    """In order. A turn that carries on from an interrupted or failed one has that one's calls too."""
+
+
+class TurnLog(Struct, omit_defaults=True):
+    turns: list[LoggedTurn]
+    """Oldest first."""
+    before: int | None = None
+    """Pass it back for the page before this one. Absent on the first page."""
+
+
+def page(conn: Connection, session_id: str, limit: int, before: int | None = None) -> TurnLog:
+    asked = select(messages.c.id).filter_by(session_id=session_id, role="user")
+    last_asked = asked.where(messages.c.seq <= turns.c.first_seq).order_by(messages.c.seq.desc()).limit(1)
+    query = select(turns, last_asked.scalar_subquery().label("message_id")).where(turns.c.session_id == session_id)
+    if before is not None:
+        query = query.where(turns.c.fence < before)
+    rows = conn.execute(query.order_by(turns.c.fence.desc()).limit(limit + 1)).all()
+    if not (shown := rows[:limit][::-1]):
+        return TurnLog([])
+    calls = _calls_by_reply(conn, session_id, min(row.first_seq for row in shown), shown[-1].fence)
+    logged = []
+    for row in shown:
+        its_calls = [] if row.status in _CARRIED_ON else calls[row.reply_id]
+        logged.append(LoggedTurn(*astuple(TurnRecord.of(row)), row.fence, row.message_id, its_calls))  # type: ignore[call-arg]
+    return TurnLog(logged, shown[0].fence if len(rows) > limit else None)
+
+
+def _calls_by_reply(conn: Connection, session_id: str, after: int, last_fence: int) -> dict[str, list[LoggedCall]]:
+    """The calls from a place in the history up to the end of the turn with this fence."""
+    query = select(history.c.entry).where(history.c.session_id == session_id, history.c.seq > after)
+    later = select(turns.c.first_seq).where(turns.c.session_id == session_id, turns.c.fence > last_fence)
+    if (end := conn.scalar(later.order_by(turns.c.fence).limit(1))) is not None:
+        query = query.where(history.c.seq <= end)
+    calls: dict[str, list[LoggedCall]] = defaultdict(list)
+    for step, call, result in calls_with_results(conn.scalars(query.order_by(history.c.seq))):
+        calls[step.reply_id or ""].append(LoggedCall.of(call, result))
+    return calls
