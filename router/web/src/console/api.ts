@@ -1,19 +1,26 @@
 // The admin API, and the hooks through which views read and change things.
 
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Refusal, request } from "../chat/transport";
 import type { Get, Routes } from "../server";
 
 export const SIGNED_OUT = "stellwerk:signed-out";
+export const FORBIDDEN = "stellwerk:forbidden";
 const STALE = "stellwerk:stale";
 
-/** `request`, which also tells the console when the sign-in has ended, or what it shows is out of date. */
+/** How often a list is read again that a colleague may change. */
+export const LIST_SECONDS = 10;
+
+/** `request`, which also tells the console when the sign-in has ended, or the role or what it shows is out of date. */
 export const ask: typeof request = async (url, init) => {
   try {
     return await request(url, init);
   } catch (error) {
-    if (error instanceof Refusal && error.code === "unauthorized") dispatchEvent(new Event(SIGNED_OUT));
-    if (error instanceof Refusal && error.code === "changed_meanwhile") dispatchEvent(new Event(STALE));
+    const code = error instanceof Refusal && error.code;
+    if (code === "unauthorized") dispatchEvent(new Event(SIGNED_OUT));
+    if (code === "forbidden") dispatchEvent(new Event(FORBIDDEN));
+    if (code === "changed_meanwhile" || (code === "not_found" && init?.method === "DELETE"))
+      dispatchEvent(new Event(STALE));
     throw error;
   }
 };
@@ -81,24 +88,37 @@ export interface Loading<T> {
 export function useLoad<Path extends keyof Routes["get"]>(url: Path, seconds?: number): Loading<Get<Path>>;
 export function useLoad<T>(url: string, seconds?: number): Loading<T>;
 export function useLoad<T>(url: string, seconds?: number): Loading<T> {
+  const loading = useRead(url, () => api.get<T>(url));
+  useRepeat(loading.reload, seconds);
+  return loading;
+}
+
+/** What `read` gives for `url`. `replace` shows the result of another reading. The one that began last wins. */
+function useRead<T>(
+  url: string,
+  read: () => Promise<T>,
+): Loading<T> & { replace(read: () => Promise<T>): Promise<void> } {
   const [state, setState] = useState<{ url?: string; data?: T; error?: string }>({});
-  const latest = useRef(0);
-  const reload = useCallback(async () => {
-    const mine = ++latest.current;
+  const latest = useRef({ url, number: 0 });
+  latest.current.url = url;
+  const replace = async (reading: () => Promise<T>) => {
+    if (url !== latest.current.url) return; // A slow action may reload a list whose filter has changed since.
+    const mine = ++latest.current.number;
     try {
-      const data = await api.get<T>(url);
-      if (mine === latest.current) setState({ url, data });
+      const data = await reading();
+      if (mine === latest.current.number) setState({ url, data });
     } catch (error) {
-      if (mine === latest.current) setState((old) => ({ ...(old.url === url && old), url, error: explain(error) }));
+      if (mine === latest.current.number)
+        setState((old) => ({ ...(old.url === url && old), url, error: explain(error) }));
     }
-  }, [url]);
+  };
+  const reload = useCallback(() => replace(read), [url]);
   useEffect(() => {
     reload();
     addEventListener(STALE, reload);
     return () => removeEventListener(STALE, reload);
   }, [reload]);
-  useRepeat(reload, seconds);
-  return { ...(state.url === url && state), reload };
+  return { ...(state.url === url && state), reload, replace };
 }
 
 export function useRepeat(work: () => unknown, seconds?: number): void {
@@ -117,7 +137,7 @@ export function useRepeat(work: () => unknown, seconds?: number): void {
 interface Pages<Item> extends Loading<Item[]> {
   /** There while a further page is. */
   more?(): Promise<void>;
-  /** A reload drops the later pages. */
+  /** A reload reads each page that is shown, so it is cheap only while this holds. */
   isFirstPage: boolean;
 }
 
@@ -126,16 +146,26 @@ export function usePages<Part extends { before?: string | number | null }, Item>
   url: string,
   items: (page: Part) => Item[],
 ): Pages<Item> {
-  const first = useLoad<Part>(url);
-  const [later, setLater] = useState<{ after?: Part; parts: Part[] }>({ parts: [] });
-  const parts = first.data && [first.data, ...(later.after === first.data ? later.parts : [])];
-  const before = parts?.at(-1)?.before;
-  const more = async () => {
-    const next = await api.get<Part>(`${url}${url.includes("?") ? "&" : "?"}${path`before=${before ?? ""}`}`);
-    setLater({ after: first.data, parts: [...(parts ?? []).slice(1), next] });
+  const shown = useMemo(() => ({ pages: 1 }), [url]);
+  const extended = async (parts: Part[]): Promise<Part[]> => {
+    const before = parts.at(-1)?.before;
+    if (parts.length >= shown.pages || (parts.length && !before)) return parts;
+    const next = before ? `${url}${url.includes("?") ? "&" : "?"}${path`before=${before}`}` : url;
+    return extended([...parts, await api.get<Part>(next)]);
   };
-  const data = parts?.flatMap(items);
-  return { ...first, data, more: before ? more : undefined, isFirstPage: parts?.length === 1 };
+  const { data: parts, error, reload, replace } = useRead(url, () => extended([]));
+  const more = () => {
+    shown.pages = (parts?.length ?? 0) + 1;
+    return replace(() => extended(parts ?? []));
+  };
+  const hasMore = parts?.at(-1)?.before;
+  return {
+    data: parts?.flatMap(items),
+    error,
+    reload,
+    more: hasMore ? more : undefined,
+    isFirstPage: parts?.length === 1,
+  };
 }
 
 /** `value`, once it has stood still for a moment. */

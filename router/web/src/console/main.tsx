@@ -4,7 +4,7 @@ import { render } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { Refusal } from "../chat/transport";
 import { keepUnsentFor } from "../chat/unsent";
-import { api, explain, SIGNED_OUT, useLoad } from "./api";
+import { api, explain, FORBIDDEN, LIST_SECONDS, SIGNED_OUT, useLoad, useRepeat } from "./api";
 import { Entrance } from "./entrance/Entrance";
 import { Join } from "./entrance/Join";
 import { SignIn } from "./entrance/SignIn";
@@ -26,7 +26,7 @@ function Console() {
     try {
       const found = await api.get("/api/me");
       keepUnsentFor("console", found.id);
-      setMe({ ...found, reload });
+      setMe((known) => (JSON.stringify(known) === JSON.stringify(found) ? known : { ...found, reload }));
       setEnded(false);
     } catch (failure) {
       if (failure instanceof Refusal && failure.status === 401) setMe((known) => known ?? null);
@@ -35,8 +35,10 @@ function Console() {
   }, []);
   useEffect(() => {
     addEventListener(SIGNED_OUT, () => setEnded(true));
+    addEventListener(FORBIDDEN, reload);
     reload();
   }, [reload]);
+  useRepeat(reload, me ? LIST_SECONDS : undefined); // An owner may change the role at any time.
 
   if (route[0] === "join") return <Join key={route[1]} token={route[1] ?? ""} onDone={reload} />;
   if (me === undefined) return <Loaded from={{ error, reload }}>{() => null}</Loaded>;

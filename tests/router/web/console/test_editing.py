@@ -148,7 +148,7 @@ async def test_edits_outlive_a_wrong_value_a_slip_of_the_mouse_and_the_end_of_th
     await expect(page).to_have_url(re.compile("#/agents/shop$"))
 
     await page.context.clear_cookies()
-    await button(page, "Save").click()
+    await page.keyboard.press("Control+s")
     await expect(dialog(page)).to_be_visible()
     for _ in range(2):
         await page.keyboard.press("Escape")

@@ -105,6 +105,7 @@ async def test_editing_keeps_secrets_and_a_taken_name_replaces_nothing(site, mod
     await button(page, "Save").click()
     await shows(page, "The name “main” is taken.")
 
+    page.once("dialog", lambda question: question.accept())
     await page.goto(f"{site.url}/#/keys")
     await button(page, "New key for shop").click()
     await button(page, "Create key").click()

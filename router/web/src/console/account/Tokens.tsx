@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, useLoad } from "../api";
+import { api, LIST_SECONDS, useLoad } from "../api";
 import { type Right, useMe } from "../me";
 import { Button } from "../ui/Button";
 import { Badge, Card, Item, Loaded, Note, Time } from "../ui/blocks";
@@ -19,7 +19,7 @@ const SCOPES: [Right, string][] = [
 ];
 
 export function Tokens() {
-  const list = useLoad("/api/me/tokens");
+  const list = useLoad("/api/me/tokens", LIST_SECONDS);
   const [adding, setAdding] = useState(false);
   const add = (
     <Button icon={ICONS.plus} onClick={() => setAdding(true)}>

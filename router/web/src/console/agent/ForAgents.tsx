@@ -1,12 +1,12 @@
 import type { ComponentChildren } from "preact";
 import type { Agent } from "../../server";
-import { useLoad } from "../api";
+import { LIST_SECONDS, useLoad } from "../api";
 import { Empty, Loaded } from "../ui/blocks";
 import { ICONS } from "../ui/Icon";
 
 /** For pages that are of use only once there is an agent. */
 export function ForAgents({ children }: { children(agents: Agent[]): ComponentChildren }) {
-  const list = useLoad("/api/agents");
+  const list = useLoad("/api/agents", LIST_SECONDS);
   const guided = (
     <a class="button primary" href="#/start">
       Set up your first agent

@@ -94,7 +94,8 @@ export class Editor {
 
 export function useEditor(agent: Agent): Editor {
   const [, show] = useState({});
-  const editor = useMemo(() => new Editor(agent, () => show({})), [agent]);
+  // The agent is read again whenever the console finds itself out of date, and the edits must outlast that.
+  const editor = useMemo(() => new Editor(agent, () => show({})), [agent.name]);
   const refresh = useCallback(() => editor.refresh().catch(() => {}), [editor]);
   useRepeat(refresh, REFRESH_SECONDS);
   return editor;

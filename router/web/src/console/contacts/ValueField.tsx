@@ -1,4 +1,5 @@
 import { type Labelled, Select, Text } from "../ui/fields";
+import { NumberField } from "../ui/NumberField";
 import { Typed } from "../ui/Typed";
 import type { Definition, Value } from "./contact";
 
@@ -16,6 +17,9 @@ export function ValueField({ definition, ...field }: Labelled<Value | null> & { 
   if (definition.choices.length)
     return <Select {...shown} options={[NOT_SET, ...definition.choices]} onChange={asText} />;
   if (definition.type === "text") return <Text {...shown} maxLength={1000} onChange={asText} />;
-  const parse = (text: string) => (text && definition.type === "number" ? Number(text) : text || null);
-  return <Typed {...field} input={{ type: definition.type, step: "any" }} read={parse} write={String} />;
+  if (definition.type === "number") {
+    const number = (value ?? undefined) as number | undefined;
+    return <NumberField {...shown} value={number} onChange={(typed) => onChange(typed ?? null)} />;
+  }
+  return <Typed {...field} input={{ type: definition.type }} read={(text) => text || null} write={String} />;
 }

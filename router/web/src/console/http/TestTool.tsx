@@ -1,21 +1,31 @@
 import { useState } from "preact/hooks";
 import type { Tried } from "../../server";
-import { api, path } from "../api";
+import { ask, explain, path } from "../api";
 import { Note } from "../ui/blocks";
 import { Copy } from "../ui/Copy";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
-import { argumentsOf, type HttpTool, takesText, typed } from "./api";
+import { argumentsOf, asJson, type HttpTool, takesText } from "./api";
 
 export function TestTool({ of, name, tool, close }: { of: string; name: string; tool: HttpTool; close(): void }) {
   const [texts, setTexts] = useState<Record<string, string>>({});
   const [tried, setTried] = useState<Tried>();
   const all = argumentsOf(tool);
+  const member = (own: string, text: string) => {
+    try {
+      return `${JSON.stringify(own)}: ${asJson(text, all[own]?.accepts)}`;
+    } catch (error) {
+      throw new Error(`${own}: ${explain(error)}`);
+    }
+  };
   const send = async () => {
     setTried(undefined);
-    const given = Object.entries(texts).flatMap(([own, text]) => (text ? [[own, typed(text, all[own]?.accepts)]] : []));
-    setTried(await api.post(path`/api/http-apis/${of}/tools/${name}/test`, { arguments: Object.fromEntries(given) }));
+    // The body is put together as text, since a long id would be rounded on its way through a number.
+    const given = Object.entries(texts).flatMap(([own, text]) => (text ? [member(own, text)] : []));
+    const body = `{"arguments": {${given.join(", ")}}}`;
+    const request = { method: "POST", body, headers: { "Content-Type": "application/json" } };
+    setTried(await (await ask(path`/api/http-apis/${of}/tools/${name}/test`, request)).json());
   };
   return (
     <Dialog title={`Test ${name}`} wide onClose={close}>

@@ -2,6 +2,7 @@
 
 import type { Get, InArgument, InHttpTool } from "../../server";
 import { api, path, saveResource } from "../api";
+import { numeral, readNumber } from "../numbers";
 
 export const ICON = "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14";
 
@@ -31,11 +32,23 @@ export function takesText({ type }: Accepts = { type: "string" }): boolean {
   return [type].flat().includes("string");
 }
 
-/** What was typed, as JSON where the argument takes no text. The server judges the rest. */
+/** What was typed, as JSON text with every digit. Throws if the argument takes only numbers and this is none. */
+export function asJson(text: string, accepts?: Accepts): string {
+  if (takesText(accepts)) return JSON.stringify(text);
+  try {
+    JSON.parse(text);
+    return text;
+  } catch {
+    const isNumber = [accepts?.type].flat().some((type) => type === "number" || type === "integer");
+    return isNumber ? numeral(text) : JSON.stringify(text);
+  }
+}
+
+/** What was typed, as a value. What is none, or would be rounded, stays text for the server to judge. */
 export function typed(text: string, accepts?: Accepts): unknown {
   try {
-    const value = takesText(accepts) ? text : JSON.parse(text);
-    return typeof value === "number" && `${value}` !== text.trim() ? text : value; // A long id would be rounded.
+    const value = JSON.parse(asJson(text, accepts));
+    return typeof value === "number" ? readNumber(text) : value;
   } catch {
     return text;
   }

@@ -5,7 +5,7 @@ import { Button } from "../ui/Button";
 import { Card, Effect, Loaded, Note } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
-import { Text } from "../ui/fields";
+import { NumberField } from "../ui/NumberField";
 import { toast } from "../ui/toast";
 import { dayTitle, money } from "./figures";
 
@@ -60,28 +60,26 @@ export function BudgetCard({ agent }: { agent: string }) {
 }
 
 function Edit({ budget, save, close }: { budget: Budget; save(settings: object): unknown; close(): void }) {
-  const [monthly, setMonthly] = useState(`${budget.monthly ?? ""}`);
-  const [percent, setPercent] = useState(`${budget.alert_percent}`);
+  const [monthly, setMonthly] = useState(budget.monthly ?? undefined);
+  const [percent, setPercent] = useState<number | undefined>(budget.alert_percent);
   return (
     <Dialog title="Monthly budget" onClose={close}>
       <Form
         submit="Save"
         beside={<Effect when="now" />}
-        onSubmit={() => save({ monthly: monthly ? Number(monthly) : null, alert_percent: Number(percent) })}
+        onSubmit={() => save({ monthly: monthly ?? null, alert_percent: percent })}
       >
-        <Text
+        <NumberField
           label={`Budget in ${budget.currency}`}
           hint="Once it is spent, contacts get a polite notice instead of a reply. Empty for no limit."
-          type="number"
           min={0.01}
-          step="any"
           value={monthly}
           onChange={setMonthly}
         />
-        <Text
+        <NumberField
           label="Alert at percent"
           hint="The team is alerted then, and again when all is spent."
-          type="number"
+          isWhole
           min={1}
           max={99}
           required

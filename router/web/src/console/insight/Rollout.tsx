@@ -1,5 +1,6 @@
 import type { Agent } from "../../server";
-import { Choices, Text } from "../ui/fields";
+import { Choices } from "../ui/fields";
+import { NumberField } from "../ui/NumberField";
 
 interface Props {
   agent: Agent;
@@ -24,16 +25,14 @@ export function Rollout({ agent: { live_version, canary }, percent, onChange }: 
         ]}
       />
       {percent !== undefined && (
-        <Text
+        <NumberField
           label="Percent of the sessions"
           hint={`The rest stay on version ${live_version}.`}
-          type="number"
           min={0.1}
           max={100}
-          step="any"
           required
-          value={percent}
-          onChange={onChange}
+          value={percent ? Number(percent) : undefined}
+          onChange={(number) => onChange(`${number ?? ""}`)}
         />
       )}
     </>

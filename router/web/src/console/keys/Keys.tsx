@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Agent, Key, KeyList, NewKey } from "../../server";
-import { api, path, useLoad } from "../api";
+import { api, LIST_SECONDS, path, useLoad } from "../api";
 import { compact } from "../format";
 import { useBaseUrl } from "../me";
 import { fieldsExcept, useBodySchema, type Values } from "../schema";
@@ -15,7 +15,7 @@ import { SchemaFields } from "../ui/SchemaFields";
 /** One agent's API keys. */
 export function Keys({ agent, title }: { agent: Agent; title: string }) {
   const url = path`/api/agents/${agent.name}/keys`;
-  const list = useLoad<KeyList>(url);
+  const list = useLoad<KeyList>(url, LIST_SECONDS);
   const [adding, setAdding] = useState(false);
   const add = (
     <Button icon={ICONS.plus} label={`New key for ${agent.name}`} onClick={() => setAdding(true)}>

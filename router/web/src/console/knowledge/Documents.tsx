@@ -8,11 +8,10 @@ import { Confirm, Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
+import { PAGE, Pager } from "../ui/Pager";
 import { type Base, urlOf } from "./base";
 import { Passages } from "./Passages";
 import { Uploads } from "./Uploads";
-
-const PAGE = 20;
 
 export function Documents({ base, changed }: { base: Base; changed(): unknown }) {
   const [filter, setFilter] = useState("");
@@ -46,7 +45,8 @@ export function Documents({ base, changed }: { base: Base; changed(): unknown })
                 <Row key={document.id} base={base.name} document={document} read={read} deleted={reload} />
               ))}
             </ul>
-            <Pager offset={offset} more={documents.length > PAGE} go={setOffset} />
+            {filter && !documents.length && <p class="muted">No document fits this filter.</p>}
+            <Pager offset={offset} found={documents.length} go={setOffset} />
           </>
         )}
       </Loaded>
@@ -85,29 +85,19 @@ function Row(props: { base: string; document: Document; read(document: Document)
   );
 }
 
-function Pager({ offset, more, go }: { offset: number; more: boolean; go(offset: number): void }) {
-  if (!(offset || more)) return null;
-  return (
-    <div class="row end">
-      <Button disabled={!offset} onClick={() => go(offset - PAGE)}>
-        Previous
-      </Button>
-      <Button disabled={!more} onClick={() => go(offset + PAGE)}>
-        Next
-      </Button>
-    </div>
-  );
-}
-
 function Reader({ base, document, close }: { base: string; document: Document; close(): void }) {
   const [offset, setOffset] = useState(0);
-  const query = { document: document.name, source: document.source, offset, limit: PAGE };
+  const query = { document: document.name, source: document.source, offset, limit: PAGE + 1 };
   return (
     <Dialog title={document.title} wide onClose={close}>
       <Loaded from={useLoad<Get<"/api/knowledge/{name}/passages">>(withQuery(`${urlOf(base)}/passages`, query))}>
-        {({ passages }) => <Passages hits={passages} />}
+        {({ passages }) => (
+          <>
+            <Passages hits={passages.slice(0, PAGE)} />
+            <Pager offset={offset} found={passages.length} go={setOffset} />
+          </>
+        )}
       </Loaded>
-      <Pager offset={offset} more={offset + PAGE < document.passages} go={setOffset} />
     </Dialog>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Get } from "../../server";
-import { api, path, useLoad } from "../api";
+import { api, LIST_SECONDS, path, useLoad } from "../api";
 import { count } from "../format";
 import type { Page } from "../plugin";
 import { EditShared } from "../servers/EditShared";
@@ -19,7 +19,7 @@ export default {
 } satisfies Page;
 
 function View() {
-  const list = useLoad("/api/mcp-servers");
+  const list = useLoad("/api/mcp-servers", LIST_SECONDS);
   const [editing, edit] = useState<{ server?: Server }>();
   const [toolsOf, showTools] = useState<string>();
   const saved = async (name: string) => {

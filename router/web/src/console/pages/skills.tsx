@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Skill } from "../../server";
-import { api, path, useLoad } from "../api";
+import { api, LIST_SECONDS, path, useLoad } from "../api";
 import { count } from "../format";
 import type { Page } from "../plugin";
 import { EditSkill, leftOut } from "../skills/EditSkill";
@@ -19,7 +19,7 @@ export default {
 } satisfies Page;
 
 function View() {
-  const list = useLoad("/api/skills");
+  const list = useLoad("/api/skills", LIST_SECONDS);
   const [editing, edit] = useState<{ saved?: Skill }>();
   const close = () => edit(undefined);
   return (

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Account, NewLink } from "../../server";
-import { api, useLoad } from "../api";
+import { api, LIST_SECONDS, useLoad } from "../api";
 import { inWords } from "../format";
 import { ROLES, type Role, useMe } from "../me";
 import type { Page } from "../plugin";
@@ -28,8 +28,8 @@ export default {
 
 function View() {
   const me = useMe();
-  const team = useLoad("/api/accounts");
-  const open = useLoad("/api/invitations");
+  const team = useLoad("/api/accounts", LIST_SECONDS);
+  const open = useLoad("/api/invitations", LIST_SECONDS);
   const [inviting, setInviting] = useState(false);
   const [changing, change] = useState<Account>();
   const [link, showLink] = useState<Link>();

@@ -2,7 +2,7 @@
 
 import { useState } from "preact/hooks";
 import type { ProfileList, Trial } from "../../server";
-import { api, path, saveResource, useLoad } from "../api";
+import { api, LIST_SECONDS, path, saveResource, useLoad } from "../api";
 import { compact, freeName } from "../format";
 import { known, useBodySchema, type Values } from "../schema";
 import { Button } from "../ui/Button";
@@ -27,7 +27,7 @@ interface Props {
 
 export function Profiles(props: Props) {
   const { root, title, lead, whileEmpty } = props;
-  const list = useLoad<ProfileList>(root);
+  const list = useLoad<ProfileList>(root, LIST_SECONDS);
   const [editing, edit] = useState<{ profile?: Profile }>();
   const add = (
     <Button kind="primary" icon={ICONS.plus} onClick={() => edit({})}>

@@ -4,15 +4,15 @@ import { DebugChat } from "../agent/DebugChat";
 import { useEditor } from "../agent/editor";
 import { Persona } from "../agent/sections/persona";
 import { api } from "../api";
-import { type Channel, saveChannel } from "../channels/channel";
+import { saveChannel } from "../channels/channel";
 import { freeName } from "../format";
 import { useLeaveWarning } from "../route";
 import { Form } from "../ui/Form";
 import { Step } from "./Step";
 
-export function TryIt({ agent, onDone }: { agent: Agent; onDone(channel: Channel): void }) {
+export function TryIt({ agent, onDone }: { agent: Agent; onDone(): Promise<void> }) {
   const editor = useEditor(agent);
-  useLeaveWarning(editor.unsaved, "/start");
+  useLeaveWarning(editor.unsaved, `/start/agent/${agent.name}`);
   const publish = async () => {
     await editor.save();
     await api.post(`${editor.url}/publish`, {}, { "If-Match": `${editor.agent.revision}` });
@@ -21,7 +21,8 @@ export function TryIt({ agent, onDone }: { agent: Agent; onDone(channel: Channel
       `${agent.name.slice(0, 54)}-share`,
       channels.map((channel) => channel.name),
     );
-    onDone(await saveChannel(name, { kind: "share", agent: agent.name }));
+    await saveChannel(name, { kind: "share", agent: agent.name });
+    await onDone();
   };
   return (
     <Step title="Try it, then publish" lead="This is the draft. Nobody else can reach it until you publish.">

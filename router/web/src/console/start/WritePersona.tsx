@@ -1,7 +1,10 @@
 import { useState } from "preact/hooks";
+import { useUnsentText } from "../../chat/unsent";
 import type { Agent } from "../../server";
 import { createAgent } from "../agent/editor";
 import { Persona } from "../agent/sections/persona";
+import { useLoad } from "../api";
+import { freeName } from "../format";
 import { Button } from "../ui/Button";
 import { Note } from "../ui/blocks";
 import { Form } from "../ui/Form";
@@ -21,21 +24,36 @@ interface Props {
 }
 
 export function WritePersona({ profile, answer, back, onDone }: Props) {
-  const [name, setName] = useState("assistant");
-  const [persona, setPersona] = useState(EXAMPLE);
+  const taken = useLoad("/api/agents").data?.agents.map((agent) => agent.name) ?? [];
+  const [keptName, keepName] = useUnsentText("start:name");
+  const [keptPersona, keepPersona] = useUnsentText("start:persona");
+  // Unlike the kept texts, these tell an emptied field from one that was never touched.
+  const [typedName, setName] = useState(keptName || undefined);
+  const [persona, setPersona] = useState(keptPersona || EXAMPLE);
+  const name = typedName ?? freeName("assistant", taken);
+  const rename = (text: string) => {
+    setName(text);
+    keepName(text);
+  };
+  const rewrite = (text: string) => {
+    setPersona(text);
+    keepPersona(text);
+  };
+  const create = async () => {
+    const agent = await createAgent(name, { profile, persona });
+    keepName("");
+    keepPersona("");
+    onDone(agent);
+  };
   return (
     <Step
       title="Write a persona"
       lead="Tell the agent what you would tell a new colleague. You can change it at any time."
     >
       {answer !== undefined && <Note tone="good">The model works. It answered: “{answer}”</Note>}
-      <Form
-        submit="Continue"
-        onSubmit={() => createAgent(name, { profile, persona }).then(onDone)}
-        beside={<Button onClick={back}>Back</Button>}
-      >
-        <NewName value={name} onChange={setName} />
-        <Persona value={persona} onChange={setPersona} />
+      <Form submit="Continue" onSubmit={create} beside={<Button onClick={back}>Back</Button>}>
+        <NewName value={name} onChange={rename} />
+        <Persona value={persona} onChange={rewrite} />
       </Form>
     </Step>
   );

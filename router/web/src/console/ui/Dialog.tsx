@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { agreesToLoseEdits, useHolder } from "../route";
 import { Button } from "./Button";
-import { Form } from "./Form";
+import { Form, hasEdits } from "./Form";
 import { ICONS } from "./Icon";
 
 interface Props {
@@ -12,7 +13,10 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** Open for as long as it is rendered. */
+/**
+ * Open for as long as it is rendered. Escape, its Close button and Back dismiss it, and ask first if its form has
+ * edits. A click beside it does nothing, since that is too easily made by mistake.
+ */
 export function Dialog({ title, wide, onClose, children }: Props) {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
@@ -24,10 +28,15 @@ export function Dialog({ title, wide, onClose, children }: Props) {
   useLayoutEffect(() => {
     element.current?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea, button)")?.focus();
   }, [title]);
+  useHolder({
+    wouldLose: (move) => Boolean(onClose) && !move?.isOurs && hasEdits(element.current),
+    left: ({ isOurs }) => isOurs || onClose?.(),
+  });
+  const dismiss = () => onClose && (!hasEdits(element.current) || agreesToLoseEdits()) && onClose();
   const cancel = (event: Event) => {
     if (event.target !== element.current) return; // A file chooser's, too, bubbles up.
     event.preventDefault();
-    onClose?.();
+    dismiss();
   };
   // A second Escape closes it whatever we say.
   const reopen = () => element.current?.isConnected && element.current.showModal();
@@ -41,7 +50,7 @@ export function Dialog({ title, wide, onClose, children }: Props) {
     >
       <div class="dialog-head">
         <h2 id={id}>{title}</h2>
-        {onClose && <Button kind="quiet" icon={ICONS.close} label="Close" onClick={onClose} />}
+        {onClose && <Button kind="quiet" icon={ICONS.close} label="Close" onClick={dismiss} />}
       </div>
       <div class="dialog-body stack">{children}</div>
     </dialog>

@@ -3,6 +3,8 @@ import { useState } from "preact/hooks";
 import { explain } from "../api";
 import { Note } from "./blocks";
 
+const EDITED = "data-edited";
+
 interface Props {
   /** The text of its button. */
   submit: string;
@@ -20,17 +22,24 @@ export function Form({ submit, danger, onSubmit, beside, children }: Props) {
   async function send(event: Event) {
     event.preventDefault();
     if (busy) return;
+    const form = event.currentTarget as HTMLElement;
     setBusy(true);
     setError("");
     try {
       await onSubmit();
+      form.removeAttribute(EDITED);
     } catch (failure) {
       setError(explain(failure));
     }
     setBusy(false);
   }
   return (
-    <form class="stack" onSubmit={send} onInvalidCapture={unfold}>
+    <form
+      class="stack"
+      onSubmit={send}
+      onInput={({ currentTarget }) => currentTarget.setAttribute(EDITED, "")}
+      onInvalidCapture={unfold}
+    >
       {children}
       <div class="form-end">
         {error && <Note tone="bad">{error}</Note>}
@@ -43,6 +52,11 @@ export function Form({ submit, danger, onSubmit, beside, children }: Props) {
       </div>
     </form>
   );
+}
+
+/** Whether a form inside has been typed in or changed since it was last sent with success. */
+export function hasEdits(around: Element | null): boolean {
+  return Boolean(around?.querySelector(`[${EDITED}]`));
 }
 
 /** The browser cannot point at a wrong field that is folded away. */

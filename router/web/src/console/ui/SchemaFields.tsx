@@ -3,11 +3,13 @@
 import { useState } from "preact/hooks";
 import { randomId } from "../../chat/transport";
 import { inWords } from "../format";
+import { readNumber } from "../numbers";
 import type { Schema, Values } from "../schema";
 import { Button } from "./Button";
 import { Prose } from "./blocks";
 import { Copy } from "./Copy";
 import { Check, type Labelled, Select, Text, toggled } from "./fields";
+import { NumberField } from "./NumberField";
 import { Typed } from "./Typed";
 
 const SECRET = /(token|secret|password|api_key)$/;
@@ -81,8 +83,9 @@ function Any({ schema, required, ...field }: Labelled<unknown> & { schema: Schem
     return <Text {...field} value={`${value ?? ""}`} {...{ required, rows, onChange }} />;
   }
   if (type === "integer" || type === "number") {
-    const input = { type: "number", min: schema.minimum, max: schema.maximum, step: type === "number" ? "any" : 1 };
-    return <Typed {...typed} input={input} read={(text) => (text ? Number(text) : nothing)} write={String} />;
+    const range = { min: schema.minimum, max: schema.maximum, isWhole: type === "integer" };
+    const onChange = (number?: number) => field.onChange(number ?? nothing);
+    return <NumberField {...typed} {...range} value={(field.value ?? undefined) as number} onChange={onChange} />;
   }
   if (items?.enum) {
     const set = (name: string, on: boolean) => items.enum?.filter((it) => toggled(list, name, on).includes(it));
@@ -99,7 +102,7 @@ function Any({ schema, required, ...field }: Labelled<unknown> & { schema: Schem
     );
   }
   if (items?.type === "string" || items?.type === "integer") {
-    const item = items.type === "string" ? String : Number;
+    const item = items.type === "string" ? String : readNumber;
     const read = (text: string) => text.split("\n").flatMap((line) => (line.trim() ? [item(line.trim())] : []));
     const write = (lines: unknown) => (lines as string[]).join("\n");
     return (

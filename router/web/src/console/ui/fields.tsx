@@ -36,7 +36,7 @@ export function Field(props: {
 }
 
 interface TextProps extends Labelled<string> {
-  type?: "text" | "email" | "password" | "number";
+  type?: "text" | "email" | "password";
   /** Makes it a text area. */
   rows?: number;
   required?: boolean;
@@ -46,9 +46,6 @@ interface TextProps extends Labelled<string> {
   minLength?: number;
   maxLength?: number;
   pattern?: string;
-  min?: number;
-  max?: number;
-  step?: "any";
 }
 
 export function Text({ label, hint, onChange, rows, type, ...rest }: TextProps) {

@@ -1,0 +1,147 @@
+"""The settings pages with a reload, Back, a slip of the hand and a second person."""
+
+import json
+import re
+
+from playwright.async_api import expect
+
+from tests.router.web.console.pages import button, copyable, dialog, field, link, shows, signed_in
+from tests.site import ok
+from tests.standins.shop_api import ShopApi
+
+
+async def comes_back_to(page):
+    """The person returns from another window, whereupon the console reads anew what it shows."""
+    await page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+async def asked(page, action, agree=False):
+    """Answers the browser's own question, which `action` must raise. Gives its kind."""
+    async with page.expect_event("dialog") as question:
+        page.once("dialog", lambda it: it.accept() if agree else it.dismiss())
+        await action()
+    return (await question.value).type
+
+
+async def test_the_first_run_path_goes_on_after_a_reload_at_each_step(site, browser):
+    page = await signed_in(browser, site, at="/start")
+    await page.get_by_role("radio", name="Rehearsal").check()
+    await button(page, "Continue").click()
+    await field(page, "Persona").fill("Sell bicycles.")
+    await page.reload()
+    await expect(field(page, "Persona")).to_have_value("Sell bicycles.")
+    await button(page, "Continue").click()
+    await shows(page, "Try it, then publish")
+    await page.reload()
+    await expect(field(page, "Persona")).to_have_value("Sell bicycles.")
+    await button(page, "Publish and get a link").click()
+    shared = await copyable(page, "Sharing link")
+    await page.reload()
+    assert await copyable(page, "Sharing link") == shared
+    assert [agent["name"] for agent in ok(await site.admin.get("/api/agents"))["agents"]] == ["assistant"]
+
+    await page.go_back()
+    await page.get_by_role("radio", name="Rehearsal").check()
+    await button(page, "Continue").click()
+    await expect(field(page, "Name")).to_have_value("assistant-2")
+
+
+async def test_a_dialog_with_edits_asks_before_it_goes_whichever_way(site, browser):
+    page = await signed_in(browser, site, "editor", "/profiles")
+    await link(page, "Skills").click()
+    await button(page, "New skill").click()
+    await page.keyboard.press("Escape")
+    await expect(dialog(page)).to_be_hidden()
+
+    await button(page, "New skill").click()
+    await field(page, "Instructions").fill("An hour of work.")
+    await page.mouse.click(2, 2)
+    for _ in range(3):  # The browser lets a page refuse only the first.
+        await asked(page, lambda: page.keyboard.press("Escape"))
+        await expect(dialog(page)).to_be_visible()
+    await asked(page, button(dialog(page), "Close").click)
+    await asked(page, lambda: page.evaluate("history.back()"))
+    await expect(page).to_have_url(re.compile("#/skills$"))
+    assert await asked(page, lambda: page.evaluate("location.reload()")) == "beforeunload"
+    await expect(field(page, "Instructions")).to_have_value("An hour of work.")
+    await asked(page, lambda: page.keyboard.press("Escape"), agree=True)
+    await expect(dialog(page)).to_be_hidden()
+
+    await link(page, "Agents").click()
+    await button(page, "New agent").click()
+    await field(page, "Name").fill("shop")
+    await button(page, "Create").click()
+    await field(page, "Persona").fill("Not saved yet.")
+    await link(page.get_by_role("navigation", name="Agent"), "Channels").click()
+    await page.get_by_role("button", name="Sharing page").click()
+    ok(await site.admin.put("/api/channels/shop-share", json={"kind": "share", "agent": "shop"}))
+    await field(page, "Name").fill("shop-share")
+    await button(dialog(page), "Save").click()
+    await shows(page, "Sharing link")  # The refusal has made the console read everything anew.
+    await asked(page, lambda: page.evaluate("history.back()"), agree=True)
+    await expect(field(page, "Persona")).to_have_value("Not saved yet.")
+
+
+async def test_a_list_steps_back_from_a_page_that_was_emptied(site, browser):
+    for n in range(21):
+        ok(await site.admin.put(f"/api/knowledge/faq/documents/{n:02}.txt", content=f"Text {n}."))
+    page = await signed_in(browser, site, at="/knowledge/faq")
+    rows = page.get_by_role("button", name=re.compile(r"^Delete \d+\.txt"))
+    await button(page, "Next").click()
+    await expect(rows).to_have_count(1)
+    await rows.click()
+    await button(dialog(page), "Delete").click()
+    await expect(rows).to_have_count(20)
+    await expect(button(page, "Previous")).to_be_hidden()
+
+
+async def test_a_colleagues_changes_and_a_new_role_show_without_a_reload(site, model, browser):
+    await site.profile()
+    page = await signed_in(browser, site, "editor", "/profiles")
+    await button(page, "Delete the profile main").click()
+    ok(await site.admin.delete("/api/profiles/main"))
+    await page.evaluate("document.querySelector('dialog [type=submit]')?.click()")  # Unless the row has just gone.
+    await shows(page, "No profiles yet")
+    await site.profile()
+    await comes_back_to(page)
+    await expect(button(page, "Edit main")).to_be_visible()
+
+    ok(await site.admin.put("/api/accounts/editor@example.com/role", json={"role": "staff"}))
+    await page.evaluate("location.hash = '/skills'")
+    await shows(page, "not open to the role “staff”")
+    await expect(link(page, "Agents")).to_be_hidden()
+    ok(await site.admin.put("/api/accounts/editor@example.com/role", json={"role": "owner"}))
+    await comes_back_to(page)
+    await expect(link(page, "Team")).to_be_visible()
+
+
+async def test_numbers_are_read_as_people_type_them(site, browser):
+    await site.publish()
+    kinds = {"amount": "number", "order": "integer"}
+    arguments = {name: {"place": "field", "accepts": {"type": kind}} for name, kind in kinds.items()}
+    async with ShopApi() as shop:
+        await shop.register(site, tools={"refund": {"method": "POST", "path": "/refunds", "arguments": arguments}})
+        page = await signed_in(browser, site, at="/http-apis")
+        await button(page, "Test refund").click()
+        await field(page, "order").fill("9007199254740993")
+        for text, amount in {"19.90": 19.9, " 19,90": 19.9, ".5": 0.5, "+007": 7}.items():
+            await field(page, "amount").fill(text)
+            async with page.expect_response("**/test"):
+                await button(page, "Send").click()
+            await shows(page, "HTTP 200")
+            assert json.loads(shop.seen.pop().body) == {"order": 9007199254740993, "amount": amount}
+        await field(page, "amount").fill("1,500")
+        await button(page, "Send").click()
+        await shows(page, "amount: “1,500” can be read in two ways. Enter 1500 or 1.500.")
+    await asked(page, lambda: page.keyboard.press("Escape"), agree=True)
+
+    await page.goto(f"{site.url}/#/agents/shop/insight")
+    await button(page, "Set a budget").click()
+    budget = field(page, "Budget in USD")
+    for text, fault in {"0": "0.01 or more", "1,500": "two ways", "20 USD": "without a unit"}.items():
+        await budget.fill(text)
+        assert fault in await budget.evaluate("input => input.validationMessage")
+    await budget.clear()
+    await budget.press_sequentially("19,90")
+    await button(dialog(page), "Save").click()
+    await shows(page, "of $19.90 spent this month")
