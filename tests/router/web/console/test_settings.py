@@ -116,6 +116,7 @@ async def test_a_colleagues_changes_and_a_new_role_show_without_a_reload(site, m
 
 
 async def test_numbers_are_read_as_people_type_them(site, browser):
+    await site.profile(input_price=1, output_price=1)
     await site.publish()
     kinds = {"amount": "number", "order": "integer"}
     arguments = {name: {"place": "field", "accepts": {"type": kind}} for name, kind in kinds.items()}
