@@ -1,6 +1,7 @@
 """The sharing page: a link that cannot be guessed."""
 
 import hmac
+import math
 import secrets
 import time
 from collections.abc import Mapping
@@ -11,8 +12,9 @@ from pydantic import AwareDatetime, Field
 from sqlalchemy import Connection
 
 from channels.web.config import Visitor, WebChannel
-from engine.base.ids import same_secret
+from engine.base.ids import digest, same_secret
 from engine.errors import Forbidden, NotFound, Unauthorized
+from engine.usage import Quota
 
 
 class Share(WebChannel):
@@ -39,6 +41,10 @@ class Share(WebChannel):
 
     def has_code(self, name: str, code: str) -> bool:
         return same_secret(code, self.code(name))
+
+    def link_quota(self, name: str) -> Quota:
+        """It counts without a limit too, so that one which is set later covers the whole life of the link."""
+        return Quota(f"link:{digest(self.code(name))}", self.message_limit or math.inf, None, "link_used_up")
 
     @property
     def has_expired(self) -> bool:

@@ -12,6 +12,7 @@ from engine.errors import Problem, Upstream
 from engine.sessions import catch_ups
 from engine.sessions.catch_ups import Round
 from engine.store import Store
+from router.routing.problems import Problems
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +36,12 @@ class CatchUp:
     Nothing tells a server that it could not be reached, so the interval is what finds such a gap.
     """
 
-    def __init__(self, channel: CatchUpChannel, store: Store, interval: float) -> None:
+    def __init__(self, channel: CatchUpChannel, store: Store, problems: Problems, interval: float) -> None:
         self._channel = channel
         self._store = store
+        self._problems = problems
         self._interval = interval
         self._asked = asyncio.Event()
-        self.problem: str | None = None
-        """Why the latest round failed."""
 
     def ask(self) -> None:
         self._asked.set()
@@ -52,13 +52,13 @@ class CatchUp:
             try:
                 await self._wait()
                 await self._store.exclusively(f"catch up:{self._channel.name}", self._round, waiting=lambda: None)
-                pause, self.problem = 0, None
+                pause = 0
             except Exception as error:
                 cause, expected = redact(str(error) or type(error).__name__), isinstance(error, Problem | TimeoutError)
-                self.problem = f"It cannot look for missed messages, and keeps trying. {cause}"
+                self._problems.note("catch_up", f"It cannot look for missed messages, and keeps trying. {cause}")
                 log.warning("The channel %s could not catch up: %s", self._channel.name, cause, exc_info=not expected)
                 pause = min(pause * 2 or FIRST_PAUSE, self._interval)
-                await asyncio.sleep(pause)
+                await self._problems.pause("catch_up", pause)
                 self.ask()
 
     async def _wait(self) -> None:
@@ -87,3 +87,4 @@ class CatchUp:
         if faults:
             raise faults[0]
         await self._store.write(catch_ups.finish, channel.name, current.began_at)
+        self._problems.note("catch_up", None)

@@ -16,6 +16,7 @@ from engine.sessions import catch_ups
 from engine.store import Store, Vault, resources
 from engine.store.resources import Stored
 from engine.usage import Quota
+from router.routing import problems
 from router.routing.running_channel import RunningChannel
 
 SWEEP_SECONDS = 2.5
@@ -67,6 +68,7 @@ class Channels(Service):
         await self._store.configure(resources.remove, Channel.resource_kind, name)
         await self.current(name)
         await self._store.write(catch_ups.forget, name)
+        await self._store.write(problems.forget, name)
         with suppress(NotFound):
             await self._store.write(resources.remove, ChannelState.resource_kind, name)
 
@@ -97,8 +99,15 @@ class Channels(Service):
         return bool(channel and type(channel.adapter).transfer is not Adapter.transfer)
 
     async def _sweep(self) -> None:
-        """A channel that another replica has changed may get no request here, and must start or stop all the same."""
+        """A channel that another replica has changed may get no request here, and must start or stop all the same.
+
+        It must also know the problems that others have found, or it could not end them.
+        """
         wanted = {each.name: each.value for each in await self.stored()}
         for name in [*wanted, *self._running.keys() - wanted.keys()]:
             if name not in self._running or self._running[name].config != wanted.get(name):
                 await self.current(name)
+        troubled = await self._store.read(problems.troubled) if self._running else set()
+        for name, channel in list(self._running.items()):
+            if name in troubled or not channel.problems.is_empty:
+                await channel.problems.refresh()

@@ -118,5 +118,5 @@ class Outbox(Service):
         if not isinstance(outcome, Sent):  # The platform's reason may quote the text. The receipt has it.
             log.warning("%s was not delivered on %s: %s", outgoing.id, parcel.channel, type(outcome).__name__)
         if channel and isinstance(outcome, Rejected) and outcome.by_credentials:
-            channel.report(outcome.reason)
+            channel.report(outcome.reason, "credentials")
         return attempt

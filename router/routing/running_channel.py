@@ -11,7 +11,7 @@ from channels.contract import Json, Rate
 from channels.kit.rates import Rates
 from engine.base.redaction import redact
 from engine.base.tasks import Tasks
-from engine.errors import Unavailable
+from engine.errors import Problem, Unavailable
 from engine.guard import Guard
 from engine.messages import Inbound, Origin, Signal
 from engine.sessions import RestorePause, catch_ups, held_messages, transcript
@@ -19,6 +19,7 @@ from engine.sessions.catch_ups import Round
 from engine.store import Store, Vault, resources
 from engine.turns import Runner
 from router.routing.catch_up import CatchUp
+from router.routing.problems import Problems, Source
 
 if TYPE_CHECKING:
     from engine.live.relay import Relay  # It loads the Redis client.
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 LONGEST_PAUSE = 60
 FAREWELL_SECONDS = 5
 LAST_SENT = 10
+CHECK_SECONDS = 30
+RECHECK_SECONDS = 60
 
 
 class RunningChannel:
@@ -50,14 +53,15 @@ class RunningChannel:
         self.config = config
         self.guard = guard
         self.webhook_url = public_url and f"{public_url}/hooks/{name}"
-        self._reported: str | None = None
         self._store = store
         self._vault = vault
         self._receive = receive
         self._restore_pause = restore_pause
         self._origin = config.origin(name)
         self._tasks = Tasks()
+        self.problems = Problems(store, self._tasks, name, vault.derive_lasting(f"channel {config.model_dump_json()}"))
         self._pause = 0
+        self._own_failure: str | None = None
         self.rates = Rates(name, relay)
         self._catch_up: CatchUp | None = None
         self.adapter = config.adapter(self)
@@ -65,7 +69,18 @@ class RunningChannel:
 
     @property
     def problem(self) -> str | None:
-        return self._reported or (self._catch_up.problem if self._catch_up else None)
+        return self.problems.first
+
+    async def check(self) -> str | None:
+        """Try the credentials, and then whatever else has failed. Gives what works, or None if they do not."""
+        await self.problems.refresh()
+        if works := await self._try_credentials():
+            retrying: list[Source] = ["adapter"] if self._listener and not self._listener.done() else []
+            if self._catch_up and self.problems.of("catch_up"):
+                self._catch_up.ask()
+                retrying.append("catch_up")
+            await self.problems.retry(retrying)
+        return works
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Sessions are stored concurrently, so that a batch shares commits, unless a session changes its key."""
@@ -92,7 +107,7 @@ class RunningChannel:
         if self._catch_up:
             self._catch_up.ask()
         elif self.adapter.catch_up_seconds:
-            self._catch_up = CatchUp(self, self._store, self.adapter.catch_up_seconds)
+            self._catch_up = CatchUp(self, self._store, self.problems, self.adapter.catch_up_seconds)
             self._tasks.start(self._catch_up.run())
 
     async def pace(self, rate: Rate) -> None:
@@ -116,15 +131,16 @@ class RunningChannel:
         await self._store.write(resources.put, self._vault, self.name, kept)
 
     async def exclusively(self, work: Callable[[], Awaitable[None]]) -> None:
-        await self._store.exclusively(f"channel:{self.name}", work, waiting=lambda: self.report(None))
+        await self._store.exclusively(f"channel:{self.name}", work, waiting=self._stand_by)
 
-    def report(self, problem: str | None) -> None:
-        problem = problem and redact(problem)
-        if problem and problem != self._reported:
-            log.warning("The channel %s has a problem: %s", self.name, problem)
-        self._reported = problem
-        if not problem:
+    def report(self, problem: str | None, source: Source = "adapter") -> None:
+        is_news = self.problems.note(source, problem)
+        if problem and is_news:
+            log.warning("The channel %s has a problem: %s", self.name, redact(problem))
+        if not problem and source == "adapter":
             self._pause = 0
+            if is_news:  # A check may have failed for the same cause.
+                self.problems.hurry("credentials")
 
     async def stop_listening(self) -> None:
         await self._tasks.cancel()
@@ -153,20 +169,49 @@ class RunningChannel:
         for item in items:
             await self._receive(self._origin, item)
 
+    def _stand_by(self) -> None:
+        """Another replica listens. That ends a failure of this one, but says nothing of how the other fares."""
+        if self._own_failure and self._own_failure == self.problems.of("adapter"):
+            self.report(None)
+        self._own_failure, self._pause = None, 0
+
+    async def _try_credentials(self) -> str | None:
+        works = problem = None
+        try:
+            async with asyncio.timeout(CHECK_SECONDS):
+                works = redact(await self.adapter.check()) or "It works."
+        except Problem as error:
+            problem = error.message
+        except TimeoutError:
+            problem = f"The platform did not answer within {CHECK_SECONDS} seconds."
+        self.report(problem, "credentials")
+        return works
+
+    async def _recheck(self) -> None:
+        """What is mended on the platform sends us no word."""
+        while True:
+            if self.problems.of("credentials"):
+                await self._try_credentials()
+            await self.problems.pause("credentials", RECHECK_SECONDS)
+
     async def _run(self) -> None:
         await self._restore_pause.wait()
+        heard = self.problems.heard["adapter"]
+        await self.problems.refresh()
+        self._tasks.start(self._recheck())
         while True:
-            before = self._reported
             try:
                 await self.adapter.run()
             except Unavailable as error:  # Our database is at fault, so try again soon.
                 self.report(error.message)
-                await asyncio.sleep(1)
+                pause = 1
             except Exception as error:
                 self.report(str(error) or type(error).__name__)
-                self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
-                await asyncio.sleep(self._pause)
+                pause = self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE)
             else:
-                if self._reported == before:  # A problem reported meanwhile is newer than this success.
+                if self.problems.heard["adapter"] == heard:  # A problem reported meanwhile is newer than this success.
                     self.report(None)
                 return
+            self._own_failure = self.problems.of("adapter")
+            await self.problems.pause("adapter", pause)
+            heard = self.problems.heard["adapter"]

@@ -1,7 +1,6 @@
 """One request of a visitor. It names no session: the visitor's token decides which one it reaches."""
 
 import logging
-import math
 import time
 from dataclasses import dataclass
 from typing import TypeVar
@@ -10,7 +9,6 @@ from channels.config import Channel
 from channels.web.config import Visitor, WebChannel
 from channels.web.share import Share, no_such_chat
 from engine.agents import Snapshot, stored_agents
-from engine.base.ids import digest
 from engine.base.units import DAY, MEGABYTE
 from engine.errors import NotFound, Problem
 from engine.sessions import Session, transcript
@@ -67,8 +65,7 @@ class Visit:
             Quota(f"minute:{place}", channel.address_messages_per_minute, 60, "rate_limited"),
         ]
         if isinstance(channel, Share):
-            link = f"link:{digest(channel.code(self.name))}"
-            found.insert(0, Quota(link, channel.message_limit or math.inf, None, "link_used_up"))
+            found.insert(0, channel.link_quota(self.name))
         return found
 
     async def look_for_proxy(self, channels: Channels, refusal: Problem | None = None) -> None:

@@ -36,7 +36,7 @@ async def delete_the_session(site):
 
 @on(LiveChat, Chatwoot, EventsApi, SocketMode)
 async def test_a_server_that_could_not_be_reached_catches_up_by_itself(platform, site, monkeypatch):
-    monkeypatch.setattr(running_channel, "CatchUp", lambda channel, store, _: CatchUp(channel, store, 0.1))
+    monkeypatch.setattr(running_channel, "CatchUp", lambda *parts: CatchUp(*parts[:-1], 0.1))
     await site.publish(greeting=False)
     await platform.connect(site)
     platform.event(1, "Is anybody there?")

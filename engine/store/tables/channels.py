@@ -13,6 +13,16 @@ catch_ups = Table(
     Column("tried_at", Double, nullable=False),  # When a catch-up last began or ended; 0 if one was asked for.
 )
 
+# What keeps a channel from working, as any replica last found it.
+channel_problems = Table(
+    "channel_problems",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("settings", Text, primary_key=True),  # A keyed hash of the settings under which it was found.
+    Column("source", Text, primary_key=True),
+    Column("problem", Text, nullable=False),
+)
+
 # The dedupe records of what was deleted, so that a platform cannot bring it back.
 erased_deliveries = Table(
     "erased_deliveries",

@@ -12,8 +12,6 @@ from pydantic import RootModel, ValidationError
 from channels.config import Channel, kinds
 from channels.web.config import WebChannel
 from engine.base.dumps import dump_of
-from engine.base.redaction import redact
-from engine.errors import Problem
 from engine.sessions import outbox
 from engine.store import resources
 from engine.store.resources import Saved, Stored
@@ -23,25 +21,31 @@ from router.api.services import Call
 from router.http import revisions
 from router.http.endpoints import Endpoints
 from router.http.parsers import invalid, parse_body
+from router.routing.channel_state import Condition, State, condition
+from router.routing.running_channel import RunningChannel
 from router.visitors import proxies
 
 endpoints = Endpoints()
-
-CHECK_SECONDS = 30
 
 _JsonObject = RootModel[dict[str, Any]]
 
 
 class ChannelCheck(Struct):
     ok: bool
+    """True in the states `running` and `unpublished`."""
     detail: str
     """What works, or what to do."""
+    state: State
+    accepted: bool
+    """Whether the platform has accepted the credentials and the set-up, whatever else is wrong."""
 
 
 class ChannelHealth(TypedDict):
     """A channel's view also has the settings of its kind, and what is needed to put it to use, such as its link."""
 
+    state: State
     problem: str | None
+    """Why the state is not `running`, and what to do."""
     tokens_today: int
 
 
@@ -54,7 +58,7 @@ class ChannelList(TypedDict):
 
 @endpoints.get("/api/channels", Access.READ)
 async def list_channels(call: Call) -> ChannelList:
-    """All channels, each with its `problem` if it has one."""
+    """All channels, each with its `state`, and its `problem` if it has one."""
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, Channel)
     return {"channels": [await _view(call, channel) for channel in stored]}
 
@@ -76,6 +80,8 @@ async def put_channel(call: Call, name: str, body: bytes) -> ChannelView:
         call.engine.guard.check(channel.endpoint)
     await asyncio.to_thread(channel.load_adapter)
     stored = await revisions.save(call, name, channel)
+    if running := await call.app.channels.current(name):
+        await running.problems.forget_earlier()
     await call.engine.store.write(outbox.retry_channel, name)
     await call.app.outbox.sweep()
     return await _view(call, stored) | stored.value.shown_once(f"{call.base_url}/hooks/{name}")
@@ -83,18 +89,14 @@ async def put_channel(call: Call, name: str, body: bytes) -> ChannelView:
 
 @endpoints.post("/api/channels/{name}/check", Access.EDIT)
 async def check_channel(call: Call, name: str) -> ChannelCheck:
-    """Try the channel's credentials and its set-up on the platform."""
+    """Try the channel's credentials and its set-up on the platform. What is found becomes its `state`."""
     channel = await call.app.channels.require(name)
     call.engine.pause.refuse()
-    if isinstance(channel.config, WebChannel) and (shared := channel.problem or proxies.by_settings(call.app.settings)):
-        return ChannelCheck(False, shared)
-    try:
-        async with asyncio.timeout(CHECK_SECONDS):
-            return ChannelCheck(True, redact(await channel.adapter.check()))
-    except Problem as problem:
-        return ChannelCheck(False, redact(problem.message))
-    except TimeoutError:
-        return ChannelCheck(False, f"The platform did not answer within {CHECK_SECONDS} seconds.")
+    works = await channel.check()
+    found = await _condition(call, name, channel.config, channel)
+    if works and found.state in ("running", "unpublished"):
+        return ChannelCheck(True, f"{works} {found.problem or ''}".strip(), found.state, True)
+    return ChannelCheck(False, found.problem or "It has just begun to work. Check it again.", found.state, bool(works))
 
 
 @endpoints.delete("/api/channels/{name}", Access.EDIT)
@@ -106,5 +108,15 @@ async def delete_channel(call: Call, name: str) -> None:
 async def _view(call: Call, stored: Stored[Channel]) -> ChannelView:
     running = await call.app.channels.current(stored.name)
     spent = await call.engine.store.read(budgets.spent, stored.value.origin(stored.name).budget or "", time.time())
-    health = ChannelHealth(problem=running.problem if running else None, tokens_today=spent)
+    found = await _condition(call, stored.name, stored.value, running)
+    health = ChannelHealth(state=found.state, problem=found.problem, tokens_today=spent)
     return {**stored.view(), **health, **stored.value.details(stored.name, call.base_url)}
+
+
+async def _condition(call: Call, name: str, channel: Channel, running: RunningChannel | None) -> Condition:
+    if running:
+        await running.problems.refresh()
+    problem = running.problem if running else None
+    if isinstance(channel, WebChannel):
+        problem = problem or proxies.by_settings(call.app.settings)
+    return await call.engine.store.read(condition, name, channel, problem, call.engine.pause.holds)

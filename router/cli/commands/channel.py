@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from router.cli.commands.doctor import check_channel
 from router.cli.options import Url, checked_name, connect
 from router.cli.output import Failed, one_line, print_table
 
@@ -39,16 +38,19 @@ def add(
         raise Failed(f"There is a channel named {name!r} already. Choose another name, or add --replace.")
     channel = admin.put(path, values | channel_fields.ask_for_missing(model, values))
     try:
-        print(f"Saved the channel {name}. {one_line(check_channel(admin, channel))}")
+        outcome = admin.post(f"{path}/check")
+        if not outcome["accepted"]:
+            raise Failed(outcome["detail"])
     except Failed as error:
         if old:
             print(channel_fields.report(channel))  # It may hold what is shown only once.
             raise Failed(f"The channel was replaced, but does not work: {error}") from None
         admin.delete(path)
         raise Failed(f"The channel was not added: {error}") from None
+    print(f"Saved the channel {name}. {one_line(outcome['detail'])}")
     print(channel_fields.report(channel))
     if not is_live:
-        print(f"{agent} answers there once it is published: `stellwerk publish {agent}`.")
+        print(f"To publish it: `stellwerk publish {agent}`.")
 
 
 @commands.command("fields")
@@ -68,11 +70,12 @@ def list_channels(url: Url = None) -> None:
             found["kind"],
             found["agent"],
             f"{found['tokens_today']:,} of {found['daily_tokens']:,}",
+            found["state"],
             found["problem"] or "",
         )
         for found in connect(url).get("/api/channels")["channels"]
     ]
-    print_table([("NAME", "KIND", "AGENT", "TOKENS TODAY", "PROBLEM"), *rows])
+    print_table([("NAME", "KIND", "AGENT", "TOKENS TODAY", "STATE", "PROBLEM"), *rows])
 
 
 @commands.command()

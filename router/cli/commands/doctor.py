@@ -34,7 +34,7 @@ def doctor(url: Url = None) -> None:
             (f"{kind} {it['name']}", check, it) for kind, path, key, check in _KINDS for it in admin.get(path)[key]
         ]
     if status["paused"]:  # Checking a channel may set it up on its platform.
-        parts = [part for part in parts if part[1] is not check_channel]
+        parts = [part for part in parts if part[1] is not _channel]
         parts.insert(1, ("channels", _paused, status["paused"]))
     failures = 0
     with ThreadPoolExecutor(8) as pool:
@@ -81,7 +81,7 @@ def _mcp_server(admin: "Admin", server: dict[str, Any]) -> str:
     return f"it offers {len(tools)} tool{'' if len(tools) == 1 else 's'}."
 
 
-def check_channel(admin: "Admin", channel: dict[str, Any]) -> str:
+def _channel(admin: "Admin", channel: dict[str, Any]) -> str:
     outcome = admin.post(f"/api/channels/{channel['name']}/check")
     if not outcome["ok"]:
         raise Failed(outcome["detail"])
@@ -104,6 +104,6 @@ def _agent(admin: "Admin", agent: dict[str, Any]) -> str:
 _KINDS: list[tuple[str, str, str, Check]] = [
     ("profile", "/api/profiles", "profiles", _profile),
     ("MCP server", "/api/mcp-servers", "mcp_servers", _mcp_server),
-    ("channel", "/api/channels", "channels", check_channel),
+    ("channel", "/api/channels", "channels", _channel),
     ("agent", "/api/agents", "agents", _agent),
 ]

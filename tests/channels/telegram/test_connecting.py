@@ -3,6 +3,7 @@
 import pytest
 
 from engine.errors import Unavailable
+from router.routing.problems import Problems
 from tests.channels.admin import check, problem
 from tests.channels.platforms import Hook
 from tests.channels.platforms.telegram import HEADER
@@ -98,7 +99,34 @@ async def test_without_a_public_url_the_webhook_is_the_operators(line, api, site
 async def test_a_wrong_token_is_named_as_the_cause(line, site):
     await line.connect(site, bot_token="1:wrong")
     assert "@BotFather" in await until(lambda: problem(site))
-    assert await check(site) == {"ok": False, "detail": await problem(site)}
+    refusal = {"ok": False, "accepted": False, "state": "needs_attention"}
+    assert await check(site) == {**refusal, "detail": await problem(site)}
+
+
+async def test_a_check_does_not_wait_out_the_listeners_pause(platform, api, site, monkeypatch):
+    pause = Problems.pause
+    monkeypatch.setattr(Problems, "pause", lambda problems, source, _: pause(problems, source, 3600))
+    monkeypatch.setattr("router.routing.problems.RETRY_SECONDS", 3600)
+    await site.publish()
+    await platform.connect(site, mode="polling", bot_token="1:later")
+    await until(lambda: problem(site))
+    api.token = "1:later"
+    assert (await check(site))["ok"]
+    assert await problem(site) is None
+
+
+async def test_a_failed_check_is_repeated_until_it_passes(platform, api, site, monkeypatch):
+    monkeypatch.setattr("router.routing.running_channel.RECHECK_SECONDS", 0.02)
+    await site.publish()
+    await platform.connect(site)
+    token, api.token = api.token, "revoked"
+    assert not (await check(site))["ok"]
+    api.token = token
+
+    async def is_well():
+        return not await problem(site)
+
+    await until(is_well)
 
 
 async def test_the_command_menu_is_set_unless_the_operator_has_one(line, api, site):

@@ -57,7 +57,8 @@ async def test_an_unlisted_proxy_is_named_at_the_first_message(site, channel, re
     said = await problem(site)
     assert f"proxy at {named} that is not in the setting trusted_proxies" in said
     assert said in caplog.text
-    assert ok(await site.admin.post("/api/channels/site/check")) == {"ok": False, "detail": said}
+    checked = ok(await site.admin.post("/api/channels/site/check"))
+    assert (checked["ok"], checked["detail"]) == (False, said)
 
     alerts = site.app.alerts
     for step in (alerts.look, alerts.look, alerts.post):

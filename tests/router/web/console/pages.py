@@ -35,6 +35,11 @@ async def shows(scope, text):
     await expect(scope.get_by_text(text).filter(visible=True).first).to_be_visible()
 
 
+async def comes_back_to(page):
+    """The person returns from another window, whereupon the console reads anew what it shows."""
+    await page.evaluate("dispatchEvent(new Event('focus'))")
+
+
 async def copyable(scope, label):
     """The value that is offered for copying under this label."""
     return await scope.get_by_role("figure", name=label).locator("code").inner_text()

@@ -5,14 +5,9 @@ import re
 
 from playwright.async_api import expect
 
-from tests.router.web.console.pages import button, copyable, dialog, field, link, shows, signed_in
+from tests.router.web.console.pages import button, comes_back_to, copyable, dialog, field, link, shows, signed_in
 from tests.site import ok
 from tests.standins.shop_api import ShopApi
-
-
-async def comes_back_to(page):
-    """The person returns from another window, whereupon the console reads anew what it shows."""
-    await page.evaluate("dispatchEvent(new Event('focus'))")
 
 
 async def asked(page, action, agree=False):

@@ -1,19 +1,28 @@
 import found from "all:./guides";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Agent } from "../../server";
-import { api, path, useLoad } from "../api";
+import { api, LIST_SECONDS, path, useLoad } from "../api";
 import { compact, inWords } from "../format";
 import { useBaseUrl } from "../me";
 import { type Guide, inOrder } from "../plugin";
 import { Button } from "../ui/Button";
-import { Badge, Effect, Item, Loaded, Note } from "../ui/blocks";
+import { Badge, Effect, Item, Loaded, Note, type Tone } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { ICONS, Icon } from "../ui/Icon";
 import { type Channel, useKinds } from "./channel";
-import { CheckResult, check, type Outcome, SetUp } from "./SetUp";
+import { check, SetUp } from "./SetUp";
 
 const GUIDES = inOrder<Guide>(found);
-const REFRESH_SECONDS = 10;
+
+const STATES: Record<Channel["state"], [string, Tone]> = {
+  running: ["Running", "good"],
+  paused: ["Paused", "warn"],
+  expired: ["Expired", "warn"],
+  used_up: ["Used up", "warn"],
+  needs_attention: ["Needs attention", "bad"],
+  unpublished: ["Agent not published", "warn"],
+  budget_spent: ["Budget spent", "warn"],
+};
 
 function guideOf(kind: string): Guide {
   const plain = { kind, title: inWords(kind), summary: "", order: 100, icon: ICONS.channel, fields: [] };
@@ -22,7 +31,7 @@ function guideOf(kind: string): Guide {
 
 /** The channels of these agents, and the kinds that can be added. */
 export function Channels({ agents, only }: { agents: Agent[]; only?: string }) {
-  const list = useLoad("/api/channels", REFRESH_SECONDS);
+  const list = useLoad("/api/channels", LIST_SECONDS);
   const guides = inOrder<Guide>([...useKinds().keys()].map(guideOf));
   const [editing, edit] = useState<{ guide: Guide; channel?: Channel }>();
   return (
@@ -36,7 +45,6 @@ export function Channels({ agents, only }: { agents: Agent[]; only?: string }) {
                 <Row
                   key={channel.name}
                   channel={channel}
-                  isLive={agents.some((agent) => agent.name === channel.agent && agent.live_version)}
                   edit={() => edit({ guide: guideOf(channel.kind), channel })}
                   reload={list.reload}
                 />
@@ -73,17 +81,28 @@ export function Channels({ agents, only }: { agents: Agent[]; only?: string }) {
   );
 }
 
-function Row({ channel, isLive, edit, reload }: { channel: Channel; isLive: boolean; edit(): void; reload(): void }) {
+function Row({ channel, edit, reload }: { channel: Channel; edit(): void; reload(): Promise<void> }) {
   const { name, agent, problem, tokens_today: spent, daily_tokens: budget } = channel;
   const { title, icon, isLocal, Use } = guideOf(channel.kind);
   const hook = `${useBaseUrl()}/hooks/${name}`;
-  const [checked, setChecked] = useState<Outcome>();
+  const [words, tone] = STATES[channel.state];
+  // What a check has found to work is shown only until the channel or its state changes. A failure is its state.
+  const [works, setWorks] = useState<{ detail: string; about: string }>();
+  const about = ({ state }: Pick<Channel, "state">) => `${channel.updated_at} ${state}`;
+  useEffect(() => setWorks((last) => (last?.about === about(channel) ? last : undefined)), [about(channel)]);
+  const checkNow = async () => {
+    setWorks(undefined);
+    const outcome = await check(name);
+    await reload();
+    if (outcome.ok) setWorks({ detail: outcome.detail, about: about(outcome) });
+  };
+  const worksNow = works?.about === about(channel) && works.detail;
   return (
     <Item
       icon={icon}
       title={
         <>
-          {name} <Health channel={channel} isLive={isLive} failed={checked?.ok === false} />
+          {name} <Badge tone={tone}>{words}</Badge>
         </>
       }
       lead={
@@ -94,7 +113,7 @@ function Row({ channel, isLive, edit, reload }: { channel: Channel; isLive: bool
       actions={
         <>
           {!isLocal && (
-            <Button label={`Check ${name}`} onClick={() => check(name).then(setChecked).then(reload)}>
+            <Button label={`Check ${name}`} onClick={checkNow}>
               Check
             </Button>
           )}
@@ -115,18 +134,8 @@ function Row({ channel, isLive, edit, reload }: { channel: Channel; isLive: bool
         <progress class="budget" value={spent} max={budget} aria-label="Today's budget" />
         {compact(spent)} of {compact(budget)} tokens today
       </div>
-      {problem && <Note tone="bad">{problem}</Note>}
-      {checked && <CheckResult outcome={checked} />}
+      {worksNow ? <Note tone="good">{worksNow}</Note> : problem && <Note tone={tone}>{problem}</Note>}
       {Use && <Use channel={channel} hook={hook} reload={reload} />}
     </Item>
   );
-}
-
-function Health({ channel, isLive, failed }: { channel: Channel; isLive: boolean; failed: boolean }) {
-  if (channel.problem || failed) return <Badge tone="bad">Needs attention</Badge>;
-  if (typeof channel.expires_at === "string" && new Date(channel.expires_at) < new Date())
-    return <Badge tone="warn">Expired</Badge>;
-  if (!isLive) return <Badge tone="warn">Agent not published</Badge>;
-  if (channel.tokens_today >= channel.daily_tokens) return <Badge tone="warn">Budget spent until midnight UTC</Badge>;
-  return <Badge tone="good">Running</Badge>;
 }

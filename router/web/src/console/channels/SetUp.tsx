@@ -1,6 +1,6 @@
 // The guided form that adds or edits a channel, and then checks it.
 
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { ChannelCheck } from "../../server";
 import { api, explain, path } from "../api";
 import { freeName } from "../format";
@@ -16,14 +16,19 @@ import { NewName, refuseTaken, Select } from "../ui/fields";
 import { SchemaFields } from "../ui/SchemaFields";
 import { type Channel, saveChannel, useKinds } from "./channel";
 
-export type Outcome = ChannelCheck;
-
-export function check(name: string): Promise<Outcome> {
-  return api.post<Outcome>(path`/api/channels/${name}/check`).catch((error) => ({ ok: false, detail: explain(error) }));
+export function check(name: string): Promise<ChannelCheck> {
+  return api.post<ChannelCheck>(path`/api/channels/${name}/check`);
 }
 
-export function CheckResult({ outcome }: { outcome: Outcome }) {
-  return <Note tone={outcome.ok ? "good" : "bad"}>{outcome.detail || "It works."}</Note>;
+/** Checks the channel as soon as it is shown. */
+function Checked({ name, reload }: { name: string; reload(): Promise<void> }) {
+  const [outcome, setOutcome] = useState<Pick<ChannelCheck, "ok" | "detail">>();
+  useEffect(() => {
+    check(name)
+      .then(setOutcome, (error) => setOutcome({ ok: false, detail: explain(error) }))
+      .then(reload);
+  }, []);
+  return outcome ? <Note tone={outcome.ok ? "good" : "bad"}>{outcome.detail}</Note> : <Note>Checking it…</Note>;
 }
 
 interface Props {
@@ -42,7 +47,6 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
   const [typedName, setName] = useState<string>();
   const { public_url } = useMe();
   const [saved, setSaved] = useState(false);
-  const [checked, setChecked] = useState<Outcome>();
   const name = channel?.name ?? typedName ?? freeName(`${String(values.agent).slice(0, 48)}-${guide.kind}`, taken);
   const hook = `${useBaseUrl()}/hooks/${name}`;
 
@@ -51,16 +55,15 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
     const answer = await saveChannel(name, values, channel);
     setChannel({ webhook_url: channel?.webhook_url, ...answer });
     setValues(known(schema, answer));
-    setChecked(undefined);
     setSaved(true);
-    if (!guide.isLocal) check(name).then(setChecked).then(reload);
   };
   if (saved && channel) {
     const finish = () => reload().then(close);
     return (
       <Dialog title={`${name} is saved`} wide onClose={finish}>
         <Form submit="Done" onSubmit={finish} beside={<Button onClick={() => setSaved(false)}>Change settings</Button>}>
-          {checked ? <CheckResult outcome={checked} /> : !guide.isLocal && <Note>Checking it…</Note>}
+          {!guide.isLocal && <Checked name={name} reload={reload} />}
+          {guide.isLocal && channel.problem && <Note tone="warn">{channel.problem}</Note>}
           {typeof channel.webhook_url === "string" && (
             <Copy
               label={`Paste this webhook URL into ${guide.title}. Copy it now: it is not shown again`}
