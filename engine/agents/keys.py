@@ -100,9 +100,12 @@ def webhook(conn: Connection, vault: Vault, key_id: str) -> tuple[str, str] | No
     return row.webhook_url, vault.unseal(row.secrets, "key", key_id, row.webhook_url)["webhook_secret"]
 
 
-def revoke(conn: Connection, agent: str, key_id: str) -> None:
-    if not conn.execute(delete(api_keys).where(api_keys.c.agent == agent, api_keys.c.id == key_id)).rowcount:
+def revoke(conn: Connection, agent: str, key_id: str) -> dict[str, str]:
+    """Gives the `label` and the `hint` by which people knew it."""
+    gone = delete(api_keys).filter_by(agent=agent, id=key_id).returning(*api_keys.c["label", "hint"])
+    if not (row := conn.execute(gone).first()):
         raise NotFound("not_found", f"The agent {agent!r} has no key {key_id!r}.")
+    return row._asdict()
 
 
 def _select(conn: Connection, condition: ColumnElement[bool]) -> list[Key]:

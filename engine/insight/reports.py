@@ -75,3 +75,18 @@ class Reports:
 
     async def dismiss_unanswered(self, number: int) -> None:
         await self._store.write(unanswered.dismiss, number)
+
+    async def question_for(self, base: str, number: int) -> str | None:
+        """The question of an entry that is about to be answered in this base."""
+        return await self._store.read(unanswered.question_for, base, number)
+
+    async def close_answered(self, base: str, questions: Sequence[str], number: int | None = None) -> None:
+        """The base has got an answer to these questions. Take off the entry `number`, and each that asks the same."""
+        if number is not None:
+            await self._store.write(unanswered.close, [number])
+        questions = list(filter(None, questions))
+        numbers = await self._store.read(unanswered.candidates, base, questions)
+        for start in range(0, len(numbers), _UNANSWERED_PER_READ):
+            some = numbers[start : start + _UNANSWERED_PER_READ]
+            if equal := await self._store.read(unanswered.asking, some, questions):
+                await self._store.write(unanswered.close, equal)

@@ -1,5 +1,6 @@
 """Knowledge bases: their documents and web sources, searching them, and citing what was found."""
 
+from engine.knowledge.answers import SavedAnswer, Saving
 from engine.knowledge.bases import Base, KnowledgeBase
 from engine.knowledge.contents import Document, Hit, Import
 from engine.knowledge.editor import KnowledgeEditor
@@ -16,6 +17,8 @@ __all__ = [
     "KnowledgeBase",
     "KnowledgeEditor",
     "Library",
+    "SavedAnswer",
+    "Saving",
     "SourceView",
     "WebSource",
     "bases",

@@ -2,7 +2,8 @@
 
 from sqlalchemy import Connection
 
-from engine.knowledge import bases, contents, sources, versions
+from engine.knowledge import answers, bases, contents, sources, versions
+from engine.knowledge.answers import SavedAnswer, Saving
 from engine.knowledge.bases import Base, KnowledgeBase, Size
 from engine.knowledge.contents import Document, Hit, Import
 from engine.knowledge.library import Library
@@ -57,6 +58,14 @@ class KnowledgeEditor:
         await self._store.read(contents.get, base, "", filename)
         await self._store.write(versions.drop, base, versions.named(base, "", filename))
         await self._library.jobs.sweep(base)
+
+    async def answer(self, name: str, document: str) -> SavedAnswer:
+        return await self._store.read(answers.get, name, document)
+
+    async def save_answer(self, saving: Saving) -> Document:
+        """The base is created if need be."""
+        await self._store.read(saving.check)  # A save that changes nothing never gets to its commit.
+        return await self._library.put_document(saving.base, saving.file, saving.commit)
 
     async def passages(self, name: str, source: str, document: str, offset: int, limit: int) -> list[Hit]:
         return await self._store.read(contents.read, await self.base(name), source, document, offset, limit)

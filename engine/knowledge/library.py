@@ -55,26 +55,20 @@ class Library(Service):
         spaces = [(base, self.space(base) if by_meaning else None) for base in among]
         return await self.searcher.search(spaces, query, limit, progress)
 
-    async def put_document(self, name: str, file: File) -> Document:
+    async def put_document(
+        self, name: str, file: File, fence: Callable[[Connection], None] = lambda _: None
+    ) -> Document:
         """Add or replace a document, and create the base if need be. It is searchable when this returns."""
         store = self._store
         known = await store.lookup(bases.find, name)
         base = known or await store.configure(bases.ensure, self._vault, name)
         try:
-            await self.take_in(base, file)
+            await self.take_in(base, file, fence)
         except Exception:
             if not known:
                 await store.configure(bases.remove_if_untouched, name)
             raise
         return await store.read(contents.get, base, "", file.name)
-
-    async def add_answer(self, name: str, question: str, answer: str, link: str | None = None) -> Document:
-        """Add a question with its answer, as a document of its own. The same question replaces it."""
-        question = " ".join(question.split())
-        content = f"{question}\n\n{answer}".encode()
-        return await self.put_document(
-            name, File(f"answer-{digest(question.casefold())[:12]}.txt", "text", content, question, link)
-        )
 
     async def take_in(self, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None) -> jobs.Found:
         store = self._store

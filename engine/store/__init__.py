@@ -32,6 +32,7 @@ __all__ = [
     "files",
     "key_file",
     "locate",
+    "matching",
     "migrate",
     "one_at_a_time",
     "open_store",

@@ -6,7 +6,19 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Executable, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Text,
+    case,
+    delete,
+    func,
+    insert,
+    select,
+    type_coerce,
+    update,
+)
 
 from engine.errors import (
     Conflict,
@@ -19,14 +31,20 @@ from engine.errors import (
     Unauthorized,
     Unavailable,
 )
-from engine.store import Store
+from engine.store import Store, matching
 from engine.store.tables import NOW
-from engine.store.tables.accounts import audit_log
+from engine.store.tables.accounts import accounts, audit_log
 from router.accounts.members import Member
 
 log = logging.getLogger(__name__)
 
 _REFUSALS = (Conflict, Forbidden, Invalid, Malformed, NotFound, TooLarge, TooMany, Unauthorized)
+
+_OWN_PROFILES = "/api/me/profiles"
+_TARGET = case((audit_log.c.target.startswith(_OWN_PROFILES), _OWN_PROFILES), else_=audit_log.c.target)
+"""Owners read the log, and a personal profile is its account's alone, down to its name."""
+
+_NAMING_DETAILS = "label|hint|email|name|server|tool|case"
 
 
 class Record(Struct):
@@ -69,15 +87,29 @@ def add(conn: Connection, member: Member, action: str, target: str, details: dic
 
 
 def records(conn: Connection, limit: int, before: int | None, actor_id: str | None, text: str | None) -> list[Record]:
-    """Newest first."""
-    query, columns = select(audit_log), audit_log.c
+    """Newest first. Each word of `text` must be in the record."""
+    columns = audit_log.c
+    query = select(*(_TARGET if name == "target" else columns[name] for name in Record.__struct_fields__))
     if before is not None:
         query = query.where(columns.number < before)
     if actor_id:
         query = query.where(columns.actor_id == actor_id)
-    if text:
-        query = query.where(func.lower(columns.action + " " + columns.target).contains(text.lower(), autoescape=True))
+    query = query.where(*map(_mentions, (text or "").split()))
     return [Record(*row) for row in conn.execute(query.order_by(columns.number.desc()).limit(limit))]
+
+
+def _mentions(word: str) -> ColumnElement[bool]:
+    """Someone who has changed their name is found by the new one too."""
+    columns, details = audit_log.c, type_coerce(audit_log.c.details, Text)
+    as_shown = func.replace(columns.action, "put_", "save_", type_=Text)
+    line = (
+        columns.action + " " + as_shown + " " + _TARGET + " " + columns.actor + " " + func.coalesce(columns.token, "")
+    )
+    people = select(accounts.c.id).where(matching.contains(accounts.c.name, word) | (accounts.c.email == word.lower()))
+    in_details = details.regexp_match(f'"({_NAMING_DETAILS})":"[^"]*{matching.pattern(word)}')
+    return (
+        matching.contains(line, word) | columns.actor_id.in_(people) | (matching.contains(details, word) & in_details)
+    )
 
 
 async def _settle(store: Store, statement: Executable) -> None:

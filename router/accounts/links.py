@@ -63,9 +63,12 @@ def invitations(conn: Connection) -> list[TeamInvitation]:
     return [TeamInvitation(*row) for row in conn.execute(query)]
 
 
-def withdraw(conn: Connection, link_id: str) -> None:
-    if not conn.execute(delete(links).where(links.c.id == link_id)).rowcount:
+def withdraw(conn: Connection, link_id: str) -> str | None:
+    """Gives the address that was invited."""
+    if not (row := conn.execute(delete(links).where(links.c.id == link_id).returning(links.c.email)).first()):
         raise NotFound("not_found", f"There is no invitation {link_id!r}.")
+    email: str | None = row.email
+    return email
 
 
 def inspect(conn: Connection, vault: Vault, token: str) -> Link:

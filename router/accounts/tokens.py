@@ -67,9 +67,12 @@ def mark_used(conn: Connection, token_id: str) -> None:
     conn.execute(update(tokens).where(tokens.c.id == token_id).values(used_at=NOW))
 
 
-def revoke(conn: Connection, account_id: str, token_id: str) -> None:
-    if not conn.execute(delete(tokens).where(tokens.c.account_id == account_id, tokens.c.id == token_id)).rowcount:
+def revoke(conn: Connection, account_id: str, token_id: str) -> dict[str, str]:
+    """Gives the `label` and the `hint` by which people knew it."""
+    gone = delete(tokens).filter_by(account_id=account_id, id=token_id).returning(*tokens.c["label", "hint"])
+    if not (row := conn.execute(gone).first()):
         raise NotFound("not_found", f"You have no token {token_id!r}.")
+    return row._asdict()
 
 
 def revoke_all(conn: Connection, account_id: str) -> None:

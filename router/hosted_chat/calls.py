@@ -93,7 +93,8 @@ class Use:
         if (question := self.question) and not approved:
             raise Conflict("approval_needed", "The person must approve this call first.")
         if not (self.is_our_workspace and self.tool.only_reads):  # The desk reads all the time, unaudited.
-            await self.servers.store.write(self._record, "call_tool", by=self.caller, approved=bool(question))
+            approval = {"approved": True} if question else {}
+            await self.servers.store.write(self._record, "call_tool", by=self.caller, **approval)
         tool = Tool(self.tool.name, "", self.tool.parameters, self._send)
         toolbox = Toolbox([tool])
         call = Call("", next(iter(toolbox.tools)), msgspec.json.encode(self.arguments).decode())

@@ -37,6 +37,7 @@ documents = Table(
     Column("size", Integer, nullable=False),
     Column("passages", Integer, nullable=False),
     Column("note", Text),
+    Column("answer", Text),  # As it was typed, if the document is a question with its answer.
     Column("progress", Double, nullable=False),
     Column("space", Text, nullable=False),  # The embedding model for which it has all its vectors.
     Column("lease_until", Double, nullable=False),  # Held for the import, then for embedding.

@@ -169,7 +169,9 @@ async def create_key(call: Call, name: str, body: KeySettings) -> NewKey:
     """Make a key for the Open API. It is shown this once."""
     if body.webhook_url is not None:
         call.engine.guard.check(body.webhook_url)
-    return await call.engine.store.configure(keys.create, call.engine.vault, name, body)
+    made = await call.engine.store.configure(keys.create, call.engine.vault, name, body)
+    call.noted |= {"label": body.label, "hint": made.key[-4:]}
+    return made
 
 
 @endpoints.get("/api/agents/{name}/keys", Access.READ)
@@ -181,4 +183,4 @@ async def list_keys(call: Call, name: str) -> KeyList:
 @endpoints.delete("/api/agents/{name}/keys/{id}", Access.EDIT)
 async def revoke_key(call: Call, name: str, id: str) -> None:
     """Revoke a key. It is refused from the next request on."""
-    await call.engine.store.configure(keys.revoke, name, id)
+    call.noted |= await call.engine.store.configure(keys.revoke, name, id)

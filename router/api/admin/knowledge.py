@@ -17,6 +17,8 @@ from engine.knowledge import (
     Hit,
     Import,
     KnowledgeBase,
+    SavedAnswer,
+    Saving,
     SourceView,
     WebSource,
     bases,
@@ -41,6 +43,11 @@ class Answer(Config):
     question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
     answer: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
     link: Link | None = None
+
+
+class NewAnswer(Answer):
+    unanswered: int | None = Field(None, ge=0, lt=2**63)
+    """The id of the unanswered question that this answers, perhaps in other words."""
 
 
 class Listing(Config):
@@ -141,9 +148,34 @@ async def delete_document(call: Call, name: str, filename: str) -> None:
 
 
 @endpoints.post("/api/knowledge/{name}/answers", Access.EDIT)
-async def add_answer(call: Call, name: str, body: Answer) -> Document:
-    """Add a question with its answer, and create the base. The same question replaces the earlier answer."""
-    return await call.engine.knowledge.add_answer(name, body.question, body.answer, body.link)
+async def add_answer(call: Call, name: str, body: NewAnswer) -> Document:
+    """Add a question with its answer, and create the base. Equal unanswered questions are taken off their list.
+
+    The same question replaces the earlier answer, unless the request has the header `If-Match: 0`.
+    """
+    asked = await call.engine.reports.question_for(name, body.unanswered) if body.unanswered is not None else None
+    saving = Saving(name, body.question, body.answer, body.link, revisions.unchanged(call))
+    document = await call.engine.knowledge_editor.save_answer(saving)
+    await call.engine.reports.close_answered(name, [body.question, asked or ""], body.unanswered)
+    return document
+
+
+@endpoints.get("/api/knowledge/{name}/answers/{filename}", Access.READ)
+async def get_answer(call: Call, name: str, filename: str) -> SavedAnswer:
+    """A question with its answer, by the name of its document."""
+    return await call.engine.knowledge_editor.answer(name, filename)
+
+
+@endpoints.put("/api/knowledge/{name}/answers/{filename}", Access.EDIT)
+async def put_answer(call: Call, name: str, filename: str, body: Answer) -> Document:
+    """Change a question or its answer. With another question, the document gets another name.
+
+    With the header `If-Match: <updated_at>`, it is refused if someone else has saved it since.
+    """
+    saving = Saving(name, body.question, body.answer, body.link, revisions.unchanged(call), edits=filename)
+    document = await call.engine.knowledge_editor.save_answer(saving)
+    await call.engine.reports.close_answered(name, [body.question])
+    return document
 
 
 @endpoints.get("/api/knowledge/{name}/passages", Access.READ)

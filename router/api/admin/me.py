@@ -78,4 +78,4 @@ async def create_token(call: Call, body: TokenSettings) -> NewToken:
 @endpoints.delete("/api/me/tokens/{id}", Access.SIGNED_IN)
 async def revoke_token(call: Call, id: str) -> None:
     """Revoke a token. It is refused from the next request on."""
-    await call.engine.store.configure(tokens.revoke, call.member.id, id)
+    call.noted |= await call.engine.store.configure(tokens.revoke, call.member.id, id)

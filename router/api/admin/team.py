@@ -31,7 +31,7 @@ class Inviting(Config):
 class AuditQuery(Config):
     actor_id: str | None = Field(None, max_length=200)
     q: str | None = Field(None, max_length=200)
-    """Part of the action or the target."""
+    """Words to find in the action, the target, a person's name or address, or the label of a token or key."""
     limit: int = Field(100, ge=1, le=1000)
     before: int | None = Field(None, ge=0, lt=2**63)
     """The `before` of the previous answer."""
@@ -96,7 +96,7 @@ async def invite(call: Call, body: Inviting) -> NewLink:
 @endpoints.delete("/api/invitations/{id}", Access.OWN)
 async def withdraw_invitation(call: Call, id: str) -> None:
     """Withdraw an invitation. Its link stops working."""
-    await call.engine.store.configure(links.withdraw, id)
+    call.noted["email"] = await call.engine.store.configure(links.withdraw, id)
 
 
 @endpoints.get("/api/audit", Access.OWN)

@@ -7,6 +7,7 @@ import io
 import pytest
 from sqlalchemy import delete
 
+from engine.insight import questions
 from engine.store.tables.sessions import sessions
 from tests.engine.insight.figures import SHOP, totals
 from tests.site import ok, refused
@@ -104,3 +105,46 @@ async def test_a_contacts_text_stays_text_in_a_spreadsheet(site):
     for separator in ",;\t":
         cells = [cell for row in csv.reader(io.StringIO(file, newline=""), delimiter=separator) for cell in row]
         assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_skipped"),
+    [
+        ("mia@example.com", True),
+        ("Sure, my e-mail is mia@example.com. Thanks!", True),
+        ("Ja bitte: +49 40 123456", True),
+        ("Change my email to mia@example.com", False),
+        ("Is it mia@example.com?", False),
+        ("人と話したい", False),
+    ],
+)
+def test_an_address_a_number_or_a_yes_asks_nothing(last, is_skipped):
+    assert questions.asks_nothing(last) is is_skipped
+
+
+@pytest.mark.both_stores
+async def test_an_answer_takes_off_the_equal_questions_of_the_agents_that_will_find_it(site):
+    for base in ("faq", "next"):
+        ok(await site.admin.put(f"/api/knowledge/{base}", json={}))
+    shop = await site.agent(knowledge=["faq"], search_knowledge_first=False)
+    other = await site.agent("other")
+    await site.save(knowledge=["next"])
+    said = [
+        (shop, ["Öffnungszeiten?"]),
+        (shop, ["Hello", "öffnungszeiten", "mia@example.com"]),
+        (shop, ["When are you open?"]),
+        (shop, ["Öffnungszeiten am Sonntag?"]),
+        (shop, ["noah@example.com"]),
+        (other, ["Öffnungszeiten?"]),
+    ]
+    for n, (agent, texts) in enumerate(said):
+        for text in texts:
+            await agent.ask(text, f"s{n}")
+        ok(await site.admin.post(f"/api/sessions/{(await site.sessions(agent.name))[0]['id']}/takeover"))
+    listed = (await entries(site, "id", "question"))[::-1]
+    assert listed[1][1] == "öffnungszeiten"
+
+    answer = {"question": "When are you open", "answer": "At nine.", "unanswered": listed[0][0]}
+    refused(await site.admin.post("/api/knowledge/next/answers", json=answer), 409, "base_not_live")
+    ok(await site.admin.post("/api/knowledge/faq/answers", json=answer))
+    assert (await entries(site, "id", "question"))[::-1] == listed[3:]

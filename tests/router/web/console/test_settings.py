@@ -5,6 +5,9 @@ import re
 
 from playwright.async_api import expect
 
+from router.accounts import audit
+from router.accounts.members import OWNER
+from tests.accounts import member, with_token
 from tests.router.web.console.pages import button, comes_back_to, copyable, dialog, field, link, shows, signed_in
 from tests.site import ok
 from tests.standins.shop_api import ShopApi
@@ -141,3 +144,63 @@ async def test_numbers_are_read_as_people_type_them(site, browser):
     await budget.press_sequentially("19,90")
     await button(dialog(page), "Save").click()
     await shows(page, "of $19.90 spent this month")
+
+
+async def test_an_answer_goes_where_customers_find_it_closes_its_equals_and_can_be_edited(site, browser):
+    for base in ("faq", "next"):
+        ok(await site.admin.put(f"/api/knowledge/{base}", json={}))
+    agent = await site.agent(knowledge=["faq"], search_knowledge_first=False)
+    await site.save(knowledge=["next", "faq"])
+    for n, texts in enumerate([["do you sell tandems"], ["Do you sell tandems?", "mia@example.com"]]):
+        for text in texts:
+            await agent.ask(text, f"s{n}")
+        ok(await site.admin.post(f"/api/sessions/{(await site.sessions())[0]['id']}/takeover"))
+    pages = [await signed_in(browser, site, "editor", "/unanswered", name) for name in ("ada", "bob")]
+    for page, answer in zip(pages, ["Yes.", "No."], strict=True):
+        await expect(page.locator(".question")).to_have_text(["Do you sell tandems?", "do you sell tandems"])
+        await button(page, "Add as question and answer").first.click()
+        await expect(field(page, "Knowledge base").locator("option")).to_have_text(["faq"])
+        await field(page, "Answer").fill(answer)
+    ada, bob = pages
+    await button(ada, "Add").click()
+    await shows(ada, "Nothing is open")
+    await button(bob, "Add").click()
+    await shows(bob, "has an answer to this question already")
+
+    await ada.goto(f"{site.url}/#/knowledge/faq")
+    await button(ada, "Edit the answer to “Do you sell tandems?”").click()
+    await expect(field(dialog(ada), "Answer")).to_have_value("Yes.")
+    await field(dialog(ada), "Question").fill("Are there tandems?")
+    await field(dialog(ada), "Answer").fill("In three sizes.")
+    await button(dialog(ada), "Save").click()
+    await expect(dialog(ada)).to_be_hidden()
+    [found] = ok(await site.admin.get("/api/knowledge/faq/search?q=tandems"))["results"]
+    assert found["text"] == "Are there tandems?\n\nIn three sizes."
+
+
+async def test_the_audit_log_is_searched_by_name_and_label_and_tells_what_matters(site, model, browser):
+    await site.save()
+    bob = await member(site, "editor", "bob")
+    key = ok(await bob.post("/api/agents/shop/keys", json={"label": "Till"}))
+    ok(await (await with_token(site, bob, "edit")).delete(f"/api/agents/shop/keys/{key['id']}"))
+    ok(await bob.put("/api/me/profiles/job-hunt", json={"base_url": model.base_url, "model": "m"}))
+    as_first_released = {"server": "shop", "tool": "look", "by": "model", "approved": False}
+    await site.app.engine.store.write(audit.add, OWNER, "call_tool", "/api/chats/c", as_first_released)
+    page = await signed_in(browser, site, at="/audit")
+    await shows(page, "tool: look")
+    await expect(page.get_by_role("main")).not_to_contain_text(re.compile("approv|job-hunt"))
+    await field(page, "Search").fill("bob script revoke")
+    told = f"Bob, with the token “script” · “Till” …{key['key'][-4:]}"
+    await expect(page.get_by_role("listitem")).to_contain_text([told])
+    await expect(page.get_by_role("listitem")).to_have_count(1)
+
+    for n in range(60):
+        await site.app.engine.store.write(audit.add, OWNER, "publish", f"/api/agents/many-{n}", {})
+    await field(page, "Search").fill("many")
+    await expect(page.get_by_role("listitem")).to_have_count(50)
+    await expect(page.get_by_role("listitem").last).to_contain_text("many-10")
+    await button(page, "Show older").click()
+    await expect(page.get_by_role("listitem")).to_have_count(60)
+    await site.app.engine.store.write(audit.add, OWNER, "publish", "/api/agents/many-more", {})
+    await page.evaluate("dispatchEvent(new Event('stellwerk:stale'))")  # As after a deletion, the older page stays.
+    await expect(page.get_by_role("listitem")).to_have_count(61)

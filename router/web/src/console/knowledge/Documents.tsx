@@ -5,11 +5,11 @@ import { count } from "../format";
 import { Button } from "../ui/Button";
 import { Card, Item, Loaded, Note, Time } from "../ui/blocks";
 import { Confirm, Dialog } from "../ui/Dialog";
-import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
 import { PAGE, Pager } from "../ui/Pager";
 import { type Base, urlOf } from "./base";
+import { EditAnswer, isAnswer } from "./EditAnswer";
 import { Passages } from "./Passages";
 import { Uploads } from "./Uploads";
 
@@ -17,7 +17,7 @@ export function Documents({ base, changed }: { base: Base; changed(): unknown })
   const [filter, setFilter] = useState("");
   const [offset, setOffset] = useState(0);
   const [reading, read] = useState<Document>();
-  const [answering, setAnswering] = useState(false);
+  const [answering, answer] = useState<{ document?: Document }>();
   const url = withQuery(`${urlOf(base.name)}/documents`, { q: useSettled(filter), offset, limit: PAGE + 1 });
   const list = useLoad<Get<"/api/knowledge/{name}/documents">>(url, 2);
   const reload = () => Promise.all([list.reload(), changed()]);
@@ -26,7 +26,7 @@ export function Documents({ base, changed }: { base: Base; changed(): unknown })
     setOffset(0);
   };
   const add = (
-    <Button icon={ICONS.plus} onClick={() => setAnswering(true)}>
+    <Button icon={ICONS.plus} onClick={() => answer({})}>
       Question and answer
     </Button>
   );
@@ -42,7 +42,14 @@ export function Documents({ base, changed }: { base: Base; changed(): unknown })
                 <Item title={name} actions={<progress aria-label={`Importing ${name}`} value={progress} />} />
               ))}
               {documents.slice(0, PAGE).map((document) => (
-                <Row key={document.id} base={base.name} document={document} read={read} deleted={reload} />
+                <Row
+                  key={document.id}
+                  base={base.name}
+                  document={document}
+                  read={() => read(document)}
+                  edit={() => answer({ document })}
+                  deleted={reload}
+                />
               ))}
             </ul>
             {filter && !documents.length && <p class="muted">No document fits this filter.</p>}
@@ -51,12 +58,12 @@ export function Documents({ base, changed }: { base: Base; changed(): unknown })
         )}
       </Loaded>
       {reading && <Reader base={base.name} document={reading} close={() => read(undefined)} />}
-      {answering && <NewAnswer base={base.name} saved={reload} close={() => setAnswering(false)} />}
+      {answering && <EditAnswer {...answering} base={base.name} saved={reload} close={() => answer(undefined)} />}
     </Card>
   );
 }
 
-function Row(props: { base: string; document: Document; read(document: Document): void; deleted(): unknown }) {
+function Row(props: { base: string; document: Document; read(): void; edit(): void; deleted(): unknown }) {
   const { name, title, source, passages, note, updated_at } = props.document;
   const remove = () => api.delete(path`/api/knowledge/${props.base}/documents/${name}`).then(props.deleted);
   return (
@@ -69,9 +76,14 @@ function Row(props: { base: string; document: Document; read(document: Document)
       }
       actions={
         <>
-          <Button label={`Read ${name}`} onClick={() => props.read(props.document)}>
+          <Button label={`Read ${name}`} onClick={props.read}>
             Read
           </Button>
+          {isAnswer(props.document) && (
+            <Button label={`Edit the answer to “${title}”`} onClick={props.edit}>
+              Edit
+            </Button>
+          )}
           {!source && (
             <Confirm action="Delete" subject={name} onConfirm={remove}>
               Agents stop finding it at once.
@@ -98,26 +110,6 @@ function Reader({ base, document, close }: { base: string; document: Document; c
           </>
         )}
       </Loaded>
-    </Dialog>
-  );
-}
-
-function NewAnswer({ base, saved, close }: { base: string; saved(): unknown; close(): void }) {
-  const [question, setQuestion] = useState("");
-  const [answer, setAnswer] = useState("");
-  const [link, setLink] = useState("");
-  const save = async () => {
-    await api.post(`${urlOf(base)}/answers`, { question, answer, link: link.trim() || null });
-    await saved();
-    close();
-  };
-  return (
-    <Dialog title="New question and answer" onClose={close}>
-      <Form submit="Add" onSubmit={save}>
-        <Text label="Question" required maxLength={1000} value={question} onChange={setQuestion} />
-        <Text label="Answer" required rows={5} value={answer} onChange={setAnswer} />
-        <Text label="Link" hint="Optional. A reply that uses the answer links to it." value={link} onChange={setLink} />
-      </Form>
     </Dialog>
   );
 }

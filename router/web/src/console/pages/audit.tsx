@@ -20,7 +20,7 @@ function View() {
   const accounts = useLoad("/api/accounts").data?.accounts ?? [];
   const [q, setQ] = useState("");
   const [actor_id, setActor] = useState("");
-  const sought = useSettled(q.trim().replaceAll(" ", "_"));
+  const sought = useSettled(q.trim());
   const log = usePages(
     withQuery("/api/audit", { q: sought, actor_id, limit: 50 }),
     (page: Get<"/api/audit">) => page.records,
@@ -29,7 +29,13 @@ function View() {
   return (
     <Sheet title="Audit log" lead="Who changed what. It holds no secrets, and nothing that contacts wrote.">
       <div class="filters unlabelled">
-        <Text label="Search" placeholder="Search for a name" maxLength={200} value={q} onChange={setQ} />
+        <Text
+          label="Search"
+          placeholder="A person, token, key, agent or action"
+          maxLength={200}
+          value={q}
+          onChange={setQ}
+        />
         <Select
           label="Who"
           options={[["", "Everyone"], ...people, ["owner_token", "The owner token"]]}
@@ -68,7 +74,9 @@ function View() {
   );
 }
 
-/** Ids and the names of the fields that were sent are left to the API. */
-function facts({ id: _id, fields: _fields, ...details }: AuditRecord["details"]): string[] {
-  return Object.entries(details).map(([name, value]) => `${name}: ${[value].flat().join(", ")}`);
+/** Ids and the names of the fields that were sent are left to the API. A call that needed no approval names none. */
+function facts({ id: _id, fields: _fields, label, hint, approved, ...details }: AuditRecord["details"]): string[] {
+  const credential = [label && `“${label}”`, hint && `…${hint}`].filter(Boolean).join(" ");
+  const others = Object.entries(details).map(([name, value]) => `${name}: ${[value ?? "none"].flat().join(", ")}`);
+  return [credential, ...others, approved ? "with approval" : ""].filter(Boolean);
 }

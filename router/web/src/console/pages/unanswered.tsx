@@ -1,7 +1,7 @@
 import found from "all:../insight/actions";
 import { useState } from "preact/hooks";
 import type { Get, Unanswered } from "../../server";
-import { api, usePages, withQuery } from "../api";
+import { usePages, withQuery } from "../api";
 import { AgentFilter } from "../insight/AgentFilter";
 import type { Action } from "../insight/unanswered";
 import { useMe } from "../me";
@@ -32,16 +32,10 @@ export default {
 function View() {
   const [agent, setAgent] = useState("");
   const [kind, setKind] = useState("");
-  // Hidden here, since loading the list again would drop its later pages.
-  const [dealtWith, setDealtWith] = useState<Unanswered[]>([]);
   const list = usePages(
     withQuery("/api/unanswered", { agent, kind }),
     (page: Get<"/api/unanswered">) => page.unanswered,
   );
-  const dismiss = async (entry: Unanswered) => {
-    await api.delete(`/api/unanswered/${entry.id}`);
-    setDealtWith((others) => [...others, entry]);
-  };
   const kinds = Object.entries(KINDS).map(([value, [title]]) => [value, title] as const);
   return (
     <Sheet title="Unanswered" lead="Where a search found nothing, a reply got a thumb down, or a person took over.">
@@ -53,32 +47,29 @@ function View() {
         </a>
       </div>
       <Loaded from={list}>
-        {(all) => {
-          const entries = all.filter((entry) => !dealtWith.includes(entry));
-          return (
-            <>
-              {!entries.length && !list.more && (
-                <Empty
-                  icon={ICON}
-                  title="Nothing is open"
-                  lead="Questions that an agent could not answer will stand here."
-                />
-              )}
-              <ul class="list">
-                {entries.map((entry) => (
-                  <Entry key={entry.id} entry={entry} done={() => dismiss(entry)} />
-                ))}
-              </ul>
-              {list.more && <Button onClick={list.more}>Show older</Button>}
-            </>
-          );
-        }}
+        {(entries) => (
+          <>
+            {!entries.length && (
+              <Empty
+                icon={ICON}
+                title="Nothing is open"
+                lead="Questions that an agent could not answer will stand here."
+              />
+            )}
+            <ul class="list">
+              {entries.map((entry) => (
+                <Entry key={entry.id} entry={entry} reload={list.reload} />
+              ))}
+            </ul>
+            {list.more && <Button onClick={list.more}>Show older</Button>}
+          </>
+        )}
       </Loaded>
     </Sheet>
   );
 }
 
-function Entry({ entry, done }: { entry: Unanswered; done(): Promise<void> }) {
+function Entry({ entry, reload }: { entry: Unanswered; reload(): Promise<void> }) {
   const { rights } = useMe();
   const { kind, agent, channel, version, session_id, question, reply, query, created_at } = entry;
   const [title, tone] = KINDS[kind];
@@ -100,7 +91,7 @@ function Entry({ entry, done }: { entry: Unanswered; done(): Promise<void> }) {
           Open session
         </a>
         {ACTIONS.filter(({ right }) => rights.includes(right)).map(({ View }) => (
-          <View entry={entry} done={done} />
+          <View entry={entry} reload={reload} />
         ))}
       </div>
     </li>
