@@ -196,7 +196,7 @@ async def test_the_audit_log_is_searched_by_name_and_label_and_tells_what_matter
 
     for n in range(60):
         await site.app.engine.store.write(audit.add, OWNER, "publish", f"/api/agents/many-{n}", {})
-    await field(page, "Search").fill("many")
+    await field(page, "Search").fill("agents/many")
     await expect(page.get_by_role("listitem")).to_have_count(50)
     await expect(page.get_by_role("listitem").last).to_contain_text("many-10")
     await button(page, "Show older").click()
