@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
+from engine.base import yaml_text
 from router.cli.output import Failed
 
 
 def load(path: Path) -> Any:
     """An error names the line, but never quotes it: it may hold a secret."""
     try:
+        content = path.read_bytes()
+        _refuse_odd_spaces(content)
         with warnings.catch_warnings(action="ignore"):  # They quote the file, about forms that YAML allows.
-            document = YAML(typ="safe", pure=True).load(path.read_bytes())
+            document = YAML(typ="safe", pure=True).load(content)
         json.dumps(document, default=str, allow_nan=False)  # YAML can say more than the server takes.
         return document
     except OSError as error:
@@ -33,6 +37,14 @@ def fields(values: Any) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise Failed("must hold its fields, indented below it")
     return dict(values)
+
+
+def _refuse_odd_spaces(content: bytes) -> None:
+    try:
+        with suppress(UnicodeError):  # Loading names this fault.
+            yaml_text.refuse_odd_spaces(yaml_text.decode(content))
+    except ValueError as error:
+        raise Failed(str(error)) from None
 
 
 def _cause(error: MarkedYAMLError) -> str:
