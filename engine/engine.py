@@ -30,7 +30,8 @@ from engine.search import Indexer
 from engine.sessions import LEASE_SECONDS, Change, Pulse, RestorePause, Session, Work, leases, transcript, turns
 from engine.skills import Platform
 from engine.store import P, Spools, Store, Vault
-from engine.tools import McpConnections
+from engine.tools import AccessTokens, McpConnections
+from engine.tools.http.sender import Sender
 from engine.turns import (
     Abilities,
     Audio,
@@ -101,7 +102,9 @@ class Engine:
         self.downloads = Downloads(store, self.spools, transact, surroundings.download, surroundings.upload_quotas)
         self._copies = Copies(store)
         self._audio = Audio(store, self.spools, self.models, guard)
-        self.mcp = McpConnections(store, vault, guard, self.spools, settings.mcp_servers)
+        self.access_tokens = AccessTokens(guard, tasks)
+        self.http_sender = Sender(guard, self.access_tokens)
+        self.mcp = McpConnections(store, vault, guard, self.access_tokens, self.spools, settings.mcp_servers)
         self.knowledge = Library(store, vault, guard, self.models, settings.embedding_model)
         self.platform_skills = Platform(store, settings.skills_dir)
 
@@ -110,7 +113,7 @@ class Engine:
             [
                 Attributes(store, transact),
                 Handoff(store, transact, surroundings.has_own_staff),
-                HttpTools(store, vault, guard),
+                HttpTools(store, vault, self.http_sender),
                 KeyEvents(store, transact),
                 Knowledge(store, self.knowledge, self.live),
                 Mcp(self.mcp),

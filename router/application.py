@@ -67,7 +67,9 @@ class Application:
         self.answer_queue = AnswerQueue(store, engine.transact, engine.runner, engine.pause)
         self.alerts = Alerts(store, vault, self.channels, self.outbox, settings.public_url)
         self.storage = Storage(store, settings.data_dir)
-        self.chat_servers = Servers(store, vault, guard, engine.spools, settings.mcp_servers, TOOLS, self.api_for)
+        self.chat_servers = Servers(
+            store, vault, guard, engine.access_tokens, engine.spools, settings.mcp_servers, TOOLS, self.api_for
+        )
         self.metrics = Metrics()
         self.streams = Streams()
 

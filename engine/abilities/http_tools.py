@@ -1,5 +1,6 @@
 """Tools that call the team's own REST APIs. A snapshot holds their definitions; only the credentials are live."""
 
+import logging
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -7,22 +8,26 @@ from typing import Any
 import msgspec
 
 from engine.agents import Draft, Freezer
-from engine.guard import Guard
+from engine.errors import Conflict, NotFound
 from engine.sessions import Work
 from engine.store import Store, Vault, resources
 from engine.tools import HttpApi, HttpTool, Result, Tool
-from engine.tools.http import sender
+from engine.tools.http.sender import Sender
 from engine.tools.toolbox import MOST_CHOSEN_TOOLS, UNREACHABLE, not_run
 from engine.turns import Ability, Offer
+
+log = logging.getLogger(__name__)
+
+_Pairs = frozenset[tuple[str, str]]
 
 
 class HttpTools(Ability):
     name = "http_tools"
 
-    def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
+    def __init__(self, store: Store, vault: Vault, sender: Sender) -> None:
         self._store = store
         self._vault = vault
-        self._guard = guard
+        self._sender = sender
         self._tools_of = lru_cache(256)(self._make_tools)
 
     def is_on(self, draft: Draft) -> bool:
@@ -43,21 +48,35 @@ class HttpTools(Ability):
         return frozen
 
     async def offer(self, work: Work) -> Offer:
-        return Offer(tools=self._tools_of(msgspec.json.encode(work.snapshot.body.frozen[self.name])))
-
-    def _make_tools(self, frozen: bytes) -> list[Tool]:
-        apis = {name: HttpApi.parse(values) for name, values in msgspec.json.decode(frozen).items()}
-        return [
-            Tool(
-                name, tool.description, tool.parameters(), partial(self._call, source, api.url, tool), tool.safe, source
+        tools: list[Tool] = []
+        for source, frozen in work.snapshot.body.frozen[self.name].items():
+            today = await self._today(source, frozen["url"])
+            pinned = frozenset(
+                (tool, path) for tool, pins in work.snapshot.draft.pins.get(source, {}).items() for path in pins
             )
-            for source, api in apis.items()
-            for name, tool in api.tools.items()
-        ]
+            places = today.credential_places if today else frozenset()
+            tools += self._tools_of(source, msgspec.json.encode(frozen), places, pinned)
+        return Offer(tools=tools)
+
+    def _make_tools(self, source: str, frozen: bytes, credential_places: _Pairs, pinned: _Pairs) -> list[Tool]:
+        """The model does not see an argument that a credential fills. A pin on one hides it too, and needs it there."""
+        api, tools = HttpApi.model_validate_json(frozen), []
+        for name, tool in api.tools.items():
+            filled = [each for each in tool.filled_by(credential_places) if (name, each) not in pinned]
+            run = partial(self._call, source, api.url, tool)
+            tools.append(Tool(name, tool.description, tool.parameters(without=filled), run, tool.safe, source))
+        return tools
 
     async def _call(self, name: str, url: str, tool: HttpTool, arguments: dict[str, Any]) -> Result:
-        """Refuses if the API has moved since the turn's version: its new credentials are not for the old URL."""
-        today = await self._store.lookup(resources.find, self._vault, HttpApi, name)
-        if not today or today.value.url != url:
+        if not (today := await self._today(name, url)):
             return not_run(UNREACHABLE)
-        return replace(await sender.send(self._guard, today.value, tool, arguments), data=None)
+        return replace(await self._sender.send(today, tool, arguments), data=None)
+
+    async def _today(self, name: str, url: str) -> HttpApi | None:
+        """None if the API has moved since the turn's version: its new credentials are not for the old URL."""
+        try:
+            today = await self._store.lookup(resources.get, self._vault, HttpApi, name)
+        except (NotFound, Conflict) as error:
+            log.warning("A turn goes without the credentials of an API: %s", error)
+            return None
+        return today.value if today.value.url == url else None

@@ -50,8 +50,8 @@ class DryRun:
         return found
 
     def _save(self, conn: Connection, name: str, resource: Resource) -> None:
-        if resource.endpoint:
-            self._guard.check(resource.endpoint)
+        for address in resource.addresses:
+            self._guard.check(address)
         with prices.kept(conn) if isinstance(resource, Profile) else nullcontext():
             resources.put(conn, self._vault, name, resource)
 

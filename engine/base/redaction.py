@@ -13,7 +13,7 @@ Only its secrets and the organisation's are then looked for. Otherwise anyone co
 by saving it as their key.
 """
 
-_SECRET_NAME = re.compile("auth|key|token|secret|password|cookie|credential", re.IGNORECASE)
+_SECRET_NAME = re.compile("auth|key|token(?!_url)|secret|password|cookie|credential", re.IGNORECASE)
 _CREDENTIAL_FIELD = re.compile(
     r"((^|api|access|private|secret).?key|token|secret|password|auth|authorization|cookie|credentials?)$", re.IGNORECASE
 )
@@ -28,10 +28,14 @@ def remember(secrets: Mapping[str, object], owner: str = "") -> None:
         if isinstance(value, Mapping):
             remember(value, owner)
         elif isinstance(value, str) and value not in _known.get(owner, ()) and _SECRET_NAME.search(name):
-            without_scheme = value.rpartition(" ")[2]
-            forms = {value, without_scheme, quote(without_scheme), quote(without_scheme, safe="")}
             with _adding:
-                _known[owner] = _known.get(owner, frozenset()) | forms
+                _known[owner] = _known.get(owner, frozenset()) | _forms(value)
+
+
+def forget(token: str) -> None:
+    """For the organisation's short-lived tokens, which would otherwise pile up and slow every redaction."""
+    with _adding:
+        _known[""] = _known.get("", frozenset()) - _forms(token)
 
 
 def redact(text: str, shortest: int = 6) -> str:
@@ -54,6 +58,11 @@ def redact_fields(value: object, public: str, name: str = "") -> object:
 def redact_all(text: str) -> str:
     """Redact the secrets of all owners, for the log, which holds everyone's work."""
     return _blanked(text, list(_known), 6)
+
+
+def _forms(secret: str) -> set[str]:
+    without_scheme = secret.rpartition(" ")[2]
+    return {secret, without_scheme, quote(without_scheme), quote(without_scheme, safe="")}
 
 
 def _blanked(text: str, owners: Iterable[str], shortest: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Generic, Self, TypedDict, TypeVar
 
 import msgspec
@@ -22,6 +23,9 @@ ORGANISATION = ""
 _TICK = 0.001
 """Two saves within one tick of the clock must still differ in `updated_at`."""
 
+StoredSecrets = Callable[[], dict[str, Any]]
+"""Opens the secrets that a save may keep. It is called only where one is needed, since they may be unreadable."""
+
 
 class Resource(Config):
     resource_kind: ClassVar[str]
@@ -34,6 +38,17 @@ class Resource(Config):
     def endpoint(self) -> str:
         """The URL that the secrets are sent to, and are bound to."""
         raise NotImplementedError
+
+    @property
+    def addresses(self) -> list[str]:
+        """The URLs that the guard must allow before it is saved."""
+        return [self.endpoint] if self.endpoint else []
+
+    def with_kept(self, stored: StoredSecrets) -> Self:
+        """Put in the stored secrets that this save leaves out."""
+        omitted = set(self.secret_fields) - self.model_fields_set
+        kept = stored() if omitted else {}
+        return self.model_copy(update={field: kept[field] for field in omitted if field in kept})
 
     def completed(self, conn: Connection) -> Self:
         """Check or add what depends on the kept secrets or on other rows, just before saving."""
@@ -86,13 +101,9 @@ def put(conn: Connection, vault: Vault, name: str, value: R, owner: str = ORGANI
     """Create or replace. Secrets do not follow a resource to another URL."""
     kind, url = value.resource_kind, value.endpoint
     old = conn.execute(select(resources).where(_is(kind, owner, name))).first()
-    if old and old.url == url:
-        omitted = set(value.secret_fields) - value.model_fields_set
-        kept = _secrets(vault, old) if omitted else {}
-        value = value.model_copy(update={field: kept[field] for field in omitted if field in kept})
-    elif old and owner == ORGANISATION:
+    if old and old.url != url and owner == ORGANISATION:
         refuse_if_used(conn, kind, name, "pointed at another URL")
-    value = value.completed(conn)
+    value = value.with_kept(partial(_secrets, vault, old) if old and old.url == url else dict).completed(conn)
     secrets = value.model_dump(mode="json", include=set(value.secret_fields), exclude_none=True)
     row = {
         "url": url,

@@ -1,5 +1,6 @@
 """Tools and the one path of their calls: MCP servers, HTTP APIs, OpenAPI files and pins."""
 
+from engine.tools.access_tokens import AccessTokens
 from engine.tools.http_apis import HttpApi, HttpTool
 from engine.tools.mcp.connections import McpConnections
 from engine.tools.mcp_servers import McpServer, declared_commands
@@ -8,6 +9,7 @@ from engine.tools.pins.settings import SourcePins
 from engine.tools.toolbox import Result, Tool, Toolbox
 
 __all__ = [
+    "AccessTokens",
     "HttpApi",
     "HttpTool",
     "McpConnections",
@@ -17,6 +19,7 @@ __all__ = [
     "SourcePins",
     "Tool",
     "Toolbox",
+    "credentials",
     "declared_commands",
     "http",
     "mcp",

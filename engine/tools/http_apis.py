@@ -1,6 +1,7 @@
 """How the team's own REST APIs are configured: one base URL, its credentials, and the calls that are tools."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
@@ -8,10 +9,12 @@ import msgspec
 from pydantic import Field, StringConstraints, field_validator, model_validator
 from sqlalchemy import Connection
 
-from engine.base.config import Config, HeaderValue, Name, Url, worded
+from engine.base.config import Config, Name, Url, worded
 from engine.errors import Invalid
 from engine.store import Resource
-from engine.tools.mcp_servers import HeaderName
+from engine.store.resources import StoredSecrets
+from engine.tools import credentials
+from engine.tools.credentials import TOKEN_PATTERN, ClientCredentials, FieldName, Headers, Query
 
 MOST_TOOLS_OF_AN_API = 200
 LONGEST_DESCRIPTION = 4000
@@ -21,27 +24,63 @@ DEEPEST_SCHEMA = 30
 
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 _PATH = re.compile(r"/[^\s?#\\{}]*(\?[^\s#{}]*)?")
-_HEADER_NAME = re.compile(r"[A-Za-z0-9-]+")
+_HEADER_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 _RESERVED_HEADER = re.compile(
-    r"host|authorization|cookie|connection|content-.*|transfer-encoding|te|upgrade|expect|forwarded|proxy-.*"
-    r"|x-forwarded-.*|x-(http-)?method(-override)?|x-(original|rewrite)-url",
+    r"host|authorization|cookie|connection|content-(?!language).*|transfer-encoding|te|upgrade|expect|forwarded"
+    r"|proxy-.*|x-forwarded-.*|x-(http-)?method(-override)?|x-(original|rewrite)-url",
     re.IGNORECASE,
 )
 
 ArgumentName = Annotated[
     str, StringConstraints(pattern=worded(r"^[A-Za-z0-9_.-]{1,64}$", "a name has 1 to 64 letters, digits, ., - or _"))
 ]
-FieldName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+MediaType = Annotated[
+    str,
+    StringConstraints(
+        max_length=200, pattern=worded(r"^[A-Za-z0-9.+_-]+/[A-Za-z0-9.+_-]+( *;[ -~]*)?$", "must be like text/csv")
+    ),
+]
+AnswerField = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True,
+        max_length=500,
+        pattern=worded(
+            r"^[^.\[\],]+(\.[^.\[\],]+)*$", "must be names joined by dots, such as items.sku; a list adds none"
+        ),
+    ),
+]
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+
+MEDIA_TYPES = {
+    "json": "application/json",
+    "form": "application/x-www-form-urlencoded",
+    "multipart": "multipart/form-data",
+    "text": "text/plain",
+}
+STYLES = {
+    "path": ("simple", "label", "matrix", "json"),
+    "query": ("form", "deepObject", "json"),
+    "header": ("simple", "json"),
+    "cookie": ("form", "json"),
+    "field": ("form", "deepObject", "json"),
+    "body": ("form", "deepObject"),
+}
+"""The styles that each place can have. The first is OpenAPI's default."""
 
 
 def can_be_argument(header: str) -> bool:
     """No argument may be a header that carries credentials, frames the request or steers it elsewhere."""
-    return bool(_HEADER_NAME.fullmatch(header)) and not _RESERVED_HEADER.fullmatch(header)
+    return bool(_HEADER_NAME.fullmatch(header)) and not _RESERVED_HEADER.fullmatch(re.sub("[_.]", "-", header))
+
+
+def name_steps(name: str) -> tuple[str, ...]:
+    """A name of a request, in a form that is the same for all that a server might take for it."""
+    return tuple(re.sub(r"[\W_]", "", step).casefold() for step in re.findall(r"[^\[\]]+", name))
 
 
 class Argument(Config):
-    place: Literal["path", "query", "header", "field", "body"] = "query"
+    place: Literal["path", "query", "header", "cookie", "field", "body"] = "query"
     """Where it is sent. A `field` is one field of the body, and `body` is the whole of it."""
     description: str = Field("", max_length=LONGEST_DESCRIPTION)
     """Tells the model what to put in."""
@@ -51,8 +90,16 @@ class Argument(Config):
     """A JSON schema of its values, without `$ref`. By default, any text."""
     sent_as: FieldName | None = None
     """Its name in the request, if that is another."""
-    separator: Literal[",", " ", "|"] | None = None
-    """Joins a list in the query or a form. Without one, the name is repeated."""
+    style: Literal["form", "deepObject", "simple", "label", "matrix", "json"] | None = None
+    """How a value is written, other than in a JSON body."""
+    separator: Literal[",", " ", "|", "\t"] | None = None
+    """Joins the parts of a value, as OpenAPI's `explode: false` does. Without one, a list repeats its name."""
+
+    def takes_field(self, name: str) -> bool:
+        """Whether the schema names this field of an object, or is open to any."""
+        forms = [self.accepts, *(form for key in ("anyOf", "oneOf", "allOf") for form in self.accepts.get(key, ()))]
+        named = [form for form in forms if isinstance(form, dict) and form.get("properties")]
+        return not named or any(name in form["properties"] or form.get("additionalProperties") for form in named)
 
     def for_model(self) -> dict[str, Any]:
         """The argument's JSON schema. Some providers refuse a whole request over a list without `items`."""
@@ -69,8 +116,12 @@ class HttpTool(Config):
     """Follows the API's URL, such as `/orders/{id}`. A placeholder needs no entry in `arguments`."""
     arguments: dict[ArgumentName, Argument] = Field(default_factory=dict, max_length=200)
     """What the model fills in, by name."""
-    encoding: Literal["json", "form"] = "json"
+    encoding: Literal["json", "form", "multipart", "text"] = "json"
     """How the body is written."""
+    media_type: MediaType | None = None
+    """The body's `Content-Type`, if it is not the encoding's usual one."""
+    answer_fields: list[AnswerField] = Field(default_factory=list, max_length=300)
+    """The fields of a JSON answer that the model gets, such as `items.sku`. By default it gets all."""
     safe: bool = False
     """Running it twice does no harm, so the model may retry it when its outcome is unknown."""
 
@@ -94,11 +145,18 @@ class HttpTool(Config):
                 raise ValueError(f"arguments: the path has no {{{name}}}")
             if place == "header" and not can_be_argument(name):
                 raise ValueError(f"arguments: the header {name!r} cannot be an argument")
+            if place == "cookie" and not re.fullmatch(TOKEN_PATTERN, name):
+                raise ValueError(f"arguments: {name!r} cannot be the name of a cookie")
+        for name, argument in self.all_arguments().items():
+            if argument.style not in (None, *STYLES[argument.place]):
+                raise ValueError(f"arguments: the style of {name!r} must be one of {', '.join(STYLES[argument.place])}")
         in_body = [place for place, _ in sent if place in ("field", "body")]
         if in_body and self.method == "GET":
             raise ValueError("arguments: a GET request has no body")
-        if "body" in in_body and (len(in_body) > 1 or self.encoding == "form"):
-            raise ValueError("arguments: one that is the whole body needs JSON, and leaves room for no field")
+        if "body" in in_body and len(in_body) > 1:
+            raise ValueError("arguments: one that is the whole body leaves room for no field")
+        if "field" in in_body and self.encoding == "text":
+            raise ValueError("arguments: a body of text has no fields, so its argument's place is 'body'")
         return self
 
     def all_arguments(self) -> dict[str, Argument]:
@@ -116,9 +174,14 @@ class HttpTool(Config):
                 arguments[name] = argument.model_copy(update={"place": "path"})
         return arguments
 
-    def parameters(self) -> dict[str, Any]:
+    def filled_by(self, credential_places: Container[tuple[str, str]]) -> list[str]:
+        """The arguments that stand for a stored credential: they have its name, and are sent where it is."""
+        sent = ((name, each.place, each.sent_as or name) for name, each in self.all_arguments().items())
+        return [own for own, at, name in sent if (at, name.lower() if at == "header" else name) in credential_places]
+
+    def parameters(self, without: Container[str] = ()) -> dict[str, Any]:
         """The JSON schema of a call."""
-        arguments = self.all_arguments()
+        arguments = {name: argument for name, argument in self.all_arguments().items() if name not in without}
         properties = {name: argument.for_model() for name, argument in arguments.items()}
         required = [name for name, argument in arguments.items() if argument.required or argument.place == "path"]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
@@ -126,14 +189,16 @@ class HttpTool(Config):
 
 class HttpApi(Resource):
     resource_kind = "HTTP API"
-    secret_fields = ("headers", "query")
+    secret_fields = ("headers", "query", "client_credentials")
 
     url: Url
     """What each tool's path is added to, such as `https://shop.example.com/api`."""
-    headers: dict[HeaderName, HeaderValue] | None = None
+    headers: Headers | None = None
     """Credentials, sent with each request. Left out, the stored ones are kept unless the URL changes."""
-    query: dict[FieldName, HeaderValue] | None = None
+    query: Query | None = None
     """The same, for an API that takes its key in the query."""
+    client_credentials: ClientCredentials | None = None
+    """An OAuth 2 client, whose access token is sent with each request. Left out, it is kept in the same way."""
     tools: dict[Name, HttpTool] = Field(default_factory=dict, max_length=MOST_TOOLS_OF_AN_API)
     """The calls that agents can be given, by name. An agent gets a change with its next publish."""
 
@@ -147,6 +212,21 @@ class HttpApi(Resource):
     @property
     def endpoint(self) -> str:
         return self.url
+
+    @property
+    def credential_places(self) -> frozenset[tuple[str, str]]:
+        """The place and the name of each stored value. A header's name is in lower case."""
+        headers = {name.lower(): value for name, value in credentials.values(self.headers).items()}
+        cookies = [cookie.partition("=")[0].strip() for cookie in headers.get("cookie", "").split(";") if cookie]
+        names = {"header": list(headers), "query": list(self.query or ()), "cookie": cookies}
+        return frozenset((place, name) for place in names for name in names[place])
+
+    @property
+    def addresses(self) -> list[str]:
+        return [self.url, *([self.client_credentials.token_url] if self.client_credentials else [])]
+
+    def with_kept(self, stored: StoredSecrets) -> Self:
+        return credentials.with_kept(self, stored)
 
     def completed(self, conn: Connection) -> Self:
         self.check_schemas()

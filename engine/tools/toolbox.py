@@ -16,6 +16,7 @@ from engine.base.text import storable, tokens
 from engine.errors import Invalid
 from engine.messages import Call, callable_name
 from engine.store import Inline
+from engine.tools.coercion import coerced
 
 log = logging.getLogger(__name__)
 
@@ -177,8 +178,12 @@ def fits(schema: dict[str, Any], value: Any) -> bool:
 def _final_arguments(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     """What the tool gets for the model's arguments. Raises `Invalid` if it must not run with them."""
     arguments = tool.pins.without_pins(arguments) if tool.pins else arguments
-    if fault := _misfit(tool, arguments):
-        raise Invalid("invalid_arguments", fault)
+    if errors := _errors(tool, arguments):
+        arguments = coerced(tool.validator, arguments, errors)
+        errors = _errors(tool, arguments)
+    if errors:
+        faults = "; ".join(f"{error.json_path}: {error.message[:300]}" for error in errors[:5])
+        raise Invalid("invalid_arguments", f"The arguments do not fit the tool's schema: {faults}")
     return tool.pins.with_pins(arguments) if tool.pins else arguments
 
 
@@ -190,10 +195,8 @@ def _validator(schema: dict[str, Any]) -> Any:
     return kind(schema, registry=referencing.Registry())  # An empty registry fetches no $ref.
 
 
-def _misfit(tool: Tool, arguments: Any) -> str | None:
+def _errors(tool: Tool, arguments: Any) -> list[Any]:
     try:
-        errors = list(tool.validator.iter_errors(arguments))
+        return list(tool.validator.iter_errors(arguments))
     except Exception:  # The schema is at fault, not the arguments. The tool's own server will judge them.
-        return None
-    faults = "; ".join(f"{error.json_path}: {error.message[:300]}" for error in errors[:5])
-    return f"The arguments do not fit the tool's schema: {faults}" if errors else None
+        return []

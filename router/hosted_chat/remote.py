@@ -10,7 +10,7 @@ from engine.base.tasks import Tasks
 from engine.errors import Upstream
 from engine.guard import Guard
 from engine.store import Spools, Store, Vault
-from engine.tools import McpServer
+from engine.tools import AccessTokens, McpServer
 from engine.tools.mcp.connection import Connection
 from engine.tools.mcp.link import CONNECT_SECONDS, Manner, describe
 from router.hosted_chat import sign_in
@@ -27,10 +27,13 @@ class _Held:
 
 
 class Remote:
-    def __init__(self, store: Store, vault: Vault, guard: Guard, spools: Spools, tasks: Tasks) -> None:
+    def __init__(
+        self, store: Store, vault: Vault, guard: Guard, tokens: AccessTokens, spools: Spools, tasks: Tasks
+    ) -> None:
         self._store = store
         self._vault = vault
         self._guard = guard
+        self._tokens = tokens
         self._spools = spools
         self._tasks = tasks
         self._held: dict[tuple[str, str], _Held] = {}
@@ -44,7 +47,7 @@ class Remote:
             if isinstance(target, PersonalServer) and target.oauth:
                 auth = sign_in.auth(self._store, self._vault, self._guard, self._spools, owner, target, trusted)
             connection = Connection(
-                name, self._guard, self._spools, self._tasks, Manner(trusted, auth, shows_apps=True)
+                name, self._guard, self._tokens, self._spools, self._tasks, Manner(trusted, auth, shows_apps=True)
             )
             connection.point_at(target)
             held = self._held[owner, name] = _Held(connection, (target, trusted))

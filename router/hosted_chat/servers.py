@@ -17,7 +17,7 @@ from engine.base.tasks import Tasks
 from engine.errors import NotFound, Problem
 from engine.guard import Guard
 from engine.store import Spools, Store, Vault, resources
-from engine.tools import McpServer, Result
+from engine.tools import AccessTokens, McpServer, Result
 from router.accounts.members import Access, Member
 from router.hosted_chat import settings
 from router.hosted_chat.listed_tool import Listed
@@ -131,6 +131,7 @@ class Servers(Service):
         store: Store,
         vault: Vault,
         guard: Guard,
+        tokens: AccessTokens,
         spools: Spools,
         commands: dict[str, Command],
         own: OwnServer,
@@ -140,6 +141,7 @@ class Servers(Service):
         self.store = store
         self.vault = vault
         self._guard = guard
+        self._tokens = tokens
         self._spools = spools
         self._commands = commands
         self._own = own
@@ -153,7 +155,7 @@ class Servers(Service):
     def remote(self) -> "Remote":
         from router.hosted_chat.remote import Remote
 
-        return Remote(self.store, self.vault, self._guard, self._spools, self._tasks)
+        return Remote(self.store, self.vault, self._guard, self._tokens, self._spools, self._tasks)
 
     def forget(self, owner: str, name: str) -> None:
         if "remote" in vars(self):  # Otherwise there is no connection, and the SDK stays unloaded.

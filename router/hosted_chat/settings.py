@@ -3,6 +3,7 @@
 from typing import Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import Connection, delete
 
 from engine.base.config import Config, Url
@@ -25,6 +26,8 @@ class OAuthClient(Config):
 class PersonalServer(McpServer):
     secret_fields = ("headers", "oauth_client")
 
+    client_credentials: SkipJsonSchema[None] = Field(None, exclude=True)
+    """Only the organisation's servers have them."""
     oauth: bool = False
     """Sign in to the server with OAuth, from the console."""
     oauth_client: OAuthClient | None = None

@@ -1,8 +1,9 @@
-"""Sending a tool's request exactly once, and telling the model what came of it."""
+"""Sending a tool's request so that it takes effect once at most, and telling the model what came of it."""
 
+import asyncio
 import logging
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import aiohttp
@@ -11,7 +12,11 @@ import msgspec
 from engine.base.redaction import redact
 from engine.errors import Invalid
 from engine.guard import Guard, never_sent
-from engine.tools.http.request import Request, Unsendable, build
+from engine.tools.access_tokens import AccessTokens, NoToken
+from engine.tools.credentials import ClientCredentials
+from engine.tools.http import answer_fields
+from engine.tools.http.request import Request, build
+from engine.tools.http.styles import Unsendable
 from engine.tools.http_apis import HttpApi, HttpTool
 from engine.tools.toolbox import LARGEST_RESULT, TOO_LARGE, UNREACHABLE, Result, not_run, unknown_outcome
 
@@ -19,49 +24,83 @@ log = logging.getLogger(__name__)
 
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)  # The agent's `tool_seconds` bounds the whole.
 _ERROR_CHARACTERS = 2000
+_WITHHELD = "Done (HTTP {}). The answer is not shown, because it is no JSON with the fields that this tool names."
+
+
+@dataclass(frozen=True)
+class Report:
+    """What the team may know of a call, beside what the model is told."""
+
+    request: str | None = None
+    status: int | None = None
+    cause: str | None = None
+    answer: str = ""
+    """The whole of it, also where the tool names fields."""
 
 
 class _Broken(Exception):
     """Hides a lost connection from aiohttp, which would send a GET, PUT or DELETE again."""
 
 
-async def send(guard: Guard, api: HttpApi, tool: HttpTool, arguments: dict[str, Any]) -> Result:
-    """The result's `data` has the `request`, and the `status` or the `cause` of a failure, for the team."""
-    try:
-        request = build(api, tool, arguments)
-    except Unsendable as error:
-        return not_run(str(error))
-    try:
-        status, result = await _exchange(guard, request)
-    except (_Broken, aiohttp.ClientError, Invalid) as error:
-        source = error.__cause__ if isinstance(error, _Broken) else error
-        # Other errors may quote the URL, and with it a key in the query.
-        is_plain = isinstance(source, aiohttp.ClientConnectorError | Invalid)
-        cause = redact(str(source)) if is_plain else type(source).__name__
-        log.warning("%s %s%s failed: %s", tool.method, api.url, tool.path, cause)
-        result = not_run(UNREACHABLE) if never_sent(error) else unknown_outcome("the connection broke off")
-        return replace(result, data={"request": request.shown, "cause": cause})
-    return replace(result, data={"request": request.shown, "status": status})
+class Sender:
+    def __init__(self, guard: Guard, tokens: AccessTokens) -> None:
+        self._guard = guard
+        self._tokens = tokens
 
+    async def send(self, api: HttpApi, tool: HttpTool, arguments: dict[str, Any]) -> Result:
+        """The result's `data` is a `Report`."""
+        try:
+            request = build(api, tool, arguments)
+        except Unsendable as error:
+            return not_run(str(error))
+        try:
+            status, text = await self._authorized(request, api.client_credentials)
+        except NoToken as error:
+            return replace(not_run(UNREACHABLE), data=Report(request.shown, cause=str(error)))
+        except (_Broken, aiohttp.ClientError, Invalid) as error:
+            source = error.__cause__ if isinstance(error, _Broken) else error
+            # Other errors may quote the URL, and with it a key in the query.
+            is_plain = isinstance(source, aiohttp.ClientConnectorError | Invalid)
+            cause = redact(str(source)) if is_plain else type(source).__name__
+            log.warning("%s %s%s failed: %s", tool.method, api.url, tool.path, cause)
+            result = not_run(UNREACHABLE) if never_sent(error) else unknown_outcome("the connection broke off")
+            return replace(result, data=Report(request.shown, cause=cause))
+        if text is None:
+            return Result(TOO_LARGE, error=True, data=Report(request.shown, status))
+        report = Report(request.shown, status, answer=text)
+        if tool.answer_fields and text and status < 300:
+            text = await asyncio.to_thread(answer_fields.only, text, tool.answer_fields) or _WITHHELD.format(status)
+        return replace(_result(status, text), data=report)
 
-async def _exchange(guard: Guard, request: Request) -> tuple[int, Result]:
-    async with guard.session(request.url).request(
-        request.method,
-        request.url,
-        headers=request.headers,
-        data=request.body,
-        allow_redirects=False,
-        timeout=_TIMEOUT,
-        middlewares=[_once],
-    ) as response:
-        content = bytearray()
-        async for chunk in response.content.iter_any():
-            content += chunk
-            if len(content) > LARGEST_RESULT:
-                if response.status >= 300:  # Only its beginning is shown, and the status says whether the tool ran.
-                    break
-                return response.status, Result(TOO_LARGE, error=True)
-        return response.status, _result(response.status, _text(response, bytes(content)))
+    async def _authorized(self, request: Request, client: ClientCredentials | None) -> tuple[int, str | None]:
+        """A 401 says that the request was not taken, so it is sent once more, with a new token."""
+        if not client:
+            return await self._exchange(request, {})
+        first = await self._tokens.authorization(client)
+        status, text = await self._exchange(request, {"authorization": first})
+        if status != 401:
+            return status, text
+        return await self._exchange(request, {"authorization": await self._tokens.authorization(client, first)})
+
+    async def _exchange(self, request: Request, authorization: dict[str, str]) -> tuple[int, str | None]:
+        """The status and the answer, which is None if it is too large."""
+        async with self._guard.session(request.url).request(
+            request.method,
+            request.url,
+            headers=request.headers | authorization,
+            data=request.body,
+            allow_redirects=False,
+            timeout=_TIMEOUT,
+            middlewares=[_once],
+        ) as response:
+            content = bytearray()
+            async for chunk in response.content.iter_any():
+                content += chunk
+                if len(content) > LARGEST_RESULT:
+                    if response.status >= 300:  # Only its beginning is shown, and the status says whether the tool ran.
+                        break
+                    return response.status, None
+            return response.status, _text(response, bytes(content))
 
 
 async def _once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:

@@ -18,6 +18,8 @@ from engine.base.tasks import Tasks
 from engine.errors import Upstream
 from engine.guard import Guard, never_sent
 from engine.store import Spools
+from engine.tools.access_tokens import AccessTokens
+from engine.tools.mcp.bearer import Bearer, NotLetIn
 from engine.tools.mcp.link import CONNECT_SECONDS, Link, Manner, NotConnected, describe
 from engine.tools.mcp.results import to_result
 from engine.tools.mcp.sizes import LIMITS, OVER_THE_LIMIT
@@ -35,10 +37,13 @@ _REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
 
 
 class Connection:
-    def __init__(self, name: str, guard: Guard, spools: Spools, tasks: Tasks, manner: Manner | None = None) -> None:
+    def __init__(
+        self, name: str, guard: Guard, tokens: AccessTokens, spools: Spools, tasks: Tasks, manner: Manner | None = None
+    ) -> None:
         self.name = name
         self._manner = manner or Manner()
         self._guard = guard
+        self._tokens = tokens
         self._spools = spools
         self._tasks = tasks
         self._target: Command | McpServer | None = None
@@ -106,7 +111,10 @@ class Connection:
         if not self._target:
             raise NotConnected("it has been deleted")
         if not self._link or self._link.retired:
-            self._link = Link(self._target, self._guard, self._spools, self._tasks, self._manner)
+            manner = self._manner
+            if isinstance(self._target, McpServer) and self._target.client_credentials:
+                manner = replace(manner, auth=Bearer(self._tokens, self._target.client_credentials))
+            self._link = Link(self._target, self._guard, self._spools, self._tasks, manner)
             self._current_until = 0  # The server may have been updated.
         async with self._link.use() as client:
             yield client
@@ -140,5 +148,6 @@ class Connection:
 def _did_not_arrive(error: Exception) -> bool:
     if isinstance(error, NotConnected | SessionNotFoundError):
         return True
-    # A refused connection proves it only for the call's own request, not for the SDK's try to resume the answer.
-    return isinstance(error, MCPError) and error.message.startswith("HTTP request failed") and never_sent(error)
+    # A refusal proves it only for the call's own request, not for the SDK's try to resume the answer.
+    is_own = isinstance(error, MCPError) and error.message.startswith("HTTP request failed")
+    return is_own and (never_sent(error) or isinstance(error.__cause__, NotLetIn))

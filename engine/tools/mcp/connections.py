@@ -10,6 +10,7 @@ from engine.base.tasks import Tasks
 from engine.guard import Guard
 from engine.store import Spools, Store, Vault, resources
 from engine.store.resources import ORGANISATION
+from engine.tools.access_tokens import AccessTokens
 from engine.tools.mcp_servers import McpServer, declare_commands
 
 if TYPE_CHECKING:
@@ -18,11 +19,18 @@ if TYPE_CHECKING:
 
 class McpConnections(Service):
     def __init__(
-        self, store: Store, vault: Vault, guard: Guard, spools: Spools, commands: Mapping[str, Command]
+        self,
+        store: Store,
+        vault: Vault,
+        guard: Guard,
+        tokens: AccessTokens,
+        spools: Spools,
+        commands: Mapping[str, Command],
     ) -> None:
         self._store = store
         self._vault = vault
         self._guard = guard
+        self._tokens = tokens
         self._spools = spools
         self._commands = commands
         self._connections: dict[tuple[str, str], Connection] = {}
@@ -40,7 +48,8 @@ class McpConnections(Service):
         if target is None:
             target = (await self._store.lookup(resources.get, self._vault, McpServer, server, owner)).value
         if not (connection := self._connections.get((owner, server))):
-            connection = self._connections[owner, server] = Connection(server, self._guard, self._spools, self._tasks)
+            connection = Connection(server, self._guard, self._tokens, self._spools, self._tasks)
+            self._connections[owner, server] = connection
         connection.point_at(target)
         return connection
 

@@ -20,6 +20,7 @@ from engine.base.redaction import redact
 from engine.base.tasks import Tasks
 from engine.guard import Guard
 from engine.store import Spools
+from engine.tools import credentials
 from engine.tools.mcp.error_output import ErrorOutput
 from engine.tools.mcp.sizes import bound
 from engine.tools.mcp.stdio import stdio
@@ -137,7 +138,8 @@ async def _transport(
     if isinstance(target, Command):
         return stdio(target, stack.enter_context(output.pipe(target)))
     timeout = httpx2.Timeout(10, read=None)  # The turn sets each call's limit.
-    http = guard.client2(trusted=manner.trusted, auth=manner.auth, headers=target.headers, timeout=timeout)
+    headers = credentials.values(target.headers)
+    http = guard.client2(trusted=manner.trusted, auth=manner.auth, headers=headers, timeout=timeout)
     http.event_hooks["response"].append(partial(bound, spools))
     await stack.enter_async_context(http)
     return streamable_http_client(

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any, get_args
+from urllib.parse import urljoin
 
 from pydantic import ValidationError
 
@@ -18,6 +19,7 @@ from engine.tools.openapi_files.schemas import Document, Unusable, prose
 LARGEST_FILE = 10_000_000
 MOST_OPERATIONS = 3000
 
+_OTHER_METHODS = ("HEAD", "OPTIONS", "TRACE", "QUERY")
 _WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 
@@ -32,9 +34,15 @@ class Described:
     """The header that it takes credentials in, with how its value begins."""
     query: dict[str, str] = field(default_factory=dict)
     """The query field that the API takes credentials in, with how its value begins."""
+    token_url: str = ""
+    """Where it gives out tokens for OAuth 2 client credentials, if it does."""
+    scope: str = ""
+    """The scopes that the whole API needs of such a token."""
     tools: dict[str, Annotated[dict[str, Any], dump_of(HttpTool, whole=False)]] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     """The operations that cannot be tools, and why."""
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    """By tool, its operation's optional parameters and fields that cannot be sent, and why."""
 
 
 def read(content: bytes) -> Described:
@@ -72,15 +80,18 @@ def _add_operations(document: Document, path: str, item: Any, described: Describ
     except Unusable as error:
         described.skipped[path] = str(error)
         return
-    for method in get_args(Method):
+    for method in (*get_args(Method), *_OTHER_METHODS):
         if (operation := item.get(method.lower())) is None:
             continue
         if len(described.tools) + len(described.skipped) >= MOST_OPERATIONS:
             raise _refusal(f"it has over {MOST_OPERATIONS:,} operations")
         try:
-            tool = to_tool(document, method, path, item, operation)
+            if method in _OTHER_METHODS:
+                raise Unusable(f"no tool can have the method {method}")
+            tool, left_out = to_tool(document, method, path, item, operation)
             name = tool_name(method, path, operation, described.tools)
             described.tools[name] = tool.model_dump(mode="json", exclude_defaults=True) | {"method": method}
+            described.left_out |= {name: left_out} if left_out else {}
         except Unusable as error:
             described.skipped[f"{method} {path}"] = str(error)
         except ValidationError as error:
@@ -102,9 +113,14 @@ def _url(root: dict[str, Any]) -> str:
 def _note_credentials(document: Document, described: Described) -> None:
     root = document.root
     schemes = root.get("securityDefinitions") or (root.get("components") or {}).get("securitySchemes") or {}
-    wanted = [name for name in (root.get("security") or [{}])[0] if name in schemes] or list(schemes)[:1]
-    for scheme in (document.resolve(schemes[name]) for name in wanted):
-        if scheme["type"] != "apiKey":
+    scopes = (root.get("security") or [{}])[0]
+    for name in [name for name in scopes if name in schemes] or list(schemes)[:1]:
+        scheme = document.resolve(schemes[name])
+        flow = scheme if scheme.get("flow") == "application" else (scheme.get("flows") or {}).get("clientCredentials")
+        if flow and flow.get("tokenUrl"):
+            described.token_url = urljoin(f"{described.url}/", flow["tokenUrl"])
+            described.scope = " ".join(scopes.get(name) or ())
+        elif scheme["type"] != "apiKey":
             is_basic = re.fullmatch("basic", scheme.get("scheme", scheme["type"]), re.IGNORECASE)
             described.headers["Authorization"] = "Basic " if is_basic else "Bearer "
         elif scheme["in"] == "cookie":

@@ -9,23 +9,16 @@ import msgspec
 
 from engine.base.text import storable
 
-_SCALAR_KEYWORDS = (
-    "format",
-    "minimum",
-    "maximum",
-    "minLength",
-    "maxLength",
-    "minItems",
-    "maxItems",
-    "const",
-    "default",
-)
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,29})(\.[0-9]{1,30})?([eE][+-]?[0-9]{1,2})?")
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 _DEPTHS = (5, 3, 2, 1, 0)
 _MOST_PARTS = 150
 _MOST_BYTES = 6000
 _LONGEST_CHAIN = 20
+_LONGEST_PATTERN = 2000
 _MOST_CHOICES = 300
+_MOST_BYTES_OF_CHOICES = 15_000
 
 
 class Unusable(Exception):
@@ -41,10 +34,24 @@ def prose(text: Any, limit: int) -> str:
     return words if len(words) <= limit else f"{words[: limit - 1]}…"
 
 
+def is_true(flag: Any) -> bool:
+    return flag is True or flag == "true"
+
+
+def kinds(schema: dict[str, Any]) -> set[str]:
+    """The types that a plain schema names, with those of its alternatives."""
+    own = schema.get("type", [])
+    return {own} if isinstance(own, str) else set(own).union(*map(kinds, schema.get("anyOf", ())))
+
+
 class Document:
     def __init__(self, root: dict[str, Any]) -> None:
         self.root = root
         self._parts_left = 0
+
+    @property
+    def is_swagger(self) -> bool:
+        return "swagger" in self.root
 
     def resolve(self, node: Any) -> dict[str, Any]:
         """Follow `$ref` within the file. Nothing is ever fetched or opened."""
@@ -104,8 +111,11 @@ class Document:
             schema["properties"] = {name: self._plain(inner, depth - 1) for name, inner in fields.items()}
             if required := [name for name in fields if name in source["required"]]:
                 schema["required"] = required
+            if source.get("additionalProperties") not in (None, False):
+                schema["additionalProperties"] = True
         if depth and (choices := source.get("oneOf") or source.get("anyOf")):
             schema["anyOf"] = [self._plain(choice, depth - 1) for choice in choices]
+            schema["anyOf"] += [{"type": "null"}] if _is_nullable(source) else []
         return schema
 
     def _target(self, reference: str) -> Any:
@@ -121,27 +131,52 @@ class Document:
 
 
 def _own_keywords(source: dict[str, Any]) -> dict[str, Any]:
+    """A keyword whose value is of the wrong type is read as it was meant, or else left to the API."""
     schema: dict[str, Any] = {}
-    kinds = source.get("type") or ("object" if source["properties"] else "array" if "items" in source else [])
-    kinds = [*(kinds if isinstance(kinds, list) else [kinds]), *(["null"] if kinds and source.get("nullable") else [])]
-    if kinds := [kind for kind in _TYPES if kind in kinds]:
-        schema["type"] = kinds[0] if len(kinds) == 1 else kinds
+    named = source.get("type") or ("object" if source["properties"] else "array" if "items" in source else [])
+    named = [*(named if isinstance(named, list) else [named]), *(["null"] if named and _is_nullable(source) else [])]
+    if types := [kind for kind in _TYPES if kind in named]:
+        schema["type"] = types[0] if len(types) == 1 else types
     if description := prose(source.get("description"), 300):
         schema["description"] = description
-    schema |= {key: source[key] for key in _SCALAR_KEYWORDS if _is_scalar(source.get(key))}
-    choices = source.get("enum")
-    if isinstance(choices, list) and 0 < len(choices) <= _MOST_CHOICES:
-        choices = [choice for choice in choices if choice is None or _is_scalar(choice)]
-        # In YAML, people leave the quotes off choices such as 1 or true.
-        quoted = [c if isinstance(c, str) else msgspec.json.encode(c).decode() for c in choices if c is not None]
-        schema |= {"enum": quoted if kinds == ["string"] else choices} if choices else {}
+    if form := prose(source.get("format"), 200):
+        schema["format"] = form
+    schema |= {key: _as_typed(source[key], types) for key in ("const", "default") if _is_scalar(source.get(key))}
+    schema |= {key: int(count) for key in _COUNTS if (count := _number(source.get(key))) is not None and count >= 0}
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
-        limit = schema.pop(bound, None) if source.get(exclusive) is True else source.get(exclusive)
-        if type(limit) in (int, float) and _is_scalar(limit):
-            schema[exclusive] = limit
+        limits = {exclusive: source.get(exclusive)}
+        limits[exclusive if is_true(source.get(exclusive)) else bound] = source.get(bound)
+        schema |= {key: number for key, limit in limits.items() if (number := _number(limit)) is not None}
+    listed = source.get("enum")
+    if isinstance(listed, list) and len(listed) <= _MOST_CHOICES:
+        choices = [_as_typed(choice, types) for choice in listed if _is_scalar(choice)]
+        if choices and len(msgspec.json.encode(choices)) <= _MOST_BYTES_OF_CHOICES:
+            takes_null = _is_nullable(source) or (None in listed and ("null" in types or not types))
+            schema["enum"] = [*choices, *([None] if takes_null else [])]
     if _compiles(source.get("pattern")):
         schema["pattern"] = source["pattern"]
     return schema
+
+
+def _is_nullable(source: dict[str, Any]) -> bool:
+    return is_true(source.get("nullable", source.get("x-nullable")))
+
+
+def _as_typed(value: Any, types: list[str]) -> Any:
+    """In YAML, people leave the quotes off a text such as 1 or true, and put them around a number."""
+    others = set(types) - {"null"}
+    if others == {"string"} and not isinstance(value, str):
+        return msgspec.json.encode(value).decode()
+    if others == {"boolean"} and value in ("true", "false"):
+        return is_true(value)
+    is_numeric = others and others <= {"integer", "number"}
+    return number if is_numeric and (number := _number(value)) is not None else value
+
+
+def _number(value: Any) -> int | float | None:
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        value = msgspec.json.decode(value.strip())
+    return value if type(value) in (int, float) and _is_scalar(value) else None
 
 
 def _is_scalar(value: Any) -> bool:
@@ -153,6 +188,11 @@ def _is_scalar(value: Any) -> bool:
 def _compiles(pattern: Any) -> bool:
     """A pattern in another dialect is left to the API."""
     try:
-        return isinstance(pattern, str) and "[[" not in pattern and bool(re.compile(pattern))
+        return (
+            isinstance(pattern, str)
+            and len(pattern) <= _LONGEST_PATTERN
+            and "[[" not in pattern
+            and bool(re.compile(pattern))
+        )
     except (re.error, OverflowError):
         return False

@@ -35,7 +35,7 @@ class Coverage:
 
     @classmethod
     def of_each(cls, tools: dict[str, Schema], of_source: SourcePins, known: Known) -> dict[str, "Coverage"]:
-        anywhere = _verified_by_name(of_source.values())
+        anywhere = verified_by_name(of_source.values())
         return {
             name: cls._of(parameters, of_source.get(name, {}), anywhere, known.get(name, frozenset()))
             for name, parameters in tools.items()
@@ -52,7 +52,7 @@ class Coverage:
         fields += [Field(path, {}, False) for path in sorted(known - {each.path for each in fields})]
         fields = [each for each in fields if not within(each.path, own)]
         fields = [each for each in fields if not any(path.startswith(f"{each.path}.") for path in pins)]
-        coverage._reach(fields, anywhere, _verified_by_name([own]))
+        coverage._reach(fields, anywhere, verified_by_name([own]))
         if coverage.is_personal:
             for path, schema, _ in fields:
                 if any(map(schemas.is_free_form, schemas.forms(schema))) and not within(path, coverage.pins):
@@ -70,7 +70,7 @@ class Coverage:
         """A verified pin covers its namesakes. A bare `id` could be anything's, so it only casts doubt."""
         reached: dict[str, Pin] = {}
         for path, schema, in_list in fields:
-            name = _name(path)
+            name = plain_name(path)
             facts = here.get(name) or anywhere.get(name)
             if facts and name != "id":
                 if len(facts) == 1 and not all(schemas.types(form) in _NO_ID for form in schemas.forms(schema)):
@@ -79,8 +79,8 @@ class Coverage:
                     self.unsafe[path] = _NAMESAKE
             elif "id" in here and path.lower().endswith(".id") and not in_list:
                 self.unsafe[path] = _NAMESAKE
-        for name in set(map(_name, reached)) - here.keys():  # A filter that is left out would match everyone.
-            namesakes = (path for path in reached if _name(path) == name)
+        for name in set(map(plain_name, reached)) - here.keys():  # A filter that is left out would match everyone.
+            namesakes = (path for path in reached if plain_name(path) == name)
             self.needed.add(min(namesakes, key=lambda path: path.count(".")))
         self.pins |= reached
 
@@ -89,17 +89,17 @@ def within(path: str, others: Iterable[str]) -> bool:
     return any(path == other or path.startswith(f"{other}.") for other in others)
 
 
-def _verified_by_name(tools: Iterable[dict[str, Pin]]) -> dict[str, set[str]]:
+def verified_by_name(tools: Iterable[dict[str, Pin]]) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for pins in tools:
         for path, pin in pins.items():
             if pin.verified:
-                found.setdefault(_name(path), set()).add(pin.verified)
+                found.setdefault(plain_name(path), set()).add(pin.verified)
     return found
 
 
 @lru_cache(4096)
-def _name(path: str) -> str:
+def plain_name(path: str) -> str:
     """A field's name in a form that is the same for `customer_id`, `filter.customerId` and `customer.id`."""
     steps = path.lower().split(".")
     return re.sub(r"[\W_]", "", "".join(steps[-2:]) if steps[-1] == "id" else steps[-1])

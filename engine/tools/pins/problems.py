@@ -2,9 +2,9 @@
 
 from collections.abc import Container, Iterator
 
-from engine.tools.http_apis import HttpTool
+from engine.tools.http_apis import HttpTool, name_steps
 from engine.tools.pins import schemas
-from engine.tools.pins.coverage import Coverage
+from engine.tools.pins.coverage import Coverage, plain_name, verified_by_name
 from engine.tools.pins.places import fitted
 from engine.tools.pins.schemas import Schema
 from engine.tools.pins.settings import Pin, SourcePins
@@ -32,10 +32,19 @@ def unknown_attributes(defined: Container[str], pins: dict[str, Pin]) -> Iterato
 
 
 def unpinned_twins(name: str, tool: HttpTool, pins: SourcePins) -> Iterator[str]:
-    """Many servers merge path, query and body, so a namesake in another place could replace the pinned value."""
+    """Many servers merge path, query and body, so a namesake in another place could replace the pinned value.
+
+    A verified pin goes by the arguments' own names, and so does not reach one that is sent as `filter[customer]`.
+    """
     coverage = Coverage.of(name, tool.parameters(), pins)
     sent_as = {own: argument.sent_as or own for own, argument in tool.all_arguments().items()}
-    pinned = {sent_as.get(own) for own in coverage.pins}
+    pinned = {name_steps(sent_as[own]) for own in coverage.pins if own in sent_as}
+    verified = verified_by_name(pins.values()).keys() - {"id"}
     for own, sent in sent_as.items():
-        if sent in pinned and own not in (*coverage.pins, *coverage.left_to_model):
+        if own in (*coverage.pins, *coverage.left_to_model):
+            continue
+        if name_steps(sent) in pinned:
             yield f"pins: {own!r} of the tool {name!r} is sent as {sent!r} too; pin it as well, or take it out"
+        elif "[" in sent and plain_name(".".join(name_steps(sent))) in verified:
+            mends = "pin it, or allow that with the pin {model: true}"
+            yield f"pins: {own!r} of the tool {name!r} is sent as {sent!r}, which is named like a verified pin: {mends}"

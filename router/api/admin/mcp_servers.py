@@ -7,8 +7,8 @@ from msgspec import Struct
 from engine.base.dumps import dump_of
 from engine.errors import Conflict
 from engine.store import resources
-from engine.store.resources import Saved
-from engine.tools import McpServer
+from engine.store.resources import Saved, Stored
+from engine.tools import McpServer, credentials
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import revisions
@@ -40,8 +40,12 @@ class CommandServer(TypedDict):
     command: Literal[True]
 
 
-McpServerView = Annotated[dict[str, Any], dump_of(McpServer, Saved)]
-AnyServerView = Annotated[dict[str, Any], dump_of(McpServer, Saved, otherwise=CommandServer)]
+class ServerCredentials(TypedDict):
+    credentials: credentials.ShownCredentials
+
+
+McpServerView = Annotated[dict[str, Any], dump_of(McpServer, Saved, ServerCredentials)]
+AnyServerView = Annotated[dict[str, Any], dump_of(McpServer, Saved, ServerCredentials, otherwise=CommandServer)]
 
 
 class McpServerList(TypedDict):
@@ -57,23 +61,24 @@ async def list_mcp_servers(call: Call) -> McpServerList:
     """All servers. Those with `command: true` come from the settings file."""
     stored = await call.engine.store.read(resources.find_all, call.engine.vault, McpServer)
     commands = [{"name": name, "command": True} for name in call.engine.settings.mcp_servers]
-    return {"mcp_servers": [server.view() for server in stored] + commands}
+    return {"mcp_servers": [_view(server) for server in stored] + commands}
 
 
 @endpoints.get("/api/mcp-servers/{name}", Access.READ)
 async def get_mcp_server(call: Call, name: str) -> AnyServerView:
-    """One server, without its headers."""
+    """One server, without its secrets."""
     if name in call.engine.settings.mcp_servers:
         return {"name": name, "command": True}
-    return (await call.engine.store.read(resources.get, call.engine.vault, McpServer, name)).view()
+    return _view(await call.engine.store.read(resources.get, call.engine.vault, McpServer, name))
 
 
 @endpoints.put("/api/mcp-servers/{name}", Access.EDIT)
 async def put_mcp_server(call: Call, name: str, body: McpServer) -> McpServerView:
     """Create or replace a server. One that runs a command can only be declared in the settings file."""
     _refuse_command(call, name)
-    call.engine.guard.check(body.url)
-    return (await revisions.save(call, name, body)).view()
+    for address in body.addresses:
+        call.engine.guard.check(address)
+    return _view(await revisions.save(call, name, body))
 
 
 @endpoints.delete("/api/mcp-servers/{name}", Access.EDIT)
@@ -89,6 +94,11 @@ async def list_mcp_tools(call: Call, name: str) -> ListedToolList:
     """Connect, and list what the server offers."""
     tools = await (await call.engine.mcp.get(name)).tools(fresh=True)
     return {"tools": [ListedTool.of(tool) for tool in tools.values()]}
+
+
+def _view(stored: Stored[McpServer]) -> dict[str, Any]:
+    shown = credentials.shown(stored.value.headers, None, stored.value.client_credentials)
+    return {**stored.view(), **ServerCredentials(credentials=shown)}
 
 
 def _refuse_command(call: Call, name: str) -> None:

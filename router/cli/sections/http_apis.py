@@ -12,12 +12,20 @@ PATH = "/api/http-apis"
 
 def plan(plan: Plan, name: str, values: Any) -> Step:
     """Environment variables are not expanded in tools, so that no secret can slip into a prompt."""
-    api = fields(values)
+    api, notes = fields(values), []
     if "openapi" in api:
         described = plan.admin.post("/api/openapi-files", plan.read_text(api.pop("openapi")).encode())
-        picked = _pick(described, api.pop("operations", None))
-        api = {"url": described["url"], **api, "tools": picked | fields(api.get("tools") or {})}
-    return plan.resource("HTTP API", PATH, name, api, verbatim=("tools",))
+        operations = api.pop("operations", None)
+        tools = _pick(described, operations)
+        if operations is None:
+            notes += [f"  {what} was skipped: {why}." for what, why in described["skipped"].items()]
+        notes += [f"  Left out of {tool}: {why}." for tool in tools for why in described["left_out"].get(tool, ())]
+        for tool, own in fields(api.get("tools") or {}).items():
+            amends = tool in tools and isinstance(own, dict) and "path" not in own
+            tools[tool] = tools[tool] | own if amends else own
+        api = {"url": described["url"], **api, "tools": tools}
+    more = (lambda _: "\n".join(notes)) if notes else None
+    return plan.resource("HTTP API", PATH, name, api, more, verbatim=("tools",))
 
 
 def _pick(described: dict[str, Any], names: Any) -> dict[str, Any]:

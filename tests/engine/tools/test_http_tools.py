@@ -9,7 +9,8 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.tools.http.request import Unsendable, build
+from engine.tools.http.request import build
+from engine.tools.http.styles import Unsendable
 from engine.tools.http_apis import HttpApi
 from engine.tools.toolbox import LARGEST_RESULT
 from tests.programs import free_port
@@ -200,7 +201,7 @@ async def test_forms_whole_bodies_and_joined_lists(site, shop):
     await tried(site, "form", ids=[1, 2.0, True], q="x")
     await tried(site, "whole", lines=[{"sku": 1}])
     sent = [(seen.line, seen.body) for seen in shop.seen]
-    assert sent == [("POST /api/f?v=2&q=x", "ids%5B%5D=1%2C2%2Ctrue"), ("PUT /api/w", '[{"sku":1}]')]
+    assert sent == [("POST /api/f?v=2&q=x", "ids%5B%5D=1,2,true"), ("PUT /api/w", '[{"sku":1}]')]
 
 
 async def test_a_wrong_definition_is_refused_by_its_cause(site, shop):

@@ -88,7 +88,7 @@ async def test_picked_tools_can_be_saved_and_called(site, shop):
     await shop.register(site, tools=tools)
     agent = await site.agent(http_tools={"orders": list(tools)})
     line = await agent.ask(call("listOrders", customer=4, ids=[1, 2], filter_since="May"))
-    assert line == "GET /api/customers/4/orders?ids=1%2C2&filter%5Bsince%5D=May"
+    assert line == "GET /api/customers/4/orders?ids=1,2&filter%5Bsince%5D=May"
     await agent.ask(call("post_customers_customer_orders", customer=4, customer_2=None))
     assert shop.seen[-1].body == '{"customer":null}'
 

@@ -71,7 +71,7 @@ async def test_an_order_api_is_connected_tested_pinned_and_published(site, model
         await shows(page, "GET /customers/17/orders")
         await inspect(page, "tools-pins")
         await publish(page)
-        assert await agent.ask(call("listOrders", customer=666), user="42") == "GET /customers/42/orders?ids=1%2C2"
+        assert await agent.ask(call("listOrders", customer=666), user="42") == "GET /customers/42/orders?ids=1,2"
 
 
 async def test_the_pin_editor_shows_nested_fields_and_what_is_left_to_decide(site, model, browser):

@@ -5,7 +5,9 @@ import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Check, NewName, refuseTaken, Select, Text } from "../ui/fields";
 import { ICONS } from "../ui/Icon";
+import { ListField } from "../ui/ListField";
 import { type Argument, argumentsOf, changeTools, type HttpApi, type HttpTool } from "./api";
+import "../servers/boxed.css";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
 const PLACES = [
@@ -13,6 +15,7 @@ const PLACES = [
   ["field", "As a field of the body"],
   ["body", "As the whole body"],
   ["header", "As a header"],
+  ["cookie", "As a cookie"],
 ] as const;
 const TYPES = [
   ["string", "Text"],
@@ -25,7 +28,18 @@ const TYPES = [
 const ENCODINGS = [
   ["json", "JSON"],
   ["form", "Form"],
+  ["multipart", "Multipart form"],
+  ["text", "Text"],
 ] as const;
+const PLAIN = { style: null, separator: null };
+/** The ways to write a list or an object in a query or form, each with the argument's style and separator. */
+const NOTATIONS: Record<string, Argument> = {
+  "id=1&id=2, an object as JSON": PLAIN,
+  "id=1,2": { style: null, separator: "," },
+  "id[0]=1&filter[state]=open": { style: "deepObject", separator: null },
+  "id=1&id=2&state=open": { style: "form", separator: null },
+  JSON: { style: "json", separator: null },
+};
 
 type Row = [name: string, argument: Argument];
 
@@ -96,6 +110,7 @@ export function EditTool({ of, saved = "", done, close }: Props) {
           <ArgumentFields
             key={place}
             row={row}
+            inForm={tool.encoding === "form" || tool.encoding === "multipart"}
             onChange={(changed) => setRows(rows.with(place, changed))}
             remove={() => setRows(rows.toSpliced(place, 1))}
           />
@@ -108,14 +123,29 @@ export function EditTool({ of, saved = "", done, close }: Props) {
             Add an argument
           </Button>
         </div>
-        {rows.some(([, { place }]) => place === "field") && (
-          <Select
-            label="The body is sent as"
-            options={ENCODINGS}
-            value={tool.encoding ?? "json"}
-            onChange={(encoding) => set({ encoding })}
-          />
+        {rows.some(([, { place }]) => place === "field" || place === "body") && (
+          <div class="columns">
+            <Select
+              label="The body is sent as"
+              options={ENCODINGS}
+              value={tool.encoding ?? "json"}
+              onChange={(encoding) => set({ encoding, media_type: null })}
+            />
+            <Text
+              label="Media type"
+              hint="Optional, such as application/merge-patch+json."
+              value={tool.media_type ?? ""}
+              onChange={(text) => set({ media_type: text || null })}
+            />
+          </div>
         )}
+        <ListField
+          label="Fields of the answer"
+          hint="The model gets only these, or all if there are none. Test lets you tick them in a real answer."
+          placeholder="status, items.name"
+          value={tool.answer_fields ?? []}
+          onChange={(answer_fields) => set({ answer_fields })}
+        />
         <Check
           label="Running it twice does no harm, so it may be retried"
           value={Boolean(tool.safe)}
@@ -126,25 +156,43 @@ export function EditTool({ of, saved = "", done, close }: Props) {
   );
 }
 
-/** One that stands in the path has no `remove`. */
-function ArgumentFields({ row, onChange, remove }: { row: Row; onChange(row: Row): void; remove?(): void }) {
+interface ArgumentProps {
+  row: Row;
+  inForm?: boolean;
+  onChange(row: Row): void;
+  /** Left out for one that stands in the path. */
+  remove?(): void;
+}
+
+function ArgumentFields({ row, inForm, onChange, remove }: ArgumentProps) {
   const [name, argument] = row;
   const set = (fields: Argument) => onChange([name, { ...argument, ...fields }]);
   const type = [argument.accepts ? (argument.accepts.type ?? "any") : "string"].flat().join(" or ");
+  const { place = "query", style = null, separator = null } = argument;
+  const hasNotation = /array|object|any/.test(type) && (place === "query" || (place === "field" && inForm));
+  const notation = Object.entries(NOTATIONS).find(([, its]) => its.style === style && its.separator === separator);
   return (
-    <fieldset class="stack argument">
+    <fieldset class="stack boxed">
       <legend>{remove ? name || "New argument" : `{${name}}`}</legend>
       <div class="columns">
         {remove && <Text label="Argument" required value={name} onChange={(own) => onChange([own, argument])} />}
         {remove && (
+          <Select label="Sent" options={PLACES} value={place} onChange={(place) => set({ place, ...PLAIN })} />
+        )}
+        <Select
+          label="Type"
+          options={TYPES}
+          value={type}
+          onChange={(type) => set({ accepts: { type }, ...(hasNotation && PLAIN) })}
+        />
+        {hasNotation && (
           <Select
-            label="Sent"
-            options={PLACES}
-            value={argument.place ?? "query"}
-            onChange={(place) => set({ place })}
+            label="Written as"
+            options={Object.keys(NOTATIONS)}
+            value={notation?.[0] ?? "As it was saved"}
+            onChange={(chosen) => set(NOTATIONS[chosen] ?? {})}
           />
         )}
-        <Select label="Type" options={TYPES} value={type} onChange={(type) => set({ accepts: { type } })} />
         <Text label="Meaning" value={argument.description ?? ""} onChange={(description) => set({ description })} />
       </div>
       {remove && (

@@ -66,6 +66,7 @@ export function Operations({ taken, onRead, onPick }: Props) {
               hint={
                 <>
                   <code>{`${method} ${path}`}</code> {description.split("\n")[0]?.slice(0, 160)}
+                  {described.left_out[name] && <strong> Left out: {described.left_out[name].join("; ")}.</strong>}
                 </>
               }
               value={picked.includes(name)}

@@ -6,12 +6,32 @@ import { Copy } from "../ui/Copy";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
+import { toast } from "../ui/toast";
+import { AnswerFields } from "./AnswerFields";
 import { argumentsOf, asJson, type HttpTool, takesText } from "./api";
 
-export function TestTool({ of, name, tool, close }: { of: string; name: string; tool: HttpTool; close(): void }) {
+interface Props {
+  of: string;
+  name: string;
+  tool: HttpTool;
+  /** The arguments that a stored credential fills. */
+  filled?: string[];
+  reload(): Promise<void>;
+  close(): void;
+}
+
+export function TestTool({ of, name, tool, filled = [], reload, close }: Props) {
+  const [named, setNamed] = useState(tool.answer_fields ?? []);
   const [texts, setTexts] = useState<Record<string, string>>({});
   const [tried, setTried] = useState<Tried>();
   const all = argumentsOf(tool);
+  for (const own of filled) delete all[own];
+  const saved = async (fields: string[]) => {
+    await reload();
+    setNamed(fields);
+    setTried(undefined);
+    toast("Saved. Agents get the change with their next publish.");
+  };
   const member = (own: string, text: string) => {
     try {
       return `${JSON.stringify(own)}: ${asJson(text, all[own]?.accepts)}`;
@@ -46,6 +66,7 @@ export function TestTool({ of, name, tool, close }: { of: string; name: string; 
             />
           ))}
         </div>
+        {filled.length > 0 && <p class="muted small">The stored credential fills {filled.join(", ")}.</p>}
         {tried && (
           <>
             <Note tone={tried.ok ? "good" : "bad"}>
@@ -58,6 +79,7 @@ export function TestTool({ of, name, tool, close }: { of: string; name: string; 
           </>
         )}
       </Form>
+      {tried && tried.fields.length > 0 && <AnswerFields {...{ of, name, named, saved }} found={tried.fields} />}
     </Dialog>
   );
 }

@@ -40,7 +40,7 @@ function View() {
       <Loaded from={list}>
         {({ http_apis: apis }) =>
           apis.length ? (
-            apis.map((saved) => <Api key={saved.name} {...{ saved, open, done, close }} />)
+            apis.map((saved) => <Api key={saved.name} reload={list.reload} {...{ saved, open, done, close }} />)
           ) : (
             <Empty
               icon={ICON}
@@ -58,11 +58,12 @@ function View() {
 interface Props {
   saved: HttpApi;
   open(dialog: ComponentChildren): void;
+  reload(): Promise<void>;
   done(): Promise<void>;
   close(): void;
 }
 
-function Api({ saved, open, done, close }: Props) {
+function Api({ saved, open, reload, done, close }: Props) {
   const { name, url, secrets, tools } = saved;
   const editTool = (tool?: string) => open(<EditTool of={saved} saved={tool} done={done} close={close} />);
   return (
@@ -104,7 +105,9 @@ function Api({ saved, open, done, close }: Props) {
               <>
                 <Button
                   label={`Test ${own}`}
-                  onClick={() => open(<TestTool of={name} name={own} {...{ tool, close }} />)}
+                  onClick={() =>
+                    open(<TestTool of={name} name={own} filled={saved.filled[own]} {...{ tool, reload, close }} />)
+                  }
                 >
                   Test
                 </Button>

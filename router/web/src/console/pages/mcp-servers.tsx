@@ -57,7 +57,7 @@ function View() {
                   lead={
                     "command" in server
                       ? "A command, declared in the settings file"
-                      : `${server.url}${server.secrets.length ? " · headers stored" : ""}`
+                      : `${server.url}${server.secrets.length ? " · credentials stored" : ""}`
                   }
                   actions={
                     <>
@@ -75,7 +75,7 @@ function View() {
                           subject={`the server ${server.name}`}
                           onConfirm={() => api.delete(path`/api/mcp-servers/${server.name}`).then(list.reload)}
                         >
-                          Its stored headers are deleted too. Versions that used it can no longer be rolled back to.
+                          Its stored credentials are deleted too. Versions that used it can no longer be rolled back to.
                         </Confirm>
                       )}
                     </>

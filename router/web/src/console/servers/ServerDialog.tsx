@@ -18,10 +18,10 @@ export interface EditProps<S> {
 interface Props<S> extends Omit<EditProps<S>, "saved"> {
   /** Where such servers are, in the admin API. */
   root: string;
-  /** The fields to save beside the URL. The stored credentials can stay only at the same URL. */
-  credentials(isSameUrl: boolean): Values;
+  /** The fields to save beside the URL. */
+  credentials(): Values;
   connect(saved: S): unknown;
-  /** The inputs for those fields. */
+  /** The inputs for those fields. The stored credentials can stay only at the same URL. */
   children(isSameUrl: boolean): ComponentChildren;
 }
 
@@ -44,7 +44,7 @@ export function ServerDialog<S extends Pick<Server, "name" | "url" | "updated_at
   const save = async () => {
     const seen = latest?.name === name ? latest : undefined;
     if (!seen) refuseTaken(name, taken);
-    const saved = await saveResource<S>(root + path`/${name}`, { url: url.trim(), ...credentials(isSameUrl) }, seen);
+    const saved = await saveResource<S>(root + path`/${name}`, { url: url.trim(), ...credentials() }, seen);
     setLatest(saved);
     await connect(saved);
   };
