@@ -9,9 +9,9 @@ from sqlalchemy import Connection, delete
 from engine.base.config import Config, Url
 from engine.errors import Conflict
 from engine.store import Resource, Vault, resources
-from engine.store.resources import Precondition, Stored
+from engine.store.resources import Precondition, Stored, StoredSecrets
 from engine.store.tables.config import resources as table
-from engine.tools import McpServer
+from engine.tools import McpServer, credentials
 
 MOST_SERVERS = 20
 
@@ -39,9 +39,9 @@ class PersonalServer(McpServer):
             raise ValueError("oauth_client: needs `oauth: true`")
         return self
 
-    def completed(self, conn: Connection) -> Self:
-        client = OAuthClient.model_validate(self.oauth_client) if self.oauth and self.oauth_client else None
-        return self.model_copy(update={"oauth_client": client})
+    def with_kept(self, stored: StoredSecrets) -> Self:
+        """A server without OAuth keeps no client."""
+        return credentials.with_kept(self if self.oauth else self.model_copy(update={"oauth_client": None}), stored)
 
 
 class Choices(Config):

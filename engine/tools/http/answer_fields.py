@@ -7,10 +7,16 @@ import msgspec
 from msgspec import Raw
 
 MOST_LISTED = 300
+MOST_COMMAS = 1_000_000
+"""An answer with more is not taken apart, since each of its values would take memory."""
 
 _LEVEL = msgspec.json.Decoder(dict[str, Raw] | list[Raw])
 _NULL = Raw(b"null")
 _SAMPLED_ITEMS = 20
+
+
+def is_too_large(text: str) -> bool:
+    return text.count(",") > MOST_COMMAS
 
 
 def only(text: str, paths: Sequence[str]) -> str | None:
@@ -26,7 +32,7 @@ def listed(text: str) -> list[str]:
     """The paths that an answer has, for an editor to choose from. Of a long list, the first items are looked at."""
     found: dict[str, None] = {}
     with suppress(msgspec.DecodeError, RecursionError):
-        for path in _paths(Raw(text.encode()), ""):
+        for path in () if is_too_large(text) else _paths(Raw(text.encode()), ""):
             found[path] = None
             if len(found) == MOST_LISTED:
                 break

@@ -18,12 +18,13 @@ from engine.tools.http import answer_fields
 from engine.tools.http.request import Request, build
 from engine.tools.http.styles import Unsendable
 from engine.tools.http_apis import HttpApi, HttpTool
-from engine.tools.toolbox import LARGEST_RESULT, TOO_LARGE, UNREACHABLE, Result, not_run, unknown_outcome
+from engine.tools.toolbox import LARGEST_RESULT, OVER_A_LIMIT, TOO_LARGE, UNREACHABLE, Result, not_run, unknown_outcome
 
 log = logging.getLogger(__name__)
 
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)  # The agent's `tool_seconds` bounds the whole.
 _ERROR_CHARACTERS = 2000
+_TOO_MANY_VALUES = OVER_A_LIMIT.format(limit=f"{answer_fields.MOST_COMMAS:,} values")
 _WITHHELD = "Done (HTTP {}). The answer is not shown, because it is no JSON with the fields that this tool names."
 
 
@@ -69,6 +70,8 @@ class Sender:
             return Result(TOO_LARGE, error=True, data=Report(request.shown, status))
         report = Report(request.shown, status, answer=text)
         if tool.answer_fields and text and status < 300:
+            if answer_fields.is_too_large(text):
+                return Result(_TOO_MANY_VALUES, error=True, data=report)
             text = await asyncio.to_thread(answer_fields.only, text, tool.answer_fields) or _WITHHELD.format(status)
         return replace(_result(status, text), data=report)
 

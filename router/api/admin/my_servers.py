@@ -17,6 +17,7 @@ from engine.base.redaction import redact
 from engine.errors import Conflict, Invalid, Upstream
 from engine.store import resources
 from engine.store.resources import Saved, Stored
+from engine.tools import credentials
 from router.accounts.members import Access
 from router.api.services import Call
 from router.hosted_chat import settings
@@ -45,6 +46,7 @@ class Callback(Config):
 
 
 class SignInState(TypedDict):
+    credentials: credentials.ShownCredentials
     signed_in: NotRequired[bool]
     """Only with OAuth."""
 
@@ -134,11 +136,12 @@ async def _with_oauth(call: Call, name: str) -> PersonalServer:
 
 
 async def _view(call: Call, stored: Stored[PersonalServer]) -> PersonalServerView:
+    view = stored.view() | {"credentials": credentials.shown(stored.value.headers, None, None)}
     if not stored.value.oauth:
-        return stored.view()
+        return view
     auth = await _auth(call, stored.value)
     with _explained():
-        return stored.view() | {"signed_in": (await auth.status()).state == "authorized"}
+        return view | {"signed_in": (await auth.status()).state == "authorized"}
 
 
 async def _auth(call: Call, server: PersonalServer) -> "UserAuth":

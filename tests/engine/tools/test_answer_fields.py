@@ -28,14 +28,15 @@ def test_only_what_is_named_is_kept_and_as_it_was_written(paths, kept):
 
 
 async def test_the_model_gets_no_other_field_and_the_tester_lists_them_all(site, shop):
-    answers = [ORDER, ORDER[:-1], '"cost"', "[" * 100_000, ""]
+    answers = [ORDER, ORDER[:-1], '"cost"', "[" * 100_000, "", f"[{'1,' * 1_000_001}1]"]
 
     async def answer(request):
         return web.Response(text=answers.pop(0) if answers else ORDER, content_type="application/json")
 
     await shop.register(site, tools={"look": {"path": "/order", "answer_fields": ["total", "items.sku"]}})
     agent, shop.script = await site.agent(http_tools={"orders": ["look"]}), answer
-    kept, *withheld, empty = [await agent.ask(call("look")) for _ in range(5)]
+    kept, *withheld, empty, long = [await agent.ask(call("look")) for _ in range(6)]
+    assert "over 1,000,000 values" in long
     assert (kept, empty) == ('{"total":19.90,"items":[{"sku":"Ü"},{}]}', "Done (HTTP 200).")
     assert all(text.startswith("Done (HTTP 200). The answer is not shown") for text in withheld)
     tried = ok(await site.admin.post("/api/http-apis/orders/tools/look/test", json={}))

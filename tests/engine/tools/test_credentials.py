@@ -10,6 +10,7 @@ from engine.base.redaction import redact
 from engine.tools import access_tokens
 from engine.tools.credentials import ClientCredentials
 from engine.tools.mcp import link
+from tests.accounts import member
 from tests.site import ok, refused
 from tests.standins.app_server import AppServer
 from tests.standins.shop_api import TOOLS, call
@@ -78,9 +79,13 @@ async def test_an_api_and_a_server_share_a_token_that_nobody_sees(site, model, s
         agent = await site.agent(http_tools={"orders": ["cancel"]}, tools={"crm": ["look"]})
         assert await agent.ask(call("cancel", order="1")) == "Bearer [secret]"
         assert await agent.ask(call("look", order=1)) == "look: done"
+        editor = await member(site, "editor")
+        assert ok(await editor.get("/api/me/mcp-servers/crm/tools"))["tools"]
+        own = await editor.put("/api/me/mcp-servers/own", json={"url": server.url, "client_credentials": client})
+        assert "client_credentials" in refused(own, 422, "invalid_request")
     assert issuer.forms == [{"grant_type": "client_credentials", "scope": "orders refunds", "audience": "shop"}]
     assert (saved["secrets"], saved["credentials"]["client"]["client_id"]) == (["client_credentials"], CLIENT_ID)
-    shown = [saved, *[(await site.admin.get(f"/api/{path}")).text for path in ("mcp-servers", "audit")]]
+    shown = [saved, *[ok(await site.admin.get(f"/api/{path}")) for path in ("mcp-servers", "audit")]]
     stored = b"".join(file.read_bytes() for file in site.settings["data_dir"].glob("stellwerk.db*"))
     everything = f"{shown}{stored}{[exchange.body for exchange in model.exchanges]}"
     assert SECRET not in everything and issuer.token(1) not in everything

@@ -109,6 +109,7 @@ async def test_a_client_that_was_registered_by_hand_is_kept_secret_and_used(site
     assert made["client_id"] in url
     ok(await person.put(f"{path}/sign-in", json={"url": await consent(person, url, "desk")}))
     assert ok(await person.get(f"{path}/tools"))["tools"]
+    assert ok(await person.put(path, json={"url": server["url"]}))["secrets"] == []
 
 
 async def test_a_server_without_oauth_gets_a_clear_refusal(shop, site):

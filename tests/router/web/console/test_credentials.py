@@ -79,3 +79,13 @@ async def test_a_server_changes_from_a_key_to_a_client_and_then_gets_a_new_secre
         await edit({"Client secret": issuer.secret})
         assert issuer.forms[-1] == {"grant_type": "client_credentials", "audience": "crm", "scope": "orders"}
         assert ok(await site.admin.get("/api/mcp-servers/crm"))["credentials"]["headers"] == ["X-Tenant"]
+
+        own = f"{site.url}/api/me/mcp-servers/own"
+        body = {"url": server.url, "headers": {"X-Key": "old", "X-Tenant": "t"}}
+        assert (await page.request.put(own, data=body, headers={"Origin": site.url})).ok
+        await page.goto(f"{site.url}/#/tools")
+        await button(page, "Edit own").click()
+        await credential(page, "X-Key").fill("new")
+        await button(page, "Save and connect").click()
+        await expect(button(page, "Save and connect")).to_be_hidden()
+        assert (await (await page.request.get(own)).json())["credentials"]["headers"] == ["X-Key", "X-Tenant"]

@@ -88,8 +88,9 @@ interface Props {
   takesQuery?: boolean;
 }
 
-export function Credentials({ value, onChange, stored, isSameUrl, takesQuery }: Props) {
-  const { keys, usesClient, client } = value;
+/** The headers and query fields. */
+export function Keys({ value, onChange, stored, isSameUrl, takesQuery }: Props) {
+  const { keys } = value;
   const setKeys = (keys: Key[]) => onChange({ ...value, keys });
   const keepable = isSameUrl ? stored : undefined;
   const hasStored = stored?.client || stored?.headers.length || stored?.query.length;
@@ -116,6 +117,17 @@ export function Credentials({ value, onChange, stored, isSameUrl, takesQuery }: 
           {takesQuery ? "Add a header or query field" : "Add a header"}
         </Button>
       </div>
+    </>
+  );
+}
+
+export function Credentials(props: Props) {
+  const { value, onChange, stored, isSameUrl } = props;
+  const { usesClient, client } = value;
+  const keepable = isSameUrl ? stored : undefined;
+  return (
+    <>
+      <Keys {...props} />
       <Check
         label="Sign in with OAuth 2 client credentials"
         hint="Stellwerk fetches access tokens, and sends them in place of an Authorization header."

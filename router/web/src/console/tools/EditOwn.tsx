@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { entered, Keys, toSave } from "../servers/Credentials";
 import { type EditProps, ServerDialog } from "../servers/ServerDialog";
 import { Fold } from "../ui/blocks";
 import { Choices, Text } from "../ui/fields";
@@ -12,12 +13,17 @@ export function EditOwn({ saved, ...props }: EditProps<OwnServer>) {
   const [way, setWay] = useState<Way>(props.server?.oauth ? "oauth" : hasToken ? "token" : "none");
   const [token, setToken] = useState("");
   const [client, setClient] = useState({ issuer: "", client_id: "", client_secret: "" });
+  // Through the API a server can have any headers, and a new token must not replace them.
+  const stored = props.server?.credentials;
+  const hasOtherHeaders = stored?.headers.some((name) => name !== "Authorization");
+  const [keys, setKeys] = useState(entered(stored));
+  const showsKeys = hasOtherHeaders && way !== "none";
   const keepsToken = (isSameUrl: boolean) => hasToken && isSameUrl;
 
   const credentials = () => {
     const bearer = token.trim() ? { Authorization: `Bearer ${token.trim().replace(/^Bearer\s+/i, "")}` } : undefined;
     return {
-      headers: way === "token" ? bearer : null,
+      headers: showsKeys ? toSave(keys).headers : way === "token" ? bearer : null,
       oauth: way === "oauth",
       oauth_client:
         way === "oauth" && client.client_id ? { ...client, client_secret: client.client_secret || null } : undefined,
@@ -47,7 +53,8 @@ export function EditOwn({ saved, ...props }: EditProps<OwnServer>) {
               { value: "oauth", title: "OAuth" },
             ]}
           />
-          {way === "token" && (
+          {showsKeys && <Keys value={keys} onChange={setKeys} {...{ stored, isSameUrl }} />}
+          {way === "token" && !showsKeys && (
             <Text
               label="Token"
               type="password"
