@@ -1,18 +1,22 @@
 """What every reader of a format gives."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-import charset_normalizer
+import chardet
 
 from engine.documents.jobs import Passage
 from engine.documents.tables.grid import Table
 from engine.errors import Invalid
 
 _MOST_LISTED = 20
-_OTHER_SCRIPTS = ["utf_16", "utf_32", "cp1251", "cp932", "gb18030", "cp950", "cp949", "cp1252"]
-_NOT_WESTERN = re.compile(rb"\A(\xff\xfe|\xfe\xff)|[\x81-\x9f\xa1-\xff]{4}")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = (
+    *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 850)),
+    *(f"iso-8859-{number}" for number in (2, 5, 7, 9, 15)),
+    *("gb18030", "big5", "shift_jis", "euc-jp", "euc-kr", "koi8-r", "koi8-u", "mac-roman"),
+)
+"""What Windows, Excel and older websites save. Among all that chardet knows, it takes a lone € for Hebrew."""
 
 
 @dataclass
@@ -38,12 +42,11 @@ def unreadable(message: str) -> Invalid:
 
 
 def decode(content: bytes, charset: str | None = None) -> str:
-    """Left to itself, the detector takes short UTF-8 or Western text for Korean. So it chooses only among the rest."""
-    try:
-        text = content.decode()
-    except UnicodeDecodeError:
-        likely = [charset] if charset else _OTHER_SCRIPTS if _NOT_WESTERN.search(content) else ["cp1252"]
-        text = str(charset_normalizer.from_bytes(content, cp_isolation=likely, threshold=1).best() or "\x00")
-    if "\x00" in text:
+    """`charset` is what a web server says. It often says so of UTF-8 too."""
+    among = (*_UNICODE, charset) if charset else (*_UNICODE, *_CODE_PAGES)
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=among, prefer_superset=True, no_match_encoding=None
+    )
+    if not found["encoding"] or "\x00" in (text := content.decode(found["encoding"], "replace")):
         raise unreadable("The file is not text in a known encoding. Save it as UTF-8.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

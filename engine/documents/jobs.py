@@ -15,6 +15,9 @@ FORMATS = {
     ".csv": "csv",
     ".tsv": "csv",
     ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".xls": "xls",
+    ".ods": "ods",
 }
 
 
@@ -25,6 +28,32 @@ class Passage(Struct, array_like=True):
     link: str | None = None
     """Its own link, where a table gives one."""
     terms: str = ""
+    cells: list[str | float | None] | None = None
+    """For a row of a `TypedTable`: each column's text as it is compared, followed by its value."""
+
+
+class Column(Struct):
+    name: str
+    kind: str
+    """`text`, `number`, `date` or `yes/no`."""
+    unit: str
+    examples: list[str]
+    has_no_others: bool
+    """The examples are all its values."""
+    unclear: int
+    """How many of its cells have text but no value, such as `on request`."""
+
+
+class TypedTable(Struct):
+    """A table of a sheet, whose rows are kept with their types. Each row is a passage that has `cells`."""
+
+    name: str
+    """Empty for a file's only table."""
+    columns: list[Column]
+    rows: int
+    start: int
+    stop: int
+    """Its passages' positions lie from `start` to before `stop`."""
 
 
 class Read(Struct, tag=True):
@@ -74,6 +103,7 @@ class Found(Struct, tag=True):
     languages: str
     links: list[str]
     note: str | None
+    tables: list[TypedTable]
 
 
 class Passages(Struct, tag=True):

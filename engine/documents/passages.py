@@ -10,40 +10,46 @@ import msgspec
 from engine.base.ids import digest
 from engine.base.text import storable
 from engine.documents import jobs, terms
+from engine.documents.cutting import PASSAGE_BYTES
 from engine.documents.document import Document, unreadable
 from engine.documents.jobs import Passage
+from engine.documents.tables import pipes, rows
 from engine.errors import TooLarge
 
-PASSAGE_BYTES = 1100
-"""About 250 tokens, which is what small embedding models read."""
 MOST_PASSAGES = 100_000
 MOST_CHARACTERS = 30_000_000
 LONGEST_HEADING = 300
 BATCH = 32
 
 _READERS = {"csv": "csv_file"}
-# Paragraphs, lines, sentences, words, and then anywhere.
-_SEAMS = [re.compile(seam) for seam in (r"(?<=\n\n)", r"(?<=\n)", r"(?<=[.!?] )|(?<=[。！？])", r"(?<= )", r"(.{100})")]
 _INVISIBLE = re.compile("[\u00ad\u200b\ufeff\ufffe]")
 
 
 def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
     reader = importlib.import_module(f"engine.documents.formats.{_READERS.get(job.format, job.format)}")
     document: Document = reader.read(job, lambda done: send(jobs.Progress(done)))
-    if sum(len(section.text) for section in document.sections) > MOST_CHARACTERS:
+    sheet_title, tables = rows.read(document.sheets)
+    sections = [*document.sections, *(section for table in tables for section in table.sections)]
+    if sum(len(section.text) for section in sections) > MOST_CHARACTERS:
         raise TooLarge("document_too_large", f"It has over {MOST_CHARACTERS:,} characters of text. Split it.")
     passages = [passage for section in document.sections for passage in _passages(section)]
+    typed = []
+    for table in tables:
+        start = len(passages)
+        passages += (passage for section in table.sections for passage in _passages(section))
+        if count := sum(passage.cells is not None for passage in passages[start:]):
+            typed.append(jobs.TypedTable(_line(table.name), table.columns, count, start, len(passages)))
     if len(passages) > MOST_PASSAGES:
         raise TooLarge("document_too_large", f"It has over {MOST_PASSAGES:,} passages or rows. Split it.")
     if not (passages or job.url):
         raise unreadable("The file holds no text.")
-    title = _line(document.title) or job.title
-    fingerprint = digest(msgspec.json.encode((title, passages)))
+    title = _line(document.title or sheet_title) or job.title
+    note = " ".join(dict.fromkeys(document.notes)) or None
+    fingerprint = digest(msgspec.json.encode((title, passages, typed, note)))
     usual = terms.language_of(" ".join(passage.text for passage in passages[:: len(passages) // 50 + 1]))
     languages = [terms.language_of(f"{passage.heading} {passage.text}", usual) for passage in passages]
     all_languages = "".join(set("".join(languages)))
-    note = " ".join(dict.fromkeys(document.notes)) or None
-    send(jobs.Found(title, fingerprint, len(passages), all_languages, document.links, note))
+    send(jobs.Found(title, fingerprint, len(passages), all_languages, document.links, note, typed))
     if fingerprint != job.known_digest:
         for start in range(0, len(passages), BATCH):
             batch = passages[start : start + BATCH]
@@ -55,24 +61,22 @@ def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
 
 def _passages(section: Passage) -> Iterator[Passage]:
     heading, text = _line(section.heading), re.sub(r"\n{3,}", "\n\n", _clean(section.text))
-    size = len(text.encode())
+    for number, piece in enumerate(_cut(text)):
+        yield Passage(heading, piece, section.link, cells=None if number else section.cells)
+
+
+def _cut(text: str) -> Iterator[str]:
+    if (size := len(text.encode())) <= PASSAGE_BYTES:
+        yield from filter(None, [text])
+        return
     even = min(PASSAGE_BYTES, size // (size // PASSAGE_BYTES + 1) * 5 // 4 + 1)  # Leaves no scrap at the end.
     gathered, size = "", 0
-    for piece in _pieces(text, 0):
+    for piece in pipes.pieces(text):
         if size + len(piece.encode()) > (even if size > PASSAGE_BYTES // 3 else PASSAGE_BYTES * 4 // 3):
-            yield Passage(heading, gathered.strip(), section.link)
+            yield from filter(None, [gathered.strip()])
             gathered, size = "", 0
         gathered, size = gathered + piece, size + len(piece.encode())
-    if gathered.strip():
-        yield Passage(heading, gathered.strip(), section.link)
-
-
-def _pieces(text: str, depth: int) -> Iterator[str]:
-    for piece in _SEAMS[depth].split(text):
-        if len(piece.encode()) <= PASSAGE_BYTES:
-            yield piece
-        else:
-            yield from _pieces(piece, depth + 1)
+    yield from filter(None, [gathered.strip()])
 
 
 def _clean(text: str) -> str:

@@ -8,11 +8,14 @@ from itertools import islice
 from typing import Any
 
 from engine.documents.document import Document, decode, unreadable
-from engine.documents.formats import Report, table
+from engine.documents.formats import Report
 from engine.documents.jobs import Read
+from engine.documents.tables.grid import EMPTY, Cell, Row, Table
+from engine.documents.tables.parts import parts_of
 
 _DELIMITERS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_AS_TEXT = re.compile(r'="[^"]*"')
 
 csv.field_size_limit(2**30)
 
@@ -26,20 +29,33 @@ def read(job: Read, progress: Report) -> Document:
     reader = _reader(text, delimiter)
     rows, lines, line = [], [], 1
     for cells in reader:
-        if any(row := [cell.strip() for cell in cells]):
-            rows.append(row)
-            lines.append(line)
+        rows.append([Cell(_value(own)) if (own := cell.strip()) else EMPTY for cell in cells])
+        lines.append(line)
         line = reader.line_num + 1
-    if rows:
-        _refuse_open_quote(text, delimiter, lines[-1])
-        place = table.header_place(rows)
-        for row, line in zip(rows[place:], lines[place:], strict=True):
-            if any(row[len(rows[place]) :]):
-                raise unreadable(
-                    f"Line {line} has {len(row)} cells, and the header in line {lines[place]} has "
-                    f"{len(rows[place])}. Put quotes around a value that holds {delimiter!r}."
-                )
-    return table.read_rows(rows)
+    table = Table.placed(rows)
+    if filled := [line for line, row in zip(lines, rows, strict=True) if any(cell.text for cell in row)]:
+        _refuse_open_quote(text, delimiter, filled[-1])
+    if len({len(row) for row in rows if row}) > 1:
+        _refuse_shifted_cells(table, rows, lines, delimiter)
+    return Document([], sheets=[table])
+
+
+def _value(text: str) -> str:
+    """Exports write ="00042", so that Excel keeps the zeros."""
+    return text[2:-1] if text[0] == "=" and _AS_TEXT.fullmatch(text) else text
+
+
+def _refuse_shifted_cells(table: Table, rows: list[Row], lines: list[int], delimiter: str) -> None:
+    """A delimiter inside a value moves all the values after it under the wrong labels."""
+    for part in parts_of(table):
+        if part.labels and (found := part.lines):
+            top = max((line.number for line in part.header or found[:1]), key=lambda number: len(rows[number]))
+            for line in found:
+                if any(cell.text for cell in rows[line.number][len(rows[top]) :]):
+                    raise unreadable(
+                        f"Line {lines[line.number]} has {len(rows[line.number])} cells, and the header in line "
+                        f"{lines[top]} has {len(rows[top])}. Put quotes around a value that holds {delimiter!r}."
+                    )
 
 
 def _reader(text: str, delimiter: str) -> Any:

@@ -9,6 +9,8 @@ import pyromark
 from engine.documents.document import Document, decode
 from engine.documents.formats import Report
 from engine.documents.jobs import Passage, Read
+from engine.documents.tables import pipes
+from engine.documents.tables.parts import parts_of
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*\n", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE)
@@ -31,7 +33,20 @@ def read(job: Read, progress: Report) -> Document:
     text, title = decode(job.content, job.charset), None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[1])
-    return sections(text, title[1] if title else "")
+    return sections(_with_plain_headers(text), title[1] if title else "")
+
+
+def _with_plain_headers(text: str) -> str:
+    """Markdown has exactly one header row, so authors leave it empty, or go on with the header in the rows below."""
+    source, written, start = text.encode(), [], 0
+    for event, place in pyromark.events_with_range(text, options=pyromark.Options.ENABLE_TABLES) if "|" in text else ():
+        match event:
+            case {"Start": {"Table": _}}:
+                table = pipes.parsed(source[place["start"] : place["end"]].decode().rstrip().split("\n"))
+                if any([line.number for line in part.header] != [0] for part in parts_of(table)):
+                    written += (source[start : place["start"]].decode(), pipes.written(table), "\n")
+                    start = place["end"]
+    return "".join([*written, source[start:].decode()])
 
 
 def sections(text: str, title: str = "") -> Document:

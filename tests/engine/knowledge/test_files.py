@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 from sqlalchemy import update
 
+from engine.documents.cutting import PASSAGE_BYTES
 from engine.documents.document import decode
 from engine.documents.jobs import LARGEST_FILE
-from engine.documents.passages import PASSAGE_BYTES
 from engine.errors import Unavailable
 from engine.knowledge import leases, versions
 from engine.knowledge.bulk import Bulk
@@ -94,7 +94,11 @@ async def test_a_table_reads_the_same_however_it_was_saved(site):
     [
         ("Öffnungszeiten, Montag bis Freitag 👩 ✅", "utf-8"),
         ("Our name is Tuë Sälé-Buçlüré", "utf-8"),
-        ("„Größe“ à 5 €", "cp1252"),
+        ("Artikel;Preis\nHelm;49,00 €\nLampe;19,00 €\n", "cp1252"),
+        ("Artikel;Größe;Preis\nHelm;M;5\nMütze;L;7\n", "cp850"),
+        ("Ile kosztuje wysyłka? Wysyłka jest bezpłatna od 200 zł.", "cp1250"),
+        ("Η αποστολή είναι δωρεάν από 50 ευρώ.", "cp1253"),
+        ("המשלוח חינם מעל 200 שקלים.", "cp1255"),
         ("Доставка бесплатна при заказе от ста рублей.", "cp1251"),
         ("営業時間は午前九時から午後六時までです。", "cp932"),
         ("订单满五十元免运费，退货请在三十天内申请。", "gb18030"),
