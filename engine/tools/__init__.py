@@ -1,7 +1,8 @@
 """Tools and the one path of their calls: MCP servers, HTTP APIs, OpenAPI files and pins."""
 
 from engine.tools.access_tokens import AccessTokens
-from engine.tools.http_apis import HttpApi, HttpTool
+from engine.tools.http_apis import HttpApi
+from engine.tools.http_tools import HttpTool
 from engine.tools.mcp.connections import McpConnections
 from engine.tools.mcp_servers import McpServer, declared_commands
 from engine.tools.pins.fields import Pinnable, pinnable_fields

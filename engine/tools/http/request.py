@@ -14,7 +14,8 @@ from yarl import URL
 from engine.tools import credentials
 from engine.tools.http import styles
 from engine.tools.http.styles import Pair, Unsendable
-from engine.tools.http_apis import MEDIA_TYPES, PLACEHOLDER, Argument, HttpApi, HttpTool, name_steps
+from engine.tools.http_apis import HttpApi
+from engine.tools.http_tools import MEDIA_TYPES, PLACEHOLDER, Argument, HttpTool, name_steps
 
 _LEAVES_SEGMENT = re.compile(r"[/\\\x00-\x1f]|^\.\.?(;|$)|^$")
 _SAFE_IN_URL = "/%:@!$&'()*+,;="

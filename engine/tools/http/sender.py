@@ -17,7 +17,8 @@ from engine.tools.credentials import ClientCredentials
 from engine.tools.http import answer_fields
 from engine.tools.http.request import Request, build
 from engine.tools.http.styles import Unsendable
-from engine.tools.http_apis import HttpApi, HttpTool
+from engine.tools.http_apis import HttpApi
+from engine.tools.http_tools import HttpTool
 from engine.tools.toolbox import LARGEST_RESULT, OVER_A_LIMIT, TOO_LARGE, UNREACHABLE, Result, not_run, unknown_outcome
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from engine.tools.http_apis import Argument
+from engine.tools.http_tools import Argument
 
 _BREAKS_A_NAME = re.compile(r"[\[\]\x00-\x1f]|^$")
 

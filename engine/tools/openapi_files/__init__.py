@@ -12,7 +12,7 @@ from engine.base import yaml_text
 from engine.base.config import explain
 from engine.base.dumps import dump_of
 from engine.errors import Invalid
-from engine.tools.http_apis import PLACEHOLDER, HttpTool, Method
+from engine.tools.http_tools import PLACEHOLDER, HttpTool, Method
 from engine.tools.openapi_files.operations import to_tool, tool_name
 from engine.tools.openapi_files.schemas import Document, Unusable, prose
 

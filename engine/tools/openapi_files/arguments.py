@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.tools.credentials import TOKEN_PATTERN
-from engine.tools.http_apis import STYLES, can_be_argument
+from engine.tools.http_tools import STYLES, can_be_argument
 from engine.tools.openapi_files.schemas import Document, Unusable, is_true, kinds, prose
 
 JSON = re.compile(r"(application|text)/([^;]*\+)?json *(;|$)", re.IGNORECASE)

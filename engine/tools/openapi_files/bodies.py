@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from engine.tools.http_apis import MEDIA_TYPES
+from engine.tools.http_tools import MEDIA_TYPES
 from engine.tools.openapi_files.arguments import JSON, Found, as_media, found, styled
 from engine.tools.openapi_files.schemas import Document, Unusable, is_true, kinds
 

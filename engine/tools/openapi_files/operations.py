@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from engine.tools.http_apis import HttpTool
+from engine.tools.http_tools import HttpTool
 from engine.tools.openapi_files.arguments import of_parameter
 from engine.tools.openapi_files.bodies import body_of
 from engine.tools.openapi_files.schemas import Document, Unusable, prose

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 
-from engine.tools.http_apis import HttpTool, name_steps
+from engine.tools.http_tools import HttpTool, name_steps
 from engine.tools.pins import schemas
 from engine.tools.pins.coverage import Coverage, plain_name, verified_by_name
 from engine.tools.pins.places import fitted

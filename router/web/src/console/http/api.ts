@@ -1,4 +1,4 @@
-// The shapes of engine/tools/http_apis.py, and changing an API's tools.
+// The shapes of engine/tools/http_apis.py and http_tools.py, and changing an API's tools.
 
 import type { Get, InArgument, InHttpTool } from "../../server";
 import { api, path, saveResource } from "../api";
