@@ -27,6 +27,7 @@ __all__ = [
     "Use",
     "Vault",
     "alerts",
+    "channel_problems",
     "erasure_log",
     "file_pieces",
     "files",

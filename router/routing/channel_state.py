@@ -4,12 +4,12 @@ import time
 from typing import Literal
 
 from msgspec import Struct
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from channels.config import Channel
 from channels.web.config import WebChannel
 from channels.web.share import Share
-from engine.store.tables.config import agents
+from engine.agents import stored_agents
 from engine.usage import budgets, monthly_budgets, quotas
 
 State = Literal["running", "paused", "expired", "used_up", "needs_attention", "unpublished", "budget_spent"]
@@ -29,8 +29,8 @@ def condition(conn: Connection, name: str, channel: Channel, problem: str | None
         return ended
     if problem:
         return Condition("needs_attention", problem)
-    agent = conn.execute(select(*agents.c["live_snapshot_id", "monthly_budget"]).filter_by(name=channel.agent)).first()
-    if not (agent and agent.live_snapshot_id):
+    agent = stored_agents.require(conn, channel.agent)
+    if not agent.live_snapshot_id:
         return Condition("unpublished", f"{channel.agent} answers there once it is published.")
     if monthly_budgets.refusal(conn, channel.agent, agent.monthly_budget, now := time.time()):
         advice = "It answers nobody until the next month, unless you raise the budget under the agent's Insight."

@@ -13,10 +13,9 @@ from engine.errors import NotFound, Upstream
 from engine.guard import Guard
 from engine.messages import Attachment, built_in_channels
 from engine.sessions import catch_ups
-from engine.store import Store, Vault, resources
+from engine.store import Store, Vault, channel_problems, resources
 from engine.store.resources import Stored
 from engine.usage import Quota
-from router.routing import problems
 from router.routing.running_channel import RunningChannel
 
 SWEEP_SECONDS = 2.5
@@ -68,7 +67,7 @@ class Channels(Service):
         await self._store.configure(resources.remove, Channel.resource_kind, name)
         await self.current(name)
         await self._store.write(catch_ups.forget, name)
-        await self._store.write(problems.forget, name)
+        await self._store.write(channel_problems.forget, name)
         with suppress(NotFound):
             await self._store.write(resources.remove, ChannelState.resource_kind, name)
 
@@ -107,7 +106,7 @@ class Channels(Service):
         for name in [*wanted, *self._running.keys() - wanted.keys()]:
             if name not in self._running or self._running[name].config != wanted.get(name):
                 await self.current(name)
-        troubled = await self._store.read(problems.troubled) if self._running else set()
+        troubled = await self._store.read(channel_problems.troubled) if self._running else set()
         for name, channel in list(self._running.items()):
             if name in troubled or not channel.problems.is_empty:
                 await channel.problems.refresh()

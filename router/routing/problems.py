@@ -6,15 +6,12 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Literal, get_args
 
-from sqlalchemy import Connection, delete, select
-
 from engine.base.redaction import redact
 from engine.base.retries import wait_for_news, wait_while
 from engine.base.tasks import Tasks
 from engine.base.text import storable
 from engine.errors import Unavailable
-from engine.store import Store, upsert
-from engine.store.tables.channels import channel_problems
+from engine.store import Store, channel_problems
 
 Source = Literal["credentials", "adapter", "catch_up"]
 """Who found a problem: a check or a refused send, the adapter at its work, or a round of catching up.
@@ -32,9 +29,9 @@ class Problems:
         """`settings` is a hash of them, so that a replica which still runs the old ones cannot blame the new."""
         self._store = store
         self._tasks = tasks
-        self._place = {"channel": channel, "settings": settings}
-        self._stored: dict[Source, str | None] = {}
-        self._unsaved: dict[Source, str | None] = {}
+        self._place = channel, settings
+        self._stored: dict[str, str] = {}
+        self._unsaved: dict[str, str | None] = {}
         self._in_turn = asyncio.Lock()
         self._wanted: dict[Source, asyncio.Event] = defaultdict(asyncio.Event)
         self.heard: Counter[Source] = Counter()
@@ -65,14 +62,13 @@ class Problems:
         async with self._in_turn:
             with suppress(Unavailable):
                 saving = dict(self._unsaved)
-                self._stored = await (self._store.write if saving else self._store.read)(self._exchange, saving)
+                transact = self._store.write if saving else self._store.read
+                self._stored = await transact(channel_problems.exchange, *self._place, saving)
                 self._unsaved = dict(self._unsaved.items() - saving.items())
 
     async def forget_earlier(self) -> None:
         """Drop what was found under other settings."""
-        columns = channel_problems.c
-        others = columns.channel == self._place["channel"], columns.settings != self._place["settings"]
-        await self._store.write(lambda conn: conn.execute(delete(channel_problems).where(*others)))
+        await self._store.write(channel_problems.forget, *self._place)
 
     async def pause(self, source: Source, seconds: float) -> None:
         """The wait before a source's next try, which `hurry` cuts short."""
@@ -87,23 +83,3 @@ class Problems:
         for source in before:
             self.hurry(source)
         await wait_while(lambda: any(self.heard[source] == count for source, count in before.items()), RETRY_SECONDS)
-
-    def _exchange(self, conn: Connection, saving: dict[Source, str | None]) -> dict[Source, str | None]:
-        for source, problem in sorted(saving.items()):
-            if problem:
-                new = upsert(conn, channel_problems).values(**self._place, source=source, problem=problem)
-                key = channel_problems.primary_key
-                conn.execute(new.on_conflict_do_update(index_elements=key, set_={"problem": problem}))
-            else:
-                conn.execute(delete(channel_problems).filter_by(**self._place, source=source))
-        found = select(*channel_problems.c["source", "problem"]).filter_by(**self._place)
-        return {row.source: row.problem for row in conn.execute(found)}
-
-
-def troubled(conn: Connection) -> set[str]:
-    """The names of the channels that have a problem."""
-    return set(conn.scalars(select(channel_problems.c.channel)))
-
-
-def forget(conn: Connection, channel: str) -> None:
-    conn.execute(delete(channel_problems).filter_by(channel=channel))

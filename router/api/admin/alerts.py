@@ -21,6 +21,8 @@ endpoints = Endpoints()
 
 class AlertState(TypedDict):
     delivery: Delivery | None
+    problem: str | None
+    """Why the next alert would not arrive, as far as that is known beforehand."""
     secret: NotRequired[str]
     """Only in the answer to the save that generated it."""
 
@@ -83,4 +85,15 @@ async def _recipient(call: Call, name: str, target: AlertTarget) -> Recipient:
 
 
 async def _view(call: Call, stored: Stored[AlertTarget]) -> AlertTargetView:
-    return stored.view() | {"delivery": await call.engine.store.read(alert_sessions.last_delivery, stored.name)}
+    delivery = await call.engine.store.read(alert_sessions.last_delivery, stored.name)
+    return stored.view() | {"delivery": delivery, "problem": await _problem(call, stored)}
+
+
+async def _problem(call: Call, stored: Stored[AlertTarget]) -> str | None:
+    if not (name := stored.value.channel):
+        return None
+    if not await call.app.alerts.recipient(stored.name, stored.value):
+        return f"It gets no alerts: the channel {name} was deleted, or can no longer write to this chat."
+    channel = await call.app.channels.current(name)
+    refusal = channel.problems.of("credentials") if channel else None
+    return refusal and f"Its channel {name} needs attention. {refusal}"

@@ -6,7 +6,7 @@ from tests.channels.admin import check
 from tests.channels.platforms.telegram import Telegram
 from tests.command_line import CommandLine
 from tests.engine.insight.figures import PRICES, SHOP
-from tests.router.web.console.pages import button, comes_back_to, dialog, field, signed_in
+from tests.router.web.console.pages import button, comes_back_to, dialog, field, shows, signed_in
 from tests.site import ok, refused
 from tests.visitors import Visitor, share
 
@@ -78,3 +78,18 @@ async def test_a_channel_that_refuses_everyone_says_why_everywhere(site, browser
     await is_in("budget_spent", "Budget spent", "monthly budget of shop")
     ok(await site.admin.put(f"{SHOP}/budget", json={"monthly": 5}))
     await is_in("running", "Running")
+
+
+async def test_an_alert_target_says_so_when_a_colleague_has_deleted_its_channel(site, browser):
+    await site.publish()
+    telegram = Telegram()
+    async with telegram.server:
+        await telegram.connect(site)
+        ok(await site.admin.put("/api/alerts/team", json={"channel": "line", "chat": "5"}))
+        ok(await site.admin.post("/api/alerts/team/test"))
+        page = await signed_in(browser, site, "editor", "/alerts")
+        await shows(page, "Last alert delivered")
+        ok(await site.admin.delete("/api/channels/line"))
+        await comes_back_to(page)
+        await shows(page, "It gets no alerts: the channel line was deleted")
+        await expect(page.get_by_text("Last alert delivered")).to_be_hidden()

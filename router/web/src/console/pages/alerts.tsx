@@ -83,7 +83,7 @@ function View() {
 }
 
 function Row({
-  target: { name, channel, chat, delivery },
+  target: { name, channel, chat, delivery, problem },
   edit,
   reload,
 }: {
@@ -97,7 +97,7 @@ function Row({
       icon={BELL}
       title={
         <>
-          {name} {delivery?.status === "sent" && <Badge tone="good">Last alert delivered</Badge>}
+          {name} {!problem && delivery?.status === "sent" && <Badge tone="good">Last alert delivered</Badge>}
         </>
       }
       lead={channel ? `Chat ${chat}, through ${channel}` : "A webhook"}
@@ -115,7 +115,8 @@ function Row({
         </>
       }
     >
-      {delivery?.error && <Note tone="bad">The last alert has not arrived. {delivery.error}</Note>}
+      {problem && <Note tone="bad">{problem}</Note>}
+      {!problem && delivery?.error && <Note tone="bad">The last alert has not arrived. {delivery.error}</Note>}
     </Item>
   );
 }

@@ -3,7 +3,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { useConversation } from "../../chat/Chat";
 import type { Get } from "../../server";
-import { api, path, usePages, useSettled, withQuery } from "../api";
+import { api, LIST_SECONDS, path, usePages, useRepeat, useSettled, withQuery } from "../api";
 import { ArchivedBar, BOX } from "../archives/ArchivedBar";
 import { useMe } from "../me";
 import type { Page } from "../plugin";
@@ -29,6 +29,7 @@ function View({ rest: [id] }: { rest: string[] }) {
     withQuery("/api/archives", { q: useSettled(q.trim()) }),
     (page: Get<"/api/archives">) => page.archives,
   );
+  useRepeat(found.reload, found.isFirstPage ? LIST_SECONDS : undefined);
   return (
     <div class={`sessions ${id ? "chosen" : ""}`}>
       <div class="session-list">
