@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from sqlalchemy import select
 
+from engine.desk.closing_phrases import BESIDE, CLOSING, NO, NOTHING_MORE
 from engine.sessions import Locked
 from engine.store.tables.sessions import messages
 
@@ -14,20 +16,10 @@ _MOST_IN_A_ROW = 5
 _QUESTION_MARK = re.compile("[?？؟¿]")
 _WORD_OR_SYMBOL = re.compile(r"\w+|[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]")
 
-# A closing has a word of `_CLOSING`, and otherwise only words of `_BESIDE`. All are written without accents.
-_CLOSING = frozenset(
-    """thanks thank thx ty cheers appreciate appreciated bye goodbye ok okay alright great perfect awesome nice
-    danke dank dankeschon tschuss wiedersehen super prima perfekt klar merci revoir parfait gracias adios perfecto
-    grazie arrivederci perfetto bedankt dankjewel doei obrigado obrigada tchau спасибо пока
-    谢谢 ありがとう ありがとうございます 👍 🙏 👌 👋 😊 🙂 ❤""".split()  # noqa: SIM905
-)
-_BESIDE = frozenset(
-    """a again all and day evening for good got have help helped helps i is it lot many much quick really s so that
-    the too very was weekend you your
-    alles auf das die einen fur gut herzlichen hilfe ihnen ihre lieben noch schnelle schon schonen sehr tag und vielen
-    war au beaucoup bonne journee muchas mille je u wel muito большое""".split()  # noqa: SIM905
-)
-_NO = frozenset({"no", "nope", "nein", "non", "nee", "nao", "нет"})
+_LINK = re.compile(r"https?://\S*[^\s?]")
+_SMILE = re.compile(r"[:;]-?[)D]")
+_FROWN = re.compile(r":'?-?[(/]")
+_MOST_WORDS_IN_A_PHRASE = 7
 
 
 def contact_has_closed(locked: Locked) -> bool:
@@ -38,25 +30,53 @@ def contact_has_closed(locked: Locked) -> bool:
     since: list[str] = []
     for row in locked.conn.execute(latest).all():
         if row.role != "user":
-            return row.role == "staff" and _closes(since, row.text, row.speaker)
+            return row.role == "staff" and closes(since[::-1], row.text, row.speaker)
         if row.attachments:
             return False
         since.append(row.text)
     return False
 
 
-def _closes(texts: list[str], answer: str, author: str | None) -> bool:
-    """After a question of the staff, "ok, thanks" may be the go-ahead that they wait for. Only "no, thanks" closes."""
-    if any(len(text) > _LONGEST or _QUESTION_MARK.search(text) or not _words(text) for text in texts):
+def closes(texts: list[str], answer: str, author: str | None) -> bool:
+    """Whether the texts consist of known phrases alone, and one of those is a closing.
+
+    After a question of the staff, "ok, thanks" may be the go-ahead that they wait for. It then takes a "no, thanks".
+    """
+    if any(len(text) > _LONGEST or _QUESTION_MARK.search(text) or _FROWN.search(text) for text in texts):
         return False
-    words = _words(" ".join(texts))
-    if _QUESTION_MARK.search(answer):
-        if not words & _NO:
-            return False
-        words -= _NO
-    return bool(words & _CLOSING) and words <= _CLOSING | _BESIDE | _words(author or "")
+    said = [_words(_SMILE.sub(" 🙂 ", text)) for text in texts]
+    if not all(said):
+        return False
+    was_asked = bool(_QUESTION_MARK.search(_LINK.sub("", answer)))
+    enough = NOTHING_MORE + NO if was_asked else NOTHING_MORE
+    kinds = {"closing": _pattern(CLOSING), "beside": _pattern(BESIDE), "enough": _pattern(enough)}
+    readings = _readings([word for words in said for word in words], kinds, _words(author or ""))
+    return any("closing" in found and ("enough" in found or not was_asked) for found in readings)
 
 
-def _words(text: str) -> set[str]:
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
-    return set(_WORD_OR_SYMBOL.findall(unicodedata.normalize("NFC", plain)))
+def _readings(words: list[str], kinds: dict[str, re.Pattern[str]], names: list[str]) -> set[frozenset[str]]:
+    """For each way to cut all the words into phrases and names, the kinds of phrases that it has."""
+    up_to: list[set[frozenset[str]]] = [{frozenset()}]
+    for end, word in enumerate(words, 1):
+        here = set(up_to[-1]) if word in names else set()
+        for start in range(max(end - _MOST_WORDS_IN_A_PHRASE, 0), end):
+            for kind, pattern in kinds.items():
+                if up_to[start] and pattern.fullmatch(" ".join(words[start:end])):
+                    here |= {found | {kind} for found in up_to[start]}
+        up_to.append(here)
+    return up_to[-1]
+
+
+@cache
+def _pattern(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(_plain("|".join(phrases)))
+
+
+def _words(text: str) -> list[str]:
+    return _WORD_OR_SYMBOL.findall(_plain(text))
+
+
+def _plain(text: str) -> str:
+    """In lower case and without accents. German is also typed with "oe" and "ue" for its umlauts."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
+    return unicodedata.normalize("NFC", bare).replace("oe", "o").replace("ue", "u")
