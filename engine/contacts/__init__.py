@@ -4,7 +4,7 @@ from engine.contacts.attributes import Source, Stored
 from engine.contacts.contact_book import ContactBook
 from engine.contacts.directory import Contact, ListedContact
 from engine.contacts.identities import Identity
-from engine.contacts.key_events import KeyEvent
+from engine.contacts.key_events import KeyEvent, ListedKeyEvent
 
 __all__ = [
     "Contact",
@@ -12,6 +12,7 @@ __all__ = [
     "Identity",
     "KeyEvent",
     "ListedContact",
+    "ListedKeyEvent",
     "Source",
     "Stored",
     "attributes",
@@ -20,4 +21,5 @@ __all__ = [
     "identities",
     "key_events",
     "links",
+    "traces",
 ]

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from engine.agents import Definition, Value, stored_agents
-from engine.contacts import attributes, definitions, directory, identities, links
+from engine.contacts import attributes, definitions, directory, identities, links, traces
 from engine.contacts.attributes import Source, Stored
-from engine.contacts.directory import Contact, ListedContact
+from engine.contacts.directory import Contact
 from engine.contacts.identities import Identity
+from engine.errors import NotFound
 from engine.sessions import Locked
 from engine.store import Store
 
@@ -17,30 +19,22 @@ class ContactBook:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def search(self, text: str | None, limit: int, before: str | None) -> list[ListedContact]:
-        return await self._store.read(directory.search, text, limit, before)
-
-    async def require(self, contact: str) -> None:
-        await self._store.read(identities.require, contact, lock=False)
-
     async def describe(self, contact: str) -> Contact:
         return await self._store.read(directory.describe, contact)
 
     async def agents_of(self, contact: str) -> set[str]:
         return {each.agent for each in await self._store.read(identities.of_contact, contact)}
 
-    async def of_session(self, session_id: str) -> str:
-        """The id of the session's contact, which is made if there is none yet."""
-        return await self._store.write(lambda conn: identities.ensure(conn, Locked.by_id(conn, session_id).session))
+    async def enrol(self, reference: str) -> str:
+        """The id of the contact for which a contact's or session's id stands. It is made if there is none yet."""
+        return await self._store.write(_enrol, reference)
 
-    async def of_identity(self, identity: Identity) -> str:
-        """The id of the identity's contact, which is made if there is none yet."""
+    async def of_identity(self, identity: Identity, create: bool | None) -> str:
+        """The id of the identity's contact. Of an identity that has left no trace, `create` decides.
 
-        def ensure(conn: Connection) -> str:
-            stored_agents.require(conn, identity.agent)
-            return identities.ensure(conn, identity)
-
-        return await self._store.write(ensure)
+        If it is None, one is made unless somebody elsewhere has the id, since the channel is then likely a mistake.
+        """
+        return await self._store.write(_of_identity, identity, create)
 
     async def attribute_definitions(self) -> tuple[dict[str, Definition], list[str]]:
         """The attributes that any agent defines, and the names of those that fill a pin."""
@@ -73,6 +67,30 @@ class ContactBook:
     async def new_link_code(self, whom: str | Identity) -> tuple[str, float]:
         """A single-use code that links a chat to the contact, and when it expires."""
         return await self._store.write(links.new_code, whom)
+
+
+def _enrol(conn: Connection, reference: str) -> str:
+    if not (trace := traces.follow(conn, reference)):
+        identities.require(conn, reference, lock=False)
+        return reference
+    if isinstance(trace.whom, Identity):
+        return identities.ensure(conn, trace.whom, trace.name)
+    return identities.ensure(conn, Locked.by_id(conn, trace.whom.id).session)
+
+
+def _of_identity(conn: Connection, wanted: Identity, create: bool | None) -> str:
+    stored_agents.require(conn, wanted.agent)
+    if create or identities.find(conn, wanted) or traces.is_in_a_group(conn, wanted):
+        return identities.ensure(conn, wanted)
+    known = traces.with_user_id(conn, wanted.user_id)
+    for identity in (wanted, replace(wanted, verified=not wanted.verified)):  # A widget has both kinds of people.
+        if identity in known:
+            return identities.ensure(conn, identity)
+    if known or create is False:
+        places = ", ".join(sorted({f"{each.channel} (agent {each.agent})" for each in known}))
+        hint = f" It is known on {places}." if places else ""
+        raise NotFound("unknown_person", f"Nobody has this ID on {wanted.channel} (agent {wanted.agent}).{hint}")
+    return identities.ensure(conn, wanted)
 
 
 def _user_values(conn: Connection, user: Identity) -> dict[str, Stored]:

@@ -56,11 +56,11 @@ def find(conn: Connection, whom: Session | Identity) -> str | None:
     return rows[0][0] if rows else None
 
 
-def ensure(conn: Connection, whom: Session | Identity) -> str:
+def ensure(conn: Connection, whom: Session | Identity, name: str | None = None) -> str:
     """The contact, made if need be, and held against being linked away or erased until the transaction ends."""
     while not ((contact := find(conn, whom)) and hold(conn, contact)):
         if isinstance(whom, Identity):
-            _enrol(conn, whom)
+            _enrol(conn, whom, name)
         elif identity := identity_in(whom):
             _enrol(conn, identity, whom.user_name)
         else:
@@ -90,15 +90,8 @@ def create(conn: Connection, name: str | None) -> str:
 
 
 def of_contact(conn: Connection, contact: str) -> list[Identity]:
-    return of_contacts(conn, [contact])[contact]
-
-
-def of_contacts(conn: Connection, ids: Sequence[str]) -> dict[str, list[Identity]]:
-    found: dict[str, list[Identity]] = {contact: [] for contact in ids}
-    query = select(identities.c.contact_id, *_KEY).where(identities.c.contact_id.in_(ids)).order_by(*_KEY)
-    for contact, *identity in conn.execute(query):
-        found[contact].append(Identity(*identity))
-    return found
+    query = select(*_KEY).where(identities.c.contact_id == contact).order_by(*_KEY)
+    return [Identity(*row) for row in conn.execute(query)]
 
 
 def is_row(identity: Identity) -> ColumnElement[bool]:

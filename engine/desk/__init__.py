@@ -4,7 +4,7 @@ from engine.desk.deadlines import Deadlines
 from engine.desk.failures import Failures
 from engine.desk.notes import Note
 from engine.desk.overview import Overview
-from engine.desk.staff import Person
+from engine.desk.staff import Person, Seen
 
 __all__ = [
     "Deadlines",
@@ -12,6 +12,7 @@ __all__ = [
     "Note",
     "Overview",
     "Person",
+    "Seen",
     "deadlines",
     "failures",
     "follow_ups",

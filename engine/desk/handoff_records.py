@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from engine.base.ids import new_id
 from engine.contacts import identities
-from engine.sessions import Locked
+from engine.sessions import Locked, Session
 from engine.store.tables.desk import IS_UNSETTLED, handoffs
 from engine.store.tables.sessions import turns
 
@@ -49,6 +49,13 @@ def begin(locked: Locked, reason: Reason, **fields: Any) -> None:
 def unsettled(conn: Connection, session_id: str) -> Handoff | None:
     row = conn.execute(select(*COLUMNS).where(handoffs.c.asked_in == session_id, IS_UNSETTLED)).first()
     return Handoff(*row) if row else None
+
+
+def state(session: Session, record: Handoff | None) -> str:
+    """A text that differs whenever the session has changed hands. `record` is its unsettled one."""
+    if record:
+        return f"{record.id}:{record.holder_id or 'waiting'}"
+    return "staff" if session.with_staff else "agent"
 
 
 def held_by(conn: Connection, account_id: str) -> list[str]:

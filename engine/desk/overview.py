@@ -6,8 +6,8 @@ from msgspec import Struct
 from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, select, true
 
 from engine.base.units import DAY
-from engine.contacts import KeyEvent
-from engine.contacts.key_events import EVERY, IS_FOLLOW_UP, IS_UNRESOLVED
+from engine.contacts import ListedKeyEvent, key_events
+from engine.contacts.key_events import IS_FOLLOW_UP, IS_UNRESOLVED
 from engine.desk import failures, follow_ups, handoff_records, notes
 from engine.desk.failures import Failure
 from engine.desk.handoff_records import Handoff, Outcome, Reason
@@ -42,7 +42,7 @@ class Waiting(Struct):
 class Overview(Struct):
     sessions: list[Waiting]
     """Those with the staff. The unclaimed come first, and of those the one that has waited longest."""
-    follow_ups: list[KeyEvent]
+    follow_ups: list[ListedKeyEvent]
     """Unresolved. The one with the latest news comes first."""
     failures: list[Failure]
     """Where the contact has had no answer since a turn failed, newest first."""
@@ -55,6 +55,10 @@ class Standing(Struct):
     notes: list[Note]
     has_follow_up: bool
     failure: Failure | None
+    state: str
+    """It differs whenever the session has changed hands. An action that names it is refused once it does."""
+    erased_messages: int
+    """In a group: how many were written by people who have been erased since."""
 
 
 class Count(Struct):
@@ -87,8 +91,7 @@ def read(conn: Connection) -> Overview:
     )
     waiting = [Waiting(*row[: len(shown)], handoff=Handoff(*row[len(shown) :])) for row in rows]  # type: ignore[misc]
     is_follow_up = IS_FOLLOW_UP, IS_UNRESOLVED, ~tables.contacts.c.is_trial
-    latest = EVERY.where(*is_follow_up).order_by(None).order_by(tables.key_events.c.updated_at.desc())
-    owed = [KeyEvent(**row) for row in conn.execute(latest.limit(MOST_SHOWN)).mappings()]
+    owed = key_events.listed(conn, *is_follow_up, latest=tables.key_events.c.updated_at, limit=MOST_SHOWN)
     failed = failures.latest(conn)
     return Overview(waiting, owed, failed.failures, failed.total)
 
@@ -97,7 +100,11 @@ def standing(conn: Connection, session_id: str) -> Standing:
     session = transcript.session(conn, session_id)
     handoff, written = handoff_records.unsettled(conn, session_id), notes.of_session(conn, session_id)
     has_follow_up = follow_ups.unresolved(conn, session_id) is not None
-    return Standing(session.with_staff, handoff, written, has_follow_up, failures.of_session(conn, session_id))
+    failure, state = failures.of_session(conn, session_id), handoff_records.state(session, handoff)
+    nameless = select(func.count()).select_from(messages).filter_by(session_id=session_id, role="user")
+    nameless = nameless.filter_by(sender=None, speaker=None)
+    erased = conn.execute(nameless).scalar_one() if session.is_group else 0
+    return Standing(session.with_staff, handoff, written, has_follow_up, failure, state, erased)
 
 
 def counts(conn: Connection, agent: str | None, days: int) -> list[Count]:

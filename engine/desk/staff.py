@@ -3,14 +3,16 @@
 from contextlib import suppress
 
 from msgspec import Struct
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from engine.base.ids import digest
 from engine.desk import deadlines, follow_ups, handoff, handoff_records, notes
 from engine.desk.notes import Note
 from engine.errors import Conflict, NotFound
-from engine.messages import Entry
-from engine.sessions import Change, Locked, Transact
+from engine.messages import Entry, Message
+from engine.sessions import Change, Locked, Transact, transcript
 from engine.store import Store
+from engine.store.tables.sessions import messages
 
 
 class Person(Struct, frozen=True):
@@ -20,8 +22,18 @@ class Person(Struct, frozen=True):
     name: str
 
 
-def take_over(conn: Connection, session_id: str, person: Person | None, transfer: bool, force: bool) -> Change:
-    locked = _unless_held(conn, session_id, person, force)
+class Seen(Struct, frozen=True):
+    """What the person had before them when they acted. What is left out is not checked."""
+
+    state: str | None = None
+    last_message: str | None = None
+    """The id of the contact's latest message."""
+
+
+def take_over(
+    conn: Connection, session_id: str, person: Person | None, seen: Seen, transfer: bool, force: bool
+) -> Change:
+    locked = _to_act_on(conn, session_id, person, seen, force)
     before = handoff_records.unsettled(conn, session_id)
     handoff.hand_over(locked, "staff", notify=not transfer)
     if transfer:
@@ -36,19 +48,33 @@ def take_over(conn: Connection, session_id: str, person: Person | None, transfer
     return locked.save()
 
 
-def say(conn: Connection, session_id: str, person: Person | None, text: str) -> Change:
-    """Answering takes the session over, so that the bot and a person never speak at once."""
-    locked = _unless_held(conn, session_id, person)
+def say(conn: Connection, session_id: str, person: Person | None, text: str, key: str) -> Change:
+    """Answering takes the session over, so that the bot and a person never speak at once.
+
+    A repeat with the same key changes nothing, whoever has the session by then.
+    """
+    locked = Locked.by_id(conn, session_id)
+    if earlier := said(conn, session_id, person, key):
+        if earlier.text != text:
+            raise Conflict("idempotency_conflict", "This Idempotency-Key was already used with another body.")
+        return locked.change
+    _refuse_if_held(locked, person)
     handoff.hand_over(locked, "staff", notify=False)
     _claim(locked, person)
-    locked.say("staff", text, speaker=person.name if person else None)
+    locked.say("staff", text, speaker=person.name if person else None, dedupe=_dedupe(session_id, person, key))
     locked.add_entry(Entry("staff", text))
     return locked.save()
 
 
-def release(conn: Connection, session_id: str, person: Person | None) -> Change:
+def said(conn: Connection, session_id: str, person: Person | None, key: str) -> Message | None:
+    """The answer that the person has sent with this key."""
+    seq = conn.scalar(select(messages.c.seq).where(messages.c.dedupe == _dedupe(session_id, person, key)))
+    return transcript.page(conn, session_id, 1, seq + 1).messages[0] if seq else None
+
+
+def release(conn: Connection, session_id: str, person: Person | None, seen: Seen) -> Change:
     """The session waits again, for a colleague."""
-    locked = _unless_held(conn, session_id, person, force=person is None)
+    locked = _to_act_on(conn, session_id, person, seen, force=person is None)
     if (record := handoff_records.unsettled(conn, session_id)) and record.holder_id:
         deadlines.wait_for_staff(locked, locked.snapshot())
     return locked.save()
@@ -58,18 +84,18 @@ async def release_all(store: Store, transact: Transact, person: Person) -> None:
     """Give up every claim of the person, as when their account is removed."""
     for session_id in await store.read(handoff_records.held_by, person.id):
         with suppress(NotFound, Conflict):  # The session has been deleted or taken over meanwhile.
-            await transact(release, session_id, person)
+            await transact(release, session_id, person, Seen())
 
 
-def hand_back(conn: Connection, session_id: str, person: Person | None) -> Change:
-    locked = _unless_held(conn, session_id, person, force=person is None)
+def hand_back(conn: Connection, session_id: str, person: Person | None, seen: Seen) -> Change:
+    locked = _to_act_on(conn, session_id, person, seen, force=person is None)
     handoff.give_back(locked)
     return locked.save()
 
 
-def resolve(conn: Connection, session_id: str, person: Person | None) -> Change:
+def resolve(conn: Connection, session_id: str, person: Person | None, seen: Seen) -> Change:
     """Hand back, tell the contact so, and close the session's follow-up and failure."""
-    locked = _unless_held(conn, session_id, person, force=person is None)
+    locked = _to_act_on(conn, session_id, person, seen, force=person is None)
     follow_ups.resolve(locked)
     if not locked.session.reply_id:  # A running turn settles it, or fails anew.
         locked.session.settle_failure()
@@ -79,17 +105,33 @@ def resolve(conn: Connection, session_id: str, person: Person | None) -> Change:
     return locked.save()
 
 
-def write_note(conn: Connection, session_id: str, author: str, text: str) -> Note:
-    return notes.add(Locked.by_id(conn, session_id), author, text)
+def write_note(conn: Connection, session_id: str, author: str, text: str, key: str | None) -> Note:
+    return notes.add(Locked.by_id(conn, session_id), author, text, key)
 
 
 def _claim(locked: Locked, person: Person | None) -> None:
     handoff_records.somebody_came(locked, **({"holder_id": person.id, "holder": person.name} if person else {}))
 
 
-def _unless_held(conn: Connection, session_id: str, person: Person | None, force: bool = False) -> Locked:
+def _dedupe(session_id: str, person: Person | None, key: str) -> str:
+    return digest(f"staff\n{session_id}\n{person and person.id}\n{key}")[:32]
+
+
+def _to_act_on(conn: Connection, session_id: str, person: Person | None, seen: Seen, force: bool) -> Locked:
+    """Lock the session, unless a colleague holds it or it is no longer as the person saw it."""
     locked = Locked.by_id(conn, session_id)
-    record = handoff_records.unsettled(conn, session_id)
-    if record and record.holder_id not in (None, person and person.id) and not force:
-        raise Conflict("claimed", f"{record.holder} has claimed this session.", holder=record.holder)
+    if not force:
+        _refuse_if_held(locked, person)
+    if seen.state and seen.state != handoff_records.state(locked.session, handoff_records.unsettled(conn, session_id)):
+        raise Conflict("changed_meanwhile", "The session has changed hands meanwhile, so nothing was done.")
+    if seen.last_message:
+        latest = select(messages.c.id).filter_by(session_id=session_id, role="user").order_by(messages.c.seq.desc())
+        if conn.scalar(latest.limit(1)) != seen.last_message:
+            raise Conflict("changed_meanwhile", "The contact has just written again, so nothing was done.")
     return locked
+
+
+def _refuse_if_held(locked: Locked, person: Person | None) -> None:
+    record = handoff_records.unsettled(locked.conn, locked.session.id)
+    if record and record.holder_id not in (None, person and person.id):
+        raise Conflict("claimed", f"{record.holder} has claimed this session.", holder=record.holder)

@@ -1,5 +1,5 @@
-"""Finding sessions and chats by their text, contact and state."""
+"""Finding sessions, chats and people by their text, contact and state."""
 
 from engine.search.indexer import Indexer
 
-__all__ = ["Indexer", "chats", "index", "session_search"]
+__all__ = ["Indexer", "chats", "index", "people", "session_search"]

@@ -196,10 +196,12 @@ class Locked:
         reason: str | None = None,
         deliver: bool = True,
         transfer: Literal["staff"] | None = None,
+        dedupe: str | None = None,
     ) -> None:
         """Tell the contact something outside a turn."""
         message = Message(new_id("msg"), role, text, self.now, speaker=speaker)
-        self.emit("message", message, self.add_message(message.id, role, text, speaker=speaker, reason=reason))
+        seq = self.add_message(message.id, role, text, speaker=speaker, reason=reason, dedupe=dedupe)
+        self.emit("message", message, seq)
         if role == "staff":
             self.session.settle_failure()
         if deliver:

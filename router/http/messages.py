@@ -63,7 +63,12 @@ async def upload(call: Call, query: UploadQuery, body: Spool) -> Attachment:
     return await uploads.store(call.engine, uploader(call), query.name, media_type, body)
 
 
+def idempotency_key(call: Call) -> str | None:
+    key = call.request.headers.get("idempotency-key")
+    return checked_id("Idempotency-Key", key) if key else None
+
+
 def dedupe_key(call: Call, agent: str, session_key: str) -> str | None:
     """An idempotency key counts within one session of one agent."""
-    key = call.request.headers.get("idempotency-key")
-    return f"{agent}\n{session_key}\n{checked_id('Idempotency-Key', key)}" if key else None
+    key = idempotency_key(call)
+    return f"{agent}\n{session_key}\n{key}" if key else None

@@ -25,6 +25,12 @@ async def list_archives(call: Call, query: ArchiveQuery) -> Archives:
     return await call.engine.archiver.find(query.q, query.limit, query.before, agent=query.agent)
 
 
+@endpoints.get("/api/archives/{id}", Access.DESK)
+async def get_archive(call: Call, id: str) -> Archive:
+    """One entry of that list, by its session's id."""
+    return await call.engine.archiver.describe(id)
+
+
 @endpoints.post("/api/sessions/{id}/archive", Access.EDIT)
 async def archive_session(call: Call, id: str) -> Archive:
     """Write the session to an archive, then remove the live copy. A contact who writes again starts a new session.

@@ -8,15 +8,16 @@ from pydantic import Field, model_validator
 from channels.config import Channel
 from engine.agents import Definition
 from engine.base.config import Config, Name
-from engine.base.pages import Paged, cut
+from engine.base.pages import Paged
 from engine.contacts import (
     Contact,
     Identity,
-    ListedContact,
     Source,
 )
 from engine.errors import NotFound
 from engine.messages import built_in_channels
+from engine.search import people
+from engine.search.people import Contacts
 from engine.store import resources
 from router.accounts.members import Access
 from router.api.attribute_values import Values
@@ -29,7 +30,10 @@ endpoints = Endpoints()
 
 class ContactQuery(Paged):
     q: str | None = Field(None, max_length=200)
-    """Part of a name, a channel's id for the person, an attribute's value or an address that was left."""
+    """Part of a name, a channel's id for the person, an attribute's value or an address that was left.
+
+    Or words by which the search of sessions finds one of theirs.
+    """
 
 
 class Whom(Config):
@@ -41,6 +45,8 @@ class Whom(Config):
     """Needed for the Open API. Otherwise it is the channel's."""
     user_id: str | None = Field(None, min_length=1, max_length=200)
     """What the channel calls the person: for a widget, the `sub` of the signed identity."""
+    create: bool | None = None
+    """Whether to make a contact for an id that is unknown here. By default, only if no other channel knows it."""
 
     @model_validator(mode="after")
     def _names_somebody(self) -> Self:
@@ -63,11 +69,6 @@ class OneIdentity(Config):
     verified: bool
 
 
-class Contacts(Struct, omit_defaults=True):
-    contacts: list[ListedContact]
-    before: str | None = None
-
-
 class Definitions(Struct):
     attributes: dict[str, Definition]
     pinned: list[str]
@@ -76,23 +77,26 @@ class Definitions(Struct):
 
 @endpoints.get("/api/contacts", Access.DESK)
 async def list_contacts(call: Call, query: ContactQuery) -> Contacts:
-    """Those of whom something is kept beyond their sessions, newest first."""
-    return Contacts(*cut(await call.engine.contacts.search(query.q, query.limit + 1, query.before), query.limit))
+    """Those of whom something is kept beyond their sessions, newest first.
+
+    A search also finds everyone else who has written, and may give a person again on a later page.
+    """
+    return await call.engine.store.read(people.find, (query.q or "").strip(), query.limit, query.before)
 
 
 @endpoints.post("/api/contacts", Access.DESK)
 async def open_contact(call: Call, body: Whom) -> Contact:
-    """Find the contact of a session or of a channel's user. It is made if there is none yet."""
+    """Find the contact of a session or of a channel's user. 404 `unknown_person` says where else the id is known."""
     contacts = call.engine.contacts
     if body.session:
         await call.engine.agent_session(body.session)
-        return await contacts.describe(await contacts.of_session(body.session))
-    return await contacts.describe(await contacts.of_identity(await _identity(call, body)))
+        return await contacts.describe(await contacts.enrol(body.session))
+    return await contacts.describe(await contacts.of_identity(await _identity(call, body), body.create))
 
 
 @endpoints.get("/api/contacts/{id}", Access.DESK)
 async def get_contact(call: Call, id: str) -> Contact:
-    """With its attributes, and its latest 100 key events and sessions."""
+    """With its attributes, and its latest 100 key events and sessions. A session's id stands for its contact."""
     return await call.engine.contacts.describe(id)
 
 
@@ -107,7 +111,7 @@ async def set_attributes(call: Call, id: str, body: Values) -> Contact:
     """They count as verified, and hold from the next turn. One that fills a pin needs the right `edit` too."""
     member = call.member
     source: Source = "desk" if Access.EDIT not in member.rights else "staff" if member.email else "api"
-    await call.engine.contacts.set_values(id, body.root, source)
+    await call.engine.contacts.set_values(await call.engine.contacts.enrol(id), body.root, source)
     call.noted["fields"] = sorted(body.root)
     return await get_contact(call, id)
 
@@ -115,9 +119,10 @@ async def set_attributes(call: Call, id: str, body: Values) -> Contact:
 @endpoints.post("/api/contacts/{id}/link", Access.EDIT)
 async def link_contacts(call: Call, id: str, body: Other) -> Contact:
     """Say that another contact is the same person."""
-    await call.engine.contacts.link(id, body.contact)
-    call.noted["contact"] = body.contact
-    return await get_contact(call, id)
+    contact, other = [await call.engine.contacts.enrol(each) for each in (id, body.contact)]
+    await call.engine.contacts.link(contact, other)
+    call.noted["contact"] = other
+    return await get_contact(call, contact)
 
 
 @endpoints.post("/api/contacts/{id}/unlink", Access.DESK)
@@ -131,7 +136,8 @@ async def unlink_identity(call: Call, id: str, body: OneIdentity) -> Contact:
 @endpoints.post("/api/contacts/{id}/invitation", Access.EDIT)
 async def invite_contact(call: Call, id: str) -> Invitation:
     """A single-use link with which the person links a chat on Telegram or Slack to this contact."""
-    return await invite(call.engine.contacts, call.app.channels, id, await call.engine.contacts.agents_of(id))
+    contact = await call.engine.contacts.enrol(id)
+    return await invite(call.engine.contacts, call.app.channels, contact, await call.engine.contacts.agents_of(contact))
 
 
 async def _identity(call: Call, whom: Whom) -> Identity:

@@ -1,18 +1,44 @@
-"""The desk. Claiming, answering and handing back are among the sessions' routes."""
+"""The desk, and what the staff do with a session."""
 
 from typing import TypedDict
 
 from pydantic import Field
 
 from engine.base.config import Config, Name
-from engine.desk import Note, Overview, overview, staff
+from engine.base.ids import new_id
+from engine.desk import Note, Overview, Seen, overview, staff
 from engine.desk.overview import Count, Standing
+from engine.errors import Conflict, NotFound
+from engine.messages import Message
 from engine.sessions import SessionView
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
+from router.http.messages import idempotency_key
 
 endpoints = Endpoints()
+
+
+class StaffAction(Config):
+    state: str | None = Field(None, max_length=200)
+    """The `state` of `GET /api/sessions/{id}/desk`. If it is another by now, the answer is 409 `changed_meanwhile`."""
+    last_message: str | None = Field(None, max_length=200)
+    """The id of the contact's latest message. If they have written since, the answer is the same."""
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.state, self.last_message)
+
+
+class Takeover(StaffAction):
+    transfer: bool = False
+    """Give it to the staff in LiveChat or the help desk, rather than answering from here."""
+    force: bool = False
+    """Take it from the colleague who has claimed it."""
+
+
+class StaffMessage(Config):
+    text: str = Field(max_length=100_000, pattern=r"\S")
 
 
 class NewNote(Config):
@@ -43,23 +69,54 @@ async def get_standing(call: Call, id: str) -> Standing:
 
 @endpoints.post("/api/sessions/{id}/notes", Access.DESK)
 async def write_note(call: Call, id: str, body: NewNote) -> Note:
-    """Neither the contact nor the model sees it."""
+    """Neither the contact nor the model sees it. `Idempotency-Key` makes a retry safe."""
     await call.engine.agent_session(id)
-    return await call.engine.store.write(staff.write_note, id, call.member.name, body.text)
+    return await call.engine.store.write(staff.write_note, id, call.member.name, body.text, idempotency_key(call))
+
+
+@endpoints.post("/api/sessions/{id}/takeover", Access.DESK)
+async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
+    """The agent falls silent, and the contact is told. An account claims the session by this: 409 if another has."""
+    session = await call.engine.agent_session(id)
+    if body.transfer and not await call.app.channels.has_own_staff(session.channel):
+        raise Conflict("no_platform_staff", "This channel has no staff of its own. Take it over without `transfer`.")
+    change = await call.engine.transact(staff.take_over, id, call.member.person, body.seen, body.transfer, body.force)
+    return SessionView.of(change.session)
+
+
+@endpoints.post("/api/sessions/{id}/messages", Access.DESK)
+async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
+    """Answer as staff. This takes the session over and claims it: 409 if another has.
+
+    A repeated `Idempotency-Key` header gives the first message, and sends nothing.
+    """
+    await call.engine.agent_session(id)
+    person, key = call.member.person, idempotency_key(call) or new_id("once")
+    await call.engine.transact(staff.say, id, person, body.text, key)
+    if message := await call.engine.store.read(staff.said, id, person, key):
+        return message
+    raise NotFound("not_found", "The session has just been archived or deleted.")
+
+
+@endpoints.post("/api/sessions/{id}/handback", Access.DESK)
+async def hand_back(call: Call, id: str, body: StaffAction) -> SessionView:
+    """Give the session back: the agent answers the contact's next message."""
+    await call.engine.agent_session(id)
+    return SessionView.of((await call.engine.transact(staff.hand_back, id, call.member.person, body.seen)).session)
 
 
 @endpoints.post("/api/sessions/{id}/release", Access.DESK)
-async def release_session(call: Call, id: str) -> SessionView:
+async def release_session(call: Call, id: str, body: StaffAction) -> SessionView:
     """Give up a claim. The session waits for a colleague."""
     await call.engine.agent_session(id)
-    return SessionView.of((await call.engine.transact(staff.release, id, call.member.person)).session)
+    return SessionView.of((await call.engine.transact(staff.release, id, call.member.person, body.seen)).session)
 
 
 @endpoints.post("/api/sessions/{id}/resolve", Access.DESK)
-async def resolve_session(call: Call, id: str) -> SessionView:
+async def resolve_session(call: Call, id: str, body: StaffAction) -> SessionView:
     """Hand back, tell the contact so, and resolve the session's follow-up and failure."""
     await call.engine.agent_session(id)
-    return SessionView.of((await call.engine.transact(staff.resolve, id, call.member.person)).session)
+    return SessionView.of((await call.engine.transact(staff.resolve, id, call.member.person, body.seen)).session)
 
 
 @endpoints.get("/api/handoffs", Access.READ)

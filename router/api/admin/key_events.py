@@ -5,7 +5,7 @@ from msgspec import Struct
 from engine.agents import Type
 from engine.base.config import Config, Name
 from engine.base.pages import Paged, cut
-from engine.contacts import KeyEvent, key_events
+from engine.contacts import KeyEvent, ListedKeyEvent, key_events
 from engine.contacts.key_events import Priority, Status, Summary
 from router.accounts.members import Access
 from router.api.services import Call
@@ -28,6 +28,8 @@ class KeyEventChanges(Config):
 
     type: Type | None = None
     summary: Summary | None = None
+    summary_was: str | None = None
+    """The summary as you read it. If it is another by now, the answer is 409 `changed_meanwhile`."""
     priority: Priority | None = None
     status: Status | None = None
 
@@ -39,7 +41,7 @@ class KeyEventQuery(Paged):
 
 
 class KeyEvents(Struct, omit_defaults=True):
-    key_events: list[KeyEvent]
+    key_events: list[ListedKeyEvent]
     before: str | None = None
 
 
@@ -53,14 +55,15 @@ async def list_key_events(call: Call, query: KeyEventQuery) -> KeyEvents:
 @endpoints.post("/api/contacts/{id}/key-events", Access.DESK)
 async def open_key_event(call: Call, id: str, body: NewKeyEvent) -> KeyEvent:
     """The agent knows of it from its next turn."""
-    return await call.engine.store.write(key_events.add_by_staff, id, **body.model_dump())
+    contact = await call.engine.contacts.enrol(id)
+    return await call.engine.store.write(key_events.add_by_staff, contact, **body.model_dump())
 
 
 @endpoints.put("/api/key-events/{id}", Access.DESK)
 async def change_key_event(call: Call, id: str, body: KeyEventChanges) -> KeyEvent:
     """Change or resolve it. A summary that you send counts as verified."""
-    fields = body.model_dump(exclude_none=True) | ({"verified": True} if body.summary else {})
-    return await call.engine.store.write(key_events.change, id, **fields)
+    fields = body.model_dump(exclude_none=True, exclude={"summary_was"})
+    return await call.engine.store.write(key_events.change_by_staff, id, body.summary_was, **fields)
 
 
 @endpoints.delete("/api/key-events/{id}", Access.DESK)

@@ -18,15 +18,15 @@ class Erased(Struct):
 @endpoints.post("/api/contacts/{id}/export", Access.EDIT)
 async def export_contact(call: Call, id: str) -> Response:
     """A zip file of all that is stored of the contact. It also needs the right `desk`."""
-    await call.engine.contacts.require(id)
     call.member.require(Access.DESK)
-    return download(await call.engine.export_contact(id), f"{id}.zip", "application/zip")
+    contact = await call.engine.contacts.enrol(id)
+    return download(await call.engine.export_contact(contact), f"{contact}.zip", "application/zip")
 
 
 @endpoints.delete("/api/contacts/{id}", Access.EDIT)
 async def erase_contact(call: Call, id: str) -> Erased:
     """Delete the contact for good, with its sessions and what it wrote in groups."""
-    return Erased(await call.engine.eraser.erase(id))
+    return Erased(await call.engine.eraser.erase(await call.engine.contacts.enrol(id)))
 
 
 @endpoints.delete("/api/sessions/{id}", Access.EDIT)

@@ -7,9 +7,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from engine.base.config import Config, Name
-from engine.desk import staff
-from engine.errors import Conflict
-from engine.messages import Attachment, Message
+from engine.messages import Attachment
 from engine.sessions import Page, SessionView, TurnLog, outbox, ratings, transcript, turn_log
 from engine.store import Spool
 from router.accounts.members import Access
@@ -29,17 +27,6 @@ class SessionQuery(Config):
     limit: int = Field(100, ge=1, le=1000)
     before: str | None = None
     """The `before` of the previous answer."""
-
-
-class StaffMessage(Config):
-    text: str = Field(max_length=100_000, pattern=r"\S")
-
-
-class Takeover(Config):
-    transfer: bool = False
-    """Give it to the staff in LiveChat or the help desk, rather than answering from here."""
-    force: bool = False
-    """Take it from the colleague who has claimed it."""
 
 
 class Sessions(Struct, omit_defaults=True):
@@ -108,32 +95,6 @@ async def compact_session(call: Call, id: str) -> SessionCompacted:
     """Summarise the finished turns now. Refused during a turn."""
     await call.engine.agent_session(id)
     return {"compacted": await call.engine.compact(id)}
-
-
-@endpoints.post("/api/sessions/{id}/takeover", Access.DESK)
-async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
-    """The agent falls silent, and the contact is told. An account claims the session by this: 409 if another has."""
-    session = await call.engine.agent_session(id)
-    if body.transfer and not await call.app.channels.has_own_staff(session.channel):
-        raise Conflict("no_platform_staff", "This channel has no staff of its own. Take it over without `transfer`.")
-    change = await call.engine.transact(staff.take_over, id, call.member.person, body.transfer, body.force)
-    return SessionView.of(change.session)
-
-
-@endpoints.post("/api/sessions/{id}/handback", Access.DESK)
-async def hand_back(call: Call, id: str) -> SessionView:
-    """Give the session back: the agent answers the contact's next message."""
-    await call.engine.agent_session(id)
-    return SessionView.of((await call.engine.transact(staff.hand_back, id, call.member.person)).session)
-
-
-@endpoints.post("/api/sessions/{id}/messages", Access.DESK)
-async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
-    """Answer as staff. This takes the session over and claims it: 409 if another has."""
-    await call.engine.agent_session(id)
-    change = await call.engine.transact(staff.say, id, call.member.person, body.text)
-    message: Message = change.events[-1].data
-    return message
 
 
 @endpoints.post("/api/sessions/{id}/messages/{message_id}/retry", Access.DESK)

@@ -154,7 +154,12 @@ async def test_the_entry_goes_when_the_matter_is_settled(site, model, how):
     elif how == "dismiss":
         assert ok(await site.admin.post("/api/failures/dismiss", json={"since": 0})) == {"dismissed": 1}
     else:
-        ok(await site.admin.post(f"/api/sessions/{await latest_session(site)}/{how}", json={"text": "Kim here"}))
+        ok(
+            await site.admin.post(
+                f"/api/sessions/{await latest_session(site)}/{how}",
+                json={"text": "Kim here"} if how == "messages" else {},
+            )
+        )
     assert await failures(site, "id") == []
     refused(await again(site), 409, "nothing_failed")
 

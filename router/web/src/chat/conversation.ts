@@ -157,9 +157,7 @@ export class Conversation {
         const attachment = await this.#persist(async () => transport.upload?.(file));
         if (attachment) outgoing.attachments.push(attachment);
       }
-      const send = () => transport.send(outgoing, (event) => this.#apply(event));
-      // A staff message has no idempotency key, so only its writer may decide to send it again.
-      unsent.id = await (this.role === "staff" ? send() : this.#persist(send));
+      unsent.id = await this.#persist(() => transport.send(outgoing, (event) => this.#apply(event)));
       this.#keep();
       if (this.state.messages.some(({ id }) => id === unsent.id)) this.#settle(unsent);
       this.#follow();
@@ -267,7 +265,7 @@ export class Conversation {
     if (this.#keptUnder && this.#keptUnder !== key) keepUnsent(this.#keptUnder, { text: "" });
     this.#keptUnder = key;
     const open = this.state.unsent.filter(({ id }) => !id);
-    const repeatable = open.filter(({ files }) => !files.length && this.role !== "staff");
+    const repeatable = open.filter(({ files }) => !files.length);
     keepUnsent(key, {
       text: lines(...open.filter(({ files }) => files.length).map(({ text }) => text), this.state.input.text),
       underway: repeatable.map(({ key, text, sentAt }) => ({ key, text, sentAt })),

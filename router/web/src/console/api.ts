@@ -81,6 +81,8 @@ export function explain(error: unknown): string {
 export interface Loading<T> {
   data?: T;
   error?: string;
+  /** The server has said that there is no such thing. `data` is what there was before. */
+  isGone?: boolean;
   reload(): Promise<void>;
 }
 
@@ -93,24 +95,28 @@ export function useLoad<T>(url: string, seconds?: number): Loading<T> {
   return loading;
 }
 
-/** What `read` gives for `url`. `replace` shows the result of another reading. The one that began last wins. */
+/** What `read` gives for `url`. `replace` shows the result of another reading. One that began later is never undone. */
 function useRead<T>(
   url: string,
   read: () => Promise<T>,
 ): Loading<T> & { replace(read: () => Promise<T>): Promise<void> } {
-  const [state, setState] = useState<{ url?: string; data?: T; error?: string }>({});
-  const latest = useRef({ url, number: 0 });
+  const [state, setState] = useState<{ url?: string; data?: T; error?: string; isGone?: boolean }>({});
+  const latest = useRef({ url, number: 0, shown: 0 });
   latest.current.url = url;
   const replace = async (reading: () => Promise<T>) => {
     if (url !== latest.current.url) return; // A slow action may reload a list whose filter has changed since.
     const mine = ++latest.current.number;
-    try {
-      const data = await reading();
-      if (mine === latest.current.number) setState({ url, data });
-    } catch (error) {
-      if (mine === latest.current.number)
-        setState((old) => ({ ...(old.url === url && old), url, error: explain(error) }));
-    }
+    const result = await reading().then(
+      (data) => () => ({ url, data }),
+      (error) => (old: typeof state) => {
+        const isGone = error instanceof Refusal ? error.status === 404 : old.url === url && old.isGone;
+        return { ...(old.url === url && old), url, error: explain(error), isGone };
+      },
+    );
+    // On a slow network the next reading begins before this one ends, and must not keep it from being shown.
+    if (url !== latest.current.url || mine < latest.current.shown) return;
+    latest.current.shown = mine;
+    setState(result);
   };
   const reload = useCallback(() => replace(read), [url]);
   useEffect(() => {

@@ -14,6 +14,7 @@ import { Shell } from "./Shell";
 import { type OpenApi, OpenApiContext } from "./schema";
 import { Loaded } from "./ui/blocks";
 import { Dialog } from "./ui/Dialog";
+import { guardDoubleClicks } from "./ui/doubleClicks";
 import { Toasts } from "./ui/toast";
 
 function Console() {
@@ -68,6 +69,7 @@ function Console() {
   );
 }
 
+guardDoubleClicks();
 render(
   <>
     <Console />

@@ -76,13 +76,7 @@ function Link({ contact, reload, close }: ContactProps & { close(): void }) {
     api.post(path`/api/contacts/${contact.id}/link`, { contact: other.id }).then(reload).then(close);
   return (
     <Dialog title={`Who else is ${nameOf(contact)}?`} onClose={close}>
-      <Text
-        label="Search"
-        hint="If the person is not listed, open one of their sessions on the desk first."
-        maxLength={200}
-        value={q}
-        onChange={setQ}
-      />
+      <Text label="Search" maxLength={200} value={q} onChange={setQ} />
       <Loaded from={found}>
         {({ contacts }) => (
           <ul class="list">

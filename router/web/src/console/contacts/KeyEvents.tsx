@@ -4,7 +4,7 @@ import type { KeyEvent } from "../../server";
 import { api, path } from "../api";
 import { inWords } from "../format";
 import { Button } from "../ui/Button";
-import { Badge, Card, Fold, Time } from "../ui/blocks";
+import { Badge, Card, Fold, Note, Time } from "../ui/blocks";
 import { Confirm, Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Select, Text } from "../ui/fields";
@@ -75,10 +75,16 @@ function Edit({ contact, reload, event, close }: ContactProps & { event?: KeyEve
     value: values[name],
     onChange: (value: string) => setChanged({ ...changed, [name]: value }),
   });
+  const now = contact.key_events.find(({ id }) => id === event?.id)?.summary;
+  const isOvertaken = now && now !== event?.summary && now !== changed.summary;
   const url = path`/api/key-events/${event?.id ?? ""}`;
   const done = (request: Promise<unknown>) => request.then(reload).then(close);
   const save = () =>
-    done(event ? api.put(url, changed) : api.post(path`/api/contacts/${contact.id}/key-events`, values));
+    done(
+      event
+        ? api.put(url, { ...changed, summary_was: changed.summary && now })
+        : api.post(path`/api/contacts/${contact.id}/key-events`, values),
+    );
   return (
     <Dialog title={event ? "Edit key event" : "New key event"} onClose={close}>
       <Form submit="Save" onSubmit={save}>
@@ -91,6 +97,7 @@ function Edit({ contact, reload, event, close }: ContactProps & { event?: KeyEve
           rows={4}
           hint="The agent reads this, and may tell the contact."
         />
+        {isOvertaken && <Note tone="warn">Meanwhile the summary has become: {now}</Note>}
         <div class="filters">
           <Select {...bound("priority")} options={PRIORITIES} />
           <Select {...bound("status")} options={STATUSES} />

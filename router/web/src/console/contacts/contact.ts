@@ -1,6 +1,6 @@
 // The shapes of engine/contacts/.
 
-import type { Contact, Identity, ListedContact, OutDefinition, Stored } from "../../server";
+import type { Contact, Identity, ListedContact, ListedKeyEvent, OutDefinition, Stored } from "../../server";
 import { channelTitle, visitorTitle } from "../sessions/session";
 
 export type Value = Stored["value"];
@@ -23,6 +23,15 @@ export function userTitle({ user_id, verified }: Identity): string {
 export function nameOf({ name, identities }: Listed): string {
   const best = identities.find(({ verified }) => verified) ?? identities[0];
   return name ?? (best ? userTitle(best) : "Unknown person");
+}
+
+export function whoseEvent({ contact_name, reach_at, user_id }: ListedKeyEvent): string {
+  return contact_name ?? reach_at ?? (user_id ? (visitorTitle(user_id) ?? user_id) : "Unknown person");
+}
+
+/** A search may give a person again on a later page, and under another session's id. */
+export function eachOnce(contacts: Listed[]): Listed[] {
+  return [...new Map(contacts.map((each) => [JSON.stringify(each.identities[0] ?? each.id), each])).values()];
 }
 
 export function whereabouts({ identities }: Listed): string {

@@ -1,23 +1,25 @@
 import type { ComponentChildren } from "preact";
-import type { Overview as Board, Failure, KeyEvent, Waiting } from "../../server";
+import type { Failure, ListedKeyEvent, Overview, Waiting } from "../../server";
+import { whoseEvent } from "../contacts/contact";
 import { useMe } from "../me";
 import { channelTitle, contactTitle } from "../sessions/session";
 import { Badge, Time } from "../ui/blocks";
 import { AllFailures, STATES } from "./Failures";
+import { needsAnswer } from "./overview";
 
 interface Props {
-  board: Board;
+  overview: Overview;
   chosen?: string;
   changed(): unknown;
 }
 
-export function Queue({ board: { sessions, follow_ups, failures, failures_total }, chosen, changed }: Props) {
+export function Queue({ overview: { sessions, follow_ups, failures, failures_total }, chosen, changed }: Props) {
   const me = useMe();
   const rows = (fits: (holder: string | null) => boolean) =>
     sessions
       .filter(({ handoff }) => fits(handoff.holder_id))
       .map((session) => <SessionRow key={session.id} session={session} chosen={chosen} />);
-  const isListedAsFailed = ({ reason, reach_at, opened_in }: KeyEvent) =>
+  const isListedAsFailed = ({ reason, reach_at, opened_in }: ListedKeyEvent) =>
     reason === "failed" && !reach_at && failures.some(({ id }) => id === opened_in);
   if (!sessions.length && !follow_ups.length && !failures.length) return <p class="empty muted">Nobody is waiting.</p>;
   return (
@@ -76,9 +78,7 @@ function SessionRow({ session, chosen }: { session: Waiting; chosen?: string }) 
         <span class="row muted small">
           {session.agent} · {channelTitle(session.channel)}
           {handoff.holder && isOthers && <Badge>{handoff.holder}</Badge>}
-          {handoff.holder && last_role === "user" && handoff.deadline !== null && (
-            <Badge tone="warn">Needs an answer</Badge>
-          )}
+          {needsAnswer(session) && <Badge tone="warn">Needs an answer</Badge>}
           {session.transferred && <Badge>In the help desk's queue</Badge>}
         </span>
       </a>
@@ -105,18 +105,21 @@ function FailureRow({ failure, chosen }: { failure: Failure; chosen?: string }) 
   );
 }
 
-function FollowUpRow({ event, chosen }: { event: KeyEvent; chosen?: string }) {
+function FollowUpRow({ event, chosen }: { event: ListedKeyEvent; chosen?: string }) {
   const href = event.opened_in ? `#/desk/${event.opened_in}` : `#/contacts/${event.contact_id}`;
   return (
     <li>
       <a href={href} aria-current={event.opened_in === chosen ? "page" : undefined}>
         <span class="session-line">
-          <strong class="clipped">{event.contact_name ?? event.reach_at ?? "Follow-up"}</strong>
+          <strong class="clipped">{whoseEvent(event)}</strong>
           <Time seconds={event.updated_at} />
         </span>
         <span class="session-excerpt">{event.summary}</span>
+        {event.asked && <q class="clipped muted">{event.asked}</q>}
         <span class="row muted small">
-          {event.agent} {event.reach_at && <Badge tone="accent">Left an address</Badge>}
+          {[event.agent, event.channel && channelTitle(event.channel)].filter(Boolean).join(" · ")}
+          {event.status === "pending" && <Badge>Pending</Badge>}
+          {event.reach_at && <Badge tone="accent">Left an address</Badge>}
         </span>
       </a>
     </li>

@@ -2,9 +2,10 @@
 
 import { useMemo, useState } from "preact/hooks";
 import { useConversation } from "../../chat/Chat";
-import type { Get } from "../../server";
-import { api, LIST_SECONDS, path, usePages, useRepeat, useSettled, withQuery } from "../api";
+import type { Archive, Get } from "../../server";
+import { api, LIST_SECONDS, path, useLoad, usePages, useRepeat, useSettled, withQuery } from "../api";
 import { ArchivedBar, BOX } from "../archives/ArchivedBar";
+import { PERSON } from "../contacts/contact";
 import { useMe } from "../me";
 import type { Page } from "../plugin";
 import { go, useTitle } from "../route";
@@ -14,7 +15,7 @@ import { channelTitle } from "../sessions/session";
 import { TeamChat } from "../sessions/TeamChat";
 import { TurnDetails } from "../sessions/Turn";
 import { archiveTransport } from "../sessions/transports";
-import { Empty, Time } from "../ui/blocks";
+import { Empty, Loaded, Time } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { Text } from "../ui/fields";
 import { ICONS, Icon } from "../ui/Icon";
@@ -57,7 +58,7 @@ function View({ rest: [id] }: { rest: string[] }) {
       </div>
       <section class="session" aria-label="Archived session">
         {id ? (
-          <Open key={id} id={id} title={found.data?.find((it) => it.id === id)?.title} reload={found.reload} />
+          <Current key={id} id={id} reload={found.reload} />
         ) : (
           <Empty icon={BOX} title="Choose an archive" lead="You can read it without restoring it." />
         )}
@@ -66,7 +67,30 @@ function View({ rest: [id] }: { rest: string[] }) {
   );
 }
 
-function Open({ id, title, reload }: { id: string; title?: string; reload(): Promise<void> }) {
+interface Props {
+  id: string;
+  reload(): Promise<void>;
+}
+
+function Current({ id, reload }: Props) {
+  const archive = useLoad<Archive>(path`/api/archives/${id}`, LIST_SECONDS);
+  if (archive.isGone)
+    return (
+      <Empty
+        icon={BOX}
+        title="This archive is gone"
+        lead="It has been restored or deleted."
+        actions={
+          <a class="button" href="#/archives">
+            Back to the list
+          </a>
+        }
+      />
+    );
+  return <Loaded from={archive}>{({ title }) => <Open id={id} title={title} reload={reload} />}</Loaded>;
+}
+
+function Open({ id, title, reload }: Props & { title: string }) {
   const url = path`/api/sessions/${id}`;
   const mayEdit = useMe().rights.includes("edit");
   const transport = useMemo(() => archiveTransport(id), [id]);
@@ -77,7 +101,10 @@ function Open({ id, title, reload }: { id: string; title?: string; reload(): Pro
   };
   return (
     <>
-      <Head title={title ?? "Archived session"} back={{ href: "#/archives", label: "All archives" }}>
+      <Head title={title} back={{ href: "#/archives", label: "All archives" }}>
+        <a class="button quiet square" href={`#/contacts/${id}`} aria-label="Open the contact" title="Open the contact">
+          <Icon path={PERSON} />
+        </a>
         {mayEdit && (
           <Confirm action="Delete" subject="this archive" onConfirm={remove}>
             Its messages and attachments are deleted for good.

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import type { Get } from "../../server";
-import { api, useLoad, usePages, useSettled, withQuery } from "../api";
+import { api, LIST_SECONDS, useLoad, usePages, useRepeat, useSettled, withQuery } from "../api";
 import { ContactPage } from "../contacts/ContactPage";
-import { nameOf, PERSON, whereabouts } from "../contacts/contact";
+import { eachOnce, nameOf, PERSON, whereabouts, whoseEvent } from "../contacts/contact";
 import { KeyEventText } from "../contacts/KeyEvents";
 import type { Page } from "../plugin";
 import { go } from "../route";
@@ -29,10 +29,11 @@ function Directory() {
     withQuery("/api/contacts", { q: useSettled(q.trim()) }),
     (page: Get<"/api/contacts">) => page.contacts,
   );
+  useRepeat(found.reload, LIST_SECONDS);
   return (
     <Sheet
       title="Contacts"
-      lead="The people of whom something is kept beyond their sessions. Changes take effect at once."
+      lead="The people of whom something is kept beyond their sessions. The search finds everyone who has written."
       actions={<Button onClick={() => setFinding(true)}>Find by ID</Button>}
     >
       <div class="cards halves">
@@ -40,7 +41,7 @@ function Directory() {
           <search class="unlabelled">
             <Text
               label="Search"
-              placeholder="Search names, IDs and attributes"
+              placeholder="Search names, IDs, attributes and messages"
               maxLength={200}
               value={q}
               onChange={setQ}
@@ -53,11 +54,11 @@ function Directory() {
                   <Empty
                     icon={PERSON}
                     title={q ? "Nobody fits this search" : "No contacts yet"}
-                    lead="A person appears here with their first attribute, key event or link, or when you open their session on the desk."
+                    lead={!q && "A person appears here with their first attribute, key event or link."}
                   />
                 )}
                 <ul class="list">
-                  {contacts.map((contact) => (
+                  {eachOnce(contacts).map((contact) => (
                     <Item
                       key={contact.id}
                       title={<a href={`#/contacts/${contact.id}`}>{nameOf(contact)}</a>}
@@ -79,12 +80,13 @@ function Directory() {
 
 function Unresolved() {
   const events = usePages("/api/key-events?limit=20", (page: Get<"/api/key-events">) => page.key_events);
+  useRepeat(events.reload, LIST_SECONDS);
   if (!events.data?.length) return null;
   return (
     <Card title="Unresolved key events">
       {events.data.map((event) => (
         <KeyEventText key={event.id} event={event}>
-          <a href={`#/contacts/${event.contact_id}`}>{event.contact_name ?? "Open the contact"}</a>
+          <a href={`#/contacts/${event.contact_id}`}>{whoseEvent(event)}</a>
         </KeyEventText>
       ))}
       {events.more && <Button onClick={events.more}>Show older</Button>}
@@ -100,7 +102,7 @@ function Find({ close }: { close(): void }) {
   const set = (name: keyof typeof chosen) => (value: string) => setChosen({ ...chosen, [name]: value });
   const find = async () => {
     const whom = { channel, user_id: user_id.trim(), agent: channel === "@api" ? agent : undefined };
-    go(`/contacts/${(await api.post("/api/contacts", whom)).id}`);
+    go(`/contacts/${(await api.post("/api/contacts", { ...whom, create: false })).id}`);
   };
   return (
     <Dialog title="Find a person by ID" onClose={close}>

@@ -1,10 +1,11 @@
 import { useEffect } from "preact/hooks";
 import { useLoad } from "../api";
-import { REFRESH_SECONDS, unclaimed } from "../desk/board";
+import { REFRESH_SECONDS, waitingFor } from "../desk/overview";
 import { Queue } from "../desk/Queue";
-import { WaitingCount } from "../desk/WaitingCount";
+import { showInMenu, WaitingCount } from "../desk/WaitingCount";
 import { Workplace } from "../desk/Workplace";
 import { count } from "../format";
+import { useMe } from "../me";
 import type { Page } from "../plugin";
 import { useTitle } from "../route";
 import { Empty, Loaded } from "../ui/blocks";
@@ -22,13 +23,14 @@ export default {
 } satisfies Page;
 
 function View({ rest: [id] }: { rest: string[] }) {
-  const board = useLoad("/api/desk");
+  const overview = useLoad("/api/desk");
   // Also while the tab is hidden, since its title then tells who is waiting.
   useEffect(() => {
-    const timer = setInterval(board.reload, REFRESH_SECONDS * 1000);
+    const timer = setInterval(overview.reload, REFRESH_SECONDS * 1000);
     return () => clearInterval(timer);
-  }, [board.reload]);
-  const waiting = unclaimed(board.data);
+  }, [overview.reload]);
+  const waiting = waitingFor(useMe().id, overview.data);
+  useEffect(() => overview.data && showInMenu(waiting), [overview.data, waiting]);
   useTitle(waiting ? `(${waiting}) Desk` : "Desk");
   return (
     <div class={`sessions desk ${id ? "chosen" : ""}`}>
@@ -38,12 +40,12 @@ function View({ rest: [id] }: { rest: string[] }) {
           {waiting ? `${count(waiting, "contact")} waiting` : ""}
         </p>
         <div class="session-results">
-          <Loaded from={board}>{(found) => <Queue board={found} chosen={id} changed={board.reload} />}</Loaded>
+          <Loaded from={overview}>{(found) => <Queue overview={found} chosen={id} changed={overview.reload} />}</Loaded>
         </div>
       </div>
       <section class="session" aria-label="Session">
         {id ? (
-          <Workplace key={id} id={id} changed={board.reload} />
+          <Workplace key={id} id={id} changed={overview.reload} />
         ) : (
           <Empty
             icon={ICONS.headset}

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Found, Get } from "../../server";
-import { useLoad, usePages, useRepeat, useSettled, withQuery } from "../api";
+import { LIST_SECONDS, useLoad, usePages, useRepeat, useSettled, withQuery } from "../api";
 import { Button } from "../ui/Button";
 import { Badge, Time } from "../ui/blocks";
 import { Select, Text } from "../ui/fields";
@@ -21,7 +21,7 @@ export function SessionList({ chosen }: { chosen?: string }) {
     withQuery("/api/search/sessions", { ...query, limit: PAGE }),
     (page: Get<"/api/search/sessions">) => page.sessions,
   );
-  useRepeat(found.reload, found.isFirstPage ? REFRESH_SECONDS : undefined);
+  useRepeat(found.reload, found.isFirstPage ? REFRESH_SECONDS : LIST_SECONDS);
   const narrow = (name: keyof typeof filter) => ({
     value: filter[name],
     onChange: (value: string) => setFilter({ ...filter, [name]: value }),

@@ -1,66 +1,57 @@
-import { useMemo } from "preact/hooks";
-import { useConversation, useConversationState } from "../../chat/Chat";
 import type { Rating } from "../../chat/transport";
-import type { Get, Standing } from "../../server";
-import { api, path, useLoad } from "../api";
+import type { Get } from "../../server";
+import { api, LIST_SECONDS, useLoad } from "../api";
 import { BOX } from "../archives/ArchivedBar";
-import { REFRESH_SECONDS } from "../desk/board";
-import { FailureBar } from "../desk/Failures";
+import { PERSON } from "../contacts/contact";
+import { StaffChat } from "../desk/StaffChat";
 import { useMe } from "../me";
 import { SaveTurn } from "../replay/SaveAsCase";
 import { go } from "../route";
 import { Button } from "../ui/Button";
-import { Badge, Loaded } from "../ui/blocks";
+import { Badge } from "../ui/blocks";
 import { ICONS, Icon } from "../ui/Icon";
 import { Head } from "./Head";
+import { type Opened, OpenSession } from "./OpenSession";
 import { OutgoingLine, ReceiptLine } from "./Receipt";
-import { channelTitle, contactTitle, type Session } from "./session";
-import { TeamChat } from "./TeamChat";
+import { channelTitle, contactTitle } from "./session";
 import { TurnDetails } from "./Turn";
-import { deskTransport } from "./transports";
 
 export function SessionView({ id }: { id: string }) {
-  const url = path`/api/sessions/${id}`;
-  return <Loaded from={useLoad<Session>(url)}>{(session) => <Open session={session} url={url} />}</Loaded>;
+  return (
+    <OpenSession id={id} list="#/sessions">
+      {(opened) => <Open {...opened} />}
+    </OpenSession>
+  );
 }
 
-function Open({ session, url }: { session: Session; url: string }) {
-  const transport = useMemo(() => deskTransport(session.id), [session.id]);
-  const conversation = useConversation(transport, "staff");
-  const ratings = useLoad<Get<"/api/sessions/{id}/ratings">>(`${url}/ratings`).data?.ratings;
-  const { withStaff } = useConversationState(conversation);
-  const standing = useLoad<Standing>(`${url}/desk`, REFRESH_SECONDS);
+function Open(opened: Opened) {
+  const { session, url, standing } = opened;
+  const ratings = useLoad<Get<"/api/sessions/{id}/ratings">>(`${url}/ratings`, LIST_SECONDS).data?.ratings;
   const mayEdit = useMe().rights.includes("edit");
   const archive = () => api.post(`${url}/archive`).then(() => go(`/archives/${session.id}`));
+  const link = (page: string, label: string, icon: string) => (
+    <a class="button quiet square" href={`#/${page}/${session.id}`} aria-label={label} title={label}>
+      <Icon path={icon} />
+    </a>
+  );
   return (
     <>
       <Head
         title={contactTitle(session)}
         lead={
           <>
-            {session.agent} · {channelTitle(session.channel)} {withStaff && <Badge tone="accent">With staff</Badge>}
+            {session.agent} · {channelTitle(session.channel)}{" "}
+            {standing.with_staff && <Badge tone="accent">With staff</Badge>}
           </>
         }
         back={{ href: "#/sessions", label: "All sessions" }}
       >
-        <a
-          class="button quiet square"
-          href={`#/desk/${session.id}`}
-          aria-label="Open on the desk"
-          title="Open on the desk"
-        >
-          <Icon path={ICONS.headset} />
-        </a>
+        {link("contacts", "Open the contact", PERSON)}
+        {link("desk", "Open on the desk", ICONS.headset)}
         {mayEdit && <Button kind="quiet" icon={BOX} label="Archive" onClick={archive} />}
-        <Button onClick={() => api.post(`${url}/${withStaff ? "handback" : "takeover"}`)}>
-          {withStaff ? "Hand back" : "Take over"}
-        </Button>
       </Head>
-      {standing.data?.failure && <FailureBar failure={standing.data.failure} changed={standing.reload} />}
-      <TeamChat
-        transport={transport}
-        conversation={conversation}
-        placeholder={withStaff ? "Answer as staff" : "Answer, and so take over"}
+      <StaffChat
+        {...opened}
         details={(message, turn) => (
           <>
             <TurnDetails turn={turn} />

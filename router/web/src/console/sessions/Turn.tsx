@@ -52,7 +52,7 @@ function merged(stored: Shown[], live: Shown[]): Shown[] {
 
 function asShown({ id, tool, arguments_json, result, error, unknown }: LoggedCall): Shown {
   const state = result === null ? "running" : unknown ? "unknown" : error ? "error" : "done";
-  return { call_id: id, tool, arguments: arguments_json, result, state };
+  return { call_id: id, tool, arguments: arguments_json, result: result ?? undefined, state };
 }
 
 /** A reply's version, steps and tokens, and the cause of a failure. */

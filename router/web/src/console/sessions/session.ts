@@ -20,6 +20,11 @@ export function contactTitle({ user_name, user_id, key, channel }: Omit<Session,
   return visitorTitle(user_id ?? key) ?? user_name ?? (channel === "@debug" ? "Test" : (user_id ?? key));
 }
 
+/** The names under which half-written text about a session is kept. */
+export function unsentKeys(id: string) {
+  return { answer: `session:${id}`, note: `note:${id}`, noteAttempt: `note-attempt:${id}` };
+}
+
 /** For the id of an anonymous visitor. */
 export function visitorTitle(id: string): string | undefined {
   const start = id.match(/^visitor:(.{6})/)?.[1];

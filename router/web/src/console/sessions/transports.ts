@@ -4,6 +4,7 @@ import { readEvents } from "../../chat/events";
 import { Refusal, randomId, type Transport, upload } from "../../chat/transport";
 import type { Attachment, Get, Message, SessionView, TurnLog } from "../../server";
 import { api, ask, path, withQuery } from "../api";
+import { unsentKeys } from "./session";
 
 const TURNS_A_PAGE = 30;
 
@@ -20,13 +21,14 @@ export function deskTransport(sessionId: string): TeamTransport {
   const get = <T>(rest: string) => api.get<T>(url + rest);
   return {
     ...reading(sessionId, url),
-    unsentKey: () => `session:${sessionId}`,
+    unsentKey: () => unsentKeys(sessionId).answer,
     async open() {
       const { last_event, with_staff } = await get<SessionView>("");
       return { ...(await get<Get<"/api/sessions/{id}/messages">>("/messages")), last_event, with_staff };
     },
     watch: (after, signal) => ask(`${url}/events`, { signal, headers: { "Last-Event-ID": `${after}` } }),
-    send: async ({ text }) => (await api.post<Message>(`${url}/messages`, { text })).id,
+    send: async ({ key, text }) =>
+      (await api.post<Message>(`${url}/messages`, { text }, { "Idempotency-Key": key })).id,
     stop: () => ask(`${url}/stop`, { method: "POST" }),
   };
 }

@@ -1,0 +1,40 @@
+// A live session's conversation, in which the staff answer. Sessions and the desk both show it.
+
+import type { ComponentProps } from "preact";
+import { useEffect, useMemo } from "preact/hooks";
+import { useConversation, useConversationState } from "../../chat/Chat";
+import { useMe } from "../me";
+import type { Opened } from "../sessions/OpenSession";
+import { TeamChat } from "../sessions/TeamChat";
+import { deskTransport } from "../sessions/transports";
+import { FailureBar } from "./Failures";
+import { Holding } from "./Holding";
+
+type Props = Opened & Pick<ComponentProps<typeof TeamChat>, "details">;
+
+export function StaffChat(props: Props) {
+  // No event tells that a person has been erased from a group, so the conversation is then read anew.
+  return <Current key={props.standing.erased_messages} {...props} />;
+}
+
+function Current({ session, url, standing, changed, details }: Props) {
+  const transport = useMemo(() => deskTransport(session.id), [session.id]);
+  const conversation = useConversation(transport, "staff");
+  const { messages, withStaff, ended, loaded } = useConversationState(conversation);
+  useEffect(() => void (loaded && changed()), [messages.at(-1)?.id, withStaff, ended]);
+  const holder = standing.handoff?.holder_id;
+  const isMine = holder === useMe().id;
+  const lastMessage = messages.filter(({ role }) => role === "user").at(-1)?.id;
+  return (
+    <div class={`staff-chat ${holder && !isMine ? "others" : ""}`}>
+      <Holding url={url} standing={standing} lastMessage={lastMessage} changed={changed} />
+      {standing.failure && <FailureBar failure={standing.failure} changed={changed} />}
+      <TeamChat
+        transport={transport}
+        conversation={conversation}
+        placeholder={holder ? "Answer the contact" : "Answer, and so claim it"}
+        details={details}
+      />
+    </div>
+  );
+}
