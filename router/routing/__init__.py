@@ -1,3 +1,12 @@
 """Between channels and the engine: running each channel, delivering the outbox, and previews."""
 
-__all__ = ["answer_queue", "channels", "cleanup", "invitations", "outbox", "previews", "running_channel"]
+__all__ = [
+    "answer_queue",
+    "channel_state",
+    "channels",
+    "cleanup",
+    "invitations",
+    "outbox",
+    "previews",
+    "running_channel",
+]
