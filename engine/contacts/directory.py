@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Connection, Table, Text, or_, select
 
 from engine.contacts import attributes, identities, key_events, traces
@@ -71,7 +71,7 @@ def describe(conn: Connection, reference: str, limit: int | None = MOST_SHOWN) -
     only = conn.scalar(select(contacts.c.session_id).where(contacts.c.id == person.id)) or person.id
     own = identities.sessions_under(person.identities) if person.identities else sessions.c.id == only
     return Contact(
-        *astuple(person),
+        **asdict(person),
         attributes=attributes.stored(conn, person.id),
         key_events=key_events.where(conn, tables.key_events.c.contact_id == person.id, limit=limit),
         sessions=_latest(conn, sessions, TheirSession, own, limit),

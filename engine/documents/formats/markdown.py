@@ -38,7 +38,8 @@ def read(job: Read, progress: Report) -> Document:
 
 def _with_plain_headers(text: str) -> str:
     """Markdown has exactly one header row, so authors leave it empty, or go on with the header in the rows below."""
-    source, written, start = text.encode(), [], 0
+    source, start = text.encode(), 0
+    written: list[str] = []
     for event, place in pyromark.events_with_range(text, options=pyromark.Options.ENABLE_TABLES) if "|" in text else ():
         match event:
             case {"Start": {"Table": _}}:

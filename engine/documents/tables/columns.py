@@ -15,7 +15,7 @@ from engine.documents.tables.values import Amount
 MOST_CHOICES = 12
 _LONGEST_EXAMPLE = 40
 _SAMPLE = 200
-_SCALES = [
+_SCALES: list[dict[str, float]] = [
     {"mg": 0.001, "g": 1, "kg": 1000, "t": 10**6},
     {"mm": 1, "cm": 10, "m": 1000, "km": 10**6},
     {"ml": 1, "cl": 10, "l": 1000},

@@ -85,6 +85,7 @@ async def test_an_alert_target_says_so_when_a_colleague_has_deleted_its_channel(
     telegram = Telegram()
     async with telegram.server:
         await telegram.connect(site)
+        telegram.server.chats[5] = []
         ok(await site.admin.put("/api/alerts/team", json={"channel": "line", "chat": "5"}))
         ok(await site.admin.post("/api/alerts/team/test"))
         page = await signed_in(browser, site, "editor", "/alerts")
