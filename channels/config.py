@@ -66,6 +66,7 @@ class Channel(Resource):
             messages_per_minute=self.messages_per_minute,
             daily_tokens=self.daily_tokens,
             budget=f"channel:{name}",
+            platform=self.kind,
         )
 
     def upload_quotas(self, name: str, vault: Vault, contact: str) -> list[Quota]:

@@ -13,4 +13,5 @@ def origin(key: Key, channel: str = built_in_channels.API) -> Origin:
         caller=key.id,
         daily_tokens=key.daily_tokens,
         budget=key.id if key.daily_tokens else None,
+        platform="api",
     )

@@ -56,10 +56,13 @@ class Handoff(Ability):
             left = None
         hours = settings.hours_in_words()
         lines = [_WHEN, settings.instructions, hours and f"The staff's service hours: {hours}."]
-        lines += ["" if settings.is_open(time.time()) else _AWAY, _LEFT if left and not work.session.is_group else ""]
+        facts = {
+            "staff away": "" if settings.is_open(time.time()) else _AWAY,
+            "follow-up": _LEFT if left and not work.session.is_group else "",
+        }
         act = partial(_hand_off, work, settings, await self._has_own_staff(work.session.channel))
         tool = fenced_tool(self._transact, work, "hand_off", "Fetch a member of staff.", {"note": _NOTE}, ["note"], act)
-        return Offer("\n".join(filter(None, lines)), [tool], footers=[partial(_away_notice, work)])
+        return Offer("\n".join(filter(None, lines)), [tool], footers=[partial(_away_notice, work)], facts=facts)
 
 
 def _hand_off(work: Work, settings: HandoffSettings, transfer: bool, locked: Locked, arguments: dict[str, Any]) -> str:

@@ -49,8 +49,8 @@ class Mcp(Ability):
         tools = [tool for some in found for tool in some]
         offered = {(tool.source, tool.name) for tool in tools}
         missing = [name for server, names in draft.tools.items() for name in names if (server, name) not in offered]
-        prompt = f"These tools cannot be reached at the moment: {', '.join(missing)}." if missing else ""
-        return Offer(prompt, [_named_apart(tool, draft) for tool in tools])
+        down = f"These tools cannot be reached at the moment: {', '.join(missing)}." if missing else ""
+        return Offer(tools=[_named_apart(tool, draft) for tool in tools], facts={"tools down": down})
 
     async def _allowed(self, work: Work, server: str, draft: Draft) -> list[Tool]:
         try:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints, field_validator
 
 from engine.agents.attribute_definitions import AttributeName, Definition
-from engine.agents.handoff_settings import HandoffSettings
+from engine.agents.handoff_settings import HandoffSettings, TimeZone
 from engine.agents.key_event_settings import KeyEventSettings
 from engine.base.config import Config, Name, ToolName
 from engine.messages import Category
@@ -63,6 +63,8 @@ class Draft(Config):
     """The team's privacy policy. The greeting links to it."""
     language: Language = "en"
     """The language of notices where the contact's is not known."""
+    timezone: TimeZone | None = None
+    """The zone in which the model is told the date and time, such as `Europe/Berlin`. Else `handoff`'s or UTC."""
     notices: dict[str, dict[Language, NoticeText]] = Field(default_factory=dict)
     """The agent's own wording, by notice and language."""
     attributes: dict[AttributeName, Definition] = Field(default_factory=dict, max_length=100)
@@ -95,6 +97,10 @@ class Draft(Config):
     """Once published, sessions that have been idle for so long are deleted for good. By default all are kept."""
     skills: list[Name] = Field(default_factory=list, max_length=100)
     """The skills that the agent can load. A name means its private skill, or else the organisation's or platform's."""
+
+    @property
+    def zone(self) -> str:
+        return self.timezone or (self.handoff.timezone if self.handoff else "UTC")
 
     @field_validator("notices")
     @classmethod

@@ -38,6 +38,9 @@ def _zone(name: str) -> str:
     return name
 
 
+TimeZone = Annotated[str, Field(max_length=100), AfterValidator(_zone)]
+
+
 class HandoffSettings(Config):
     instructions: str = Field("", max_length=4000)
     """When the agent should fetch a person, beyond when it is asked to or cannot help."""
@@ -47,7 +50,7 @@ class HandoffSettings(Config):
     """The service hours, such as `{mon: ["09:00-12:00", "13:00-17:00"]}`. If left out, they never end."""
     closed_on: list[date] = Field(default_factory=list, max_length=1000)
     """Holidays."""
-    timezone: Annotated[str, Field(max_length=100), AfterValidator(_zone)] = "UTC"
+    timezone: TimeZone = "UTC"
     """Of the service hours and holidays."""
 
     def is_open(self, now: float) -> bool:

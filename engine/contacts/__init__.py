@@ -21,5 +21,6 @@ __all__ = [
     "identities",
     "key_events",
     "links",
+    "told_facts",
     "traces",
 ]

@@ -7,6 +7,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, bindparam, delete, select
 
 from engine.agents import Value
+from engine.contacts import told_facts
 from engine.store import Query, upsert
 from engine.store.tables import NOW
 from engine.store.tables.contacts import attribute_values
@@ -67,7 +68,9 @@ def write(
         if old and old.verified and source == "agent":
             continue
         if value is None:
-            conn.execute(delete(attribute_values).filter_by(contact_id=contact, name=name))
+            if old:
+                conn.execute(delete(attribute_values).filter_by(contact_id=contact, name=name))
+                told_facts.forget(conn, contact)
         elif not (old and old.value == value and old.source == source):
             row = {"value": value, "source": source, "agent": agent, "updated_at": NOW if as_of is None else as_of}
             statement = upsert(conn, attribute_values).values(contact_id=contact, name=name, **row)

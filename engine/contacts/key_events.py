@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 
 from engine.agents import stored_agents
 from engine.base.ids import new_id
-from engine.contacts import identities
+from engine.contacts import identities, told_facts
 from engine.errors import Conflict, NotFound
 from engine.store import Query
 from engine.store.tables import NOW
@@ -149,4 +149,5 @@ def change_by_staff(conn: Connection, /, event_id: str, summary_was: str | None,
 
 
 def remove(conn: Connection, event_id: str) -> None:
-    conn.execute(delete(key_events).where(key_events.c.id == get(conn, event_id).id))
+    told_facts.forget(conn, get(conn, event_id).contact_id)
+    conn.execute(delete(key_events).where(key_events.c.id == event_id))

@@ -6,7 +6,7 @@ import secrets
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from engine.base.ids import digest
-from engine.contacts import attributes, identities
+from engine.contacts import attributes, identities, told_facts
 from engine.contacts.attributes import Stored
 from engine.contacts.identities import Identity
 from engine.errors import Conflict, NotFound
@@ -84,6 +84,7 @@ def unlink(conn: Connection, contact: str, identity: Identity, opened_in_archive
 
 def set_apart(conn: Connection, contact: str, identity: Identity, opened_in_archives: list[str]) -> str:
     """`unlink` without its checks. Gives the new contact."""
+    told_facts.forget(conn, contact)
     new = identities.create(conn, identities.name_on(conn, identity))
     conn.execute(update(tables.identities).where(identities.is_row(identity)).values(contact_id=new))
     events, theirs = tables.key_events, select(sessions.c.id).where(identities.sessions_under([identity]))

@@ -24,5 +24,7 @@ __all__ = [
     "bases",
     "citations",
     "first_search",
+    "references",
     "tools",
+    "turn_passages",
 ]

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, select
 
+from engine.knowledge import references
 from engine.knowledge.contents import Hit
-from engine.store.tables.sessions import history
+from engine.messages import Entry, Reference
 
 MOST_UNMARKED = 2
 
@@ -17,82 +19,78 @@ _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _MARK = re.compile(r"[\[【]\^?(\d{1,4}(?:, ?\d{1,4})*)[\]】]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|]")
 _ENDS_A_LINK = re.compile(r"[\s()<>\\]")
+_HIGHEST_FOREIGN_MARK = 99
+"""A higher number in square brackets is rather a year or an amount."""
 
 
-class Shown(Struct):
-    """A passage that the model was given."""
-
+class Cited(Struct):
     number: int
-    base: str
-    source: str
     document: str
     title: str
     link: str | None
-    position: int
-    text: str
 
 
-class Record(Struct):
-    """What a search or a reading leaves in the history: with a tool's result, or with the step that cites it."""
-
-    query: str | None
-    """None if the model read on in a document, and did not search."""
-    empty: bool
-    found: list[Shown]
-
-    def as_data(self) -> dict[str, Any]:
-        return {"knowledge": msgspec.to_builtins(self)}
+def as_data(cited: Sequence[Cited]) -> dict[str, Any]:
+    """What is stored with a reply's last step."""
+    return {"knowledge": {"found": msgspec.to_builtins(cited)}}
 
 
-def recorded(conn: Connection, session_id: str, after: int) -> list[tuple[int, Record]]:
-    """The records of a session after a place in its history, each with its own place."""
-    query = select(history.c.seq, history.c.whole).where(history.c.session_id == session_id, history.c.seq > after)
-    rows = conn.execute(query.where(history.c.whole.is_not(None)).order_by(history.c.seq))
-    found: Iterable[tuple[int, Any]] = ((seq, whole.get("data")) for seq, whole in rows)
-    return [
-        (seq, msgspec.convert(data["knowledge"], Record))
-        for seq, data in found
-        if isinstance(data, dict) and "knowledge" in data
-    ]
+def stored(data: Any) -> list[Cited]:
+    is_ours = isinstance(data, dict) and "knowledge" in data
+    return msgspec.convert(data["knowledge"]["found"], list[Cited]) if is_ours else []
+
+
+def marks(reply: str) -> set[int]:
+    return {int(each) for mark in _MARK.findall(_CODE.sub("", reply)) for each in mark.split(",")}
 
 
 class Citations:
     """One turn's citations. They are rebuilt from the history, so a resumed turn and a follow-up keep the numbers."""
 
-    def __init__(self, earlier: Sequence[tuple[int, Record]], first_seq: int) -> None:
-        self.by_number = {shown.number: shown for _, record in earlier for shown in record.found}
-        self._of_this_turn = [record for seq, record in earlier if seq > first_seq]
+    def __init__(self, history: Sequence[Entry], first_seq: int, passages: dict[Reference, Hit]) -> None:
+        """`passages` are those of the history that are still there."""
+        self.passages = passages
+        self.by_number = {reference.number: hit for reference, hit in passages.items()}
+        self._highest = max([0, *(each.number for entry in history for each in entry.passages), *_foreign(history)])
+        own = (each for entry in history if entry.seq > first_seq for each in entry.passages)
+        self._of_this_turn = [each for each in own if each in passages]
+        self._queries: list[str] = []
         self._last_echoed: tuple[str, list[int]] | None = None
-        """A reply is asked about twice: for what its step cites, and for its footer."""
+        """A reply is asked about twice: before the transaction that ends the turn, and in it for its footer."""
 
-    def record(self, query: str | None, hits: Sequence[Hit]) -> Record:
-        record = Record(query, not hits, [self._numbered(hit) for hit in hits])
-        self._of_this_turn.append(record)
+    def refer_to(self, hits: Iterable[Hit], query: str = "") -> tuple[Reference, ...]:
+        """Note that the model is given these passages. A document keeps its number."""
+        found = tuple(map(self._reference, hits))
+        self._of_this_turn += found
+        self._queries.append(query)
         self._last_echoed = None
-        return record
+        return found
 
-    def used(self, reply: str) -> list[Shown]:
+    def used(self, reply: str) -> list[Cited]:
         """The sources that the reply marks. If it marks none, those of this turn whose words it takes up."""
-        return [self.by_number[number] for number in self._marked(reply) or self._echoed(reply)]
+        hits = ((number, self.by_number[number]) for number in self._marked(reply) or self._echoed(reply))
+        return [Cited(number, hit.document, hit.title, hit.link) for number, hit in hits]
 
     def footer(self, label: str, reply: str) -> str:
-        if marked := self._marked(reply):
-            lines = [f"[{number}] {_linked(self.by_number[number])}" for number in marked]
-        else:
-            lines = [_linked(self.by_number[number]) for number in self._echoed(reply)]
-        return "\n".join([label, *(f"- {line}" for line in lines)]) if lines else ""
+        is_marked = bool(self._marked(reply))
+        lines = [
+            f"- [{each.number}] {_linked(each)}" if is_marked else f"- {_linked(each)}" for each in self.used(reply)
+        ]
+        return "\n".join([label, *lines]) if lines else ""
 
     def _marked(self, reply: str) -> list[int]:
-        marks = (int(each) for mark in _MARK.findall(_CODE.sub("", reply)) for each in mark.split(","))
-        return sorted(self.by_number.keys() & set(marks))
+        return sorted(self.by_number.keys() & marks(reply))
 
-    def _numbered(self, hit: Hit) -> Shown:
+    def _reference(self, hit: Hit) -> Reference:
         key = (hit.base, hit.source, hit.document, hit.link)
-        same = (n for n, s in self.by_number.items() if (s.base, s.source, s.document, s.link) == key)
-        number = next(same, max(self.by_number, default=0) + 1)
-        shown = Shown(number, hit.base, hit.source, hit.document, hit.title, hit.link, hit.position, hit.text)
-        self.by_number[number] = shown
-        return shown
+        same = (
+            n for n, known in self.by_number.items() if (known.base, known.source, known.document, known.link) == key
+        )
+        if not (number := next(same, 0)):
+            number = self._highest = self._highest + 1
+        reference = references.to(hit, number)
+        self.by_number[number] = self.passages[reference] = hit
+        return reference
 
     def _echoed(self, reply: str) -> list[int]:
         if not self._last_echoed or self._last_echoed[0] != reply:
@@ -106,28 +104,44 @@ class Citations:
         from engine.documents.languages import SMALL_TALK
 
         languages = terms.language_of(reply)
-        asked = {word for record in self._of_this_turn for word in terms.words(record.query or "")}
+        asked = {word for query in self._queries for word in terms.words(query)}
         # "I found nothing on X" repeats the query.
         said = set(terms.telling_words(reply[:5000], languages)) - asked - SMALL_TALK
         shared: dict[int, set[str]] = {}
-        for shown in [shown for record in self._of_this_turn for shown in record.found][-20:]:
-            shared[shown.number] = max(shared.get(shown.number, set()), said & {*terms.words(shown.text)}, key=len)
+        for each in self._of_this_turn[-20:]:
+            in_common = said & _words(self.passages[each].text)
+            shared[each.number] = max(shared.get(each.number, set()), in_common, key=len)
         used: list[int] = []
         enough = max(2, min(4, len(said) // 2))
         while shared and len(used) < MOST_UNMARKED:
             best = max(shared, key=lambda number: len(shared[number]))
             if len(explained := shared.pop(best)) < enough:
+                if len(explained) < 2:
+                    break
                 # A short passage may not have so many words. It counts if the reply has all that it adds to the query.
-                adds = set(terms.telling_words(self.by_number[best].text, languages)) - asked - SMALL_TALK
-                if len(explained) < 2 or adds - explained:
+                if set(terms.telling_words(self.by_number[best].text, languages)) - asked - SMALL_TALK - explained:
                     break
             used.append(best)
             shared = {number: words - explained for number, words in shared.items()}
         return used
 
 
-def _linked(shown: Shown) -> str:
-    title = _MARKUP.sub(r"\\\g<0>", shown.title[:120])
-    if not shown.link:
+@lru_cache(256)
+def _words(passage: str) -> frozenset[str]:
+    from engine.documents import terms
+
+    return frozenset(terms.words(passage))
+
+
+def _foreign(history: Sequence[Entry]) -> Iterable[int]:
+    """The marks in replies whose passages are not known: those that a caller has brought, or release 0.1.0 wrote."""
+    unknown = takewhile(lambda entry: not entry.circumstances, history)
+    found = (number for entry in unknown if entry.role == "assistant" for number in marks(entry.text))
+    return (number for number in found if number <= _HIGHEST_FOREIGN_MARK)
+
+
+def _linked(cited: Cited) -> str:
+    title = _MARKUP.sub(r"\\\g<0>", cited.title[:120])
+    if not cited.link:
         return title
-    return f"[{title}]({_ENDS_A_LINK.sub(lambda odd: ''.join(f'%{byte:02X}' for byte in odd[0].encode()), shown.link)})"
+    return f"[{title}]({_ENDS_A_LINK.sub(lambda odd: ''.join(f'%{byte:02X}' for byte in odd[0].encode()), cited.link)})"

@@ -2,25 +2,30 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
+from msgspec.structs import replace
+
+from engine.base.text import tokens
 from engine.errors import NotFound
 from engine.knowledge import contents
 from engine.knowledge.bases import Base
-from engine.knowledge.citations import Citations, Record
+from engine.knowledge.citations import Citations
 from engine.knowledge.contents import Hit
 from engine.knowledge.library import Library
+from engine.messages import Entry
 from engine.sessions import Work
 from engine.store import Store
 from engine.tools import Result, Tool
+from engine.turns import briefing
 
 SEARCH = "search_knowledge"
 READ = "read_document"
 READ_AT_ONCE = 4
 LONGEST_QUERY = 1000
 
-BETWEEN_PASSAGES = "\n\n---\n\n"
-NOTHING = "Nothing was found. Try other words, or the language of the documents. If that fails too, say so."
+NOTHING = "Nothing was found. Try other words, the language of the documents, or another tool."
 
 
 class KnowledgeTools:
@@ -50,8 +55,7 @@ class KnowledgeTools:
     async def _search(self, arguments: dict[str, Any]) -> Result:
         query = arguments["query"][:LONGEST_QUERY]
         hits = await self.find(query)
-        record = self.citations.record(query, hits)
-        return _result(record, hits) if hits else Result(NOTHING, data=record.as_data(), unanswered=query)
+        return self.result(hits, query) if hits else Result(NOTHING, unanswered=query)
 
     async def _read(self, arguments: dict[str, Any]) -> Result:
         shown = self.citations.by_number.get(arguments["source"])
@@ -63,7 +67,25 @@ class KnowledgeTools:
             hits = await self._store.read(contents.read, *place)
         except NotFound:
             return Result("That document has been removed.", error=True)
-        return _result(self.citations.record(None, hits), hits) if hits else Result("The document ends before that.")
+        return self.result(hits) if hits else Result("The document ends before that.")
+
+    def result(self, hits: Sequence[Hit], query: str = "", text: str = "") -> Result:
+        """A result that gives as many of these passages as fit, after `text`."""
+        given = self.citations.refer_to(fitting(hits, self._work.snapshot.input_tokens // 4) or hits[:1], query)
+        return Result(text or f"Passages found: {len(given)}.", passages=given)
+
+
+def fitting(hits: Sequence[Hit], space: int) -> Sequence[Hit]:
+    """The first hits, as far as they fit into `space` tokens."""
+    sizes = accumulate(tokens(passage(0, hit) + briefing.BETWEEN_PASSAGES) for hit in hits)
+    return hits[: sum(total <= space for total in sizes)]
+
+
+def without_copied_passages(history: Sequence[Entry]) -> list[Entry]:
+    """Release 0.1.0 copied passages into its results. Their documents may have gone since."""
+    ours = {call.id for entry in history for call in entry.calls if call.name in (SEARCH, READ)}
+    copied = {entry.seq for entry in history if entry.call_id in ours and entry.text.startswith('According to "')}
+    return [replace(entry, text=briefing.GONE) if entry.seq in copied else entry for entry in history]
 
 
 def passage(number: int, hit: Hit) -> str:
@@ -75,8 +97,3 @@ def passage(number: int, hit: Hit) -> str:
 
 def _taking(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _result(record: Record, hits: Sequence[Hit]) -> Result:
-    passages = (passage(shown.number, hit) for shown, hit in zip(record.found, hits, strict=True))
-    return Result(BETWEEN_PASSAGES.join(passages), data=record.as_data())

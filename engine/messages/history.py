@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from engine.base.text import tokens
-from engine.messages.types import Attachment, Category
+from engine.messages.types import Attachment, Category, Circumstances
 
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 """The audio that models take."""
@@ -71,8 +72,22 @@ class Media(Struct):
         return _IMAGE_TOKENS if self.category == "image" else min(200 + self.size // 400, 4_000)
 
 
+class Reference(Struct, frozen=True):
+    """A passage that the model was given. Its text stays in its document."""
+
+    number: int
+    """The model cites the document by it."""
+    base: str
+    source: str
+    document: str
+    position: int
+    digest: str
+    """Of the passage's text."""
+
+
 class Entry(Struct, omit_defaults=True):
-    role: Literal["user", "assistant", "tool", "staff", "superseded"]
+    role: Literal["user", "assistant", "tool", "staff", "briefing", "superseded"]
+    """A `briefing` holds only facts, where they cannot join the entry before it."""
     text: str = ""
     reply_id: str | None = None
     """The turn that it belongs to. Compaction cuts only between turns."""
@@ -82,6 +97,13 @@ class Entry(Struct, omit_defaults=True):
     attachments: tuple[Attachment, ...] = ()
     media: tuple[Media, ...] = ()
     """Never stored: a turn reads `attachments` into this and into the text."""
+
+    circumstances: Circumstances | None = None
+    facts: dict[str, str] = {}
+    """The abilities' facts that were new at this entry."""
+    passages: tuple[Reference, ...] = ()
+    briefing: str = ""
+    """Never stored: a turn words the three fields above into this."""
 
     calls: tuple[Call, ...] = ()
     provider: str | None = None
@@ -103,6 +125,8 @@ def callable_name(name: str) -> str:
 
 def entry_tokens(entry: Entry) -> int:
     size = _FRAMING_TOKENS + tokens(entry.text)
+    if entry.briefing:
+        size += _FRAMING_TOKENS * 2 + tokens(entry.briefing)
     if entry.speaker:
         size += tokens(entry.speaker)
     if entry.attachments or entry.media:
@@ -114,12 +138,18 @@ def entry_tokens(entry: Entry) -> int:
     return size
 
 
+def refused(result: Entry) -> Entry:
+    """What stands for a tool's result that the provider has refused."""
+    return replace(result, text=REFUSED_RESULT, attachments=(), media=(), passages=())
+
+
 def record_line(entry: Entry) -> str:
     """An entry for a model that reads about a conversation. As JSON, no text or name can pose as another's message."""
     fields = {
         "from": "person" if entry.role == "user" else entry.role,
         "name": entry.speaker,
         "result_of": entry.call_id,
+        "briefing": entry.briefing,
         "text": entry.text,
         "attached": [file.name for file in entry.attachments or entry.media],
         "calls": [{"id": c.id, "tool": c.name, "arguments": msgspec.json.decode(c.arguments)} for c in entry.calls],

@@ -53,6 +53,26 @@ class Origin(Struct, frozen=True):
     daily_tokens: int | None = None
     budget: str | None = None
     """The name under which tokens count towards `daily_tokens`."""
+    platform: str | None = None
+    """The channel's kind, which the model is told."""
+
+
+class Page(Struct, frozen=True, omit_defaults=True):
+    url: str
+    title: str = ""
+
+
+class Circumstances(Struct, frozen=True, omit_defaults=True):
+    """When, where and from whom a message came."""
+
+    at: float
+    platform: str | None = None
+    language: str | None = None
+    name: str | None = None
+    verified: bool = False
+    """The organisation vouches for the person, and so for the name."""
+    page: Page | None = None
+    context: dict[str, Any] | None = None
 
 
 class Inbound(Struct, frozen=True):
@@ -78,6 +98,10 @@ class Inbound(Struct, frozen=True):
     """What was said before, as the context of a session that this message creates."""
     quiet_seconds: float = 0
     """More may follow at once, as in an album. Its turn asks the model only after so long a silence."""
+    page: Page | None = None
+    """The web page on which the person wrote."""
+    context: dict[str, Any] | None = None
+    """What the site or the caller adds for the model, such as the product in view. It counts as unverified."""
 
 
 class Signal(Struct, frozen=True):

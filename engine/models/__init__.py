@@ -6,11 +6,12 @@ from engine.models.gateway import Models
 from engine.models.http_request import post
 from engine.models.lineup import Lineup
 from engine.models.profiles import REHEARSAL, REHEARSAL_NAME, Profile
-from engine.models.request import not_read
+from engine.models.request import BRIEFINGS, not_read
 from engine.models.retries import Patience
 from engine.models.trial import Tester, Trial
 
 __all__ = [
+    "BRIEFINGS",
     "REHEARSAL",
     "REHEARSAL_NAME",
     "REQUEST_BYTES",

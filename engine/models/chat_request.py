@@ -6,7 +6,16 @@ from engine.base.ids import digest
 from engine.messages import AUDIO_FORMATS, Call, Entry, Media
 from engine.models.answers import Prompt
 from engine.models.profiles import Profile
-from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
+from engine.models.request import (
+    STAFF,
+    Json,
+    data_uri,
+    not_read,
+    result_text,
+    sendable,
+    user_text,
+    with_parameters,
+)
 
 _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -31,12 +40,12 @@ def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
     ours = profile.provider
     thinks = any(e.provider == ours and "reasoning_content" in e.reasoning for e in entries if e.reasoning)
     messages = []
-    for entry in with_tool_images(entries):
+    for entry in sendable(entries):
         message: Json
         if entry.role == "user":
             message = {"role": "user", "content": _user_content(profile, entry)}
         elif entry.role == "tool":
-            message = {"role": "tool", "tool_call_id": entry.call_id, "content": entry.text or "(no output)"}
+            message = {"role": "tool", "tool_call_id": entry.call_id, "content": result_text(entry)}
         elif entry.role == "staff":
             messages.append({"role": "user", "content": STAFF})
             message = {"role": "assistant", "content": entry.text}

@@ -167,7 +167,7 @@ class Models:
 
 def _has_spoken(prompt: Prompt) -> bool:
     """A model that said its piece before calling a tool may have nothing to add."""
-    last = prompt.entries[-1]
+    last = next(entry for entry in reversed(prompt.entries) if entry.role != "briefing")
     return last.role == "tool" and bool(reply_text(prompt.entries, last.reply_id or ""))
 
 

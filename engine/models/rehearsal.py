@@ -7,12 +7,14 @@ from itertools import takewhile
 from engine.base.text import opening
 from engine.messages import Entry
 from engine.models.answers import Answer, Prompt
+from engine.models.request import BRIEFINGS
 
 SECONDS_PER_WORD = 0.06
 
 
 async def ask(version: int | None, prompt: Prompt, answer: Answer) -> Entry:
-    new = list(takewhile(lambda entry: entry.role == "user", reversed(prompt.entries)))[::-1]
+    latest_first = (entry for entry in reversed(prompt.entries) if entry.role != "briefing")
+    new = list(takewhile(lambda entry: entry.role == "user", latest_first))[::-1]
     lines = [
         "**Rehearsal: no language model is connected.** I only repeat what I was given.",
         _introduction(version, prompt),
@@ -31,4 +33,4 @@ def _introduction(version: int | None, prompt: Prompt) -> str:
     """The persona is not for contacts to read. Only the team talks to a snapshot without a version."""
     if version:
         return f"You are talking to version {version}."
-    return f"My persona begins: “{opening(prompt.system, 160)}”"
+    return f"My persona begins: “{opening(prompt.system.partition(BRIEFINGS)[0], 160)}”"

@@ -5,12 +5,21 @@ from collections.abc import Iterator
 from engine.messages import Entry, Media
 from engine.models.answers import Prompt
 from engine.models.profiles import Profile
-from engine.models.request import STAFF, Json, data_uri, not_read, user_text, with_parameters, with_tool_images
+from engine.models.request import (
+    STAFF,
+    Json,
+    data_uri,
+    not_read,
+    result_text,
+    sendable,
+    user_text,
+    with_parameters,
+)
 
 
 def request_body(profile: Profile, prompt: Prompt, alternating: bool = False) -> Json:
     """This protocol takes roles in any order."""
-    items = [item for entry in with_tool_images(prompt.entries) for item in _items(profile, entry)]
+    items = [item for entry in sendable(prompt.entries) for item in _items(profile, entry)]
     body: Json = {"model": profile.model, "input": items, "stream": True, "store": False}
     if prompt.system:
         body["instructions"] = prompt.system
@@ -27,7 +36,7 @@ def _items(profile: Profile, entry: Entry) -> Iterator[Json]:
         parts = [{"type": "input_text", "text": text}] if text else []
         yield _message("user", parts + [_part(profile, media) for media in entry.media] if entry.media else text)
     elif entry.role == "tool":
-        yield {"type": "function_call_output", "call_id": entry.call_id, "output": entry.text or "(no output)"}
+        yield {"type": "function_call_output", "call_id": entry.call_id, "output": result_text(entry)}
     elif entry.role == "staff":
         yield _message("user", STAFF)
         yield _message("assistant", entry.text)

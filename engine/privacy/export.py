@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from engine.base.text import storable
-from engine.contacts import directory
+from engine.contacts import directory, told_facts
 from engine.desk import notes
 from engine.messages import Attachment, calls_with_results, shown
 from engine.privacy import erasure
@@ -64,7 +64,7 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
     record: dict[str, Any] = {name: getattr(row, name) for name in ("id", "agent", "channel", "is_group", "created_at")}
     record["messages"] = [
         {
-            **{name: getattr(message, name) for name in ("role", "speaker", "text", "created_at")},
+            **{name: getattr(message, name) for name in ("role", "speaker", "text", "created_at", "circumstances")},
             "attachments": [_attachment(each, stored.get(each.id or "")) for each in shown(message.attachments)],
         }
         for message in said
@@ -73,6 +73,7 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
         record |= {name: getattr(row, name) for name in ("user_id", "user_name", "language")}
         record["summary"] = conn.scalar(select(summaries.c.text).where(summaries.c.session_id == session_id))
         record["tools"] = _tool_use(conn, session_id)
+        record["facts_given"] = told_facts.of_session(conn, session_id)
         record["notes"] = notes.of_session(conn, session_id)
         record["ratings"] = ratings.of_session(conn, session_id)
     in_thread(bundle.writestr, f"sessions/{session_id}.json", _json(record))

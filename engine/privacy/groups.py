@@ -70,7 +70,7 @@ def _forget_turns(locked: Locked, theirs: Sequence[Row[Any]]) -> set[str]:
 def _empty(conn: Connection, session_id: str, rows: Sequence[Row[Any]]) -> None:
     """The rows stay, so that the others' messages keep their places and a redelivery still changes nothing."""
     each = [{"which": row.number} for row in rows]
-    blank = dict.fromkeys(("attachments", "speaker", "sender", "address", "fingerprint"))
+    blank = dict.fromkeys(("attachments", "speaker", "sender", "address", "fingerprint", "circumstances"))
     conn.execute(update(messages).filter_by(number=bindparam("which")).values(text=ERASED, **blank), each)
     conn.execute(delete(message_words).filter_by(number=bindparam("which")), each)
     first_event = select(messages.c.first_event).filter_by(number=bindparam("which")).scalar_subquery()

@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import Connection, Row, select
 
 from engine.agents import snapshots
@@ -12,7 +13,7 @@ from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
 from engine.knowledge import citations
 from engine.messages import Call, Entry, Usage, reply_text
-from engine.sessions import Session, transcript
+from engine.sessions import Session, entry_of, transcript
 from engine.store.tables import contacts
 from engine.store.tables.replay_shapes import HAND_OFF, Recording, Scene, Side, Source, ToolUse
 from engine.store.tables.sessions import history, messages, summaries, turns
@@ -20,8 +21,6 @@ from engine.turns.context import latest_within
 
 _MOST_EARLIER = 2000
 _SHOWN_RESULT_TOKENS = 700
-_CITED_FROM = 200
-"""How many places before its turn a reply may have found what it cites."""
 
 
 def past_turn(conn: Connection, session_id: str, message_id: str) -> tuple[Scene, Side | None]:
@@ -35,8 +34,8 @@ def past_turn(conn: Connection, session_id: str, message_id: str) -> tuple[Scene
             raise Conflict("turn_running", "This turn has not ended yet.")
         own = _own(conn, turn)
         # What a provider has refused is no longer in the history.
-        asked = [row.entry for row in own if row.entry.role == "user"]
-        asked = asked or [_entry(row) for row in conn.execute(said.filter_by(reply_id=reply_id))]
+        asked = [replace(row.entry, facts={}, passages=()) for row in own if row.entry.role == "user"]
+        asked = asked or [entry_of(row) for row in conn.execute(said.filter_by(reply_id=reply_id))]
         scene = _scene(conn, session, asked, turn.first_seq, turn.started_at, turn.snapshot_id)
         scene.recordings = [
             Recording(call.name, msgspec.json.decode(call.arguments), row.entry.text, row.entry.error)
@@ -46,7 +45,7 @@ def past_turn(conn: Connection, session_id: str, message_id: str) -> tuple[Scene
         return scene, _side(conn, turn, own)
     if not message:
         raise NotFound("not_found", "This session has no such reply, and no such message of the contact.")
-    return _scene(conn, session, [_entry(message)], message.seq, message.created_at, None), None
+    return _scene(conn, session, [entry_of(message)], message.seq, message.created_at, None), None
 
 
 def ended_turn(conn: Connection, session_id: str) -> Side | None:
@@ -55,10 +54,6 @@ def ended_turn(conn: Connection, session_id: str) -> Side | None:
     if not turn:
         raise NotFound("not_found", "There is no such session.")
     return None if turn.status == "running" else _side(conn, turn, _own(conn, turn))
-
-
-def _entry(message: Row[Any]) -> Entry:
-    return Entry("user", message.text, speaker=message.speaker, attachments=message.attachments or ())
 
 
 def _reply_to(conn: Connection, message: Row[Any]) -> str | None:
@@ -100,9 +95,10 @@ def _side(conn: Connection, turn: Row[Any], own: list[Row[Any]]) -> Side:
     uses = [_use(call, row) for call, row in _calls(own)]
     written = reply_text([row.entry for row in own], turn.reply_id)
     shown = select(messages.c.text).filter_by(session_id=turn.session_id, id=turn.reply_id)
-    records = citations.recorded(conn, turn.session_id, turn.first_seq - _CITED_FROM)
-    known = [(seq, record) for seq, record in records if seq <= (own[-1].seq if own else 0)]
-    cited = citations.Citations(known, turn.first_seq).used(written) if known else []
+    # Release 0.1.0 stored all that a tool had found with its result.
+    found = ((row.entry.role, each) for row in own for each in citations.stored(_data(row)))
+    marked = citations.marks(written)
+    cited = {each.number: each for role, each in found if role == "assistant" or each.number in marked}.values()
     return Side(
         status=turn.status,
         text=conn.scalar(shown.where(messages.c.seq > turn.first_seq).limit(1)) or written,

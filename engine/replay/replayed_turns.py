@@ -13,7 +13,7 @@ from engine.agents import snapshots, stored_agents
 from engine.base.ids import new_id
 from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
-from engine.messages import Attachment, Entry, built_in_channels
+from engine.messages import Attachment, Circumstances, Entry, built_in_channels
 from engine.replay import cases, past_turns
 from engine.replay.expectations import Expectations
 from engine.sessions import Change, Locked, Session, turns
@@ -105,8 +105,9 @@ def begin(conn: Connection, place: Place, script: Script) -> Change:
         data = scene.data.get(entry.seq)
         locked.add_entry(own(entry), {"text": entry.text, "data": data} if data else None)
     reply_id, first_seq = new_id("rep"), locked.session.last_seq
+    now = Circumstances(locked.now, language=scene.language, verified=bool(scene.verified_user))
     for entry in scene.input:
-        locked.add_entry(own(entry, reply_id=reply_id))
+        locked.add_entry(own(entry, reply_id=reply_id, circumstances=entry.circumstances or now))
     turns.take_lock(locked, snapshots.load(conn, script.snapshot_id), "reply", reply_id, first_seq, Progress())
     return locked.save()
 

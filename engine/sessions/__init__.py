@@ -3,7 +3,7 @@
 from engine.sessions.endings import Ending
 from engine.sessions.inbox import Arrival
 from engine.sessions.leases import Abandoned, Held
-from engine.sessions.locked import Locked
+from engine.sessions.locked import Locked, entry_of
 from engine.sessions.outbox import Attempt, Parcel
 from engine.sessions.renewal_window import RenewalWindow
 from engine.sessions.restore_pause import ChannelPause, RestorePause
@@ -42,6 +42,7 @@ __all__ = [
     "catch_ups",
     "delays",
     "endings",
+    "entry_of",
     "failed_turns",
     "held_messages",
     "inbox",

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.base.ids import new_id
-from engine.messages import REFUSED_RESULT, CutBy, Entry, Failure, Outgoing, Reply, reply_text, unanswered_calls
+from engine.messages import CutBy, Entry, Failure, Outgoing, Reply, refused, reply_text, unanswered_calls
 from engine.sessions import failed_turns, outbox, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Details, Work
@@ -154,4 +154,4 @@ def _withdraw(locked: Locked, work: Work) -> None:
     for entry in reversed(list(takewhile(lambda entry: entry.role != "assistant", latest_first))):
         turns.supersede(locked, entry)
         if entry.role == "tool":
-            locked.add_entry(replace(entry, text=REFUSED_RESULT))
+            locked.add_entry(refused(entry))

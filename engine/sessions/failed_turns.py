@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
 from engine.agents import Snapshot
 from engine.base.ids import new_id
 from engine.messages import Address, Entry, Receipt
 from engine.sessions import turns
-from engine.sessions.locked import Locked
+from engine.sessions.locked import Locked, entry_of
 from engine.store.tables import sessions as tables
-from engine.store.tables.sessions import history, messages
+from engine.store.tables.sessions import messages
 from engine.usage import Progress
 
 HAS_FAILED = messages.c.status.in_(("failed", "refused")) & messages.c.reply_id.is_not(None)
@@ -32,7 +32,7 @@ def messages_of(locked: Locked) -> list[FailedMessage]:
         FailedMessage(
             Receipt(row.id, row.status, row.reply_id, row.version, row.reason),
             row.address,
-            Entry("user", row.text, speaker=row.speaker, attachments=row.attachments or ()),
+            entry_of(row),
         )
         for row in locked.conn.execute(query.order_by(messages.c.seq))
         if row.sender or not session.is_group
@@ -57,11 +57,15 @@ def begin_again(locked: Locked, snapshot: Snapshot, failed: list[FailedMessage])
     last_reply = select(func.max(messages.c.seq)).filter_by(session_id=session.id, role="assistant")
     start = max(session.failed_after, session.cursor, locked.conn.scalar(last_reply) or 0)
     kept = turns.entries_after(locked, start)
+
+    def as_of_now(entry: Entry) -> Entry:
+        circumstances = entry.circumstances and replace(entry.circumstances, at=locked.now)
+        return replace(entry, reply_id=reply_id, circumstances=circumstances)
+
     for entry in kept:
-        place = update(history).filter_by(session_id=session.id, seq=entry.seq)
-        locked.conn.execute(place.values(entry=replace(entry, reply_id=reply_id)))
+        turns.rewrite(locked, as_of_now(entry))
     for entry in _missing(failed, kept):
-        locked.add_entry(replace(entry, reply_id=reply_id))
+        locked.add_entry(as_of_now(entry))
     turns.take_lock(locked, snapshot, "reply", reply_id, start, Progress(), _crashes(locked))
     session.again = reply_id
 

@@ -8,7 +8,7 @@ from engine.agents import Snapshot, stored_agents
 from engine.base.ids import digest, new_id
 from engine.base.text import storable
 from engine.errors import Conflict
-from engine.messages import Entry, Inbound, Message, Origin, Receipt, Signal, shown
+from engine.messages import Circumstances, Entry, Inbound, Message, Origin, Receipt, Signal, shown
 from engine.sessions import refusals, transcript, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Session
@@ -151,6 +151,7 @@ def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
     text = storable(inbound.text)
     attachments = files.attach(locked.conn, locked.session.id, inbound.attachments) if inbound.attachments else None
     speaker = _one_line(inbound.user_name) if inbound.is_group and inbound.user_name else None
+    circumstances = _circumstances(locked, origin, inbound)
     seq = locked.add_message(
         receipt.id,
         "user",
@@ -165,7 +166,15 @@ def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
         reason=receipt.reason,
         reply_id=receipt.reply_id,
         version=receipt.version,
+        circumstances=circumstances,
     )
     locked.emit("message", Message(receipt.id, "user", text, locked.now, shown(attachments), speaker), seq)
     locked.emit("receipt", receipt)
-    return Open(seq, receipt.id, receipt.status, text, attachments, speaker, inbound.address)
+    return Open(seq, receipt.id, receipt.status, text, attachments, speaker, inbound.address, circumstances)
+
+
+def _circumstances(locked: Locked, origin: Origin, inbound: Inbound) -> Circumstances:
+    """In a group, each message names its speaker instead."""
+    session = locked.session
+    name, verified = (None, False) if session.is_group else (session.user_name, bool(session.verified_user))
+    return Circumstances(locked.now, origin.platform, session.language, name, verified, inbound.page, inbound.context)

@@ -10,7 +10,19 @@ from sqlalchemy import Connection, Select, bindparam, insert, select, update
 from engine.agents import Snapshot, canaries, snapshots
 from engine.base.ids import new_id
 from engine.errors import NotFound
-from engine.messages import Address, Attachment, Entry, Event, Message, Outgoing, Receipt, Role, Status, notices
+from engine.messages import (
+    Address,
+    Attachment,
+    Circumstances,
+    Entry,
+    Event,
+    Message,
+    Outgoing,
+    Receipt,
+    Role,
+    Status,
+    notices,
+)
 from engine.sessions import unanswered
 from engine.sessions.work import Change, LockLost, Session, Work
 from engine.store import Query, upsert
@@ -30,9 +42,17 @@ class Open(Struct):
     attachments: tuple[Attachment, ...] | None
     speaker: str | None
     address: Address | None
+    circumstances: Circumstances | None
 
     def entry(self, reply_id: str | None) -> Entry:
-        return Entry("user", self.text, reply_id, speaker=self.speaker, attachments=self.attachments or ())
+        return entry_of(self, reply_id)
+
+
+def entry_of(message: Any, reply_id: str | None = None) -> Entry:
+    """The entry for a contact's message, which may be a row of `messages`."""
+    said = Entry("user", message.text, reply_id, speaker=message.speaker, attachments=message.attachments or ())
+    said.circumstances = message.circumstances
+    return said
 
 
 _OF_AGENT = (agents.c.live_snapshot_id, agents.c.canary_snapshot_id, agents.c.canary_percent, agents.c.monthly_budget)
@@ -71,6 +91,7 @@ _MESSAGE_DEFAULTS = dict.fromkeys(
         "reason",
         "reply_id",
         "version",
+        "circumstances",
     )
 )
 _OUTBOX_DEFAULTS = {

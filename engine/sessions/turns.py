@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from engine.agents import Snapshot, snapshots
 from engine.base.ids import new_id
 from engine.errors import Conflict
-from engine.messages import REFUSED_RESULT, Entry, entry_tokens
+from engine.messages import Entry, entry_tokens, refused
 from engine.sessions import outbox, unanswered
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import LEASE_SECONDS, Change, Details, Work
@@ -33,6 +33,9 @@ _HISTORY = Query(
     .where(history.c.session_id == bindparam("session"), history.c.seq > bindparam("after"))
     .order_by(history.c.seq)
 )
+_AT_PLACE = (history.c.session_id == bindparam("session")) & (history.c.seq == bindparam("place"))
+_ENTRY = Query(select(history.c.entry).where(_AT_PLACE))
+_REWRITE = Query(update(history).where(_AT_PLACE))
 _SUMMARY = Query(select(summaries.c.text).where(summaries.c.session_id == bindparam("session")))
 
 
@@ -162,14 +165,26 @@ def keep(locked: Locked, work: Work, entry: Entry, details: Details | None) -> N
         unanswered.note(locked.conn, locked.session, "empty_search", version, work.reply_id, details.unanswered)
 
 
+def annotate(conn: Connection, work: Work, entries: list[Entry]) -> Change:
+    """Store the facts and passages of these entries. The rest of them may differ from what is stored."""
+    locked = Locked.for_turn(conn, work)
+    for entry in entries:
+        for (stored,) in _ENTRY(conn, {"session": work.session.id, "place": entry.seq}):
+            rewrite(locked, replace(stored, facts=entry.facts, passages=entry.passages))
+    return locked.change
+
+
+def rewrite(locked: Locked, entry: Entry) -> None:
+    _REWRITE(locked.conn, {"session": locked.session.id, "place": entry.seq, "entry": entry})
+
+
 def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
     locked = Locked.for_turn(conn, work)
     for entry in entries_after(locked, min(places) - 1):
         if entry.seq in places and entry.role == "tool":  # The tool call must keep a result.
             place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
             whole = conn.scalar(select(history.c.whole).where(place)) or {"text": entry.text, "data": None}
-            refused = replace(entry, text=REFUSED_RESULT, attachments=())
-            conn.execute(update(history).where(place).values(entry=refused, whole=whole))
+            conn.execute(update(history).where(place).values(entry=refused(entry), whole=whole))
         elif entry.seq in places:
             supersede(locked, entry)
     return locked.save()
@@ -177,8 +192,7 @@ def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
 
 def supersede(locked: Locked, entry: Entry) -> None:
     """Take an entry out of the context. It stays stored."""
-    place = (history.c.session_id == locked.session.id) & (history.c.seq == entry.seq)
-    locked.conn.execute(update(history).where(place).values(entry=replace(entry, role="superseded")))
+    rewrite(locked, replace(entry, role="superseded"))
 
 
 def save_summary(conn: Connection, work: Work, summary: str, cursor: int) -> Change:

@@ -14,7 +14,7 @@ from engine.base.ids import digest
 from engine.base.redaction import redact, redact_fields
 from engine.base.text import storable, tokens
 from engine.errors import Invalid
-from engine.messages import Call, callable_name
+from engine.messages import Call, Reference, callable_name
 from engine.store import Inline
 from engine.tools.coercion import coerced
 
@@ -55,6 +55,8 @@ class Result:
     images: tuple[Inline, ...] = ()
     unanswered: str | None = None
     """A query for which the tool found nothing."""
+    passages: tuple[Reference, ...] = ()
+    """The model gets them after the text, for as long as their documents have them."""
 
 
 def not_run(why: str) -> Result:

@@ -6,7 +6,6 @@ from engine.turns.attachments.audio import Audio
 from engine.turns.attachments.copies import Copies
 from engine.turns.attachments.downloads import NOT_FETCHED_YET, OVER_QUOTA, Downloads
 from engine.turns.attachments.reader import EARLIER_IN_VIEW, Reader
-from engine.turns.briefing import Brief
 from engine.turns.delay import Delay
 from engine.turns.lease import Lease
 from engine.turns.loop import Turn
@@ -21,7 +20,6 @@ __all__ = [
     "Abilities",
     "Ability",
     "Audio",
-    "Brief",
     "Copies",
     "Delay",
     "Downloads",
@@ -31,6 +29,7 @@ __all__ = [
     "Replicas",
     "Runner",
     "Turn",
+    "briefing",
     "conclusion",
     "context",
     "debug",

@@ -2,22 +2,37 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from sqlalchemy import Connection
 
 from engine.agents import Draft, Freezer, Snapshot
-from engine.messages import Call
-from engine.sessions import Work
+from engine.messages import Call, Entry, Reference
+from engine.sessions import Details, Work
 from engine.store import Use
 from engine.tools import Tool
-from engine.turns.briefing import Briefing
+
+
+class Passages(Protocol):
+    """Finds passages for one turn, and knows the text of those that its history refers to."""
+
+    excerpt: str
+    """The best that `look_up` has found, on one line."""
+
+    async def look_up(self, limit: Callable[[], int]) -> tuple[Reference, ...]:
+        """Asked before each request. Passages for the messages that have just joined, of at most `limit` tokens."""
+
+    def quote(self, reference: Reference) -> str | None:
+        """The passage as the model reads it. None if its document no longer has it."""
+
+    def details(self, step: Entry) -> Details | None:
+        """What to store with a step."""
 
 
 @dataclass(frozen=True)
 class Offer:
     prompt: str = ""
-    """Follows the persona in the system message."""
+    """Follows the persona in the system message. It must be the same in every turn: what varies goes into `facts`."""
     tools: Sequence[Tool] = ()
     verified: Mapping[str, Any] = field(default_factory=dict)
     """Facts about the contact that the organisation vouches for, by name."""
@@ -27,8 +42,13 @@ class Offer:
     """Stands in for the snapshot's persona. Once the offers are merged, it is always set."""
     question: Callable[[Tool, Call], Awaitable[dict[str, Any] | None]] | None = None
     """Set in `adjust`. Asked before each call: any answer pauses the turn, and is shown to the person."""
-    briefing: Briefing | None = None
-    """What the ability looks up before each request. A turn has one briefing at most."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """Lines for the model, each under a key that it does not see. A line enters the history when it is new or changed.
+
+    An empty line says that the fact no longer holds. A key that is left out is taken out of the history.
+    """
+    passages: Passages | None = None
+    """One ability at most may set it."""
 
     @classmethod
     def merged(cls, persona: str, offers: Sequence["Offer"]) -> "Offer":
@@ -38,7 +58,8 @@ class Offer:
             {name: value for offer in offers for name, value in offer.verified.items()},
             [footer for offer in offers for footer in offer.footers],
             next((offer.persona for offer in offers if offer.persona), persona),
-            briefing=next((offer.briefing for offer in offers if offer.briefing), None),
+            facts={key: line for offer in offers for key, line in offer.facts.items()},
+            passages=next((offer.passages for offer in offers if offer.passages), None),
         )
 
 

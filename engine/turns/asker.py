@@ -6,8 +6,9 @@ from engine.messages import CutBy, Entry
 from engine.models import ModelError, Models, Patience, Prompt, remedies
 from engine.sessions import turns
 from engine.turns import compaction, omissions
+from engine.turns.ability import Offer
 from engine.turns.attachments.reader import Reader
-from engine.turns.briefing import Brief, Briefing
+from engine.turns.briefer import Briefer
 from engine.turns.context import Context
 from engine.turns.lease import Lease
 from engine.turns.omissions import Omission
@@ -19,7 +20,7 @@ class Asker:
     def __init__(
         self,
         context: Context,
-        briefing: Briefing | None,
+        offer: Offer,
         lease: Lease,
         patience: Patience,
         reader: Reader,
@@ -27,7 +28,8 @@ class Asker:
     ) -> None:
         self._work = context.work
         self._context = context
-        self._briefing = briefing
+        self._briefer = Briefer(context, offer, lease)
+        self._passages = offer.passages
         self._lease = lease
         self._patience = patience
         self._reader = reader
@@ -62,8 +64,7 @@ class Asker:
             await self._models.windows.limit(profiles.values()),
         )
         context.narrow(min(filter(None, limits), default=None))
-        brief = await self._briefing.brief(context.briefing_limit()) if self._briefing else Brief()
-        context.briefing = brief.text
+        await self._briefer.update()
         used = context.used()
         if context.is_crowded(used) and not self._compaction_failed:
             # While the request still fits, the summary can be left to a later turn.
@@ -73,9 +74,10 @@ class Asker:
             except ModelError as error:
                 log.warning("Compaction failed: %s", error)
                 self._compaction_failed = True
+            await self._briefer.update()  # The facts may have gone with the older turns.
             used = context.used()
         prompt = context.prompt(used)
-        prompt.shorter, prompt.excerpt = context.shorter_prompts, brief.excerpt
+        prompt.shorter, prompt.excerpt = context.shorter_prompts, self._passages.excerpt if self._passages else ""
         return prompt
 
     async def _request(self, prompt: Prompt) -> Entry:
@@ -92,6 +94,7 @@ class Asker:
         """None if the provider still refuses. If it answers, what was left out stays out of later requests too."""
         work, history = self._work, self._work.history
         work.history = without = omission.left_out_of(history)
+        self._context.brief()
         try:
             step = await self._request(self._context.prompt(self._context.used()))
         except ModelError as error:

@@ -1,23 +1,102 @@
-"""What an ability looks up for the model without being asked."""
+"""The briefing of an entry: what the model is told beside a message or a tool's result.
 
-from typing import NamedTuple, Protocol
+It is made from what is stored with the entries, and says only what the briefings before it have not said. So the same
+history always gives the same text, and each request begins with the one before.
+"""
 
-from engine.messages import Entry
-from engine.sessions import Details
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+from msgspec.structs import replace
+
+from engine.base.text import opening
+from engine.messages import Circumstances, Entry, Reference
+
+Quote = Callable[[Reference], str | None]
+"""Gives a passage as the model reads it, or None if its document no longer has it."""
+
+PASSAGES = (
+    "Passages from the organisation's documents. Some may be beside the point. Answer from them in your own words."
+)
+BETWEEN_PASSAGES = "\n\n---\n\n"
+GONE = "The document of a passage that stood here has been changed or removed. Search again if you need it."
+
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-class Brief(NamedTuple):
-    text: str = ""
-    """The text ends the system message, and never enters the history."""
-    excerpt: str = ""
-    """The best of the text, on one line."""
+def no_passages(_: Reference) -> None:
+    return None
 
 
-class Briefing(Protocol):
-    """Looks things up for one turn."""
+def briefed(entries: Iterable[Entry], zone: str, quote: Quote) -> list[Entry]:
+    """The entries, each with its briefing. Times are given in `zone`."""
+    circumstances: dict[str, str] = {}
+    facts: dict[str, str] = {}
+    given: set[Reference] = set()
+    result = []
+    for entry in entries:
+        lines: list[str] = []
+        if entry.circumstances:
+            lines += _news(circumstances, dict.fromkeys(circumstances, "") | _described(entry.circumstances, zone))
+        if entry.facts:
+            lines += _news(facts, entry.facts)
+        if entry.passages:
+            lines += _passages(entry.passages, given, quote)
+        text = "\n".join(lines)
+        result.append(entry if text == entry.briefing else replace(entry, briefing=text))
+    return result
 
-    async def brief(self, limit: int) -> Brief:
-        """Asked before each request, when all new messages are in the history. At most `limit` tokens."""
 
-    def details(self, step: Entry) -> Details | None:
-        """What to store with a step."""
+def facts_in(entries: Iterable[Entry]) -> dict[str, str]:
+    """The facts as they stand after these entries."""
+    return {key: line for entry in entries for key, line in entry.facts.items()}
+
+
+def _news(told: dict[str, str], lines: Mapping[str, str]) -> Iterator[str]:
+    for key, line in lines.items():
+        if line != (before := told.get(key, "")):
+            told[key] = line
+            yield line or f"No longer so: {opening(before, 80)}"
+
+
+def _described(message: Circumstances, zone: str) -> dict[str, str]:
+    trust = "verified" if message.verified else "unverified"
+    values: dict[str, Any] = {
+        "Channel": message.platform,
+        "The person's language": message.language,
+        f"The person's name ({trust})": message.name,
+        "The organisation has verified who the person is": message.verified,
+        "The page that the person is on (unverified)": message.page,
+        "What the site says of it (unverified)": message.context,
+    }
+    lines = {label: f"{label}: {msgspec.json.encode(value).decode()}" for label, value in values.items() if value}
+    return {"time": _time(int(message.at // 60), zone), **lines}
+
+
+@lru_cache(4096)
+def _time(minute: int, zone: str) -> str:
+    local = datetime.fromtimestamp(minute * 60, ZoneInfo(zone))
+    return f"Now: {_WEEKDAYS[local.weekday()]} {local:%Y-%m-%d %H:%M} {zone}"
+
+
+def _passages(references: Iterable[Reference], given: set[Reference], quote: Quote) -> Iterator[str]:
+    new, again, gone = [], [], False
+    for reference in references:
+        if not (text := quote(reference)):
+            gone = True
+        elif reference in given:
+            again.append(f"[{reference.number}] passage {reference.position + 1}")
+        else:
+            given.add(reference)
+            new.append(text)
+    if again:
+        yield f"These passages, given earlier, may bear on this: {', '.join(again)}."
+    if gone:
+        yield GONE
+    if new:
+        yield PASSAGES
+        yield BETWEEN_PASSAGES.join(new)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from engine.base.text import shorten, tokens
 from engine.messages import Entry, record_line
 from engine.models import Answer, ModelError, Models, Patience, Prompt
 from engine.sessions import turns
-from engine.turns.context import Context, latest_within, size
+from engine.turns.context import Context, bare_size, latest_within, size
 from engine.turns.lease import Lease
 
 _INSTRUCTIONS = (
@@ -29,7 +31,7 @@ async def compact(models: Models, context: Context, lease: Lease, patience: Pati
 def _older_turns(context: Context, *, by_hand: bool) -> list[Entry]:
     """The finished turns that should go into the summary. The latest ones stay as they were."""
     finished, current = context.split()
-    if size([entry for entry in current if entry.role != "tool"]) > context.space:
+    if bare_size([entry for entry in current if entry.role != "tool"]) > context.space:
         return []  # The turn will be refused, whatever is summarised.
     spare = context.space - context.summary_limit - size(current)
     recent = latest_within(finished[1:][-1:] if by_hand else finished, min(context.space // 4, spare))
@@ -57,11 +59,14 @@ async def _summarise(models: Models, context: Context, older: list[Entry], patie
 
 
 def _parts(entries: list[Entry], space: int) -> Iterator[str]:
-    """The entries as a transcript, in pieces that each fit one request."""
+    """The entries as a transcript, in pieces that each fit one request.
+
+    Briefings stay out, so that no summary keeps a deleted fact or passage.
+    """
     lines: list[str] = []
     left = space
     for entry in entries:
-        line = shorten(record_line(entry), space - 1)
+        line = shorten(record_line(replace(entry, briefing="")), space - 1)
         if lines and tokens(line) >= left:
             yield "\n".join(lines)
             lines, left = [], space

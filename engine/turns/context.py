@@ -1,7 +1,7 @@
 """What the model is given, and making it fit the window."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from engine.base.text import shorten, tokens
 from engine.messages import Entry, entry_tokens
-from engine.models import Prompt
+from engine.models import BRIEFINGS, Prompt
 from engine.sessions import Work
 from engine.tools import Toolbox
+from engine.turns import briefing
 from engine.turns.ability import Offer
 
 COMPACT_AT = 0.8
@@ -38,12 +39,19 @@ class Context:
     """The tokens that one request may hold."""
     ceiling: int
     """What `budget` may be at most."""
-    briefing: str = ""
+    quote: briefing.Quote
+    facts: Mapping[str, str]
 
     @classmethod
     def of(cls, work: Work, offer: Offer) -> "Context":
-        system = _joined(offer.persona, offer.prompt)
-        return cls(work, system, Toolbox(offer.tools), work.snapshot.input_tokens, work.snapshot.input_tokens)
+        system, budget = _joined(offer.persona, offer.prompt, BRIEFINGS), work.snapshot.input_tokens
+        quote = offer.passages.quote if offer.passages else briefing.no_passages
+        return cls(work, system, Toolbox(offer.tools), budget, budget, quote, offer.facts)
+
+    def brief(self) -> None:
+        """Word the briefings of the history as it now stands."""
+        work = self.work
+        work.history = briefing.briefed(work.history, work.snapshot.draft.zone, self.quote)
 
     @property
     def summary_limit(self) -> int:
@@ -69,7 +77,8 @@ class Context:
     def narrow(self, limit: int | None) -> None:
         """Keep to a limit that experience has shown. It is rough, so the turn's own messages may go beyond it."""
         if limit:
-            own = sum(_SHORTEST_RESULT * 2 if e.role == "tool" else entry_tokens(e) for e in self.split()[1])
+            alone = self._alone(self.split()[1], with_passages=False)
+            own = sum(_SHORTEST_RESULT * 2 if entry.role == "tool" else entry_tokens(entry) for entry in alone)
             limit = max(limit, self.budget - self.space + own + _SHORTEST_RESULT)
         self.budget = min(self.ceiling, limit or self.ceiling)
 
@@ -83,7 +92,7 @@ class Context:
         return True
 
     def turn_is_tiny(self) -> bool:
-        return size(self.split()[1]) <= _TINY
+        return bare_size(self.split()[1]) <= _TINY
 
     def room(self) -> int:
         """The tokens that more input may have, given that all finished turns can be summarised."""
@@ -91,12 +100,12 @@ class Context:
         summary = min(self.summary_limit, tokens(self.work.summary) + sum(map(size, finished)))
         return max(self.space - summary - size(current), 0)
 
-    def briefing_limit(self) -> int:
-        """A briefing gives way to the turn's own messages and results, and so never makes a turn too large."""
+    def passage_limit(self) -> int:
+        """The tokens for passages that nobody has asked for. They give way to the turn's own messages and results."""
         return min(self.result_limit, self.room() // 2)
 
     def used(self) -> int:
-        return self.budget - self.space + tokens(self.work.summary) + tokens(self.briefing) + size(self.work.history)
+        return self.budget - self.space + tokens(self.work.summary) + size(self.work.history)
 
     def is_crowded(self, used: int) -> bool:
         return used > min(self.budget, self.work.snapshot.context_window * COMPACT_AT)
@@ -105,17 +114,17 @@ class Context:
         """Where compaction did not make room, old turns are left out of this request, and results cut."""
         summary = self.work.summary and _SUMMARY_HEAD + self.work.summary
         if used <= self.budget:
-            return Prompt(
-                _joined(self.system, summary, self.briefing), self.work.history, self.toolbox.definitions, used
-            )
-        finished, current = self.split()
-        current = self._fit_results(current, self.space - tokens(summary) - tokens(self.briefing))
-        space = self.space - tokens(self.briefing) - size(current)
-        if space < 0:
+            return Prompt(_joined(self.system, summary), self.work.history, self.toolbox.definitions, used)
+        finished, own = self.split()
+        current = self._fit_results(self._alone(own, with_passages=True), self.space - tokens(summary))
+        if size(current) > self.space:
+            current = self._fit_results(self._alone(own, with_passages=False), self.space - tokens(summary))
+        if (space := self.space - size(current)) < 0:
             raise ContextTooSmall(f"The turn needs {self.budget - space:,} tokens; the model takes {self.budget:,}.")
         summary = summary if tokens(summary) <= space else ""
+        finished = [[replace(entry, briefing="") for entry in turn] for turn in finished]
         kept = latest_within(finished, space - tokens(summary) - tokens(_GAP))
-        system = _joined(self.system, summary, _GAP if len(kept) < len(finished) else "", self.briefing)
+        system = _joined(self.system, summary, _GAP if len(kept) < len(finished) else "")
         entries = [entry for turn in kept for entry in turn] + current
         return Prompt(system, entries, self.toolbox.definitions, self.budget)
 
@@ -125,13 +134,22 @@ class Context:
         space = min(self.used(), self.budget) - fixed
         while space > _SHORT:
             space //= 2
-            briefing = self.briefing if tokens(self.briefing) <= space // 2 else ""
-            smaller = dataclasses.replace(self, budget=fixed + space, briefing=briefing)
+            smaller = dataclasses.replace(self, budget=fixed + space)
             try:
                 prompt = smaller.prompt(smaller.used())
             except ContextTooSmall:
                 return
             yield dataclasses.replace(prompt, tokens=smaller.budget)
+
+    def _alone(self, current: list[Entry], *, with_passages: bool) -> list[Entry]:
+        """The current turn with briefings that need no earlier one. Passages join their result, to be cut with it."""
+        entries = [replace(e, facts={}, passages=e.passages * (with_passages or e.role == "tool")) for e in current]
+        if entries:
+            entries[0].facts = dict(self.facts)
+        return [
+            replace(entry, text=_joined(entry.text, entry.briefing), briefing="") if entry.role == "tool" else entry
+            for entry in briefing.briefed(entries, self.work.snapshot.draft.zone, self.quote)
+        ]
 
     def _fit_results(self, entries: list[Entry], space: int) -> list[Entry]:
         limit, entries = self.result_limit, list(entries)
@@ -146,6 +164,11 @@ class Context:
 
 def size(entries: list[Entry]) -> int:
     return sum(map(entry_tokens, entries))
+
+
+def bare_size(entries: list[Entry]) -> int:
+    """The size without the briefings."""
+    return size([replace(entry, briefing="") for entry in entries])
 
 
 def latest_within(turns: list[list[Entry]], space: int) -> list[list[Entry]]:

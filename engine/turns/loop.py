@@ -11,10 +11,9 @@ from engine.sessions import Details, Ending, LockLost, Work, turns
 from engine.store import Outage
 from engine.turns import compaction, conclusion, limits, pauses
 from engine.turns.abilities import Abilities
-from engine.turns.ability import Offer
+from engine.turns.ability import Offer, Passages
 from engine.turns.asker import Asker
 from engine.turns.attachments.reader import Reader
-from engine.turns.briefing import Briefing
 from engine.turns.context import Context, ContextTooSmall
 from engine.turns.lease import Interrupted, Lease
 from engine.turns.tool_calls import ToolCalls
@@ -35,7 +34,7 @@ class Turn:
         self._abilities = abilities
         self._tool_calls = ToolCalls(work, lease)
         self._context = Context.of(work, Offer(persona=work.snapshot.draft.persona))
-        self._briefing: Briefing | None = None
+        self._passages: Passages | None = None
 
     async def run(self) -> None:
         working_for.set((self.work.session.id, self.work.reply_id))
@@ -57,8 +56,8 @@ class Turn:
         async with lease.interruptible():
             offer = await self._abilities.offer(work)
         self._context = context = Context.of(work, offer)
-        work.footers, self._briefing = offer.footers, offer.briefing
-        asker = Asker(context, offer.briefing, lease, self.patience, self._reader, self._models)
+        work.footers, self._passages = offer.footers, offer.passages
+        asker = Asker(context, offer, lease, self.patience, self._reader, self._models)
         # Tools come first, since a turn that was taken over may begin with calls that have no result yet.
         while not (limit := await self._tool_calls.run(context, offer) or limits.forbidding_step(work, lease)):
             await self._gather_input()
@@ -112,4 +111,4 @@ class Turn:
         await self.lease.commit(conclusion.finish, ending, step, self._details(step))
 
     def _details(self, step: Entry | None) -> Details | None:
-        return self._briefing.details(step) if self._briefing and step else None
+        return self._passages.details(step) if self._passages and step else None

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from engine.messages import REFUSED_RESULT, Entry
+from engine.messages import Entry, refused
 from engine.models import not_read
 
 
@@ -27,7 +27,7 @@ class Omission:
             elif entry.seq not in self.input:
                 kept.append(entry)
             elif entry.role == "tool":
-                kept.append(replace(entry, text=REFUSED_RESULT, media=()))
+                kept.append(refused(entry))
         return kept
 
 

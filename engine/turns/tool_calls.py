@@ -47,7 +47,9 @@ class ToolCalls:
         progress.tool_errors = progress.tool_errors + 1 if result.error else 0
         text = shorten(result.text, context.result_limit)
         entry = Entry("tool", text, work.reply_id, attachments=result.images, call_id=call.id, error=result.error)
+        entry.passages = result.passages
         details = Details(result.data, result.text if result.data or text != result.text else None, result.unanswered)
         await lease.commit(turns.checkpoint, entry, details, call.tool if result.unknown else None)
         self.cut_off = None
-        lease.show(replace(activity, state="error" if result.error else "done", result=text))
+        shown = "\n\n".join([text, *filter(None, map(context.quote, result.passages))])
+        lease.show(replace(activity, state="error" if result.error else "done", result=shown))

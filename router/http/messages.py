@@ -1,9 +1,10 @@
 """A message as callers send it over HTTP: to the Open API, the debug chat or a hosted chat."""
 
-from typing import Self
+from typing import Annotated, Any, Self
 
+import msgspec
 from msgspec.structs import replace
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from engine.agents import Key
 from engine.base.config import Config
@@ -16,6 +17,17 @@ from router.http.parsers import checked_id
 from router.http.replies import ResponseMode
 from router.http.uploads import NewAttachment, UploadQuery
 
+LARGEST_CONTEXT = 4096
+
+
+def _small(context: dict[str, Any]) -> dict[str, Any]:
+    if len(msgspec.json.encode(context)) > LARGEST_CONTEXT:
+        raise ValueError(f"must have at most {LARGEST_CONTEXT:,} bytes as JSON")
+    return context
+
+
+Context = Annotated[dict[str, Any], AfterValidator(_small)]
+
 
 class NewMessage(Config):
     text: str = ""
@@ -25,7 +37,11 @@ class NewMessage(Config):
     user: str | None = Field(None, min_length=1, max_length=200)
     """Your name for the person, taken as verified. The session's first message fixes it."""
     language: str | None = Field(None, max_length=35)
-    """The person's language, such as `de`, for notices."""
+    """The person's language, such as `de`, for the model and for notices."""
+    user_name: str | None = Field(None, min_length=1, max_length=200)
+    """What the model may call the person. It counts as verified if the session has a `user`."""
+    context: Context | None = None
+    """What the model should know of the situation, such as the product in view. It counts as unverified."""
     response_mode: ResponseMode = "blocking"
     """Whether the call waits for the reply, streams it, or returns at once."""
 
@@ -42,14 +58,17 @@ class NewMessage(Config):
 
     def inbound(self, call: Call, agent: str, session_key: str, webhook_key: str | None = None) -> Inbound:
         dedupe = dedupe_key(call, agent, session_key)
+        unused = {name for name in ("user_name", "context") if getattr(self, name) is None}
         return Inbound(
             session_key,
             self.text,
             dedupe=dedupe,
-            fingerprint=dedupe and digest(self.model_dump_json(exclude={"response_mode"})),
+            fingerprint=dedupe and digest(self.model_dump_json(exclude={"response_mode", *unused})),
             user_id=self.user,
             verified_user=self.user,
             language=self.language,
+            user_name=self.user_name,
+            context=self.context,
             address={"to": webhook_key} if webhook_key and self.response_mode == "async" else None,
         )
 

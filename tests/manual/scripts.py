@@ -14,4 +14,4 @@ def using(tool, arguments, answer=None):
 
 
 async def citing_the_return_period(exchange):
-    await exchange.reply("You have 30 days [1]." if "within 30 days" in exchange.system else "I do not know.")
+    await exchange.reply("You have 30 days [1]." if "within 30 days" in exchange.told else "I do not know.")

@@ -49,14 +49,27 @@ def text_of(message):
     return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
 
 
+_BRIEFING = re.compile(r"\A<briefing>\n(.*?)\n</briefing>\n", re.DOTALL)
+_ON_BRIEFINGS = re.compile(r"(\n\n)?A message or a tool's result may come with a <briefing>.*")
+
+
+def _as_said(message):
+    """A message without what the server adds to it."""
+    pattern = {"user": _BRIEFING, "system": _ON_BRIEFINGS}.get(message["role"])
+    if not pattern or isinstance(content := message["content"], str):
+        return message | {"content": pattern.sub("", content, 1)} if pattern else message
+    parts = (part | {"text": pattern.sub("", part["text"], 1)} if "text" in part else part for part in content)
+    return message | {"content": [part for part in parts if part.get("text") != ""]}
+
+
 class Exchange:
-    """One request, and the response as the test writes it."""
+    """One request, and the response as the test writes it. `messages` lacks the briefings, which `body` has."""
 
     def __init__(self, request, body):
         self.request = request
         self.headers = request.headers
         self.body = body
-        self.messages = body["messages"]
+        self.messages = [_as_said(message) for message in body["messages"]]
         self.response = None
         self.over = asyncio.Event()
         """Set when the response has ended, or the client has gone."""
@@ -65,6 +78,17 @@ class Exchange:
     @property
     def system(self):
         return "".join(text_of(message) for message in self.messages if message["role"] == "system")
+
+    @property
+    def briefings(self):
+        """Each user message's briefing, or "" for one that has none."""
+        found = (_BRIEFING.match(text_of(message)) for message in self.body["messages"] if message["role"] == "user")
+        return [match[1] if match else "" for match in found]
+
+    @property
+    def told(self):
+        """The system text and the briefings."""
+        return "\n".join([self.system, *self.briefings])
 
     @property
     def tools(self):

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-from engine.messages import Address, Attachment, Entry, Outgoing, Pause
+from engine.messages import Address, Attachment, Circumstances, Entry, Outgoing, Pause
 from engine.store.tables import Json, Serial, metadata
 
 # Written out, since a partial index serves only a query that repeats its condition literally.
@@ -96,6 +96,7 @@ messages = Table(
     Column("version", Integer),
     Column("first_event", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("circumstances", Json(Circumstances)),
     UniqueConstraint("session_id", "seq"),
     Index("messages_dedupe_uq", "dedupe", unique=True, **_where(text("dedupe IS NOT NULL"))),
     Index("messages_open_ix", "session_id", "seq", **_where(IS_OPEN)),

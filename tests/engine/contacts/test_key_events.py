@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 from sqlalchemy import update
@@ -69,11 +70,11 @@ async def test_a_key_event_from_telegram_is_known_in_the_widget_for_the_linked_c
         assert not await knows(stranger)
     assert "no key event" in await visitor_asks(stranger, call("update_key_event", id=event_id, status="resolved"))
     await (await site.key()).ask("hello", user="ada")
-    assert "kettle" not in model.exchanges[-1].system
+    assert "kettle" not in model.exchanges[-1].told
 
     assert await visitor_asks(ada, call("update_key_event", id=event_id, status="resolved")) == "Updated."
     await answer(telegram, 7, "hello")
-    assert "kettle" not in model.exchanges[-1].system
+    assert "kettle" not in model.exchanges[-1].told
 
 
 async def test_in_a_group_no_attribute_or_key_event_reaches_the_model(site, shop, telegram, model):
@@ -81,11 +82,11 @@ async def test_in_a_group_no_attribute_or_key_event_reaches_the_model(site, shop
     await answer(telegram, 7, call("set_attributes", nickname="Sunshine"))
     await answer(telegram, -7, f"@{BOT['username']} hello")  # The same person.
     request = model.exchanges[-1]
-    assert request.system.startswith("Hi .")
+    assert request.told.startswith("Hi .")
     assert not request.tools
     assert not [word for word in ("kettle", "Sunshine", "nickname") if word in json.dumps(request.body)]
     await answer(telegram, 7, "hello")
-    assert all(word in model.exchanges[-1].system for word in ("kettle", "Sunshine"))
+    assert all(word in model.exchanges[-1].told for word in ("kettle", "Sunshine"))
 
 
 @pytest.mark.both_stores
@@ -113,7 +114,7 @@ async def test_a_slack_user_links_to_a_user_of_the_open_api(site, slack, model):
     [way] = ok(await agent.http.post("/v1/users/ada/invitation"))["ways"]
     assert await answer(slack, 1, f"`{way['message']}`") == LINKED
     await answer(slack, 1, "hello")
-    assert 'plan = "gold" (verified)' in model.exchanges[-1].system
+    assert 'plan = "gold" (verified)' in model.exchanges[-1].told
 
 
 @pytest.mark.both_stores
@@ -134,12 +135,12 @@ async def test_staff_link_two_contacts_edit_their_key_events_and_part_them_again
     ok(await site.admin.put(f"/api/key-events/{linked['key_events'][0]['id']}", json={"priority": "urgent"}))
     ok(await site.admin.post(f"{path}/key-events", json={"agent": "shop", "type": "refund", "summary": "Promised"}))
     await answer(telegram, 7, "hello")
-    assert all(word in model.exchanges[-1].system for word in ("urgent", "Promised"))
+    assert all(word in model.exchanges[-1].told for word in ("urgent", "Promised"))
 
     parted = ok(await site.admin.post(f"{path}/unlink", json=chat["identities"][0]))
     assert ([e["summary"] for e in parted["key_events"]], parted["attributes"]) == (["The kettle leaks"], {})
     await answer(telegram, 7, "hello")
-    assert "Promised" not in model.exchanges[-1].system
+    assert "Promised" not in model.exchanges[-1].told
 
 
 @pytest.mark.both_stores
@@ -174,7 +175,8 @@ async def test_the_agent_cannot_reword_the_teams_key_event_or_pass_its_own_off_a
     assert "only they can reword" in await agent.ask(call("update_key_event", id=teams, summary="Approved"))
     assert await agent.ask(call("update_key_event", id=teams, summary="Refused", priority="high")) == "Updated."
     await agent.ask("hello")
-    shown = [json.loads(line) for line in model.exchanges[-1].system.splitlines() if line.startswith("{")]
+    told = map(json.loads, re.findall(r"Key event ({.*)", model.exchanges[-1].told))
+    shown = list({each["id"]: each for each in told}.values())
     assert [(each["summary"], each["verified"]) for each in shown] == [("Refused", True), ("The kettle leaks", False)]
 
     own = f"/api/key-events/{shown[1]['id']}"

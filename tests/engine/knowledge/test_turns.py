@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from engine.knowledge import citations
+from engine.knowledge import Hit, citations
 from tests.channels.platforms import drivers
 from tests.knowledge import searching, texts, upload
 from tests.site import ok, refused
@@ -35,7 +35,7 @@ async def test_bindings_wait_for_a_publish_and_documents_do_not(site, model):
     await site.save(knowledge=["internal"], knowledge_results=1, cite_sources=False)
     await agent.ask(searching("goods"))
     sent = model.exchanges[-1]
-    assert RETURNS in sent.texts("tool")[-1] and "Repaired" in sent.texts("tool")[-1] and "[1]" in sent.system
+    assert RETURNS in sent.told and "Repaired" in sent.told and "[1]" in sent.system
     assert "margin" not in str(sent.body)
 
     ok(await upload(site, "returns.md", "Goods can go back within 60 days."))
@@ -43,12 +43,12 @@ async def test_bindings_wait_for_a_publish_and_documents_do_not(site, model):
     ok(await site.admin.put("/api/knowledge/help", json={"description": "Rules of the shop"}))
     await agent.ask(searching("goods"), "second")
     sent = model.exchanges[-1]
-    assert "60 days" in sent.texts("tool")[-1] and "Rules of the shop" in sent.system
+    assert "60 days" in sent.told and "Rules of the shop" in sent.system
     assert "30 days" not in str(sent.body) and "Repaired" not in str(sent.body)
 
     ok(await site.admin.post("/api/agents/shop/publish", json={}))
-    reply = await agent.ask(searching("goods"))
-    assert "margin" in reply and "60 days" not in reply and "Sources" not in reply
+    assert "Sources" not in await agent.ask(searching("goods"))
+    assert "margin" in model.exchanges[-1].told and "60 days" not in str(model.exchanges[-1].body)
     assert "No search has found" in await agent.ask('read_document {"source": 1, "passage": 1}')
     await site.publish()
     await agent.ask("Hello")
@@ -104,8 +104,9 @@ async def test_the_sources_arrive_readable_on_every_platform(site, model, driver
 
 def test_a_title_or_link_cannot_add_markup_to_the_sources():
     title = "a](https://evil.example) <b>*x*</b> ![i]"
-    shown = citations.Shown(1, "help", "", "a.md", title, "https://shop.example/a)b <c>", 0, "")
-    footer = citations.Citations([(1, citations.Record("q", False, [shown]))], 0).footer("Sources:", "[1]")
+    cited = citations.Citations([], 0, {})
+    cited.refer_to([Hit("a.md", "", title, "", "https://shop.example/a)b <c>", "", 0, 1)])
+    footer = cited.footer("Sources:", "[1]")
     assert MarkdownIt().renderInline(footer.partition("- ")[2]) == (
         '[1] <a href="https://shop.example/a%29b%20%3Cc%3E">a](https://evil.example) &lt;b&gt;*x*&lt;/b&gt; ![i]</a>'
     )
@@ -125,22 +126,15 @@ async def test_a_resumed_turn_cites_what_it_found_before_the_crash(process, mode
     assert (await agent.history())[-1]["text"] == f"30 Tage [1].\n\nQuellen:\n- [1] {SOURCE}"
 
 
-async def test_the_model_reads_on_and_each_call_is_recorded(site, model):
+async def test_the_model_reads_on(site, model):
     model.script = calling
     ok(await upload(site, "steps.md", "".join(f"## Step {n}\nDo thing{n}.\n" for n in range(1, 8))))
     agent = await site.agent(knowledge=["help"], search_knowledge_first=False)
     found = await agent.ask(searching("thing2"))
-    assert found.startswith('According to "steps > Step 2" [1]:\n"Do thing2."\n(steps.md, passage 2 of 7)')
+    assert 'According to "steps > Step 2" [1]:\n"Do thing2."\n(steps.md, passage 2 of 7)' in found
     more = await agent.ask('read_document {"source": 1, "passage": 3}')
     assert [f"thing{n}" in more for n in (2, 3, 6, 7)] == [False, True, True, False]
     assert "Nothing was found" in await agent.ask(searching("zebra"))
-    [session] = await site.sessions()
-    records = [record for _, record in await site.app.engine.store.read(citations.recorded, session["id"], 0)]
-    assert [(r.query, r.empty, {shown.document for shown in r.found}) for r in records] == [
-        ("thing2", False, {"steps.md"}),
-        (None, False, {"steps.md"}),
-        ("zebra", True, set()),
-    ]
 
 
 async def test_an_added_answer_is_found_and_the_rehearsal_profile_quotes_it(site, monkeypatch):

@@ -185,10 +185,10 @@ async def test_contact_data_is_read_as_it_was_and_never_written(site, model):
     [contact] = ok(await site.admin.get("/api/contacts"))["contacts"]
     paths = (f"/api/contacts/{contact['id']}", "/api/contacts", "/api/key-events", "/api/unanswered")
     before = [ok(await site.admin.get(path)) for path in paths]
-    prompts, asked = {e.new_input[0]: e.system for e in model.exchanges if e.new_input}, len(model.exchanges)
+    prompts, asked = {e.new_input[0]: e.told for e in model.exchanges if e.new_input}, len(model.exchanges)
 
     turns = await replayed(site, recent_sessions=1)
-    again = {e.new_input[0]: e.system for e in model.exchanges[asked:] if e.new_input}
+    again = {e.new_input[0]: e.told for e in model.exchanges[asked:] if e.new_input}
     for fact in ("XL", "A flat tyre"):
         assert [fact in again[text] for text in prompts] == [fact in prompt for prompt in prompts.values()]
     assert [turn["new"]["handed_off"] for turn in turns] == [False, False, False, True]

@@ -124,7 +124,7 @@ async def test_a_turn_goes_on_without_a_server_that_is_down(site, model):
     ok(await site.admin.put("/api/mcp-servers/down", json={"url": f"http://127.0.0.1:{free_port()}/mcp"}))
     agent = await site.agent(tools={"down": ["pay"], "typo": ["look"]})
     assert await agent.ask("hello") == "You said: hello"
-    assert "cannot be reached at the moment: pay, look" in model.exchanges[0].system
+    assert "cannot be reached at the moment: pay, look" in model.exchanges[0].told
     message = refused(await site.admin.get("/api/mcp-servers/typo/tools"), 502, "mcp_unreachable")
     assert "No such file" in message
 

@@ -123,7 +123,7 @@ async def test_an_app_speaks_to_the_chat_changes_its_mode_and_is_told_before_it_
     await rpc(app, "ui/update-model-context", structuredContent={"basket": "two apples"})
     await button(app, "Ask").click()
     await shows(page, "You said: Clicked")
-    assert "two apples" in model.exchanges[-1].system
+    assert "two apples" in model.exchanges[-1].told
 
     await button(app, "Enlarge").click()
     await app.wait_for_function("heard.some(({ params }) => params?.displayMode === 'fullscreen')")
@@ -131,7 +131,9 @@ async def test_an_app_speaks_to_the_chat_changes_its_mode_and_is_told_before_it_
     await button(page, "Close the app").click()
     await expect(button(page, "Show the app")).to_be_visible()
     await chat.call("look")
-    assert "The app has closed." in model.exchanges[-1].system and "apples" not in model.exchanges[-1].system
+    assert (
+        "The app has closed." in model.exchanges[-1].briefings[-1] and "apples" not in model.exchanges[-1].briefings[-1]
+    )
 
 
 async def test_our_workspace_shows_a_session_live_and_takes_it_over(site, browser, model):
@@ -174,7 +176,7 @@ async def test_the_model_opens_the_workspace_and_the_person_chooses_a_session_in
         await desk.get_by_role("link", name="Where is my order?").click()
     await shows(desk, "Answered by version 1")
     await chat.call("list_agents")
-    assert session["id"] in model.exchanges[-1].system
+    assert session["id"] in model.exchanges[-1].told
 
 
 async def test_a_person_adds_a_server_with_oauth_and_consents_to_a_client(site, browser):

@@ -63,7 +63,7 @@ async def test_a_server_that_is_off_or_down_takes_only_its_own_tools_away(chat, 
     shop.token = "changed"
     ok(await chat.http.put("/api/me/tool-choices/shop", json={}))
     assert "agents" in await chat.call("list_agents")
-    assert "sign in under My tools: shop" in model.exchanges[-1].system
+    assert "sign in under My tools: shop" in model.exchanges[-1].told
 
 
 @pytest.mark.both_stores
@@ -155,7 +155,7 @@ async def test_an_id_that_could_be_two_servers_goes_to_neither(shop, site, model
     ok(await chat.http.put("/api/me/tool-choices/other", json={"trust_marks": True}))
     for name in ("shop_shell", "other_shell"):
         assert "do not fit" in await chat.call(name)
-    assert "s_1" not in model.exchanges[-1].system
+    assert "s_1" not in model.exchanges[-1].told
     ok(await chat.http.put(chat.url, json={"title": "Renamed", "session_id": "s_1"}))
     for answer in (
         await chat.http.put(chat.url, json={"session_id": "s_2"}),
