@@ -7,6 +7,8 @@ LARGEST_FILE = 50 * 2**20
 FORMATS = {
     ".pdf": "pdf",
     ".docx": "docx",
+    ".odt": "odt",
+    ".pptx": "pptx",
     ".md": "markdown",
     ".markdown": "markdown",
     ".txt": "text",

@@ -3,13 +3,19 @@
 import pytest
 
 from engine.documents.cutting import PASSAGE_BYTES
-from tests.engine.documents import sheet_writers
+from tests.engine.documents import document_writers, sheet_writers
 from tests.engine.documents.drawn_tables import draw, facts_in
 from tests.engine.documents.files_read import read
 
 # By a file's ending: its writer, and what `draw` must spare that format.
 WRITERS = {
     "csv": (sheet_writers.csv_file, {}),
+    "docx": (document_writers.word, {}),
+    "html": (document_writers.html, {}),
+    "odt": (document_writers.odt, {}),
+    "pdf": (document_writers.ruled_pdf, {"long_cells": False}),
+    "unruled.pdf": (document_writers.unruled_pdf, {"long_cells": False}),
+    "pptx": (document_writers.slides, {"most_rows": 20}),
     "md": (sheet_writers.markdown, {}),
     "ods": (sheet_writers.ods, {}),
     "xls": (sheet_writers.xls, {}),

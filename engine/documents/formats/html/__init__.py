@@ -1,0 +1,109 @@
+"""Web pages: their main text, and the links that a crawl may follow."""
+
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urljoin
+
+import trafilatura
+
+from engine.documents.document import Document, decode
+from engine.documents.formats import Report, markup, notes
+from engine.documents.formats.html import panels, styles
+from engine.documents.jobs import Read
+
+MOST_LINKS = 5000
+
+_IN_THE_TEXT = "ancestor::main or ancestor::article or ancestor::*[@role='main']"
+_A_CHOICE = """ancestor::td or ancestor::fieldset or ancestor::*[@role='radiogroup'] or @role='radio' or @aria-pressed
+    or (. | ..)/@class[contains(., 'size') or contains(., 'variant') or contains(., 'swatch')][not(contains(., ':'))]"""
+_NO_TEXT = f"""//head | //script | //style | //noscript | //template | //datalist | //*[@class='katex-html']
+    | //button[not({_A_CHOICE})] | //nav | //*[@role='navigation' or @role='search' or @role='tablist'][not(.//p)]
+    | //div[contains(concat(@id, @class), 'cookie')][not(.//h1 or .//main or ancestor::main)][string-length() < 999]"""
+_AROUND_THE_TEXT = f"""//dialog | //*[@role='banner' or @role='contentinfo' or @role='dialog']
+    | (//header | //footer | //aside)[not({_IN_THE_TEXT} or .//h1)]"""
+_DOWNLOAD = re.compile(r"\.(pdf|docx?|xlsx?|pptx?|zip)($|[?#])", re.IGNORECASE)
+_FEWEST_LEFT_OUT = 30
+"""So many characters around the main text, links aside, are worth a note."""
+
+
+def read(job: Read, progress: Report) -> Document:
+    page = decode(job.content, job.charset)
+    tree = trafilatura.load_html(page if "<html" in page.lower() else f"<html><body>{page}")
+    if tree is None:
+        return Document([])
+    robots = " ".join(tree.xpath("//meta[@name='robots' or @name='ROBOTS']/@content")).lower() if job.url else ""
+    base = _absolute(job.url or "", "".join(tree.xpath("//base/@href")[:1]))
+    styles.apply(tree)
+    for anchor in tree.xpath("//a[@href][not(starts-with(@href, '#'))]"):
+        anchor.set("href", _absolute(base, anchor.get("href")))
+    links = list(
+        dict.fromkeys(map(str, tree.xpath("//a[not(contains(@rel, 'nofollow') or starts-with(@href, '#'))]/@href")))
+    )
+    title = " ".join(tree.findtext(".//title", "").split())
+    document = Document([]) if re.search("noindex|none$", robots) else _main_text(tree, title, is_upload=not job.url)
+    document.links = [] if re.search("nofollow|none$", robots) or not job.url else links[:MOST_LINKS]
+    return document
+
+
+def _main_text(tree: Any, title: str, *, is_upload: bool) -> Document:
+    panels.open_or_remove(tree)
+    for element in tree.xpath(_NO_TEXT):
+        element.drop_tree()
+    all_text = _length_without_links(tree)
+    for element in tree.xpath(_AROUND_THE_TEXT):
+        element.drop_tree()
+    marked = [each for each in tree.xpath("//main | //*[@role='main']") if _text(each)]
+    content = max(marked, key=lambda each: len(_text(each))) if marked else _found_content(tree)
+    left_out = [notes.HIDDEN] if content.xpath(f".//@{panels.LEFT_OUT}") else []
+    # Every page of a site has the same frame, so there it is no news.
+    if is_upload and all_text - _length_without_links(content) >= _FEWEST_LEFT_OUT:
+        left_out.append("What stands around the main text, such as the page's header and footer, was left out.")
+    for block in content.xpath(".//ul | .//ol | .//dl | .//table[not(.//th)]"):
+        links = block.xpath(".//a[contains(@href, '#')]" if marked else ".//a[@href]")
+        is_menu = len(links) > 2 and sum(len(_text(link)) for link in links) > len(_text(block)) * 0.8
+        if is_menu and not any(_DOWNLOAD.search(link.get("href")) for link in links):
+            block.drop_tree()
+    _keep_apart(content)
+    document = markup.document(content, title)
+    document.notes += left_out
+    return document
+
+
+def _keep_apart(content: Any) -> None:
+    """A style sheet parts what the markup joins, as in `6<span class="cents">99</span>`."""
+    for span in content.xpath(".//span[@class][not(ancestor::pre or ancestor::code)]"):
+        first, before = span.text_content()[:1], span.getprevious()
+        if before is None or before.tail:
+            last = ((span.getparent().text if before is None else before.tail) or "")[-1:]
+            is_joined = last.isdigit() and first.isdigit()
+        else:
+            is_joined = before.get("class") != span.get("class") and before.text_content()[-1:].isalnum()
+        if is_joined and (first.isdigit() or first.isupper()):
+            span.text = f" {span.text or ''}"
+
+
+def _length_without_links(element: Any) -> int:
+    return sum(len(text.strip()) for text in element.xpath(".//text()[not(ancestor::a)]"))
+
+
+def _found_content(tree: Any) -> Any:
+    """The element around the paragraphs that trafilatura keeps. Its own output lacks many headings and tables."""
+    kept = " ".join((trafilatura.extract(tree, include_comments=False, favor_recall=True, fast=True) or "").split())
+    paragraphs = [p for p in tree.iter("p") if len(text := _text(p)) > 40 and text[:40] in kept]
+    if sum(len(_text(p)) for p in paragraphs) * 2 > len(kept):
+        around_the_last = set(paragraphs[-1].iterancestors())
+        for element in paragraphs[0].iterancestors():
+            if element in around_the_last and element.xpath(".//h1" if tree.xpath("//h1") else ".//h2 | .//h3"):
+                return element
+    return next(tree.iter("body"), tree)
+
+
+def _text(element: Any) -> str:
+    return " ".join(element.text_content().split())
+
+
+def _absolute(base: str, link: str) -> str:
+    with suppress(ValueError):
+        return urljoin(base, link.strip())
+    return ""

@@ -1,0 +1,106 @@
+"""What a page's own CSS does to its meaning: it hides, strikes out, raises and lowers. Linked sheets are not read."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import cssselect2
+import tinycss2
+
+HIDDEN = "data-hidden"
+"""The attribute that `apply` gives to each element that is not shown."""
+
+_Style = dict[str, str]
+
+_RELEVANT = re.compile("display|visibility|text-decoration|vertical-align|font-size", re.IGNORECASE)
+_HIDING_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "invisible", "u-hidden", "display-none"}
+_SHOWN_ON_SOME_SCREENS = re.compile(r"\bd-(sm|md|lg|xl|xxl)-(?!none)|\S:(block|flex|inline|grid|table|visible)")
+_OLD_PRICE = re.compile(
+    r"(?<![a-z:])(line-through|strike(-?through|d)?|(old|was|compare|compare-at)[-_]*price|price[-_]+(old|was|compare))"
+    r"(?![a-z])",
+    re.IGNORECASE,
+)
+_NOTHING = re.compile(r"0+(\.0+)?(px|pt|r?em|%)?")
+_CLASS = re.compile(r"[.#][\w-]+")
+_SHIFTS = {"super": "sup", "sub": "sub"}
+
+
+def apply(tree: Any) -> None:
+    """Afterwards tags and attributes say all that the styles said."""
+    matcher, switched = _rules(tree)
+    found = []
+    for wrapped in cssselect2.ElementWrapper.from_html_root(tree).iter_subtree():
+        element = wrapped.etree_element
+        style = _implied(element)
+        for *_, pseudo, (declared, names) in matcher.match(wrapped):
+            # Where another rule shows the same class, the reader can open it, or sees it on another screen.
+            if not pseudo:
+                style |= {} if declared.get("display") == "none" and names & switched else declared
+        found.append((element, style | _declared(element.get("style", ""))))
+    for element, style in found:
+        is_faded = element.get("style") and not len(element) and _NOTHING.fullmatch(style.get("font-size", "1"))
+        if style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse") or is_faded:
+            element.set(HIDDEN, "gone" if style.get("display") == "none" else "blank")
+        if "line-through" in style.get("text-decoration", "") + style.get("text-decoration-line", ""):
+            _wrap_text(element, "del")
+        if element.tag == "span" and (tag := _SHIFTS.get(style.get("vertical-align", ""))):
+            element.tag = tag
+
+
+def _implied(element: Any) -> _Style:
+    """What `hidden` and the classes of the usual frameworks mean."""
+    classes, style = element.get("class", ""), {}
+    if element.get("hidden") not in (None, "until-found"):
+        style["display"] = "none"
+    if classes and _HIDING_CLASSES & set(classes.split()) and not _SHOWN_ON_SOME_SCREENS.search(classes):
+        style["display"] = "none"
+    # Such a class is also put on the box around both prices.
+    if _OLD_PRICE.search(classes) and len(re.findall(r"\d[\d.,]*", element.text_content())) < 2 and len(element) < 3:
+        style["text-decoration"] = "line-through"
+    return style
+
+
+def _rules(tree: Any) -> tuple[Any, set[str]]:
+    """The rules that always hold, and the classes and ids that some rule shows."""
+    matcher, switched = cssselect2.Matcher(), set()
+    for sheet in tree.xpath("//style[not(@media) or @media='all' or @media='screen'][not(ancestor::noscript)]"):
+        for rule, always in _flat(tinycss2.parse_stylesheet(sheet.text or "", True, True), always=True):
+            if not (declared := _declared(tinycss2.serialize(rule.content))):
+                continue
+            for selector in tinycss2.serialize(rule.prelude).split(","):
+                names = set(_CLASS.findall(re.split(r"[\s>+~]", selector.strip())[-1]))
+                is_plain = always and _CLASS.fullmatch(selector.strip())
+                if declared.get("display", "none") != "none" and not is_plain:
+                    switched |= names
+                with suppress(cssselect2.SelectorError):
+                    for compiled in cssselect2.compile_selector_list(selector) if always else ():
+                        matcher.add_selector(compiled, (declared, names))
+    return matcher, switched
+
+
+def _flat(rules: list[Any], *, always: bool) -> Iterator[tuple[Any, bool]]:
+    for rule in rules:
+        if rule.type == "qualified-rule":
+            yield rule, always
+        elif rule.type == "at-rule" and rule.content and rule.lower_at_keyword in ("media", "supports", "layer"):
+            holds = rule.lower_at_keyword == "layer" or tinycss2.serialize(rule.prelude).strip() in ("screen", "all")
+            yield from _flat(tinycss2.parse_rule_list(rule.content, True, True), always=always and holds)
+
+
+def _declared(css: str) -> _Style:
+    if not _RELEVANT.search(css):
+        return {}
+    found = (each for each in tinycss2.parse_blocks_contents(css) if each.type == "declaration")
+    return {d.lower_name: tinycss2.serialize(d.value).strip().lower() for d in found if _RELEVANT.match(d.lower_name)}
+
+
+def _wrap_text(element: Any, tag: str) -> None:
+    if element.tag in ("table", "thead", "tbody", "tr", "ul", "ol", "html"):
+        for child in element.iterchildren("*"):
+            _wrap_text(child, tag)
+    else:
+        wrapper = element.makeelement(tag)
+        wrapper.text, element.text = element.text, None
+        wrapper.extend(list(element))
+        element.append(wrapper)

@@ -1,0 +1,111 @@
+import pytest
+from reportlab.lib.utils import simpleSplit
+
+from engine.documents.formats import notes
+from engine.documents.formats.pdf import direction
+from tests.engine.documents.document_writers import drawn_pdf
+from tests.engine.documents.files_read import read
+
+
+def lines(*texts, left=50, top=700):
+    def draw(canvas):
+        for number, text in enumerate(texts):
+            canvas.drawString(left, top - 12 * number, text)
+
+    return draw
+
+
+def test_two_columns_are_read_one_after_the_other_though_the_file_draws_them_by_row():
+    columns = [
+        "Returns are free within thirty days of delivery if the goods are unused and still in the box that we sent.",
+        "Batteries cannot be sent back because carriers treat them as dangerous goods once the seal is broken.",
+    ]
+
+    def draw(canvas):
+        for row, pair in enumerate(zip(*(simpleSplit(each, "Helvetica", 10, 180) for each in columns), strict=True)):
+            canvas.drawString(50, 700 - 12 * row, pair[0])
+            canvas.drawString(300, 700 - 12 * row, pair[1])
+
+    assert read("a.pdf", drawn_pdf(draw)).texts == ["\n".join(columns)]
+
+
+@pytest.mark.parametrize("corner", ["Service", ""])
+@pytest.mark.parametrize("side", [-50, 50])
+def test_centred_labels_head_the_values_that_stand_beside_them(corner, side):
+    rows = [["Truing", "20", "25"], ["Battery", "", "35"], ["Fork", "60", "65"]]
+
+    def draw(canvas):
+        for column, label in enumerate([corner, "Leeds", "Hull"]):
+            canvas.drawCentredString(100 + 170 * column, 700, label)
+        for row, texts in enumerate(rows):
+            for column, text in enumerate(texts):
+                canvas.drawString(100 + 170 * column + (side if column else -60), 684 - 16 * row, text)
+
+    [text] = read("a.pdf", drawn_pdf(draw)).texts
+    header, _, *body = ([cell.strip() for cell in line.split("|")[1:-1]] for line in text.split("\n"))
+    assert (header, body) == ([corner, "Leeds", "Hull"], rows)
+
+
+def test_a_word_broken_at_the_end_of_a_line_is_whole_and_a_compound_keeps_its_hyphen():
+    page = lines("We give a guar-", "antee on each e-", "bike, and a well-", "made bell is well made.")
+    assert read("a.pdf", drawn_pdf(page)).texts == [
+        "We give a guarantee on each e-bike, and a well-made bell is well made."
+    ]
+
+
+def test_raised_digits_strokes_links_and_the_values_of_a_form_survive():
+    def draw(canvas):
+        canvas.drawString(50, 700, "$9 $6")
+        canvas.setFontSize(6)
+        canvas.drawString(75.1, 704, "99")
+        canvas.setFontSize(10)
+        lines("Terms", "", "Days to return:", top=676)(canvas)
+        canvas.line(50, 703, 61, 703)
+        canvas.linkURL("https://shop.example/", (48, 672, 85, 686))
+        canvas.acroForm.textfield(name="days", value="45", x=130, y=647, width=40, height=16)
+        for top, label, is_ticked in ((620, "Pickup", True), (590, "Loan", False)):
+            canvas.acroForm.checkbox(name=label, checked=is_ticked, x=50, y=top - 2, size=10)
+            canvas.drawString(65, top, label)
+
+    found = read("a.pdf", drawn_pdf(draw))
+    assert found.texts[0].split("\n\n") == [
+        "~~$9~~ $6^99",
+        "[Terms](https://shop.example/)",
+        "Days to return: 45",
+        "☒ Pickup",
+        "☐ Loan",
+    ]
+
+
+def test_text_that_nobody_sees_is_left_out_and_named():
+    def draw(canvas):
+        lines("Price 49", "", "Blacked out")(canvas)
+        canvas.rect(45, 672, 100, 14, fill=1, stroke=0)
+        canvas.drawString(900, 600, "Beside the page")
+        canvas.setFillGray(1)
+        canvas.drawString(50, 600, "White on white")
+        canvas.setFillGray(0.3)
+        canvas.rect(45, 495, 200, 20, fill=1, stroke=0)
+        canvas.setFillGray(1)
+        canvas.drawString(50, 500, "White on grey")
+
+    found = read("a.pdf", drawn_pdf(draw))
+    assert (found.texts, found.note) == (["Price 49\n\nWhite on grey"], notes.HIDDEN)
+
+
+def test_a_footer_comes_once_and_page_numbers_not_at_all():
+    def page(number):
+        def draw(canvas):
+            lines(f"Chapter {'ABC'[number - 1]}", "goes on.", top=500)(canvas)
+            canvas.drawString(50, 40, "Valid until May")
+            canvas.drawString(400, 40, f"Page {number} of 3")
+
+        return draw
+
+    found = read("a.pdf", drawn_pdf(*map(page, (1, 2, 3))))
+    assert found.texts == [*(f"Chapter {letter}\ngoes on." for letter in "ABC"), "Valid until May"]
+
+
+def test_a_line_from_right_to_left_is_put_in_the_order_of_typing():
+    for typed, drawn in {"מעל 200 שקלים": "םילקש 200 לעמ", "سعر XT900 اليوم": "مويلا XT900 رعس"}.items():
+        assert "".join(drawn[at] for at in direction.as_typed(list(drawn))) == typed

@@ -1,0 +1,48 @@
+import pptx
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from pptx.util import Cm
+
+from engine.documents.formats import notes
+from tests.engine.documents.files_read import read
+from tests.knowledge import saved
+
+
+def slide(deck, title):
+    added = deck.slides.add_slide(deck.slide_layouts[5])
+    added.shapes.title.text = title
+    return added
+
+
+def box(on, text, left, top, height=1):
+    shape = on.shapes.add_textbox(Cm(left), Cm(top), Cm(6), Cm(height))
+    shape.text = text
+    return shape
+
+
+def test_cards_are_read_as_they_stand_and_not_in_the_order_of_their_making():
+    plans = slide(deck := pptx.Presentation(), "Plans")
+    box(plans, "19 a month", 10, 7, height=4)
+    box(plans, "Plus", 10, 6)
+    box(plans, "Basic", 2, 6)
+    cents = box(plans, "9", 2, 7, height=4).text_frame.paragraphs[0].add_run()
+    cents.text = "99"
+    plans.element.xpath(".//a:r")[-1].get_or_add_rPr().set("baseline", "30000")
+    [passage] = read("a.pptx", saved(deck)).passages
+    assert (passage.heading, passage.text) == ("Slide 1: Plans", "Basic\n\n9^99\n\nPlus\n\n19 a month")
+
+
+def test_what_an_audience_does_not_see_is_left_out_and_named():
+    shown = slide(deck := pptx.Presentation(), "Prices")
+    box(shown, "Bell 9", 2, 6)
+    box(shown, "Parked beside the slide", 40, 6)
+    box(shown, "Switched off", 2, 9).element.xpath(".//p:cNvPr")[0].set("hidden", "1")
+    shown.notes_slide.notes_text_frame.text = "We can go down to 7"
+    data = CategoryChartData()
+    data.categories = ["May"]
+    data.add_series("Sold", [3])
+    shown.shapes.add_chart(XL_CHART_TYPE.PIE, 0, Cm(12), Cm(4), Cm(4), data)
+    slide(deck, "Margins").element.set("show", "0")
+    found = read("a.pptx", saved(deck))
+    assert found.texts == ["Bell 9"]
+    assert found.note == f"Hidden slides were left out: 2. {notes.HIDDEN} {notes.CHARTS} Speaker notes were left out."

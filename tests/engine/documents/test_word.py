@@ -1,0 +1,88 @@
+"""Word files, written as Word's own XML."""
+
+import pytest
+
+from engine.documents.formats import notes
+from tests.engine.documents.document_writers import word_file
+from tests.engine.documents.files_read import read
+
+
+def run(text, style=""):
+    return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def paragraph(*runs, style=""):
+    return f"<w:p><w:pPr>{style}</w:pPr>{''.join(each if each[0] == '<' else run(each) for each in runs)}</w:p>"
+
+
+def field(code, shown):
+    begin, middle, end = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end"))
+    return f"{begin}<w:r><w:instrText>{code}</w:instrText></w:r>{middle}{run(shown)}{end}"
+
+
+def formula(text):
+    return f"<m:r><m:t>{text}</m:t></m:r>"
+
+
+STYLES = """<w:style w:styleId="Internal" w:type="character"><w:rPr><w:vanish/></w:rPr></w:style>
+    <w:style w:styleId="Margin" w:type="character"><w:basedOn w:val="Internal"/></w:style>"""
+OLD_BOX = """<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>
+    </w:ffData></w:fldChar></w:r><w:r><w:instrText>FORMCHECKBOX</w:instrText></w:r>
+    <w:r><w:fldChar w:fldCharType="end"/></w:r>"""
+TEXT_BOX = f"<w:r><w:pict><v:textbox><w:txbxContent>{paragraph('Sale')}</w:txbxContent></v:textbox></w:pict></w:r>"
+PICTURE = '<w:r><w:drawing><wp:inline><wp:docPr descr="Size chart"/><a:blip/></wp:inline></w:drawing></w:r>'
+FRACTION = f"<m:oMath><m:f><m:num>{formula('L+W')}</m:num><m:den>{formula('2')}</m:den></m:f></m:oMath>"
+
+
+@pytest.mark.parametrize(
+    ("runs", "text", "note"),
+    [
+        (["$6", run("99", '<w:vertAlign w:val="superscript"/>')], "$6^99", None),
+        ([run("5", "<w:strike/>"), run("9", "<w:dstrike/>"), " 49"], "~~59~~ 49", None),
+        ([run("ü", '<w:rFonts w:ascii="Wingdings"/>'), " Pickup"], "✓ Pickup", None),
+        ([OLD_BOX, " Pickup"], "☒ Pickup", None),
+        (["Girth: ", FRACTION], "Girth: ((L+W)/2)", None),
+        ([f'<w:hyperlink r:id="hyperlink">{run("Terms")}</w:hyperlink>'], "[Terms](https://shop.example/terms)", None),
+        (["Free", '<w:r><w:footnoteReference w:id="1"/></w:r>'], "Free [Footnote: Not on islands.]", None),
+        (["Bell", TEXT_BOX], "Bell\n\nSale", None),
+        (["See", PICTURE], "See [Picture: Size chart]", notes.PICTURES),
+        (["Price 49", run(" cost 17", "<w:vanish/>")], "Price 49", notes.HIDDEN),
+        (["Price 49", run(" cost 17", '<w:rStyle w:val="Margin"/>')], "Price 49", notes.HIDDEN),
+        (["Price", run(" 49", '<w:rStyle w:val="Margin"/><w:vanish w:val="0"/>')], "Price 49", None),
+        (["<w:del><w:r><w:delText>59</w:delText></w:r></w:del>", f"<w:ins>{run('49')}</w:ins>"], "49", notes.DELETED),
+    ],
+    ids=lambda value: "" if isinstance(value, list) else None,
+)
+def test_a_paragraph_says_what_word_shows(runs, text, note):
+    footnotes = f'<w:footnote w:id="1">{paragraph("Not on islands.")}</w:footnote>'
+    found = read("a.docx", word_file(paragraph(*runs), styles=STYLES, footnotes=footnotes))
+    assert (found.texts, found.note) == ([text], note)
+
+
+def test_clauses_are_counted_across_the_text_between_them():
+    def clause(text, depth=0):
+        return paragraph(text, style=f'<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="1"/></w:numPr>')
+
+    levels = "".join(
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        for depth, (kind, text) in enumerate([("decimal", "§ %1"), ("lowerLetter", "%1(%2)")])
+    )
+    numbering = f"""<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>
+        <w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>"""
+    body = clause("Pay") + clause("Card", 1) + paragraph("Note") + clause("Cash", 1) + clause("Ship") + clause("Air", 1)
+    [text] = read("a.docx", word_file(body, numbering=numbering)).texts
+    assert text.split("\n\n") == ["§ 1 Pay", "1(a) Card", "Note", "1(b) Cash", "§ 2 Ship", "2(a) Air"]
+
+
+def test_the_headers_and_footers_that_are_shown_come_once_and_without_page_numbers():
+    section = """<w:sectPr><w:headerReference w:type="default" r:id="header1"/>
+        <w:headerReference w:type="first" r:id="header2"/>
+        <w:footerReference w:type="default" r:id="footer"/></w:sectPr>"""
+    parts = {
+        "header1": paragraph("Valid until May"),
+        "header2": paragraph("A draft that is switched off"),
+        "footer": paragraph("Hotline 0113") + paragraph("Page ", field("PAGE", "7")),
+        "comments": f"<w:comment>{paragraph('Too cheap?')}</w:comment>",
+    }
+    found = read("a.docx", word_file(paragraph("Returns", style=section) + section, **parts))
+    assert (found.texts, found.note) == (["Returns", "Valid until May\n\nHotline 0113"], notes.COMMENTS)
