@@ -6,6 +6,8 @@ knowledge:
     description: Opening hours, shipping, returns and repairs
     # Files, folders or patterns: PDF, DOCX, Markdown, text, HTML, CSV and XLSX.
     files: [sample-faq.csv]
+    # With a real model, remove the "# " before the next line too. It also finds other words and other languages.
+#     embedding_profile: embeddings
 
 agents:
   sample:
@@ -24,12 +26,16 @@ channels:
     kind: share
     agent: sample
 
-# To connect a real model, remove the "# " before the next six lines, and write `profile: main` above.
+# To connect a real model, remove the "# " before the next ten lines, and write `profile: main` above.
 # profiles:
 #   main:
 #     base_url: https://api.openai.com/v1
 #     protocol: responses
 #     model: gpt-6-luna
+#     api_key: ${OPENAI_API_KEY}
+#   embeddings:
+#     base_url: https://api.openai.com/v1
+#     model: text-embedding-3-small
 #     api_key: ${OPENAI_API_KEY}
 
 # Any OpenAI-compatible API will do, most without the line `protocol`. For one on this machine, such as Ollama at

@@ -20,6 +20,7 @@ CITE = (
     "Put a source's number after what you take from it, like this: [1]. "
     "Do not list the sources: they are added below your reply."
 )
+LANGUAGES = "\nThe documents are in {}. Search in their language, but answer in the person's."
 
 
 class Knowledge(Ability):
@@ -39,6 +40,7 @@ class Knowledge(Ability):
             freezer.use("knowledge", KnowledgeBase, name)
 
     async def offer(self, work: Work) -> Offer:
+        from engine.documents.languages import NAMES
         from engine.knowledge.first_search import FirstSearch  # Importing it loads the stemmers.
         from engine.knowledge.turn_passages import TurnPassages
 
@@ -52,6 +54,8 @@ class Knowledge(Ability):
         prompt = f"{PROMPT} {CITE}" if draft.cite_sources else PROMPT
         if about := [f"\n- {base.settings.description}" for base in bound if base.settings.description]:
             prompt += "\nThe documents cover:" + "".join(about)
+        if languages := await store.read(bases.languages, bound):
+            prompt += LANGUAGES.format(", ".join(NAMES[code] for code in languages))
         footer = partial(cited.footer, work.snapshot.notice("sources", work.session.language))
         offered = tools.KnowledgeTools(store, self._library, work, bound, cited)
         first_search = FirstSearch(work, offered, self._live) if draft.search_knowledge_first else None

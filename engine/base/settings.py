@@ -15,7 +15,7 @@ class EngineSettings(BaseModel):
     """Holds the SQLite database and its encryption key."""
     skills_dir: Path | None = None
     """A folder of platform skills, each a folder with a `SKILL.md`. Give every replica the same."""
-    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    embedding_model: str = "ibm-granite/granite-embedding-97m-multilingual-r2"
     """The ONNX model for knowledge bases with `local_embeddings`: a name at Hugging Face, or a folder."""
     hosted_chat: bool = True
     """Whether accounts can have chats of their own."""

@@ -4,6 +4,9 @@ from msgspec import Struct
 
 LARGEST_FILE = 50 * 2**20
 
+EMBEDDING_METHOD = 2
+"""Counts the ways in which `Embed` has made vectors. Those of different ways are never compared."""
+
 FORMATS = {
     ".pdf": "pdf",
     ".docx": "docx",
@@ -77,6 +80,14 @@ class ReadSitemap(Struct, tag=True):
     content: bytes
 
 
+class Index(Struct, tag=True):
+    """Make the terms of stored passages anew."""
+
+    base: int
+    title: str
+    passages: list[Passage]
+
+
 class Embed(Struct, tag=True):
     model: str
     texts: list[str]
@@ -98,11 +109,18 @@ class Progress(Struct, tag=True):
     done: float
 
 
+class Languages(Struct):
+    stemmers: list[str]
+    """Those that made the terms."""
+    passages: dict[str, int]
+    """How many are known to be in each language, by its code."""
+
+
 class Found(Struct, tag=True):
     title: str
     digest: str
     passages: int
-    languages: str
+    languages: Languages
     links: list[str]
     note: str | None
     tables: list[TypedTable]
@@ -110,6 +128,11 @@ class Found(Struct, tag=True):
 
 class Passages(Struct, tag=True):
     passages: list[Passage]
+
+
+class Indexed(Struct, tag=True):
+    terms: list[str]
+    languages: Languages
 
 
 class Sitemap(Struct, tag=True):
@@ -149,5 +172,5 @@ class Done(Struct, tag=True):
     pass
 
 
-Job = Read | ReadSitemap | Embed | Scale | Decode
-Answer = Progress | Found | Passages | Sitemap | Vectors | Pictures | Excerpt | Refused | Done
+Job = Read | ReadSitemap | Index | Embed | Scale | Decode
+Answer = Progress | Found | Passages | Indexed | Sitemap | Vectors | Pictures | Excerpt | Refused | Done

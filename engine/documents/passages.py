@@ -9,9 +9,10 @@ import msgspec
 
 from engine.base.ids import digest
 from engine.base.text import storable
-from engine.documents import jobs, terms
+from engine.documents import jobs
 from engine.documents.cutting import PASSAGE_BYTES
 from engine.documents.document import Document, unreadable
+from engine.documents.indexing import Indexer
 from engine.documents.jobs import Passage
 from engine.documents.tables import pipes, rows
 from engine.errors import TooLarge
@@ -46,16 +47,13 @@ def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
     title = _line(document.title or sheet_title) or job.title
     note = " ".join(dict.fromkeys(document.notes)) or None
     fingerprint = digest(msgspec.json.encode((title, passages, typed, note)))
-    usual = terms.language_of(" ".join(passage.text for passage in passages[:: len(passages) // 50 + 1]))
-    languages = [terms.language_of(f"{passage.heading} {passage.text}", usual) for passage in passages]
-    all_languages = "".join(set("".join(languages)))
-    send(jobs.Found(title, fingerprint, len(passages), all_languages, document.links, note, typed))
+    indexer = Indexer(job.base, title, passages)
+    send(jobs.Found(title, fingerprint, len(passages), indexer.languages, document.links, note, typed))
     if fingerprint != job.known_digest:
         for start in range(0, len(passages), BATCH):
             batch = passages[start : start + BATCH]
-            for passage, language in zip(batch, languages[start : start + BATCH], strict=True):
-                heading = "" if job.format == "pdf" else passage.heading  # A page's number says nothing.
-                passage.terms = terms.index(job.base, language, f"{title}\n{heading}\n{passage.text}")
+            for position, passage in enumerate(batch, start):
+                passage.terms = indexer.terms(position)
             send(jobs.Passages(batch))
 
 

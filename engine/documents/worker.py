@@ -67,6 +67,10 @@ def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:
             from engine.documents.sitemaps import read_sitemap
 
             send(read_sitemap(job.content))
+        case jobs.Index():
+            from engine.documents.indexing import index
+
+            send(index(job))
         case jobs.Embed():
             from engine.documents.local_model import embed
 

@@ -1,9 +1,10 @@
-"""What goes on in the background: refreshing web sources, embedding what lacks vectors, and sweeping."""
+"""What goes on in the background: refreshing web sources, embedding and indexing what needs it, and sweeping."""
 
 import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from sqlalchemy import Connection
@@ -14,7 +15,7 @@ from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Conflict, NotFound, Unavailable
 from engine.guard import Guard
-from engine.knowledge import bases, leases, sources, versions
+from engine.knowledge import bases, leases, reindex, sources, versions
 from engine.knowledge.bulk import Bulk
 from engine.knowledge.file_import import File
 from engine.knowledge.sources import Outcome, Run
@@ -58,6 +59,7 @@ class BackgroundJobs:
             await self._store.write(versions.abandon_stale, at_once=True)
             await self._store.write(sources.release_all)
         self._tasks.every(0, self._look)
+        self._tasks.start(self._index_anew())
         self.wake()
 
     async def close(self) -> None:
@@ -112,6 +114,15 @@ class BackgroundJobs:
                 log.exception("The refresh of %s in %s broke", run.name, run.base.name)
                 outcome = Outcome("The refresh broke off. The server's log has the cause.")
             await self._store.write(sources.finish, run, outcome)
+
+    async def _index_anew(self) -> None:
+        work = partial(reindex.index_anew, self._bulk, self._readers)
+        while True:
+            with suppress(Unavailable):
+                if await self._store.read(reindex.waiting):
+                    await self._store.exclusively("index anew", work, waiting=lambda: None)
+                return
+            await asyncio.sleep(LOOK_EVERY_SECONDS)
 
     async def _embed(self) -> None:
         with suppress(NotFound, Unavailable):

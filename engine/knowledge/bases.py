@@ -1,17 +1,23 @@
 """A knowledge base and its settings. Each function is one transaction."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self
 
 from msgspec import Struct
 from pydantic import Field, model_validator
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from engine.base.config import Name
 from engine.errors import Conflict, Invalid, NotFound
 from engine.models import Profile
-from engine.store import Resource, Vault, resources
+from engine.store import Query, Resource, Vault, resources
 from engine.store.tables.knowledge import IS_LIVE, bases, documents, sources
+
+LEAST_SHARE = 0.02
+"""Of a base's passages, for a language to count as one of its own."""
+
+_LANGUAGES = Query(select(bases.c.languages).where(bases.c.id == bindparam("base")))
 
 
 class KnowledgeBase(Resource):
@@ -60,12 +66,16 @@ class Size(Struct):
     without_vectors: int
     """Documents that wait to be embedded. Until then they are found by keyword."""
     embedding_problem: str | None
+    languages: list[str]
+    """The ISO 639-1 codes of the languages that its documents are in."""
+    outdated: int
+    """Uploads that an earlier release read less well. Upload them again."""
 
 
 def put(conn: Connection, vault: Vault, name: str, settings: KnowledgeBase) -> Base:
     resources.put(conn, vault, name, settings)
     if not conn.execute(update(bases).where(bases.c.name == name).values(embedding_problem=None)).rowcount:
-        conn.execute(insert(bases).values(name=name, revision=0, passages=0, languages=""))
+        conn.execute(insert(bases).values(name=name, revision=0, passages=0, languages={}))
     base = get(conn, name)
     # An embedding that has failed is tried again at once.
     conn.execute(update(documents).where(documents.c.base_id == base.id, IS_LIVE).values(lease_until=0))
@@ -114,7 +124,19 @@ def size(conn: Connection, base: Base, space: str | None) -> Size:
     counts = dict(conn.execute(by_space.group_by(documents.c.space)).all())
     total = sum(counts.values())
     waiting = total - counts.get(space, 0) if space else 0
-    return Size(total, row.passages if row else 0, waiting, row.embedding_problem if row and space else None)
+    uploads = (documents.c.base_id == base.id) & (documents.c.source == "")
+    outdated = conn.execute(select(func.count()).where(uploads, IS_LIVE, documents.c.outdated)).scalar_one()
+    problem = row.embedding_problem if row and space else None
+    return Size(total, row.passages if row else 0, waiting, problem, languages(conn, [base]), outdated)
+
+
+def languages(conn: Connection, among: Sequence[Base]) -> list[str]:
+    """The codes of the languages that the bases' documents are in, in alphabetical order."""
+    found: set[str] = set()
+    for base in among:
+        for [counts] in _LANGUAGES(conn, {"base": base.id}):
+            found |= {code for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())}
+    return sorted(found)
 
 
 def note_embedding_problem(conn: Connection, base: Base, problem: str | None) -> None:

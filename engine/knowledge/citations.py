@@ -103,10 +103,9 @@ class Citations:
         from engine.documents import terms
         from engine.documents.languages import SMALL_TALK
 
-        languages = terms.language_of(reply)
         asked = {word for query in self._queries for word in terms.words(query)}
         # "I found nothing on X" repeats the query.
-        said = set(terms.telling_words(reply[:5000], languages)) - asked - SMALL_TALK
+        said = set(terms.telling_words(reply[:5000])) - asked - SMALL_TALK
         shared: dict[int, set[str]] = {}
         for each in self._of_this_turn[-20:]:
             in_common = said & _words(self.passages[each].text)
@@ -119,7 +118,7 @@ class Citations:
                 if len(explained) < 2:
                     break
                 # A short passage may not have so many words. It counts if the reply has all that it adds to the query.
-                if set(terms.telling_words(self.by_number[best].text, languages)) - asked - SMALL_TALK - explained:
+                if set(terms.telling_words(self.by_number[best].text)) - asked - SMALL_TALK - explained:
                     break
             used.append(best)
             shared = {number: words - explained for number, words in shared.items()}

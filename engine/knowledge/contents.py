@@ -28,6 +28,8 @@ class Document(Struct):
     """What could not be read."""
     digest: str
     updated_at: float
+    outdated: bool
+    """An earlier release read it less well. Upload it again; a web source's page is fetched anew by itself."""
 
 
 class Import(Struct):
@@ -84,12 +86,13 @@ def get(conn: Connection, base: Base, source: str, name: str) -> Document:
     raise NotFound("not_found", f"The knowledge base {base.name!r} has no document named {name!r}.")
 
 
-def listed(conn: Connection, base: Base, containing: str, offset: int, limit: int) -> list[Document]:
+def listed(conn: Connection, base: Base, containing: str, offset: int, limit: int, *, outdated: bool) -> list[Document]:
     """Uploads first, then each web source's pages, by name."""
     matches = documents.c.name.icontains(containing, autoescape=True) | documents.c.title.icontains(
         containing, autoescape=True
     )
     query = _DOCUMENTS.where(documents.c.base_id == base.id, matches).order_by(documents.c.source, documents.c.name)
+    query = query.where(documents.c.outdated) if outdated else query
     return [Document(*row) for row in conn.execute(query.offset(offset).limit(limit))]
 
 

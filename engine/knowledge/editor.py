@@ -45,11 +45,11 @@ class KnowledgeEditor:
         self._library.jobs.wake()
 
     async def documents(
-        self, name: str, containing: str, offset: int, limit: int
+        self, name: str, containing: str, offset: int, limit: int, *, outdated: bool
     ) -> tuple[list[Document], list[Import]]:
         """A page of the base's documents, and the imports that are running."""
         base = await self.base(name)
-        listed = await self._store.read(contents.listed, base, containing, offset, limit)
+        listed = await self._store.read(contents.listed, base, containing, offset, limit, outdated=outdated)
         return listed, await self._store.read(contents.imports, base)
 
     async def remove_document(self, name: str, filename: str) -> None:

@@ -47,7 +47,7 @@ async def take_in(
     """Unless this returns, the earlier version stays. `fence` may refuse the swap, by raising."""
     store = bulk.store
     old = await store.read(contents.find, base, file.source, file.name)
-    known = old.digest if old and old.link == file.link else None
+    known = old.digest if old and old.link == file.link and not old.outdated else None
     url = file.link if file.source else None
     job = jobs.Read(file.format, file.content, file.title, base.id, url, file.charset, known)
     version = await store.write(versions.begin, base, file.source, file.name, file.link, len(file.content))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from engine.base.ids import new_id
 from engine.base.text import tokens
 from engine.documents import terms
-from engine.documents.languages import LANGUAGES, SMALL_TALK
+from engine.documents.languages import SMALL_TALK
 from engine.knowledge.contents import Hit
 from engine.knowledge.tools import LONGEST_QUERY, KnowledgeTools, fitting, passage
 from engine.live import Live
@@ -112,4 +112,4 @@ def _asks(message: Entry) -> bool:
 
 def _subject(query: str) -> set[str]:
     """The words that say what the query is about."""
-    return set(terms.telling_words(query, "".join(LANGUAGES))) - SMALL_TALK
+    return set(terms.telling_words(query)) - SMALL_TALK

@@ -1,8 +1,10 @@
 """BM25 over the database's full-text index. See `engine.documents.terms` for what a term is."""
 
 import math
+import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,7 +13,8 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, text
 
-from engine.documents import terms
+from engine.documents import spelling, terms
+from engine.documents.terms import Stemmers
 
 Ids = NDArray[np.int64]
 Scores = NDArray[np.float64]
@@ -20,13 +23,20 @@ Postings = tuple[Ids, Scores]
 
 MOST_WORDS = 64
 MOST_COMPOUNDS = 4
+MOST_SENTENCES = 8
 OF_A_PART = 0.5
-"""The weight of half a compound, and of a single Chinese character, beside that of a word."""
+"""The weight of a part of a word, of a single Chinese character and of two words as one, beside that of a word."""
+OF_A_NUMBER = 1.5
+"""The weight of a part number's pieces as one word. It must outweigh the same pieces standing apart."""
 LARGEST_WITH_FUNCTION_WORDS = 10_000
 """Words such as "how" refine the order, but in a base of more passages their lists take too long to read."""
-WORTH_KEEPING = 200
-MOST_KEPT = 1_000_000
-"""The most passage ids that are cached for common words. Each takes 16 bytes."""
+MOST_KEPT_BYTES = 16 * 2**20
+"""For the postings of the words that were asked for last."""
+LEADERS = 5
+"""For each sentence, since the best may not be live."""
+
+_SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+(?![\da-z])|(?<=[?。！？\n])")
+_CAPITALS = re.compile(r"(?<=\w )(?!I\b)[A-Z]+\b(?!['’])")
 
 _LISTS = {
     "sqlite": text(
@@ -42,75 +52,125 @@ _USE_THE_INDEX = text("SELECT set_config('enable_seqscan', 'off', true), set_con
 
 
 class Key(NamedTuple):
-    """Names the postings of one stem, as long as its base stays the same."""
+    """Names the postings of one word, as long as its base stays the same."""
 
     base: int
     revision: int
-    language: str
-    stem: str
+    stemmers: Stemmers
+    word: str
+
+
+class Ranking(NamedTuple):
+    ids: Ids
+    """Every passage that holds a telling word of the query. Some may not be live."""
+    scores: Scores
+    leaders: list[list[int]]
+    """The few best passages for each sentence on its own. The sentence that is matched best comes first."""
 
 
 class Keywords:
     def __init__(self) -> None:
-        self._kept: LRUCache[Key, Postings] = LRUCache(MOST_KEPT, getsizeof=lambda postings: len(postings[0]))
+        self._kept: LRUCache[Key, Postings] = LRUCache(MOST_KEPT_BYTES, getsizeof=_bytes)
         self._keeping = threading.Lock()
 
-    def rank(self, conn: Connection, bases: Sequence[Row[Any]], query: str) -> Postings:
-        """Every passage that holds a telling word of the query, with its score. Some may not be live."""
-        if conn.dialect.name == "postgresql":
-            conn.execute(_USE_THE_INDEX)
-        languages = "".join(sorted({letter for base in bases for letter in base.languages}))
+    def rank(self, conn: Connection, bases: Sequence[Row[Any]], query: str) -> Ranking:
         total = sum(base.passages for base in bases)
-        telling = terms.telling_words(query, languages)
-        words = sorted(telling, key=terms.is_single_character)[:MOST_WORDS]
-        weights = {word: OF_A_PART if terms.is_single_character(word) else 1.0 for word in words}
-        found = self._postings(conn, bases, languages, words)
-        if terms.GERMAN in languages:
-            found = self._halves(conn, bases, words) | found
-        ids, scores = _summed(
-            _scored(postings, weights.get(word, OF_A_PART), total) for word, postings in found.items()
-        )
+        stemmers = {code for base in bases for code in base.stemmers}
+        look_up = partial(self._postings, conn, bases)
+        idle = _idle_words(query, stemmers)
+        sentences = [_weighted_words(sentence, idle) for sentence in _SENTENCE_END.split(query)]
+        weights = {word: weight for words in sentences for word, weight in words.items()}
+        written = dict.fromkeys(spelling.written(query))
+        telling = sorted((word for word in weights if word in written), key=terms.is_single_character)[:MOST_WORDS]
+        respelled = sorted((word for word in weights if word not in written), key=str.isalpha)[:MOST_WORDS]
+        found = look_up([*telling, *respelled])
+        if terms.GERMAN in stemmers:
+            found = _halves(partial(look_up, only=terms.GERMAN), telling) | found
+        scored = {word: _scored(each, weights.get(word, OF_A_PART), total) for word, each in found.items()}
+        ids, scores = _summed(scored.values())
         if len(ids) > 1 and total <= LARGEST_WITH_FUNCTION_WORDS:
-            function_words = [word for word in dict.fromkeys(terms.words(query)) if word not in telling][:MOST_WORDS]
-            for postings in self._postings(conn, bases, languages, function_words).values():
-                with_word, more = _scored(postings, 1.0, total)
-                _, here, there = np.intersect1d(ids, with_word, assume_unique=True, return_indices=True)
-                scores[here] += more[there]
-        return ids, scores
-
-    def _halves(self, conn: Connection, bases: Sequence[Row[Any]], words: Sequence[str]) -> dict[str, Postings]:
-        """The parts of those words that seem to be German compounds."""
-        compounds = [cuts for word in words if word.isalpha() and (cuts := _cuts(word))][:MOST_COMPOUNDS]
-        halves = self._postings(conn, bases, terms.GERMAN, {half for cuts in compounds for cut in cuts for half in cut})
-        return {half: halves[half] for cuts in compounds for half in _likeliest(cuts, halves)}
+            for postings in look_up([word for word in written if word not in weights][:MOST_WORDS]).values():
+                _add(scores, ids, _scored(postings, 1.0, total))
+        by_sentence = [[scored[word] for word in words if word in scored] for words in sentences]
+        return Ranking(ids, scores, _leaders((ids, scores), by_sentence))
 
     def _postings(
-        self, conn: Connection, bases: Sequence[Row[Any]], languages: str, words: Iterable[str]
+        self, conn: Connection, bases: Sequence[Row[Any]], words: Iterable[str], only: str | None = None
     ) -> dict[str, Postings]:
-        keys = {
-            word: [Key(base.id, base.revision, *stem) for base in bases for stem in terms.stems(word, languages)]
-            for word in words
-        }
-        wanted = {key for some in keys.values() for key in some}
+        """By each base's own stemmers, or by `only` this one."""
+        states = [(base.id, base.revision, (only,) if only else tuple(base.stemmers)) for base in bases]
+        keys = {word: [Key(*state, word) for state in states] for word in words}
+        wanted = [key for some in keys.values() for key in some]
         with self._keeping:
             lists = {key: self._kept[key] for key in wanted if key in self._kept}
-        missing = list(wanted - lists.keys())
-        fresh = dict(zip(missing, _look_up(conn, missing), strict=True))
-        with self._keeping:
-            self._kept.update({key: each for key, each in fresh.items() if WORTH_KEEPING <= len(each[0]) <= MOST_KEPT})
-        lists |= fresh
-        return {word: _joined([lists[key] for key in some], once=True) for word, some in keys.items()}
+        if missing := [key for key in wanted if key not in lists]:
+            fresh = dict(zip(missing, _look_up(conn, missing), strict=True))
+            with self._keeping:
+                self._kept.update({key: each for key, each in fresh.items() if _bytes(each) <= MOST_KEPT_BYTES})
+            lists |= fresh
+        return {word: _joined([lists[key] for key in some]) for word, some in keys.items()}
+
+
+def _idle_words(query: str, stemmers: Iterable[str]) -> frozenset[str]:
+    """The query's function words. Capitals within a sentence, as in "size S" and "the US", make a word none."""
+    stressed = () if query.isupper() else map(str.lower, _CAPITALS.findall(query))
+    return terms.function_words(set(terms.words(query)), stemmers).difference(stressed)
+
+
+def _weighted_words(sentence: str, idle: frozenset[str]) -> dict[str, float]:
+    """The telling words, and the other ways of writing them."""
+
+    def tells(word: str) -> bool:
+        return spelling.plain(word.lower()) not in idle
+
+    written = spelling.written(sentence)
+    weights = {piece: OF_A_PART for word in written for piece in spelling.pieces(word) if len(piece) > 1}
+    weights |= {word: OF_A_PART if word.isalpha() else OF_A_NUMBER for word in spelling.joined(sentence, tells)}
+    weights |= {word: OF_A_PART if terms.is_single_character(word) else 1.0 for word in written}
+    return {word: weight for word, weight in weights.items() if tells(word)}
+
+
+def _leaders(whole: Postings, sentences: Sequence[Sequence[Postings]]) -> list[list[int]]:
+    """Among passages that match a sentence equally well, the whole query decides."""
+    ids, scores = whole
+    matched = [lists for lists in sentences if any(len(each[0]) for each in lists)][-MOST_SENTENCES:]
+    leaders = []
+    for lists in matched:
+        own = scores / 1000
+        for postings in lists if len(matched) > 1 else ():
+            _add(own, ids, postings)
+        best = best_of(own, LEADERS)
+        leaders.append((own[best[0]], ids[best].tolist()))
+    return [best for _, best in sorted(leaders, reverse=True)]
+
+
+def best_of(scores: Scores, count: int) -> Ids:
+    """The places of the highest scores, in their order."""
+    least = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    places = np.flatnonzero(scores >= least)
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
 
 
 def _look_up(conn: Connection, keys: Sequence[Key]) -> Iterable[Postings]:
-    if not keys:
-        return
-    levels = range(len(terms.WEIGHTS))
-    wanted = [terms.term(key.base, key.language, level, key.stem) for key in keys for level in levels]
+    if conn.dialect.name == "postgresql":
+        conn.execute(_USE_THE_INDEX)
+    stems = [terms.stems(key.word, key.stemmers) for key in keys]
+    wanted = [
+        terms.term(key.base, stemmer, level, stem)
+        for key, some in zip(keys, stems, strict=True)
+        for stemmer, stem in some
+        for level in range(len(terms.WEIGHTS))
+    ]
     lists = iter(conn.scalars(_LISTS[conn.dialect.name], {"terms": msgspec.json.encode(wanted).decode()}).all())
-    for _ in keys:
-        by_level = [(np.fromstring(ids, np.int64, sep=","), weight) for weight in terms.WEIGHTS if (ids := next(lists))]
-        yield _joined([(ids, np.full(len(ids), weight)) for ids, weight in by_level])
+    for some in stems:
+        weights = terms.WEIGHTS * len(some)
+        by_level = [(np.fromstring(ids, np.int64, sep=","), weight) for weight in weights if (ids := next(lists))]
+        yield _joined([(ids, np.full(len(ids), weight)) for ids, weight in by_level], once=len(some) > 1)
+
+
+def _bytes(postings: Postings) -> int:
+    """With the key and the arrays' own size, so that words that nothing holds count too."""
+    return 600 + postings[0].nbytes + postings[1].nbytes
 
 
 def _joined(lists: Sequence[Postings], *, once: bool = False) -> Postings:
@@ -129,13 +189,27 @@ def _joined(lists: Sequence[Postings], *, once: bool = False) -> Postings:
 def _scored(postings: Postings, weight: float, total: int) -> Postings:
     ids, weights = postings
     rarity = math.log(1 + (max(total - len(ids), 0) + 0.5) / (len(ids) + 0.5))
-    return ids, weights * weight * rarity
+    return ids, weights * (weight * rarity)
+
+
+def _add(scores: Scores, ids: Ids, postings: Postings) -> None:
+    """Raise the scores of those of the sorted `ids` that the postings hold."""
+    places = np.searchsorted(ids[:-1], postings[0])
+    held = ids[places] == postings[0]
+    scores[places[held]] += postings[1][held]
 
 
 def _summed(lists: Iterable[Postings]) -> Postings:
     ids, scores = _joined(list(lists))
     unique, places = np.unique(ids, return_inverse=True)
     return unique, np.bincount(places, scores).astype(np.float64)
+
+
+def _halves(look_up: Callable[[Iterable[str]], dict[str, Postings]], words: Sequence[str]) -> dict[str, Postings]:
+    """The parts of those words that seem to be German compounds."""
+    compounds = [cuts for word in words if word.isalpha() and (cuts := _cuts(word))][:MOST_COMPOUNDS]
+    halves = look_up({half for cuts in compounds for cut in cuts for half in cut})
+    return {half: halves[half] for cuts in compounds for half in _likeliest(cuts, halves)}
 
 
 def _cuts(word: str) -> list[tuple[str, str]]:

@@ -81,7 +81,7 @@ class Library(Service):
     def space(self, base: Base) -> str | None:
         """Names the base's embedding model. Vectors of different spaces are never compared."""
         if base.settings.local_embeddings:
-            return digest(self._local_model)[:12]
+            return digest(f"{self._local_model} {jobs.EMBEDDING_METHOD}")[:12]
         if profile := base.profile:
             return digest(f"{profile.base_url} {profile.model} {sorted(profile.parameters.items())}")[:12]
         return base.settings.embedding_profile and "missing"

@@ -3,17 +3,17 @@
 import asyncio
 import logging
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from engine.base.redaction import redact
 from engine.knowledge import vectors
 from engine.knowledge.bases import Base
 from engine.knowledge.contents import HITS, Hit, hit
 from engine.knowledge.embedder import Embedder
-from engine.knowledge.keywords import Ids, Keywords, Postings, Scores
+from engine.knowledge.keywords import Ids, Keywords, Postings, Ranking, Scores, best_of
 from engine.knowledge.vectors import Floats, Signs
 from engine.models import ModelError
 from engine.store import Store
@@ -22,7 +22,7 @@ from engine.usage import Progress
 
 log = logging.getLogger(__name__)
 
-OF_MEANING = 0.6
+OF_MEANING = 0.5
 """The share of meaning in the score of a passage that can be found both by meaning and by keyword."""
 CANDIDATES = 100
 
@@ -78,21 +78,17 @@ class Searcher:
 
     def _find(self, conn: Connection, bases: list[Base], query: str, near: list[Near], limit: int) -> list[Hit]:
         rows = conn.execute(_BASES, {"ids": [base.id for base in bases]}).all()
-        ids, scores = self._keywords.rank(conn, rows, query)
-        ranking, similar = (ids, scores), set[int]()
+        by_keyword = self._keywords.rank(conn, rows, query)
+        ranking, similar = (by_keyword.ids, by_keyword.scores), set[int]()
         if near:
-            by_meaning, similar = self._compare(conn, near, ids[np.argsort(-scores, kind="stable")[:CANDIDATES]])
-            ranking = _fused(ranking, by_meaning, similar) if by_meaning else ranking
+            by_meaning, similar = self._compare(conn, near, by_keyword.ids[best_of(by_keyword.scores, CANDIDATES)])
+            ranking = _fused(by_keyword, by_meaning, similar) if by_meaning else ranking
         names = {base.id: base.name for base in bases}
-        hits: dict[tuple[str, str], Hit] = {}
-        for some in _best_first(ranking, limit * 3):
-            found = {row.id: row for row in conn.execute(_BY_ID, {"ids": some})}
-            for row in (found[each] for each in some if each in found):
-                ways = tuple(way for way, holds in (("keyword", ids), ("meaning", similar)) if row.id in holds)
-                hits.setdefault((row.heading, row.text), hit(row, names[row.base_id], ways))
-                if len(hits) == limit:
-                    return list(hits.values())
-        return list(hits.values())
+        ways = (("keyword", by_keyword.ids), ("meaning", similar))
+        return [
+            hit(row, names[row.base_id], tuple(way for way, holds in ways if row.id in holds))
+            for row in _chosen(conn, ranking, by_keyword.leaders[: limit // 2], limit)
+        ]
 
     def _compare(self, conn: Connection, near: list[Near], by_keyword: Ids) -> tuple[dict[int, float], set[int]]:
         """Each candidate's score by meaning, and the passages that are similar enough to be found that way."""
@@ -107,6 +103,28 @@ class Searcher:
         return scores, similar
 
 
+def _chosen(conn: Connection, ranking: Postings, leaders: list[list[int]], limit: int) -> list[Row[Any]]:
+    """The best live passages, each text once.
+
+    Each sentence's best match by keyword is among them, so that neither a wordy sentence nor what is merely similar
+    can drown a name or a part number.
+    """
+    best: dict[tuple[str, str], Row[Any]] = {}
+    found: dict[int, Row[Any]] = {}
+    unread = [each for some in leaders for each in some]
+    for some in _best_first(ranking, limit * 3):
+        found |= {row.id: row for row in conn.execute(_BY_ID, {"ids": some + unread})}
+        unread = []
+        for row in (found[each] for each in some if each in found):
+            best.setdefault((row.heading, row.text), row)
+        if len(best) >= limit:
+            break
+    leading = [found[live[0]] for some in leaders if (live := [each for each in some if each in found])]
+    promised = {(row.heading, row.text): row for row in leading}
+    others = [text for text in best if text not in promised][: limit - len(promised)]
+    return [row for text, row in (best | promised).items() if text in promised or text in others]
+
+
 def _spread(cosines: dict[int, float]) -> dict[int, float]:
     """Scale the cosines from 0 to 1, since each model has a range of its own."""
     ordered = sorted(cosines.values(), reverse=True)[:CANDIDATES] or [0]
@@ -114,10 +132,10 @@ def _spread(cosines: dict[int, float]) -> dict[int, float]:
     return {each: max(cosine - low, 0) / (high - low or 1) for each, cosine in cosines.items()}
 
 
-def _fused(by_keyword: Postings, by_meaning: dict[int, float], similar: set[int]) -> Postings:
+def _fused(by_keyword: Ranking, by_meaning: dict[int, float], similar: set[int]) -> Postings:
     """A passage that has no vector yet stands on its keywords alone."""
-    ids, scores = by_keyword
-    best = np.argsort(-scores, kind="stable")[: CANDIDATES * 10]
+    ids, scores = by_keyword.ids, by_keyword.scores
+    best = best_of(scores, CANDIDATES * 10)
     shares = dict(zip(ids[best].tolist(), (scores[best] / scores.max(initial=1e-9)).tolist(), strict=True))
     compared = set(ids[best[:CANDIDATES]].tolist())
     fused = {}

@@ -1,5 +1,7 @@
 """Writing a document: its passages go in a few at a time, unseen, and one transaction makes them live."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
@@ -45,14 +47,15 @@ def add(conn: Connection, version: int, progress: float, first: int = 0, batch: 
 
 def swap(conn: Connection, base: Base, version: int, found: Found) -> None:
     """Of two imports of one name, the one that began later stays."""
-    languages = "".join(sorted({*bases.lock(conn, base).languages, *found.languages}))
-    new = _change_import(conn, version, title=found.title, digest=found.digest, note=found.note)
+    bases.lock(conn, base)
+    languages = found.languages.passages
+    new = _change_import(conn, version, title=found.title, digest=found.digest, note=found.note, languages=languages)
     same = named(base, new.source, new.name)
     if conn.scalar(select(documents.c.id).where(same, IS_LIVE, documents.c.id > version)):
         return abandon(conn, version)
     drop(conn, base, same)
     _change_import(conn, version, state="live", passages=found.passages, progress=1, lease_until=0, updated_at=NOW)
-    return _count(conn, base, found.passages, languages=languages)
+    return count(conn, base.id, found.passages, languages, found.languages.stemmers)
 
 
 def abandon(conn: Connection, version: int) -> None:
@@ -68,9 +71,27 @@ def drop(conn: Connection, base: Base, which: ColumnElement[bool]) -> int:
     """Take live documents out of the base, and give their number."""
     bases.lock(conn, base)
     statement = update(documents).where(documents.c.base_id == base.id, IS_LIVE, which).values(state="dropped")
-    if sizes := conn.scalars(statement.returning(documents.c.passages)).all():
-        _count(conn, base, -sum(sizes))
-    return len(sizes)
+    if dropped := conn.execute(statement.returning(documents.c.passages, documents.c.languages)).all():
+        languages: Counter[str] = Counter()
+        for document in dropped:
+            languages.subtract(document.languages or {})
+        count(conn, base.id, -sum(document.passages for document in dropped), languages)
+    return len(dropped)
+
+
+def count(
+    conn: Connection, base_id: int, more: int = 0, languages: Mapping[str, int] = {}, stemmers: Iterable[str] = ()
+) -> None:
+    """Note a change of what a search can find: by how many passages the base has grown, and in which languages."""
+    table = tables.bases
+    if row := conn.execute(select(table).where(table.c.id == base_id).with_for_update()).first():
+        counted = {
+            "revision": row.revision + 1,
+            "passages": row.passages + more,
+            "languages": dict(Counter(row.languages) + Counter(languages)),
+            "stemmers": sorted({*row.stemmers, *stemmers}),
+        }
+        conn.execute(update(table).where(table.c.id == base_id).values(counted))
 
 
 def any_not_live(conn: Connection) -> bool:
@@ -96,9 +117,3 @@ def _change_import(conn: Connection, version: int, **values: Any) -> Any:
     if row := conn.execute(statement.returning(documents.c.source, documents.c.name)).first():
         return row
     raise Conflict("import_abandoned", "The import was interrupted, and has been given up. Try again.")
-
-
-def _count(conn: Connection, base: Base, more: int, **values: Any) -> None:
-    table = tables.bases
-    counted = {"passages": table.c.passages + more, "revision": table.c.revision + 1}
-    conn.execute(update(table).where(table.c.id == base.id).values(**counted, **values))

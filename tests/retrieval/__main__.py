@@ -42,18 +42,19 @@ async def measure(options, postgres):
     with Path(__file__).with_name("questions.tsv").open(encoding="utf-8") as file:
         questions = list(csv.DictReader(file, delimiter="\t"))
     settings = {"database_url": await postgres.new_database(), "encryption_key": ENCRYPTION_KEY} if postgres else {}
+    if options.model:
+        settings["embedding_model"] = options.model
     with tempfile.TemporaryDirectory() as data:
         async with Faq(options.folder) as faq, Process(None, data_dir=data, **settings).running() as site:
             for language in dict.fromkeys(question["language"] for question in questions):
-                hybrid = options.hybrid and language == "en"  # The default model knows only English.
                 base = f"/api/knowledge/{language}"
-                ok(await site.admin.put(base, json={"local_embeddings": hybrid}))
+                ok(await site.admin.put(base, json={"local_embeddings": options.hybrid}))
                 source = {"url": f"{faq.url}/sitemap-{language}.xml", "pause_seconds": 0}
                 ok(await site.admin.put(f"{base}/sources/faq", json=source))
                 source, size = await settled(site, language, seconds=600), ok(await site.admin.get(base))
                 assert not (source["error"] or source["problems"] or size["without_vectors"]), (source, size)
                 asked = [question for question in questions if question["language"] == language]
-                for mode in ["keyword", "hybrid"][: 1 + hybrid]:
+                for mode in ["keyword", "hybrid"][: 1 + options.hybrid]:
                     ranks = [await rank(site, question, mode) for question in asked]
                     print(
                         f"{language}, {size['passages']} passages, {len(asked)} questions, {mode}: recall at 5 "
@@ -65,6 +66,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.retrieval", description=__doc__)
     parser.add_argument("folder", type=Path, help="usr/share/doc/debian/FAQ of the unpacked packages")
     parser.add_argument("--hybrid", action="store_true", help="also with the local model, which is downloaded")
+    parser.add_argument("--model", help="another local model, as for the setting `embedding_model`")
     parser.add_argument("--postgres", action="store_true", help="on PostgreSQL instead of SQLite")
     options = parser.parse_args()
     with ExitStack() as stack:

@@ -3,7 +3,20 @@
 Processes cache the ids of bases, passages and vectors, so no id is ever used twice.
 """
 
-from sqlalchemy import BigInteger, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    false,
+    text,
+)
 
 from engine.store.tables import Json, Serial, metadata
 
@@ -17,8 +30,9 @@ bases = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("revision", BigInteger, nullable=False),  # Counts the changes of what a search can find.
     Column("passages", BigInteger, nullable=False),
-    Column("languages", Text, nullable=False),
+    Column("languages", Json(), nullable=False),  # How many live passages are known to be in each language.
     Column("embedding_problem", Text),
+    Column("stemmers", Json(), nullable=False, server_default="[]"),  # All that have ever made terms for it.
     sqlite_autoincrement=True,
 )
 
@@ -42,6 +56,8 @@ documents = Table(
     Column("space", Text, nullable=False),  # The embedding model for which it has all its vectors.
     Column("lease_until", Double, nullable=False),  # Held for the import, then for embedding.
     Column("updated_at", Double, nullable=False),
+    Column("languages", Json()),  # As those of its base. Null while its terms are those of an earlier release.
+    Column("outdated", Boolean, nullable=False, server_default=false()),  # An earlier release read it less well.
     Index(None, "base_id", "source", "name", unique=True, sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
     Index(None, "base_id", "space", sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
     Index(None, "base_id", sqlite_where=IS_NOT_LIVE, postgresql_where=IS_NOT_LIVE),

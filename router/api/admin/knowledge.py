@@ -53,6 +53,8 @@ class NewAnswer(Answer):
 class Listing(Config):
     q: str = Field("", max_length=200)
     """A part of the name or title."""
+    outdated: bool = False
+    """Only those that an earlier release read less well."""
     offset: int = Field(0, ge=0, le=10**9)
     limit: int = Field(100, ge=1, le=1000)
 
@@ -130,7 +132,8 @@ async def delete_knowledge_base(call: Call, name: str) -> None:
 @endpoints.get("/api/knowledge/{name}/documents", Access.READ)
 async def list_documents(call: Call, name: str, query: Listing) -> Documents:
     """The documents, and the progress of running imports."""
-    return Documents(*await call.engine.knowledge_editor.documents(name, query.q, query.offset, query.limit))
+    editor = call.engine.knowledge_editor
+    return Documents(*await editor.documents(name, query.q, query.offset, query.limit, outdated=query.outdated))
 
 
 @endpoints.put("/api/knowledge/{name}/documents/{filename}", Access.EDIT, largest_body=LARGEST_FILE)

@@ -33,7 +33,7 @@ class Language:
         syllables = [a + b for a in "bdfgklmnprstvz" for b in "aiou"]
         self.words = ["".join(self.random.choices(syllables, k=self.random.randint(2, 4))) for _ in range(60_000)]
         self.weights = list(itertools.accumulate(1 / rank for rank in range(30, 60_030)))
-        self.function_words = sorted(FUNCTION_WORDS["e"])
+        self.function_words = sorted(FUNCTION_WORDS["en"])
 
     def text(self, telling):
         words = self.random.choices(self.words, cum_weights=self.weights, k=telling)

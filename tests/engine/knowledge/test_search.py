@@ -2,11 +2,10 @@ import asyncio
 from importlib.util import find_spec
 
 import pytest
-from aiohttp import web
 
 from tests.knowledge import search, texts, upload
 from tests.site import ok, refused, until
-from tests.standins.base import StandIn
+from tests.standins.embeddings import Embeds
 from tests.standins.model import USAGE
 
 PASSAGES = {
@@ -49,8 +48,8 @@ async def test_questions_find_their_passage_in_each_language(site):
 
 @pytest.mark.both_stores
 async def test_a_rare_word_outweighs_a_common_one_and_other_bases_stay_out(site):
-    rows = "".join(f"Item {number},bicycle with a bell\n" for number in range(300))
-    ok(await upload(site, "items.csv", f"Name,Text\n{rows}Special,a tandem\n"))
+    rows = "".join(f"Item {number},bicycle with a bell,9\n" for number in range(300))
+    ok(await upload(site, "items.csv", f"Name,Text,Price\n{rows}Special,a tandem,9\n"))
     ok(await upload(site, "secret.txt", "tandem tandem bicycle", base="other"))
     for _ in range(2):  # The second time, the common word's list comes from memory.
         found = await search(site, "bicycle tandem")
@@ -59,33 +58,9 @@ async def test_a_rare_word_outweighs_a_common_one_and_other_bases_stay_out(site)
     assert (await search(site, "bicycle"))[0]["document"] == "new.txt"
 
 
-class Embeddings(StandIn):
-    """`/embeddings`, with one dimension for each topic. The model `turned` has them the other way round."""
-
-    TOPICS = (("refund", "money"), ("tyre", "puncture"), ("open", "hours"))
-    down = False
-
-    def __init__(self):
-        super().__init__()
-        self.app.router.add_post("/v1/embeddings", self._embed)
-
-    async def _embed(self, request):
-        body = await request.json()
-        if request.headers.get("Authorization") != "Bearer sk-embed" or not all(body["input"]):
-            self.violations.append(body)
-        if self.down:
-            return web.json_response({"error": {"message": "No credit is left."}}, status=402)
-        data = []
-        for place, text in enumerate(body["input"]):
-            vector = [1.0 if any(word in text for word in topic) else -0.01 for topic in self.TOPICS]
-            vector.append(-0.01 if 1 in vector else 1.0 if text.startswith("?") else -1.0)
-            data.append({"index": place, "embedding": vector[::-1] if body["model"] == "turned" else vector})
-        return web.json_response({"data": data[::-1], "usage": {"prompt_tokens": 1000}})
-
-
 @pytest.fixture
 async def embeddings(site):
-    async with Embeddings() as server:
+    async with Embeds() as server:
         await site.profile("embed", base_url=f"{server.url}/v1", api_key="sk-embed")
         yield server
 
@@ -99,8 +74,8 @@ async def embedded(site):
 
 @pytest.mark.both_stores
 async def test_an_embedding_profile_finds_by_meaning_what_was_there_before_and_what_comes(site, embeddings):
-    filler = "".join(f"Item {number},in stock\n" for number in range(500))
-    ok(await upload(site, "a.csv", f"Name,Text\n{filler}Returns,We refund the price\n"))
+    filler = "".join(f"Item {number},in stock,9\n" for number in range(500))
+    ok(await upload(site, "a.csv", f"Name,Text,Fee\n{filler}Returns,We refund the price,0\n"))
     assert await texts(site, "money back") == []
     ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
     await embedded(site)

@@ -129,7 +129,7 @@ async def test_a_resumed_turn_cites_what_it_found_before_the_crash(process, mode
 async def test_the_model_reads_on(site, model):
     model.script = calling
     ok(await upload(site, "steps.md", "".join(f"## Step {n}\nDo thing{n}.\n" for n in range(1, 8))))
-    agent = await site.agent(knowledge=["help"], search_knowledge_first=False)
+    agent = await site.agent(knowledge=["help"], search_knowledge_first=False, knowledge_results=1)
     found = await agent.ask(searching("thing2"))
     assert 'According to "steps > Step 2" [1]:\n"Do thing2."\n(steps.md, passage 2 of 7)' in found
     more = await agent.ask('read_document {"source": 1, "passage": 3}')

@@ -5,12 +5,17 @@ import pytest
 
 from tests.command_line import CommandLine, finish, read_until
 from tests.programs import free_port
+from tests.standins.embeddings import Embeds
 from tests.standins.responses import ResponsesModel
+
+
+class OpenAI(Embeds, ResponsesModel):
+    key = "sk-1"
 
 
 @pytest.fixture
 async def model():
-    async with ResponsesModel() as server:
+    async with OpenAI() as server:
         yield server
 
 
@@ -42,4 +47,6 @@ async def test_following_its_advice_connects_a_model_and_a_second_run_keeps_that
 
     async with serving_the_sample(cli):
         assert await cli.ok("chat", "sample", "--live", typed="Hello") == "You said: Hello\n"
+        await cli.ok("chat", "sample", "--live", typed="Any guarantee?")
+        assert "Frames have a warranty" in str(model.exchanges[-1].body), "It is found by meaning."
     assert file.read_text() == edited

@@ -1,9 +1,13 @@
 from playwright.async_api import expect
+from sqlalchemy import update
 
-from tests.knowledge import pdf
+from engine.store.tables.knowledge import documents
+from tests.knowledge import pdf, texts
 from tests.router.web.console.pages import button, dialog, field, publish, shows, signed_in
 from tests.router.web.console.test_every_page import inspect
 from tests.site import ok
+from tests.standins.embeddings import Embeds
+from tests.standins.responses import ResponsesModel
 from tests.standins.website import Website
 
 FAQ = "Question;Answer\nCan I return a bike?;Yes, within 30 days. <b>Bring the receipt.</b>\nDo you ship?;Yes.\n"
@@ -51,3 +55,32 @@ async def test_an_editor_fills_a_base_tries_it_and_gives_it_to_an_agent(site, br
     await inspect(page, "knowledge-section")
     await publish(page)
     assert ok(await site.admin.get("/api/agents/shop"))["draft"]["knowledge"] == ["help"]
+
+
+class OpenAI(Embeds, ResponsesModel):
+    pass
+
+
+async def test_the_first_run_searches_by_meaning_where_the_provider_has_embeddings(site, browser):
+    page = await signed_in(browser, site, "owner", at="/start")
+    async with OpenAI() as provider:
+        await page.get_by_role("radio", name="OpenAI").check()
+        await field(page, "Base URL").fill(provider.base_url)
+        await field(page, "API key").fill(provider.key)
+        await button(page, "Test and continue").click()
+        await button(page, "Continue").click()
+        files = [{"name": f"{n}.txt", "mimeType": "text/plain", "buffer": b"We refund the price."} for n in range(2)]
+        await page.locator(".drop-zone input").set_input_files(files)
+        await shows(page, "It answers from 2 documents.")
+        await inspect(page, "start-documents")
+        await button(page, "Publish and get a link").click()
+        await shows(page, "Your agent is live")
+        assert ok(await site.admin.get("/api/agents/assistant"))["draft"]["knowledge"] == ["assistant"]
+        assert await texts(site, "My money?", base="assistant") == ["We refund the price."]
+
+    await site.app.engine.store.write(lambda conn: conn.execute(update(documents).values(outdated=True)))
+    await page.goto(f"{site.url}/#/knowledge/assistant")
+    await shows(page, "Upload 2 files again: 0.txt, 1.txt.")
+    await page.goto(f"{site.url}/#/knowledge")
+    await button(page, "New base").click()
+    await expect(field(page, "Search by meaning")).to_have_value("openai-embeddings")

@@ -92,6 +92,7 @@ function Row(props: { base: string; document: Document; read(): void; edit(): vo
         </>
       }
     >
+      {props.document.outdated && !source && <Note tone="warn">An earlier release read it. Upload it again.</Note>}
       {note && <Note tone="warn">{note}</Note>}
     </Item>
   );

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { saveResource } from "../api";
-import { REHEARSAL, useProfileOptions } from "../profiles/profile";
+import { saveResource, useLoad } from "../api";
+import { embeds, REHEARSAL, useProfileOptions } from "../profiles/profile";
 import { known, useBodySchema } from "../schema";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
@@ -16,7 +16,9 @@ export function Settings(props: { base?: Base; taken?: string[]; saved(name: str
   const profiles = useProfileOptions().filter(([name]) => name !== REHEARSAL);
   const [name, setName] = useState(base?.name ?? "");
   const [description, setDescription] = useState(base?.description ?? "");
-  const [model, setModel] = useState(base?.local_embeddings ? LOCAL : (base?.embedding_profile ?? ""));
+  const proposed = useLoad("/api/profiles").data?.profiles.find(embeds)?.name;
+  const [picked, setModel] = useState(base && (base.local_embeddings ? LOCAL : (base.embedding_profile ?? "")));
+  const model = picked ?? proposed ?? "";
   const save = async () => {
     refuseTaken(name, props.taken ?? []);
     const embedding = { local_embeddings: model === LOCAL, embedding_profile: (model !== LOCAL && model) || null };
@@ -38,7 +40,7 @@ export function Settings(props: { base?: Base; taken?: string[]; saved(name: str
         />
         <Select
           label="Search by meaning"
-          hint="Also finds answers that use other words than the question. A profile must be that of an embedding model."
+          hint="Also finds answers that use other words, or another language, than the question. A profile must be that of an embedding model."
           options={[["", "Off: keywords only"], [LOCAL, "With the server's own model"], ...profiles]}
           value={model}
           onChange={setModel}

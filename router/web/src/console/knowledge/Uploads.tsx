@@ -7,7 +7,7 @@ import { ICONS } from "../ui/Icon";
 const ENDINGS = ".pdf,.docx,.odt,.pptx,.md,.markdown,.txt,.html,.htm,.csv,.tsv,.xlsx";
 
 /** Sends files one after the other. A refused one does not stop the rest. */
-export function Uploads({ base, changed }: { base: string; changed(): unknown }) {
+export function Uploads({ base, prepare, changed }: { base: string; prepare?(): unknown; changed(): unknown }) {
   const input = useRef<HTMLInputElement>(null);
   const [left, setLeft] = useState(0);
   const [over, setOver] = useState(false);
@@ -17,6 +17,7 @@ export function Uploads({ base, changed }: { base: string; changed(): unknown })
     setLeft((count) => count + files.length);
     for (const file of files) {
       try {
+        await prepare?.();
         await ask(path`/api/knowledge/${base}/documents/${file.name}`, { method: "PUT", body: file });
         await changed();
       } catch (error) {

@@ -1,7 +1,7 @@
-import type { Agent } from "../../server";
+import type { Agent, Get } from "../../server";
 import "../knowledge/knowledge.css";
 import { useState } from "preact/hooks";
-import { api, useLoad } from "../api";
+import { api, useLoad, withQuery } from "../api";
 import { count } from "../format";
 import { type Base, BOOK, isHybrid, urlOf } from "../knowledge/base";
 import { Documents } from "../knowledge/Documents";
@@ -105,6 +105,7 @@ function OneBase({ name }: { name: string }) {
                 Not yet found by meaning: {count(base.without_vectors, "document")}. {base.embedding_problem}
               </Note>
             )}
+            {base.outdated > 0 && <Outdated key={base.outdated} base={base} />}
             <Unused base={name} />
             {base.passages > 0 && <Tester base={base} />}
             <Sources base={name} />
@@ -114,6 +115,20 @@ function OneBase({ name }: { name: string }) {
         )}
       </Loaded>
     </Sheet>
+  );
+}
+
+const NAMED = 10;
+
+function Outdated({ base }: { base: Base }) {
+  const url = withQuery(`${urlOf(base.name)}/documents`, { outdated: "true", limit: Math.min(base.outdated, NAMED) });
+  const names = useLoad<Get<"/api/knowledge/{name}/documents">>(url).data?.documents.map(({ name }) => name) ?? [];
+  return (
+    <Note tone="warn">
+      Upload {count(base.outdated, "file")} again: {names.join(", ")}
+      {base.outdated > NAMED && " and more"}. An earlier release may have misread tables in them, or kept what their
+      authors hid.
+    </Note>
   );
 }
 

@@ -5,6 +5,8 @@ export interface Preset {
   value: string;
   title: string;
   values: Values;
+  /** The provider's model for search by meaning. */
+  embeddings?: string;
   advice?: string;
 }
 
@@ -22,6 +24,7 @@ export const PRESETS: Preset[] = [
       protocol: "responses",
       output_limit_field: "max_completion_tokens",
     },
+    embeddings: "text-embedding-3-small",
   },
   {
     value: "gemini",
@@ -32,16 +35,19 @@ export const PRESETS: Preset[] = [
       model: "gemini-flash-latest",
       inputs: ["image", "audio"],
     },
+    embeddings: "gemini-embedding-001",
   },
   {
     value: "openrouter",
     title: "OpenRouter",
     values: { base_url: "https://openrouter.ai/api/v1", model: "openrouter/auto" },
+    embeddings: "openai/text-embedding-3-small",
   },
   {
     value: "mistral",
     title: "Mistral",
     values: { ...LARGE, base_url: "https://api.mistral.ai/v1", model: "mistral-small-latest", inputs: ["image"] },
+    embeddings: "mistral-embed",
   },
   {
     value: "deepseek",

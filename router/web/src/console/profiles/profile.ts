@@ -9,6 +9,11 @@ export function test(name: string, root = "/api/profiles"): Promise<Trial> {
   return api.post<Trial>(root + path`/${name}/test`);
 }
 
+/** Nothing but its model's name tells that a profile is for search by meaning. */
+export function embeds({ model }: Profile): boolean {
+  return /embed/i.test(model);
+}
+
 export const NO_MODEL_OPTION: [string, string] = [REHEARSAL, "rehearsal (no model)"];
 
 /** The organisation's profiles, for a `Select`. */

@@ -3,7 +3,7 @@ import { api, path, saveResource, useLoad } from "../api";
 import { freeName } from "../format";
 import { ProfileFields } from "../profiles/ProfileFields";
 import { PRESETS, type Preset } from "../profiles/presets";
-import { REHEARSAL, test } from "../profiles/profile";
+import { embeds, type Profile, REHEARSAL, test } from "../profiles/profile";
 import { Loaded, Note, Prose } from "../ui/blocks";
 import { Form } from "../ui/Form";
 import { Choices } from "../ui/fields";
@@ -24,15 +24,16 @@ const NO_MODEL: Preset = {
 export function ChooseModel(props: Props) {
   return (
     <Step title="Choose a model" lead="Stellwerk calls it with your own key.">
-      <Loaded from={useLoad("/api/profiles")}>
-        {({ profiles }) => <Choose {...props} names={profiles.map(({ name }) => name)} />}
-      </Loaded>
+      <Loaded from={useLoad("/api/profiles")}>{({ profiles }) => <Choose {...props} profiles={profiles} />}</Loaded>
     </Step>
   );
 }
 
-function Choose({ names, onDone }: Props & { names: string[] }) {
-  const stored = names.map((name): Preset => ({ value: `@${name}`, title: `Your profile ${name}`, values: {} }));
+function Choose({ profiles, onDone }: Props & { profiles: Profile[] }) {
+  const names = profiles.map(({ name }) => name);
+  const stored = profiles
+    .filter((profile) => !embeds(profile))
+    .map(({ name }): Preset => ({ value: `@${name}`, title: `Your profile ${name}`, values: {} }));
   const choices = [...stored, ...PRESETS, NO_MODEL];
   const [preset, setPreset] = useState(choices[0] as Preset);
   const [values, setValues] = useState(preset.values);
@@ -49,6 +50,11 @@ function Choose({ names, onDone }: Props & { names: string[] }) {
     if (isNew) await saveResource(url, values);
     const trial = await test(profile);
     if (trial.warning) toast(trial.warning, "bad");
+    if (trial.ok && preset.embeddings) {
+      const { base_url, api_key } = values;
+      const name = freeName(`${profile}-embeddings`, names);
+      await saveResource(path`/api/profiles/${name}`, { base_url, api_key, model: preset.embeddings });
+    }
     if (trial.ok) return onDone({ profile, answer: trial.detail });
     if (isNew) await api.delete(url); // So that each try does not leave a broken profile behind.
     throw new Error(`The model did not answer. ${trial.detail}`);

@@ -8,6 +8,7 @@ import { saveChannel } from "../channels/channel";
 import { freeName } from "../format";
 import { useLeaveWarning } from "../route";
 import { Form } from "../ui/Form";
+import { FirstDocuments } from "./FirstDocuments";
 import { Step } from "./Step";
 
 export function TryIt({ agent, onDone }: { agent: Agent; onDone(): Promise<void> }) {
@@ -24,6 +25,10 @@ export function TryIt({ agent, onDone }: { agent: Agent; onDone(): Promise<void>
     await saveChannel(name, { kind: "share", agent: agent.name });
     await onDone();
   };
+  const addBase = (base: string) => {
+    editor.change({ knowledge: [...new Set([...editor.draft.knowledge, base])] });
+    return editor.save();
+  };
   return (
     <Step title="Try it, then publish" lead="This is the draft. Nobody else can reach it until you publish.">
       {editor.theirs && <Conflict editor={editor} theirs={editor.theirs.draft} />}
@@ -31,6 +36,7 @@ export function TryIt({ agent, onDone }: { agent: Agent; onDone(): Promise<void>
         <Persona value={editor.draft.persona} onChange={(persona) => editor.change({ persona })} />
         <DebugChat agent={agent.name} save={editor.save} />
       </div>
+      <FirstDocuments agent={agent.name} draft={editor.draft} use={addBase} />
       <Form submit="Publish and get a link" onSubmit={publish} />
     </Step>
   );
