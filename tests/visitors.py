@@ -5,7 +5,7 @@ import time
 
 import jwt
 
-from tests.site import ok
+from tests.site import ok, until
 
 SECRET = "the-site-signs-with-this-0123456789"
 
@@ -50,15 +50,41 @@ class Visitor:
         return ok(await self.http.get("/messages"))["messages"]
 
 
-async def say(chat, text):
+async def say(scope, text):
     """Type into the chat of a page or a frame, and press Enter."""
-    await box(chat).fill(text)
-    await box(chat).press("Enter")
+    await box(scope).fill(text)
+    await box(scope).press("Enter")
 
 
-def box(chat):
-    return chat.locator("textarea")
+def box(scope):
+    return scope.locator("textarea")
 
 
-def bubbles(chat):
-    return chat.locator(".chat-bubble")
+def bubbles(scope):
+    return scope.locator(".chat-bubble")
+
+
+def chat(page):
+    """The widget's frame."""
+    return page.frame_locator("iframe")
+
+
+def launcher(page):
+    return page.locator("button.launcher")
+
+
+async def staff_say(site, session, text):
+    """Gives the path of the message."""
+    path = f"/api/sessions/{session}/messages"
+    return f"{path}/{ok(await site.admin.post(path, json={'text': text}))['id']}"
+
+
+async def delivery(site, path):
+    return ok(await site.admin.get(f"{path}/delivery"))["delivery"]["status"]
+
+
+async def until_seen(site, path):
+    async def is_seen():
+        return await delivery(site, path) == "seen"
+
+    await until(is_seen)

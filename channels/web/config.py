@@ -15,6 +15,7 @@ from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
 from engine.messages import Origin
 from engine.outcomes import Outcome, Sent
+from engine.sessions import seen
 
 Language = Literal["en", "de"]
 Theme = Literal["auto", "light", "dark"]
@@ -86,7 +87,7 @@ class WebChannel(Channel):
         """Who sends a request with this bearer token. Raises a `Problem` for one who may not."""
         if len(token) < SHORTEST_TOKEN:
             raise Unauthorized("unauthorized", f"Send a random bearer token of {SHORTEST_TOKEN} or more characters.")
-        return Visitor(f"visitor:{digest(token)[:32]}")
+        return Visitor(f"{seen.ANONYMOUS}{digest(token)[:32]}")
 
 
 def _readable_on(color: str) -> str:

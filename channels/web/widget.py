@@ -14,6 +14,7 @@ from channels.web.config import Look, Position, Visitor, WebChannel
 from engine.base.ids import digest
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
+from engine.sessions import seen
 
 CLOCK_SKEW_SECONDS = 30
 
@@ -73,7 +74,7 @@ class Widget(WebChannel):
         issued_at = max(int(claims["iat"]), 0) if "iat" in claims else None
         expires_at = min(int(claims["exp"]), 2**40) + CLOCK_SKEW_SECONDS
         signed = Signed(attributes, digest(token), issued_at, expires_at) if attributes else None
-        return Visitor(f"user:{user}", user, name[:200] if isinstance(name, str) else None, signed, expires_at)
+        return Visitor(seen.SIGNED_IN + user, user, name[:200] if isinstance(name, str) else None, signed, expires_at)
 
 
 def _refused(cause: str) -> Unauthorized:

@@ -9,7 +9,8 @@ from engine.agents import Draft, HandoffSettings
 from engine.base.text import storable
 from engine.contacts import identities
 from engine.desk import deadlines, follow_ups, handoff, notes
-from engine.sessions import Locked, Transact, Work
+from engine.messages import Message, Outgoing, reply_text
+from engine.sessions import Locked, Transact, Work, endings
 from engine.store import Store
 from engine.tools import Result
 from engine.turns import Ability, Offer, fenced_tool
@@ -71,14 +72,30 @@ def _hand_off(work: Work, settings: HandoffSettings, transfer: bool, locked: Loc
     if not settings.is_open(locked.now):
         follow_ups.leave(locked, "outside_hours", note)
         return _NOTED
-    handoff.hand_over(locked, "agent", notify=not transfer, cut_off=Result(_HANDED_OVER))
+    said = _keep_text(locked, work)
+    handoff.hand_over(locked, "agent", notify=False, cut_off=Result(_HANDED_OVER))
+    if said:
+        locked.send(said, [locked.session.address])  # Only now, since handing over cancels the agent's unsent replies.
     if transfer:
         handoff.transfer_to_staff(locked)
+    else:
+        locked.notify("handed_over")
+        endings.mark_told(locked)
     if identities.is_trial(locked.session):
         handoff.give_back(locked)  # Nobody will come, and the tester wants to go on.
     else:
         deadlines.wait_for_staff(locked, work.snapshot)
     return _HANDED_OVER
+
+
+def _keep_text(locked: Locked, work: Work) -> Outgoing | None:
+    """Store what the agent has written in this turn as a message, since the turn ends without a reply."""
+    if not (text := reply_text(work.history, work.reply_id).strip()):
+        return None
+    text = "\n\n".join(filter(None, (text, *(footer(text) for footer in work.footers))))
+    message = Message(work.reply_id, "assistant", text, locked.now, version=work.snapshot.version)
+    locked.emit("message", message, locked.add_message(message.id, "assistant", text, version=message.version))
+    return Outgoing(message.id, "assistant", text, locked.session.key)
 
 
 def _away_notice(work: Work, reply: str) -> str:

@@ -14,7 +14,7 @@ from engine.base.ids import closed_key
 from engine.base.text import opening
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
-from engine.sessions import Locked, Session, transcript
+from engine.sessions import Locked, Session, seen, transcript
 from engine.store import erasure_log, scrubs, upsert
 from engine.store.tables.archives import archive_files, archived_deliveries, archived_senders, archives
 from engine.store.tables.chats import chats
@@ -53,6 +53,7 @@ def put_away(conn: Connection, packed: Packed, content: IO[bytes] | None) -> Non
     copied = conn.execute(select(*(c for c in sessions.c if c.name in archives.c)).where(sessions.c.id == session_id))
     owner, title = _owner_and_title(conn, locked.session)
     row = {"owner": owner, "title": title, "title_words": title.casefold(), "archived_at": locked.now}
+    row["answer_waits"] = seen.staff_answer_waits(conn, session_id)
     conn.execute(insert(archives).values(**copied.one()._asdict(), **row, size=packed.size, digest=packed.checksum))
     if content:
         parts.save(conn, session_id, content)

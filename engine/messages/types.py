@@ -138,7 +138,8 @@ class Usage(Struct, frozen=True):
 
 
 class Delivery(Struct, frozen=True, omit_defaults=True):
-    status: Literal["pending", "sending", "sent", "unconfirmed", "failed", "cancelled"]
+    status: Literal["pending", "sending", "sent", "unconfirmed", "failed", "cancelled", "unseen", "seen"]
+    """The last two are for what the staff write to a visitor, who reads it from the session."""
     resent: bool = False
     """A part was sent again after an attempt with an unknown outcome, so it may have arrived twice."""
     error: str | None = None

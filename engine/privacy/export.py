@@ -14,7 +14,7 @@ from engine.contacts import directory, told_facts
 from engine.desk import notes
 from engine.messages import Attachment, calls_with_results, shown
 from engine.privacy import erasure
-from engine.sessions import held_messages, ratings, transcript
+from engine.sessions import held_messages, ratings, seen, transcript
 from engine.store import File, Store, file_pieces, files
 from engine.store.tables.replay import cases, replay_turns
 from engine.store.tables.sessions import history, messages, summaries
@@ -76,6 +76,8 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
         record["facts_given"] = told_facts.of_session(conn, session_id)
         record["notes"] = notes.of_session(conn, session_id)
         record["ratings"] = ratings.of_session(conn, session_id)
+        if (seen_seq := seen.up_to(conn, session_id)) is not None:
+            record["messages_seen"] = sum(message.seq <= seen_seq for message in said)
     in_thread(bundle.writestr, f"sessions/{session_id}.json", _json(record))
     for file in stored.values():
         if (content := file_pieces.read(conn, file.id)) is not None:

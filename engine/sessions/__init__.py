@@ -52,6 +52,7 @@ __all__ = [
     "ratings",
     "refusals",
     "restore_pause",
+    "seen",
     "transcript",
     "turn_log",
     "turns",

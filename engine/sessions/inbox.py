@@ -112,10 +112,10 @@ def note_contact(locked: Locked, origin: Origin, inbound: Inbound) -> None:
     if origin.budget or not session.reply_id:  # A running turn stays charged to its key.
         session.budget = origin.budget
     if inbound.user_name and not inbound.is_group:
-        session.user_name = _one_line(inbound.user_name)
+        session.user_name = one_line(inbound.user_name)
 
 
-def _one_line(name: str) -> str:
+def one_line(name: str) -> str:
     return " ".join(storable(name).split())[:100]
 
 
@@ -150,7 +150,7 @@ def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
     locked.change.first_event = locked.session.last_event + 1
     text = storable(inbound.text)
     attachments = files.attach(locked.conn, locked.session.id, inbound.attachments) if inbound.attachments else None
-    speaker = _one_line(inbound.user_name) if inbound.is_group and inbound.user_name else None
+    speaker = one_line(inbound.user_name) if inbound.is_group and inbound.user_name else None
     circumstances = _circumstances(locked, origin, inbound)
     seq = locked.add_message(
         receipt.id,

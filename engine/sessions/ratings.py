@@ -6,10 +6,8 @@ from msgspec import Struct
 from sqlalchemy import Connection, delete, insert, select
 
 from engine.errors import NotFound
-from engine.sessions import transcript, unanswered
+from engine.sessions import unanswered
 from engine.sessions.locked import Locked
-from engine.sessions.transcript import Page
-from engine.sessions.work import Session
 from engine.store.tables import NOW
 from engine.store.tables.sessions import messages
 from engine.store.tables.visitors import ratings
@@ -50,13 +48,3 @@ def rate(conn: Connection, session_id: str, reply_id: str, thumb: Thumb | None) 
 def of_session(conn: Connection, session_id: str) -> list[Rating]:
     query = select(*(ratings.c[name] for name in Rating.__struct_fields__)).where(ratings.c.session_id == session_id)
     return [Rating(*row) for row in conn.execute(query.order_by(ratings.c.reply_id))]
-
-
-def rated_page(
-    conn: Connection, agent: str, channel: str, key: str, limit: int, before: int | None
-) -> tuple[Session, Page, dict[str, Thumb]] | None:
-    """The session with that key, a page of its messages, and its thumbs by reply id. None if there is no session."""
-    if not (session := transcript.find_session(conn, agent, channel, key)):
-        return None
-    thumbs = {each.reply_id: each.rating for each in of_session(conn, session.id)}
-    return session, transcript.page(conn, session.id, limit, before), thumbs

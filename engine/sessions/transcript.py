@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from engine.errors import NotFound
 from engine.messages import COMMITTED, Delivery, Event, Message, Receipt, Usage, built_in_channels, shown
+from engine.sessions import seen
 from engine.sessions.work import Session
 from engine.store import Query
 from engine.store.tables.sessions import events, messages, outbox, sessions, turns
@@ -114,6 +115,9 @@ def page(conn: Connection, session_id: str, limit: int, before: int | None = Non
     rows = conn.execute(query.order_by(messages.c.seq.desc()).limit(limit + 1)).all()
     shown = rows[:limit][::-1]
     deliveries = _deliveries(conn, session_id, {row.reply_id or row.id for row in shown})
+    answers = [row for row in shown if row.role == "staff" and row.id not in deliveries]
+    if answers and (seen_seq := seen.up_to(conn, session_id)) is not None:
+        deliveries |= {row.id: Delivery("seen" if row.seq <= seen_seq else "unseen") for row in answers}
     found = [_message(row, deliveries.get(row.reply_id or row.id)) for row in shown]
     return Page(found, str(shown[0].seq) if len(rows) > limit else None)
 

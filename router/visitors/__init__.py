@@ -1,3 +1,3 @@
 """Visitors of the widget and the sharing page: who they are, their limits, and what they may see."""
 
-__all__ = ["proxies", "streams", "views", "visit"]
+__all__ = ["chats", "proxies", "streams", "views", "visit"]

@@ -21,9 +21,9 @@ from engine.messages import (
     notices,
 )
 from engine.sessions import ratings
+from engine.visitors import ChatPage
 from router.http.replies import ErrorDetail, FailedReply
 from router.http.responses import frame
-from router.visitors.visit import Visit
 
 
 class VisitorReceipt(Struct):
@@ -44,20 +44,31 @@ class VisitorMessage(Struct, omit_defaults=True):
     attachments: tuple[Attachment, ...] = ()
     receipt: VisitorReceipt | None = None
     rating: ratings.Thumb | None = None
+    seen: bool = False
 
     @classmethod
-    def of(cls, message: Message, rating: ratings.Thumb | None = None) -> "VisitorMessage":
+    def of(cls, message: Message, rating: ratings.Thumb | None = None, seen: bool = False) -> "VisitorMessage":
         receipt = VisitorReceipt.of(message.receipt) if message.receipt else None
-        return cls(message.id, message.role, message.text, message.created_at, message.attachments, receipt, rating)
+        said = message.id, message.role, message.text, message.created_at, message.attachments
+        return cls(*said, receipt, rating, seen)
 
 
 class History(Struct):
     session: str | None
     """Null until the visitor's first message."""
     messages: list[VisitorMessage]
-    before: str | None = None
-    last_event: int = 0
-    with_staff: bool = False
+    before: str | None
+    last_event: int
+    with_staff: bool
+    elsewhere: str | None
+    """Set if the visitor has closed sessions, of which no stream tells. It changes when they do."""
+
+    @classmethod
+    def of(cls, page: ChatPage) -> "History":
+        messages = [VisitorMessage.of(each.message, each.rating, each.is_seen) for each in page.messages]
+        if not (session := page.open):
+            return cls(None, messages, page.before, 0, False, page.elsewhere)
+        return cls(session.id, messages, page.before, session.last_event, session.with_staff, page.elsewhere)
 
 
 class VisitorReply(Struct):
@@ -74,15 +85,6 @@ EVENTS = {
     "delta": Text,
     "reset": Text,
 }
-
-
-async def history(visit: Visit, limit: int, before: int | None) -> History:
-    place = visit.channel.agent, visit.name, visit.visitor.key
-    if not (found := await visit.call.engine.store.read(ratings.rated_page, *place, limit, before)):
-        return History(None, [])
-    session, page, thumbs = found
-    messages = [VisitorMessage.of(message, thumbs.get(message.id)) for message in page.messages]
-    return History(session.id, messages, page.before, session.last_event, session.with_staff)
 
 
 def event_frame(event: Event) -> bytes:

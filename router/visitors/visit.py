@@ -14,6 +14,7 @@ from engine.errors import NotFound, Problem
 from engine.sessions import Session, transcript
 from engine.store import resources
 from engine.usage import Quota, UsedUp, quotas
+from engine.visitors import Place
 from router.http.access import bearer_token
 from router.http.endpoints import Call
 from router.routing.channels import Channels
@@ -45,6 +46,10 @@ class Visit:
     @property
     def uploader(self) -> str:
         return f"channel:{self.name}:{self.visitor.key}"
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.visitor, self.name, self.channel)
 
     async def session(self) -> Session:
         place = self.channel.agent, self.name, self.visitor.key
@@ -88,6 +93,10 @@ class Visit:
             *channel.upload_quotas(self.name, self.call.engine.vault, self.visitor.key),
             Quota(f"uploads:{self.name}:{self.call.network}", megabytes * MEGABYTE, DAY, "too_many_uploads"),
         ]
+
+
+def place_of(visitor: Visitor, name: str, channel: WebChannel) -> Place:
+    return Place(channel.agent, name, visitor.key, visitor.verified_user)
 
 
 async def find_channel(call: Call, name: str, kind: type[C]) -> C:

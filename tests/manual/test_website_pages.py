@@ -4,24 +4,11 @@ import re
 from types import SimpleNamespace
 
 import pytest
-from aiohttp import web
 from playwright.async_api import expect
 
 from tests.manual.reader import follows
-from tests.standins.base import StandIn
-from tests.visitors import bubbles, say
-
-
-class Shop(StandIn):
-    """Serves the texts in `pages`, by path."""
-
-    def __init__(self):
-        super().__init__()
-        self.pages = {}
-        self.app.router.add_get("/{path:.*}", self._page)
-
-    async def _page(self, request):
-        return web.Response(text=self.pages.get(request.path, ""), content_type="text/html")
+from tests.standins.website import Shop
+from tests.visitors import bubbles, chat, launcher, say
 
 
 @pytest.fixture
@@ -31,9 +18,9 @@ async def shop(reader):
         yield server
 
 
-async def assert_it_answers(chat, text):
-    await say(chat, text)
-    await expect(bubbles(chat).last).to_contain_text(f"You said: {text}")
+async def assert_it_answers(scope, text):
+    await say(scope, text)
+    await expect(bubbles(scope).last).to_contain_text(f"You said: {text}")
 
 
 @follows("docs/how-to/put-the-chat-on-your-site.md")
@@ -60,19 +47,25 @@ async def test_the_chat_answers_as_a_bubble_inside_a_page_and_at_a_link(reader, 
 
 
 @follows("docs/how-to/recognise-signed-in-users.md")
-async def test_the_agent_knows_the_plan_of_a_signed_in_user(reader, model, browser, shop, monkeypatch):
+async def test_the_agent_knows_a_signed_in_user_and_the_next_person_does_not(reader, model, browser, shop, monkeypatch):
     reader.saves("shop.yaml")
     snippet = re.search(r"snippet: (.*)", await reader.runs())[1]
     monkeypatch.setenv("IDENTITY_SECRET", reader.env["IDENTITY_SECRET"])
     chat_token = (await reader.executes())["chat_token"]
     shop.pages["/chat-token"] = chat_token(SimpleNamespace(id=42, name="Ada", plan="gold"))
     shop.pages["/"] = f"<script>{reader.reads('js')}</script>{snippet}"
+    shop.pages["/signed-out"] = snippet
 
-    page = await browser.page()
-    async with page.expect_request_finished(lambda request: request.url.endswith("/chat-token")):
-        await page.goto(shop.url)
-    await page.evaluate("identify()")  # The page's own call gives nothing to wait for.
-    await page.locator("button.launcher").click()
-    await assert_it_answers(page.frame_locator("iframe"), "Hello")
+    page = await browser.page(shop.url)
+    await launcher(page).click()
+    await assert_it_answers(chat(page), "Hello")
     assert "This customer's plan is gold." in model.exchanges[-1].system
+
+    del shop.pages["/chat-token"]
+    await page.goto(f"{shop.url}/signed-out")
+    await page.evaluate("Stellwerk.reset()")
+    await page.go_back()
+    await assert_it_answers(chat(page), "Who am I?")
+    await expect(bubbles(chat(page)).filter(has_text="You said")).to_have_count(1)
+    assert "This customer's plan is free." in model.exchanges[-1].system
     await page.close()

@@ -38,3 +38,18 @@ class Website(StandIn):
 
     async def _style(self, request):
         return web.Response(text=STYLE, content_type="text/css")
+
+
+class Shop(StandIn):
+    """A site without a policy, which serves the texts in `pages` by path. A browser may keep them for Back."""
+
+    def __init__(self):
+        super().__init__()
+        self.pages = {"/favicon.ico": ""}
+        self.app.router.add_get("/{path:.*}", self._page)
+
+    async def _page(self, request):
+        if request.path not in self.pages:
+            raise web.HTTPNotFound
+        kind = "text/javascript" if request.path.endswith(".js") else "text/html"
+        return web.Response(text=self.pages[request.path], content_type=kind)

@@ -1,6 +1,6 @@
 """What stays in the database of a session or chat that was archived."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, false
 
 from engine.store.tables import metadata
 
@@ -24,6 +24,8 @@ archives = Table(
     Column("size", BigInteger, nullable=False),
     Column("digest", Text, nullable=False),
     Column("archived_at", Double, nullable=False),
+    Column("answer_waits", Boolean, nullable=False, server_default=false()),  # For a visitor, from the staff.
+    Index(None, "user_id"),
     Index(None, "owner", "id"),
     Index(None, "agent", "id"),
 )

@@ -1,4 +1,4 @@
-"""The API behind the widget and the sharing page. A visitor's bearer token reaches one session and no other."""
+"""The API behind the widget and the sharing page. A visitor's bearer token reaches their own sessions and no others."""
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -11,23 +11,23 @@ from starlette.responses import Response
 from channels.web.config import Language
 from engine.base.config import Config
 from engine.desk import intake
-from engine.errors import Problem
+from engine.errors import Forbidden, Problem
 from engine.messages import Attachment, Inbound, Signal, Text
-from engine.sessions import Session, ratings
+from engine.sessions import Session, ratings, transcript
 from engine.usage import quotas
+from engine.visitors import places, visitor_chat
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import bodies, uploads
 from router.http.access_recheck import AccessRecheck
 from router.http.endpoints import Endpoints
 from router.http.messages import dedupe_key
-from router.http.queries import PageQuery
 from router.http.replies import Stopped
 from router.http.responses import HEARTBEAT, EventStream
 from router.http.uploads import UploadQuery
-from router.visitors import views
+from router.visitors import chats, views
 from router.visitors.views import History, VisitorReceipt
-from router.visitors.visit import Visit, no_session
+from router.visitors.visit import Visit, no_session, place_of
 
 endpoints = Endpoints()
 
@@ -43,6 +43,25 @@ class VisitorInput(Config):
         if not (self.attachments or self.text.strip()):
             raise ValueError("text: must not be empty")
         return self
+
+
+class HistoryQuery(Config):
+    limit: int = Field(50, ge=1, le=200)
+    before: str | None = Field(None, max_length=100)
+    """The `before` of the page after this one."""
+
+
+class SeenMessages(Config):
+    ids: list[str] = Field(max_length=200)
+
+
+class FormerToken(Config):
+    visitor: str = Field(max_length=200)
+    """The token with which this browser has chatted anonymously."""
+
+
+class Elsewhere(Struct):
+    elsewhere: str | None
 
 
 class EventsQuery(Config):
@@ -78,9 +97,34 @@ async def get_welcome(call: Call, name: str) -> Welcome:
 
 
 @endpoints.get("/visitor/{name}/messages", Access.PUBLIC)
-async def list_visitor_messages(call: Call, name: str, query: PageQuery) -> History:
-    """The latest page of the visitor's session, oldest first."""
-    return await views.history(await Visit.admit(call, name), query.limit, query.before)
+async def list_visitor_messages(call: Call, name: str, query: HistoryQuery) -> History:
+    """The latest page of the visitor's chat, oldest first. It brings back any session in which an answer waits."""
+    visit = await Visit.admit(call, name)
+    return History.of(await chats.page(call.engine, visit.place, query.limit, query.before))
+
+
+@endpoints.get("/visitor/{name}/elsewhere", Access.PUBLIC)
+async def look_elsewhere(call: Call, name: str) -> Elsewhere:
+    """If this differs from what came with the messages, they are out of date."""
+    visit = await Visit.admit(call, name)
+    return Elsewhere(await call.engine.store.read(visitor_chat.elsewhere, visit.place))
+
+
+@endpoints.post("/visitor/{name}/seen", Access.PUBLIC)
+async def mark_seen(call: Call, name: str, body: SeenMessages) -> None:
+    """The visitor has seen these messages, and those before them."""
+    visit = await Visit.admit(call, name)
+    await call.engine.store.write(visitor_chat.mark_seen, visit.place, body.ids)
+
+
+@endpoints.post("/visitor/{name}/sign-in", Access.PUBLIC)
+async def carry_chat_over(call: Call, name: str, body: FormerToken) -> None:
+    """With a signed identity as the bearer token: make the anonymous chat that user's."""
+    visit = await Visit.admit(call, name)
+    former = visit.channel.admit(name, body.visitor, call.request.headers)
+    if former.verified_user or not visit.visitor.verified_user:
+        raise Forbidden("forbidden", "Only an anonymous chat can be carried over, and only to a signed identity.")
+    await chats.carry_over(call.engine, place_of(former, name, visit.channel), visit.place, visit.visitor.name)
 
 
 @endpoints.post("/visitor/{name}/messages", Access.PUBLIC)
@@ -158,6 +202,7 @@ async def begin_new_session(call: Call, name: str) -> None:
     """The visitor's next message starts a new session, unless the staff have this one."""
     visit = await Visit.admit(call, name)
     if not (await visit.session()).with_staff:
+        await call.engine.store.write(places.put_away, visit.place)
         await call.engine.receive(visit.channel.origin(name), Signal(visit.visitor.key, "new"))
 
 
@@ -176,13 +221,14 @@ async def upload_visitor_file(call: Call, name: str, query: UploadQuery) -> Atta
 
 @endpoints.get("/visitor/{name}/files/{file_id}", Access.PUBLIC)
 async def get_visitor_file(call: Call, name: str, file_id: str) -> Response:
-    """An attachment of the visitor's session."""
+    """An attachment in the visitor's chat."""
     visit = await Visit.admit(call, name)
-    return await uploads.serve(call, await visit.session(), file_id)
+    session_id = await call.engine.store.read(visitor_chat.session_with_file, visit.place, file_id)
+    return await uploads.serve(call, await call.engine.store.read(transcript.session, session_id), file_id)
 
 
 @endpoints.put("/visitor/{name}/ratings/{reply_id}", Access.PUBLIC)
 async def rate_reply(call: Call, name: str, reply_id: str, body: NewRating) -> None:
     """Give a reply a thumb up or down, or take it back with null."""
     visit = await Visit.admit(call, name)
-    await call.engine.store.write(ratings.rate, (await visit.session()).id, reply_id, body.rating)
+    await call.engine.store.write(visitor_chat.rate, visit.place, reply_id, body.rating)

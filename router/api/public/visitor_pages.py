@@ -11,13 +11,14 @@ from channels.web.widget import Widget
 from engine.base.config import Config
 from engine.errors import Forbidden, Problem
 from engine.store import resources
+from engine.visitors import visitor_chat
 from router.accounts import attempts
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import pages
 from router.http.endpoints import Endpoints
 from router.http.responses import error_response, json_response
-from router.visitors.visit import find_channel
+from router.visitors.visit import find_channel, place_of
 
 endpoints = Endpoints()
 
@@ -31,6 +32,15 @@ class Password(Config):
 class Unlocked(Struct):
     link_pass: str
     """For the header `X-Link-Pass`."""
+
+
+class Tokens(Config):
+    tokens: list[str] = Field(max_length=2)
+    """The visitor's anonymous token, their signed identity, or both."""
+
+
+class Expected(Struct):
+    answer: bool
 
 
 @endpoints.get("/s/{code}", Access.PUBLIC)
@@ -77,6 +87,20 @@ async def widget_look(call: Call, name: str) -> Response:
     except Problem as problem:
         response = error_response(problem)
     response.headers["Access-Control-Allow-Origin"] = "*"  # A site's developer may read the refusal too.
+    return response
+
+
+@endpoints.post("/widget/{name}/expected", Access.PUBLIC, documents=Expected)
+async def widget_expects_answer(call: Call, name: str, body: Tokens) -> Response:
+    """For the loader, which loads the closed chat if an answer waits or may come soon. It stores nothing."""
+    try:
+        widget = await find_channel(call, name, Widget)
+        found = [place_of(widget.admit(name, token, {}), name, widget) for token in body.tokens]
+        answers = [await call.engine.store.read(visitor_chat.expects_answer, place) for place in found]
+        response = json_response(Expected(any(answers)))
+    except Problem as problem:
+        response = error_response(problem)
+    response.headers["Access-Control-Allow-Origin"] = "*"  # It takes a token, and never a cookie.
     return response
 
 

@@ -95,6 +95,18 @@ async def test_the_agents_handoff_uses_the_platforms_own_transfer_where_there_is
     await until(delivered)
 
 
+async def test_what_the_agent_writes_as_it_hands_off_is_delivered_before_the_notice(platform, site, model):
+    async def script(exchange):
+        await exchange.say("Keep your receipt ready.")
+        await exchange.reply_with_call("hand_off", {"note": "Help"})
+
+    model.script = script
+    await site.publish(greeting=False, handoff={})
+    await platform.connect(site, previews=False)
+    await platform.say(1, "A person, please")
+    assert await platform.read(1, 2) == ["Keep your receipt ready.", HANDED_OVER]
+
+
 @pytest.mark.parametrize("driver", [LiveChat])
 async def test_a_transfer_that_nobody_takes_up_leaves_a_follow_up_and_the_agent_silent(platform, site):
     await site.publish(greeting=False)

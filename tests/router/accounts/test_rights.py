@@ -21,7 +21,7 @@ FOR_ANYONE = {
     *("/api/sign-in", "/api/sign-out", "/api/join", "/api/join/check", "/mcp-sign-in/{issuer_hash}"),
     *("/.well-known/oauth-protected-resource/mcp", "/.well-known/oauth-authorization-server"),
     *("/oauth/register", "/oauth/authorize", "/s/{code}", "/s/{code}/unlock"),
-    *("/widget.js", "/widget/{name}", "/widget/{name}/look"),
+    *("/widget.js", "/widget/{name}", "/widget/{name}/look", "/widget/{name}/expected"),
 }
 
 
@@ -58,7 +58,7 @@ async def test_strangers_agent_keys_and_the_owner_token_are_held_to_their_rights
 
 async def test_each_other_route_checks_for_itself_and_refuses_a_stranger(site):
     telegram, stranger = Telegram(), site.client()
-    bodies = {"messages": {"text": "hi"}, "404": {"rating": "up"}}
+    bodies = {"messages": {"text": "hi"}, "404": {"rating": "up"}, "seen": {"ids": []}, "sign-in": {"visitor": "v"}}
     await site.publish()
     async with telegram.server:
         await telegram.connect(site), await share(site), await widget(site)

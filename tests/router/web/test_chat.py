@@ -285,6 +285,21 @@ async def test_staff_messages_arrive_and_earlier_ones_can_be_loaded(site, open_c
     await expect(bubbles(page).last).to_be_in_viewport()
 
 
+async def test_what_the_agent_writes_as_it_hands_off_stays_and_so_does_a_draft(model, open_chat):
+    page = await open_chat({"handoff": {}})
+    model.hold()
+    await say(page, "A person, please")
+    step = await model.next()
+    await step.say("Keep your receipt ready.")
+    await step.reply_with_call("hand_off", {"note": "Refund"})
+    await box(page).fill("I have it")
+    for _ in range(2):
+        told = ["A person, please", "Keep your receipt ready.", CATALOGUE["handed_over"]["en"]]
+        await expect(bubbles(page)).to_have_text(told)
+        await expect(box(page)).to_have_value("I have it")
+        await page.reload()
+
+
 async def test_a_locked_link_asks_once_in_the_visitors_language(site, browser):
     await site.publish(privacy_url="https://shop.example/privacy")
     channel = await share(site, password="sesame", greeting={"en": "Hello", "de": "Servus"})

@@ -1,29 +1,12 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.browser import PHONE, assert_accessible
-from tests.site import ok
-from tests.standins.website import Website
-from tests.visitors import SECRET, box, bubbles, identity, say, widget
+from tests.browser import PHONE, WEB, assert_accessible
+from tests.site import ok, until
+from tests.standins.website import Shop, Website
+from tests.visitors import box, bubbles, chat, identity, launcher, say, widget
 
 STORED = "[localStorage.length, sessionStorage.length, document.cookie]"
-
-
-@pytest.fixture
-async def website(site):
-    await site.publish()
-    async with Website(site.url) as shop:
-        channel = await widget(site, allowed_origins=[shop.origin], identity_secret=SECRET, greeting="")
-        shop.snippet = channel["snippet"]
-        yield shop
-
-
-def chat(page):
-    return page.frame_locator("iframe")
-
-
-def launcher(page):
-    return page.locator("button.launcher")
 
 
 async def test_it_stores_and_loads_nothing_until_opened_and_both_parts_are_small(site, browser, website):
@@ -109,41 +92,6 @@ async def test_the_site_sends_and_closes_and_a_reply_shows_on_the_bubble(model, 
     await expect(launcher(page)).to_have_accessible_name("Open chat")
 
 
-async def test_reset_drops_the_identity_and_the_visible_history_in_every_tab(site, browser, website):
-    page = await browser.page(website.origin)
-    await page.evaluate("Stellwerk.send('anonymous')")
-    await expect(bubbles(chat(page))).to_have_count(2)
-    await page.evaluate("token => { Stellwerk.identify(token); Stellwerk.send('my order') }", identity("ada"))
-    await expect(bubbles(chat(page))).to_have_text(["my order", "You said: my order"])
-
-    signing_out = await page.context.new_page()
-    await signing_out.goto(website.origin)
-    await signing_out.evaluate("Stellwerk.reset()")
-    await expect(bubbles(chat(page))).to_have_count(0)
-    assert await page.evaluate("localStorage.length") == 0
-    await say(chat(page), "next person")
-    await expect(bubbles(chat(page))).to_have_text(["next person", "You said: next person"])
-    assert [session["user_id"] == "ada" for session in await site.sessions()] == [False, True, False]
-
-    await page.evaluate("token => Stellwerk.identify(token)", identity("ada"))
-    await expect(bubbles(chat(page))).to_have_text(["my order", "You said: my order"])
-
-
-async def test_the_site_hears_of_a_refused_identity_and_renews_it(site, browser, website):
-    page = await browser.page(website.origin)
-    renew = """([old, fresh]) => {
-        addEventListener("stellwerk:identity-refused", ({ detail }) => {
-            window.why = detail;
-            Stellwerk.identify(fresh);
-        });
-        Stellwerk.identify(old);
-        Stellwerk.send("hello");
-    }"""
-    await page.evaluate(renew, [identity(seconds=-60), identity()])
-    await expect(bubbles(chat(page))).to_have_text(["hello", "You said: hello"])
-    assert "expired" in await page.evaluate("why")
-
-
 async def test_the_inline_embed_fills_its_place_in_the_pages_language(site, browser, website):
     website.snippet = website.snippet.replace(" defer", ' data-target="#help" data-language="de"')
     page = await browser.page(website.origin)
@@ -168,21 +116,76 @@ async def test_a_repeated_tag_gives_one_bubble_and_an_inline_chat_beside_it_shar
     await expect(bubbles(inline)).to_have_text(["hello", "You said: hello", "again", "You said: again"])
 
 
-async def test_the_closed_bubble_counts_answers_on_later_pages_until_they_are_seen(site, browser, website):
+async def test_a_draft_and_a_message_that_is_being_retried_outlast_a_page_change(site, browser, website):
     page = await browser.page(website.origin)
     await launcher(page).click()
-    await say(chat(page), "hello")
-    await expect(bubbles(chat(page))).to_have_count(2)
-    await launcher(page).click()
+    await box(chat(page)).fill("Where is my")
+    await until(lambda: page.evaluate("JSON.stringify(sessionStorage).includes('Where')"))
+    await page.goto(f"{website.origin}/?next")
+    await expect(box(chat(page))).to_have_value("Where is my")
+
+    await page.route("**/messages", lambda route: route.abort())
+    await say(chat(page), "Where is my order?")
+    await expect(chat(page).get_by_role("status")).to_contain_text("No connection")
+    await box(chat(page)).fill("It is urgent")
+    await until(lambda: page.evaluate("JSON.stringify(sessionStorage).includes('urgent')"))
     await page.goto("about:blank")
-    path = f"/api/sessions/{(await site.sessions())[0]['id']}/messages"
-    ok(await site.admin.post(path, json={"text": "While you were away"}))
+    await page.unroute("**/messages")
     await page.goto(website.origin)
-    await expect(page.locator(".badge")).to_have_text("1")
-    ok(await site.admin.post(path, json={"text": "And now"}))
-    await expect(page.locator(".badge")).to_have_text("2")
-    await launcher(page).click()
-    await launcher(page).click()
-    await page.reload()
-    await expect(bubbles(chat(page))).to_have_count(4)
-    await expect(page.locator(".badge")).to_have_text("")
+    await expect(bubbles(chat(page))).to_have_text(["Where is my order?", "You said: Where is my order?"])
+    await expect(box(chat(page))).to_have_value("It is urgent")
+
+
+async def test_on_a_phone_back_closes_the_chat_and_opening_draws_no_ring(browser, website):
+    page = await browser.page(f"{website.origin}/?first", viewport=PHONE, has_touch=True)
+    await page.goto(website.origin)
+    await launcher(page).tap()
+    await expect(chat(page).get_by_role("heading")).to_be_focused()
+    await expect(chat(page).locator(":focus")).to_have_css("outline-style", "none")
+    await page.evaluate("history.back()")
+    await expect(page.locator("iframe")).to_be_hidden()
+    assert page.url == f"{website.origin}/"
+
+    await launcher(page).tap()
+    await chat(page).get_by_role("button", name="Close chat").tap()
+    await until(lambda: page.evaluate("!history.state"))
+    await page.evaluate("history.back()")
+    await expect(page).to_have_url(f"{website.origin}/?first")
+
+
+@pytest.mark.parametrize("tag_in", ["head", "body"])
+async def test_with_turbo_the_chat_stays_through_links_and_back(site, browser, tag_in):
+    await site.publish()
+    async with Shop() as shop:
+        tag = (await widget(site, allowed_origins=[shop.url], greeting=""))["snippet"]
+        shop.pages["/turbo.js"] = (WEB / "node_modules/@hotwired/turbo/dist/turbo.es2017-umd.js").read_text()
+        head, body = (tag, "") if tag_in == "head" else ("", tag)
+        for path, other in (("/", "/bikes"), ("/bikes", "/")):
+            shop.pages[path] = (
+                f'<!doctype html><head><script src="/turbo.js"></script>{head}</head>'
+                f'<body><h1>{path}</h1><a href="{other}">On</a>{body}</body>'
+            )
+        page = await browser.page(shop.url)
+        await page.evaluate("window.visits = 0; addEventListener('turbo:visit', () => visits++)")
+        await launcher(page).click()
+        await say(chat(page), "hello")
+        await expect(bubbles(chat(page))).to_have_count(2)
+        await box(chat(page)).fill("And also")
+        await page.get_by_role("link").click()
+        await expect(page.locator("h1")).to_have_text("/bikes")
+        await expect(box(chat(page))).to_have_value("And also")
+        await page.evaluate("history.back()")
+        await expect(page.locator("h1")).to_have_text("/")
+        await expect(bubbles(chat(page))).to_have_count(2)
+        await expect(page.locator("stellwerk-chat")).to_have_count(1)
+
+        await launcher(page).click()
+        await page.set_viewport_size(PHONE)
+        await launcher(page).click()
+        await page.evaluate("history.back()")
+        await expect(page.locator("iframe")).to_be_hidden()
+        assert await page.evaluate("visits") == 2
+        await page.get_by_role("link").click()
+        await expect(page.locator("h1")).to_have_text("/bikes")
+        await page.evaluate("history.back()")
+        await expect(page.locator("h1")).to_have_text("/")

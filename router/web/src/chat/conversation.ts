@@ -1,7 +1,7 @@
 // One session in the browser: loads it, follows its events across lost connections, and sends in order.
 
 import { readEvents } from "./events";
-import { amend, applyEvent, EMPTY, type Transcript, withStored } from "./transcript";
+import { amend, applyEvent, EMPTY, type Transcript, unseen, withStored } from "./transcript";
 import {
   isFinal,
   type Message,
@@ -13,7 +13,7 @@ import {
   type SessionEvent,
   type Transport,
 } from "./transport";
-import { keepUnsent, recallUnsent, type Underway } from "./unsent";
+import { currentWriter, keepUnsent, lines, recallUnsent, type Underway } from "./unsent";
 
 /** What is in the input box. */
 interface Input {
@@ -41,20 +41,23 @@ export interface State extends Transcript {
 }
 
 const LONGEST_PAUSE_MS = 8000;
+const MOST_MARKED = 200;
 
 /** A message that an earlier page left unsent for longer than this is offered again, and not sent unasked. */
 const RESEND_WITHIN_MS = 10 * 60_000;
-
-const lines = (...texts: string[]) => texts.filter(Boolean).join("\n");
 
 export class Conversation {
   state: State = { ...EMPTY, loaded: false, unsent: [], input: { text: "", files: [] }, offline: false };
   readonly listeners = new Set<() => void>();
   #lastEvent = 0;
-  #following = false;
+  #following?: AbortController;
+  #page: "awaited" | "refused" | "loaded" = "awaited";
+  /** Lets a message go on that waits for new credentials. */
+  #resumed?: () => void;
   #returned = "";
   #keptUnder?: string;
   #sending: Promise<unknown> = Promise.resolve();
+  readonly #writer = currentWriter();
   readonly #closed = new AbortController();
 
   /** `role` is who writes in the input box. Call `close` when the conversation is no longer shown. */
@@ -63,11 +66,11 @@ export class Conversation {
     readonly role: "user" | "staff" = "user",
   ) {
     this.#keptUnder = transport.unsentKey?.();
-    const { text, underway = [] } = this.#keptUnder ? recallUnsent(this.#keptUnder) : { text: "" };
+    const { text, files = [], underway = [] } = this.#keptUnder ? recallUnsent(this.#keptUnder) : { text: "" };
     const unsent = underway.map((message) => ({ ...message, files: [] }));
-    this.state = { ...this.state, input: { text, files: [] }, unsent };
+    this.state = { ...this.state, input: { text, files }, unsent };
     this.#sending = this.#load();
-    for (const message of unsent) this.#sending = this.#sending.then(() => this.#takeUp(message));
+    for (const message of unsent) this.#enqueue(() => this.#takeUp(message));
   }
 
   close(): void {
@@ -75,10 +78,32 @@ export class Conversation {
     this.#closed.abort();
   }
 
-  /** Follows the session again after a refusal, as when the credentials have been renewed. */
+  /** Goes on with all that was refused for its credentials, once those have been renewed. */
   resume(): void {
-    if (this.state.ended) this.#follow();
+    if (this.#page === "refused") this.reopen();
+    else if (this.state.ended) this.#follow();
+    if (!this.#resumed) return;
     this.#set({ problem: undefined });
+    this.#resumed();
+    this.#resumed = undefined;
+  }
+
+  /** Loads the session anew, as when another has taken its place. What is typed or on its way stays. */
+  reopen(): void {
+    if (this.#page === "awaited") return;
+    this.#page = "awaited";
+    this.#following?.abort();
+    this.#following = undefined;
+    this.#set({ ended: undefined, input: this.state.input });
+    this.#enqueue(() => this.#load());
+  }
+
+  /** Tells the server that the reader has seen all that is shown. */
+  markSeen(): void {
+    const ids = unseen(this.state.messages).map(({ id }) => id);
+    if (!ids.length) return;
+    this.#set({ messages: this.state.messages.map((message) => ({ ...message, seen: true })) });
+    this.#persist(async () => this.transport.markSeen?.(ids.slice(-MOST_MARKED))).catch(() => {});
   }
 
   edit(input: Partial<Input>): void {
@@ -95,7 +120,7 @@ export class Conversation {
       this.edit({ text: "", files: [] });
     }
     this.#set({ unsent: [...this.state.unsent, unsent] });
-    this.#sending = this.#sending.then(() => this.#deliver(unsent));
+    this.#enqueue(() => this.#deliver(unsent));
   }
 
   stop(): Promise<void> {
@@ -125,44 +150,81 @@ export class Conversation {
     this.#set({ activities: withStored(this.state.activities, tool_calls) });
   };
 
+  #enqueue(step: () => Promise<void>): void {
+    this.#sending = this.#sending.then(step);
+  }
+
   async #load(): Promise<void> {
     try {
       const history = await this.#persist(() => this.transport.open());
+      const { messages = [], before, with_staff: withStaff = false, last_event = 0 } = history ?? {};
+      const last = messages.at(-1);
+      const isNews =
+        this.state.loaded && last?.role !== this.role && !this.state.messages.some(({ id }) => id === last?.id);
+      const unsent = this.state.unsent.filter(({ id }) => !id);
+      this.#page = "loaded";
+      this.#lastEvent = last_event;
+      this.#set({ messages, before, withStaff, unsent, live: undefined, arrived: isNews ? last : this.state.arrived });
       if (history) {
-        this.#lastEvent = history.last_event;
-        this.#set({ messages: history.messages, before: history.before, withStaff: history.with_staff });
         this.learn(history);
         if (history.pause) this.#apply({ name: "pause", data: history.pause });
         this.#follow();
       }
     } catch (error) {
+      this.#page = "refused";
       if (isFinal(error)) this.#set({ ended: error });
     }
     this.#set({ loaded: true });
   }
 
-  /** Goes on with a message that was on its way when the last page was left. */
+  /** Goes on with a message that was on its way when the last page was left, or its writer signed in. */
   async #takeUp(unsent: Unsent): Promise<void> {
-    if (Date.now() - unsent.sentAt < RESEND_WITHIN_MS) return this.#deliver(unsent);
-    const hasArrived = this.state.messages.some(({ role, text }) => role === this.role && text === unsent.text);
-    if (hasArrived) this.#settle(unsent);
+    if (this.#hasArrived(unsent)) this.#settle(unsent);
+    else if (Date.now() - unsent.sentAt < RESEND_WITHIN_MS) await this.#deliver(unsent);
     else this.#giveBack(unsent);
+  }
+
+  /** The server knows a repeated key only from the same credentials. */
+  #hasArrived({ text, after, sentAt }: Unsent): boolean {
+    if (after === undefined) return false;
+    const { messages } = this.state;
+    const since = messages.slice(messages.findIndex(({ id }) => id === after) + 1);
+    const earliest = (sentAt - RESEND_WITHIN_MS) / 1000; // The two clocks may differ.
+    return since.some((it) => it.role === this.role && it.text === text && it.created_at > earliest);
   }
 
   async #deliver(unsent: Unsent): Promise<void> {
     const { transport } = this;
     try {
+      await transport.identified?.();
       const outgoing: Outgoing = { key: unsent.key, text: unsent.text, attachments: [] };
       for (const file of unsent.files) {
-        const attachment = await this.#persist(async () => transport.upload?.(file));
+        const attachment = await this.#persistAsWriter(async () => transport.upload?.(file));
         if (attachment) outgoing.attachments.push(attachment);
       }
-      unsent.id = await this.#persist(() => transport.send(outgoing, (event) => this.#apply(event)));
+      unsent.after ??= this.state.messages.at(-1)?.id ?? "";
+      this.#keep();
+      unsent.id = await this.#persistAsWriter(() => transport.send(outgoing, (event) => this.#apply(event)));
       this.#keep();
       if (this.state.messages.some(({ id }) => id === unsent.id)) this.#settle(unsent);
       this.#follow();
     } catch (problem) {
       this.#giveBack(unsent, problem);
+    }
+  }
+
+  /** Like `#persist`, but it says so if the writer's identity is refused, and waits for `resume`. */
+  async #persistAsWriter<T>(ask: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await this.#persist(ask);
+      } catch (problem) {
+        if (!isFinal(problem) || problem.code !== "identity_refused") throw problem;
+        await new Promise<void>((resolve) => {
+          this.#resumed = resolve;
+          this.#set({ problem });
+        });
+      }
     }
   }
 
@@ -180,29 +242,32 @@ export class Conversation {
   }
 
   async #follow(): Promise<void> {
-    if (this.#following) return;
-    this.#following = true;
+    if (this.#following || this.#page === "awaited") return;
+    this.#following = new AbortController();
+    const over = AbortSignal.any([this.#closed.signal, this.#following.signal]);
     try {
       for (;;) {
         // A browser has six connections to a server, so a hidden tab gives its own up.
-        while (document.hidden) await this.#pause(60_000);
+        while (document.hidden) await this.#pause(60_000, over);
         const hidden = new AbortController();
-        const signal = AbortSignal.any([this.#closed.signal, hidden.signal]);
-        const response = await this.#persist(() => this.transport.watch(this.#lastEvent, signal));
+        const signal = AbortSignal.any([over, hidden.signal]);
+        const response = await this.#persist(() => this.transport.watch(this.#lastEvent, signal), over);
         document.addEventListener("visibilitychange", () => hidden.abort(), { signal });
         this.#set({ ended: undefined });
-        await this.#read(response).catch(() => {});
+        await this.#read(response, over).catch(() => {});
         hidden.abort();
-        await this.#pause(300);
+        await this.#pause(300, over);
       }
     } catch (error) {
+      if (over.aborted) return;
       if (isFinal(error)) this.#set({ ended: error });
-      this.#following = false;
+      this.#following = undefined;
     }
   }
 
-  async #read(response: Response): Promise<void> {
+  async #read(response: Response, over: AbortSignal): Promise<void> {
     for await (const event of readEvents(response)) {
+      over.throwIfAborted();
       this.#lastEvent = event.id || this.#lastEvent;
       this.#apply(event);
     }
@@ -225,32 +290,33 @@ export class Conversation {
     this.#set({ unsent: this.state.unsent.filter((other) => other !== sent) });
   }
 
-  /** Asks until the server answers. Throws if it refuses, or the conversation is closed. */
-  async #persist<T>(ask: () => Promise<T>): Promise<T> {
+  /** Asks until the server answers. Throws if it refuses, or the answer is no longer wanted. */
+  async #persist<T>(ask: () => Promise<T>, over = this.#closed.signal): Promise<T> {
     for (let failures = 0; ; failures++) {
-      this.#closed.signal.throwIfAborted();
+      over.throwIfAborted();
       try {
         const answer = await ask();
         this.#set({ offline: false });
         return answer;
       } catch (error) {
+        over.throwIfAborted();
         this.#set({ offline: !isFinal(error) });
         if (isFinal(error)) throw error;
       }
-      await this.#pause(Math.min(500 * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2));
+      await this.#pause(Math.min(500 * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2), over);
     }
   }
 
   /** Ends early when the network or the tab comes back. */
-  async #pause(milliseconds: number): Promise<void> {
-    this.#closed.signal.throwIfAborted();
-    const over = new AbortController();
+  async #pause(milliseconds: number, over: AbortSignal): Promise<void> {
+    over.throwIfAborted();
+    const done = new AbortController();
     await new Promise((resolve) => {
       setTimeout(resolve, milliseconds);
-      addEventListener("online", resolve, { signal: over.signal });
-      document.addEventListener("visibilitychange", resolve, { signal: over.signal });
+      addEventListener("online", resolve, { signal: done.signal });
+      document.addEventListener("visibilitychange", resolve, { signal: done.signal });
     });
-    over.abort();
+    done.abort();
   }
 
   /** Runs an action, and shows its failure above the input box. */
@@ -258,17 +324,19 @@ export class Conversation {
     await action().catch((problem) => this.#set({ problem }));
   }
 
-  /** Files cannot be kept, so a message that has some is kept as text for the input box. */
+  /** A message with files is kept for the input box, since a reload loses the files. */
   #keep(): void {
     const key = this.transport.unsentKey?.();
-    if (!key || this.#closed.signal.aborted) return;
+    if (!key || this.#closed.signal.aborted || this.#writer !== currentWriter()) return;
     if (this.#keptUnder && this.#keptUnder !== key) keepUnsent(this.#keptUnder, { text: "" });
     this.#keptUnder = key;
     const open = this.state.unsent.filter(({ id }) => !id);
+    const inputs = [...open.filter(({ files }) => files.length), this.state.input];
     const repeatable = open.filter(({ files }) => !files.length);
     keepUnsent(key, {
-      text: lines(...open.filter(({ files }) => files.length).map(({ text }) => text), this.state.input.text),
-      underway: repeatable.map(({ key, text, sentAt }) => ({ key, text, sentAt })),
+      text: lines(...inputs.map(({ text }) => text)),
+      files: inputs.flatMap(({ files }) => files),
+      underway: repeatable.map(({ key, text, sentAt, after }) => ({ key, text, sentAt, after })),
     });
   }
 

@@ -69,6 +69,17 @@ export function amend(messages: Message[], id: string, change: Partial<Message>)
   return messages.map((message) => (message.id === id ? { ...message, ...change } : message));
 }
 
+/** What the other side has written and the reader has not seen. */
+export function unseen(messages: Message[]): Message[] {
+  return messages.filter(({ role, seen }) => role !== "user" && !seen);
+}
+
+/** The number for a badge. Notices count only where there is no answer, and then as one. */
+export function unreadCount(messages: Message[]): number {
+  const all = unseen(messages);
+  return all.filter(({ role }) => role !== "notice").length || Math.min(all.length, 1);
+}
+
 export function runningReply({ messages, live }: Transcript): string | undefined {
   return live?.id ?? messages.find((message) => message.receipt?.status === "running")?.receipt?.reply_id ?? undefined;
 }

@@ -48,12 +48,15 @@ export interface Transport {
   earlier(before: string): Promise<Page>;
   /** The session's event stream after this event. */
   watch(after: number, signal: AbortSignal): Promise<Response>;
+  /** Awaited before each message. It ends once the transport knows who is writing. */
+  identified?(): Promise<unknown>;
   /** Gives the stored message's id. `emit` takes live events that come before `watch` can begin. */
   send(message: Outgoing, emit: (event: SessionEvent) => void): Promise<string>;
   stop?(): Promise<unknown>;
   upload?(file: File): Promise<Attachment>;
   download?(attachment: Attachment): Promise<Blob>;
   rate?(replyId: string, rating: Rating | null): Promise<unknown>;
+  markSeen?(messageIds: string[]): Promise<unknown>;
 }
 
 export class Refusal extends Error {

@@ -8,33 +8,64 @@ export interface Underway {
   key: string;
   text: string;
   sentAt: number;
+  /** Set with the first attempt: the id of the last message before it, or "". */
+  after?: string;
 }
 
 export interface Kept {
   text: string;
   underway?: Underway[];
+  /** These last only until the page is left. */
+  files?: File[];
 }
 
-let item = "";
-let writer: string | undefined;
+/** `place` tells apart the pages that share an origin, such as the console and a sharing link. */
+export interface Writer {
+  place: string;
+  person?: string;
+}
+
+let writer: Writer = { place: "" };
+const keptFiles = new Map<string, File[] | undefined>();
+
+export const lines = (...texts: string[]) => texts.filter(Boolean).join("\n");
 
 /**
- * Says who is typing from now on, and drops what anyone else has left. With nobody, nothing is kept.
- * `place` tells apart the pages that share an origin, such as the console and a sharing link.
+ * Says who is typing from now on, and drops what anyone else has left in that place. With nobody, nothing is kept.
+ * `formerly` is the same person before they signed in, whose texts become theirs.
  */
-export function keepUnsentFor(place: string, person: string | undefined): void {
-  item = `unsent:${place}`;
-  writer = person;
-  write(read());
+export function keepUnsentFor(place: string, person: string | undefined, formerly?: Writer): void {
+  if (place === writer.place && person === writer.person) return;
+  if (!formerly || formerly.person !== writer.person) keptFiles.clear();
+  writer = { place, person };
+  const texts = read(writer);
+  for (const [key, { text, underway = [] }] of Object.entries(formerly ? read(formerly) : {})) {
+    texts[key] = {
+      text: lines(texts[key]?.text ?? "", text),
+      underway: [...(texts[key]?.underway ?? []), ...underway],
+    };
+  }
+  if (formerly) dropUnsent(formerly.place);
+  write(writer, texts);
+}
+
+export function dropUnsent(place: string): void {
+  write({ place }, {});
+}
+
+/** The same object until another person is typing. What an earlier writer's views still hold must not be kept. */
+export function currentWriter(): Writer {
+  return writer;
 }
 
 export function recallUnsent(key: string): Kept {
-  return read()[key] ?? { text: "" };
+  return { text: "", ...read(writer)[key], files: keptFiles.get(key) };
 }
 
-export function keepUnsent(key: string, kept: Kept): void {
-  const { [key]: _, ...others } = read();
-  write(kept.text || kept.underway?.length ? { ...others, [key]: kept } : others);
+export function keepUnsent(key: string, { files, ...kept }: Kept): void {
+  const { [key]: _, ...others } = read(writer);
+  keptFiles.set(key, files);
+  write(writer, kept.text || kept.underway?.length ? { ...others, [key]: kept } : others);
 }
 
 /** Like `useState("")`, for a text box whose content is kept under this key. Set it to "" once it is sent. */
@@ -47,12 +78,12 @@ export function useUnsentText(key: string): [string, (text: string) => void] {
   return [typed?.key === key ? typed.text : recallUnsent(key).text, set];
 }
 
-function read(): Record<string, Kept> {
-  const stored = JSON.parse(recall(item, "sessionStorage") ?? "{}");
-  return writer && stored.writer === writer ? stored.texts : {};
+function read({ place, person }: Writer): Record<string, Kept> {
+  const stored = JSON.parse(recall(`unsent:${place}`, "sessionStorage") ?? "{}");
+  return person && stored.person === person ? stored.texts : {};
 }
 
-function write(texts: Record<string, Kept>): void {
-  const isWorthKeeping = writer && Object.keys(texts).length > 0;
-  remember(item, isWorthKeeping ? JSON.stringify({ writer, texts }) : undefined, "sessionStorage");
+function write({ place, person }: Writer, texts: Record<string, Kept>): void {
+  const isWorthKeeping = person && Object.keys(texts).length > 0;
+  remember(`unsent:${place}`, isWorthKeeping ? JSON.stringify({ person, texts }) : undefined, "sessionStorage");
 }

@@ -3,30 +3,39 @@
 
 import { recall, remember } from "../chat/storage";
 import { randomId } from "../chat/transport";
-import type { Error as ErrorAnswer, Look } from "../server";
+import type { Error as ErrorAnswer, Expected, Look } from "../server";
+import { chatEntry, coversPage, isChatEntry } from "./back";
+import { identitiesOf } from "./identities";
 import { chooseLanguage, type ToFrame, type ToSite } from "./protocol";
 import { createView, type View } from "./view";
 
-/** For so long after the visitor last saw a message, the closed chat listens for an answer on every page. */
-const LISTENING_MS = 3 * 86_400_000;
+/** For so long a message waits for a promised identity. It then goes anonymously, and is carried over later. */
+const IDENTIFYING_MS = 15_000;
 
 const script = document.currentScript as HTMLScriptElement;
 const { channel = "", target, language } = script.dataset;
 const server = new URL(script.src).origin;
 const address = `${server}/widget/${encodeURIComponent(channel)}`;
 const otherTabs = new BroadcastChannel(`stellwerk:${channel}`);
+const identities = identitiesOf(channel);
 const inline = Boolean(target);
+const keptUnder = (isInline: boolean) => `${channel}:unsent${isInline ? ":inline" : ""}`;
 
+let isUsed = recall(channel) !== undefined;
 let visitor = recall(channel) ?? randomId();
-let identity = script.dataset.identity || undefined;
+let identity: string | undefined;
+let promised: unknown;
+let identifying = false;
 // On a phone the chat covers the page, so it does not follow the visitor to the next one.
-let open = inline || (recall(`${channel}:open`, "sessionStorage") !== undefined && innerWidth > 480);
+let open = inline || (coversPage() ? isChatEntry() : recall(`${channel}:open`, "sessionStorage") !== undefined);
 let unread = 0;
-let latest: string | undefined;
-let { seen, seenAt = 0 } = recallSeen();
+/** The tokens for which the server was last asked whether an answer is to be expected. */
+let askedFor = "";
+let listens = false;
 let refusedAt = 0;
 let look: Look | undefined;
 let view: View | undefined;
+let entry: ReturnType<typeof chatEntry> | undefined;
 let frame: HTMLIFrameElement | undefined;
 let ready = false;
 let waiting: ToFrame[] = [];
@@ -36,32 +45,42 @@ function update(...commands: ToFrame[]): void {
   waiting.push(...commands);
   if (!view) return;
   const chosen = chooseLanguage(language, look?.language, document.documentElement.lang);
-  if (open && latest && latest !== seen) {
-    seen = latest;
-    remember(`${channel}:seen`, `${Date.now()} ${seen}`);
-  }
-  if (open) unread = 0;
-  view.show(open, unread, chosen);
-  if (!frame && (open || Date.now() - seenAt < LISTENING_MS)) {
+  view.show(open, open ? 0 : unread, chosen);
+  if (!frame && (open || listens)) {
     frame = Object.assign(document.createElement("iframe"), { title: "Chat", allow: "clipboard-write", src: address });
     if (inline) frame.loading = "lazy";
     view.panel.append(frame);
   }
+  if (!frame) askWhetherToListen().catch(() => {});
   if (!ready) return;
-  const state = { visitor, identity, open, inline, language: chosen, seen };
+  const kept = recall(keptUnder(inline), "sessionStorage");
+  const state = { visitor, isUsed, identity, identifying, open, inline, kept, language: chosen };
   for (const message of [{ state }, ...waiting.splice(0)]) frame?.contentWindow?.postMessage(message, server);
 }
 
-function recallSeen(): { seen?: string; seenAt?: number } {
-  const [time, seen] = recall(`${channel}:seen`)?.split(" ") ?? [];
-  return seen ? { seen, seenAt: Number(time) } : {};
+async function askWhetherToListen(): Promise<void> {
+  const tokens = [isUsed && visitor, identity].filter(Boolean);
+  const body = JSON.stringify({ tokens });
+  if (!tokens.length || identifying || body === askedFor) return;
+  askedFor = body;
+  const answer = await ask<Expected>("expected", { method: "POST", body });
+  if (body !== askedFor) return;
+  if (!("error" in answer)) listens = answer.answer;
+  else if (answer.error.code === "identity_refused") refuse(answer.error.message);
+  update();
 }
 
-function setOpen(wanted: boolean): void {
+async function ask<Answer>(path: string, init?: RequestInit): Promise<Answer | ErrorAnswer> {
+  return (await fetch(`${address}/${path}`, { ...init, credentials: "omit" })).json();
+}
+
+function setOpen(wanted: boolean, bySite = false): void {
   if (!inline && wanted !== open) {
     open = wanted;
     remember(`${channel}:open`, open ? "yes" : undefined, "sessionStorage");
-    if (!open && view?.panel.contains((view.panel.getRootNode() as ShadowRoot).activeElement)) {
+    if (open) entry?.enter();
+    else entry?.leave(bySite);
+    if (!open && view?.panel.contains(view.host.shadowRoot?.activeElement ?? null)) {
       update();
       view.launcher.focus();
     }
@@ -71,12 +90,69 @@ function setOpen(wanted: boolean): void {
   else update();
 }
 
+function identify(token: Token | PromiseLike<Token>): void {
+  promised = token;
+  identifying = Boolean(token) && typeof token === "object";
+  if (identifying) {
+    const settle = (given: Token) => {
+      if (promised !== token) return;
+      identifying = false;
+      if (given) become(given);
+      update();
+    };
+    Promise.resolve(token).then(settle, () => settle(null));
+    setTimeout(settle, IDENTIFYING_MS);
+  } else if (token) become(String(token));
+  else identity = undefined;
+  update();
+}
+
+function become(token: string): void {
+  if (identities.isSpent(token)) {
+    refuse("This identity token was in use before reset(). Sign a new one.");
+    return;
+  }
+  // What was written anonymously since another user was here may be theirs.
+  if (identities.use(token)) remember(channel);
+  takeStoredToken();
+  identity = token;
+}
+
+function refuse(reason: string): void {
+  console.warn(`Stellwerk: ${reason}`);
+  // A site that answers with a new identity, signed with the same wrong secret, must not loop.
+  if (Date.now() - refusedAt < 30_000) return;
+  refusedAt = Date.now();
+  announce("identity-refused", reason);
+}
+
+/** Another tab may have stored a token, or dropped ours. */
+function takeStoredToken(): void {
+  const stored = recall(channel);
+  if (stored || isUsed) visitor = stored ?? randomId();
+  isUsed = Boolean(stored);
+}
+
+/** The frame goes at once, so that nothing of the last person stays in sight. */
 function forget(): void {
+  if (recall(channel) === visitor) remember(channel);
   visitor = randomId();
-  identity = undefined;
-  unread = 0;
-  seen = latest = undefined;
-  waiting = [];
+  takeStoredToken();
+  frame?.remove();
+  for (const isInline of [true, false]) remember(keptUnder(isInline), undefined, "sessionStorage");
+  identity = promised = frame = undefined;
+  identifying = listens = ready = false;
+  unread = refusedAt = 0;
+  askedFor = "";
+  waiting = [{ forget: true }];
+  update();
+}
+
+/** A page that was hidden, or kept for Back, may have missed a sign-out or an answer. */
+function catchUp(): void {
+  if (identity ? identities.isSpent(identity) : isUsed && recall(channel) !== visitor) forget();
+  takeStoredToken();
+  if (!document.hidden) askedFor = "";
   update();
 }
 
@@ -90,83 +166,101 @@ function hear({ source, origin, data }: MessageEvent<ToSite>): void {
     case "ready":
       ready = true;
       break;
-    case "messages":
-      ({ latest, unread } = data);
+    case "keep":
+      remember(keptUnder(inline), data.kept, "sessionStorage");
+      return;
+    case "unread":
+      unread = data.unread;
       break;
     case "close":
       setOpen(false);
       break;
     case "used":
-      if (identity) break;
+      if (isUsed || identity) break;
+      isUsed = true;
       remember(channel, visitor);
-      otherTabs.postMessage(visitor);
+      otherTabs.postMessage("used");
       break;
     case "identity-refused":
-      console.warn(`Stellwerk: ${data.reason}`);
-      // A site that answers with a new identity, signed with the same wrong secret, must not loop.
-      if (Date.now() - refusedAt > 30_000) announce(data.name, data.reason);
-      refusedAt = Date.now();
+      refuse(data.reason);
   }
   update();
 }
 
+/** Puts the chat into the page, and back into it when a library such as Turbo has replaced the page's content. */
+function place(host: HTMLElement): void {
+  if (host.isConnected) return;
+  ready = false; // A frame that is put back loads anew.
+  const parent = target ? document.querySelector(target) : document.body;
+  // Such a library keeps a copy of the page for Back, and the copy of a host is empty.
+  for (const copy of parent?.querySelectorAll("stellwerk-chat") ?? []) if (!copy.shadowRoot) copy.remove();
+  parent?.append(host);
+}
+
 async function start(): Promise<void> {
   if (!channel) throw new Error("The script tag needs data-channel.");
-  const answer: Look | ErrorAnswer = await (await fetch(`${address}/look`, { credentials: "omit" })).json();
+  const answer = await ask<Look>("look");
   if ("error" in answer) throw new Error(answer.error.message);
   if (document.readyState === "loading") await new Promise((done) => addEventListener("DOMContentLoaded", done));
-  const place = target ? document.querySelector(target) : null;
-  if (target && !place) throw new Error(`No element matches data-target="${target}".`);
   look = answer;
-  view = createView(answer, place);
+  view = createView(answer, inline);
   view.launcher.onclick = () => setOpen(!open);
+  const { host } = view;
+  place(host);
+  new MutationObserver(() => place(host)).observe(document, { childList: true, subtree: true });
   update();
+  if (!host.isConnected) throw new Error(`No element matches data-target="${target}".`);
 }
 
 /** Of a script tag further up. A page may have both a bubble and an inline chat. */
 const earlier = (window as { Stellwerk?: Commands }).Stellwerk;
 const tag = `${channel} ${target}`;
 
+type Token = string | null | undefined;
+
 interface Commands {
   tags: string[];
   open(): void;
   close(): void;
   send(text: string): void;
-  identify(token: string): void;
+  identify(token: Token | PromiseLike<Token>): void;
   reset(): void;
 }
 
 const Stellwerk: Commands = {
   tags: [...(earlier?.tags ?? []), tag],
   open: () => setOpen(true),
-  close: () => setOpen(false),
+  close: () => setOpen(false, true),
   send(text: string): void {
     setOpen(true);
     update({ send: String(text) });
   },
-  identify(token: string): void {
+  identify(token): void {
     earlier?.identify(token);
-    identity = token || undefined;
-    update();
+    identify(token);
   },
   reset(): void {
     earlier?.reset();
     remember(channel);
-    remember(`${channel}:seen`);
-    otherTabs.postMessage(null);
+    identities.spendAll();
+    otherTabs.postMessage("reset");
     forget();
   },
 };
 
-// A tag manager may include the script twice.
-if (!earlier?.tags.includes(tag)) {
+// A tag manager may include the script twice, and Turbo runs it again with each page whose body has it.
+if (earlier?.tags.includes(tag)) {
+  if (script.dataset.identity) earlier.identify(script.dataset.identity);
+} else {
   Object.assign(window, { Stellwerk });
+  if (!inline) entry = chatEntry(setOpen);
   addEventListener("message", hear);
-  otherTabs.onmessage = ({ data }) => {
-    if (data) visitor = data;
-    else forget();
-    update();
-  };
+  addEventListener("pageshow", ({ persisted }) => persisted && catchUp());
+  document.addEventListener("visibilitychange", catchUp);
+  addEventListener("storage", ({ key }) => key === `stellwerk:${channel}` && catchUp());
+  // Unlike the event above, this also reaches a second script tag of this page, and needs no storage.
+  otherTabs.onmessage = ({ data }) => (data === "reset" ? forget() : catchUp());
+  identify(script.dataset.identity);
   start().catch((error) => console.warn(`Stellwerk: ${error.message}`));
   announce("ready");
 }

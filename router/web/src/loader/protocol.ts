@@ -1,4 +1,5 @@
-// What the loader on a site and the chat in its frame tell each other. No message's text goes to the site.
+// What the loader on a site and the chat in its frame tell each other.
+// No text goes to the site, except what is still unsent in a browser that gives the frame no storage.
 
 import type { Language } from "../chat/words";
 
@@ -7,20 +8,35 @@ export type ByLanguage<T> = T | Partial<Record<Language, T>>;
 export interface SiteState {
   /** The anonymous visitor's token. */
   visitor: string;
+  /** Whether anything was written with that token. */
+  isUsed: boolean;
   identity?: string;
+  /** The site is about to say who the visitor is. */
+  identifying: boolean;
   language: Language;
   open: boolean;
   inline: boolean;
-  /** The id of the last message that was there while the chat was open. */
-  seen?: string;
+  /** What the frame has last asked the site to keep. */
+  kept?: string;
 }
 
-export type ToFrame = { state: SiteState } | { send: string } | { focus: true };
+export type ToFrame = { state: SiteState } | { send: string } | { focus: true } | { forget: true };
 
 export type ToSite =
   | { name: "ready" | "close" | "used" }
-  | { name: "messages"; latest?: string; unread: number }
+  | { name: "keep"; kept?: string }
+  | { name: "unread"; unread: number }
   | { name: "identity-refused"; reason: string };
+
+/** Whom a token claims to be for. Only the server checks its signature. */
+export function userOf(identity: string): string {
+  try {
+    const claims = identity.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/");
+    return `user:${JSON.parse(atob(claims ?? "")).sub}`;
+  } catch {
+    return identity;
+  }
+}
 
 export function chooseLanguage(...wishes: (string | null | undefined)[]): Language {
   const known = [...wishes, ...navigator.languages].find((wish) => /^(en|de)\b/i.test(wish ?? ""));

@@ -14,18 +14,19 @@ const CHAT =
 const CHEVRON = "M6 9.5l6 6 6-6";
 
 export interface View {
+  host: HTMLElement;
   panel: HTMLElement;
   launcher: HTMLButtonElement;
   show(open: boolean, unread: number, language: Language): void;
 }
 
-export function createView(look: Look, target: Element | null): View {
+export function createView(look: Look, inline: boolean): View {
   const host = document.createElement("stellwerk-chat");
   const root = host.attachShadow({ mode: "open" });
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css);
   root.adoptedStyleSheets = [sheet];
-  host.toggleAttribute("inline", Boolean(target));
+  host.toggleAttribute("inline", inline);
 
   const box = add(root, "div", `box ${look.position} ${look.theme}`);
   box.style.setProperty("--color", look.color);
@@ -34,7 +35,6 @@ export function createView(look: Look, target: Element | null): View {
   const panel = add(box, "div", "panel");
   const badge = add(launcher, "span", "badge");
   launcher.append(icon("chat", CHAT), icon("chevron", CHEVRON));
-  (target ?? document.body).append(host);
 
   function show(open: boolean, unread: number, language: Language) {
     const words = WORDS[language];
@@ -46,7 +46,7 @@ export function createView(look: Look, target: Element | null): View {
       open ? words.close : words.open + (unread ? `, ${words.unread}: ${unread}` : ""),
     );
   }
-  return { panel, launcher, show };
+  return { host, panel, launcher, show };
 }
 
 function add<Tag extends keyof HTMLElementTagNameMap>(parent: Node, tag: Tag, className: string) {

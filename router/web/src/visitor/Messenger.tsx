@@ -5,20 +5,22 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { Chat, useConversation, useConversationState } from "../chat/Chat";
 import type { Conversation } from "../chat/conversation";
 import { Icon, IconButton, type IconName } from "../chat/Icon";
+import { unreadCount } from "../chat/transcript";
 import { isFinal } from "../chat/transport";
 import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
 import type { ByLanguage } from "../loader/protocol";
 import type { Look, Welcome } from "../server";
-import { requester, type Visit, visitorTransport } from "./api";
+import { requester, type Visit, type VisitorTransport, visitorTransport } from "./api";
+import { useInSight, useNews } from "./news";
 import { WORDS } from "./words";
 
 interface Props {
   look: Look;
   visit: Visit;
   onClose?(): void;
-  /** The id of the last message that the visitor has seen. */
-  seen?: string;
-  onMessages?(latest: string | undefined, unread: number): void;
+  /** The chat is loaded only to count what comes. */
+  isClosed?: boolean;
+  onUnread?(count: number): void;
   /** Called whenever a conversation has begun to be shown. */
   onConversation?(conversation: Conversation): void;
 }
@@ -58,21 +60,27 @@ export function Messenger(props: Props) {
 function Entered({ welcome, latest, ...props }: Props & { welcome: Welcome; latest(): Visit }) {
   const { language, headers } = props.visit;
   const words = WORDS[language];
-  const [round, setRound] = useState(0);
   const [confirming, setConfirming] = useState(false);
-  const replace = () => setRound(round + 1);
-  const conversation = useConversation(useMemo(() => visitorTransport(latest, welcome.takes_files, replace), [round]));
-  const { messages, withStaff } = useConversationState(conversation);
+  const transport: VisitorTransport = useMemo(
+    () => visitorTransport(latest, welcome.takes_files, () => conversation.reopen()),
+    [],
+  );
+  const conversation = useConversation(transport);
+  const { messages, withStaff, input } = useConversationState(conversation);
+  const unread = unreadCount(messages);
+  const isInSight = useInSight() && !props.isClosed;
 
   useLayoutEffect(() => props.onConversation?.(conversation), [conversation]);
   useEffect(() => conversation.resume(), [headers.Authorization]);
-  const last = messages.at(-1)?.id;
-  const unread = messages.length - 1 - messages.findLastIndex(({ id, role }) => id === props.seen || role === "user");
-  useEffect(() => props.onMessages?.(last, unread), [last, unread]);
+  useLayoutEffect(() => void (input.text && latest().onUse()), [Boolean(input.text)]);
+  useLayoutEffect(() => void (isInSight && conversation.markSeen()), [isInSight, messages]);
+  useLayoutEffect(() => props.onUnread?.(unread), [unread]);
+  useNews(conversation, transport);
 
   function decide(startAfresh: boolean) {
     setConfirming(false);
-    if (startAfresh) conversation.attempt(() => requester(latest)("/new", { method: "POST" }).then(replace));
+    if (startAfresh)
+      conversation.attempt(() => requester(latest)("/new", { method: "POST" }).then(() => conversation.reopen()));
     focusInput();
   }
 
@@ -130,7 +138,7 @@ function Heading({
         <Icon name="chat" />
       </span>
       <div>
-        <h1>{titleOf(look, visit.language)}</h1>
+        <h1 tabIndex={-1}>{titleOf(look, visit.language)}</h1>
         <p>{withStaff ? words.withStaff : words.withAi}</p>
       </div>
       {children}
@@ -157,9 +165,9 @@ export function titleOf(look: Look, language: Language): string {
   return pick<string>(look.title, language) ?? WORDS[language].title;
 }
 
-/** On a touch screen the keyboard would cover the greeting, so the messages get the focus. */
+/** On a touch screen the keyboard would cover the greeting, so the heading gets the focus. */
 export function focusInput(): void {
-  const wanted = matchMedia("(pointer: coarse)").matches ? ".chat-scroll" : "textarea";
+  const wanted = matchMedia("(pointer: coarse)").matches ? "header h1" : "textarea";
   document.querySelector<HTMLElement>(wanted)?.focus();
 }
 

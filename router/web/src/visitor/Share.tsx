@@ -3,6 +3,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { recall, remember } from "../chat/storage";
 import { Refusal, randomId, request } from "../chat/transport";
+import { keepUnsentFor } from "../chat/unsent";
 import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
 import type { Look, Unlocked } from "../server";
 import type { Visit } from "./api";
@@ -21,7 +22,7 @@ export function Share({ channel, code, look, language }: Props) {
   const [pass, setPass] = useState(() => recall(`${code}:pass`) ?? "");
   const [locked, setLocked] = useState(false);
 
-  // Another tab has sent the first message, and its token is the one that was kept.
+  // Another tab has begun to write, and its token is the one that was kept.
   useEffect(() => addEventListener("storage", () => setToken((own) => recall(code) ?? own)), []);
 
   function onUnlock(given: string) {
@@ -30,9 +31,12 @@ export function Share({ channel, code, look, language }: Props) {
     setLocked(false);
   }
 
+  keepUnsentFor(code, token);
   const visit: Visit = {
     channel,
     language,
+    isAnonymous: true,
+    unsentKey: "chat",
     headers: { Authorization: `Bearer ${token}`, "X-Link-Code": code, "X-Link-Pass": pass },
     onUse: () => remember(code, token),
     onRefusal: (refusal) => refusal.code === "password_required" && setLocked(true),

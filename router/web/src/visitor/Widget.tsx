@@ -2,7 +2,9 @@
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Conversation } from "../chat/conversation";
-import type { SiteState, ToFrame, ToSite } from "../loader/protocol";
+import { fallBackOn } from "../chat/storage";
+import { dropUnsent, keepUnsentFor } from "../chat/unsent";
+import { type SiteState, type ToFrame, type ToSite, userOf } from "../loader/protocol";
 import type { Look } from "../server";
 import type { Visit } from "./api";
 import { focusInput, Messenger } from "./Messenger";
@@ -10,29 +12,50 @@ import { focusInput, Messenger } from "./Messenger";
 /** The page's frame-ancestors has made sure that the parent is an allowed site. */
 const tell = (message: ToSite) => parent.postMessage(message, "*");
 
+/** What belongs to the person who is shown. */
+interface Inside {
+  site?: SiteState;
+  conversation?: Conversation;
+  /** The site's commands wait until the conversation is shown. */
+  commands: ToFrame[];
+  /** Each is called once the site has said who the visitor is, if that is still the same person. */
+  waiting: (() => void)[];
+}
+
 export function Widget({ channel, look }: { channel: string; look: Look }) {
   const [site, setSite] = useState<SiteState>();
-  const inside = useRef<{ person?: string; conversation?: Conversation; waiting: ToFrame[] }>({ waiting: [] }).current;
+  const inside = useRef<Inside>({ commands: [], waiting: [] }).current;
+  const places = { anonymous: `${channel}:anonymous`, user: `${channel}:user` };
 
-  /** The site's commands wait until its visitor's conversation is shown. */
   function obey() {
     if (!inside.conversation) return;
-    for (const command of inside.waiting.splice(0)) {
+    for (const command of inside.commands.splice(0)) {
       if ("send" in command) inside.conversation.send(command.send);
       else focusInput();
     }
   }
 
+  function show(next: SiteState) {
+    const last = inside.site;
+    if (!last) fallBackOn((kept) => tell({ name: "keep", kept }), next.kept);
+    if (!last || personOf(last) !== personOf(next)) {
+      const hasSignedIn = last && !last.identity && last.visitor === next.visitor;
+      Object.assign(inside, { conversation: undefined, waiting: [], commands: hasSignedIn ? inside.commands : [] });
+      if (next.identity) keepUnsentFor(places.user, personOf(next), { place: places.anonymous, person: next.visitor });
+      else keepUnsentFor(places.anonymous, next.visitor);
+    }
+    inside.site = next;
+    document.documentElement.lang = next.language;
+    setSite(next);
+  }
+
   useLayoutEffect(() => {
     addEventListener("message", ({ source, data }: MessageEvent<ToFrame>) => {
       if (source !== parent || parent === window || typeof data !== "object" || !data) return;
-      if ("state" in data) {
-        const person = personOf(data.state);
-        if (person !== inside.person) Object.assign(inside, { person, conversation: undefined, waiting: [] });
-        document.documentElement.lang = data.state.language;
-        setSite(data.state);
-      } else if ("send" in data || "focus" in data) {
-        inside.waiting.push(data);
+      if ("state" in data) show(data.state);
+      else if ("forget" in data) Object.values(places).forEach(dropUnsent);
+      else if ("send" in data || "focus" in data) {
+        inside.commands.push(data);
         obey();
       }
     });
@@ -40,23 +63,37 @@ export function Widget({ channel, look }: { channel: string; look: Look }) {
     tell({ name: "ready" });
   }, []);
 
+  // After rendering, so that the requests which go on have the new credentials.
+  useLayoutEffect(() => {
+    if (site === inside.site && !site?.identifying) for (const goOn of inside.waiting.splice(0)) goOn();
+  }, [site]);
+
   if (!site) return null;
+  const isShown = () => inside.site && personOf(inside.site) === personOf(site);
+  const nextWord = () => new Promise<void>((resolve) => isShown() && inside.waiting.push(resolve));
   const visit: Visit = {
     channel,
     language: site.language,
     headers: { Authorization: `Bearer ${site.identity ?? site.visitor}` },
+    isAnonymous: !site.identity,
+    formerly: site.identity && site.isUsed ? site.visitor : undefined,
+    unsentKey: site.inline ? "inline" : "bubble",
     onUse: () => tell({ name: "used" }),
-    onRefusal: ({ code, message }) =>
-      code === "identity_refused" && tell({ name: "identity-refused", reason: message }),
+    identified: async () => (inside.site?.identifying || !isShown() ? nextWord() : undefined),
+    onRefusal({ code, message }) {
+      if (code !== "identity_refused") return;
+      tell({ name: "identity-refused", reason: message });
+      return nextWord();
+    },
   };
   return (
     <Messenger
       key={personOf(site)}
       look={look}
       visit={visit}
+      isClosed={!site.open}
       onClose={site.inline ? undefined : () => tell({ name: "close" })}
-      seen={site.seen}
-      onMessages={(latest, unread) => tell({ name: "messages", latest, unread })}
+      onUnread={(unread) => tell({ name: "unread", unread })}
       onConversation={(conversation) => {
         inside.conversation = conversation;
         obey();
@@ -65,12 +102,7 @@ export function Widget({ channel, look }: { channel: string; look: Look }) {
   );
 }
 
-/** The same for a renewed identity, which keeps what is shown and typed. The server checks the signature. */
+/** The same for a renewed identity, which keeps what is shown and typed. */
 function personOf({ identity, visitor }: SiteState): string {
-  try {
-    const claims = identity?.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/");
-    return claims ? `user:${JSON.parse(atob(claims)).sub}` : (identity ?? visitor);
-  } catch {
-    return identity ?? visitor;
-  }
+  return identity ? userOf(identity) : visitor;
 }

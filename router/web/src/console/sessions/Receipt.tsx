@@ -27,7 +27,11 @@ const DELIVERIES: Record<Delivery["status"], [string, Tone?]> = {
   unconfirmed: ["Sent, but not confirmed", "warn"],
   failed: ["Not delivered", "bad"],
   cancelled: ["Not sent in full: it was stopped, or the staff took over"],
+  unseen: ["Not seen yet"],
+  seen: ["Seen", "good"],
 };
+
+const UNENDED: Delivery["status"][] = ["pending", "sending", "unseen"];
 
 const REFRESH_SECONDS = 2;
 
@@ -106,7 +110,7 @@ export function OutgoingLine({ session, message }: { session: Session; message: 
     [own],
   );
   useEffect(() => void (isNew && read()), [isNew, read]);
-  useRepeat(read, delivery?.status === "pending" || delivery?.status === "sending" ? REFRESH_SECONDS : undefined);
+  useRepeat(read, delivery && UNENDED.includes(delivery.status) ? REFRESH_SECONDS : undefined);
   return delivery ? <DeliveryLine delivery={delivery} retry={() => api.post(`${own}/retry`).then(read)} /> : null;
 }
 

@@ -1,0 +1,3 @@
+import "./conversation";
+import "./identities";
+import "./transcript";
