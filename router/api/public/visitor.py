@@ -12,7 +12,7 @@ from channels.web.config import Language
 from engine.base.config import Config
 from engine.desk import intake
 from engine.errors import Forbidden, Problem
-from engine.messages import Attachment, Inbound, Signal, Text
+from engine.messages import Attachment, Inbound, Page, Signal, Text
 from engine.sessions import Session, ratings, transcript
 from engine.usage import quotas
 from engine.visitors import places, visitor_chat
@@ -21,7 +21,7 @@ from router.api.services import Call
 from router.http import bodies, uploads
 from router.http.access_recheck import AccessRecheck
 from router.http.endpoints import Endpoints
-from router.http.messages import dedupe_key
+from router.http.messages import Context, dedupe_key
 from router.http.replies import Stopped
 from router.http.responses import HEARTBEAT, EventStream
 from router.http.uploads import UploadQuery
@@ -32,11 +32,19 @@ from router.visitors.visit import Visit, no_session, place_of
 endpoints = Endpoints()
 
 
+class VisitedPage(Config):
+    url: str = Field(max_length=2000)
+    title: str = Field("", max_length=200)
+
+
 class VisitorInput(Config):
     text: str = ""
     attachments: list[str] = Field(default_factory=list, max_length=50)
     """The ids of this visitor's uploads."""
     language: str | None = Field(None, max_length=35)
+    page: VisitedPage | None = None
+    """Where the visitor is. Like the context, it reaches the model as unverified."""
+    context: Context | None = None
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -140,6 +148,8 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Vis
         user_name=visitor.name,
         verified_user=visitor.verified_user,
         language=body.language,
+        page=Page(body.page.url, body.page.title) if body.page else None,
+        context=body.context,
     )
 
     await visit.look_for_proxy(call.app.channels)

@@ -1,3 +1,4 @@
 import "./conversation";
 import "./identities";
+import "./surroundings";
 import "./transcript";

@@ -92,6 +92,25 @@ async def test_the_site_sends_and_closes_and_a_reply_shows_on_the_bubble(model, 
     await expect(launcher(page)).to_have_accessible_name("Open chat")
 
 
+async def test_the_model_learns_the_page_of_each_message_without_its_secrets_and_the_context(model, browser, website):
+    page = await browser.page(f"{website.origin}/?size=L&token=hush#hush")
+    await page.evaluate("Stellwerk.setContext({ sku: 'LG-1' }); Stellwerk.send('This in M?')")
+    await expect(bubbles(chat(page))).to_have_count(2)
+    await page.evaluate("history.pushState(null, '', '/cart'); document.title = 'Cart'; Stellwerk.setContext(null)")
+    await say(chat(page), "And now?")
+    await expect(bubbles(chat(page))).to_have_count(4)
+    first, second = model.exchanges[-1].briefings
+    assert f'(unverified): {{"url":"{website.origin}/?size=L","title":"Shop"}}' in first
+    assert '(unverified): {"sku":"LG-1"}' in first
+    assert f'{{"url":"{website.origin}/cart","title":"Cart"}}' in second and "No longer so: What the site" in second
+
+    website.snippet = website.snippet.replace(" defer", ' data-page="off" defer')
+    page = await browser.page(website.origin)
+    await page.evaluate("Stellwerk.setContext({ long: 'x'.repeat(5000) }); Stellwerk.send('Where am I?')")
+    await expect(bubbles(chat(page))).to_have_count(2)
+    assert "unverified" not in model.exchanges[-1].briefings[0]
+
+
 async def test_the_inline_embed_fills_its_place_in_the_pages_language(site, browser, website):
     website.snippet = website.snippet.replace(" defer", ' data-target="#help" data-language="de"')
     page = await browser.page(website.origin)

@@ -25,6 +25,7 @@ let isUsed = recall(channel) !== undefined;
 let visitor = recall(channel) ?? randomId();
 let identity: string | undefined;
 let promised: unknown;
+let context: string | undefined;
 let identifying = false;
 // On a phone the chat covers the page, so it does not follow the visitor to the next one.
 let open = inline || (coversPage() ? isChatEntry() : recall(`${channel}:open`, "sessionStorage") !== undefined);
@@ -54,7 +55,8 @@ function update(...commands: ToFrame[]): void {
   if (!frame) askWhetherToListen().catch(() => {});
   if (!ready) return;
   const kept = recall(keptUnder(inline), "sessionStorage");
-  const state = { visitor, isUsed, identity, identifying, open, inline, kept, language: chosen };
+  const page = script.dataset.page === "off" ? undefined : { url: location.href, title: document.title };
+  const state = { visitor, isUsed, identity, identifying, open, inline, page, context, kept, language: chosen };
   for (const message of [{ state }, ...waiting.splice(0)]) frame?.contentWindow?.postMessage(message, server);
 }
 
@@ -140,7 +142,7 @@ function forget(): void {
   takeStoredToken();
   frame?.remove();
   for (const isInline of [true, false]) remember(keptUnder(isInline), undefined, "sessionStorage");
-  identity = promised = frame = undefined;
+  identity = promised = context = frame = undefined;
   identifying = listens = ready = false;
   unread = refusedAt = 0;
   askedFor = "";
@@ -224,6 +226,7 @@ interface Commands {
   close(): void;
   send(text: string): void;
   identify(token: Token | PromiseLike<Token>): void;
+  setContext(given?: object | null): void;
   reset(): void;
 }
 
@@ -238,6 +241,10 @@ const Stellwerk: Commands = {
   identify(token): void {
     earlier?.identify(token);
     identify(token);
+  },
+  setContext(given): void {
+    earlier?.setContext(given);
+    context = JSON.stringify(given ?? undefined);
   },
   reset(): void {
     earlier?.reset();

@@ -16,14 +16,18 @@ export interface SiteState {
   language: Language;
   open: boolean;
   inline: boolean;
+  page?: { url: string; title: string };
+  /** What the site has given to `setContext`, as JSON. */
+  context?: string;
   /** What the frame has last asked the site to keep. */
   kept?: string;
 }
 
 export type ToFrame = { state: SiteState } | { send: string } | { focus: true } | { forget: true };
 
+/** The loader answers each but `keep` with the state. */
 export type ToSite =
-  | { name: "ready" | "close" | "used" }
+  | { name: "ready" | "close" | "used" | "sending" }
   | { name: "keep"; kept?: string }
   | { name: "unread"; unread: number }
   | { name: "identity-refused"; reason: string };

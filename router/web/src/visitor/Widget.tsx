@@ -8,6 +8,7 @@ import { type SiteState, type ToFrame, type ToSite, userOf } from "../loader/pro
 import type { Look } from "../server";
 import type { Visit } from "./api";
 import { focusInput, Messenger } from "./Messenger";
+import { surroundingsOf } from "./surroundings";
 
 /** The page's frame-ancestors has made sure that the parent is an allowed site. */
 const tell = (message: ToSite) => parent.postMessage(message, "*");
@@ -79,7 +80,11 @@ export function Widget({ channel, look }: { channel: string; look: Look }) {
     formerly: site.identity && site.isUsed ? site.visitor : undefined,
     unsentKey: site.inline ? "inline" : "bubble",
     onUse: () => tell({ name: "used" }),
-    identified: async () => (inside.site?.identifying || !isShown() ? nextWord() : undefined),
+    identified() {
+      tell({ name: "sending" }); // A site can change its address and title without any event.
+      return nextWord();
+    },
+    surroundings: () => surroundingsOf(site),
     onRefusal({ code, message }) {
       if (code !== "identity_refused") return;
       tell({ name: "identity-refused", reason: message });

@@ -3,6 +3,7 @@
 import { Refusal, request, type Transport, upload } from "../chat/transport";
 import type { Language } from "../chat/words";
 import type { Get, Post } from "../server";
+import type { Surroundings } from "./surroundings";
 import { refusalText } from "./words";
 
 /** How the page that holds the chat gets in, and what it wants to hear of. */
@@ -17,8 +18,9 @@ export interface Visit {
   unsentKey: string;
   /** The visitor is writing something, so their token is now worth keeping. */
   onUse(): void;
-  /** Ends once it is known who the visitor is. */
+  /** Ends once it is known who the visitor is, and where. */
   identified?(): Promise<void>;
+  surroundings?(): Surroundings;
   /** Gets the server's own wording. If it has brought other credentials by its end, the request is repeated. */
   onRefusal(refusal: Refusal): unknown;
 }
@@ -78,7 +80,8 @@ export function visitorTransport(visit: () => Visit, takesFiles: boolean, onOutd
     identified: async () => visit().identified?.(),
     async send({ key, text, attachments }) {
       visit().onUse();
-      const json = { text, language: visit().language, attachments: attachments.map(({ id }) => id) };
+      const { language, surroundings } = visit();
+      const json = { text, language, attachments: attachments.map(({ id }) => id), ...surroundings?.() };
       const sending = ask("/messages", { method: "POST", json, headers: { "Idempotency-Key": key } });
       if (visit().isAnonymous) lastSent = sending.catch(() => {});
       const accepted: Post<"/visitor/{name}/messages"> = await (await sending).json();
