@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Any, Concatenate, Protocol
 from sqlalchemy import Connection
 
 from engine.abilities import Attributes, Handoff, HttpTools, KeyEvents, Knowledge, Mcp, Pins, Skills
-from engine.agents import DryRun, Publisher, stored_agents
+from engine.agents import DryRun, Outside, Publisher, Publishing, Review, stored_agents
 from engine.archives import Archiver
 from engine.base.retries import LOOK_SECONDS
 from engine.base.service import Service
@@ -108,7 +108,6 @@ class Engine:
         self.knowledge = Library(store, vault, guard, self.models, settings.embedding_model)
         self.platform_skills = Platform(store, settings.skills_dir)
 
-        self.pins = Pins(store, self.mcp)
         self.abilities = Abilities(
             [
                 Attributes(store, transact),
@@ -117,7 +116,7 @@ class Engine:
                 KeyEvents(store, transact),
                 Knowledge(store, self.knowledge, self.live),
                 Mcp(self.mcp),
-                self.pins,
+                Pins(store, self.mcp),
                 Skills(store, self.platform_skills),
                 ChatTools(surroundings.add_chat_tools),
                 Recordings(store, transact),  # It replaces the tools of all others, so it comes last.
@@ -260,26 +259,20 @@ class Engine:
         """A zip file of all that is stored of the contact. The caller closes it."""
         return await export.as_zip(self.store, self.archiver, contact)
 
-    async def publish(
-        self,
-        agent: str,
-        note: str = "",
-        author: str = "",
-        revision: int | None = None,
-        canary_percent: float | None = None,
-        override_checks: str | None = None,
-    ) -> int:
-        draft = await self.store.read(stored_agents.load_draft, agent)
-        problems = await self.abilities.inspect(draft)
-        version = await self.store.configure(
-            self.publisher.publish, agent, note, author, revision, problems, canary_percent, override_checks
-        )
-        await self.abilities.published(agent, draft)
-        return version
+    async def review_publish(self, agent: str) -> Review:
+        return await self.store.read(self.publisher.review_publish, agent, await self._inspect(agent))
+
+    async def publish(self, agent: str, asked: Publishing) -> int:
+        return await self.store.configure(self.publisher.publish, agent, asked, await self._inspect(agent))
 
     async def tools_offered_to(self, profile: str) -> dict[str, list[dict[str, Any]]]:
         """The tools' definitions of each live version, canary and draft that uses the profile."""
         return await offered_tools.by_agent(self.store, self.publisher, self.abilities, profile)
+
+    async def _inspect(self, agent: str) -> Outside:
+        draft = await self.store.read(stored_agents.load_draft, agent)
+        live = await self.store.read(stored_agents.live_snapshot, agent)
+        return await self.abilities.inspect(agent, live, draft)
 
     def _after_commit(self, change: Change) -> None:
         """All that follows from a transaction on a session that this process has committed."""

@@ -6,7 +6,7 @@ from engine.abilities.http_tools import HttpTools
 from engine.abilities.key_events import KeyEvents
 from engine.abilities.knowledge import Knowledge
 from engine.abilities.mcp import Mcp
-from engine.abilities.pins import NewArgument, Pins
+from engine.abilities.pins import Pins
 from engine.abilities.skills import Skills
 
-__all__ = ["Attributes", "Handoff", "HttpTools", "KeyEvents", "Knowledge", "Mcp", "NewArgument", "Pins", "Skills"]
+__all__ = ["Attributes", "Handoff", "HttpTools", "KeyEvents", "Knowledge", "Mcp", "Pins", "Skills"]

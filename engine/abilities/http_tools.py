@@ -6,8 +6,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
+from sqlalchemy import Connection
 
-from engine.agents import Draft, Freezer
+from engine.agents import Draft, Freezer, Settings
 from engine.errors import Conflict, NotFound
 from engine.sessions import Work
 from engine.store import Store, Vault, resources
@@ -23,6 +24,7 @@ _Pairs = frozenset[tuple[str, str]]
 
 class HttpTools(Ability):
     name = "http_tools"
+    title = "HTTP API"
 
     def __init__(self, store: Store, vault: Vault, sender: Sender) -> None:
         self._store = store
@@ -46,6 +48,12 @@ class HttpTools(Ability):
                 f"tools: an agent can have at most {MOST_CHOSEN_TOOLS} MCP and HTTP tools together, not {chosen}"
             )
         return frozen
+
+    def comparable(self, conn: Connection, was: Any, now: Any) -> tuple[Any, Any]:
+        def settings(frozen: dict[str, Any]) -> dict[str, Settings]:
+            return {name: Settings.of(HttpApi.parse(api), include={"url", "tools"}) for name, api in frozen.items()}
+
+        return settings(was), settings(now)
 
     async def offer(self, work: Work) -> Offer:
         tools: list[Tool] = []

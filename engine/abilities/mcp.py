@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from engine.agents import Draft, Freezer
+from engine.agents import Draft, Freezer, Outside
 from engine.errors import NotFound, Upstream
 from engine.sessions import Work
 from engine.tools import McpConnections, McpServer, Tool, declared_commands
@@ -32,7 +32,7 @@ class Mcp(Ability):
             for name in sorted(set(names) - set(draft.tools.get(server, ()))):
                 freezer.problems.append(f"safe_tools: {name!r} is not among the tools of {server!r}")
 
-    async def inspect(self, draft: Draft) -> list[str]:
+    async def inspect(self, agent: str, live: Draft | None, draft: Draft) -> Outside:
         """A server that is down does not stop a publish: like its credentials, its health is live."""
         problems = []
         for server, names in draft.tools.items():
@@ -41,7 +41,7 @@ class Mcp(Ability):
             except (NotFound, Upstream):
                 continue
             problems += [f"tools: {server!r} has no tool named {name!r}" for name in names if name not in offered]
-        return problems
+        return Outside(problems)
 
     async def offer(self, work: Work) -> Offer:
         draft = work.snapshot.draft

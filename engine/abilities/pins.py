@@ -7,14 +7,13 @@ from functools import partial
 from typing import Any
 
 from cachetools import LRUCache
-from msgspec import Struct
 
-from engine.agents import Draft, Freezer, Snapshot
+from engine.agents import Difference, Draft, Freezer, Outside, Snapshot, wording
 from engine.errors import NotFound, Upstream
 from engine.messages import built_in_channels
 from engine.sessions import Work
 from engine.store import Store, resources
-from engine.tools import HttpApi, McpConnections, Result, Tool
+from engine.tools import HttpApi, McpConnections, Result, SourcePins, Tool
 from engine.tools.pins import known_arguments, problems, schemas
 from engine.tools.pins.coverage import Coverage, Known, within
 from engine.tools.pins.plans import CustomerPins, Plan
@@ -37,20 +36,12 @@ INCOMPLETE = (
 )
 
 
-class NewArgument(Struct):
-    server: str
-    tool: str
-    path: str
-
-
 class Pins(Ability):
     name = "pins"
 
     def __init__(self, store: Store, connections: McpConnections) -> None:
         self._store = store
         self._connections = connections
-        self._inspected: dict[str, dict[str, Schema]] = {}
-        """What each MCP server listed at the latest attempt to publish."""
         self._plans = LRUCache[tuple[str, str], Plan](MOST_PLANS)
         self._fingerprints = LRUCache[tuple[str, str], str](MOST_PLANS)
         """The keys of both caches are a snapshot's id and a source's name."""
@@ -70,19 +61,22 @@ class Pins(Ability):
                     freezer.problems += problems.of_tool(source, name, api.tools[name].parameters(), pins)
                     freezer.problems += problems.unpinned_twins(name, api.tools[name], pins)
 
-    async def inspect(self, draft: Draft) -> list[str]:
+    async def inspect(self, agent: str, live: Draft | None, draft: Draft) -> Outside:
         """A server that is down stops no publish. Each turn checks again, and withholds what is not safe."""
-        found: list[str] = []
-        for source in (source for source in draft.pins if source in draft.tools):
-            self._inspected[source] = await self._listed(source) or {}
-            for name, parameters in self._allowed(draft, source).items():
-                found += problems.of_tool(source, name, parameters, draft.pins[source])
+        found = Outside()
+        for server, allowed in draft.tools.items():
+            before, after = live.pins.get(server) if live else None, draft.pins.get(server)
+            if before is None and after is None:
+                continue
+            tools = {name: schema for name, schema in (await self._listed(server) or {}).items() if name in allowed}
+            if before is not None:
+                found.changes += await self._new_arguments(agent, server, tools, before, after or {})
+            if after is not None:
+                for name, parameters in tools.items():
+                    found.problems += problems.of_tool(server, name, parameters, after)
+                note = partial(known_arguments.note, agent=agent, server=server, tools=tools, anew=True)
+                found.records.append(partial(note, pins=known_arguments.fingerprint(after)))
         return found
-
-    async def published(self, agent: str, draft: Draft) -> None:
-        for source in (source for source in draft.pins if source in draft.tools):
-            pins, tools = known_arguments.fingerprint(draft.pins[source]), self._allowed(draft, source)
-            await self._store.configure(known_arguments.note, agent, source, pins, tools, anew=True)
 
     async def adjust(self, work: Work, offer: Offer) -> Offer:
         draft = work.snapshot.draft
@@ -109,20 +103,19 @@ class Pins(Ability):
         note = "" if not lacking else INCOMPLETE if verified and "user" not in lacking else UNVERIFIED
         return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=kept)
 
-    async def new_arguments(self, agent: str, live: Draft, draft: Draft) -> list[NewArgument]:
+    async def _new_arguments(
+        self, agent: str, server: str, tools: dict[str, Schema], before: SourcePins, after: SourcePins
+    ) -> list[Difference]:
         """The arguments that the model cannot fill in the live version, but could once the draft is published."""
-        found = []
-        for server in (each for each in live.pins if each in draft.tools):
-            key = (agent, server, known_arguments.fingerprint(live.pins[server]))
-            known = await self._store.lookup(known_arguments.find, *key)
-            listed = await self._listed(server) or {}
-            tools = {name: listed[name] for name in draft.tools[server] if name in listed and name in known}
-            before = Plan(tools, live.pins[server], known).tools
-            after = Coverage.of_each(tools, draft.pins.get(server, {}), {})
-            for name in before:
-                added = known_arguments.paths_of(tools[name]) - known[name]
-                found += [NewArgument(server, name, p) for p in sorted(added) if not within(p, after[name].pins)]
-        return found
+        known = await self._store.lookup(known_arguments.find, agent, server, known_arguments.fingerprint(before))
+        tools = {name: tools[name] for name in sorted(tools) if name in known}
+        covered = Coverage.of_each(tools, after, {})
+        return [
+            _new_argument(server, name, path)
+            for name in Plan(tools, before, known).tools
+            for path in sorted(known_arguments.paths_of(tools[name]) - known[name])
+            if not within(path, covered[name].pins)
+        ]
 
     async def _plan(self, snapshot: Snapshot, source: str, parameters: dict[str, Schema]) -> Plan:
         draft = snapshot.draft
@@ -165,8 +158,11 @@ class Pins(Ability):
             return None
         return {name: tool.input_schema for name, tool in offered.items()}
 
-    def _allowed(self, draft: Draft, server: str) -> dict[str, Schema]:
-        return {name: schema for name, schema in self._inspected[server].items() if name in draft.tools[server]}
+
+def _new_argument(server: str, tool: str, path: str) -> Difference:
+    label = wording.joined("Pinned tool", server, tool, "New argument")
+    warning = "Publishing lets the model fill it in. If it can name a customer, pin it first."
+    return Difference(f"new_arguments.{server}.{tool}.{path}", None, path, label, "", path, warning)
 
 
 def _verified(work: Work, offer: Offer) -> Mapping[str, Any]:

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from engine.agents import Draft, Freezer
+from engine.agents import Draft, Freezer, Outside, Settings
 from engine.base.text import BYTES_PER_TOKEN
 from engine.sessions import Work
-from engine.skills import Platform, Skill, library
+from engine.skills import Platform, Skill, file_changes, library
 from engine.store import Store, Use
 from engine.tools import Result, Tool
 from engine.turns import Ability, Offer
@@ -35,6 +35,8 @@ _PARAMETERS = {
 class Skills(Ability):
     name = "skills"
     tool_names = (LOAD,)
+    title = "Private skill"
+    is_private = True
 
     def __init__(self, store: Store, platform: Platform) -> None:
         self._store = store
@@ -56,12 +58,28 @@ class Skills(Ability):
             freezer.uses.append(library.use_of(name, freezer.agent if skill else None))
         return frozen
 
+    def comparable(self, conn: Connection, was: Any, now: Any) -> tuple[Any, Any]:
+        sides: tuple[dict[str, Settings], ...] = ({}, {})
+        for name in {**now, **was}:
+            skills = was.get(name), now.get(name)
+            files = file_changes.between(conn, *(skill and skill["id"] for skill in skills))
+            for side, skill, its_files in zip(sides, skills, files, strict=True):
+                if skill:
+                    texts = {field: skill[field] for field in ("description", "instructions")}
+                    side[name] = Settings(texts, files=its_files)
+        return sides[0], sides[1]
+
+    def restore(self, conn: Connection, agent: str, draft: Draft, frozen: Any) -> None:
+        """Where the version used the organisation's skill, a private one of that name would hide it, and goes."""
+        for name in draft.skills:
+            library.make_current(conn, agent, name, frozen[name]["id"] if name in frozen else "")
+
     def keeps(self, conn: Connection, use: Use) -> bool:
         return use.kind == library.PRIVATE or (use.kind == library.SHARED and bool(library.find(conn, use.name)))
 
-    async def inspect(self, draft: Draft) -> list[str]:
+    async def inspect(self, agent: str, live: Draft | None, draft: Draft) -> Outside:
         await self._platform.refresh(draft.skills)
-        return []
+        return Outside()
 
     async def offer(self, work: Work) -> Offer:
         draft = work.snapshot.draft

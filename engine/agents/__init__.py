@@ -2,15 +2,18 @@
 
 from engine.agents.attribute_definitions import AttributeName, Definition, Value
 from engine.agents.canaries import Canary
+from engine.agents.differences import Difference
 from engine.agents.draft import MOST_ATTACHMENT_BYTES, Draft, Limits
 from engine.agents.dry_run import DryRun
 from engine.agents.freezer import Freezer
 from engine.agents.handoff_settings import HandoffSettings
 from engine.agents.key_event_settings import Type
 from engine.agents.keys import Key, KeySettings, NewKey
-from engine.agents.publisher import Agent, Publisher
+from engine.agents.publisher import Agent, Outside, Publisher, Publishing
+from engine.agents.reviews import Review
 from engine.agents.snapshots import Body, Snapshot
 from engine.agents.stored_agents import Version
+from engine.agents.wording import Settings
 
 __all__ = [
     "MOST_ATTACHMENT_BYTES",
@@ -19,6 +22,7 @@ __all__ = [
     "Body",
     "Canary",
     "Definition",
+    "Difference",
     "Draft",
     "DryRun",
     "Freezer",
@@ -27,7 +31,11 @@ __all__ = [
     "KeySettings",
     "Limits",
     "NewKey",
+    "Outside",
     "Publisher",
+    "Publishing",
+    "Review",
+    "Settings",
     "Snapshot",
     "Type",
     "Value",
@@ -38,4 +46,5 @@ __all__ = [
     "prices",
     "snapshots",
     "stored_agents",
+    "wording",
 ]

@@ -29,6 +29,9 @@ class Canary(Struct):
     ended_at: float | None
 
 
+_CANARY = select(*(canaries.c[name] for name in Canary.__struct_fields__))
+
+
 def takes(version: int | None, percent: float, session_id: str) -> bool:
     """Whether the session is on the canary's side. Each canary draws anew, so that it is not always the same people."""
     draw = blake2b(f"{version}/{session_id}".encode(), digest_size=4).digest()
@@ -37,9 +40,19 @@ def takes(version: int | None, percent: float, session_id: str) -> bool:
 
 def latest(conn: Connection, agent: str) -> Canary | None:
     """The agent's latest canary. No earlier one can be open."""
-    query = select(*(canaries.c[name] for name in Canary.__struct_fields__)).where(canaries.c.agent == agent)
-    row = conn.execute(query.order_by(canaries.c.version.desc()).limit(1)).first()
+    row = conn.execute(_CANARY.filter_by(agent=agent).order_by(canaries.c.version.desc()).limit(1)).first()
     return Canary(*row) if row else None
+
+
+def of_versions(conn: Connection, agent: str) -> dict[int, Canary]:
+    return {row.version: Canary(*row) for row in conn.execute(_CANARY.filter_by(agent=agent))}
+
+
+def ending_notice(conn: Connection, agent: str) -> str | None:
+    """For someone who is about to publish or roll back while a canary is open."""
+    if (canary := latest(conn, agent)) and canary.state == "open":
+        return f"This ends the canary of version {canary.version}, which {canary.percent:g}% of the sessions get."
+    return None
 
 
 def release(conn: Connection, agent: str, snapshot_id: str, version: int, percent: float | None) -> None:

@@ -37,8 +37,14 @@ class Freezable(Protocol):
     """What publishing asks of an ability."""
 
     name: ClassVar[str]
+    title: ClassVar[str]
+    is_private: ClassVar[bool]
 
     def freeze(self, freezer: Freezer, draft: Draft) -> Any: ...
+
+    def comparable(self, conn: Connection, was: Any, now: Any) -> tuple[Any, Any]: ...
+
+    def restore(self, conn: Connection, agent: str, draft: Draft, frozen: Any) -> None: ...
 
     def keeps(self, conn: Connection, use: Use) -> bool: ...
 

@@ -1,4 +1,4 @@
-"""Saving, publishing and rolling back. Each method is one transaction, or a part of one."""
+"""Saving, publishing, rolling back and copying, each with its review. A method is one transaction, or a part of one."""
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from msgspec import Struct
 from sqlalchemy import Connection, Row, insert, select, update
 
-from engine.agents import canaries, differences, periods, prices, snapshots, stored_agents
+from engine.agents import canaries, differences, periods, prices, revisions, snapshots, stored_agents
 from engine.agents.canaries import Canary
 from engine.agents.differences import Difference
 from engine.agents.draft import Draft
 from engine.agents.freezer import Freezable, freeze, refuse_problems
+from engine.agents.reviews import Review
 from engine.agents.snapshots import Body
 from engine.base.dumps import dump_of
-from engine.errors import Conflict
 from engine.store import Use, resources
 from engine.store.tables import NOW
 from engine.store.tables.config import agents
@@ -26,10 +26,10 @@ class Agent(Struct):
     name: str
     draft: Annotated[dict[str, Any], dump_of(Draft)]
     revision: int
-    """Counts the saves of the draft."""
+    """It changes with all that publishing would freeze: the draft, its profiles, HTTP tools and private skills."""
     live_version: int | None
     changes: list[Difference]
-    """What publishing would change. It includes edits to the profiles that the draft uses."""
+    """What publishing would change, but for the new arguments of MCP tools, which only its review has."""
     problems: list[str]
     """What keeps the draft from being published."""
     updated_at: float
@@ -37,6 +37,25 @@ class Agent(Struct):
     """The latest one, open or not."""
     retention_days: int | None
     """The period that is in force. Null if all sessions are kept."""
+
+
+class Publishing(Struct):
+    note: str = ""
+    author: str = ""
+    revision: int | None = None
+    review: str | None = None
+    canary_percent: float | None = None
+    override_checks: str | None = None
+
+
+class Outside(Struct):
+    """What only outside services can tell about a publish. They are asked before its transaction."""
+
+    problems: list[str] = []
+    changes: list[Difference] = []
+    """What a service has changed, and publishing would let through."""
+    records: list[Callable[[Connection], None]] = []
+    """They store what was seen, in the publish's transaction, so that it lets through no more than `changes`."""
 
 
 class Publisher:
@@ -58,9 +77,10 @@ class Publisher:
         """Create the agent or replace its draft. Revision 0 expects that there is no agent yet."""
         values = draft.model_dump(mode="json")
         old = conn.execute(select(agents).where(agents.c.name == name)).first()
-        revision = old.revision if old else 0
-        _expect(revision, expected_revision)
-        row = {"draft": values, "revision": revision + 1, "updated_at": NOW}
+        saves = old.revision if old else 0
+        if expected_revision is not None and not revisions.has_same_draft(saves, expected_revision):
+            raise revisions.outdated(saves, self.describe(conn, name).revision if old else 0, expected_revision)
+        row = {"draft": values, "revision": saves + 1, "updated_at": NOW}
         if not old:
             conn.execute(insert(agents).values(name=name, **row))
         elif old.draft != values:
@@ -71,46 +91,99 @@ class Publisher:
         row = stored_agents.require(conn, name)
         body, problems = self._publishable(conn, row)
         live = snapshots.load(conn, row.live_snapshot_id) if row.live_snapshot_id else None
-        changes = differences.between(live.body if live else None, body)
+        changes = self._between(conn, live.body if live else None, body)
         version = live.version if live else None
         canary = canaries.latest(conn, name)
         days = periods.in_force(conn, name)
-        return Agent(name, body.draft, row.revision, version, changes, problems, row.updated_at, canary, days)
+        revision = revisions.of(row.revision, body)
+        return Agent(name, body.draft, revision, version, changes, problems, row.updated_at, canary, days)
 
     def describe_all(self, conn: Connection) -> list[Agent]:
         return [self.describe(conn, name) for name in conn.scalars(select(agents.c.name).order_by(agents.c.name)).all()]
 
-    def publish(
+    def review_publish(self, conn: Connection, name: str, outside: Outside) -> Review:
+        body, problems = self._publishable(conn, stored_agents.require(conn, name))
+        return self._review_going_live(conn, name, body, [*problems, *outside.problems], outside.changes)
+
+    def publish(self, conn: Connection, name: str, asked: Publishing, outside: Outside) -> int:
+        row = stored_agents.require(conn, name)
+        body, problems = self._publishable(conn, row)
+        if asked.revision is not None and asked.revision != (revision := revisions.of(row.revision, body)):
+            raise revisions.outdated(row.revision, revision, asked.revision)
+        if asked.review:
+            self.review_publish(conn, name, outside).require(asked.review)
+        refuse_problems([*problems, *outside.problems], "The draft cannot be published")
+        note = self._gate(conn, row, body, asked.note, asked.override_checks)
+        if asked.canary_percent is not None:
+            body = periods.at_least(body, periods.in_force(conn, name))
+        for record in outside.records:
+            record(conn)
+        return stored_agents.go_live(conn, name, body, note, asked.author, asked.canary_percent)
+
+    def review_version(self, conn: Connection, name: str, version: int) -> Review:
+        """What the version changed, beside the one that was live when it was published."""
+        body = stored_agents.load_version(conn, name, version).body
+        earlier = stored_agents.live_before(conn, name, version)
+        old = stored_agents.load_version(conn, name, earlier).body if earlier else None
+        return Review.of(body, earlier, self._between(conn, old, body))
+
+    def review_rollback(self, conn: Connection, name: str, version: int) -> Review:
+        body, problems = self._restorable(conn, name, version)
+        asked = periods.of(stored_agents.load_version(conn, name, version).body)
+        retention = periods.notice(periods.of(body), asked, version)
+        return self._review_going_live(conn, name, body, problems, notice=retention)
+
+    def rollback(self, conn: Connection, name: str, version: int, author: str = "", review: str | None = None) -> int:
+        """Publish a copy of an old snapshot, which keeps sessions at least as long as now. The draft stays as it is."""
+        if review:
+            self.review_rollback(conn, name, version).require(review)
+        body, problems = self._restorable(conn, name, version)
+        refuse_problems(problems, f"Version {version} cannot be restored")
+        return stored_agents.go_live(conn, name, body, f"Rollback to version {version}", author)
+
+    def review_copy(self, conn: Connection, name: str, version: int) -> Review:
+        wanted = stored_agents.load_version(conn, name, version).body
+        today, _ = freeze(conn, name, Draft.parse(wanted.draft), self._abilities)
+        private = {each.name: wanted.frozen.get(each.name, {}) for each in self._abilities if each.is_private}
+        before = today.model_copy(update={"draft": stored_agents.require(conn, name).draft})
+        after = today.model_copy(update={"frozen": today.frozen | private})
+        return Review.of(after, None, self._between(conn, before, after), left_out=self._between(conn, wanted, after))
+
+    def copy_to_draft(self, conn: Connection, name: str, version: int, review: str | None = None) -> Agent:
+        """Bring back all of a version that is the agent's own. Profiles and HTTP tools may serve other agents too."""
+        if review:
+            self.review_copy(conn, name, version).require(review)
+        snapshot = stored_agents.load_version(conn, name, version)
+        for ability in self._abilities:
+            if ability.is_private:
+                ability.restore(conn, name, snapshot.draft, snapshot.body.frozen.get(ability.name, {}))
+        return self.save_draft(conn, name, snapshot.draft)
+
+    def _review_going_live(
         self,
         conn: Connection,
         name: str,
-        note: str = "",
-        author: str = "",
-        expected_revision: int | None = None,
-        known_problems: Sequence[str] = (),
-        canary_percent: float | None = None,
-        override_checks: str | None = None,
-    ) -> int:
-        """`known_problems` are those that were found outside the database, to be named with the rest."""
-        row = stored_agents.require(conn, name)
-        _expect(row.revision, expected_revision)
-        body, problems = self._publishable(conn, row)
-        refuse_problems([*problems, *known_problems], "The draft cannot be published")
-        note = self._gate(conn, row, body, note, override_checks)
-        if canary_percent is not None:
-            body = periods.at_least(body, periods.in_force(conn, name))
-        return stored_agents.go_live(conn, name, body, note, author, canary_percent)
+        body: Body,
+        problems: Sequence[str],
+        admitted: Sequence[Difference] = (),
+        notice: str | None = None,
+    ) -> Review:
+        live = stored_agents.live_snapshot(conn, name)
+        changes = [*admitted, *self._between(conn, live.body if live else None, body)]
+        notices = [canaries.ending_notice(conn, name), notice]
+        return Review.of(body, live.version if live else None, changes, problems, notices)
 
-    def rollback(self, conn: Connection, name: str, version: int, author: str = "") -> int:
-        """Publish a copy of an old snapshot, which keeps sessions at least as long as now. The draft stays as it is."""
+    def _between(self, conn: Connection, old: Body | None, new: Body) -> list[Difference]:
+        return differences.between(conn, self._abilities, old, new)
+
+    def _restorable(self, conn: Connection, name: str, version: int) -> tuple[Body, list[str]]:
         body = periods.at_least(stored_agents.load_version(conn, name, version).body, periods.in_force(conn, name))
         problems = [
             f"the {use.kind} {use.name!r} was deleted{' or has another URL' if use.url else ''}"
             for use in body.uses
             if not self._is_intact(conn, use)
         ]
-        refuse_problems(problems or prices.problems(conn, name, body), f"Version {version} cannot be restored")
-        return stored_agents.go_live(conn, name, body, f"Rollback to version {version}", author)
+        return body, problems or prices.problems(conn, name, body)
 
     def _publishable(self, conn: Connection, row: Row[Any]) -> tuple[Body, list[str]]:
         body, problems = freeze(conn, row.name, Draft.parse(row.draft), self._abilities)
@@ -118,9 +191,3 @@ class Publisher:
 
     def _is_intact(self, conn: Connection, use: Use) -> bool:
         return resources.is_intact(conn, use) or any(ability.keeps(conn, use) for ability in self._abilities)
-
-
-def _expect(revision: int, expected: int | None) -> None:
-    if expected is not None and expected != revision:
-        message = f"Someone else has saved the draft: it is at revision {revision}, not {expected}."
-        raise Conflict("draft_changed", message, revision=revision)

@@ -5,6 +5,7 @@ from functools import cached_property
 from threading import Lock
 from typing import Any
 
+import msgspec
 from cachetools import LRUCache, cached
 from pydantic import Field
 from sqlalchemy import Connection, select
@@ -18,6 +19,9 @@ from engine.models import Lineup, Profile
 from engine.store import Query, Use, resources, upsert
 from engine.store.tables import NOW
 from engine.store.tables.config import snapshots
+
+PRICES = {"input_price", "output_price"}
+"""The fields of a profile that need no publishing."""
 
 
 class Body(Config):
@@ -37,6 +41,13 @@ class Body(Config):
     """The rights of whoever wrote the chat's latest message. The chat's tools may do no more."""
     remembers: bool = True
     """Whether earlier turns are part of the context."""
+
+    def fingerprint(self) -> str:
+        """Covers all that publishing freezes: the profiles, HTTP tools and private skills too, but not prices."""
+        frozen = self.model_dump(
+            mode="json", exclude={"profiles": {"__all__": PRICES}, "frozen": {"transcription": PRICES}}
+        )
+        return digest(msgspec.json.encode(frozen, order="sorted"))
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ class Version(Struct):
     author: str
     created_at: float
     live: bool
+    canary: canaries.Canary | None
+    """Set if it was published as one."""
 
 
 def load_draft(conn: Connection, name: str) -> Draft:
@@ -70,12 +72,19 @@ def load_version(conn: Connection, name: str, version: int) -> snapshots.Snapsho
 def versions(conn: Connection, name: str) -> list[Version]:
     """The agent's versions, newest first."""
     live, table = require(conn, name).live_snapshot_id, tables.snapshots
+    tried = canaries.of_versions(conn, name)
     rows = conn.execute(
         select(table.c.id, table.c.version, table.c.note, table.c.author, table.c.created_at)
         .where(table.c.agent == name, table.c.version.is_not(None))
         .order_by(table.c.version.desc())
     )
-    return [Version(row.version, row.note, row.author, row.created_at, row.id == live) for row in rows]
+    return [Version(r.version, r.note, r.author, r.created_at, r.id == live, tried.get(r.version)) for r in rows]
+
+
+def live_before(conn: Connection, name: str, version: int) -> int | None:
+    """The version that was live when this one was published. A canary that was not promoted never was."""
+    never_live = {each.version for each in canaries.of_versions(conn, name).values() if each.state != "promoted"}
+    return next((earlier for earlier in range(version - 1, 0, -1) if earlier not in never_live), None)
 
 
 def remove(conn: Connection, name: str) -> None:

@@ -13,6 +13,7 @@ from engine.messages import Message
 from engine.sessions import transcript
 
 _AUTHORS = {"user": "You", "assistant": "Assistant", "notice": "Notice"}
+_OUTCOMES = {"error": " failed", "declined": " was declined"}
 _PAGE = 1000
 
 
@@ -55,7 +56,7 @@ def _blocks(export: Export) -> Iterator[str]:
 
 def _calls(calls: list[WholeCall]) -> Iterator[str]:
     for call in calls:
-        yield f"Tool `{call.tool}`{' failed' if call.error else ''}:"
+        yield f"Tool `{call.tool}`{_OUTCOMES.get(call.state, '')}:"
         yield from (_fenced(text) for text in (call.arguments, call.result) if text)
 
 

@@ -44,7 +44,7 @@ class HostedChats:
         try:
             return await self._store.read(views.describe, owner, chat_id)
         except Archived:
-            return replace(await self._read(views.describe, owner, chat_id), state="archived", context=None)
+            return replace(await self.read(views.describe, owner, chat_id), state="archived", context=None)
 
     async def session(self, owner: str, chat_id: str) -> Session:
         """Raises `Archived` unless the chat is live."""
@@ -54,16 +54,16 @@ class HostedChats:
         return (await self._store.read(stored_chats.get, owner, chat_id)).attached_session_id
 
     async def page(self, owner: str, chat_id: str, limit: int, before: int | None) -> ChatPage:
-        return await self._read(views.page, owner, chat_id, limit, before)
+        return await self.read(views.page, owner, chat_id, limit, before)
 
     async def tool_calls(self, owner: str, chat_id: str, reply_id: str) -> list[WholeCall]:
-        return await self._read(views.whole_calls, owner, chat_id, reply_id)
+        return await self.read(views.whole_calls, owner, chat_id, reply_id)
 
     async def turns(self, owner: str, chat_id: str) -> list[TurnRecord]:
-        return await self._read(views.latest_turns, owner, chat_id)
+        return await self.read(views.latest_turns, owner, chat_id)
 
     async def export(self, owner: str, chat_id: str) -> Export:
-        return await self._read(export.gather, owner, chat_id)
+        return await self.read(export.gather, owner, chat_id)
 
     async def pause_for(self, owner: str, chat_id: str, call_id: str) -> Pause:
         """The pause in which the chat waits for the person's decision on this tool call."""
@@ -88,7 +88,7 @@ class HostedChats:
             await self._archiver.restore(chat_id)
         return await self.describe(owner, chat_id)
 
-    async def _read(
+    async def read(
         self,
         view: Callable[Concatenate[Connection, str, str, P], T],
         owner: str,

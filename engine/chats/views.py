@@ -55,6 +55,11 @@ class WholeCall(Struct):
     error: bool = False
     data: Any = None
     """What came with the result, and was not shown to the model."""
+    declined: bool = False
+
+    @property
+    def state(self) -> Literal["running", "done", "error", "declined"]:
+        return "running" if self.result is None else "declined" if self.declined else "error" if self.error else "done"
 
 
 def session(conn: Connection, owner: str, chat_id: str) -> Session:
@@ -91,7 +96,7 @@ def page(conn: Connection, owner: str, chat_id: str, limit: int, before: int | N
             call.call_id,
             call.tool,
             call.arguments,
-            "running" if call.result is None else "error" if call.error else "done",
+            call.state,
             call.result and shorten(call.result, SHOWN_RESULT_TOKENS),
         )
         for call in _calls(entries)
@@ -133,5 +138,5 @@ def _calls(entries: Iterable[tuple[Entry, Any]]) -> list[WholeCall]:
             calls.append(waiting[made.id])
         if call := waiting.pop(entry.call_id or "", None):
             call.result, call.error = whole["text"] if whole else entry.text, entry.error
-            call.data = whole and whole["data"]
+            call.data, call.declined = whole and whole["data"], entry.declined
     return calls

@@ -21,7 +21,7 @@ class Activity(Struct, frozen=True, omit_defaults=True):
     call_id: str
     tool: str
     arguments: str
-    state: Literal["running", "done", "error"]
+    state: Literal["running", "done", "error", "declined"]
     result: str | None = None
 
 

@@ -116,6 +116,8 @@ class Entry(Struct, omit_defaults=True):
 
     call_id: str | None = None
     error: bool = False
+    declined: bool = False
+    """The call did not run, because the person did not allow it."""
 
 
 def callable_name(name: str) -> str:

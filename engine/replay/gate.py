@@ -2,12 +2,10 @@
 
 from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, select
 
 from engine.agents import Body, snapshots
-from engine.base.ids import digest
 from engine.errors import Conflict
 from engine.store.tables.replay import cases
 from engine.store.tables.replay_shapes import ERASED, WHY_ERASED
@@ -17,8 +15,8 @@ _MOST_NAMED = 10
 
 class Check(Struct):
     case: str
-    state: Literal["passed", "failed", "not_run"]
-    """`not_run` also once the draft or the case has changed."""
+    state: Literal["passed", "failed", "not_run", "no_expectations"]
+    """`not_run` also once the draft or the case has changed. With `no_expectations`, the reply merely finished."""
     unmet: list[str]
     replay_id: str | None
 
@@ -27,14 +25,8 @@ class Checks(Struct):
     required: bool
     """The draft or a version that customers get has `require_checks`."""
     passed: bool
-    """There is a case, and each has passed."""
+    """There is a case, each has run, and none has failed."""
     checks: list[Check]
-
-
-def fingerprint(body: Body) -> str:
-    """Covers all that publishing freezes: the profiles and private skills too, but not prices."""
-    frozen = body.model_dump(mode="json", exclude={"profiles": {"__all__": {"input_price", "output_price"}}})
-    return digest(msgspec.json.encode(frozen, order="sorted"))
 
 
 def status(conn: Connection, agent: Row[Any], body: Body) -> Checks:
@@ -44,9 +36,10 @@ def status(conn: Connection, agent: Row[Any], body: Body) -> Checks:
     ]
     required = body.draft["require_checks"] or any(each.require_checks for each in published)
     query = select(cases.c.name, cases.c.revision, cases.c.checked_draft, cases.c.checked_in, cases.c.verdicts)
-    draft = fingerprint(body)
+    draft = body.fingerprint()
     checks = [_check(row, draft) for row in conn.execute(query.filter_by(agent=agent.name).order_by(cases.c.name))]
-    return Checks(required, {check.state for check in checks} == {"passed"}, checks)
+    is_open = any(check.state in ("failed", "not_run") for check in checks)
+    return Checks(required, bool(checks) and not is_open, checks)
 
 
 def admit(conn: Connection, agent: Row[Any], body: Body, note: str, override: str | None) -> str:
@@ -73,6 +66,8 @@ def _check(row: Row[*tuple[Any, ...]], draft: str) -> Check:
         return Check(row.name, "failed", [WHY_ERASED], None)
     if row.checked_draft != draft:
         return Check(row.name, "not_run", [], None)
+    if not row.verdicts:
+        return Check(row.name, "no_expectations", [], row.checked_in)
     unmet = [verdict.expectation for verdict in row.verdicts if not verdict.passed]
     return Check(row.name, "failed" if unmet else "passed", unmet, row.checked_in)
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, delete, exists, func, insert, select, tr
 from engine.agents import Publisher, snapshots
 from engine.base.ids import new_id
 from engine.errors import Conflict, NotFound, TooMany
-from engine.replay import cases, gate
+from engine.replay import cases
 from engine.replay.selection import Chosen
 from engine.store.tables import NOW
 from engine.store.tables.replay import IS_UNFINISHED, replay_turns, replays
@@ -69,7 +69,7 @@ def create(conn: Connection, publisher: Publisher, agent: str, chosen: list[Chos
     cases.hold_sessions(conn, [each.source_session for each in chosen if each.source_session])
     conn.execute(delete(replays).where(replays.c.id.in_(conn.scalars(ids.offset(KEPT - 1)).all()), ~running))
     replay_id, snapshot_id = new_id("rpl"), snapshots.save_unpublished(conn, agent, body)
-    row = {"id": replay_id, "agent": agent, "snapshot_id": snapshot_id, "draft": gate.fingerprint(body)}
+    row = {"id": replay_id, "agent": agent, "snapshot_id": snapshot_id, "draft": body.fingerprint()}
     conn.execute(insert(replays).values(**row, author=author, created_at=NOW))
     names = ("case_name", "source_session", "source_message")
     rows = [{"place": place, **{name: getattr(each, name) for name in names}} for place, each in enumerate(chosen)]
@@ -117,7 +117,7 @@ def _require(conn: Connection, replay_id: str) -> Row[Any]:
 
 
 def _current(conn: Connection, publisher: Publisher, agent: str) -> str:
-    return gate.fingerprint(publisher.freeze(conn, agent)[0])
+    return publisher.freeze(conn, agent)[0].fingerprint()
 
 
 def _describe(conn: Connection, row: Row[Any], current: str) -> Replay:

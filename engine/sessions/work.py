@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from engine.agents import Snapshot
-from engine.messages import Address, Entry, Event, Receipt
+from engine.messages import Address, Entry, Event, Pause, Receipt
 from engine.store import P
 from engine.usage import Progress
 
@@ -85,8 +85,8 @@ class Work:
     crashes: int = 0
     resumed: bool = False
     """The turn carries on from an interrupted one."""
-    approved: str | None = None
-    """The id of the waiting tool call that the person has just allowed."""
+    approved: Pause | None = None
+    """The pause whose tool call the person has just allowed."""
     summary: str = ""
     history: list[Entry] = field(default_factory=list)
     """The entries after the summary's cursor, this turn's included."""

@@ -3,4 +3,4 @@
 from engine.skills.library import Skill
 from engine.skills.platform import Platform
 
-__all__ = ["Platform", "Skill", "library", "package"]
+__all__ = ["Platform", "Skill", "file_changes", "library", "package"]

@@ -64,6 +64,12 @@ def save(conn: Connection, name: str, package: Package, precondition: Preconditi
     return put(conn, "private" if agent else "organisation", name, package, agent)
 
 
+def make_current(conn: Connection, agent: str, name: str, skill_id: str) -> None:
+    """Bring back the form of a private skill that a version holds. With an id that names none, the skill is deleted."""
+    conn.execute(update(skills).where(_named(agent, name)).values(is_current=skills.c.id == skill_id))
+    _drop_unused(conn, agent, name)
+
+
 def find(conn: Connection, name: str, agent: str | None = None) -> Skill | None:
     """The agent's private skill or, without an agent, the organisation's or the platform's."""
     row = conn.execute(_SKILL.where(_named(agent, name), skills.c.is_current)).first()

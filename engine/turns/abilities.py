@@ -2,7 +2,7 @@
 
 import asyncio
 
-from engine.agents import Draft, Snapshot
+from engine.agents import Draft, Outside, Snapshot
 from engine.sessions import Work
 from engine.turns.ability import Ability, Offer
 
@@ -21,14 +21,14 @@ class Abilities(list[Ability]):
             offer = await ability.adjust(work, offer)
         return offer
 
-    async def inspect(self, draft: Draft) -> list[str]:
-        found = await asyncio.gather(*(ability.inspect(draft) for ability in self if ability.is_on(draft)))
-        return [problem for some in found for problem in some]
-
-    async def published(self, agent: str, draft: Draft) -> None:
-        for ability in self:
-            if ability.is_on(draft):
-                await ability.published(agent, draft)
+    async def inspect(self, agent: str, live: Snapshot | None, draft: Draft) -> Outside:
+        on = [each for each in self if each.is_on(draft) or (live and each.serves(live))]
+        found = await asyncio.gather(*(ability.inspect(agent, live.draft if live else None, draft) for ability in on))
+        return Outside(
+            [problem for each in found for problem in each.problems],
+            [change for each in found for change in each.changes],
+            [record for each in found for record in each.records],
+        )
 
     def tool_names(self) -> list[str]:
         """The names of all built-in tools."""

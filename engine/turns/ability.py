@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 from sqlalchemy import Connection
 
-from engine.agents import Draft, Freezer, Snapshot
+from engine.agents import Draft, Freezer, Outside, Snapshot
 from engine.messages import Call, Entry, Reference
 from engine.sessions import Details, Work
 from engine.store import Use
@@ -69,6 +69,12 @@ class Ability:
     tool_names: ClassVar[tuple[str, ...]] = ()
     """The built-in tools that it may offer."""
 
+    title: ClassVar[str] = ""
+    """What a list of changes calls one of the things that it freezes."""
+
+    is_private: ClassVar[bool] = False
+    """Whether what it freezes is the agent's alone, so that `restore` changes no other agent."""
+
     def is_on(self, draft: Draft) -> bool:
         """Whether the draft asks for this ability."""
         return False
@@ -80,16 +86,20 @@ class Ability:
     def freeze(self, freezer: Freezer, draft: Draft) -> Any:
         """Check the settings, and give what the snapshot keeps beside them, as JSON values."""
 
+    def comparable(self, conn: Connection, was: Any, now: Any) -> tuple[Any, Any]:
+        """Two different results of `freeze`, as a person should read them. One that is missing is `{}`."""
+        return was, now
+
+    def restore(self, conn: Connection, agent: str, draft: Draft, frozen: Any) -> None:
+        """Make `freeze` give `frozen` again. Asked if it `is_private`, when a version is copied to the draft."""
+
     def keeps(self, conn: Connection, use: Use) -> bool:
         """Whether `use` is not a resource but a thing of this ability's own, and still exists. Asked at rollback."""
         return False
 
-    async def inspect(self, draft: Draft) -> list[str]:
-        """The problems that only an outside service can reveal. Asked before publishing."""
-        return []
-
-    async def published(self, agent: str, draft: Draft) -> None:
-        """Told once the draft that `inspect` was asked about has been published."""
+    async def inspect(self, agent: str, live: Draft | None, draft: Draft) -> Outside:
+        """What only an outside service can reveal. Asked before a publish or its review, if it is on in either."""
+        return Outside()
 
     async def offer(self, work: Work) -> Offer:
         """Asked at the start of each turn for which the ability is on."""

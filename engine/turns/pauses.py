@@ -8,6 +8,7 @@ from engine.errors import Conflict
 from engine.messages import Entry, Pause, Resumed, reply_text
 from engine.sessions import Change, Ending, Locked, Work, turns
 from engine.store.tables.sessions import pauses
+from engine.tools.toolbox import NOT_RUN
 from engine.turns import conclusion
 
 
@@ -56,15 +57,17 @@ def resume(locked: Locked, call_id: str | None = None, instead: str | None = Non
         raise Conflict("not_paused", "The turn is not waiting for this.")
     work = turns.running(locked)
     if instead is not None:
-        locked.add_entry(Entry("tool", instead, work.reply_id, call_id=call_id, error=True))
+        locked.add_entry(Entry("tool", instead, work.reply_id, call_id=call_id, error=True, declined=True))
     locked.emit("resume", Resumed(work.reply_id))
     successor = turns.carry_on(locked, work, "resumed")
-    successor.approved = call_id if instead is None else None
+    successor.approved = paused if instead is None else None
 
 
 def abandon(locked: Locked) -> None:
     """End a paused turn as stopped, if there is one."""
-    if _lift(locked):
+    if paused := _lift(locked):
+        if paused.call_id:
+            locked.add_entry(Entry("tool", NOT_RUN, paused.reply_id, call_id=paused.call_id, error=True, declined=True))
         conclusion.end(locked, turns.running_with_entries(locked), Ending("stopped"))
 
 

@@ -28,7 +28,8 @@ class ToolCalls:
                 return limit
             context.toolbox.resolve(call)  # Release 0.1.0 stored calls without it.
             approved, work.approved = work.approved, None
-            if offer.question and call.id != approved and (tool := context.toolbox.tools.get(call.name)):
+            is_approved = approved and approved.call_id == call.id
+            if offer.question and not is_approved and (tool := context.toolbox.tools.get(call.name)):
                 async with self._lease.interruptible():
                     if (question := await offer.question(tool, call)) is not None:
                         raise pauses.Asks(call.id, question)

@@ -10,6 +10,7 @@ from router.cli.output import Failed, one_line, print_notice
 
 _LOOK_SECONDS = 0.2
 _PAGE = 200
+_STATES = {"passed": "PASSED", "failed": "FAILED", "not_run": "NOT RUN", "no_expectations": "RAN"}
 
 
 def run(admin: Admin, agent: str, names: list[str] | None = None) -> None:
@@ -27,7 +28,10 @@ def run(admin: Admin, agent: str, names: list[str] | None = None) -> None:
         raise Failed("The draft or a case was changed while the checks ran. Run them again.")
     if failed := states.count("failed"):
         raise Failed(f"{failed} of {len(states)} checks failed on the draft of {agent}.")
-    print(f"{len(states)} of {len(states)} checks passed on the draft of {agent}.")
+    if passed := states.count("passed"):
+        print(f"{passed} of {passed} checks passed on the draft of {agent}.")
+    if unchecked := states.count("no_expectations"):
+        print(f"Cases that expect nothing, and only had to finish their reply: {unchecked}.")
 
 
 def publish(admin: Admin, agent: str, body: dict[str, Any]) -> int:
@@ -81,7 +85,7 @@ def _details(admin: Admin, path: str, count: int) -> dict[str, Any]:
 
 
 def _print(check: dict[str, Any], turn: dict[str, Any] | None) -> None:
-    print(f"{check['state'].replace('_', ' ').upper():<8}{check['case']}")
+    print(f"{_STATES[check['state']]:<8}{check['case']}")
     for line in _explained(turn) if turn else [f"Not met: {unmet}" for unmet in check["unmet"]]:
         print(" " * 8 + one_line(line))
 

@@ -1,12 +1,13 @@
 """The one path of a chat's tool calls, a model's or an app's: permission, approval, audit, and then the call."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, cast
 
 import msgspec
 from sqlalchemy import Connection
 
-from engine.agents import Limits
+from engine.agents import Limits, Review
+from engine.base.ids import new_id
 from engine.base.redaction import redact
 from engine.chats import chat_turns, stored_chats
 from engine.errors import Conflict, Forbidden
@@ -32,9 +33,21 @@ Caller = Literal["model", "app", "person"]
 Approval = Literal["once", "always"]
 
 
-class Question(TypedDict):
+class Preview(TypedDict, total=False):
+    """What one of our own tools would do, beyond what its arguments say."""
+
+    review: Review
+    """What it would publish."""
+    session_id: str
+    """The session that it would act in. Who that is, is looked up and not copied, so that an erasure finds it all."""
+    binds: Json
+    """Arguments that the approved call gets, so that it is refused if it would no longer do what was shown."""
+
+
+class Question(Preview):
     """A call that waits for the person's approval."""
 
+    id: str
     server: str
     endpoint: str
     tool: str
@@ -75,25 +88,30 @@ class Use:
         return self.server.kind == "built_in" and self.tool.visibility == ["app"]
 
     @property
-    def question(self) -> Question | None:
-        """What the person must approve first, if anything."""
-        if self.caller == "person" or self.is_our_workspace or not asks(self.server, self.tool):
-            return None
+    def needs_approval(self) -> bool:
+        return self.caller != "person" and not self.is_our_workspace and asks(self.server, self.tool)
+
+    async def question(self) -> Question:
+        """Raises if the preview shows that the call would be refused."""
         server, tool = self.server, self.tool
+        preview = cast(Preview, await server.preview(tool.name, self.arguments))
         return Question(
+            id=new_id("ask"),
             server=server.name,
             endpoint=server.endpoint,
             tool=tool.name,
             attached=self.attached.id,
             description=tool.description[:500],
             arguments=self.arguments,
+            **preview,
         )
 
     async def run(self, *, approved: bool) -> Result:
-        if (question := self.question) and not approved:
+        if self.needs_approval and not approved:
+            await self.question()  # If that is why nobody was asked, it names the cause.
             raise Conflict("approval_needed", "The person must approve this call first.")
         if not (self.is_our_workspace and self.tool.only_reads):  # The desk reads all the time, unaudited.
-            approval = {"approved": True} if question else {}
+            approval = {"approved": True} if self.needs_approval else {}
             await self.servers.store.write(self._record, "call_tool", by=self.caller, **approval)
         tool = Tool(self.tool.name, "", self.tool.parameters, self._send)
         toolbox = Toolbox([tool])

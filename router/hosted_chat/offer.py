@@ -92,8 +92,8 @@ class _Turn:
         if call.fault or name not in self.named or self._is_held_back(name) or not isinstance(arguments, dict):
             return None
         try:
-            question = (await self._use(*self.named[name], arguments)).question
-            return dict(question) if question else None
+            use = await self._use(*self.named[name], arguments)
+            return dict(await use.question()) if use.needs_approval else None
         except Problem:
             return None
 
@@ -109,10 +109,11 @@ class _Turn:
 
     async def _run(self, server: str, tool: str, arguments: Json) -> Result:
         call_id = unanswered_calls(self.work.history)[0].id
-        approved, self.approved = self.approved == call_id, None
+        pause, self.approved = self.approved, None
+        answered = pause.question if pause and pause.call_id == call_id else None
         try:
-            use = await self._use(server, tool, arguments)
-            result = await use.run(approved=approved)
+            use = await self._use(server, tool, arguments | (answered or {}).get("binds", {}))
+            result = await use.run(approved=bool(answered))
         except Problem as refusal:
             return Result(f"Not run. {refusal.message}", error=True)
         if use.tool.app and result.data:

@@ -45,6 +45,8 @@ class OwnServer(Protocol):
 
     def require_rights(self, member: Member, tool: str) -> None: ...
 
+    async def preview(self, api: Api, name: str, arguments: Json) -> Json: ...
+
     async def call(self, api: Api, name: str, arguments: Json) -> Json: ...
 
     def read(self, uri: str) -> Json: ...
@@ -65,6 +67,10 @@ class Server(ABC):
 
     @abstractmethod
     async def tool(self, name: str) -> Listed | None: ...
+
+    async def preview(self, name: str, arguments: Json) -> Json:
+        """What a call would do, beyond what its arguments say. MCP has no way to ask an outside server that."""
+        return {}
 
     @abstractmethod
     async def call(self, name: str, arguments: Json) -> Result:
@@ -89,6 +95,9 @@ class BuiltIn(Server):
 
     async def tool(self, name: str) -> Listed | None:
         return next((tool for tool in self._listed if tool.name == name), None)
+
+    async def preview(self, name: str, arguments: Json) -> Json:
+        return await self.own.preview(self.api, name, arguments)
 
     async def call(self, name: str, arguments: Json) -> Result:
         whole = await self.own.call(self.api, name, arguments)

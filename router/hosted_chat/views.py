@@ -13,6 +13,7 @@ from engine.store.tables.apps import app_views as views
 from engine.tools import Result
 from router.hosted_chat.calls import Use, for_app
 
+WORKSPACE = "workspace_open"
 MOST_LISTED = 200
 MOST_CONTEXTS = 5
 
@@ -56,17 +57,26 @@ def get(conn: Connection, owner: str, chat_id: str, view_id: str) -> View:
     raise NotFound("not_found", "This chat has no such view.")
 
 
-def call_of(conn: Connection, chat_id: str, view_id: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The arguments and the whole result."""
+def with_call(conn: Connection, owner: str, chat_id: str, view_id: str) -> tuple[View, dict[str, Any], dict[str, Any]]:
+    """The view, its call's arguments and the whole result."""
+    view = get(conn, owner, chat_id, view_id)
     query = select(views.c.arguments, views.c.result).where(views.c.session_id == chat_id, views.c.id == view_id)
     arguments, result = conn.execute(query).one()
-    return arguments, result
+    return view, arguments, result
 
 
 def set_context(conn: Connection, owner: str, chat_id: str, view_id: str, text: str) -> None:
-    get(conn, owner, chat_id, view_id)
+    if get(conn, owner, chat_id, view_id).tool == WORKSPACE:
+        close_workspace(conn, owner, chat_id)  # One workspace takes the place of another.
     change = update(views).values(model_context=text, updated_at=NOW)
     conn.execute(change.where(views.c.session_id == chat_id, views.c.id == view_id))
+
+
+def close_workspace(conn: Connection, owner: str, chat_id: str) -> None:
+    """A workspace tells the model what is on the screen, which is no longer true once it is closed."""
+    stored_chats.get(conn, owner, chat_id)
+    told = update(views).where(views.c.session_id == chat_id, views.c.tool == WORKSPACE, views.c.model_context != "")
+    conn.execute(told.values(model_context=""))
 
 
 _CONTEXTS = Query(

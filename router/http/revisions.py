@@ -41,7 +41,7 @@ def same_revision(call: Call, kind: str, name: str) -> Callable[[str | None], No
 def expected_revision(call: Call) -> int | None:
     """The revision of a draft that `If-Match` names, if the request has that header."""
     value = _if_match(call)
-    if (revision := whole_number(value, 9)) is None and value:
+    if (revision := whole_number(value, 16)) is None and value:
         raise Invalid("invalid_request", "If-Match: must be the draft's revision")
     return revision
 

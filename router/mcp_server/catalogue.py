@@ -32,6 +32,8 @@ class OurTool:
     """The rights of the routes that it calls. A caller who lacks one is not offered the tool."""
     read_only: bool
     ui: Json | None
+    preview: Run | None
+    """Gives what hosted chat shows with the call when it asks for approval, as its `Preview` describes."""
 
     @cached_property
     def arguments(self) -> type[Config]:
@@ -63,9 +65,11 @@ class Catalogue(dict[str, OurTool]):
     def read(self, uri: str) -> Json:
         return self._read(uri)
 
-    def tool(self, *rights: Access, read_only: bool = False, ui: Json | None = None) -> Callable[[Run], Run]:
+    def tool(
+        self, *rights: Access, read_only: bool = False, ui: Json | None = None, preview: Run | None = None
+    ) -> Callable[[Run], Run]:
         def add(run: Run) -> Run:
-            self[run.__name__] = OurTool(run, frozenset(rights), read_only, ui)
+            self[run.__name__] = OurTool(run, frozenset(rights), read_only, ui, preview)
             return run
 
         return add
@@ -76,6 +80,10 @@ class Catalogue(dict[str, OurTool]):
     def require_rights(self, member: Member, tool: str) -> None:
         if tool in self:
             self[tool].require_rights(member)
+
+    async def preview(self, api: Api, name: str, arguments: Json) -> Json:
+        ours = self[name]
+        return await ours.preview(api, parse_body(ours.arguments, encode(arguments))) if ours.preview else {}
 
     async def call(self, api: Api, name: str, arguments: Json) -> Json:
         """The result as MCP sends it. A refusal is a result too, so that a model can act on it."""

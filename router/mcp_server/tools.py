@@ -16,8 +16,12 @@ NAME = "stellwerk"
 CHECK_SECONDS = 45
 """It is shorter than the time for which MCP clients wait for a result."""
 
+LISTED_VERSIONS = 20
+
 TOOLS = Catalogue(NAME, workspace.read)
 tool = TOOLS.tool
+
+_OPEN = ("failed", "not_run")
 
 
 class Nothing(Config):
@@ -77,12 +81,40 @@ class DraftEdit(OfAgent):
 class Publication(OfAgent):
     note: str = ""
     revision: int | None = None
-    """From read_draft. It is refused if the draft has changed since."""
+    """From read_draft. It is refused if the draft, its profiles, HTTP tools or private skills have changed since."""
+    review: str | None = None
+    """From read_draft. It is refused unless it would change exactly what that showed."""
+
+
+class OfVersion(OfAgent):
+    version: int | None = Field(None, ge=1)
+    """Left out, the live one."""
 
 
 class Workspace(Config):
     session_id: str | None = Field(None, min_length=1, max_length=200)
     """Left out, the person chooses one."""
+
+
+def _changes(holder: Json) -> Json:
+    """Only in words, since the stored values would give a model each long text twice."""
+    stored = ("live", "draft")
+    return {"changes": [{name: each[name] for name in each if name not in stored} for each in holder["changes"]]}
+
+
+async def _show_customer(api: Api, given: OfSession) -> Json:
+    return {"session_id": (await api.get(given.path))["id"]}
+
+
+async def _hold_revision(api: Api, given: DraftEdit) -> Json:
+    """An edit replaces whole fields, and so must not outwait a colleague's save."""
+    revision = (await api.get(f"/api/agents/{given.agent}"))["revision"]
+    return {"binds": {"revision": revision if given.revision is None else given.revision}}
+
+
+async def _show_changes(api: Api, given: Publication) -> Json:
+    review = await api.get(f"/api/agents/{given.agent}/publish")
+    return {"review": review, "binds": {"review": review["id"]}}
 
 
 @tool(Access.READ, read_only=True)
@@ -124,13 +156,13 @@ async def read_session(api: Api, given: SessionPage) -> Json:
     return {"session": await api.get(given.path), **page}
 
 
-@tool(Access.DESK)
+@tool(Access.DESK, preview=_show_customer)
 async def answer_as_staff(api: Api, given: StaffAnswer) -> Json:
     """Send a message to a session's contact. This takes the session over: the agent is silent until hand_back."""
     return await api.json("POST", f"{given.path}/messages", {"text": given.text})
 
 
-@tool(Access.DESK)
+@tool(Access.DESK, preview=_show_customer)
 async def hand_back(api: Api, given: OfSession) -> Json:
     """Give a session back to its agent."""
     return await api.json("POST", f"{given.path}/handback")
@@ -139,17 +171,37 @@ async def hand_back(api: Api, given: OfSession) -> Json:
 @tool(Access.READ, read_only=True)
 async def read_draft(api: Api, given: OfAgent) -> Json:
     """Read an agent's draft, what publishing would change, and what keeps it from being published."""
-    return await api.get(f"/api/agents/{given.agent}")
+    path = f"/api/agents/{given.agent}"
+    agent, review = await api.get(path), await api.get(f"{path}/publish")
+    return {
+        "review": review["id"],
+        **agent,
+        **_changes(review),
+        "problems": review["problems"],
+        "notices": review["notices"],
+    }
 
 
-@tool(Access.READ, Access.EDIT)
+@tool(Access.READ, read_only=True)
+async def read_versions(api: Api, given: OfVersion) -> Json:
+    """List an agent's latest versions, and read what one of them changed."""
+    path = f"/api/agents/{given.agent}/versions"
+    versions = (await api.get(path))["versions"]
+    if not (version := given.version or next((each["version"] for each in versions if each["live"]), None)):
+        return {"versions": []}
+    review = await api.get(f"{path}/{version}/changes")
+    changed = {"version": version, "compared_with": review["compared_with"], **_changes(review)}
+    return {"versions": versions[:LISTED_VERSIONS], **changed}
+
+
+@tool(Access.READ, Access.EDIT, preview=_hold_revision)
 async def edit_draft(api: Api, given: DraftEdit) -> Json:
     """Change fields of an agent's draft, and keep the others. Customers notice nothing until it is published."""
     agent = await api.get(f"/api/agents/{given.agent}")
     draft = {name: value for name, value in (agent["draft"] | given.changes).items() if value is not None}
     revision = agent["revision"] if given.revision is None else given.revision
     saved = await api.json("PUT", f"/api/agents/{given.agent}/draft", draft, revision)
-    return {name: saved[name] for name in ("revision", "changes", "problems")}
+    return {"revision": saved["revision"], **_changes(saved), "problems": saved["problems"]}
 
 
 @tool(Access.READ, Access.EDIT)
@@ -158,7 +210,7 @@ async def run_checks(api: Api, given: OfAgent) -> Json:
     path = f"/api/agents/{given.agent}"
     found = (await api.get(f"{path}/replays"))["replays"]
     job = next((each for each in found if each["state"] == "running" and each["is_current"] and each["cases"]), None)
-    left = [check["case"] for check in (await api.get(f"{path}/checks"))["checks"] if check["state"] != "passed"]
+    left = [check["case"] for check in (await api.get(f"{path}/checks"))["checks"] if check["state"] in _OPEN]
     if left and not job:
         job = await api.json("POST", f"{path}/replays", {"cases": left})
     deadline = time.monotonic() + CHECK_SECONDS
@@ -169,10 +221,11 @@ async def run_checks(api: Api, given: OfAgent) -> Json:
     return {**state, **await api.get(f"{path}/checks")}
 
 
-@tool(Access.PUBLISH)
+@tool(Access.PUBLISH, preview=_show_changes)
 async def publish(api: Api, given: Publication) -> Json:
     """Make an agent's draft the live version, which customers get from now on."""
-    return await api.json("POST", f"/api/agents/{given.agent}/publish", {"note": given.note}, given.revision)
+    body = {"note": given.note, "review": given.review}
+    return await api.json("POST", f"/api/agents/{given.agent}/publish", body, given.revision)
 
 
 @tool(Access.DESK, read_only=True, ui={"resourceUri": workspace.URI})

@@ -24,8 +24,8 @@ WAIT_SECONDS = 20
 LARGEST_ANSWER = 5_000_000
 
 _DESK = worded(
-    r"^/api/(sessions|search|desk|contacts|key-events|attributes|me$)",
-    "must be /api/me, or begin with /api/ and sessions, search, desk, contacts, key-events or attributes",
+    r"^/api/(sessions|archives|search|desk|contacts|key-events|attributes|me$)",
+    "must be /api/me, or begin with /api/ and sessions, archives, search, desk, contacts, key-events or attributes",
 )
 
 
@@ -61,6 +61,7 @@ async def relay(api: Api, method: str, path: str, body: str, last_event_id: str 
     return {
         "status": response.status_code,
         "type": response.headers.get("content-type", ""),
+        "disposition": response.headers.get("content-disposition", ""),
         "body": base64.b64encode(content).decode(),
     }
 

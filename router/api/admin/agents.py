@@ -1,19 +1,15 @@
-"""Agents: drafts, versions, keys and the debug chat."""
+"""Agents: drafts, keys and the debug chat."""
 
 from collections.abc import Awaitable
-from typing import Annotated, Any, TypedDict
+from typing import TypedDict
 
-from msgspec import Struct
 from pydantic import Field
 from starlette.responses import Response
 
-from engine.agents import Agent, Draft, Key, KeySettings, NewKey, Version, keys, stored_agents
-from engine.base.config import Config
-from engine.base.dumps import dump_of
+from engine.agents import Agent, Draft, Key, KeySettings, NewKey, keys, stored_agents
 from engine.base.ids import digest, new_id
 from engine.errors import Upstream
 from engine.live import AwaitedReply
-from engine.models import Profile
 from engine.sessions import transcript
 from router.accounts.members import Access
 from router.api.services import Call
@@ -25,19 +21,6 @@ from router.http.replies import Answered
 endpoints = Endpoints()
 
 
-class Publication(Config):
-    note: str = Field("", max_length=2000)
-    """What changed, for the list of versions."""
-    canary_percent: float | None = Field(None, gt=0, le=100)
-    """Give the new version to this share of the sessions only, until it is promoted or withdrawn."""
-    override_checks: str | None = Field(None, pattern=r"\S", max_length=500)
-    """Your reason to publish although required checks have not passed. The audit log and the version keep it."""
-
-
-class Rollback(Config):
-    version: int = Field(ge=1, lt=2**31)
-
-
 class DebugMessage(NewMessage):
     session: str | None = Field(None, min_length=1, max_length=200)
     """Your name for a debug session. Messages that share one share its lock, so merging can be tried."""
@@ -45,24 +28,8 @@ class DebugMessage(NewMessage):
     """Whether the model sees that session's earlier turns."""
 
 
-class Published(Struct, omit_defaults=True):
-    version: int
-    notice: str | None = None
-    """Which retention period stays in force, if it is not the one that was asked for."""
-
-
-class FrozenVersion(TypedDict):
-    version: int
-    draft: Annotated[dict[str, Any], dump_of(Draft)]
-    profiles: dict[str, Annotated[dict[str, Any], dump_of(Profile)]]
-
-
 class AgentList(TypedDict):
     agents: list[Agent]
-
-
-class VersionList(TypedDict):
-    versions: list[Version]
 
 
 class KeyList(TypedDict):
@@ -96,42 +63,6 @@ async def save_draft(call: Call, name: str, body: Draft) -> Agent:
     return await call.engine.store.configure(
         call.engine.publisher.save_draft, name, body, revisions.expected_revision(call)
     )
-
-
-@endpoints.post("/api/agents/{name}/publish", Access.PUBLISH)
-async def publish(call: Call, name: str, body: Publication) -> Published:
-    """Make the draft the live version or, with `canary_percent`, a canary beside it.
-
-    With the header `If-Match: <revision>`, it is refused if the draft has changed since.
-    """
-    revision, percent = revisions.expected_revision(call), body.canary_percent
-    if percent:
-        call.noted["canary_percent"] = percent
-    if override := body.override_checks:
-        call.noted["override_checks"] = override
-    version = await call.engine.publish(name, body.note, call.member.name, revision, percent, override)
-    return Published(version, await call.engine.store.read(stored_agents.retention_notice, name) if percent else None)
-
-
-@endpoints.post("/api/agents/{name}/rollback", Access.PUBLISH)
-async def rollback(call: Call, name: str, body: Rollback) -> Published:
-    """Publish a copy of an earlier version. It never shortens retention, and the draft stays as it is."""
-    version = await call.engine.store.configure(call.engine.publisher.rollback, name, body.version, call.member.name)
-    return Published(version, await call.engine.store.read(stored_agents.retention_notice, name, body.version))
-
-
-@endpoints.get("/api/agents/{name}/versions", Access.READ)
-async def list_versions(call: Call, name: str) -> VersionList:
-    """The agent's versions, newest first."""
-    return {"versions": await call.engine.store.read(stored_agents.versions, name)}
-
-
-@endpoints.get("/api/agents/{name}/versions/{version:int}", Access.READ)
-async def get_version(call: Call, name: str, version: int) -> FrozenVersion:
-    """The draft and the profiles as they were frozen."""
-    body = (await call.engine.store.read(stored_agents.load_version, name, version)).body
-    profiles = {name: profile.public() for name, profile in body.profiles.items()}
-    return {"version": version, "draft": Draft.parse(body.draft).model_dump(mode="json"), "profiles": profiles}
 
 
 @endpoints.post(

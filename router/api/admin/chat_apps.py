@@ -19,13 +19,11 @@ from router.hosted_chat.calls import Approval, Question, Use
 from router.hosted_chat.listed_tool import Listed, ui_of
 from router.hosted_chat.sandbox import Sources
 from router.hosted_chat.servers import Server
-from router.hosted_chat.views import View
+from router.hosted_chat.views import WORKSPACE, View
 from router.http.endpoints import Endpoints
 from router.http.responses import encode
 
 endpoints = Endpoints()
-
-WORKSPACE = "workspace_open"
 
 
 class AppCall(Config):
@@ -80,17 +78,17 @@ class ViewList(TypedDict):
 @endpoints.get("/api/chats/{id}/views", Access.CHAT)
 async def list_views(call: Call, id: str) -> ViewList:
     """The model's latest 200 tool calls that have an app, newest first."""
-    return {"views": await call.engine.store.read(views.latest, call.member.id, id)}
+    return {"views": await call.engine.chats.read(views.latest, call.member.id, id)}
 
 
 @endpoints.get("/api/chats/{id}/views/{view_id}", Access.CHAT)
 async def get_view(call: Call, id: str, view_id: str) -> Drawing:
     """The app, fresh from its server, and the call that it shows."""
-    view, server = await _open(call, id, view_id)
+    view, arguments, result = await call.engine.chats.read(views.with_call, call.member.id, id, view_id)
+    server = await _server_of(call, view)
     if not ((tool := await server.tool(view.tool)) and tool.app):
         raise NotFound("not_found", f"The server {server.name!r} no longer has this app.")
     html, ui = _page(server, await _read(server, tool.app))
-    arguments, result = await call.engine.store.read(views.call_of, id, view_id)
     return Drawing(tool, arguments, result, html, ui, sandbox.address(ui.get("csp")))
 
 
@@ -101,8 +99,8 @@ async def call_for_app(call: Call, id: str, view_id: str, body: AppCall) -> AppA
     use = await Use.permitted(call.app.chat_servers, call.member, id, "app", view.server, body.tool, body.arguments)
     if body.approval == "always":
         await use.allow_always()
-    if use.question and not body.approval:
-        return AppAnswer(question=use.question)
+    if use.needs_approval and not body.approval:
+        return AppAnswer(question=await use.question())
     return AppAnswer(calls.for_app(await use.run(approved=body.approval is not None)))
 
 
@@ -135,6 +133,12 @@ async def open_workspace(call: Call, id: str, body: WorkspaceChoice) -> Workspac
     return Workspace(view, [server.name for server, _ in found])
 
 
+@endpoints.delete("/api/chats/{id}/workspace", Access.CHAT, audited=False)
+async def close_workspace(call: Call, id: str) -> None:
+    """Stop telling the model what the workspace shows."""
+    await call.engine.store.write(views.close_workspace, call.member.id, id)
+
+
 @endpoints.get(sandbox.PATH, Access.PUBLIC)
 async def app_sandbox(call: Call, query: Sources) -> Response:
     """The frame in which the console runs an MCP App."""
@@ -142,11 +146,15 @@ async def app_sandbox(call: Call, query: Sources) -> Response:
 
 
 async def _open(call: Call, chat_id: str, view_id: str) -> tuple[View, Server]:
-    view = await call.engine.store.read(views.get, call.member.id, chat_id, view_id)
+    view = await call.engine.chats.read(views.get, call.member.id, chat_id, view_id)
+    return view, await _server_of(call, view)
+
+
+async def _server_of(call: Call, view: View) -> Server:
     server = await calls.switched_on(call.app.chat_servers, call.member, view.server)
     if server.endpoint != view.endpoint:
         raise Conflict("server_changed", f"The name {server.name!r} now stands for another server.")
-    return view, server
+    return server
 
 
 async def _read(server: Server, uri: str) -> dict[str, Any]:

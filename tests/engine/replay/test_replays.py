@@ -234,7 +234,7 @@ async def test_cancelling_keeps_what_is_done_and_ends_the_rest(site, model):
     await until(lambda: none_left(site))
     assert ((await progress(site, job))["done"], len(model.exchanges)) == (1, 5)
     states = [check["state"] for check in ok(await site.admin.get(f"{SHOP}/checks"))["checks"]]
-    assert sorted(states) == ["not_run"] * 7 + ["passed"]
+    assert sorted(states) == ["no_expectations"] + ["not_run"] * 7
 
 
 @pytest.mark.both_stores

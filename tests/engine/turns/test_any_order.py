@@ -11,6 +11,7 @@ import pytest
 from hypothesis import strategies as st
 from sqlalchemy import select
 
+from engine.agents import Publishing
 from engine.agents.draft import Draft
 from engine.base.settings import EngineSettings
 from engine.engine import Engine, Surroundings
@@ -109,7 +110,7 @@ class World:
         self.version += 1
         draft = Draft(profile="main", persona=f"v{self.version}", message_mode=mode)
         await self.store.configure(self.engine.publisher.save_draft, self.agent, draft)
-        await self.engine.publish(self.agent)
+        await self.engine.publish(self.agent, Publishing())
 
     async def send(self, key):
         text = f"message {next(_numbers)}"

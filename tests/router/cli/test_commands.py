@@ -12,8 +12,8 @@ async def test_diff_publish_versions_and_rollback(cli, site):
     await site.save(persona="Greet.\nSell horns.\x1b[2J", message_mode="APPEND")
 
     changes = await cli.ok("diff", "shop")
-    assert "persona\n  Greet.\n- Sell bells.\n+ Sell horns.[2J\n" in changes
-    assert "message_mode\n- QUEUE\n+ APPEND\n" in changes
+    assert "Persona\n  Greet.\n- Sell bells.\n+ Sell horns.[2J\n" in changes
+    assert "Message mode\n- QUEUE\n+ APPEND\n" in changes
 
     assert "Version 2" in await cli.ok("publish", "shop", "--note", "Horns")
     assert "Version 3" in await cli.ok("rollback", "shop", 1)

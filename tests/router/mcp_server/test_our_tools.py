@@ -74,7 +74,7 @@ async def test_a_token_is_neither_offered_nor_given_what_its_scopes_lack(site):
     await site.save()
     async with connected(site, token=await token(await member(site, "owner"), "read")) as client:
         offered = {tool.name for tool in (await client.list_tools()).tools}
-        assert offered == {"list_agents", "read_draft", "list_knowledge", "search_knowledge"}
+        assert offered == {"list_agents", "read_draft", "read_versions", "list_knowledge", "search_knowledge"}
         assert "'publish', which this token" in await refusal(client, "publish", agent="shop")
         assert "'edit'" in await refusal(client, "edit_draft", agent="shop", changes={"persona": "x"})
         assert "'desk'" in await refusal(client, "list_sessions")

@@ -10,7 +10,7 @@ import { IconButton } from "./Icon";
 import { spoken } from "./Markdown";
 import { useScroll } from "./scroll";
 import { inOrder, runningReply } from "./transcript";
-import type { Message, Transport } from "./transport";
+import { type Message, SIGNED_IN, type Transport } from "./transport";
 import { type Language, WORDS, type Words } from "./words";
 import "./chat.css";
 
@@ -20,7 +20,14 @@ const PAUSE_SECONDS = 30 * 60;
 /** A conversation that lasts as long as the component and the transport do. Memoise the transport. */
 export function useConversation(transport: Transport, role: "user" | "staff" = "user"): Conversation {
   const conversation = useMemo(() => new Conversation(transport, role), [transport, role]);
-  useEffect(() => () => conversation.close(), [conversation]);
+  useEffect(() => {
+    const resume = () => conversation.resume();
+    addEventListener(SIGNED_IN, resume);
+    return () => {
+      removeEventListener(SIGNED_IN, resume);
+      conversation.close();
+    };
+  }, [conversation]);
   return conversation;
 }
 

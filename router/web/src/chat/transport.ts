@@ -59,6 +59,9 @@ export interface Transport {
   markSeen?(messageIds: string[]): Promise<unknown>;
 }
 
+/** Fired on `window` when the page's credentials are good again, so that what was refused is asked for anew. */
+export const SIGNED_IN = "stellwerk:signed-in";
+
 export class Refusal extends Error {
   constructor(
     readonly status: number,

@@ -1,7 +1,7 @@
 // The admin API, and the hooks through which views read and change things.
 
 import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Refusal, request } from "../chat/transport";
+import { Refusal, request, SIGNED_IN } from "../chat/transport";
 import type { Get, Routes } from "../server";
 
 export const SIGNED_OUT = "stellwerk:signed-out";
@@ -86,7 +86,7 @@ export interface Loading<T> {
   reload(): Promise<void>;
 }
 
-/** Reads `url`, and again after each `seconds` while the tab is visible. */
+/** Reads `url`, and again after each `seconds` while the tab is visible. An empty one is not read. */
 export function useLoad<Path extends keyof Routes["get"]>(url: Path, seconds?: number): Loading<Get<Path>>;
 export function useLoad<T>(url: string, seconds?: number): Loading<T>;
 export function useLoad<T>(url: string, seconds?: number): Loading<T> {
@@ -104,6 +104,7 @@ function useRead<T>(
   const latest = useRef({ url, number: 0, shown: 0 });
   latest.current.url = url;
   const replace = async (reading: () => Promise<T>) => {
+    if (!url) return;
     if (url !== latest.current.url) return; // A slow action may reload a list whose filter has changed since.
     const mine = ++latest.current.number;
     const result = await reading().then(
@@ -121,8 +122,9 @@ function useRead<T>(
   const reload = useCallback(() => replace(read), [url]);
   useEffect(() => {
     reload();
-    addEventListener(STALE, reload);
-    return () => removeEventListener(STALE, reload);
+    const gone = new AbortController();
+    for (const event of [STALE, SIGNED_IN]) addEventListener(event, reload, { signal: gone.signal });
+    return () => gone.abort();
   }, [reload]);
   return { ...(state.url === url && state), reload, replace };
 }

@@ -2,7 +2,7 @@ import "../theme/theme.css";
 import "./ui/ui.css";
 import { render } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
-import { Refusal } from "../chat/transport";
+import { Refusal, SIGNED_IN } from "../chat/transport";
 import { keepUnsentFor } from "../chat/unsent";
 import { api, explain, FORBIDDEN, LIST_SECONDS, SIGNED_OUT, useLoad, useRepeat } from "./api";
 import { Entrance } from "./entrance/Entrance";
@@ -39,6 +39,7 @@ function Console() {
     addEventListener(FORBIDDEN, reload);
     reload();
   }, [reload]);
+  useEffect(() => (ended ? () => void dispatchEvent(new Event(SIGNED_IN)) : undefined), [ended]);
   useRepeat(reload, me ? LIST_SECONDS : undefined); // An owner may change the role at any time.
 
   if (route[0] === "join") return <Join key={route[1]} token={route[1] ?? ""} onDone={reload} />;

@@ -100,7 +100,9 @@ async def test_a_new_argument_of_a_pinned_tool_is_named_and_admitted_by_publishi
         crm.tools = [tool("find", customer="string", status="string")]
         page = await signed_in(browser, site, at="/agents/shop")
         await button(page, "Publish").click()
-        await expect(dialog(page).get_by_role("listitem")).to_have_text(["crm › find: status"])
+        await expect(dialog(page).locator("dt, ins")).to_have_text(
+            ["Pinned tool › crm › find › New argument", "status"]
+        )
         await inspect(page, "publish-new-arguments")
         assert (await agent.ask(call("find", status="open"), user="42")).startswith("Not run.")
         await button(page, "Publish now").click()

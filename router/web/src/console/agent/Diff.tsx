@@ -1,43 +1,84 @@
-import { diffWordsWithSpace } from "diff";
-import { inWords } from "../format";
-import type { Difference } from "./draft";
+import { diffWordsWithSpace, type Change as Part } from "diff";
+import type { Difference, Review } from "../../server";
+import { Note } from "../ui/blocks";
+import "./diff.css";
 
 const CONTEXT_CHARACTERS = 120;
 const PATIENCE_MILLISECONDS = 200;
 
-export function Diff({ differences }: { differences: Difference[] }) {
+export type Change = Pick<Difference, "path" | "label" | "before" | "after" | "warning">;
+
+export function Diff({ changes }: { changes: Change[] }) {
   return (
     <dl class="diff">
-      {differences.map(({ path, before, after }) => (
+      {changes.map(({ path, label, before, after, warning }) => (
         <div key={path}>
-          <dt>{label(path)}</dt>
+          <dt>{label}</dt>
           <dd>{marked(before, after)}</dd>
+          {warning && <dd class="diff-warning">{warning}</dd>}
         </div>
       ))}
     </dl>
   );
 }
 
-export function label(path: string): string {
-  const [first = "", ...rest] = path.replace(/^frozen\./, "").split(".");
-  return [inWords(first), ...rest].join(" › ");
+/** The server's comparison, with what else the step does and what would refuse it. `same` is said if nothing differs. */
+export function Reviewed({ review: { changes, notices, problems }, same }: { review: Review; same: string }) {
+  return (
+    <>
+      <Problems problems={problems} lead="This cannot go live:" />
+      {notices.map((notice) => (
+        <Note tone="warn">{notice}</Note>
+      ))}
+      {changes.length ? <Diff changes={changes} /> : <p>{same}</p>}
+    </>
+  );
 }
 
-function marked(before: unknown, after: unknown) {
-  const [a, b] = [written(before), written(after)];
-  if (!a && !b) return before == null ? <ins>added, empty</ins> : <del>removed</del>;
-  const isProse = typeof before === "string" && typeof after === "string" && /\s/.test(a + b);
-  const parts = isProse && diffWordsWithSpace(a, b, { timeout: PATIENCE_MILLISECONDS });
-  if (!parts) return [a && <del>{a}</del>, a && b && " → ", b && <ins>{b}</ins>];
-  return parts.map(({ value, added, removed }) => {
+export function Problems({ problems, lead }: { problems: string[]; lead: string }) {
+  if (!problems.length) return null;
+  return (
+    <Note tone="bad">
+      {lead}
+      <ul>
+        {problems.map((problem) => (
+          <li>{problem}</li>
+        ))}
+      </ul>
+    </Note>
+  );
+}
+
+function marked(before: string, after: string) {
+  const isProse = before && after && /\s/.test(before + after);
+  const parts = isProse && diffWordsWithSpace(before, after, { timeout: PATIENCE_MILLISECONDS });
+  if (!parts) return [before && <del>{before}</del>, before && after && " → ", after && <ins>{after}</ins>];
+  return inPhrases(parts).map(({ value, added, removed }) => {
     if (added || removed) return added ? <ins>{value}</ins> : <del>{value}</del>;
     const isLong = value.length > 3 * CONTEXT_CHARACTERS;
     return isLong ? `${value.slice(0, CONTEXT_CHARACTERS)} […] ${value.slice(-CONTEXT_CHARACTERS)}` : value;
   });
 }
 
-function written(value: unknown): string {
-  if (typeof value === "boolean") return value ? "on" : "off";
-  if (Array.isArray(value)) return value.map(written).join(", ");
-  return typeof value === "object" && value ? JSON.stringify(value) : `${value ?? ""}`;
+/** Changed words with only spaces between them read as the old phrase and then the new, not as the two interleaved. */
+function inPhrases(parts: Part[]): Part[] {
+  const phrases: Part[] = [];
+  let [old, now] = ["", ""];
+  const endPhrase = () => {
+    if (old) phrases.push({ value: old, added: false, removed: true, count: 1 });
+    if (now) phrases.push({ value: now, added: true, removed: false, count: 1 });
+    [old, now] = ["", ""];
+  };
+  for (const [place, part] of parts.entries()) {
+    const isGap = part.value === " " && place > 0 && place < parts.length - 1;
+    if (part.added || part.removed || isGap) {
+      if (!part.added) old += part.value;
+      if (!part.removed) now += part.value;
+    } else {
+      endPhrase();
+      phrases.push(part);
+    }
+  }
+  endPhrase();
+  return phrases;
 }

@@ -1,6 +1,6 @@
 // One person's editing of a draft: what the server has, what is typed, and who got there first.
 
-import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Refusal } from "../../chat/transport";
 import type { Agent, InDraft } from "../../server";
 import { api, path, useRepeat } from "../api";
@@ -61,6 +61,9 @@ export class Editor {
 
   refresh = (): Promise<void> => this.#inTurn(() => this.#read());
 
+  /** For after a step whose own outcome is what the person must hear. */
+  refreshQuietly = (): Promise<void> => this.refresh().catch(() => {});
+
   /** Takes over the other's changes, and keeps those made here. `winner` decides where both changed the same. */
   combine(winner: "mine" | "theirs"): void {
     if (!this.theirs) return;
@@ -72,7 +75,8 @@ export class Editor {
 
   async #read(): Promise<void> {
     const agent = await api.get<Agent>(this.url);
-    if (agent.revision === this.agent.revision) this.agent = agent;
+    // The revision also changes with a profile or a skill, which is no clash with what is typed here.
+    if (!differences(this.agent.draft, agent.draft).length) [this.agent, this.theirs] = [agent, undefined];
     else if (this.unsaved) this.theirs = agent;
     else this.#adopt(agent, this.draft);
     this.changed();
@@ -96,8 +100,7 @@ export function useEditor(agent: Agent): Editor {
   const [, show] = useState({});
   // The agent is read again whenever the console finds itself out of date, and the edits must outlast that.
   const editor = useMemo(() => new Editor(agent, () => show({})), [agent.name]);
-  const refresh = useCallback(() => editor.refresh().catch(() => {}), [editor]);
-  useRepeat(refresh, REFRESH_SECONDS);
+  useRepeat(editor.refreshQuietly, REFRESH_SECONDS);
   return editor;
 }
 

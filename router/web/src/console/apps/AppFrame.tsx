@@ -8,7 +8,7 @@ import { explain, path, useLoad } from "../api";
 import { Button } from "../ui/Button";
 import { Loaded, Note } from "../ui/blocks";
 import { ICONS } from "../ui/Icon";
-import { Approval, LinkApproval } from "./Approval";
+import { Approval, FileApproval, LinkApproval } from "./Approval";
 import type { Decision, Drawing, Mode, Wish } from "./app";
 import type { Host } from "./host";
 
@@ -50,6 +50,7 @@ export function AppFrame({ chatId, view, conversation, modes, title, onClose }: 
     if (!element || !data) return;
     const around = {
       url,
+      isOurs: !view.endpoint,
       conversation,
       modes,
       consult,
@@ -64,7 +65,7 @@ export function AppFrame({ chatId, view, conversation, modes, title, onClose }: 
       .catch((error) => void setFault(explain(error)));
     hosted.current = starting;
     return () => void starting.then((host) => host?.teardown());
-  }, [drawing.data]);
+  }, [Boolean(drawing.data)]); // A running app is not started anew when its drawing is read again.
   useEffect(() => void hosted.current?.then((host) => host?.update()), [mode]);
   useEffect(() => {
     const isInUse = document.activeElement === frame.current;
@@ -84,12 +85,7 @@ export function AppFrame({ chatId, view, conversation, modes, title, onClose }: 
         />
         <Button kind="quiet" icon={ICONS.close} label="Close the app" onClick={close} />
       </div>
-      {wish &&
-        ("link" in wish ? (
-          <LinkApproval key={wish.id} link={wish.link} decide={wish.decide} />
-        ) : (
-          <Approval key={wish.id} question={wish.question} asker="This app" decide={wish.decide} />
-        ))}
+      {wish && <Wished key={wish.id} wish={wish} />}
       {fault && <Note tone="bad">{fault}</Note>}
       <Loaded from={drawing}>
         {({ ui }) => (
@@ -104,6 +100,12 @@ export function AppFrame({ chatId, view, conversation, modes, title, onClose }: 
       </Loaded>
     </div>
   );
+}
+
+function Wished({ wish }: { wish: Waiting }) {
+  if ("link" in wish) return <LinkApproval link={wish.link} decide={wish.decide} />;
+  if ("files" in wish) return <FileApproval names={wish.files} decide={wish.decide} />;
+  return <Approval question={wish.question} asker="This app" decide={wish.decide} />;
 }
 
 /** The first of an app's wishes, and the way to add one. */

@@ -4,15 +4,15 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { useConversationState } from "../../chat/Chat";
 import type { Conversation } from "../../chat/conversation";
 import type { Activity, Get, Question, View, Workspace } from "../../server";
-import { api, explain, path, useLoad } from "../api";
+import { api, ask, explain, path, useLoad } from "../api";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/toast";
 import { AppFrame } from "./AppFrame";
 import { Approval } from "./Approval";
+import { WORKSPACE } from "./app";
 import "./apps.css";
 
 const PANEL = "M5 5h14a1 1 0 0 1 1 1v12a1 1 0 0 1-1 1H5a1 1 0 0 1-1-1V6a1 1 0 0 1 1-1zM14 5v14";
-const WORKSPACE = "workspace_open";
 
 /** Of the apps that a chat already had, only the latest start by themselves. */
 const STARTED_AT_ONCE = 3;
@@ -22,10 +22,11 @@ interface OpenWorkspace extends Workspace {
   at: number;
 }
 
-export function useChatApps(chatId: string, conversation: Conversation, attached: string | null) {
+/** `chatId` is empty for a chat that has not been started. */
+export function useChatApps(chatId: string, conversation: Conversation, attached: string | null, isArchived: boolean) {
   const url = path`/api/chats/${chatId}`;
   const { activities } = useConversationState(conversation);
-  const listed = useLoad<Get<"/api/chats/{id}/views">>(`${url}/views`);
+  const listed = useLoad<Get<"/api/chats/{id}/views">>(chatId && `${url}/views`);
   const views = listed.data?.views;
   const [open, setOpen] = useState<Record<string, boolean>>({});
   const [workspace, setWorkspace] = useState<OpenWorkspace>();
@@ -50,6 +51,20 @@ export function useChatApps(chatId: string, conversation: Conversation, attached
   const reopen = (server?: string) => openWorkspace(server).catch((error) => toast(explain(error), "bad"));
   useEffect(() => void (workspace && reopen()), [attached]);
 
+  useEffect(() => void (isArchived && setWorkspace(undefined)), [isArchived]);
+
+  // Also when the chat is opened, since the last page may have ended without a word.
+  const isOpen = Boolean(workspace);
+  useEffect(() => {
+    const tellClosed = () => void ask(`${url}/workspace`, { method: "DELETE", keepalive: true }).catch(() => {});
+    if (!isOpen) return isArchived || !chatId ? undefined : tellClosed();
+    addEventListener("pagehide", tellClosed);
+    return () => {
+      removeEventListener("pagehide", tellClosed);
+      tellClosed();
+    };
+  }, [isOpen, isArchived]);
+
   const common = { chatId, conversation };
   return {
     /** The app of a tool call, if it has one. */
@@ -58,6 +73,7 @@ export function useChatApps(chatId: string, conversation: Conversation, attached
       if (!view) return null;
       const show = (on: boolean) => setOpen((old) => ({ ...old, [view.id]: on }));
       const isWorkspace = view.tool === WORKSPACE;
+      if (isWorkspace && isArchived) return null;
       if (isWorkspace || !open[view.id]) {
         return (
           <div class="app-closed">
@@ -81,15 +97,17 @@ export function useChatApps(chatId: string, conversation: Conversation, attached
 
     question: ({ call_id, question }: { call_id?: string; question?: unknown }) => (
       <Approval
-        key={JSON.stringify([call_id, question])}
+        key={(question as Question).id}
         question={question as Question}
         asker="The assistant"
-        decide={(decision) => api.post(`${url}/approvals`, { call_id, decision })}
+        decide={(decision) =>
+          api.post(`${url}/approvals`, { call_id, question_id: (question as Question).id, decision })
+        }
       />
     ),
 
-    button: (
-      <Button icon={PANEL} disabled={Boolean(workspace)} label="Live Workspace" onClick={openWorkspace}>
+    button: !isArchived && (
+      <Button icon={PANEL} disabled={Boolean(workspace)} label="Live Workspace" onClick={() => openWorkspace()}>
         <span class="app-button-text">Live Workspace</span>
       </Button>
     ),

@@ -1,6 +1,8 @@
 import type { McpUiResourceMeta } from "@modelcontextprotocol/ext-apps";
 import type * as server from "../../server";
 
+export const WORKSPACE = "workspace_open";
+
 export type Mode = "inline" | "fullscreen" | "pip";
 export type Decision = "once" | "always" | "decline";
 
@@ -12,4 +14,4 @@ export type Drawing = server.Drawing & {
 };
 
 /** What an app is waiting for the person to allow. */
-export type Wish = { question: server.Question } | { link: string };
+export type Wish = { question: server.Question } | { link: string } | { files: string[] };

@@ -5,12 +5,15 @@ import type { Drawing } from "./app";
 import "./jitless";
 import { AppBridge, type McpUiHostContext, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
 import type { Conversation } from "../../chat/conversation";
+import { saveFile } from "../../chat/files";
 import { api, ask, withQuery } from "../api";
-import type { Decision, Mode, Wish } from "./app";
+import { type Decision, type Mode, type Wish, WORKSPACE } from "./app";
 
 interface Surroundings {
   /** The view's address in the admin API. */
   url: string;
+  /** It is Stellwerk's own app, so what it asks for are the person's own clicks. */
+  isOurs: boolean;
   conversation: Conversation;
   modes: Mode[];
   mode(): Mode;
@@ -70,6 +73,7 @@ export async function host(frame: HTMLIFrameElement, drawing: Drawing, around: S
     serverTools: {},
     serverResources: {},
     openLinks: {},
+    downloadFile: {},
     logging: {},
     message: { text: {} },
     updateModelContext: { text: {}, structuredContent: {} },
@@ -89,14 +93,35 @@ export async function host(frame: HTMLIFrameElement, drawing: Drawing, around: S
     else conversation.edit({ text });
     return {};
   };
+  let told: string | undefined;
+  let telling: Promise<unknown> = Promise.resolve();
+  // One after another, so that the model is left with the last.
+  const tell = () => {
+    const done = telling.then(() => told === undefined || api.put(`${around.url}/context`, { text: told }));
+    telling = done.catch(() => {});
+    return done;
+  };
+  // Opening the chat in another tab tells the model that no workspace is open.
+  const tellAgain = () => void (name === WORKSPACE && tell().catch(() => {}));
+  addEventListener("focus", tellAgain);
   bridge.onupdatemodelcontext = async ({ content, structuredContent }) => {
     const text = [textOf(content ?? []), JSON.stringify(structuredContent)].filter(Boolean).join("\n");
-    await api.put(`${around.url}/context`, { text: [...text].slice(0, LONGEST_CONTEXT).join("") });
+    told = [...text].slice(0, LONGEST_CONTEXT).join("");
+    await tell();
     return {};
   };
   bridge.onopenlink = async ({ url }, { mcpReq: { signal } }) => {
     const isWeb = /^https?:\/\//i.test(url) && URL.canParse(url);
     return { isError: !isWeb || (await around.consult({ link: new URL(url).href }, signal)) === "decline" };
+  };
+  bridge.ondownloadfile = async ({ contents }, { mcpReq: { signal } }) => {
+    // A link would have the console fetch an address of the app's choosing, so only embedded content is saved.
+    const files = contents.flatMap((part) => (part.type === "resource" ? [fileOf(part.resource)] : []));
+    if (!files.length || files.length < contents.length) return { isError: true };
+    const wish = { files: files.map(({ name }) => name) };
+    if (!around.isOurs && (await around.consult(wish, signal)) === "decline") return { isError: true };
+    for (const file of files) saveFile(file, file.name);
+    return {};
   };
   bridge.onrequestdisplaymode = async ({ mode }) => {
     const granted = around.modes.includes(mode) && (mode === around.modes[0] || isBeingUsed());
@@ -129,10 +154,12 @@ export async function host(frame: HTMLIFrameElement, drawing: Drawing, around: S
     update: () => isReady && update(),
     async teardown() {
       sizes.disconnect();
+      removeEventListener("focus", tellAgain);
       dark.removeEventListener("change", update);
       if (isReady) await bridge.teardownResource({}, { timeout: 1000 }).catch(() => {});
       isReady = false;
       await bridge.close();
+      await telling;
     },
   };
 }
@@ -146,6 +173,12 @@ async function callTool(tool: string, given: unknown, signal: AbortSignal, { url
   const decision = await consult({ question: answer.question }, signal);
   if (decision !== "decline") return (await send(decision)).result;
   return { content: [{ type: "text" as const, text: "The person declined this call." }], isError: true };
+}
+
+/** It is named after the last part of its URI. */
+function fileOf(resource: { uri: string } & ({ text: string } | { blob: string })): File {
+  const content = "text" in resource ? resource.text : Uint8Array.from(atob(resource.blob), (it) => it.charCodeAt(0));
+  return new File([content], decodeURIComponent(resource.uri.split("/").at(-1) || "download"));
 }
 
 function textOf(content: Blocks): string {

@@ -4,13 +4,12 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { api } from "../api";
 import { BOX } from "../archives/ArchivedBar";
-import { go } from "../route";
 import { Button } from "../ui/Button";
 import { Confirm, Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Choices, Text } from "../ui/fields";
 import { toast } from "../ui/toast";
-import type { Choice, HostedChat } from "./chat";
+import type { HostedChat, Settings } from "./chat";
 
 const SLIDERS = "M4 8h9M17 8h3M4 16h3M11 16h9M15 5.5v5M9 13.5v5";
 const MODES = [
@@ -21,29 +20,26 @@ const MODES = [
 interface Props {
   chat: HostedChat;
   url: string;
+  configure(settings: Settings): Promise<unknown>;
   onChanged(): unknown;
   onDeleted(): void;
 }
 
-type Settings = Pick<HostedChat, "title" | "message_mode" | "session_id">;
+type Edited = Pick<HostedChat, "title" | "message_mode" | "session_id">;
 
 /** Starts a chat before its first message, so that a session can be attached first. */
-export function NewChatSettings({ choice, onChanged }: { choice: Choice; onChanged(): void }) {
+export function NewChatSettings({ start }: { start(settings: Settings): Promise<unknown> }) {
   const [isOpen, setOpen] = useState(false);
-  async function create(settings: Settings) {
-    go(`/chats/${(await api.post("/api/chats", { ...choice, ...settings })).id}`);
-    onChanged();
-  }
-  const settings: Settings = { title: "", message_mode: "QUEUE", session_id: null };
+  const settings: Edited = { title: "", message_mode: "QUEUE", session_id: null };
   return (
     <>
       <Button kind="quiet" icon={SLIDERS} label="Settings" onClick={() => setOpen(true)} />
-      {isOpen && <Edit settings={settings} save={create} close={() => setOpen(false)} />}
+      {isOpen && <Edit settings={settings} save={start} close={() => setOpen(false)} />}
     </>
   );
 }
 
-export function ChatSettings({ chat, url, onChanged, onDeleted }: Props) {
+export function ChatSettings({ chat, url, configure, onChanged, onDeleted }: Props) {
   const [isOpen, setOpen] = useState(false);
   async function archive() {
     await api.post(`${url}/archive`);
@@ -62,7 +58,7 @@ export function ChatSettings({ chat, url, onChanged, onDeleted }: Props) {
         Its messages, tool results and attachments are deleted for good.
       </Confirm>
       {isOpen && (
-        <Edit settings={chat} save={(changed) => api.put(url, changed).then(onChanged)} close={() => setOpen(false)}>
+        <Edit settings={chat} save={configure} close={() => setOpen(false)}>
           <div class="row">
             <a class="button" href={`${url}/export`} download>
               Export as Markdown
@@ -78,7 +74,7 @@ export function ChatSettings({ chat, url, onChanged, onDeleted }: Props) {
 }
 
 interface EditProps {
-  settings: Settings;
+  settings: Edited;
   save(settings: Settings): Promise<unknown>;
   close(): void;
   children?: ComponentChildren;
@@ -88,8 +84,13 @@ function Edit({ settings, save, close, children }: EditProps) {
   const [title, setTitle] = useState(settings.title);
   const [mode, setMode] = useState(settings.message_mode);
   const [session, setSession] = useState(settings.session_id ?? "");
-  const submit = () =>
-    save({ title: title.trim(), message_mode: mode, session_id: session.trim() || null }).then(close);
+  const [opened] = useState(settings);
+  // Only what was changed here is sent, since another tab or the first message may have changed the rest.
+  const submit = () => {
+    const edited: Edited = { title: title.trim(), message_mode: mode, session_id: session.trim() || null };
+    const changed = Object.entries(edited).filter(([name, value]) => value !== opened[name as keyof Edited]);
+    return save(Object.fromEntries(changed)).then(close);
+  };
   return (
     <Dialog title="This chat" onClose={close}>
       <Form submit="Save" onSubmit={submit}>

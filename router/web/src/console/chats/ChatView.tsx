@@ -1,11 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Chat, useConversation, useConversationState } from "../../chat/Chat";
-import type { Conversation } from "../../chat/conversation";
 import { runningReply } from "../../chat/transcript";
-import { type Message, Refusal } from "../../chat/transport";
+import type { Message } from "../../chat/transport";
 import type { ChatPage, Get } from "../../server";
-import { api, path, useLoad } from "../api";
+import { api, path, useLoad, useRepeat } from "../api";
 import { useChatApps } from "../apps/ChatApps";
 import { ArchivedBar } from "../archives/ArchivedBar";
 import { go, useTitle } from "../route";
@@ -15,8 +14,10 @@ import { Button } from "../ui/Button";
 import { Empty, Loaded, Note } from "../ui/blocks";
 import { ChatSettings, NewChatSettings } from "./ChatSettings";
 import { ContextFill } from "./ContextFill";
-import { type Choice, chatTransport, type HostedChat, SPARK } from "./chat";
+import { type Choice, chatTransport, type HostedChat, type Settings, SPARK } from "./chat";
 import { ProfilePicker, useChoices } from "./ProfilePicker";
+
+const REFRESH_SECONDS = 15;
 
 const PAUSES: Partial<Record<HostedChat["state"], string>> = {
   interrupted: "The server restarted during this reply.",
@@ -30,7 +31,10 @@ interface Props {
   onChanged(): void;
 }
 
+/** A new chat keeps its input box when it gets its id, so that no keystroke is lost. */
 export function ChatView(props: Props) {
+  const { id = "", onChanged } = props;
+  const [beganAsNew] = useState(!id);
   const choices = useChoices();
   const [picked, pick] = useState<Choice>();
   const choice = picked ?? choices.first;
@@ -38,68 +42,35 @@ export function ChatView(props: Props) {
   latest.current = { ...props, choice };
   const transport = useMemo(
     () =>
-      chatTransport(props.id, async () => {
-        if (!latest.current.choice) throw new Refusal(409, "no_profile", "Choose a model first.");
-        const { id } = await api.post("/api/chats", latest.current.choice);
-        latest.current.onCreated(id);
-        return id;
+      chatTransport(props.id, {
+        choice: () => latest.current.choice,
+        onCreated: (id) => latest.current.onCreated(id),
       }),
     [],
   );
   const conversation = useConversation(transport);
-  if (props.id) return <Stored {...props} id={props.id} conversation={conversation} />;
-  const lead = choices.hasModel
-    ? "Your chats are yours alone. A reply goes on if you close the page."
-    : "Add a profile with a key of your own provider. Until then, the rehearsal only repeats what you write.";
-  return (
-    <Frame title="New chat" actions={choice && <NewChatSettings choice={choice} onChanged={props.onChanged} />}>
-      <Chat
-        conversation={conversation}
-        footer={
-          choice && (
-            <div class="row">
-              <ProfilePicker choices={choices} value={choice} onChange={pick} />
-            </div>
-          )
-        }
-        empty={
-          choice && (
-            <Empty
-              icon={SPARK}
-              title={choices.hasModel ? "What are you working on?" : "Bring your own key"}
-              lead={lead}
-              actions={
-                <a class={`button ${choices.hasModel ? "" : "primary"}`} href="#/my-profiles">
-                  My profiles
-                </a>
-              }
-            />
-          )
-        }
-      />
-    </Frame>
-  );
-}
-
-function Stored({ id, conversation, onChanged }: Props & { id: string; conversation: Conversation }) {
-  const url = path`/api/chats/${id}`;
+  const url = id && path`/api/chats/${id}`;
   const loaded = useLoad<HostedChat>(url);
-  const choices = useChoices();
   const state = useConversationState(conversation);
   const running = runningReply(state);
   const refresh = () => loaded.reload().then(onChanged);
   const hasRun = useRef(false);
   useEffect(() => {
     hasRun.current ||= Boolean(running ?? state.arrived);
-    if (!hasRun.current) return;
+    if (!hasRun.current || !url) return;
     refresh();
     // A tool call's events are not kept, so those that came while nobody watched are read from the history.
     api.get<ChatPage>(`${url}/messages?limit=10`).then(conversation.learn, () => {});
   }, [running, state.pause, state.arrived]);
 
   const chat = loaded.data;
-  const apps = useChatApps(id, conversation, chat?.session_id ?? null);
-  if (!chat) {
+  const isArchived = chat?.state === "archived";
+  // Another tab may rename the chat, give it another model, or archive it.
+  useRepeat(loaded.reload, isArchived ? undefined : REFRESH_SECONDS);
+  useEffect(() => void (state.ended && !isArchived && refresh()), [state.ended]);
+  const configure = (settings: Settings) => transport.configure(settings).then(refresh);
+  const apps = useChatApps(id, conversation, chat?.session_id ?? null, isArchived);
+  if (!chat && !beganAsNew) {
     return (
       <Frame title="Chat">
         <div class="sheet">
@@ -108,30 +79,35 @@ function Stored({ id, conversation, onChanged }: Props & { id: string; conversat
       </Frame>
     );
   }
-  const isArchived = chat.state === "archived";
+  const start = (settings: Settings) => transport.configure(settings).then(() => conversation.reopen());
   const gone = () => {
     onChanged();
     go("/chats");
   };
   const restored = () => refresh().then(() => conversation.resume());
-  const waits = state.pause ? PAUSES[state.pause.reason] : !running && chat.state === "limit" && PAUSES.limit;
+  const shown = chat ?? choice;
+  const waits = state.pause ? PAUSES[state.pause.reason] : !running && chat?.state === "limit" && PAUSES.limit;
   return (
     <Frame
-      title={chat.title || "New chat"}
+      title={chat?.title || "New chat"}
       actions={
-        <>
-          {!isArchived && apps.button}
-          <ChatSettings chat={chat} url={url} onChanged={refresh} onDeleted={gone} />
-        </>
+        chat ? (
+          <>
+            {apps.button}
+            <ChatSettings chat={chat} url={url} configure={configure} onChanged={refresh} onDeleted={gone} />
+          </>
+        ) : (
+          choice && <NewChatSettings start={start} />
+        )
       }
-      beside={!isArchived && apps.beside}
+      beside={apps.beside}
     >
       <Chat
         conversation={conversation}
         activity={(activity) => (
           <>
             <ToolCall activity={activity} />
-            {!isArchived && apps.app(activity)}
+            {apps.app(activity)}
           </>
         )}
         details={(message) => message.role === "notice" && <Cause url={url} message={message} />}
@@ -149,13 +125,34 @@ function Stored({ id, conversation, onChanged }: Props & { id: string; conversat
               )
         }
         footer={
-          <div class="row apart">
-            <ProfilePicker choices={choices} value={chat} onChange={(choice) => api.put(url, choice).then(refresh)} />
-            <ContextFill chat={chat} url={url} isBusy={Boolean(running)} onChanged={refresh} />
-          </div>
+          shown && (
+            <div class="row apart">
+              <ProfilePicker choices={choices} value={shown} onChange={id ? configure : pick} />
+              {chat && <ContextFill chat={chat} url={url} isBusy={Boolean(running)} onChanged={refresh} />}
+            </div>
+          )
         }
+        empty={!id && choice && <Welcome hasModel={choices.hasModel} />}
       />
     </Frame>
+  );
+}
+
+function Welcome({ hasModel }: { hasModel: boolean }) {
+  const lead = hasModel
+    ? "Your chats are yours alone. A reply goes on if you close the page."
+    : "Add a profile with a key of your own provider. Until then, the rehearsal only repeats what you write.";
+  return (
+    <Empty
+      icon={SPARK}
+      title={hasModel ? "What are you working on?" : "Bring your own key"}
+      lead={lead}
+      actions={
+        <a class={`button ${hasModel ? "" : "primary"}`} href="#/my-profiles">
+          My profiles
+        </a>
+      }
+    />
   );
 }
 

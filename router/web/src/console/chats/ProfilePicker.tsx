@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import type { ProfileList } from "../../server";
 import { explain, useLoad } from "../api";
 import { useMe } from "../me";
@@ -37,17 +38,21 @@ export function useChoices(): Choices {
 }
 
 export function ProfilePicker(props: { choices: Choices; value: Choice; onChange(choice: Choice): unknown }) {
+  // Once a change has ended, well or not, the picker shows the chat's own model again.
+  const [pending, setPending] = useState<string>();
   async function change(value: string) {
+    setPending(value);
     try {
       await props.onChange(choiceOf(value));
       localStorage.setItem(REMEMBERED, value);
     } catch (error) {
       toast(explain(error), "bad");
     }
+    setPending((latest) => (latest === value ? undefined : latest));
   }
   return (
     <div class="unlabelled chat-profile">
-      <Select label="Model" options={props.choices.options} value={keyOf(props.value)} onChange={change} />
+      <Select label="Model" options={props.choices.options} value={pending ?? keyOf(props.value)} onChange={change} />
     </div>
   );
 }

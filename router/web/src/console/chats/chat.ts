@@ -1,6 +1,7 @@
 // A hosted chat as the admin API has it, and its transport.
 
-import { type Transport, upload } from "../../chat/transport";
+import { Refusal, type Transport, upload } from "../../chat/transport";
+import { keepUnsent, recallUnsent } from "../../chat/unsent";
 import type { Accepted, ChatPage, ChatView } from "../../server";
 import { api, ask, path } from "../api";
 
@@ -10,10 +11,54 @@ export type Choice = Pick<ChatView, "profile" | "personal">;
 
 export type HostedChat = ChatView;
 
-/** Without `id`, the first message calls `create` for one. */
-export function chatTransport(id: string | undefined, create: () => Promise<string>): Transport {
+export type Settings = Partial<Choice & Pick<HostedChat, "title" | "message_mode" | "session_id">>;
+
+export interface ChatTransport extends Transport {
+  /** Changes the chat, or starts it if it is new. A message that is sent meanwhile waits for that. */
+  configure(settings: Settings): Promise<void>;
+}
+
+interface NewChat {
+  /** Missing while the profiles load. */
+  choice(): Choice | undefined;
+  onCreated(id: string): void;
+}
+
+const NEW = "chat:new";
+
+/** The chats that first messages have started, by their keys. A message that is sent again must not start another. */
+const startedBy = new Map<string, Promise<string>>();
+
+/** Without `id`, the first message or setting starts the chat. */
+export function chatTransport(id: string | undefined, fresh: NewChat): ChatTransport {
   const url = (rest = "") => path`/api/chats/${id ?? ""}` + rest;
+  let configuring: Promise<unknown> = Promise.resolve();
+
+  async function create(settings: Settings = {}): Promise<string> {
+    const choice = fresh.choice();
+    if (!choice) throw new Refusal(409, "no_profile", "Choose a model first.");
+    return (await api.post("/api/chats", { ...choice, ...settings })).id;
+  }
+
+  async function adopt(creating: Promise<string>): Promise<void> {
+    id = await creating;
+    fresh.onCreated(id);
+  }
+
+  function createFor(key: string): Promise<string> {
+    const creating = startedBy.get(key) ?? create();
+    startedBy.set(key, creating);
+    creating.catch(() => startedBy.delete(key));
+    return creating;
+  }
+
   return {
+    unsentKey: () => (id ? `chat:${id}` : NEW),
+    configure(settings) {
+      const done = configuring.then(() => (id ? api.put<void>(url(), settings) : adopt(create(settings))));
+      configuring = done.catch(() => {});
+      return done;
+    },
     async open() {
       if (!id) return null;
       const { last_event, pause } = await api.get<ChatView>(url());
@@ -22,13 +67,25 @@ export function chatTransport(id: string | undefined, create: () => Promise<stri
     earlier: (before) => api.get(url(`/messages?before=${before}`)),
     watch: (after, signal) => ask(url("/events"), { signal, headers: { "Last-Event-ID": `${after}` } }),
     async send({ key, text, attachments }) {
-      id ??= await create();
+      await configuring;
+      if (!id) {
+        const starting = adopt(createFor(key));
+        configuring = starting.catch(() => {});
+        await starting;
+      }
       const json = { text, attachments: attachments.map(({ id }) => ({ id })), response_mode: "async" };
-      const headers = { "Idempotency-Key": key };
-      return (await api.post<Accepted>(url("/messages"), json, headers)).receipt.id;
+      const { receipt } = await api.post<Accepted>(url("/messages"), json, { "Idempotency-Key": key });
+      forgetAsNew(key);
+      return receipt.id;
     },
     stop: () => api.post(url("/stop")),
     upload: (file) => upload("/api/me/files", file, ask),
     download: async (file) => (await ask(url(`/files/${file.id}`))).blob(),
   };
+}
+
+/** A first message may arrive after its page was left. The next new chat must then not take it up. */
+function forgetAsNew(key: string): void {
+  const kept = recallUnsent(NEW);
+  keepUnsent(NEW, { ...kept, underway: kept.underway?.filter((message) => message.key !== key) });
 }

@@ -1,4 +1,4 @@
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { ChatList } from "../chats/ChatList";
 import { ChatView } from "../chats/ChatView";
 import { SPARK } from "../chats/chat";
@@ -18,19 +18,25 @@ export default {
 function View({ rest: [place] }: { rest: string[] }) {
   const id = place === "new" ? undefined : place;
   const [changes, setChanges] = useState(0);
+  const changed = () => setChanges((count) => count + 1);
   // A new chat's view stays when its first message gives it an address, so that nothing typed since is lost.
   const view = useRef<{ key: number; id?: string; created?: string }>({ key: 0, id });
-  const { current } = view;
-  if (id !== current.id) view.current = { key: current.key + Number(!id || id !== current.created), id };
+  if (id !== view.current.id) view.current = { key: view.current.key + Number(!id || id !== view.current.created), id };
+  const { key } = view.current;
+  const leave = () => {
+    view.current = { key: -1 };
+  };
+  useEffect(() => leave, []);
   const created = (made: string) => {
-    if (view.current !== current) return;
-    current.created = made;
+    changed();
+    if (view.current.key !== key) return; // The person has gone elsewhere meanwhile, and stays there.
+    view.current.created = made;
     go(`/chats/${made}`, { replace: true });
   };
   return (
     <div class={`sessions chats ${place ? "chosen" : ""}`}>
       <ChatList chosen={id} changes={changes} />
-      <ChatView key={view.current.key} id={id} onCreated={created} onChanged={() => setChanges((count) => count + 1)} />
+      <ChatView key={key} id={id} onCreated={created} onChanged={changed} />
     </div>
   );
 }

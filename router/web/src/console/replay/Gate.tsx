@@ -6,7 +6,7 @@ import { Note } from "../ui/blocks";
 import { Check, Text } from "../ui/fields";
 import { toast } from "../ui/toast";
 import { Progress } from "./Progress";
-import { useChecks } from "./replay";
+import { tally, useChecks } from "./replay";
 
 interface Props {
   agent: string;
@@ -37,7 +37,7 @@ export function Gate({ agent, override, onOverride }: Props) {
       </>
     );
   }
-  if (passed) return <Note tone="good">{count(all.length, "check")} passed on this draft.</Note>;
+  if (passed) return <Note tone={all.every(({ state }) => state === "passed") ? "good" : "warn"}>{tally(all)}</Note>;
   return (
     <>
       <Note tone={failed.length ? "bad" : "warn"}>

@@ -60,7 +60,8 @@ export function Turn({ turn }: { turn: Compared }) {
     <article class="replay-turn stack">
       <div class="row">
         {turn.case_name && <strong>{turn.case_name}</strong>}
-        {turn.case_name && !turn.failed && <Badge tone="good">Passed</Badge>}
+        {turn.case_name && !turn.verdicts.length && <Badge tone="warn">Expects nothing</Badge>}
+        {turn.verdicts.length > 0 && !turn.failed && <Badge tone="good">Passed</Badge>}
         {MARKS.map(([mark, title, tone]) => turn[mark] && <Badge tone={tone}>{title}</Badge>)}
         {turn.old && !turn.changed && <Badge>The same</Badge>}
         {turn.source_session && (

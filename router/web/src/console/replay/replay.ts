@@ -1,8 +1,9 @@
 // The shapes of engine/replay/, and following an agent's checks.
 
 import { useEffect } from "preact/hooks";
-import type { Get, InCaseSettings, InExpectations, Replay, ReplayList } from "../../server";
+import type { Check, Get, InCaseSettings, InExpectations, Replay, ReplayList } from "../../server";
 import { api, path, useLoad, useRepeat } from "../api";
+import { count } from "../format";
 import "./replay.css";
 
 export type Expectations = InExpectations;
@@ -43,4 +44,22 @@ export function useChecks(agent: string) {
     cause: latest?.cause,
     run: (cases: string[] | "all") => start({ cases }),
   };
+}
+
+/** Only what has happened: no count of passes before a run, and no pass for a case that expects nothing. */
+export function tally(checks: Check[]): string {
+  const total = (state: Check["state"]) => checks.filter((check) => check.state === state).length;
+  const [passed, failed, notRun, unchecked] = [
+    total("passed"),
+    total("failed"),
+    total("not_run"),
+    total("no_expectations"),
+  ];
+  const sentences = [
+    passed && `${count(passed, "check")} passed on this draft.`,
+    failed && `${count(failed, "check")} failed on this draft.`,
+    notRun && `${count(notRun, "check")} not yet run on this draft.`,
+    unchecked && `${count(unchecked, "case")} without expectations only had to finish the reply.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }

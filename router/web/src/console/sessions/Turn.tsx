@@ -4,7 +4,13 @@ import type { Activity, LoggedCall, LoggedTurn } from "../../server";
 import { count } from "../format";
 import "./turn.css";
 
-const STATES = { running: "running…", done: "done", error: "failed", unknown: "outcome unknown" };
+const STATES = {
+  running: "running…",
+  done: "done",
+  error: "failed",
+  declined: "not allowed, so not run",
+  unknown: "outcome unknown",
+};
 
 type Shown = Pick<Activity, "call_id" | "tool" | "arguments" | "result"> & { state: keyof typeof STATES };
 

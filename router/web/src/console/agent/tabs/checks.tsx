@@ -1,20 +1,24 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Case, Check, Get } from "../../../server";
 import { api, path, useLoad } from "../../api";
-import { count, inWords } from "../../format";
 import type { Tab } from "../../plugin";
 import { EditCase } from "../../replay/EditCase";
 import { Progress } from "../../replay/Progress";
 import { Turn } from "../../replay/Results";
-import { CASE_SAVED, FLASK, useChecks } from "../../replay/replay";
+import { CASE_SAVED, FLASK, tally, useChecks } from "../../replay/replay";
 import { Button } from "../../ui/Button";
-import { Badge, Card, Empty, Item, Loaded, Note } from "../../ui/blocks";
+import { Badge, Card, Empty, Item, Loaded, Note, type Tone } from "../../ui/blocks";
 import { Confirm } from "../../ui/Dialog";
 import { Check as Checkbox } from "../../ui/fields";
 import { ICONS } from "../../ui/Icon";
 import type { Editor } from "../editor";
 
-const TONES = { passed: "good", failed: "bad", not_run: undefined } as const;
+const STATES: Record<Check["state"], [string, Tone?]> = {
+  passed: ["Passed", "good"],
+  failed: ["Failed", "bad"],
+  not_run: ["Not run"],
+  no_expectations: ["Ran"],
+};
 
 export default { path: "checks", title: "Checks", order: 12, View } satisfies Tab;
 
@@ -40,7 +44,6 @@ function View({ editor }: { editor: Editor }) {
       Run the checks
     </Button>
   );
-  const passed = checks.data?.checks.filter(({ state }) => state === "passed").length ?? 0;
   return (
     <div class="stack">
       <Loaded from={cases}>
@@ -48,7 +51,9 @@ function View({ editor }: { editor: Editor }) {
           all.length ? (
             <Card
               title="Checks"
-              lead={`${passed} of ${count(all.length, "case")} passed on the saved draft.`}
+              lead={
+                tally(checks.data?.checks ?? []) + (editor.unsaved ? " Your unsaved edits are not checked yet." : "")
+              }
               actions={[add, runAll]}
             >
               <Checkbox
@@ -99,7 +104,7 @@ function Row({ item, check, edit, remove }: { item: Case; check?: Check; edit():
     <Item
       title={
         <>
-          {item.name} <Badge tone={TONES[state]}>{inWords(state)}</Badge>
+          {item.name} <Badge tone={STATES[state][1]}>{STATES[state][0]}</Badge>
           {!item.settings.expect && <Badge tone="warn">Expects nothing yet</Badge>}
         </>
       }

@@ -8,9 +8,9 @@ import { Card, Effect } from "../../ui/blocks";
 import { Confirm } from "../../ui/Dialog";
 import { unfold } from "../../ui/Form";
 import { SchemaFields } from "../../ui/SchemaFields";
+import { Problems } from "../Diff";
 import { DRAFT_ROUTE } from "../draft";
 import { type Editor, useValidation } from "../editor";
-import { Problems } from "../Publish";
 
 const SECTIONS = inOrder<Section>(found);
 
@@ -29,7 +29,7 @@ function View({ editor }: { editor: Editor }) {
   };
   return (
     <div class="stack">
-      <Problems agent={editor.agent} />
+      <Problems problems={editor.agent.problems} lead="The draft can neither run nor be published:" />
       <form class="stack" ref={form} onInvalidCapture={unfold} onSubmit={(event) => event.preventDefault()}>
         {[...SECTIONS, ...(rest.length ? [more] : [])].map((section) => (
           <SectionCard key={section.title} section={section} editor={editor} />

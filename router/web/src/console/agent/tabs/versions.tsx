@@ -1,24 +1,20 @@
-import { useState } from "preact/hooks";
-import type { FrozenVersion as Frozen, Get, Post } from "../../../server";
-import { api, useLoad } from "../../api";
+import { useEffect } from "preact/hooks";
+import type { Canary, Get, Version } from "../../../server";
+import { useLoad } from "../../api";
 import { CanaryCard } from "../../insight/CanaryCard";
 import type { Tab } from "../../plugin";
-import { Button } from "../../ui/Button";
-import { Badge, Empty, Item, Loaded, Time } from "../../ui/blocks";
-import { Dialog } from "../../ui/Dialog";
-import { Form } from "../../ui/Form";
+import { Badge, Empty, Item, Loaded, Time, type Tone } from "../../ui/blocks";
 import { ICONS } from "../../ui/Icon";
-import { toast } from "../../ui/toast";
-import { Diff } from "../Diff";
-import { differences } from "../draft";
 import type { Editor } from "../editor";
+import { Changes, CopyToDraft, RollBack } from "../VersionSteps";
 
-/** What going from one version to another changes. */
-interface Comparison {
-  from: number;
-  to: number;
-  rollback?: boolean;
-}
+const FATES: Record<Canary["state"], [string, Tone?]> = {
+  open: ["Canary", "accent"],
+  promoted: ["Canary, promoted"],
+  withdrawn: ["Canary, withdrawn", "warn"],
+  failed: ["Canary, withdrew itself", "bad"],
+  replaced: ["Canary, replaced"],
+};
 
 export default {
   path: "versions",
@@ -27,16 +23,16 @@ export default {
   View: ({ editor }) => (
     <div class="stack">
       <CanaryCard editor={editor} />
-      <Versions key={`${editor.agent.live_version} ${editor.agent.canary?.version}`} editor={editor} />
+      <Versions editor={editor} />
     </div>
   ),
 } satisfies Tab;
 
 function Versions({ editor }: { editor: Editor }) {
   const list = useLoad<Get<"/api/agents/{name}/versions">>(`${editor.url}/versions`);
-  const [compared, compare] = useState<Comparison>();
-  const { live_version: from, canary } = editor.agent;
-  if (!from)
+  const { live_version, canary } = editor.agent;
+  useEffect(() => void (list.data && list.reload()), [live_version, canary?.version, canary?.state]);
+  if (!live_version)
     return (
       <Empty
         icon={ICONS.history}
@@ -47,104 +43,38 @@ function Versions({ editor }: { editor: Editor }) {
   return (
     <Loaded from={list}>
       {({ versions }) => (
-        <>
-          <ul class="list">
-            {versions.map(({ version, note, author, created_at, live }) => (
-              <Item
-                key={version}
-                title={
-                  <>
-                    Version {version} {live && <Badge tone="good">Live</Badge>}
-                    {canary?.version === version && canary.state === "open" && <Badge tone="accent">Canary</Badge>}
-                  </>
-                }
-                lead={
-                  <>
-                    {note && <p>{note}</p>}
-                    {author} · <Time seconds={created_at} />
-                  </>
-                }
-                actions={
-                  <>
-                    {version > 1 && (
-                      <Button
-                        kind="quiet"
-                        label={`Changes in version ${version}`}
-                        onClick={() => compare({ from: version - 1, to: version })}
-                      >
-                        Changes
-                      </Button>
-                    )}
-                    {!live && (
-                      <Button
-                        label={`Roll back to version ${version}`}
-                        onClick={() => compare({ from, to: version, rollback: true })}
-                      >
-                        Roll back
-                      </Button>
-                    )}
-                  </>
-                }
-              />
-            ))}
-          </ul>
-          {compared && <Compare {...compared} editor={editor} close={() => compare(undefined)} />}
-        </>
+        <ul class="list">
+          {versions.map((each) => (
+            <Row key={each.version} editor={editor} {...each} />
+          ))}
+        </ul>
       )}
     </Loaded>
   );
 }
 
-function shortensRetention({ path, before, after }: { path: string; before: unknown; after: unknown }): boolean {
-  return path === "retention_days" && Number(after ?? Infinity) < Number(before ?? Infinity);
-}
-
-function Compare({ from, to, rollback, editor, close }: Comparison & { editor: Editor; close(): void }) {
-  const before = useLoad<Frozen>(`${editor.url}/versions/${from}`);
-  const after = useLoad<Frozen>(`${editor.url}/versions/${to}`);
-  const flat = ({ draft, profiles }: Frozen) => ({ ...draft, profiles });
-  const diff = (
-    <Loaded from={before}>
-      {(a) => (
-        <Loaded from={after}>
-          {(b) => {
-            const found = differences(flat(a), flat(b)).filter((change) => !(rollback && shortensRetention(change)));
-            return found.length ? <Diff differences={found} /> : <p>The settings are the same.</p>;
-          }}
-        </Loaded>
-      )}
-    </Loaded>
-  );
-  const rollBack = async () => {
-    const { version, notice = "" } = await api.post<Post<"/api/agents/{name}/rollback">>(`${editor.url}/rollback`, {
-      version: to,
-    });
-    await editor.refresh();
-    toast(`Version ${version} is live, as a copy of version ${to}. ${notice}`.trim());
-  };
-  const copyToDraft = () => {
-    if (!after.data) return;
-    editor.change(after.data.draft);
-    toast(`The settings now show version ${to}. Save to keep them.`);
-    close();
-  };
+function Row({ editor, version, note, author, created_at, live, canary }: Version & { editor: Editor }) {
   return (
-    <Dialog title={rollback ? `Roll back to version ${to}` : `Changes in version ${to}`} wide onClose={close}>
-      {rollback ? (
-        <Form
-          submit="Roll back now"
-          onSubmit={rollBack}
-          beside={<Button onClick={copyToDraft}>Copy to the draft instead</Button>}
-        >
-          <p class="muted">
-            A copy of it goes live at once, with these changes. The draft stays as it is, and sessions are kept at least
-            as long as now.
-          </p>
-          {diff}
-        </Form>
-      ) : (
-        diff
-      )}
-    </Dialog>
+    <Item
+      title={
+        <>
+          Version {version} {live && <Badge tone="good">Live</Badge>}{" "}
+          {canary && <Badge tone={FATES[canary.state][1]}>{FATES[canary.state][0]}</Badge>}
+        </>
+      }
+      lead={
+        <>
+          {note && <p>{note}</p>}
+          {author} · <Time seconds={created_at} />
+        </>
+      }
+      actions={
+        <>
+          <Changes editor={editor} version={version} />
+          <CopyToDraft editor={editor} version={version} />
+          <RollBack editor={editor} version={version} isLive={live} />
+        </>
+      }
+    />
   );
 }
