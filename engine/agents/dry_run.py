@@ -13,7 +13,7 @@ from engine.agents.publisher import Publisher
 from engine.base.config import explain
 from engine.errors import Invalid, Problem
 from engine.guard import Guard
-from engine.models import REHEARSAL_NAME, Profile
+from engine.models import REHEARSAL_NAME, Profile, list_prices
 from engine.store import Resource, Store, Vault, resources
 
 Values = dict[str, Any]
@@ -33,6 +33,11 @@ class DryRun:
     async def problems(self, drafts: Mapping[str, Values], named: Sequence[tuple[str, str, Values]]) -> list[str]:
         """`named` has the kind, the name and the values of each resource."""
         found: list[str] = []
+        parsed: list[tuple[str, Resource]] = []
+        for kind, name, values in named:
+            with _noting(found, f"{kind} {name!r}"):
+                given = _model(kind).parse(values)
+                parsed.append((name, await list_prices.filled_in(given) if isinstance(given, Profile) else given))
 
         def try_all(conn: Connection) -> None:
             for name, values in drafts.items():
@@ -40,9 +45,9 @@ class DryRun:
                 with _noting(found, f"agent {name!r}"):
                     draft = Draft.parse(values)
                 self._publisher.save_draft(conn, name, draft)
-            for kind, name, values in named:
-                with _noting(found, f"{kind} {name!r}"):
-                    self._save(conn, name, _model(kind).parse(values))
+            for name, resource in parsed:
+                with _noting(found, f"{resource.resource_kind} {name!r}"):
+                    self._save(conn, name, resource)
             raise _Undo("undo", "")
 
         with suppress(_Undo):

@@ -67,6 +67,12 @@ def _header_safe(value: str) -> str:
     return value
 
 
+TOKEN_PATTERN = r"^[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}$"
+"""What HTTP allows as the name of a header or a cookie."""
+
+HeaderName = Annotated[
+    str, StringConstraints(pattern=worded(TOKEN_PATTERN, "must be a header's name, without a colon or spaces"))
+]
 HeaderValue = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8192), AfterValidator(_header_safe)]
 """A token as people paste it: a line break at its end is dropped."""
 

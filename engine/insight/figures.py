@@ -27,6 +27,12 @@ class Figures(Struct, kw_only=True):
     completion_tokens: int
     total_tokens: int
     """As the models' servers reported them."""
+    cache_read_tokens: int
+    """The prompt tokens that came from the provider's cache."""
+    cache_write_tokens: int
+    """The prompt tokens that it reported as cached anew."""
+    cached_share: float | None
+    """`cache_read_tokens` of `prompt_tokens`, from 0 to 1."""
     unreported_tokens: int
     """An estimate for requests without such a report. They are part of the cost."""
     cost: float
@@ -89,6 +95,7 @@ def _values(sums: Sequence[Any]) -> dict[str, Any]:
     return values | {
         "cost": round(float(sums[0]), 9),
         "total_tokens": values["prompt_tokens"] + values["completion_tokens"],
+        "cached_share": round(values["cache_read_tokens"] / prompt, 4) if (prompt := values["prompt_tokens"]) else None,
         "first_token_mean_ms": round(waited / sum(classes)) if any(classes) else None,
         "first_token_median_ms": _quantile(classes, 0.5),
         "first_token_p95_ms": _quantile(classes, 0.95),

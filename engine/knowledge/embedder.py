@@ -17,7 +17,7 @@ from engine.knowledge import bases, vectors
 from engine.knowledge.bases import Base
 from engine.knowledge.bulk import Bulk
 from engine.knowledge.vectors import Floats
-from engine.models import ModelError, Models, Patience, post
+from engine.models import ModelError, Models, Patience, Tokens, post
 from engine.usage import Progress
 
 log = logging.getLogger(__name__)
@@ -101,10 +101,10 @@ class Embedder:
         name, profile = base.settings.embedding_profile, base.profile
         if not (name and profile):
             raise ModelError("final", f"There is no profile named {name!r}.")
-        profile, key = await self._models.current(name, profile)
+        profile = await self._models.current(name, profile)
         parameters = {field: value for field, value in profile.parameters.items() if value is not None}
         request = {**parameters, "model": profile.model, "input": texts}
-        body = await post(self._guard, profile, key, "embeddings", json=request)
+        body = await post(self._guard, profile, "embeddings", json=request)
         try:
             answer = msgspec.json.decode(body, type=_Answer)
             items = sorted(answer.data, key=lambda item: item.index)
@@ -114,5 +114,5 @@ class Embedder:
         except (msgspec.DecodeError, ValueError) as error:
             raise ModelError("final", f"The answer does not hold the embeddings: {error}") from None
         reported = answer.usage.prompt_tokens if answer.usage else None
-        progress.spend(profile, reported or sum(map(tokens, texts)), 0, reported=bool(reported))
+        progress.spend(profile, Tokens(reported or sum(map(tokens, texts))), reported=bool(reported))
         return values

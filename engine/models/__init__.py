@@ -1,17 +1,18 @@
 """Asking a language model: profiles, their protocols, retries, and what is learnt about a model."""
 
-from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.answers import Answer, ModelError, Prompt, Tokens
 from engine.models.bodies import REQUEST_BYTES
 from engine.models.gateway import Models
 from engine.models.http_request import post
 from engine.models.lineup import Lineup
-from engine.models.profiles import REHEARSAL, REHEARSAL_NAME, Profile
-from engine.models.request import BRIEFINGS, not_read
+from engine.models.profiles import PRICES, REHEARSAL, REHEARSAL_NAME, Profile
+from engine.models.protocols.request import BRIEFINGS, not_read
 from engine.models.retries import Patience
 from engine.models.trial import Tester, Trial
 
 __all__ = [
     "BRIEFINGS",
+    "PRICES",
     "REHEARSAL",
     "REHEARSAL_NAME",
     "REQUEST_BYTES",
@@ -23,7 +24,9 @@ __all__ = [
     "Profile",
     "Prompt",
     "Tester",
+    "Tokens",
     "Trial",
+    "list_prices",
     "not_read",
     "post",
     "remedies",

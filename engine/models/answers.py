@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from engine.messages import CutBy, Entry
 
@@ -41,6 +41,18 @@ class Prompt:
     """This prompt follows one that was too long. If it is too long as well, the shorter ones are tried."""
     excerpt: str = ""
     """The best of what was looked up for the prompt, which the rehearsal profile repeats."""
+    cache_key: str = ""
+    """The same for all prompts that grow out of one another. Without it, the prompt is not worth caching."""
+
+
+class Tokens(NamedTuple):
+    """What one request has used."""
+
+    prompt: int
+    """All of the prompt, whatever the cache did with it."""
+    completion: int = 0
+    cache_read: int = 0
+    cache_written: int = 0
 
 
 def _ignore(*_: object) -> None:
@@ -56,8 +68,8 @@ class Answer:
         self._pieces: list[str] = []
         self.accepted = False
         """The server has taken the request, and so may charge for it."""
-        self.usage: tuple[int, int] | None = None
-        """Prompt and completion tokens, if the server reported them."""
+        self.usage: Tokens | None = None
+        """As the server has reported it."""
         self.cut_by: CutBy | None = None
 
     @property

@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from engine.guard import Guard
 from engine.messages import Entry
-from engine.models import chat_request, http_request, responses_request, think_filter, traits
+from engine.models import http_request, traits
+from engine.models.protocols import PROTOCOLS, think_filter
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.bodies import Bodies
-from engine.models.chat_stream import ChatParser
+from engine.models.protocols.chat_stream import ChatParser
 from engine.models.pacer import Pacer
 from engine.models.profiles import Profile
-from engine.models.responses_stream import ResponsesParser
-from engine.models.stream import Stream
+from engine.models.protocols.responses_stream import ResponsesParser
+from engine.models.protocols.stream import Stream
 from engine.models.traits import Traits
 from engine.models.watchdog import watching
 from engine.store import Store
@@ -26,10 +27,6 @@ from engine.store import Store
 ANSWERS_TO_UNLEARN = 20
 """So many answers in a row must come without thinking, since some models think only now and then."""
 
-_PROTOCOLS: dict[str, tuple[str, Callable[[Profile, Prompt, bool], dict[str, Any]], type[Stream]]] = {
-    "chat_completions": ("chat/completions", chat_request.request_body, ChatParser),
-    "responses": ("responses", responses_request.request_body, ResponsesParser),
-}
 
 
 class Client:
@@ -40,21 +37,21 @@ class Client:
         self._pacer = Pacer()
         self._without_thinking = Counter[str]()
 
-    async def ask(self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool) -> Entry:
+    async def ask(self, profile: Profile, prompt: Prompt, answer: Answer, trusted: bool) -> Entry:
         known = await traits.of(self._store, profile)
         try:
-            return await self._request(profile, key, prompt, answer, trusted, known)
+            return await self._request(profile, prompt, answer, trusted, known)
         except ModelError as error:
             if error.kind != "roles" or known.alternating:
                 raise
-        step = await self._request(profile, key, prompt, answer, trusted, replace(known, alternating=True))
+        step = await self._request(profile, prompt, answer, trusted, replace(known, alternating=True))
         await traits.learn(self._store, profile, alternating=True)
         return step
 
     async def _request(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, trusted: bool, known: Traits
+        self, profile: Profile, prompt: Prompt, answer: Answer, trusted: bool, known: Traits
     ) -> Entry:
-        route, request_body, parser = _PROTOCOLS[profile.protocol]
+        route, request_body, parser, headers = PROTOCOLS[profile.protocol]
         json = msgspec.json.encode(request_body(profile, prompt, known.alternating))
         async with self._bodies.filled(json, prompt.entries) as body:  # This wait does not count as silence.
             stream = parser(profile, answer, bool(known.opens_with_thinking))
@@ -62,7 +59,7 @@ class Client:
             try:
                 async with (
                     watching(stream, profile.timeout_seconds),
-                    http_request.stream(self._guard, profile, key, route, body, trusted=trusted) as response,
+                    http_request.stream(self._guard, profile, route, body, headers, trusted=trusted) as response,
                 ):
                     answer.accepted = True
                     unknown_model = profile.model if known.opens_with_thinking is None else None

@@ -13,7 +13,7 @@ from engine.base.text import tokens
 from engine.guard import Guard
 from engine.messages import Entry, reply_text
 from engine.models import rehearsal, remedies, traits
-from engine.models.answers import Answer, ModelError, Prompt
+from engine.models.answers import Answer, ModelError, Prompt, Tokens
 from engine.models.backoff import Backoff
 from engine.models.bodies import Bodies
 from engine.models.client import Client
@@ -45,8 +45,8 @@ class Models:
         async def request(name: str, frozen: Profile, refusals: list[ModelError]) -> Entry:
             if not frozen.base_url:
                 return await rehearsal.ask(lineup.version, prompt, answer)
-            profile, key = await self.current(name, frozen, lineup.owner)
-            return await self.attempt(profile, key, prompt, answer, bill, trusted=trusted, refusals=refusals)
+            profile = await self.current(name, frozen, lineup.owner)
+            return await self.attempt(profile, prompt, answer, bill, trusted=trusted, refusals=refusals)
 
         choices = [
             self._choice(lineup.owner, *named, partial(request, *named, [])) for named in lineup.profiles.items()
@@ -72,17 +72,14 @@ class Models:
 
     async def current(
         self, name: str, frozen: Profile, owner: str = resources.ORGANISATION
-    ) -> tuple[Profile, str | None]:
-        """The profile at today's prices, and today's key, but only while the stored profile has the same URL."""
+    ) -> Profile:
+        """The profile at today's prices, and with its secrets."""
         stored = await self._store.lookup(resources.find, self._vault, Profile, name, owner)
-        if stored and stored.value.base_url == frozen.base_url:
-            return frozen.at_prices_of(stored.value), stored.value.api_key
-        return frozen, None
+        return frozen.with_secrets_of(stored.value if stored else None)
 
     async def attempt(
         self,
         profile: Profile,
-        key: str | None,
         prompt: Prompt,
         answer: Answer,
         bill: Bill | None,
@@ -97,7 +94,7 @@ class Models:
         refusals = [] if refusals is None else refusals
         for form, mark in islice(remedies.forms(profile, prompt), len(refusals), None):
             try:
-                step = await self._request(profile, key, answer, bill, trusted, prompt, form)
+                step = await self._request(profile, answer, bill, trusted, prompt, form)
             except ModelError as error:
                 is_still_long = error.kind == "overflow" and (refusals or prompt.is_refitted)
                 if is_still_long or error.kind in ("invalid", "roles"):
@@ -112,24 +109,23 @@ class Models:
             return replace(step, provider=profile.provider, **mark)
         raise refusals[0]
 
-    def counter(self, profile: Profile, key: str | None, bill: Bill | None, *, trusted: bool) -> Count:
+    def counter(self, profile: Profile, bill: Bill | None, *, trusted: bool) -> Count:
         brief = profile.model_copy(update={"max_output_tokens": 16})
 
         async def count(prompt: Prompt) -> int:
             answer = Answer()
             try:
-                await self._metered(brief, key, prompt, answer, bill, trusted)
+                await self._metered(brief, prompt, answer, bill, trusted)
             except ModelError:
                 if not answer.usage:  # The answer itself does not matter.
                     raise
-            return answer.usage[0] if answer.usage else 0
+            return answer.usage.prompt if answer.usage else 0
 
         return count
 
     async def _request(
         self,
         profile: Profile,
-        key: str | None,
         answer: Answer,
         bill: Bill | None,
         trusted: bool,
@@ -140,10 +136,10 @@ class Models:
         window = (await traits.of(self._store, profile)).window
         into = Answer() if window and prompt.tokens > window else answer
         try:
-            step = await self._metered(profile, key, prompt, into, bill, trusted)
-            if into.usage and looks_cut(prompt.tokens, into.usage[0]):
-                count = self.counter(profile, key, bill, trusted=trusted)
-                await self.windows.refuse_if_cut(profile, prompt.tokens, into.usage[0], count, of_team=trusted)
+            step = await self._metered(profile, prompt, into, bill, trusted)
+            if into.usage and looks_cut(prompt.tokens, into.usage.prompt):
+                count = self.counter(profile, bill, trusted=trusted)
+                await self.windows.refuse_if_cut(profile, prompt.tokens, into.usage.prompt, count, of_team=trusted)
             if not (step.text or step.calls or _has_spoken(original)):
                 raise ModelError("empty", "The model's answer was empty.")
         except ModelError:
@@ -155,11 +151,11 @@ class Models:
         return step
 
     async def _metered(
-        self, profile: Profile, key: str | None, prompt: Prompt, answer: Answer, bill: Bill | None, trusted: bool
+        self, profile: Profile, prompt: Prompt, answer: Answer, bill: Bill | None, trusted: bool
     ) -> Entry:
         answer.accepted, answer.usage, answer.cut_by = False, None, None
         try:
-            return await self._client.ask(profile, key, prompt, answer, trusted)
+            return await self._client.ask(profile, prompt, answer, trusted)
         finally:
             if bill:
                 _meter(profile, prompt, answer, bill)
@@ -173,6 +169,6 @@ def _has_spoken(prompt: Prompt) -> bool:
 
 def _meter(profile: Profile, prompt: Prompt, answer: Answer, bill: Bill) -> None:
     if answer.usage:
-        bill.spend(profile, *answer.usage, reported=True)
+        bill.spend(profile, answer.usage, reported=True)
     elif answer.accepted:
-        bill.spend(profile, prompt.tokens, tokens(answer.text), reported=False)
+        bill.spend(profile, Tokens(prompt.tokens, tokens(answer.text)), reported=False)

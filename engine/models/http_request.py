@@ -2,7 +2,7 @@
 
 import asyncio
 import errno
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
@@ -20,37 +20,38 @@ CONNECT_SECONDS = 10
 _ERROR_BYTES = 16_384
 
 
-async def post(guard: Guard, profile: Profile, key: str | None, path: str, **body: Any) -> bytes:
+async def post(guard: Guard, profile: Profile, path: str, **body: Any) -> bytes:
     """Post a request whose answer comes in one piece, such as a transcript. `body` is aiohttp's `json` or `data`."""
-    async with _request(guard, profile, key, path, aiohttp.ClientTimeout(profile.timeout_seconds), **body) as response:
+    async with _request(guard, profile, path, aiohttp.ClientTimeout(profile.timeout_seconds), **body) as response:
         return await read_whole(response.content.iter_any())
 
 
 def stream(
-    guard: Guard, profile: Profile, key: str | None, path: str, body: bytes | aiohttp.Payload, *, trusted: bool
+    guard: Guard, profile: Profile, path: str, body: bytes | aiohttp.Payload, headers: Mapping[str, str], *, trusted: bool
 ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
     """Post a request for server-sent events, which may take any time. The caller times their progress."""
     timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS)
-    headers = {"Content-Type": "application/json", "Accept": "text/event-stream"}
-    return _request(guard, profile, key, path, timeout, headers, trusted, data=body)
+    headers = {"Content-Type": "application/json", "Accept": "text/event-stream", **headers}
+    return _request(guard, profile, path, timeout, headers, trusted, data=body)
 
 
 @asynccontextmanager
 async def _request(
     guard: Guard,
     profile: Profile,
-    key: str | None,
     path: str,
     timeout: aiohttp.ClientTimeout,
-    headers: dict[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
     trusted: bool = True,
     **body: Any,
 ) -> AsyncIterator[aiohttp.ClientResponse]:
     base = URL(profile.base_url)
     url = base.with_path(f"{base.raw_path.rstrip('/')}/{path}", encoded=True, keep_query=True)
-    headers = {"User-Agent": "Stellwerk", **(headers or {})}
-    if key:
-        headers["Authorization"] = f"Bearer {key}"
+    key = {"Authorization": f"Bearer {profile.api_key}"} if profile.api_key else {}
+    headers = {"User-Agent": "Stellwerk", **(headers or {}), **key}
+    if own := profile.headers:
+        replaced = {name.lower() for name in own}
+        headers = {name: value for name, value in headers.items() if name.lower() not in replaced} | own
     try:
         session = guard.session(url, trusted=trusted)
         async with session.post(url, headers=headers, timeout=timeout, allow_redirects=False, **body) as response:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from engine.models.answers import Tokens
 from engine.models.profiles import Profile
 from engine.store.resources import ORGANISATION
 
@@ -21,5 +22,5 @@ class Lineup:
 
 
 class Bill(Protocol):
-    def spend(self, profile: Profile, prompt_tokens: int, completion_tokens: int, *, reported: bool) -> None:
+    def spend(self, profile: Profile, used: Tokens, *, reported: bool) -> None:
         """Count one request. Tokens that its server has not `reported` are our estimate."""

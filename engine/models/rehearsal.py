@@ -7,7 +7,7 @@ from itertools import takewhile
 from engine.base.text import opening
 from engine.messages import Entry
 from engine.models.answers import Answer, Prompt
-from engine.models.request import BRIEFINGS
+from engine.models.protocols.request import BRIEFINGS
 
 SECONDS_PER_WORD = 0.06
 

@@ -76,15 +76,15 @@ class Tester:
     async def _ask(self, tools: Tools, *before: Entry) -> Entry:
         profile, answer = self._profile, Answer()
         prompt = Prompt(_SYSTEM, [*before, _QUESTION], tools, tokens(f"{_SYSTEM}{_QUESTION.text}{tools}"))
-        step = await self._models.attempt(profile, profile.api_key, prompt, answer, None, trusted=self._trusted)
-        self._counts = bool(answer.usage and answer.usage[0] >= len(f"{_SYSTEM} {_QUESTION.text}".split()))
+        step = await self._models.attempt(profile, prompt, answer, None, trusted=self._trusted)
+        self._counts = bool(answer.usage and answer.usage.prompt >= len(f"{_SYSTEM} {_QUESTION.text}".split()))
         return step
 
     async def _window_warning(self) -> str | None:
         profile = self._profile
         window = (await traits.of(self._store, profile)).window
         if self._counts or window:
-            count = self._models.counter(profile, profile.api_key, None, trusted=self._trusted)
+            count = self._models.counter(profile, None, trusted=self._trusted)
             size = max(FILLER_TOKENS, (window or 0) * 3 // 2)
             with suppress(TimeoutError):
                 async with asyncio.timeout(None if window else FILLER_SECONDS):

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from time import monotonic
 
 from engine.models.answers import ModelError
-from engine.models.stream import Stream
+from engine.models.protocols.stream import Stream
 
 
 @asynccontextmanager

@@ -5,17 +5,11 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from pydantic import Field, StringConstraints, field_validator
 
-from engine.base.config import Config, HeaderValue, Url, worded
+from engine.base.config import Config, HeaderName, HeaderValue, Url
 from engine.errors import Invalid
 from engine.store import Resource
 from engine.store.resources import StoredSecrets
 
-TOKEN_PATTERN = r"^[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}$"
-"""What HTTP allows as the name of a header or a cookie."""
-
-HeaderName = Annotated[
-    str, StringConstraints(pattern=worded(TOKEN_PATTERN, "must be a header's name, without a colon or spaces"))
-]
 FieldName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 _Pasted = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8192)]
 

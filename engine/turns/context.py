@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from engine.base.ids import digest
 from engine.base.text import shorten, tokens
 from engine.messages import Entry, entry_tokens
 from engine.models import BRIEFINGS, Prompt
@@ -114,7 +115,7 @@ class Context:
         """Where compaction did not make room, old turns are left out of this request, and results cut."""
         summary = self.work.summary and _SUMMARY_HEAD + self.work.summary
         if used <= self.budget:
-            return Prompt(_joined(self.system, summary), self.work.history, self.toolbox.definitions, used)
+            return self._prompt(_joined(self.system, summary), self.work.history, used)
         finished, own = self.split()
         current = self._fit_results(self._alone(own, with_passages=True), self.space - tokens(summary))
         if size(current) > self.space:
@@ -126,7 +127,13 @@ class Context:
         kept = latest_within(finished, space - tokens(summary) - tokens(_GAP))
         system = _joined(self.system, summary, _GAP if len(kept) < len(finished) else "")
         entries = [entry for turn in kept for entry in turn] + current
-        return Prompt(system, entries, self.toolbox.definitions, self.budget)
+        return self._prompt(system, entries, self.budget)
+
+    def _prompt(self, system: str, entries: list[Entry], used: int) -> Prompt:
+        session = self.work.session
+        # A caller that brings its own history has a new session for each request.
+        same = f"{session.agent} {entries[0].text}" if session.channel == built_in_channels.COMPLETIONS else session.id
+        return Prompt(system, entries, self.toolbox.definitions, used, cache_key=digest(same)[:32])
 
     def shorter_prompts(self) -> Iterator[Prompt]:
         """Prompts with half as much of the conversation as the one before. Nothing is summarised or stored for them."""

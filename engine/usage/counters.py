@@ -55,6 +55,8 @@ def _spent(progress: Progress) -> dict[str, int]:
         "tool_calls": progress.tool_calls,
         "prompt_tokens": progress.prompt_tokens,
         "completion_tokens": progress.completion_tokens,
+        "cache_read_tokens": progress.cache_read_tokens,
+        "cache_write_tokens": progress.cache_write_tokens,
         "unreported_tokens": progress.unreported_tokens,
     }
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from engine.messages import Usage
-from engine.models import Profile
+from engine.models import Profile, Tokens
 
 
 class Progress(Struct):
@@ -15,6 +15,8 @@ class Progress(Struct):
     seconds: float = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
     unreported_tokens: int = 0
     """An estimate for requests whose server reported no usage. It counts towards budgets only."""
     cost: float = 0
@@ -25,11 +27,13 @@ class Progress(Struct):
     def usage(self) -> Usage:
         return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens)
 
-    def spend(self, profile: Profile, prompt_tokens: int, completion_tokens: int, *, reported: bool) -> None:
+    def spend(self, profile: Profile, used: Tokens, *, reported: bool) -> None:
         """Count one request. Tokens that its server has not `reported` are our estimate."""
         if reported:
-            self.prompt_tokens += prompt_tokens
-            self.completion_tokens += completion_tokens
+            self.prompt_tokens += used.prompt
+            self.completion_tokens += used.completion
+            self.cache_read_tokens += used.cache_read
+            self.cache_write_tokens += used.cache_written
         else:
-            self.unreported_tokens += prompt_tokens + completion_tokens
-        self.cost += profile.cost(prompt_tokens, completion_tokens)
+            self.unreported_tokens += used.prompt + used.completion
+        self.cost += profile.cost(used)

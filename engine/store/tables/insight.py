@@ -16,6 +16,8 @@ COUNTS = (
     "tool_calls",
     "prompt_tokens",
     "completion_tokens",
+    "cache_read_tokens",
+    "cache_write_tokens",
     "unreported_tokens",
     "handoffs",
     "thumbs_up",

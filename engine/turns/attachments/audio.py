@@ -11,7 +11,7 @@ import msgspec
 from engine.base.text import storable, tokens
 from engine.guard import Guard
 from engine.messages import AUDIO_FORMATS, Media
-from engine.models import ModelError, Models, Patience, Profile, post
+from engine.models import ModelError, Models, Patience, Profile, Tokens, post
 from engine.sessions import Work
 from engine.store import File, Spools, Store, file_pieces, files
 from engine.turns.attachments.copies import Content, Unread, original
@@ -84,12 +84,12 @@ class Audio:
         name, owner = work.snapshot.draft.transcription_profile, work.snapshot.body.owner
         if not (name and work.snapshot.transcriber):
             return ""
-        profile, key = await self._models.current(name, work.snapshot.transcriber, owner)
+        profile = await self._models.current(name, work.snapshot.transcriber, owner)
 
         async def request() -> str:
             async with self._spools.in_memory(file.size, "audio"):
                 content = await original(self._store, file)
-                return await _request_transcript(self._guard, profile, key, content, file.media_type, work.progress)
+                return await _request_transcript(self._guard, profile, content, file.media_type, work.progress)
 
         return await self._models.insist(name, profile, request, patience, owner)
 
@@ -116,18 +116,18 @@ def _to_mp3(content: bytes) -> bytes | None:
 
 
 async def _request_transcript(
-    guard: Guard, profile: Profile, key: str | None, content: bytes, media_type: str, progress: Progress
+    guard: Guard, profile: Profile, content: bytes, media_type: str, progress: Progress
 ) -> str:
     ending = _ENDINGS.get(media_type) or (mimetypes.guess_extension(media_type) or ".m4a")[1:]
     form = aiohttp.FormData({"model": profile.model})
     form.add_field("file", io.BytesIO(content), filename=f"voice.{ending}", content_type=media_type)
-    answer = await post(guard, profile, key, "audio/transcriptions", data=form)
+    answer = await post(guard, profile, "audio/transcriptions", data=form)
     try:
         transcript = msgspec.json.decode(answer, type=_Transcript)
     except msgspec.DecodeError as error:
         raise ModelError("final", str(error)) from None
     if (usage := transcript.usage) and usage.input_tokens:
-        progress.spend(profile, usage.input_tokens, usage.output_tokens or 0, reported=True)
+        progress.spend(profile, Tokens(usage.input_tokens, usage.output_tokens or 0), reported=True)
     else:
-        progress.spend(profile, len(content) // BYTES_PER_TOKEN, tokens(transcript.text), reported=False)
+        progress.spend(profile, Tokens(len(content) // BYTES_PER_TOKEN, tokens(transcript.text)), reported=False)
     return storable(transcript.text).strip()

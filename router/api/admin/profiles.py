@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypedDict
 from engine.agents import prices
 from engine.base.dumps import dump_of
 from engine.errors import Conflict
-from engine.models import REHEARSAL_NAME, Profile, Tester, Trial
+from engine.models import REHEARSAL_NAME, Profile, Tester, Trial, list_prices
 from engine.store import resources
 from engine.store.resources import ORGANISATION, Saved
 from router.accounts.members import Access
@@ -97,7 +97,7 @@ async def _put(call: Call, name: str, profile: Profile, owner: str) -> ProfileVi
         raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
     engine = call.engine
     engine.guard.check(profile.base_url, trusted=call.member.is_trusted)
-    unchanged = revisions.unchanged(call)
+    profile, unchanged = await list_prices.filled_in(profile), revisions.unchanged(call)
     return (await engine.store.configure(prices.save_profile, engine.vault, name, profile, unchanged, owner)).view()
 
 

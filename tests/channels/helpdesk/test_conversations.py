@@ -1,7 +1,7 @@
 import json
 
 from engine.messages.notices import notice
-from engine.models.request import STAFF
+from engine.models.protocols.request import STAFF
 from tests.channels.admin import act, with_staff
 from tests.standins.helpdesk import PERSON
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from engine.models.request import STAFF
+from engine.models.protocols.request import STAFF
 from tests.site import ok
 from tests.standins.model import echo
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.models import stream as streams
+from engine.models.protocols import stream as streams
 from engine.models.answers import Answer, ModelError
-from engine.models.chat_stream import ChatParser
+from engine.models.protocols.chat_stream import ChatParser
 from engine.models.profiles import Profile
 
 DONE = b"data: [DONE]\n\n"

@@ -5,7 +5,7 @@ import pytest
 
 from engine.models.answers import Answer, ModelError
 from engine.models.profiles import Profile
-from engine.models.responses_stream import ResponsesParser
+from engine.models.protocols.responses_stream import ResponsesParser
 from tests.images import dot, pixels
 from tests.site import ok, refused
 from tests.standins.model import echo

@@ -12,9 +12,9 @@ from msgspec import Struct
 from engine.base.text import storable
 from engine.messages import Call
 from engine.models import faults
-from engine.models.answers import Answer, ModelError
+from engine.models.answers import Answer, ModelError, Tokens
 from engine.models.profiles import Profile
-from engine.models.stream import Stream, is_object
+from engine.models.protocols.stream import CacheDetails, Stream, is_object
 
 
 class _Function(Struct, gc=False):
@@ -49,6 +49,16 @@ class _Usage(Struct, gc=False):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     total_tokens: int | None = None
+    prompt_tokens_details: CacheDetails | None = None
+    prompt_cache_hit_tokens: int | None = None
+    """DeepSeek's name for the cached tokens."""
+
+    def as_tokens(self) -> Tokens:
+        prompt, cache = self.prompt_tokens or 0, self.prompt_tokens_details or CacheDetails()
+        # Gemini counts its reasoning in the total only.
+        completion = max(self.completion_tokens or 0, (self.total_tokens or 0) - prompt)
+        read = cache.cached_tokens or self.prompt_cache_hit_tokens or 0
+        return Tokens(prompt, completion, read, cache.cache_write_tokens or 0)
 
 
 class _Chunk(Struct, gc=False):
@@ -94,9 +104,8 @@ class ChatParser(Stream):
                 return
         if chunk.error:
             raise faults.in_stream(json.dumps(chunk.error))
-        if usage := chunk.usage:
-            prompt = usage.prompt_tokens or 0  # Gemini counts its reasoning in the total only.
-            self._answer.usage = prompt, max(usage.completion_tokens or 0, (usage.total_tokens or 0) - prompt)
+        if chunk.usage:
+            self._answer.usage = chunk.usage.as_tokens()
         if chunk.choices:
             choice = chunk.choices[0]
             if delta := choice.delta or choice.message:

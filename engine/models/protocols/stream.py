@@ -16,7 +16,7 @@ from engine.messages import Call, CutBy, Entry, callable_name
 from engine.models import faults
 from engine.models.answers import Answer, ModelError
 from engine.models.profiles import Profile
-from engine.models.think_filter import ThinkFilter
+from engine.models.protocols.think_filter import ThinkFilter
 from engine.net.whole_answers import LARGEST_ANSWER
 
 T = TypeVar("T")
@@ -31,6 +31,13 @@ _CUT_BY: dict[CutBy, re.Pattern[str]] = {
 """The finish reasons that mean a cut. Mistral, Z.AI and Gemini have words of their own, which gateways pass on."""
 
 _HALF_AT_AN_EDGE = re.compile('[\ud800-\udbff](?=")|(?<=")[\udc00-\udfff]')
+
+
+class CacheDetails(msgspec.Struct, gc=False):
+    """How both of OpenAI's protocols split the prompt's tokens."""
+
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class Stream(ABC):

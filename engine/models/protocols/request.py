@@ -12,6 +12,8 @@ Json = dict[str, Any]
 
 STAFF = "[A member of staff, not you, wrote the next message to the person.]"
 """A message of its own before the staff's. Models copy a label in the assistant's text into their replies."""
+GOES_ON = "(The conversation goes on.)"
+"""For providers that take no assistant's message first."""
 _TOOL_IMAGES = "[The images of the tool results above, in order. They are not from the person.]"
 _ONLY_A_BRIEFING = "[The person has written nothing new. Go on.]"
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from engine.messages import Entry, Media
 from engine.models.answers import Prompt
 from engine.models.profiles import Profile
-from engine.models.request import (
+from engine.models.protocols import cache_hints
+from engine.models.protocols.request import (
     STAFF,
     Json,
     data_uri,
@@ -19,10 +20,12 @@ from engine.models.request import (
 
 def request_body(profile: Profile, prompt: Prompt, alternating: bool = False) -> Json:
     """This protocol takes roles in any order."""
-    items = [item for entry in sendable(prompt.entries) for item in _items(profile, entry)]
-    body: Json = {"model": profile.model, "input": items, "stream": True, "store": False}
-    if prompt.system:
-        body["instructions"] = prompt.system
+    hints = cache_hints.of(profile, prompt)
+    # The field `instructions` takes no breakpoint, and some models never cache it.
+    system = _message("system", [{"type": "input_text", "text": prompt.system, **hints.after_system}])
+    items = [system] if prompt.system else []
+    items += [item for entry in sendable(prompt.entries) for item in _items(profile, entry)]
+    body: Json = {"model": profile.model, "input": items, "stream": True, "store": False, **hints.fields}
     if prompt.tools:  # Left strict, which is the default here, every optional argument would become required.
         body["tools"] = [{"type": "function", **tool, "strict": False} for tool in prompt.tools]
     if profile.max_output_tokens:

@@ -6,7 +6,9 @@ from engine.base.ids import digest
 from engine.messages import AUDIO_FORMATS, Call, Entry, Media
 from engine.models.answers import Prompt
 from engine.models.profiles import Profile
-from engine.models.request import (
+from engine.models.protocols import cache_hints
+from engine.models.protocols.request import (
+    GOES_ON,
     STAFF,
     Json,
     data_uri,
@@ -21,13 +23,16 @@ _FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_va
 
 
 def request_body(profile: Profile, prompt: Prompt, alternating: bool = False) -> Json:
-    messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    hints = cache_hints.of(profile, prompt)
+    system = [{"type": "text", "text": prompt.system, **hints.after_system}] if hints.after_system else prompt.system
+    messages: list[Json] = [{"role": "system", "content": system}] if prompt.system else []
     messages += _conversation(profile, prompt.entries)
     body: Json = {
         "model": profile.model,
         "messages": _alternating(messages) if alternating else messages,
         "stream": True,
         "stream_options": {"include_usage": True},
+        **hints.fields,
     }
     if prompt.tools:
         body["tools"] = [{"type": "function", "function": tool} for tool in prompt.tools]
@@ -108,7 +113,7 @@ def _alternating(messages: list[Json]) -> list[Json]:
         elif (last, role) == ("tool", "user"):
             result.append({"role": "assistant", "content": "(I have the tool results.)"})
         elif (last, role) == ("system", "assistant"):
-            result.append({"role": "user", "content": "(The conversation goes on.)"})
+            result.append({"role": "user", "content": GOES_ON})
         result.append(message)
     return result
 

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from engine.messages import Call
 from engine.models import faults
-from engine.models.answers import Answer
+from engine.models.answers import Answer, Tokens
 from engine.models.profiles import Profile
-from engine.models.stream import Stream
+from engine.models.protocols.stream import CacheDetails, Stream
 
 
 class _Item(Struct, omit_defaults=True):
@@ -30,6 +30,12 @@ class _Item(Struct, omit_defaults=True):
 class _Usage(Struct):
     input_tokens: int | None = None
     output_tokens: int | None = None
+    input_tokens_details: CacheDetails | None = None
+
+    def as_tokens(self) -> Tokens:
+        cache = self.input_tokens_details or CacheDetails()
+        read, written = cache.cached_tokens or 0, cache.cache_write_tokens or 0
+        return Tokens(self.input_tokens or 0, self.output_tokens or 0, read, written)
 
 
 class _Response(Struct, gc=False):
@@ -89,8 +95,8 @@ class ResponsesParser(Stream):
             self._has_text, self._gap = True, ""
 
     def _end(self, response: _Response) -> None:
-        if usage := response.usage:
-            self._answer.usage = usage.input_tokens or 0, usage.output_tokens or 0
+        if response.usage:
+            self._answer.usage = response.usage.as_tokens()
         if response.error or response.status == "failed":
             raise faults.in_stream(json.dumps(response.error))
         self._items = self._items or response.output or []
