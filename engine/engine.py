@@ -135,7 +135,7 @@ class Engine:
         self.reports = Reports(store, self.publisher, settings.currency)
         self.replays = Replays(store, transact, self.publisher, self.replay_runner.look)
         self.knowledge_editor = KnowledgeEditor(store, vault, self.knowledge)
-        self.dry_run = DryRun(store, vault, guard, self.publisher)
+        self.dry_run = DryRun(store, vault, guard, self.publisher, settings.currency)
         self.chats = HostedChats(store, transact, self.archiver, self.archive)
 
         self._services: list[Service] = [

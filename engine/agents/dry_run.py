@@ -24,11 +24,12 @@ class _Undo(Problem):
 
 
 class DryRun:
-    def __init__(self, store: Store, vault: Vault, guard: Guard, publisher: Publisher) -> None:
+    def __init__(self, store: Store, vault: Vault, guard: Guard, publisher: Publisher, currency: str) -> None:
         self._store = store
         self._vault = vault
         self._guard = guard
         self._publisher = publisher
+        self._currency = currency
 
     async def problems(self, drafts: Mapping[str, Values], named: Sequence[tuple[str, str, Values]]) -> list[str]:
         """`named` has the kind, the name and the values of each resource."""
@@ -36,8 +37,10 @@ class DryRun:
         parsed: list[tuple[str, Resource]] = []
         for kind, name, values in named:
             with _noting(found, f"{kind} {name!r}"):
-                given = _model(kind).parse(values)
-                parsed.append((name, await list_prices.filled_in(given) if isinstance(given, Profile) else given))
+                resource = _model(kind).parse(values)
+                if isinstance(resource, Profile):
+                    resource = await list_prices.filled_in(resource, self._currency)
+                parsed.append((name, resource))
 
         def try_all(conn: Connection) -> None:
             for name, values in drafts.items():

@@ -178,7 +178,7 @@ def calls_with_results(entries: Iterable[Entry]) -> list[tuple[Entry, Call, Entr
 
 
 def unanswered_calls(entries: list[Entry]) -> tuple[Call, ...]:
-    """The calls of the last step that have no result yet. Calls run, and are answered, in order."""
+    """The calls of the last step that have no result yet. Calls are answered in order."""
     for results, entry in enumerate(reversed(entries)):
         if entry.role != "tool":
             return entry.calls[results:]

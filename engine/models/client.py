@@ -2,8 +2,6 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
-from typing import Any
 
 import aiohttp
 import msgspec
@@ -12,13 +10,11 @@ from msgspec.structs import replace
 from engine.guard import Guard
 from engine.messages import Entry
 from engine.models import http_request, traits
-from engine.models.protocols import PROTOCOLS, think_filter
 from engine.models.answers import Answer, ModelError, Prompt
 from engine.models.bodies import Bodies
-from engine.models.protocols.chat_stream import ChatParser
 from engine.models.pacer import Pacer
 from engine.models.profiles import Profile
-from engine.models.protocols.responses_stream import ResponsesParser
+from engine.models.protocols import PROTOCOLS, think_filter
 from engine.models.protocols.stream import Stream
 from engine.models.traits import Traits
 from engine.models.watchdog import watching
@@ -26,7 +22,6 @@ from engine.store import Store
 
 ANSWERS_TO_UNLEARN = 20
 """So many answers in a row must come without thinking, since some models think only now and then."""
-
 
 
 class Client:
@@ -48,9 +43,7 @@ class Client:
         await traits.learn(self._store, profile, alternating=True)
         return step
 
-    async def _request(
-        self, profile: Profile, prompt: Prompt, answer: Answer, trusted: bool, known: Traits
-    ) -> Entry:
+    async def _request(self, profile: Profile, prompt: Prompt, answer: Answer, trusted: bool, known: Traits) -> Entry:
         route, request_body, parser, headers = PROTOCOLS[profile.protocol]
         json = msgspec.json.encode(request_body(profile, prompt, known.alternating))
         async with self._bodies.filled(json, prompt.entries) as body:  # This wait does not count as silence.

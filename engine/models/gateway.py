@@ -70,9 +70,7 @@ class Models:
             backoff = self._backoffs[key] = Backoff()
         return Choice(name, profile, backoff, request)
 
-    async def current(
-        self, name: str, frozen: Profile, owner: str = resources.ORGANISATION
-    ) -> Profile:
+    async def current(self, name: str, frozen: Profile, owner: str = resources.ORGANISATION) -> Profile:
         """The profile at today's prices, and with its secrets."""
         stored = await self._store.lookup(resources.find, self._vault, Profile, name, owner)
         return frozen.with_secrets_of(stored.value if stored else None)

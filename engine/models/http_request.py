@@ -27,7 +27,13 @@ async def post(guard: Guard, profile: Profile, path: str, **body: Any) -> bytes:
 
 
 def stream(
-    guard: Guard, profile: Profile, path: str, body: bytes | aiohttp.Payload, headers: Mapping[str, str], *, trusted: bool
+    guard: Guard,
+    profile: Profile,
+    path: str,
+    body: bytes | aiohttp.Payload,
+    headers: Mapping[str, str],
+    *,
+    trusted: bool,
 ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
     """Post a request for server-sent events, which may take any time. The caller times their progress."""
     timeout = aiohttp.ClientTimeout(connect=CONNECT_SECONDS)

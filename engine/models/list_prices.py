@@ -30,10 +30,10 @@ _SCRIPT = Path(__file__).with_name("price_table.py")
 _found = TTLCache[tuple[str, str], dict[str, Any]](256, DAY)
 
 
-async def filled_in(profile: Profile) -> Profile:
-    """The profile with the window that it leaves out, and with the prices if it has none."""
+async def filled_in(profile: Profile, currency: str) -> Profile:
+    """The profile with the window that it leaves out, and with the prices if it has none. The table's are in USD."""
     wanted = set() if "context_window" in profile.model_fields_set else {"context_window"}
-    if all(getattr(profile, name) is None for name in PRICES):
+    if currency == "USD" and all(getattr(profile, name) is None for name in PRICES):
         wanted |= set(PRICES)
     by_name = bool(_SOLD_ONLY_BY_ITS_MAKER.match(profile.model))
     if not wanted or not (by_name or _may_be_a_provider(profile.base_url)):

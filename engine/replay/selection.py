@@ -12,6 +12,7 @@ from engine.base.config import Config, Name
 from engine.base.text import tokens
 from engine.errors import Invalid
 from engine.messages.built_in_channels import TRIALS
+from engine.models import Tokens
 from engine.replay import cases
 from engine.replay.cases import MOST_CASES
 from engine.store.tables import replay as tables
@@ -75,7 +76,8 @@ def estimate(conn: Connection, publisher: Publisher, agent: str, choice: Choice)
     profile = next(iter(publisher.runnable(conn, agent).profiles.values()))
     prompt, completion = sum(each.prompt_tokens for each in chosen), sum(each.completion_tokens for each in chosen)
     has_prices = profile.input_price is not None or profile.output_price is not None
-    return Estimate(len(chosen), prompt, completion, profile.cost(prompt, completion) if has_prices else None)
+    cost = sum(profile.cost(Tokens(each.prompt_tokens, each.completion_tokens)) for each in chosen)
+    return Estimate(len(chosen), prompt, completion, cost if has_prices else None)
 
 
 def _cases(conn: Connection, agent: str, choice: Choice, persona: int) -> Iterator[Chosen]:

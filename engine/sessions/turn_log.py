@@ -1,19 +1,46 @@
-"""What the agent did in a session: its turns, each with its tool calls and their results."""
+"""What the agent did in a session: its turns, each with its tool calls, their results, and passages."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 from sqlalchemy import Connection, select
 
-from engine.messages import Call, Entry, calls_with_results
+from engine.messages import Call, Entry, Reference, calls_with_results
 from engine.sessions.transcript import TurnRecord
 from engine.store.tables.sessions import history, messages, turns
 from engine.tools.toolbox import is_unknown_outcome
 
 _CARRIED_ON = ("interrupted", "resumed")
+
+
+class Passage(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+
+
+Follow = Callable[[Connection, Collection[Reference]], Mapping[Reference, Passage]]
+"""Gives the passages that their documents still have."""
+
+
+class LoggedPassage(Struct):
+    number: int
+    """The reply cites its document by this."""
+    base: str
+    document: str
+    title: str
+    text: str | None
+    """Null once its document has been changed or deleted."""
+
+    @classmethod
+    def of(cls, reference: Reference, passage: Passage | None) -> "LoggedPassage":
+        title, text = (passage.title, passage.text) if passage else (reference.document, None)
+        return cls(reference.number, reference.base, reference.document, title, text)
 
 
 class LoggedCall(Struct):
@@ -44,6 +71,8 @@ class LoggedTurn(TurnRecord):
     """The contact's last message before it began."""
     calls: list[LoggedCall]
     """In order. A turn that carries on from an interrupted or failed one has that one's calls too."""
+    passages: list[LoggedPassage]
+    """What the model was given of the documents, by the search before its reply or by a tool."""
 
 
 class TurnLog(Struct, omit_defaults=True):
@@ -53,7 +82,7 @@ class TurnLog(Struct, omit_defaults=True):
     """Pass it back for the page before this one. Absent on the first page."""
 
 
-def page(conn: Connection, session_id: str, limit: int, before: int | None = None) -> TurnLog:
+def page(conn: Connection, session_id: str, limit: int, before: int | None, follow: Follow) -> TurnLog:
     asked = select(messages.c.id).filter_by(session_id=session_id, role="user")
     last_asked = asked.where(messages.c.seq <= turns.c.first_seq).order_by(messages.c.seq.desc()).limit(1)
     query = select(turns, last_asked.scalar_subquery().label("message_id")).where(turns.c.session_id == session_id)
@@ -62,21 +91,35 @@ def page(conn: Connection, session_id: str, limit: int, before: int | None = Non
     rows = conn.execute(query.order_by(turns.c.fence.desc()).limit(limit + 1)).all()
     if not (shown := rows[:limit][::-1]):
         return TurnLog([])
-    calls = _calls_by_reply(conn, session_id, min(row.first_seq for row in shown), shown[-1].fence)
+    entries = _entries(conn, session_id, min(row.first_seq for row in shown), shown[-1].fence)
+    calls, passages = _calls_by_reply(entries), _passages_by_reply(conn, entries, follow)
     logged = []
     for row in shown:
-        its_calls = [] if row.status in _CARRIED_ON else calls[row.reply_id]
-        logged.append(LoggedTurn(*astuple(TurnRecord.of(row)), row.fence, row.message_id, its_calls))  # type: ignore[call-arg]
+        its = ([], []) if row.status in _CARRIED_ON else (calls[row.reply_id], passages[row.reply_id])
+        logged.append(LoggedTurn(*astuple(TurnRecord.of(row)), row.fence, row.message_id, *its))  # type: ignore[call-arg]
     return TurnLog(logged, shown[0].fence if len(rows) > limit else None)
 
 
-def _calls_by_reply(conn: Connection, session_id: str, after: int, last_fence: int) -> dict[str, list[LoggedCall]]:
-    """The calls from a place in the history up to the end of the turn with this fence."""
+def _entries(conn: Connection, session_id: str, after: int, last_fence: int) -> list[Entry]:
+    """The history from a place up to the end of the turn with this fence."""
     query = select(history.c.entry).where(history.c.session_id == session_id, history.c.seq > after)
     later = select(turns.c.first_seq).where(turns.c.session_id == session_id, turns.c.fence > last_fence)
     if (end := conn.scalar(later.order_by(turns.c.fence).limit(1))) is not None:
         query = query.where(history.c.seq <= end)
+    return list(conn.scalars(query.order_by(history.c.seq)))
+
+
+def _calls_by_reply(entries: list[Entry]) -> dict[str, list[LoggedCall]]:
     calls: dict[str, list[LoggedCall]] = defaultdict(list)
-    for step, call, result in calls_with_results(conn.scalars(query.order_by(history.c.seq))):
+    for step, call, result in calls_with_results(entries):
         calls[step.reply_id or ""].append(LoggedCall.of(call, result))
     return calls
+
+
+def _passages_by_reply(conn: Connection, entries: list[Entry], follow: Follow) -> dict[str, list[LoggedPassage]]:
+    given = dict.fromkeys((entry.reply_id or "", each) for entry in entries for each in entry.passages)
+    found = follow(conn, {reference for _, reference in given})
+    passages: dict[str, list[LoggedPassage]] = defaultdict(list)
+    for reply_id, reference in given:
+        passages[reply_id].append(LoggedPassage.of(reference, found.get(reference)))
+    return passages

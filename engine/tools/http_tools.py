@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from engine.base.config import Config, worded
-from engine.tools.credentials import TOKEN_PATTERN, FieldName
+from engine.base.config import TOKEN_PATTERN, Config, worded
+from engine.tools.credentials import FieldName
 
 LONGEST_DESCRIPTION = 4000
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from engine.base.ids import digest
 from engine.base.text import shorten, tokens
-from engine.messages import Entry, entry_tokens
+from engine.messages import Entry, built_in_channels, entry_tokens
 from engine.models import BRIEFINGS, Prompt
 from engine.sessions import Work
 from engine.tools import Toolbox

@@ -1,4 +1,8 @@
-"""Runs a turn's tool calls one after another, with a checkpoint after each."""
+"""Runs a step's tool calls, with a checkpoint after each. Safe ones that follow one another run side by side."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -12,6 +16,8 @@ from engine.turns.ability import Offer
 from engine.turns.context import Context
 from engine.turns.lease import Lease
 
+MOST_AT_ONCE = 8
+
 
 class ToolCalls:
     def __init__(self, work: Work, lease: Lease) -> None:
@@ -23,27 +29,55 @@ class ToolCalls:
     async def run(self, context: Context, offer: Offer) -> str | None:
         """Run the last step's calls that have no result yet. Gives the limit that forbade one, if any did."""
         work = self._work
-        for call in unanswered_calls(work.history):
+        while calls := unanswered_calls(work.history):
             if limit := limits.forbidding_call(work, self._lease):
                 return limit
-            context.toolbox.resolve(call)  # Release 0.1.0 stored calls without it.
+            for call in calls:
+                context.toolbox.resolve(call)  # Release 0.1.0 stored calls without it.
             approved, work.approved = work.approved, None
-            is_approved = approved and approved.call_id == call.id
-            if offer.question and not is_approved and (tool := context.toolbox.tools.get(call.name)):
-                async with self._lease.interruptible():
-                    if (question := await offer.question(tool, call)) is not None:
-                        raise pauses.Asks(call.id, question)
-            await self._run_one(context, call)
+            is_approved = approved and approved.call_id == calls[0].id
+            if not is_approved and (question := await self._question(context, offer, calls[0])) is not None:
+                raise pauses.Asks(calls[0].id, question)
+            await self._run_together(context, await self._group(context, offer, calls))
         return None
 
-    async def _run_one(self, context: Context, call: Call) -> None:
+    async def _question(self, context: Context, offer: Offer, call: Call) -> dict[str, Any] | None:
+        if not (offer.question and (tool := context.toolbox.tools.get(call.name))):
+            return None
+        async with self._lease.interruptible():
+            return await offer.question(tool, call)
+
+    async def _group(self, context: Context, offer: Offer, calls: Sequence[Call]) -> Sequence[Call]:
+        """The first call, and those after it that may run beside it."""
+        allowed = self._work.snapshot.draft.limits.tool_calls - self._work.progress.tool_calls
+        calls = calls[: min(allowed, MOST_AT_ONCE)]
+        for place, call in enumerate(calls):
+            tool = context.toolbox.tools.get(call.name)
+            if not (tool and tool.safe) or (place and await self._question(context, offer, call) is not None):
+                return calls[: max(place, 1)]
+        return calls
+
+    async def _run_together(self, context: Context, calls: Sequence[Call]) -> None:
+        """The results are stored in the order of the calls, whichever comes first."""
+        running: list[asyncio.Task[Result]] = []
+        try:
+            for place, call in enumerate(calls):
+                async with self._lease.interruptible():
+                    self.cut_off = unknown_outcome("the turn ended while it ran")
+                    running = running or [asyncio.create_task(self._call(context, each)) for each in calls]
+                    result = await running[place]
+                await self._store(context, call, result)
+        finally:
+            if unfinished := [task for task in running if task.cancel()]:
+                await asyncio.wait(unfinished)
+
+    async def _call(self, context: Context, call: Call) -> Result:
+        work = self._work
+        self._lease.show(self._activity(call))
+        return await context.toolbox.call(call, work.snapshot.draft.limits.tool_seconds, work.session.unsure_tools)
+
+    async def _store(self, context: Context, call: Call, result: Result) -> None:
         work, lease, progress = self._work, self._lease, self._work.progress
-        activity = Activity(work.reply_id, call.id, call.name, call.shown_arguments, "running")
-        async with lease.interruptible():
-            self.cut_off = unknown_outcome("the turn ended while it ran")
-            lease.show(activity)
-            seconds = work.snapshot.draft.limits.tool_seconds
-            result = await context.toolbox.call(call, seconds, work.session.unsure_tools)
         progress.tool_calls += 1
         progress.tool_errors = progress.tool_errors + 1 if result.error else 0
         text = shorten(result.text, context.result_limit)
@@ -53,4 +87,7 @@ class ToolCalls:
         await lease.commit(turns.checkpoint, entry, details, call.tool if result.unknown else None)
         self.cut_off = None
         shown = "\n\n".join([text, *filter(None, map(context.quote, result.passages))])
-        lease.show(replace(activity, state="error" if result.error else "done", result=shown))
+        lease.show(replace(self._activity(call), state="error" if result.error else "done", result=shown))
+
+    def _activity(self, call: Call) -> Activity:
+        return Activity(self._work.reply_id, call.id, call.name, call.shown_arguments, "running")

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-HEADINGS = ("TURNS", "FAILED", "TOKENS", "COST", "FIRST TOKEN", "MERGED", "HANDOFFS", "UP", "DOWN")
+HEADINGS = ("TURNS", "FAILED", "TOKENS", "CACHED", "COST", "FIRST TOKEN", "MERGED", "HANDOFFS", "UP", "DOWN")
 
 
 def figure_cells(figures: dict[str, Any]) -> list[str]:
     waited = figures["first_token_mean_ms"]
     return [
         *(f"{figures[name]:,}" for name in ("turns", "failures", "total_tokens")),
+        f"{figures['cached_share']:.0%}" if figures["cached_share"] is not None else "",
         money(figures["cost"]),
         "" if waited is None else f"{waited:,} ms",
         *(f"{figures[name]:,}" for name in ("merged_messages", "handoffs", "thumbs_up", "thumbs_down")),

@@ -53,7 +53,7 @@ figures = Table(
     Column("version", Integer, primary_key=True),  # 0 for the draft.
     Column("canary", Integer, primary_key=True),  # The version of the canary that was open at the time, or 0.
     Column("cost", Double, nullable=False),
-    *(Column(name, BigInteger, nullable=False) for name in COUNTS),
+    *(Column(name, BigInteger, nullable=False, server_default="0" if "cache" in name else None) for name in COUNTS),
     sqlite_with_rowid=False,
 )
 

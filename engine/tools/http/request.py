@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 import msgspec
 from yarl import URL
 
+from engine.base.config import TOKEN_PATTERN
 from engine.tools import credentials
 from engine.tools.http import styles
 from engine.tools.http.styles import Pair, Unsendable
@@ -110,7 +111,7 @@ def _header(name: str, argument: Argument, value: Any) -> str:
 
 
 def _cookie(pair: Pair) -> str:
-    if not re.fullmatch(credentials.TOKEN_PATTERN, pair.name):
+    if not re.fullmatch(TOKEN_PATTERN, pair.name):
         raise Unsendable(f"{pair.name[:100]!r} cannot be the name of a cookie.")
     return f"{pair.name}={_escaped(pair, _SAFE_IN_COOKIE)}"
 

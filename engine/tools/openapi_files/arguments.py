@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from engine.tools.credentials import TOKEN_PATTERN
+from engine.base.config import TOKEN_PATTERN
 from engine.tools.http_tools import STYLES, can_be_argument
 from engine.tools.openapi_files.schemas import Document, Unusable, is_true, kinds, prose
 

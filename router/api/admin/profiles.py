@@ -97,7 +97,7 @@ async def _put(call: Call, name: str, profile: Profile, owner: str) -> ProfileVi
         raise Conflict("name_taken", f"The profile {name!r} is built in. Choose another name.")
     engine = call.engine
     engine.guard.check(profile.base_url, trusted=call.member.is_trusted)
-    profile, unchanged = await list_prices.filled_in(profile), revisions.unchanged(call)
+    profile, unchanged = await list_prices.filled_in(profile, call.app.settings.currency), revisions.unchanged(call)
     return (await engine.store.configure(prices.save_profile, engine.vault, name, profile, unchanged, owner)).view()
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from engine.base.config import Config, Name
+from engine.knowledge import references
 from engine.messages import Attachment
 from engine.sessions import Page, SessionView, TurnLog, outbox, ratings, transcript, turn_log
 from engine.store import Spool
@@ -65,9 +66,9 @@ async def list_session_messages(call: Call, id: str, query: PageQuery) -> Page:
 
 @endpoints.get("/api/sessions/{id}/turns", Access.DESK)
 async def list_turns(call: Call, id: str, query: TurnQuery) -> TurnLog:
-    """The latest turns, with their tool calls, their tokens and the causes of failures."""
+    """The latest turns, with their tool calls, their passages, their tokens and the causes of failures."""
     await call.engine.agent_session(id)
-    return await call.engine.store.read(turn_log.page, id, query.limit, query.before)
+    return await call.engine.store.read(turn_log.page, id, query.limit, query.before, references.follow)
 
 
 @endpoints.get("/api/sessions/{id}/ratings", Access.DESK)

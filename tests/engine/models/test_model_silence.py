@@ -6,8 +6,8 @@ import time
 import pytest
 
 from engine.models.answers import Answer
-from engine.models.protocols.chat_stream import ChatParser
 from engine.models.profiles import Profile
+from engine.models.protocols.chat_stream import ChatParser
 from engine.models.protocols.responses_stream import ResponsesParser
 from tests.engine.models.test_model_stream import delta, event, piece
 from tests.standins.model import echo

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.models.protocols import stream as streams
 from engine.models.answers import Answer, ModelError
-from engine.models.protocols.chat_stream import ChatParser
 from engine.models.profiles import Profile
+from engine.models.protocols import stream as streams
+from engine.models.protocols.chat_stream import ChatParser
 
 DONE = b"data: [DONE]\n\n"
 SIGNATURE = {"google": {"thought_signature": "c2ln"}}

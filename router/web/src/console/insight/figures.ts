@@ -36,6 +36,13 @@ function amount(value: number): string {
 export const MEASURES: Measure[] = [
   { field: "turns", title: "Turns", short: "Turns", write: amount },
   { field: "total_tokens", title: "Tokens", short: "Tokens", write: amount },
+  {
+    field: "cached_share",
+    title: "Input from the cache",
+    short: "Cached",
+    line: true,
+    write: (value) => share(value, 1),
+  },
   { field: "cost", title: "Cost", short: "Cost", write: money },
   {
     field: "first_token_mean_ms",

@@ -14,7 +14,7 @@ import { ICONS } from "../ui/Icon";
 import { toast } from "../ui/toast";
 import { PROFILE_ROUTE, ProfileFields } from "./ProfileFields";
 import { PRESETS, type Preset } from "./presets";
-import { type Profile, test } from "./profile";
+import { type Profile, test, withoutOldPrices } from "./profile";
 
 interface Props {
   /** Their route in the admin API. */
@@ -75,7 +75,8 @@ export function Profiles(props: Props) {
 
 function Row({ root, onceDeleted, profile, edit, reload }: Props & { profile: Profile; edit(): void; reload(): void }) {
   const [trial, setTrial] = useState<Trial>();
-  const { name, model, base_url, context_window, secrets } = profile;
+  const { name, model, base_url, context_window, secrets, input_price, output_price } = profile;
+  const priced = input_price == null ? "" : ` · ${input_price} in and ${output_price ?? 0} out for a million`;
   return (
     <Item
       icon={ICONS.model}
@@ -84,7 +85,7 @@ function Row({ root, onceDeleted, profile, edit, reload }: Props & { profile: Pr
           {name} <Badge>{model}</Badge>
         </>
       }
-      lead={`${base_url} · ${compact(context_window)} tokens · ${secrets.length ? "key stored" : "no key"}`}
+      lead={`${base_url} · ${compact(context_window)} tokens · ${secrets.length ? "key stored" : "no key"}${priced}`}
       actions={
         <>
           <Button label={`Test ${name}`} onClick={() => test(name, root).then(setTrial)}>
@@ -139,7 +140,7 @@ function Edit({
   };
   const save = async () => {
     if (!profile) refuseTaken(name, taken);
-    await saveResource(root + path`/${name}`, values, profile);
+    await saveResource(root + path`/${name}`, withoutOldPrices(values, profile), profile);
     await reload();
     toast("Profile saved.");
     close();

@@ -10,14 +10,11 @@ export interface Preset {
   advice?: string;
 }
 
-const LARGE = { context_window: 128_000 };
-
 export const PRESETS: Preset[] = [
   {
     value: "openai",
     title: "OpenAI",
     values: {
-      ...LARGE,
       base_url: "https://api.openai.com/v1",
       model: "gpt-6-luna",
       inputs: ["image", "file"],
@@ -27,10 +24,19 @@ export const PRESETS: Preset[] = [
     embeddings: "text-embedding-3-small",
   },
   {
+    value: "anthropic",
+    title: "Anthropic",
+    values: {
+      base_url: "https://api.anthropic.com/v1",
+      model: "claude-haiku-5-5",
+      inputs: ["image", "file"],
+      protocol: "messages",
+    },
+  },
+  {
     value: "gemini",
     title: "Gemini",
     values: {
-      ...LARGE,
       base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
       model: "gemini-flash-latest",
       inputs: ["image", "audio"],
@@ -46,13 +52,13 @@ export const PRESETS: Preset[] = [
   {
     value: "mistral",
     title: "Mistral",
-    values: { ...LARGE, base_url: "https://api.mistral.ai/v1", model: "mistral-small-latest", inputs: ["image"] },
+    values: { context_window: 128_000, base_url: "https://api.mistral.ai/v1", model: "mistral-small-latest", inputs: ["image"] },
     embeddings: "mistral-embed",
   },
   {
     value: "deepseek",
     title: "DeepSeek",
-    values: { ...LARGE, base_url: "https://api.deepseek.com", model: "deepseek-flash" },
+    values: { base_url: "https://api.deepseek.com", model: "deepseek-flash" },
   },
   {
     value: "ollama",

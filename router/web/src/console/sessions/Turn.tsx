@@ -1,6 +1,6 @@
-// What the team sees of a turn: its tool calls and its tokens.
+// What the team sees of a turn: its tool calls, its passages and its tokens.
 
-import type { Activity, LoggedCall, LoggedTurn } from "../../server";
+import type { Activity, LoggedCall, LoggedPassage, LoggedTurn } from "../../server";
 import { count } from "../format";
 import "./turn.css";
 
@@ -28,10 +28,26 @@ export function ToolCall({ activity, brief }: { activity: Shown; brief?: boolean
   );
 }
 
-/** A turn's stored calls, with those that its stream has told of. */
+function Passages({ passages }: { passages: LoggedPassage[] }) {
+  return (
+    <details class="chat-tool">
+      <summary>{count(passages.length, "passage")} given</summary>
+      {passages.map(({ number, title, base, text }) => (
+        <figure>
+          <figcaption>
+            [{number}] {title}, in {base}
+          </figcaption>
+          {text === null ? <p>Its document has been changed or deleted since.</p> : <pre>{text}</pre>}
+        </figure>
+      ))}
+    </details>
+  );
+}
+
+/** A turn's stored calls, with those that its stream has told of, and its passages. */
 export function Calls({ turn, live }: { turn?: LoggedTurn; live: Activity[] }) {
   const calls = merged((turn?.calls ?? []).map(asShown), live);
-  if (!calls.length) return null;
+  if (!calls.length && !turn?.passages.length) return null;
   return (
     <ol class="turn-calls" aria-label="Tool calls">
       {calls.map((call) => (
@@ -39,6 +55,11 @@ export function Calls({ turn, live }: { turn?: LoggedTurn; live: Activity[] }) {
           <ToolCall activity={call} brief />
         </li>
       ))}
+      {!!turn?.passages.length && (
+        <li>
+          <Passages passages={turn.passages} />
+        </li>
+      )}
     </ol>
   );
 }
@@ -47,7 +68,7 @@ export function Calls({ turn, live }: { turn?: LoggedTurn; live: Activity[] }) {
 function merged(stored: Shown[], live: Shown[]): Shown[] {
   const isStored = (call: Shown) => stored.some(({ call_id }) => call_id === call.call_id);
   const ended = stored.filter(({ state }) => state !== "running");
-  // Calls run one after another, so of those without a result only the first has begun.
+  // Of those without a result, only the first is sure to have begun.
   const open = stored.slice(ended.length).flatMap((call, place) => {
     const told = live.find(({ call_id }) => call_id === call.call_id);
     return told ?? (place ? [] : call);
