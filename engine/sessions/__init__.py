@@ -50,6 +50,7 @@ __all__ = [
     "outbox",
     "previews",
     "ratings",
+    "recall",
     "refusals",
     "restore_pause",
     "seen",

@@ -1,8 +1,7 @@
 """What the agent did in a session: its turns, each with its tool calls, their results, and passages."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -17,30 +16,11 @@ from engine.tools.toolbox import is_unknown_outcome
 _CARRIED_ON = ("interrupted", "resumed")
 
 
-class Passage(Protocol):
-    @property
-    def title(self) -> str: ...
-    @property
-    def text(self) -> str: ...
-
-
-Follow = Callable[[Connection, Collection[Reference]], Mapping[Reference, Passage]]
-"""Gives the passages that their documents still have."""
-
-
 class LoggedPassage(Struct):
-    number: int
-    """The reply cites its document by this."""
-    base: str
-    document: str
+    reference: Reference
     title: str
-    text: str | None
+    text: str | None = None
     """Null once its document has been changed or deleted."""
-
-    @classmethod
-    def of(cls, reference: Reference, passage: Passage | None) -> "LoggedPassage":
-        title, text = (passage.title, passage.text) if passage else (reference.document, None)
-        return cls(reference.number, reference.base, reference.document, title, text)
 
 
 class LoggedCall(Struct):
@@ -82,7 +62,8 @@ class TurnLog(Struct, omit_defaults=True):
     """Pass it back for the page before this one. Absent on the first page."""
 
 
-def page(conn: Connection, session_id: str, limit: int, before: int | None, follow: Follow) -> TurnLog:
+def page(conn: Connection, session_id: str, limit: int, before: int | None = None) -> TurnLog:
+    """The passages come without their texts, which are in their documents."""
     asked = select(messages.c.id).filter_by(session_id=session_id, role="user")
     last_asked = asked.where(messages.c.seq <= turns.c.first_seq).order_by(messages.c.seq.desc()).limit(1)
     query = select(turns, last_asked.scalar_subquery().label("message_id")).where(turns.c.session_id == session_id)
@@ -92,7 +73,7 @@ def page(conn: Connection, session_id: str, limit: int, before: int | None, foll
     if not (shown := rows[:limit][::-1]):
         return TurnLog([])
     entries = _entries(conn, session_id, min(row.first_seq for row in shown), shown[-1].fence)
-    calls, passages = _calls_by_reply(entries), _passages_by_reply(conn, entries, follow)
+    calls, passages = _calls_by_reply(entries), _passages_by_reply(entries)
     logged = []
     for row in shown:
         its = ([], []) if row.status in _CARRIED_ON else (calls[row.reply_id], passages[row.reply_id])
@@ -116,10 +97,8 @@ def _calls_by_reply(entries: list[Entry]) -> dict[str, list[LoggedCall]]:
     return calls
 
 
-def _passages_by_reply(conn: Connection, entries: list[Entry], follow: Follow) -> dict[str, list[LoggedPassage]]:
-    given = dict.fromkeys((entry.reply_id or "", each) for entry in entries for each in entry.passages)
-    found = follow(conn, {reference for _, reference in given})
+def _passages_by_reply(entries: list[Entry]) -> dict[str, list[LoggedPassage]]:
     passages: dict[str, list[LoggedPassage]] = defaultdict(list)
-    for reply_id, reference in given:
-        passages[reply_id].append(LoggedPassage.of(reference, found.get(reference)))
+    for reply_id, reference in dict.fromkeys((entry.reply_id, each) for entry in entries for each in entry.passages):
+        passages[reply_id or ""].append(LoggedPassage(reference, reference.document))
     return passages

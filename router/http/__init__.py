@@ -11,6 +11,7 @@ __all__ = [
     "endpoints",
     "in_process",
     "messages",
+    "openai_format",
     "openapi",
     "pages",
     "parsers",

@@ -59,7 +59,7 @@ def request_fault(body):
 
 def _as_chat(body):
     """The same request in the form that `Exchange` and its scripts read."""
-    messages = [{"role": "system", "content": body["instructions"]}] if "instructions" in body else []
+    messages = []
     for item in body["input"]:
         if item["type"] == "message":
             messages.append({"role": item["role"], "content": item["content"]})

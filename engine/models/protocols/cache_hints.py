@@ -16,16 +16,16 @@ _FIRST_WITH_BREAKPOINTS = (5, 6)
 
 
 class Hints(NamedTuple):
-    fields: Json = {}
+    fields: Json
     """For the request's body."""
-    after_system: Json = {}
+    after_system: Json
     """For the system text's part. With it, all sessions share the tools and the system text."""
 
 
 def of(profile: Profile, prompt: Prompt) -> Hints:
     provider = _provider_at(profile.base_url) if profile.cache_hints == "auto" else profile.cache_hints
     if provider == "none" or not prompt.cache_key:
-        return Hints()
+        return Hints({}, {})
     fields: Json = {"prompt_cache_key" if provider == "openai" else "session_id": prompt.cache_key}
     is_claude = provider == "openrouter" and "claude" in profile.model
     if is_claude:  # It caches nothing unasked. This marks the request's end.

@@ -156,6 +156,8 @@ turns = Table(
     Column("unreported_tokens", BigInteger, nullable=False),
     Column("cost", Double, nullable=False, server_default="0"),
     Column("first_token_ms", Integer),
+    Column("cache_read_tokens", BigInteger, nullable=False, server_default="0"),
+    Column("cache_write_tokens", BigInteger, nullable=False, server_default="0"),
     Column("started_at", Double, nullable=False),
     Index("turns_one_running_uq", "session_id", unique=True, **_where(IS_RUNNING)),
     sqlite_with_rowid=False,

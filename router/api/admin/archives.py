@@ -6,6 +6,7 @@ from engine.archives import Archive, Archives
 from engine.base.config import Name
 from engine.sessions import Page, SessionView, TurnLog, transcript, turn_log
 from router.accounts.members import Access
+from router.api import turn_passages
 from router.api.services import Call
 from router.http import uploads
 from router.http.downloads import archive_response
@@ -67,7 +68,8 @@ async def list_archived_messages(call: Call, id: str, query: PageQuery) -> Page:
 async def list_archived_turns(call: Call, id: str, query: TurnQuery) -> TurnLog:
     """The latest turns of an archived session, with their tool calls."""
     await call.engine.archiver.describe(id)
-    return await call.engine.archiver.read(id, lambda conn: turn_log.page(conn, id, query.limit, query.before))
+    log = await call.engine.archiver.read(id, lambda conn: turn_log.page(conn, id, query.limit, query.before))
+    return await call.engine.store.read(turn_passages.filled_in, log)
 
 
 @endpoints.get("/api/sessions/{id}/archive/files/{file_id}", Access.DESK)

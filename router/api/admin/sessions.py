@@ -7,11 +7,11 @@ from pydantic import Field
 from starlette.responses import Response
 
 from engine.base.config import Config, Name
-from engine.knowledge import references
 from engine.messages import Attachment
 from engine.sessions import Page, SessionView, TurnLog, outbox, ratings, transcript, turn_log
 from engine.store import Spool
 from router.accounts.members import Access
+from router.api import turn_passages
 from router.api.services import Call
 from router.http import replies, uploads
 from router.http.endpoints import Endpoints
@@ -68,7 +68,8 @@ async def list_session_messages(call: Call, id: str, query: PageQuery) -> Page:
 async def list_turns(call: Call, id: str, query: TurnQuery) -> TurnLog:
     """The latest turns, with their tool calls, their passages, their tokens and the causes of failures."""
     await call.engine.agent_session(id)
-    return await call.engine.store.read(turn_log.page, id, query.limit, query.before, references.follow)
+    log = await call.engine.store.read(turn_log.page, id, query.limit, query.before)
+    return await call.engine.store.read(turn_passages.filled_in, log)
 
 
 @endpoints.get("/api/sessions/{id}/ratings", Access.DESK)

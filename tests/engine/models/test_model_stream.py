@@ -148,7 +148,7 @@ def test_the_last_usage_counts_and_the_total_holds_hidden_reasoning():
     answer = Answer()
     first, last = (event(usage={"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": n}) for n in (12, 40))
     parse(first, delta("stop", content="Hi"), last, DONE, answer=answer)
-    assert answer.usage == (10, 30)
+    assert answer.usage == (10, 30, 0, 0)
 
 
 @pytest.mark.parametrize(

@@ -43,8 +43,8 @@ async def test_a_turn_calls_tools_and_sends_the_reasoning_back(cashier, model, t
     reply = ok(await agent.post("Pay 7", attachments=[{"name": "bill.png", "data": PNG}]))["reply"]
     assert (reply["text"], reply["usage"]["total_tokens"], till.runs) == ("One moment.\n\nPaid.", 36, [("pay", 7)])
     second = model.exchanges[1]
-    assert kinds(second) == ["user", "reasoning", "assistant", "function_call", "function_call_output"]
-    asked, thought, said, *_ = second.sent["input"]
+    assert kinds(second) == ["system", "user", "reasoning", "assistant", "function_call", "function_call_output"]
+    _, asked, thought, said, *_ = second.sent["input"]
     image = asked["content"][1]["image_url"].removeprefix("data:image/png;base64,")
     assert pixels(base64.b64decode(image)) == pixels(dot())
     assert (thought["encrypted_content"], said["phase"]) == ("sealed thought", "commentary")

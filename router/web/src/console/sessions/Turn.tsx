@@ -32,7 +32,7 @@ function Passages({ passages }: { passages: LoggedPassage[] }) {
   return (
     <details class="chat-tool">
       <summary>{count(passages.length, "passage")} given</summary>
-      {passages.map(({ number, title, base, text }) => (
+      {passages.map(({ reference: { number, base }, title, text }) => (
         <figure>
           <figcaption>
             [{number}] {title}, in {base}
