@@ -3,6 +3,7 @@
 from playwright.async_api import expect
 
 from tests.engine.tools.conftest import shop  # noqa: F401
+from tests.knowledge import upload
 from tests.people import call, latest_session
 from tests.router.web.console.pages import button, shows, signed_in, unfold
 from tests.router.web.console.test_every_page import inspect
@@ -55,3 +56,18 @@ async def test_the_team_sees_each_call_beside_its_reply_however_old_it_is(site, 
     await page.goto(f"{site.url}/#/archives/{session}")
     await shows(page, "Archived. Reading it changes nothing.")
     await sees_all()
+
+
+async def test_the_team_sees_the_passages_of_a_reply_while_their_document_has_them(site, browser):
+    ok(await site.admin.put("/api/knowledge/help", json={}))
+    ok(await upload(site, "returns.txt", "Unused goods can go back within <b>30</b> days."))
+    await (await site.agent(knowledge=["help"])).ask("Can unused goods go back?")
+    session = await latest_session(site)
+    page = await signed_in(browser, site, "staff", f"/desk/{session}")
+    await unfold(page, "1 passage given")
+    await shows(page.locator("details[open]"), "within <b>30</b> days")
+
+    ok(await upload(site, "returns.txt", "Unused goods can go back within 14 days."))
+    await page.goto(f"{site.url}/#/sessions/{session}")
+    await unfold(page, "1 passage given")
+    await shows(page.locator("details[open]"), "Its document has been changed or deleted since.")

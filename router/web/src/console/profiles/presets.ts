@@ -52,7 +52,12 @@ export const PRESETS: Preset[] = [
   {
     value: "mistral",
     title: "Mistral",
-    values: { context_window: 128_000, base_url: "https://api.mistral.ai/v1", model: "mistral-small-latest", inputs: ["image"] },
+    values: {
+      context_window: 128_000,
+      base_url: "https://api.mistral.ai/v1",
+      model: "mistral-small-latest",
+      inputs: ["image"],
+    },
     embeddings: "mistral-embed",
   },
   {

@@ -23,7 +23,9 @@ export function TeamChat({ transport, details, ...props }: Props) {
   const byReply = new Map(turns.map((turn) => [turn.reply_id, turn]));
   const shown = new Set(inOrder(state).map(({ id }) => id));
   // A handoff or a stop can end a turn before its first word. Its calls then stand below the contact's message.
-  const wordless = turns.filter(({ reply_id, calls, passages }) => calls.length + passages.length && !shown.has(reply_id));
+  const wordless = turns.filter(
+    ({ reply_id, calls, passages }) => calls.length + passages.length && !shown.has(reply_id),
+  );
   const calls = (id: string) => (
     <Calls key={id} turn={byReply.get(id)} live={state.activities.filter((it) => it.reply_id === id && !moved(it))} />
   );
