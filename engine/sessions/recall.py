@@ -19,9 +19,12 @@ class Asked(NamedTuple):
     message_id: str
 
 
-def reply_to(conn: Connection, agent: str, user: str | None, asked: Asked) -> str | None:
-    reply_id = _reply_id(conn, agent, user, asked)
-    return reply_id and conn.scalar(select(messages.c.text).filter_by(session_id=asked.session_id, id=reply_id))
+def replies_to(conn: Connection, agent: str, user: str | None, asked: set[Asked]) -> dict[Asked, str | None]:
+    return {
+        each: conn.scalar(select(messages.c.text).filter_by(session_id=each.session_id, id=reply_id))
+        for each in asked
+        if (reply_id := _reply_id(conn, agent, user, each))
+    }
 
 
 def up_to_reply(conn: Connection, agent: str, user: str | None, asked: Asked) -> list[Said] | None:

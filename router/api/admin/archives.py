@@ -69,7 +69,7 @@ async def list_archived_turns(call: Call, id: str, query: TurnQuery) -> TurnLog:
     """The latest turns of an archived session, with their tool calls."""
     await call.engine.archiver.describe(id)
     log = await call.engine.archiver.read(id, lambda conn: turn_log.page(conn, id, query.limit, query.before))
-    return await call.engine.store.read(turn_passages.filled_in, log)
+    return await turn_passages.filled_in(call.engine.store, log)
 
 
 @endpoints.get("/api/sessions/{id}/archive/files/{file_id}", Access.DESK)

@@ -69,7 +69,7 @@ async def list_turns(call: Call, id: str, query: TurnQuery) -> TurnLog:
     """The latest turns, with their tool calls, their passages, their tokens and the causes of failures."""
     await call.engine.agent_session(id)
     log = await call.engine.store.read(turn_log.page, id, query.limit, query.before)
-    return await call.engine.store.read(turn_passages.filled_in, log)
+    return await turn_passages.filled_in(call.engine.store, log)
 
 
 @endpoints.get("/api/sessions/{id}/ratings", Access.DESK)

@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import Connection
 from starlette.responses import Response
 
 from channels import api
@@ -84,27 +83,29 @@ async def create_response(call: Call, body: ResponsesRequest) -> Response | Awai
     """
     named = body.conversation.id if isinstance(body.conversation, Conversation) else body.conversation
     session_id = call.request.headers.get("x-session-id") or named
-    said = await call.engine.store.read(_messages, call.key.agent, body, not session_id)
+    said = await _messages(call, body, with_history=not session_id)
     origin = api.origin(call.key, built_in_channels.API if session_id else built_in_channels.COMPLETIONS)
     awaited = await call.engine.follow(origin, await openai_format.inbound(call, "input", said, body.user, session_id))
     answer = _Answer(awaited, call.key.agent)
     return EventStream(answer.events(), awaited.feed) if body.stream else answer.whole()
 
 
-def _messages(conn: Connection, agent: str, body: ResponsesRequest, with_history: bool) -> list[ChatMessage]:
+async def _messages(call: Call, body: ResponsesRequest, *, with_history: bool) -> list[ChatMessage]:
     """The input as messages, with what it only refers to looked up."""
-    said, user = [], body.user or None
+    read, whose = call.engine.store.read, (call.key.agent, body.user or None)
+    said, items = [], body.items[-openai_format.MOST_MESSAGES :]
     if with_history and body.previous_response_id:
-        if (earlier := recall.up_to_reply(conn, agent, user, _asked(body.previous_response_id))) is None:
+        if (earlier := await read(recall.up_to_reply, *whose, _asked(body.previous_response_id))) is None:
             raise NotFound("previous_response_not_found", "previous_response_id: this user has no such response.")
         said += [ChatMessage(role=role, content=text) for role, text in earlier]
-    for item in body.items[-openai_format.MOST_MESSAGES :]:
+    wanted = {_asked(item.id or "") for item in items if with_history and item.is_reference}
+    texts = await read(recall.replies_to, *whose, wanted) if wanted else {}
+    for item in items:
         if item.role:
             content = [part.as_chat() for part in item.content] if isinstance(item.content, list) else item.content
             said.append(ChatMessage(role=item.role, content=content))
-        elif with_history and item.is_reference:
-            text = recall.reply_to(conn, agent, user, _asked(item.id or ""))
-            said.append(ChatMessage(role="assistant", content=text or _GONE))
+        elif item.is_reference:
+            said.append(ChatMessage(role="assistant", content=texts.get(_asked(item.id or "")) or _GONE))
     return said
 
 
