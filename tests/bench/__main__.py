@@ -23,7 +23,7 @@ from tests.bench.report import Report
 from tests.site import ROOT
 
 FOLDER = ROOT / ".bench"
-FIRST = ["turns", "idle", "interfaces", "sizes", "crowd", "growth", "replicas", "search", "channels"]
+FIRST = ["turns", "recorded", "idle", "interfaces", "sizes", "crowd", "growth", "replicas", "search", "channels"]
 """The main targets, so that a run which is cut short has them."""
 SECONDS_A_ROUND = 600
 """A benchmark that takes longer counts as broken."""
@@ -36,6 +36,7 @@ def main():
     parser.add_argument("--only", default=",".join(known), help="some of: %(default)s")
     parser.add_argument("--rounds", type=int, default=3, help="how often each figure is measured (%(default)s)")
     parser.add_argument("--results", type=Path, default=FOLDER / "results.md", help="the file to write (%(default)s)")
+    parser.add_argument("--data", type=Path, help="the folder with the recordings for `recorded`")
     options = parser.parse_args()
     names = options.only.split(",")
     if unknown := set(names) - known.keys():
@@ -60,7 +61,7 @@ def main():
             print(f"\n{name}: {known[name].__doc__.splitlines()[0]}")
             # Not in the system's temporary folder: where that is in memory, a commit would cost nothing.
             with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
-                measure(known[name], Bench(name, options.rounds, cores[-1], Path(scratch), report))
+                measure(known[name], Bench(name, options.rounds, cores[-1], Path(scratch), report, options.data))
     print(f"\n{report.summary()}. The results are in {options.results}.")
     sys.exit(not report.all_met)
 

@@ -17,6 +17,8 @@ class Bench:
     """Kept free for the server under test. All else runs on the other cores."""
     scratch: Path
     report: Report
+    data: Path | None = None
+    """A folder with public sets, which the project does not hold."""
 
     def folder(self):
         """A new, empty one."""

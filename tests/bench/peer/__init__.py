@@ -1,5 +1,6 @@
 """The peer: a server on the OpenAI Agents SDK, in a venv of its own under .bench/."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -25,11 +26,12 @@ def install():
 
 
 @asynccontextmanager
-async def serving(bench, model, *mcp_urls):
+async def serving(bench, model, *mcp_urls, recording=None):
     """Gives its URL and its `Program`."""
     install()
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [PYTHON, HERE / "server.py", port, model.base_url, bench.folder() / "sessions.db", *mcp_urls]
-    async with running(command, url, core=bench.server_core) as program:
+    env = {**os.environ, "RECORDING": str(recording.resolve())} if recording else None
+    async with running(command, url, core=bench.server_core, env=env) as program:
         yield url, program

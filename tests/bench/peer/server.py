@@ -2,14 +2,19 @@
 
     server.py PORT MODEL_URL DATABASE [MCP_URL...]
 
+With the variable RECORDING, the agent has that file's policy and REST tools.
 It has the SDK's fastest documented set-up: the aiohttp client, no tracing, uvloop, httptools and cached tool lists.
 """
 
+import gzip
 import json
+import os
 import sys
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 import agents
+import aiohttp
 import openai
 import uvicorn
 from starlette.applications import Starlette
@@ -34,13 +39,26 @@ async def lifespan(app):
 
             server = MCPServerStreamableHttp({"url": url}, cache_tools_list=True, client_session_timeout_seconds=60)
             shop.mcp_servers.append(await stack.enter_async_context(server))
+        if path := os.environ.get("RECORDING"):
+            http = await stack.enter_async_context(aiohttp.ClientSession(MODEL_URL.removesuffix("/v1")))
+            recording = json.loads(gzip.decompress(Path(path).read_bytes()))
+            shop.instructions, shop.tools = recording["policy"], [rest_tool(http, **it) for it in recording["tools"]]
         yield
+
+
+def rest_tool(http, name, description, parameters):
+    async def post(_, arguments):
+        async with http.post(f"/tools/{name}", data=arguments) as response:
+            return await response.text()
+
+    return agents.FunctionTool(name, description, parameters, post, strict_json_schema=False)
 
 
 async def deltas(session_id, text):
     if session_id not in histories:
         histories[session_id] = agents.SQLiteSession(session_id, DATABASE)
-    async for event in agents.Runner.run_streamed(shop, text, session=histories[session_id]).stream_events():
+    run = agents.Runner.run_streamed(shop, text, session=histories[session_id], max_turns=50)
+    async for event in run.stream_events():
         if isinstance(event, agents.RawResponsesStreamEvent) and event.data.type == "response.output_text.delta":
             yield f'event: delta\ndata: {{"text":{json.dumps(event.data.delta)}}}\n\n'
 
