@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 from engine.agents import periods, wording
 from engine.agents.draft import Draft
 from engine.agents.freezer import Freezable
-from engine.agents.snapshots import PRICES, Body
+from engine.agents.snapshots import Body
 from engine.agents.wording import Settings, in_words
-from engine.models import REHEARSAL_NAME, Profile
+from engine.models import PRICES, REHEARSAL_NAME, Profile
 from engine.tools import McpServer
 
 _NOTHING: tuple[Any, ...] = (None, [], {})

@@ -15,13 +15,10 @@ from engine.base.config import Config
 from engine.base.ids import digest
 from engine.base.text import tokens
 from engine.messages import notices
-from engine.models import Lineup, Profile
+from engine.models import PRICES, Lineup, Profile
 from engine.store import Query, Use, resources, upsert
 from engine.store.tables import NOW
 from engine.store.tables.config import snapshots
-
-PRICES = {"input_price", "output_price"}
-"""The fields of a profile that need no publishing."""
 
 
 class Body(Config):

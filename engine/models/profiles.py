@@ -14,7 +14,7 @@ from engine.store import Resource
 
 REHEARSAL_NAME = "rehearsal"
 
-PRICES = ("input_price", "output_price", "cache_read_price", "cache_write_price", "long_prompts")
+PRICES = {"input_price", "output_price", "cache_read_price", "cache_write_price", "long_prompts"}
 """The settings that take effect at once, without publishing."""
 SMALLEST_WINDOW, LARGEST_WINDOW = 8_192, 1_000_000
 
