@@ -2,13 +2,14 @@
 
 import logging
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import msgspec
+from cachetools import LRUCache
 from sqlalchemy import Connection
 
-from engine.agents import Draft, Freezer, Settings
+from engine.agents import Draft, Freezer, Settings, Snapshot
 from engine.errors import Conflict, NotFound
 from engine.sessions import Work
 from engine.store import Store, Vault, resources
@@ -30,7 +31,7 @@ class HttpTools(Ability):
         self._store = store
         self._vault = vault
         self._sender = sender
-        self._tools_of = lru_cache(256)(self._make_tools)
+        self._made = LRUCache[tuple[str, str, _Pairs], list[Tool]](256)
 
     def is_on(self, draft: Draft) -> bool:
         return any(draft.http_tools.values())
@@ -59,16 +60,16 @@ class HttpTools(Ability):
         tools: list[Tool] = []
         for source, frozen in work.snapshot.body.frozen[self.name].items():
             today = await self._today(source, frozen["url"])
-            pinned = frozenset(
-                (tool, path) for tool, pins in work.snapshot.draft.pins.get(source, {}).items() for path in pins
-            )
-            places = today.credential_places if today else frozenset()
-            tools += self._tools_of(source, msgspec.json.encode(frozen), places, pinned)
+            key = work.snapshot.id, source, today.credential_places if today else frozenset()
+            if (made := self._made.get(key)) is None:
+                made = self._made[key] = self._make_tools(work.snapshot, *key[1:])
+            tools += made
         return Offer(tools=tools)
 
-    def _make_tools(self, source: str, frozen: bytes, credential_places: _Pairs, pinned: _Pairs) -> list[Tool]:
+    def _make_tools(self, snapshot: Snapshot, source: str, credential_places: _Pairs) -> list[Tool]:
         """The model does not see an argument that a credential fills. A pin on one hides it too, and needs it there."""
-        api, tools = HttpApi.model_validate_json(frozen), []
+        api, tools = HttpApi.model_validate_json(msgspec.json.encode(snapshot.body.frozen[self.name][source])), []
+        pinned = {(tool, path) for tool, pins in snapshot.draft.pins.get(source, {}).items() for path in pins}
         for name, tool in api.tools.items():
             filled = [each for each in tool.filled_by(credential_places) if (name, each) not in pinned]
             run = partial(self._call, source, api.url, tool)

@@ -20,7 +20,7 @@ from engine.models.client import Client
 from engine.models.lineup import Bill, Lineup
 from engine.models.profiles import Profile
 from engine.models.retries import Choice, Patience, Retries
-from engine.models.windows import Count, Windows, looks_cut
+from engine.models.windows import Count, Windows
 from engine.store import Store, Vault, resources, trust
 
 log = logging.getLogger(__name__)
@@ -135,7 +135,7 @@ class Models:
         into = Answer() if window and prompt.tokens > window else answer
         try:
             step = await self._metered(profile, prompt, into, bill, trusted)
-            if into.usage and looks_cut(prompt.tokens, into.usage.prompt):
+            if into.usage and self.windows.looks_cut(profile, prompt.tokens, into.usage.prompt):
                 count = self.counter(profile, bill, trusted=trusted)
                 await self.windows.refuse_if_cut(profile, prompt.tokens, into.usage.prompt, count, of_team=trusted)
             if not (step.text or step.calls or _has_spoken(original)):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -33,6 +34,11 @@ def _check_parameter(value: Any, depth: int = 0) -> None:
     if isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             _check_parameter(inner, depth + 1)
+
+
+@lru_cache(256)
+def _provider(base_url: str, model: str, protocol: str) -> str:
+    return digest(f"{base_url} {model} {protocol}")[:12]
 
 
 class LongPrompts(Config):
@@ -117,7 +123,7 @@ class Profile(Resource):
     @property
     def provider(self) -> str:
         """Names the endpoint whose reasoning and signatures may go back to it."""
-        return digest(f"{self.base_url} {self.model} {self.protocol}")[:12]
+        return _provider(self.base_url, self.model, self.protocol)
 
     @property
     def endpoint(self) -> str:

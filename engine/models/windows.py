@@ -11,6 +11,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from weakref import WeakValueDictionary
 
+from cachetools import TTLCache
 from yarl import URL
 
 from engine.base.units import DAY
@@ -31,12 +32,14 @@ SMALLEST = 1_024
 _FAR_SHORTER = 0.55
 """Whole English prose comes to about 0.7 of our estimate."""
 _PAUSE_AFTER_FAILURE = 600
+_HIGHEST_SECONDS = 3600
 
 
 class Windows:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._measuring = WeakValueDictionary[str, asyncio.Lock]()
+        self._highest = TTLCache[str, int](1000, _HIGHEST_SECONDS)
 
     async def limit(self, profiles: Iterable[Profile]) -> int | None:
         """The tokens that a request may hold, if one of the profiles is known to cut longer ones."""
@@ -46,6 +49,13 @@ class Windows:
             if (window := (await traits.of(self._store, profile)).window)
         ]
         return min(limits, default=None)
+
+    def looks_cut(self, profile: Profile, sent: int, reported: int) -> bool:
+        """A count at a round size betrays a cut that took only a little, unless a higher one came of late."""
+        if reported > (highest := self._highest.get(profile.provider, 0)):
+            self._highest[profile.provider] = reported
+        is_at_an_edge = (reported + 4) % SMALLEST <= 8 and reported + 8 >= highest
+        return SMALLEST <= reported < sent and (reported < sent * _FAR_SHORTER or is_at_an_edge)
 
     async def refuse_if_cut(self, profile: Profile, sent: int, reported: int, count: Count, *, of_team: bool) -> None:
         """Refuse a request that `looks_cut`, if measuring confirms it.
@@ -75,11 +85,6 @@ class Windows:
         takes = 0 if window else size
         await traits.learn(self._store, profile, window=window, takes=takes, takes_until=time.time() + DAY)
         return window
-
-
-def looks_cut(sent: int, reported: int) -> bool:
-    """A count at a round size betrays a cut that took only a little."""
-    return SMALLEST <= reported < sent and (reported < sent * _FAR_SHORTER or (reported + 4) % SMALLEST <= 8)
 
 
 def describe(profile: Profile, window: int) -> str:

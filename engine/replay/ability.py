@@ -36,7 +36,7 @@ class Recordings(Ability):
             return offer
         recordings = await self._store.read(replayed_turns.recordings, work.session.id)
         tools = [
-            tool if tool.pure else replace(tool, run=partial(self._play, work, tool, recordings), safe=True)
+            tool if tool.pure else replace(tool, run=partial(self._play, work, tool, recordings), safe=True, alone=True)
             for tool in offer.tools
         ]
         return replace(offer, tools=tools)

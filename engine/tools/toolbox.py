@@ -26,6 +26,7 @@ MOST_CHOSEN_TOOLS = MOST_TOOLS - 8
 """The most tools that a draft may name. The rest is kept for the built-in ones."""
 LARGEST_RESULT = 8_000_000
 """The size of the largest result: in bytes as it arrives, and in characters once it has been read."""
+_FRAMING_TOKENS = 12
 
 NOT_RUN = "This call was not run, because the turn ended first."
 UNREACHABLE = "The tool's server cannot be reached at the moment."
@@ -98,6 +99,12 @@ class Tool:
     """The tool is built in, and only reads the organisation's own documents. No other tool runs in a replay."""
     dispatches_by: str = ""
     """For a tool that only runs another: the argument that names that one."""
+    alone: bool = False
+    """It takes the history's first unanswered call for its own, so even if it is safe no other may run beside it."""
+
+    @cached_property
+    def tokens(self) -> int:
+        return tokens(msgspec.json.encode([self.description, self.parameters]).decode())
 
     @cached_property
     def validator(self) -> Any:
@@ -115,7 +122,7 @@ class Toolbox:
             {"name": name, "description": tool.description, "parameters": tool.parameters}
             for name, tool in self.tools.items()
         ]
-        self.tokens = tokens(msgspec.json.encode(self.definitions).decode()) if self.tools else 0
+        self.tokens = sum(tokens(name) + _FRAMING_TOKENS + tool.tokens for name, tool in self.tools.items())
 
     def _free_name(self, tool: Tool) -> str:
         for wanted in (tool.alias or tool.name, f"{tool.source}_{tool.name}"):

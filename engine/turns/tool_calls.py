@@ -53,7 +53,8 @@ class ToolCalls:
         calls = calls[: min(allowed, MOST_AT_ONCE)]
         for place, call in enumerate(calls):
             tool = context.toolbox.tools.get(call.name)
-            if not (tool and tool.safe) or (place and await self._question(context, offer, call) is not None):
+            may_overlap = tool and tool.safe and not tool.alone
+            if not may_overlap or (place and await self._question(context, offer, call) is not None):
                 return calls[: max(place, 1)]
         return calls
 

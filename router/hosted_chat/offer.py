@@ -79,6 +79,7 @@ class _Turn:
                 partial(self._run, server.name, tool.name),
                 safe=server.kind == "built_in" and tool.only_reads,
                 source=server.name,
+                alone=True,
             )
             for server, tool in listed
         )

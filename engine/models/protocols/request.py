@@ -24,7 +24,8 @@ BRIEFINGS = (
 )
 """Ends the system text."""
 _INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff]?"
-_LIKE_OUR_TAG = re.compile(rf"[<＜﹤‹〈⟨](?=[\W_]{{0,16}}{_INVISIBLE.join('briefing')})", re.IGNORECASE)
+_OPENERS = "<＜﹤‹〈⟨"
+_LIKE_OUR_TAG = re.compile(rf"[{_OPENERS}](?=[\W_]{{0,16}}{_INVISIBLE.join('briefing')})", re.IGNORECASE)
 
 
 def with_parameters(profile: Profile, body: Json) -> Json:
@@ -63,7 +64,8 @@ def _briefing(entry: Entry) -> str:
 
 def _harmless(text: str) -> str:
     """No text from outside can open or close a briefing."""
-    return text if text.isascii() and "<" not in text else _LIKE_OUR_TAG.sub("&lt;", text)
+    may_have_one = "<" in text or not (text.isascii() or all(each not in text for each in _OPENERS))
+    return _LIKE_OUR_TAG.sub("&lt;", text) if may_have_one else text
 
 
 def not_read(media: Media) -> str:
