@@ -92,7 +92,7 @@ class FirstSearch:
         return found
 
     async def _find(self, query: str) -> list[Hit]:
-        return await self._tools.find(query) if query else []
+        return await self._tools.find(query, strict=True) if query else []
 
     def _show(self, activity: Activity) -> None:
         self._live.show(self._work.session.id, Event("activity", activity))

@@ -2,24 +2,19 @@
 
 import math
 import re
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import partial
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
-from cachetools import LRUCache
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, Row
 
 from engine.documents import spelling, terms
-from engine.documents.terms import Stemmers
+from engine.documents.languages import FUNCTION_WORDS, SMALL_TALK
+from engine.knowledge.postings import Ids, Postings, PostingsCache, Scores, joined
 
-Ids = NDArray[np.int64]
-Scores = NDArray[np.float64]
-Postings = tuple[Ids, Scores]
-"""The passages that hold a word, and its weight in each."""
+LookUp = Callable[[Iterable[str]], dict[str, Postings]]
 
 MOST_WORDS = 64
 MOST_COMPOUNDS = 4
@@ -30,34 +25,18 @@ OF_A_NUMBER = 1.5
 """The weight of a part number's pieces as one word. It must outweigh the same pieces standing apart."""
 LARGEST_WITH_FUNCTION_WORDS = 10_000
 """Words such as "how" refine the order, but in a base of more passages their lists take too long to read."""
-MOST_KEPT_BYTES = 16 * 2**20
-"""For the postings of the words that were asked for last."""
 LEADERS = 5
 """For each sentence, since the best may not be live."""
+OF_A_QUESTION, OF_A_STATEMENT = 0.4, 0.5
+"""How much of it a passage must match to bear on it. The match is about 1 if it has each telling word once."""
+LEAST_OF_THE_BEST = 0.4
+"""A passage that matches less, beside the one that matches that sentence best, does not bear on it either."""
+HALF_A_VOCABULARY = 500
+"""In a base of so many passages, a word that it lacks counts half. A small one lacks most words by chance."""
 
 _SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+(?![\da-z])|(?<=[?。！？\n])")
+QUESTION_MARK = re.compile("[?？؟]")
 _CAPITALS = re.compile(r"(?<=\w )(?!I\b)[A-Z]+\b(?!['’])")
-
-_LISTS = {
-    "sqlite": text(
-        """SELECT (SELECT group_concat(rowid) FROM knowledge_passages_fts WHERE knowledge_passages_fts MATCH value)
-           FROM json_each(:terms) ORDER BY key"""
-    ),
-    "postgresql": text(
-        """SELECT (SELECT string_agg(id::text, ',') FROM knowledge_passages WHERE terms_fts @@ value::tsquery)
-           FROM json_array_elements_text(CAST(CAST(:terms AS text) AS json)) WITH ORDINALITY ORDER BY ordinality"""
-    ),
-}
-_USE_THE_INDEX = text("SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)")
-
-
-class Key(NamedTuple):
-    """Names the postings of one word, as long as its base stays the same."""
-
-    base: int
-    revision: int
-    stemmers: Stemmers
-    word: str
 
 
 class Ranking(NamedTuple):
@@ -66,49 +45,57 @@ class Ranking(NamedTuple):
     scores: Scores
     leaders: list[list[int]]
     """The few best passages for each sentence on its own. The sentence that is matched best comes first."""
+    bearing: Ids
+    """Those that match enough of the query, or of one of its sentences, to be given unasked."""
+    known: float
+    """The share of the query's telling words that any passage holds."""
+
+
+class Sentence(NamedTuple):
+    scores: Scores
+    """For each passage of the ranking."""
+    weight: float
+    """The score of a passage that has each of its telling words once."""
 
 
 class Keywords:
     def __init__(self) -> None:
-        self._kept: LRUCache[Key, Postings] = LRUCache(MOST_KEPT_BYTES, getsizeof=_bytes)
-        self._keeping = threading.Lock()
+        self._postings = PostingsCache()
 
     def rank(self, conn: Connection, bases: Sequence[Row[Any]], query: str) -> Ranking:
         total = sum(base.passages for base in bases)
         stemmers = {code for base in bases for code in base.stemmers}
-        look_up = partial(self._postings, conn, bases)
+        look_up = partial(self._postings.of, conn, bases)
         idle = _idle_words(query, stemmers)
-        sentences = [_weighted_words(sentence, idle) for sentence in _SENTENCE_END.split(query)]
-        weights = {word: weight for words in sentences for word, weight in words.items()}
+        by_sentence = [_weighted_words(sentence, idle) for sentence in _SENTENCE_END.split(query)]
+        weights = {word: weight for words in by_sentence for word, weight in words.items()}
         written = dict.fromkeys(spelling.written(query))
         telling = sorted((word for word in weights if word in written), key=terms.is_single_character)[:MOST_WORDS]
         respelled = sorted((word for word in weights if word not in written), key=str.isalpha)[:MOST_WORDS]
         found = look_up([*telling, *respelled])
-        if terms.GERMAN in stemmers:
-            found = _halves(partial(look_up, only=terms.GERMAN), telling) | found
-        scored = {word: _scored(each, weights.get(word, OF_A_PART), total) for word, each in found.items()}
+        language = _their_language(written, bases)
+        if terms.GERMAN in stemmers and language in (terms.GERMAN, None):
+            for compound, halves in _halves(partial(look_up, only=terms.GERMAN), telling).items():
+                found = halves | found
+                by_sentence = [dict.fromkeys(halves, OF_A_PART) | w if compound in w else w for w in by_sentence]
+        scored = {w: _scored(each, weights.get(w, OF_A_PART), total) for w, each in found.items() if len(each[0])}
         ids, scores = _summed(scored.values())
-        if len(ids) > 1 and total <= LARGEST_WITH_FUNCTION_WORDS:
-            for postings in look_up([word for word in written if word not in weights][:MOST_WORDS]).values():
-                _add(scores, ids, _scored(postings, 1.0, total))
-        by_sentence = [[scored[word] for word in words if word in scored] for words in sentences]
-        return Ranking(ids, scores, _leaders((ids, scores), by_sentence))
+        if not len(ids):
+            return Ranking(ids, scores, [], ids, 0)
 
-    def _postings(
-        self, conn: Connection, bases: Sequence[Row[Any]], words: Iterable[str], only: str | None = None
-    ) -> dict[str, Postings]:
-        """By each base's own stemmers, or by `only` this one."""
-        states = [(base.id, base.revision, (only,) if only else tuple(base.stemmers)) for base in bases]
-        keys = {word: [Key(*state, word) for state in states] for word in words}
-        wanted = [key for some in keys.values() for key in some]
-        with self._keeping:
-            lists = {key: self._kept[key] for key in wanted if key in self._kept}
-        if missing := [key for key in wanted if key not in lists]:
-            fresh = dict(zip(missing, _look_up(conn, missing), strict=True))
-            with self._keeping:
-                self._kept.update({key: each for key, each in fresh.items() if _bytes(each) <= MOST_KEPT_BYTES})
-            lists |= fresh
-        return {word: _joined([lists[key] for key in some]) for word, some in keys.items()}
+        # In a query of another language, the words that the base lacks say nothing of its subject.
+        lacking = total / (total + HALF_A_VOCABULARY) if language else 0
+        asked = {w: weights[w] * _rarity(len(found[w][0]), total) * (1 if w in scored else lacking) for w in telling}
+        whole, *sentences = (
+            _sentence(words, ids, scored, asked) for words in _with_their_whole(by_sentence, scored.keys())
+        )
+        if len(ids) > 1 and total <= LARGEST_WITH_FUNCTION_WORDS:
+            refining = look_up([word for word in written if word not in weights][:MOST_WORDS])
+            scores += _scores_of(ids, [_scored(postings, 1.0, total) for postings in refining.values()])
+        least = OF_A_QUESTION if QUESTION_MARK.search(query) else OF_A_STATEMENT
+        bearing = ids[_bears(whole, sentences, total, least)]
+        known = len(scored.keys() & telling) / (len(telling) or 1)
+        return Ranking(ids, scores, _leaders((ids, scores), sentences), bearing, known)
 
 
 def _idle_words(query: str, stemmers: Iterable[str]) -> frozenset[str]:
@@ -130,18 +117,43 @@ def _weighted_words(sentence: str, idle: frozenset[str]) -> dict[str, float]:
     return {word: weight for word, weight in weights.items() if tells(word)}
 
 
-def _leaders(whole: Postings, sentences: Sequence[Sequence[Postings]]) -> list[list[int]]:
+def _their_language(written: Collection[str], bases: Sequence[Row[Any]]) -> str | None:
+    """The language of the documents that the words are in, if a fifth of them are its function words."""
+    words = set(map(spelling.plain, written))
+    codes = {code for base in bases for code in base.languages} & FUNCTION_WORDS.keys()
+    count, code = max(((len(words & FUNCTION_WORDS[code]), code) for code in codes), default=(0, None))
+    return code if count >= len(words) / 5 else None
+
+
+def _with_their_whole(sentences: Sequence[Iterable[str]], held: Set[str]) -> list[set[str]]:
+    """The words of all sentences, then those of each one that matches something. Small talk is left out."""
+    each = [{word for word in words if spelling.plain(word) not in SMALL_TALK} for words in sentences]
+    return [set().union(*each), *[words for words in each if words & held][-MOST_SENTENCES:]]
+
+
+def _sentence(words: set[str], ids: Ids, scored: dict[str, Postings], asked: dict[str, float]) -> Sentence:
+    scores = _scores_of(ids, [postings for word, postings in scored.items() if word in words])
+    return Sentence(scores, sum(weight for word, weight in asked.items() if word in words))
+
+
+def _leaders(whole: Postings, sentences: Sequence[Sentence]) -> list[list[int]]:
     """Among passages that match a sentence equally well, the whole query decides."""
     ids, scores = whole
-    matched = [lists for lists in sentences if any(len(each[0]) for each in lists)][-MOST_SENTENCES:]
     leaders = []
-    for lists in matched:
-        own = scores / 1000
-        for postings in lists if len(matched) > 1 else ():
-            _add(own, ids, postings)
+    for sentence in sentences:
+        own = scores / 1000 + (sentence.scores if len(sentences) > 1 else 0)
         best = best_of(own, LEADERS)
         leaders.append((own[best[0]], ids[best].tolist()))
     return [best for _, best in sorted(leaders, reverse=True)]
+
+
+def _bears(whole: Sentence, sentences: Sequence[Sentence], total: int, least: float) -> NDArray[np.bool_]:
+    """Any passage matches all of "I confirm". So the other sentences count too, but at most as one rare word."""
+    bears = np.zeros(len(whole.scores), np.bool_)
+    for scores, weight in (whole, *sentences):
+        enough = least * min(whole.weight, weight + _rarity(1, total))
+        bears |= scores > max(enough, LEAST_OF_THE_BEST * scores.max())
+    return bears
 
 
 def best_of(scores: Scores, count: int) -> Ids:
@@ -151,65 +163,33 @@ def best_of(scores: Scores, count: int) -> Ids:
     return places[np.argsort(-scores[places], kind="stable")[:count]]
 
 
-def _look_up(conn: Connection, keys: Sequence[Key]) -> Iterable[Postings]:
-    if conn.dialect.name == "postgresql":
-        conn.execute(_USE_THE_INDEX)
-    stems = [terms.stems(key.word, key.stemmers) for key in keys]
-    wanted = [
-        terms.term(key.base, stemmer, level, stem)
-        for key, some in zip(keys, stems, strict=True)
-        for stemmer, stem in some
-        for level in range(len(terms.WEIGHTS))
-    ]
-    lists = iter(conn.scalars(_LISTS[conn.dialect.name], {"terms": msgspec.json.encode(wanted).decode()}).all())
-    for some in stems:
-        weights = terms.WEIGHTS * len(some)
-        by_level = [(np.fromstring(ids, np.int64, sep=","), weight) for weight in weights if (ids := next(lists))]
-        yield _joined([(ids, np.full(len(ids), weight)) for ids, weight in by_level], once=len(some) > 1)
-
-
-def _bytes(postings: Postings) -> int:
-    """With the key and the arrays' own size, so that words that nothing holds count too."""
-    return 600 + postings[0].nbytes + postings[1].nbytes
-
-
-def _joined(lists: Sequence[Postings], *, once: bool = False) -> Postings:
-    """With `once`, a passage that several lists hold keeps only its highest weight."""
-    lists = [each for each in lists if len(each[0])]
-    if len(lists) < 2:
-        return lists[0] if lists else (np.empty(0, np.int64), np.empty(0))
-    ids, weights = np.concatenate([each[0] for each in lists]), np.concatenate([each[1] for each in lists])
-    if not once:
-        return ids, weights
-    order = np.argsort(-weights, kind="stable")
-    unique, first = np.unique(ids[order], return_index=True)
-    return unique, weights[order][first]
+def _rarity(holding: int, total: int) -> float:
+    return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 
 
 def _scored(postings: Postings, weight: float, total: int) -> Postings:
     ids, weights = postings
-    rarity = math.log(1 + (max(total - len(ids), 0) + 0.5) / (len(ids) + 0.5))
-    return ids, weights * (weight * rarity)
+    return ids, weights * (weight * _rarity(len(ids), total))
 
 
-def _add(scores: Scores, ids: Ids, postings: Postings) -> None:
-    """Raise the scores of those of the sorted `ids` that the postings hold."""
-    places = np.searchsorted(ids[:-1], postings[0])
-    held = ids[places] == postings[0]
-    scores[places[held]] += postings[1][held]
+def _scores_of(ids: Ids, lists: Sequence[Postings]) -> Scores:
+    """What the lists give each of the sorted `ids`."""
+    holding, scores = joined(lists)
+    places = np.searchsorted(ids[:-1], holding)
+    return np.bincount(places, scores * (ids[places] == holding), len(ids)).astype(np.float64)
 
 
 def _summed(lists: Iterable[Postings]) -> Postings:
-    ids, scores = _joined(list(lists))
+    ids, scores = joined(list(lists))
     unique, places = np.unique(ids, return_inverse=True)
     return unique, np.bincount(places, scores).astype(np.float64)
 
 
-def _halves(look_up: Callable[[Iterable[str]], dict[str, Postings]], words: Sequence[str]) -> dict[str, Postings]:
-    """The parts of those words that seem to be German compounds."""
-    compounds = [cuts for word in words if word.isalpha() and (cuts := _cuts(word))][:MOST_COMPOUNDS]
-    halves = look_up({half for cuts in compounds for cut in cuts for half in cut})
-    return {half: halves[half] for cuts in compounds for half in _likeliest(cuts, halves)}
+def _halves(look_up: LookUp, words: Sequence[str]) -> dict[str, dict[str, Postings]]:
+    """The parts of each word that seems to be a German compound."""
+    compounds = [(word, cuts) for word in words if word.isalpha() and (cuts := _cuts(word))][:MOST_COMPOUNDS]
+    halves = look_up({half for _, cuts in compounds for cut in cuts for half in cut})
+    return {word: {half: halves[half] for half in _likeliest(cuts, halves)} for word, cuts in compounds}
 
 
 def _cuts(word: str) -> list[tuple[str, str]]:

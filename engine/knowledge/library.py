@@ -49,11 +49,21 @@ class Library(Service):
             await workers.close()
 
     async def search(
-        self, among: Sequence[Base], query: str, limit: int, progress: Progress, *, by_meaning: bool = True
+        self,
+        among: Sequence[Base],
+        query: str,
+        limit: int,
+        progress: Progress,
+        *,
+        by_meaning: bool = True,
+        strict: bool = False,
     ) -> tuple[list[Hit], str | None]:
-        """The best passages first, and the reason if search by meaning failed. `progress` pays for the embedding."""
+        """The best passages first, and the reason if search by meaning failed. `progress` pays for the embedding.
+
+        With `strict`, only passages that bear on the query are given: a word in common is not enough.
+        """
         spaces = [(base, self.space(base) if by_meaning else None) for base in among]
-        return await self.searcher.search(spaces, query, limit, progress)
+        return await self.searcher.search(spaces, query, limit, progress, strict=strict)
 
     async def put_document(
         self, name: str, file: File, fence: Callable[[Connection], None] = lambda _: None

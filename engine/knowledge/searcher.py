@@ -13,7 +13,8 @@ from engine.knowledge import vectors
 from engine.knowledge.bases import Base
 from engine.knowledge.contents import HITS, Hit, hit
 from engine.knowledge.embedder import Embedder
-from engine.knowledge.keywords import Ids, Keywords, Postings, Ranking, Scores, best_of
+from engine.knowledge.keywords import Keywords, Ranking, best_of
+from engine.knowledge.postings import Ids, Postings, Scores
 from engine.knowledge.vectors import Floats, Signs
 from engine.models import ModelError
 from engine.store import Store
@@ -22,8 +23,8 @@ from engine.usage import Progress
 
 log = logging.getLogger(__name__)
 
-OF_MEANING = 0.5
-"""The share of meaning in the score of a passage that can be found both by meaning and by keyword."""
+OF_KEYWORDS = 0.5
+"""Their share in a score, beside meaning. It falls with the words that the base lacks, as in another language."""
 CANDIDATES = 100
 
 _BASES = select(tables.bases).where(tables.bases.c.id.in_(bindparam("ids", expanding=True)))
@@ -47,7 +48,7 @@ class Searcher:
         self._loading = asyncio.Lock()
 
     async def search(
-        self, spaces: Sequence[tuple[Base, str | None]], query: str, limit: int, progress: Progress
+        self, spaces: Sequence[tuple[Base, str | None]], query: str, limit: int, progress: Progress, *, strict: bool
     ) -> tuple[list[Hit], str | None]:
         """The best passages first. Also gives the reason, if search by meaning was wanted and failed."""
         near: list[Near] = []
@@ -63,7 +64,7 @@ class Searcher:
                 except ModelError as error:
                     problem = redact(str(error))
                     log.warning("A search of %s goes by keywords alone: %s", base.name, error)
-        return await self._store.read(self._find, [base for base, _ in spaces], query, near, limit), problem
+        return await self._store.read(self._find, [base for base, _ in spaces], query, near, limit, strict), problem
 
     def forget(self, base: Base) -> None:
         self._signs.pop(base.id, None)
@@ -76,18 +77,24 @@ class Searcher:
                 signs.extend(rows)
             return signs
 
-    def _find(self, conn: Connection, bases: list[Base], query: str, near: list[Near], limit: int) -> list[Hit]:
+    def _find(
+        self, conn: Connection, bases: list[Base], query: str, near: list[Near], limit: int, strict: bool
+    ) -> list[Hit]:
         rows = conn.execute(_BASES, {"ids": [base.id for base in bases]}).all()
         by_keyword = self._keywords.rank(conn, rows, query)
         ranking, similar = (by_keyword.ids, by_keyword.scores), set[int]()
         if near:
             by_meaning, similar = self._compare(conn, near, by_keyword.ids[best_of(by_keyword.scores, CANDIDATES)])
             ranking = _fused(by_keyword, by_meaning, similar) if by_meaning else ranking
+        wanted = similar.union(by_keyword.bearing.tolist()) if strict else None
+        if wanted == set():
+            return []
         names = {base.id: base.name for base in bases}
         ways = (("keyword", by_keyword.ids), ("meaning", similar))
         return [
             hit(row, names[row.base_id], tuple(way for way, holds in ways if row.id in holds))
             for row in _chosen(conn, ranking, by_keyword.leaders[: limit // 2], limit)
+            if not wanted or row.id in wanted
         ]
 
     def _compare(self, conn: Connection, near: list[Near], by_keyword: Ids) -> tuple[dict[int, float], set[int]]:
@@ -138,11 +145,11 @@ def _fused(by_keyword: Ranking, by_meaning: dict[int, float], similar: set[int])
     best = best_of(scores, CANDIDATES * 10)
     shares = dict(zip(ids[best].tolist(), (scores[best] / scores.max(initial=1e-9)).tolist(), strict=True))
     compared = set(ids[best[:CANDIDATES]].tolist())
-    fused = {}
+    fused, of_keywords = {}, OF_KEYWORDS * by_keyword.known
     for each in [*shares, *(similar - shares.keys())]:
         share = shares.get(each, 0)
         meaning = by_meaning.get(each, share if each in compared else 0)
-        fused[each] = OF_MEANING * meaning + (1 - OF_MEANING) * share
+        fused[each] = (1 - of_keywords) * meaning + of_keywords * share
     return np.fromiter(fused, np.int64), np.fromiter(fused.values(), np.float64)
 
 

@@ -47,9 +47,9 @@ class KnowledgeTools:
             tool(READ, "Read on in a document that a search has found.", place, self._read),
         ]
 
-    async def find(self, query: str) -> list[Hit]:
-        draft = self._work.snapshot.draft
-        hits, _ = await self._library.search(self._bases, query, draft.knowledge_results, self._work.progress)
+    async def find(self, query: str, *, strict: bool = False) -> list[Hit]:
+        limit = self._work.snapshot.draft.knowledge_results
+        hits, _ = await self._library.search(self._bases, query, limit, self._work.progress, strict=strict)
         return hits
 
     async def _search(self, arguments: dict[str, Any]) -> Result:

@@ -7,7 +7,7 @@ import pytest
 from engine.base.text import tokens
 from engine.knowledge.library import Library
 from tests.engine.replay.replays import replayed, unmet, write_case
-from tests.knowledge import upload
+from tests.knowledge import texts, upload
 from tests.site import ok
 
 RETURNS = "Unused goods can go back within 30 days for a full refund."
@@ -115,7 +115,7 @@ async def test_the_team_sees_the_search_and_one_that_fails_does_not_fail_the_tur
         assert (await events.rest()).data["text"] == "You said: A refund?"
         return [event.data for event in events.seen if event.name == "activity"]
 
-    async def broken(*_):
+    async def broken(*_, **__):
         raise RuntimeError("The index is broken.")
 
     await site.save(knowledge=["help"])
@@ -153,3 +153,23 @@ async def test_a_short_passage_is_listed_if_a_long_reply_repeats_it_without_a_ma
     assert (await agent.ask("How long can I return a bike?")).endswith("Sources:\n- bikes")
     saying(model, "According to the official manual and several further papers, nobody knows about the days.")
     assert "Sources" not in await agent.ask("How long can I return a bike?", "other")
+
+
+async def test_only_passages_that_bear_on_the_message_come_unasked(site, model):
+    filler = "".join(f"## Topic {n}\nThis is a note on the matter of item{n}.\n" for n in range(600))
+    aside = "Our user forum is open, and we confirm it each week. " + "It is as it was. " * 30
+    ok(await upload(site, "notes.md", f"{filler}## Aside\n{aside}"))
+    agent = await site.agent(knowledge=["help"])
+    saying(model, "Well.")
+    for session, (text, passages) in enumerate(
+        {
+            "Sure, my user name is Ada Lovelace.": [],
+            "Yes, I confirm. Please proceed with the payment by voucher.": [],
+            "Is it a matter of days until unused goods get a refund?": [RETURNS],
+            "My aunt rode over the Alps in a storm last summer. How many days does a repair take?": [REPAIRS],
+            "Wie lange dauert bei euch eigentlich ein Repair?": [REPAIRS],
+        }.items()
+    ):
+        await agent.ask(text, str(session))
+        assert [text for _, text in given(model.exchanges[-1])] == passages, text
+    assert "forum" in (await texts(site, "Sure, my user name is Ada Lovelace."))[0], "A search on purpose gives all."
