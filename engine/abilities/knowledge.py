@@ -3,7 +3,7 @@
 from functools import partial
 
 from engine.agents import Draft, Freezer
-from engine.knowledge import KnowledgeBase, Library, bases, citations, references, tools
+from engine.knowledge import KnowledgeBase, Library, bases, citations, references, stored_tables, table_list, tools
 from engine.live import Live
 from engine.sessions import Work
 from engine.store import Store
@@ -25,7 +25,7 @@ LANGUAGES = "\nThe documents are in {}. Search in their language, but answer in 
 
 class Knowledge(Ability):
     name = "knowledge"
-    tool_names = (tools.SEARCH, tools.READ)
+    tool_names = (tools.SEARCH, tools.READ, tools.FILTER)
 
     def __init__(self, store: Store, library: Library, live: Live) -> None:
         self._store = store
@@ -42,6 +42,7 @@ class Knowledge(Ability):
     async def offer(self, work: Work) -> Offer:
         from engine.documents.languages import NAMES
         from engine.knowledge.first_search import FirstSearch  # Importing it loads the stemmers.
+        from engine.knowledge.table_tool import TableTool
         from engine.knowledge.turn_passages import TurnPassages
 
         draft = work.snapshot.draft
@@ -54,14 +55,19 @@ class Knowledge(Ability):
         prompt = f"{PROMPT} {CITE}" if draft.cite_sources else PROMPT
         if about := [f"\n- {base.settings.description}" for base in bound if base.settings.description]:
             prompt += "\nThe documents cover:" + "".join(about)
-        if languages := await store.read(bases.languages, bound):
+        languages, sheets = await store.read(
+            lambda conn: (bases.languages(conn, bound), stored_tables.listed(conn, bound, table_list.MOST_TABLES))
+        )
+        if languages:
             prompt += LANGUAGES.format(", ".join(NAMES[code] for code in languages))
+        if about_tables := table_list.prompt(sheets, work.snapshot.input_tokens):
+            prompt += f"\n{about_tables}"
         footer = partial(cited.footer, work.snapshot.notice("sources", work.session.language))
         offered = tools.KnowledgeTools(store, self._library, work, bound, cited)
         first_search = FirstSearch(work, offered, self._live) if draft.search_knowledge_first else None
         return Offer(
             prompt,
-            offered.all(),
+            [*offered.all(), TableTool(store, bound, offered).tool()] if sheets.has_tables else offered.all(),
             footers=[footer] if draft.cite_sources else [],
             passages=TurnPassages(work, cited, first_search),
         )

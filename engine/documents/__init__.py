@@ -3,4 +3,4 @@
 The child imports this package, so nothing here may import from the engine but `errors`, `base.ids` and `base.text`.
 """
 
-__all__ = ["jobs", "languages", "spelling", "terms", "workers"]
+__all__ = ["jobs", "languages", "spelling", "tables", "terms", "workers"]

@@ -33,8 +33,6 @@ class Passage(Struct, array_like=True):
     link: str | None = None
     """Its own link, where a table gives one."""
     terms: str = ""
-    cells: list[str | float | None] | None = None
-    """For a row of a `TypedTable`: each column's text as it is compared, followed by its value."""
 
 
 class Column(Struct):
@@ -50,19 +48,37 @@ class Column(Struct):
 
 
 class TypedTable(Struct):
-    """A table of a sheet, whose rows are kept with their types. Each row is a passage that has `cells`."""
+    """A table of a sheet, whose rows are kept with their types. It is stored as it is, like the two that follow."""
 
     name: str
     """Empty for a file's only table."""
     columns: list[Column]
     rows: int
-    start: int
-    stop: int
-    """Its passages' positions lie from `start` to before `stop`."""
+    position: int
+    """Where its `PackedRows` stand among the document's packs. A `PackedColumn` for each column follows them."""
+
+
+class PackedRows(Struct, array_like=True):
+    runs: list[tuple[int, int, int]]
+    """For each run of rows that have equally many passages: its first row, its first passage, and that number."""
+
+
+class PackedColumn(Struct, array_like=True):
+    """The distinct cells of a column: first those that have a value, by value, then the others by text."""
+
+    codes: bytes
+    """Which of them each row has. Little-endian, and 1, 2 or 4 bytes for a row."""
+    distinct: int
+    empty: int | None
+    """The code of the empty cell."""
+    values: bytes
+    """Float64, little-endian."""
+    texts: bytes
+    """Folded, in UTF-8, with a line end between them."""
 
 
 class Read(Struct, tag=True):
-    """Answered by any number of `Progress`, then `Found`, `Passages` and `Done`. Or by `Refused`."""
+    """Answered by any number of `Progress`, then `Found`, `Passages`, `Packs` and `Done`. Or by `Refused`."""
 
     format: str
     content: bytes
@@ -130,6 +146,12 @@ class Passages(Struct, tag=True):
     passages: list[Passage]
 
 
+class Packs(Struct, tag=True):
+    position: int
+    """That of the first."""
+    packs: list[bytes]
+
+
 class Indexed(Struct, tag=True):
     terms: list[str]
     languages: Languages
@@ -173,4 +195,4 @@ class Done(Struct, tag=True):
 
 
 Job = Read | ReadSitemap | Index | Embed | Scale | Decode
-Answer = Progress | Found | Passages | Indexed | Sitemap | Vectors | Pictures | Excerpt | Refused | Done
+Answer = Progress | Found | Passages | Packs | Indexed | Sitemap | Vectors | Pictures | Excerpt | Refused | Done

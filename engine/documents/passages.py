@@ -14,7 +14,7 @@ from engine.documents.cutting import PASSAGE_BYTES
 from engine.documents.document import Document, unreadable
 from engine.documents.indexing import Indexer
 from engine.documents.jobs import Passage
-from engine.documents.tables import pipes, rows
+from engine.documents.tables import packing, pipes, rows
 from engine.errors import TooLarge
 
 MOST_PASSAGES = 100_000
@@ -34,19 +34,14 @@ def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
     if sum(len(section.text) for section in sections) > MOST_CHARACTERS:
         raise TooLarge("document_too_large", f"It has over {MOST_CHARACTERS:,} characters of text. Split it.")
     passages = [passage for section in document.sections for passage in _passages(section)]
-    typed = []
-    for table in tables:
-        start = len(passages)
-        passages += (passage for section in table.sections for passage in _passages(section))
-        if count := sum(passage.cells is not None for passage in passages[start:]):
-            typed.append(jobs.TypedTable(_line(table.name), table.columns, count, start, len(passages)))
+    typed, packs = _add_tables(tables, passages)
     if len(passages) > MOST_PASSAGES:
         raise TooLarge("document_too_large", f"It has over {MOST_PASSAGES:,} passages or rows. Split it.")
     if not (passages or job.url):
         raise unreadable("The file holds no text.")
     title = _line(document.title or sheet_title) or job.title
-    note = " ".join(dict.fromkeys(document.notes)) or None
-    fingerprint = digest(msgspec.json.encode((title, passages, typed, note)))
+    note = " ".join(dict.fromkeys([*document.notes, *rows.notes(tables)])) or None
+    fingerprint = digest(msgspec.json.encode((title, passages, typed, packs, note)))
     indexer = Indexer(job.base, title, passages)
     send(jobs.Found(title, fingerprint, len(passages), indexer.languages, document.links, note, typed))
     if fingerprint != job.known_digest:
@@ -55,12 +50,38 @@ def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
             for position, passage in enumerate(batch, start):
                 passage.terms = indexer.terms(position)
             send(jobs.Passages(batch))
+        for batch_of_packs in _in_batches(packs):
+            send(batch_of_packs)
+
+
+def _add_tables(tables: list[rows.Rows], passages: list[Passage]) -> tuple[list[jobs.TypedTable], list[bytes]]:
+    """Add the tables' passages, and give the typed ones with their packs."""
+    typed: list[jobs.TypedTable] = []
+    packs: list[bytes] = []
+    for table in tables:
+        starts = []
+        for section in table.sections:
+            starts.append(len(passages))
+            passages += _passages(section)
+        if spans := [range(starts[row.start], starts[row.stop]) for row in table.typed]:
+            typed.append(jobs.TypedTable(_line(table.name), table.columns, len(spans), len(packs)))
+            packs += (packing.rows(spans), *table.packs)
+    return typed, packs
+
+
+def _in_batches(packs: list[bytes]) -> Iterator[jobs.Packs]:
+    start = size = 0
+    for stop, pack in enumerate(packs, 1):
+        size += len(pack)
+        if size > BATCH * PASSAGE_BYTES or stop - start == BATCH * 8 or stop == len(packs):
+            yield jobs.Packs(start, packs[start:stop])
+            start, size = stop, 0
 
 
 def _passages(section: Passage) -> Iterator[Passage]:
     heading, text = _line(section.heading), re.sub(r"\n{3,}", "\n\n", _clean(section.text))
-    for number, piece in enumerate(_cut(text)):
-        yield Passage(heading, piece, section.link, cells=None if number else section.cells)
+    for piece in _cut(text):
+        yield Passage(heading, piece, section.link)
 
 
 def _cut(text: str) -> Iterator[str]:

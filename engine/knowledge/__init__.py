@@ -25,6 +25,9 @@ __all__ = [
     "citations",
     "first_search",
     "references",
+    "stored_tables",
+    "table_list",
+    "table_tool",
     "tools",
     "turn_passages",
 ]

@@ -81,4 +81,6 @@ async def _write_passages(bulk: Bulk, workers: Workers, job: jobs.Read, version:
                     progress = _READING + (1 - _READING) * written / found.passages
                     await bulk.write(versions.add, version, progress, written, batch)
                     written += len(batch)
+                case jobs.Packs():
+                    await bulk.write(versions.add_packs, version, answer)
     return found

@@ -22,6 +22,7 @@ from engine.turns import briefing
 
 SEARCH = "search_knowledge"
 READ = "read_document"
+FILTER = "filter_table"
 READ_AT_ONCE = 4
 LONGEST_QUERY = 1000
 
@@ -71,8 +72,11 @@ class KnowledgeTools:
 
     def result(self, hits: Sequence[Hit], query: str = "", text: str = "") -> Result:
         """A result that gives as many of these passages as fit, after `text`."""
-        given = self.citations.refer_to(fitting(hits, self._work.snapshot.input_tokens // 4) or hits[:1], query)
+        given = self.citations.refer_to(self.that_fit(hits), query)
         return Result(text or f"Passages found: {len(given)}.", passages=given)
+
+    def that_fit(self, hits: Sequence[Hit]) -> Sequence[Hit]:
+        return fitting(hits, self._work.snapshot.input_tokens // 4) or hits[:1]
 
 
 def fitting(hits: Sequence[Hit], space: int) -> Sequence[Hit]:

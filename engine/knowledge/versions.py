@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
 
-from engine.documents.jobs import Found, Passage
+from engine.documents.jobs import Found, Packs, Passage
 from engine.errors import Conflict
 from engine.knowledge import bases, leases
 from engine.knowledge.bases import Base
@@ -45,6 +45,12 @@ def add(conn: Connection, version: int, progress: float, first: int = 0, batch: 
         conn.execute(_ADD, rows)
 
 
+def add_packs(conn: Connection, version: int, batch: Packs) -> None:
+    hold(conn, version)
+    numbered = enumerate(batch.packs, batch.position)
+    conn.execute(insert(tables.packs), [{"document_id": version, "position": at, "content": p} for at, p in numbered])
+
+
 def swap(conn: Connection, base: Base, version: int, found: Found) -> None:
     """Of two imports of one name, the one that began later stays."""
     bases.lock(conn, base)
@@ -54,7 +60,8 @@ def swap(conn: Connection, base: Base, version: int, found: Found) -> None:
     if conn.scalar(select(documents.c.id).where(same, IS_LIVE, documents.c.id > version)):
         return abandon(conn, version)
     drop(conn, base, same)
-    _change_import(conn, version, state="live", passages=found.passages, progress=1, lease_until=0, updated_at=NOW)
+    content = {"passages": found.passages, "tables": found.tables or None}
+    _change_import(conn, version, state="live", **content, progress=1, lease_until=0, updated_at=NOW)
     return count(conn, base.id, found.passages, languages, found.languages.stemmers)
 
 

@@ -15,6 +15,7 @@ from engine.documents.tables.parts import parts_of
 
 _DELIMITERS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_FENCED = re.compile(r"```\w*\n(.*\n)```\n*", re.DOTALL)
 _AS_TEXT = re.compile(r'="[^"]*"')
 
 csv.field_size_limit(2**30)
@@ -22,6 +23,8 @@ csv.field_size_limit(2**30)
 
 def read(job: Read, progress: Report) -> Document:
     text = decode(job.content, job.charset)
+    if fenced := _FENCED.fullmatch(text):  # As it is copied from a chat.
+        text = f"\n{fenced[1]}"
     if declared := _DECLARED.match(text):  # Excel's own hint.
         delimiter, text = declared[1], "\n" + text[declared.end() :]
     else:
@@ -64,8 +67,10 @@ def _reader(text: str, delimiter: str) -> Any:
 
 def _evenness(text: str, delimiter: str) -> int:
     """How many rows the delimiter cuts into the same number of cells. `csv.Sniffer` is misled by a title above them."""
-    rows = islice(_reader(text, delimiter), 200)
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    rows = [row for row in islice(_reader(text, delimiter), 200) if row]
+    most = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    is_chance = most == 1 and len(rows) > 2 and len(rows[0]) == 1  # One text of a single column holds the sign.
+    return 0 if is_chance else most
 
 
 def _refuse_open_quote(text: str, delimiter: str, line: int) -> None:

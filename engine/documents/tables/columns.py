@@ -69,6 +69,22 @@ def typed(label: str, cells: Sequence[Cell], usual_mark: str | None) -> tuple[Co
     return Column(label, kind, unit, shown, is_listed, unclear), found
 
 
+def first_ambiguous(cells: Sequence[Cell], found: Values) -> str | None:
+    """The first text that has no value because it can be read in two ways."""
+    for cell in (cell for cell, value in zip(cells, found, strict=True) if value is None and cell.value is None):
+        amount = values.amount(cell.text)
+        if len({*(amount.readings if amount else values.days(cell.text)).values()}) > 1:
+            return cell.text
+    return None
+
+
+def are_day_numbers(column: Column, found: Values) -> bool:
+    """Whether these look like dates that have lost their format, and show how Excel counts the days since 1900."""
+    is_plain = column.kind == "number" and not column.unit
+    is_named_so = is_plain and any(found) and vocabulary.DATE.search(column.name)
+    return bool(is_named_so) and all(30_000 < number < 60_000 for number in found if number)
+
+
 def flag(text: str) -> float | None:
     return 1.0 if vocabulary.YES.fullmatch(text) else 0.0 if vocabulary.NO.fullmatch(text) else None
 

@@ -98,12 +98,18 @@ def _stacked(lines: list[Line], has_no_header: bool) -> Iterator[Part]:
         part = Part(found.kind, above, found.labels, first[found.begins : found.ends])
         end, begins = stacked.end(lines, start, found, first)
         repeated = [line.texts for line in part.header]  # As at the top of each printed page.
-        _group(part, [line for line in lines[start + found.ends : end] if line.texts not in repeated])
+        body = lines[start + found.ends : end]
+        titles = [line for line, below in pairwise(body) if line.is_lone and [below.texts] == repeated[:1]]
+        again = {line.number for line in titles if _plain(line) in above}
+        named = {line.number for line in titles} - again
+        if named and above and len(above[-1]) <= LONGEST_LABEL:  # Tables that share their header, each with a title.
+            part.groups.append(Group(above.pop(), []))
+        _group(part, [line for line in body if line.texts not in repeated and line.number not in again], named)
         yield part
         start = end
 
 
-def _group(part: Part, body: list[Line]) -> None:
+def _group(part: Part, body: list[Line], known_names: set[int]) -> None:
     """A cell that has its row to itself names the rows below it, or is a remark, or is a row without values."""
     left = min((min(line.columns) for line in (*part.header, *body[:SAMPLE])), default=0)
 
@@ -118,7 +124,7 @@ def _group(part: Part, body: list[Line]) -> None:
     keys_are_bold = any(line.cells[left].bold for line in body[:SAMPLE] if not line.is_lone)
     styled = [line for line in lone if len(line.columns) > 1 or (line.is_bold and not keys_are_bold)]
     by_place = any(line.gap for line in lone) or (len(lone) > 1 and lone[0] is body[0])
-    names = {line.number for line in styled or (lone if by_place else [])}
+    names = known_names | {line.number for line in styled or (lone if by_place else [])}
     for line in body:
         if line.number not in names:
             part.groups = part.groups or [Group("", [])]

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.base.text import storable
 from engine.documents import cutting
 from engine.documents.jobs import Column, Passage
-from engine.documents.tables import columns, header, pipes, vocabulary
+from engine.documents.tables import columns, header, packing, pipes, vocabulary
 from engine.documents.tables.grid import Cell, Table
 from engine.documents.tables.lines import Line
 from engine.documents.tables.parts import Part, pair, parts_of
@@ -17,6 +17,8 @@ _LINK = re.compile(r"(https?://[^\s<>]{1,2000})|\[[^\]]*\]\((https?://[^\s<>]{1,
 _MARKUP = re.compile(r"~~[^~]*~~|\[([^\[\]]*)\]\([^()\s]*\)")
 _LONGEST_TITLE = 200
 _SAMPLE = 200
+_MOST_COLUMNS = 500
+"""A wider table is read, but not kept with its types."""
 
 
 @dataclass
@@ -26,8 +28,15 @@ class Rows:
     name: str
     """Its sheet and its title, as far as they tell it from the file's other tables."""
     sections: list[Passage]
-    columns: list[Column]
-    """Empty unless its rows are kept with their types."""
+    typed: list[range] = field(default_factory=list)
+    """For each row that is kept with its types, its places in `sections`. Another section follows the last."""
+    columns: list[Column] = field(default_factory=list)
+    packs: list[bytes] = field(default_factory=list)
+    """One for each column."""
+    ambiguous: list[str] = field(default_factory=list)
+    """For each column that has any, a value that can be read in two ways."""
+    day_numbers: list[str] = field(default_factory=list)
+    """The columns whose dates seem to stand as numbers."""
 
 
 def read(sheets: Sequence[Table]) -> tuple[str, list[Rows]]:
@@ -48,25 +57,37 @@ def read(sheets: Sequence[Table]) -> tuple[str, list[Rows]]:
     return file_title, tables
 
 
+def notes(tables: Sequence[Rows]) -> Iterator[str]:
+    if examples := ", ".join([example for table in tables for example in table.ambiguous][:5]):
+        yield f"Some values can be read in two ways, and are not compared: {examples}."
+        yield "Write numbers as 1299 or 1299.00, and dates as 2027-03-04."
+    if names := ", ".join([name for table in tables for name in table.day_numbers][:5]):
+        yield f"Plain numbers stand under {names}. If they are dates, format them as dates."
+
+
 def _rows(part: Part, name: str) -> Rows:
     is_faq = header.is_of_questions(part.labels)
     if not part.labels or not (part.groups or is_faq):
-        return Rows(name, [Passage(name, pipes.part_written(part))], [])
+        return Rows(name, [Passage(name, pipes.part_written(part))])
     lines = part.lines
     kept = [] if is_faq else [line for line in lines if not vocabulary.TOTAL.fullmatch(line.filled[0].text)]
-    described, cells = _typed(part, kept) if len(kept) > 1 else ([], {})
+    rows = Rows(name, [Passage(name, "\n".join(part.above))])
+    typed = {line.number for line in kept} if len(part.labels) <= _MOST_COLUMNS else set()
+    if typed:
+        _add_columns(rows, part, kept)
     question, answer, link = (
         next((at for at, label in enumerate(part.labels) if pattern.fullmatch(label)), None)
         for pattern in (vocabulary.QUESTION, vocabulary.ANSWER, vocabulary.LINK)
     )
-    sections = [Passage(name, "\n".join(part.above))]
     for group in part.groups:
         heading = _path(name, group.name)
         for line in group.lines:
-            first, *rest = _passages(line, part.labels, heading, question, answer, link)
-            first.cells = cells.get(line.number)
-            sections += (first, *rest)
-    return Rows(name, [*sections, Passage(name, "\n".join(part.remarks))], described)
+            start = len(rows.sections)
+            rows.sections += _passages(line, part.labels, heading, question, answer, link)
+            if line.number in typed:
+                rows.typed.append(range(start, len(rows.sections)))
+    rows.sections.append(Passage(name, "\n".join(part.remarks)))
+    return rows
 
 
 def _passages(
@@ -87,8 +108,7 @@ def _passages(
         yield Passage(heading, "\n".join(dict.fromkeys(pair(label, text) for label, text in cells)), url)
 
 
-def _typed(part: Part, lines: Sequence[Line]) -> tuple[list[Column], dict[int, list[str | float | None]]]:
-    """The columns, and for each line's number its cells: each column's folded text, followed by its value."""
+def _add_columns(rows: Rows, part: Part, lines: Sequence[Line]) -> None:
     by_column: list[tuple[str, Sequence[Cell]]] = [
         (label, [_bare(cell) if "~~" in cell.text or "](" in cell.text else cell for cell in cells])
         for label, cells in zip(part.labels, zip(*(line.cells for line in lines), strict=True), strict=True)
@@ -98,16 +118,17 @@ def _typed(part: Part, lines: Sequence[Line]) -> tuple[list[Column], dict[int, l
         names = {line.number: Cell(group.name) for group in part.groups for line in group.lines}
         by_column.append(("Section", [names[line.number] for line in lines]))
     mark = columns.decimal_mark(cell for line in lines[:_SAMPLE] for cell in line.filled)
-    described: list[Column] = []
-    stored: list[Sequence[str | float | None]] = []
     seen: Counter[str] = Counter()
     for place, (label, cells) in enumerate(by_column, 1):
         name = storable(label)[:_LONGEST_TITLE] or f"Column {place}"
         seen[key := columns.folded(name)] += 1
         column, values = columns.typed(name if seen[key] == 1 else f"{name} #{seen[key]}", cells, mark)
-        described.append(column)
-        stored += ([columns.folded(storable(cell.text)) for cell in cells], values)
-    return described, {line.number: list(row) for line, row in zip(lines, zip(*stored, strict=True), strict=True)}
+        rows.columns.append(column)
+        if column.unclear and (text := columns.first_ambiguous(cells, values)):
+            rows.ambiguous.append(f'"{text}" under {name}')
+        if columns.are_day_numbers(column, values):
+            rows.day_numbers.append(name)
+        rows.packs.append(packing.column([columns.folded(storable(cell.text)) for cell in cells], values))
 
 
 def _bare(cell: Cell) -> Cell:

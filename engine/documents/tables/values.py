@@ -24,7 +24,7 @@ _WITH_MARK = {
 }
 _MOST_DIGITS = 15
 """A longer whole number is a code, and a float would lose its end."""
-_SPACES = str.maketrans("\xa0\u202f\u2009", "   ")
+_PLAIN = str.maketrans("\xa0\u202f\u2009０１２３４５６７８９．，－％＄￥", "   0123456789.,-%$¥")
 
 _TIME = r"(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M|Z|[-+]\d\d:?\d\d)?)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}")
@@ -44,7 +44,7 @@ class Amount(NamedTuple):
 
 @lru_cache(10_000)
 def amount(text: str) -> Amount | None:
-    if len(text) > 50 or not (found := _AMOUNT.fullmatch(text if text.isascii() else text.translate(_SPACES))):
+    if len(text) > 50 or not (found := _AMOUNT.fullmatch(text if text.isascii() else text.translate(_PLAIN))):
         return None
     digits, before, after = found["digits"], unit(found["before"] or ""), unit(found["after"] or "")
     if digits.isdecimal() and len(digits) > _MOST_DIGITS:
@@ -57,6 +57,8 @@ def amount(text: str) -> Amount | None:
     }
     if before in ("$", "GBP") and len(readings) == 2 and "," in digits:  # Nobody writes $1,299 for a dollar and a bit.
         del readings[","]
+    elif found["power"] and len(readings) == 2:  # What has a power of ten has no thousands.
+        del readings["." if "," in digits else ","]
     last_mark = max(digits.rfind("."), digits.rfind(","))
     named = after if before == "$" and is_currency(after) else f"{before} {after}".strip()
     return Amount(readings, named, len(digits) - last_mark - 1 if last_mark >= 0 else 0) if readings else None

@@ -34,6 +34,9 @@ UNITS_ROW = _any_of(r"[-–—] units?:? einheit(en)?:?")
 MONEY = re.compile(r"pri[cjx]|preis|prezzo|preço|cena|cost|kosten|fee|gebühr|amount|betrag|msrp|uvp", re.IGNORECASE)
 """This one is searched for in a column's label."""
 
+DATE = re.compile(r"\b(date|datum|fecha|valid|gültig|expir\w+|since|until)\b", re.IGNORECASE)
+"""So is this one."""
+
 KEY = _any_of("name sku item article product model store shop branch service country city artikel produkt filiale")
 """What a table's first column is often called."""
 

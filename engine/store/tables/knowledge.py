@@ -22,6 +22,7 @@ from engine.store.tables import Json, Serial, metadata
 
 IS_LIVE = text("state = 'live'")
 IS_NOT_LIVE = text("state <> 'live'")
+HAS_LIVE_TABLES = text("state = 'live' AND tables IS NOT NULL")
 
 bases = Table(
     "knowledge_bases",
@@ -58,6 +59,15 @@ documents = Table(
     Column("updated_at", Double, nullable=False),
     Column("languages", Json()),  # As those of its base. Null while its terms are those of an earlier release.
     Column("outdated", Boolean, nullable=False, server_default=false()),  # An earlier release read it less well.
+    Column("tables", Json()),  # Those whose rows are kept with their types. Empty for a sheet that 0.1.0 read.
+    Index(
+        "knowledge_documents_with_tables",
+        "base_id",
+        "name",
+        "source",
+        sqlite_where=HAS_LIVE_TABLES,
+        postgresql_where=HAS_LIVE_TABLES,
+    ),
     Index(None, "base_id", "source", "name", unique=True, sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
     Index(None, "base_id", "space", sqlite_where=IS_LIVE, postgresql_where=IS_LIVE),
     Index(None, "base_id", sqlite_where=IS_NOT_LIVE, postgresql_where=IS_NOT_LIVE),
@@ -77,6 +87,15 @@ passages = Table(
     Column("terms", Text, nullable=False),
     Index(None, "document_id", "position", unique=True),
     sqlite_autoincrement=True,
+)
+
+# The rows of a document's tables, column by column. `engine.documents.jobs.TypedTable` says what stands where.
+packs = Table(
+    "knowledge_packs",
+    metadata,
+    Column("document_id", ForeignKey("knowledge_documents.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 vectors = Table(

@@ -18,7 +18,7 @@ from engine.store.vault import Vault
 from tests.releases import shop
 from tests.site import ENCRYPTION_KEY
 
-NOT_SEALED = {"archive_parts.content", "file_pieces.content", "knowledge_vectors.vector"}
+NOT_SEALED = {"archive_parts.content", "file_pieces.content", "knowledge_packs.content", "knowledge_vectors.vector"}
 
 
 def test_each_binary_column_is_known_to_be_sealed_or_not():

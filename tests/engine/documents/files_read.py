@@ -1,7 +1,10 @@
 """Reading a file as a worker does, but in this process."""
 
+import struct
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+
+import msgspec
 
 from engine.documents import jobs, passages
 
@@ -12,6 +15,13 @@ class FileRead:
     note: str | None
     tables: list
     passages: list
+    packs: list
+
+    def values(self, column):
+        """Those of the first table's column, in a file of few rows."""
+        packed = msgspec.msgpack.decode(self.packs[1 + column], type=jobs.PackedColumn)
+        known = dict(enumerate(value for (value,) in struct.iter_unpack("<d", packed.values)))
+        return [known.get(code) for code in packed.codes]
 
     @property
     def texts(self):
@@ -24,4 +34,5 @@ def read(name, content):
     passages.read(jobs.Read(jobs.FORMATS[path.suffix], content, path.stem, 1), answers.append)
     [found] = [each for each in answers if isinstance(each, jobs.Found)]
     batches = [each.passages for each in answers if isinstance(each, jobs.Passages)]
-    return FileRead(found.title, found.note, found.tables, [passage for batch in batches for passage in batch])
+    packs = [pack for each in answers if isinstance(each, jobs.Packs) for pack in each.packs]
+    return FileRead(found.title, found.note, found.tables, [passage for batch in batches for passage in batch], packs)

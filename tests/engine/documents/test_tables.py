@@ -1,5 +1,7 @@
 """What is taken for a table's header, title and groups, and how a table among prose is cut."""
 
+import datetime
+
 import pytest
 
 from engine.documents.cutting import PASSAGE_BYTES
@@ -125,3 +127,43 @@ def test_each_piece_of_a_very_wide_row_names_the_row(ending):
     texts = read(f"a.{ending}", "\n".join("|".join(row) for row in rows)).texts
     assert len(texts) > 3 and all("Loire" in text and len(text) <= PASSAGE_BYTES * 4 / 3 for text in texts)
     assert all(any(f"Measure {at}" in text and str(1000 + at) in text for text in texts) for at in range(300))
+
+
+@pytest.mark.parametrize(
+    ("typed", "values"),
+    [
+        (["1.299,00 €", "899 €", "1.099 €", "12,-"], [1299, 899, 1099, 12]),
+        (["$1,299", "$5", "($2.50)"], [1299, 5, -2.5]),
+        (["1 299,50 zł", "7 zł"], [1299.5, 7]),
+        (["CHF 1'299.00", "1.25e+01"], [1299, 12.5]),
+        (["899", "1,299"], [899, 1299]),
+        (["1,799 €", "0,899 €"], [1.799, 0.899]),
+        (["1.299 €", "2.499 €"], [None, None]),
+        (["12.50 €", "1.299 €"], [12.5, None]),
+        (["12.50", "12,50", "1,299"], [12.5, 12.5, None]),
+        (["5 €", "6 €", "$7", "from 8 €", "2k"], [5, 6, None, None, None]),
+    ],
+)
+def test_a_price_has_its_right_value_or_none(typed, values):
+    found = read("a.csv", "Item;Price\n" + "".join(f"Bell;{text}\n" for text in typed))
+    assert found.values(1) == values
+    assert bool(found.note) == (None in values and "$7" not in typed)
+
+
+def test_a_date_with_slashes_has_a_value_only_if_its_column_shows_the_order():
+    sure, unsure = (read("a.csv", f"Item,Since\nA,03/04/2027\nB,{other}\n") for other in ("03/25/2027", "05/06/2027"))
+    assert sure.values(1)[0] == datetime.date(2027, 3, 4).toordinal()
+    assert unsure.values(1)[0] is None and '"03/04/2027" under Since' in unsure.note
+
+
+def test_dates_that_have_become_numbers_are_named():
+    assert "under Valid from" in read("a.csv", "Item,Stock,Valid from\nA,46450,46450\nB,46402,46402\n").note
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_tables_that_share_their_header_each_keep_their_own_title(gap):
+    road, gravel = "Model,Price\nRhône,1299\nInn,999\n", "Model,Price\nLoire,899\nElbe,649\n"
+    found = read("a.csv", f"Road\n{road}{gap}Gravel\n{gravel}")
+    assert (found.title, [each.heading for each in found.passages]) == ("a", ["Road", "Road", "Gravel", "Gravel"])
+    pages = read("a.csv", f"Bikes\n{road}{gap}Bikes\n{gravel}")
+    assert (pages.title, [each.heading for each in pages.passages]) == ("Bikes", [""] * 4)
