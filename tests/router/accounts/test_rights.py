@@ -16,6 +16,7 @@ ROLES = {
     "owner": {"desk", "chat", "read", "edit", "publish", "own"},
 }
 GUARDED = [endpoint for endpoint in all_endpoints() if endpoint.access is not Access.PUBLIC]
+ALSO_NEEDS = {"POST /api/contacts/{id}/export": ["desk"]}
 FOR_ANYONE = {
     *("/", "/assets/{filename}", "/app-sandbox", "/openapi.json", "/healthz", "/livez"),
     *("/api/sign-in", "/api/sign-out", "/api/join", "/api/join/check", "/mcp-sign-in/{issuer_hash}"),
@@ -32,7 +33,7 @@ async def walk(client, rights, refusal=403):
         response = await client.send(client.build_request(endpoint.method, path, content=b"?"), stream=True)
         await response.aclose()
         route, status = f"{endpoint.method} {endpoint.path}", response.status_code
-        if endpoint.access.value in rights:
+        if {endpoint.access.value, *ALSO_NEEDS.get(route, ())} <= rights:
             assert status not in (401, 403, 500), route
         else:
             assert status == (401 if "key" in (*rights, endpoint.access.value) else refusal), route
