@@ -77,6 +77,12 @@ class PackedColumn(Struct, array_like=True):
     """Folded, in UTF-8, with a line end between them."""
 
 
+class Transcripts(Struct):
+    model: str
+    pages: dict[int, str]
+    """What a vision model has read on each scanned page. One that it failed to read is missing."""
+
+
 class Read(Struct, tag=True):
     """Answered by any number of `Progress`, then `Found`, `Passages`, `Packs` and `Done`. Or by `Refused`."""
 
@@ -90,6 +96,13 @@ class Read(Struct, tag=True):
     charset: str | None = None
     known_digest: str | None = None
     """If the document has this digest, no passages are sent."""
+    transcripts: Transcripts | None = None
+
+
+class FindScans(Struct, tag=True):
+    """Answered by a `Scan` for each page of a PDF that is a picture."""
+
+    content: bytes
 
 
 class ReadSitemap(Struct, tag=True):
@@ -172,6 +185,11 @@ class Picture(Struct):
     content: bytes
 
 
+class Scan(Struct, tag=True):
+    page: int
+    picture: Picture
+
+
 class Pictures(Struct, tag=True):
     """An image's copy for the model. It is stored as it is, so later releases must still decode it."""
 
@@ -194,5 +212,5 @@ class Done(Struct, tag=True):
     pass
 
 
-Job = Read | ReadSitemap | Index | Embed | Scale | Decode
-Answer = Progress | Found | Passages | Packs | Indexed | Sitemap | Vectors | Pictures | Excerpt | Refused | Done
+Job = Read | FindScans | ReadSitemap | Index | Embed | Scale | Decode
+Answer = Progress | Found | Passages | Packs | Indexed | Sitemap | Vectors | Scan | Pictures | Excerpt | Refused | Done

@@ -46,7 +46,7 @@ def scale(content: bytes) -> Pictures:
     if is_strip:
         factor = min(STRIP_WIDTH / short, (MOST_PIECES * (PIECE_LENGTH - OVERLAP) + OVERLAP) / long)
     else:
-        factor = min(LONGEST_EDGE / long, sqrt(LARGEST_AREA / (short * long)))
+        factor = fitting(short, long)
     edge, has_profile, damaged = round(long * min(factor, 1)), "icc-profile-data" in header, False
     try:
         image = _shrunk(content, edge, has_profile, "truncated")
@@ -57,6 +57,15 @@ def scale(content: bytes) -> Pictures:
     lossless = header["vips-loader"] != "jpegload_buffer"
     pieces = _pieces(image) if is_strip else [image]
     return Pictures([_encoded(piece, lossless) for piece in pieces], header.get("n-pages", 1) > 1, damaged)
+
+
+def fitting(width: float, height: float) -> float:
+    """The factor that makes an image as large as a model takes it."""
+    return min(LONGEST_EDGE / max(width, height), sqrt(LARGEST_AREA / (width * height)))
+
+
+def from_pixels(rgbx: bytes, width: int, height: int) -> Picture:
+    return _encoded(pyvips.Image.new_from_memory(rgbx, width, height, 4, "uchar")[:3], lossless=False)
 
 
 def _header(content: bytes) -> dict[str, Any]:

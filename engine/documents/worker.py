@@ -63,6 +63,11 @@ def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:
             from engine.documents.passages import read
 
             read(job, send)
+        case jobs.FindScans():
+            from engine.documents.formats.pdf import scans
+
+            for scan in scans(job.content):
+                send(scan)
         case jobs.ReadSitemap():
             from engine.documents.sitemaps import read_sitemap
 

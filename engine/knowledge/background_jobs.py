@@ -11,13 +11,12 @@ from sqlalchemy import Connection
 
 from engine.base.retries import wait_for_news
 from engine.base.tasks import Tasks
-from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Conflict, NotFound, Unavailable
 from engine.guard import Guard
 from engine.knowledge import bases, leases, reindex, sources, versions
 from engine.knowledge.bulk import Bulk
-from engine.knowledge.file_import import File
+from engine.knowledge.file_import import File, Imported
 from engine.knowledge.sources import Outcome, Run
 from engine.store import Store
 
@@ -39,7 +38,7 @@ class Importer(Protocol):
 
     def space(self, base: bases.Base) -> str | None: ...
 
-    async def take_in(self, base: bases.Base, file: File, fence: Callable[[Connection], None] = ...) -> jobs.Found: ...
+    async def take_in(self, base: bases.Base, file: File, fence: Callable[[Connection], None] = ...) -> Imported: ...
 
 
 class BackgroundJobs:

@@ -13,6 +13,7 @@ from engine.errors import Conflict, Invalid, NotFound
 from engine.models import Profile
 from engine.store import Query, Resource, Vault, resources
 from engine.store.tables.knowledge import IS_LIVE, bases, documents, sources
+from engine.usage import Progress
 
 LEAST_SHARE = 0.02
 """Of a base's passages, for a language to count as one of its own."""
@@ -33,6 +34,8 @@ class KnowledgeBase(Resource):
     """Adds search by meaning, through the server's own ONNX model."""
     min_similarity: float = Field(0.3, ge=-1, le=1)
     """The cosine below which a passage is not found by meaning."""
+    vision_profile: Name | None = None
+    """Reads the scanned pages of PDFs. Its `inputs` must include `image`."""
 
     @model_validator(mode="after")
     def _one_model(self) -> Self:
@@ -47,6 +50,10 @@ class KnowledgeBase(Resource):
     def completed(self, conn: Connection) -> Self:
         if self.embedding_profile and not resources.without_secrets(conn, Profile, self.embedding_profile):
             raise Invalid("invalid_request", f"embedding_profile: there is no profile named {self.embedding_profile!r}")
+        if name := self.vision_profile:
+            profile = resources.without_secrets(conn, Profile, name)
+            if not (profile and "image" in profile.inputs):
+                raise Invalid("invalid_request", f"vision_profile: there is no profile {name!r} with the input `image`")
         return self
 
 
@@ -63,6 +70,10 @@ class Base(Struct, frozen=True):
 class Size(Struct):
     documents: int
     passages: int
+    scan_tokens: int
+    """What the vision model has used for all scans so far. Where its server reported nothing, it is an estimate."""
+    scan_cost: float
+    """Those tokens, at the prices that the profile had at the time."""
     without_vectors: int
     """Documents that wait to be embedded. Until then they are found by keyword."""
     embedding_problem: str | None
@@ -127,7 +138,8 @@ def size(conn: Connection, base: Base, space: str | None) -> Size:
     uploads = (documents.c.base_id == base.id) & (documents.c.source == "")
     outdated = conn.execute(select(func.count()).where(uploads, IS_LIVE, documents.c.outdated)).scalar_one()
     problem = row.embedding_problem if row and space else None
-    return Size(total, row.passages if row else 0, waiting, problem, languages(conn, [base]), outdated)
+    passages, tokens, cost = (row.passages, row.scan_tokens, row.scan_cost) if row else (0, 0, 0.0)
+    return Size(total, passages, tokens, cost, waiting, problem, languages(conn, [base]), outdated)
 
 
 def languages(conn: Connection, among: Sequence[Base]) -> list[str]:
@@ -137,6 +149,12 @@ def languages(conn: Connection, among: Sequence[Base]) -> list[str]:
         for [counts] in _LANGUAGES(conn, {"base": base.id}):
             found |= {code for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())}
     return sorted(found)
+
+
+def spend_on_scans(conn: Connection, base: Base, spent: Progress) -> None:
+    tokens = spent.prompt_tokens + spent.completion_tokens + spent.unreported_tokens
+    sums = {"scan_tokens": bases.c.scan_tokens + tokens, "scan_cost": bases.c.scan_cost + spent.cost}
+    conn.execute(update(bases).where(bases.c.id == base.id).values(sums))
 
 
 def note_embedding_problem(conn: Connection, base: Base, problem: str | None) -> None:

@@ -17,7 +17,7 @@ from engine.errors import Invalid, TooLarge
 from engine.guard import Guard
 from engine.knowledge import sources
 from engine.knowledge.fetcher import Excluded, Fetcher, Page, Unreachable
-from engine.knowledge.file_import import File
+from engine.knowledge.file_import import File, Imported
 from engine.knowledge.sources import Outcome, Run
 from engine.store import Store
 
@@ -32,7 +32,7 @@ _TRACKING = re.compile("utm_.*|gclid|fbclid")
 
 class Crawl:
     def __init__(
-        self, run: Run, store: Store, guard: Guard, workers: Workers, take_in: Callable[..., Awaitable[jobs.Found]]
+        self, run: Run, store: Store, guard: Guard, workers: Workers, take_in: Callable[..., Awaitable[Imported]]
     ) -> None:
         self._run = run
         self._store = store
@@ -124,10 +124,10 @@ class Crawl:
         file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
         file = replace(file, repeats=self._digests)
         found = await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))
-        if found.passages and found.digest not in self._digests:  # `/` and `/index.html` may have one text.
+        if found.has_text and found.digest not in self._digests:  # `/` and `/index.html` may have one text.
             self._kept.add(name)
             self._digests.add(found.digest)
-        elif found.passages:
+        elif found.has_text:
             self._repeats += 1
             self._outcome.gone.add(name)
         return self._enqueue(filter(_is_readable, found.links if self._folder else ()))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -14,9 +15,12 @@ from engine.errors import Invalid
 from engine.knowledge import contents, leases, versions
 from engine.knowledge.bases import Base
 from engine.knowledge.bulk import Bulk
+from engine.knowledge.scans import Scans
 
 _READING = 0.4
 """The share of an import's progress that lies before its first write."""
+_SCANNING = 0.9
+"""The share that a vision model takes before that, if there are scans."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,22 @@ class File:
         return cls(name, kind, content, path.stem, link)
 
 
+class Imported(NamedTuple):
+    digest: str
+    has_text: bool
+    links: list[str]
+
+
 async def take_in(
-    bulk: Bulk, workers: Workers, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None
-) -> jobs.Found:
+    bulk: Bulk, workers: Workers, scans: Scans, base: Base, file: File, fence: Callable[[Connection], None]
+) -> Imported:
     """Unless this returns, the earlier version stays. `fence` may refuse the swap, by raising."""
     store = bulk.store
     old = await store.read(contents.find, base, file.source, file.name)
     known = old.digest if old and old.link == file.link and not old.outdated else None
+    as_scan = await scans.digest(base, file.content) if file.format == "pdf" and base.settings.vision_profile else None
+    if as_scan and (as_scan == known or as_scan in file.repeats):
+        return Imported(as_scan, True, [])
     url = file.link if file.source else None
     job = jobs.Read(file.format, file.content, file.title, base.id, url, file.charset, known)
     version = await store.write(versions.begin, base, file.source, file.name, file.link, len(file.content))
@@ -56,30 +69,36 @@ async def take_in(
         fence(conn)
         versions.swap(conn, base, version, found)
 
+    async def scanning(done: float) -> None:
+        await store.write(versions.add, version, done * _SCANNING)
+
     try:
         with leases.renewing(store, lambda conn: versions.hold(conn, version)):
+            job.transcripts = await scans.read(base, file.content, scanning) if as_scan else None
             found = await _write_passages(bulk, workers, job, version)
+        if as_scan and job.transcripts:
+            found.digest = as_scan
         is_new = found.passages and found.digest != known and found.digest not in file.repeats
         await (store.write(swap) if is_new else store.write(versions.abandon, version))
     except BaseException:
         abandoned = store.submit(lambda conn: versions.abandon(conn, version))
         await asyncio.gather(abandoned, return_exceptions=True)
         raise
-    return found
+    return Imported(found.digest, bool(found.passages), found.links)
 
 
 async def _write_passages(bulk: Bulk, workers: Workers, job: jobs.Read, version: int) -> jobs.Found:
-    written = 0
+    written, begun = 0, _SCANNING if job.transcripts else 0
     async with aclosing(workers.run(job)) as answers:
         async for answer in answers:
             match answer:
                 case jobs.Progress(done):
-                    await bulk.store.write(versions.add, version, done * _READING)
+                    await bulk.store.write(versions.add, version, begun + (1 - begun) * done * _READING)
                 case jobs.Found():
                     found = answer
                 case jobs.Passages(batch):
                     progress = _READING + (1 - _READING) * written / found.passages
-                    await bulk.write(versions.add, version, progress, written, batch)
+                    await bulk.write(versions.add, version, begun + (1 - begun) * progress, written, batch)
                     written += len(batch)
                 case jobs.Packs():
                     await bulk.write(versions.add_packs, version, answer)

@@ -17,7 +17,8 @@ from engine.knowledge.background_jobs import BackgroundJobs
 from engine.knowledge.bases import Base
 from engine.knowledge.bulk import Bulk
 from engine.knowledge.contents import Document, Hit
-from engine.knowledge.file_import import File
+from engine.knowledge.file_import import File, Imported
+from engine.knowledge.scans import Scans
 from engine.models import Models
 from engine.store import Store, Vault
 from engine.usage import Progress
@@ -37,6 +38,7 @@ class Library(Service):
         self.readers = Workers(2, niceness=5, idle_seconds=20)
         self._for_passages = Workers(1, niceness=5, idle_seconds=20)
         self._for_queries = Workers(1, niceness=0, idle_seconds=3600)
+        self._scans = Scans(store, models, self.readers)
         self.bulk = Bulk(store)
         self.jobs = BackgroundJobs(store, guard, self.bulk, self.readers, self)
 
@@ -80,9 +82,9 @@ class Library(Service):
             raise
         return await store.read(contents.get, base, "", file.name)
 
-    async def take_in(self, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None) -> jobs.Found:
+    async def take_in(self, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None) -> Imported:
         store = self._store
-        found = await file_import.take_in(self.bulk, self.readers, base, file, fence)
+        found = await file_import.take_in(self.bulk, self.readers, self._scans, base, file, fence)
         await self.jobs.sweep(base)
         if (space := self.space(base)) and (document := await store.read(contents.find, base, file.source, file.name)):
             await self.jobs.embed_soon(base, space, document.id)

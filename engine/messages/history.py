@@ -60,6 +60,8 @@ class Media(Struct):
     size: int
     copy_from: int | None = None
     """Where the bytes begin in the file's copy for the model. None for the original."""
+    content: bytes | None = None
+    """The bytes themselves, if they are stored nowhere."""
 
     @property
     def placeholder(self) -> str:

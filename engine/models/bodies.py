@@ -40,7 +40,7 @@ class Bodies:
         size = sum(each.size for each in sent)
         async with AsyncExitStack() as held:
             await held.enter_async_context((self.light if size <= LIGHT_BYTES else self.heavy).turn(size))
-            contents = [await self._store.read(_content, each) for each in sent]
+            contents = [each.content or await self._store.read(_content, each) for each in sent]
             held.callback(contents.clear)
             yield _Body(parts[::2], contents, held.aclose)
 

@@ -33,10 +33,10 @@ def read(job: Read, progress: Report) -> Document:
     text, title = decode(job.content, job.charset), None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[1])
-    return sections(_with_plain_headers(text), title[1] if title else "")
+    return sections(with_plain_headers(text), title[1] if title else "")
 
 
-def _with_plain_headers(text: str) -> str:
+def with_plain_headers(text: str) -> str:
     """Markdown has exactly one header row, so authors leave it empty, or go on with the header in the rows below."""
     source, start = text.encode(), 0
     written: list[str] = []

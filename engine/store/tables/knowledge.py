@@ -34,6 +34,8 @@ bases = Table(
     Column("languages", Json(), nullable=False),  # How many live passages are known to be in each language.
     Column("embedding_problem", Text),
     Column("stemmers", Json(), nullable=False, server_default="[]"),  # All that have ever made terms for it.
+    Column("scan_tokens", BigInteger, nullable=False, server_default="0"),
+    Column("scan_cost", Double, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 

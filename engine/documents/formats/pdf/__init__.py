@@ -1,6 +1,7 @@
 """PDFs, page by page. PDFium gives the letters and lines with their places, and the modules here read the layout."""
 
 import re
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
@@ -8,14 +9,20 @@ import pypdfium2
 from pypdfium2 import raw
 
 from engine.documents.document import Document, listed, unreadable
-from engine.documents.formats import Report, marks, markup, notes
+from engine.documents.formats import Report, markdown, marks, markup, notes
 from engine.documents.formats.pdf import layout, margins, pieces, prose
 from engine.documents.formats.pdf.annotations import Annotations
 from engine.documents.formats.pdf.drawings import Drawings
 from engine.documents.formats.pdf.letters import Letters
 from engine.documents.formats.pdf.shapes import Page, Word
-from engine.documents.jobs import Passage, Read
+from engine.documents.jobs import Passage, Read, Scan, Transcripts
+from engine.errors import TooLarge
 
+MOST_SCANS = 100
+"""Each is a request to a model, and its picture waits in the server's memory."""
+
+_SCANNED = "The PDF is scanned: it holds pictures and no text. Choose a vision model in the base's settings."
+_NOTHING_SEEN = "The PDF is scanned, and the vision model found no text in it, or broke off on every page."
 _FEWEST_CHARACTERS = 40
 """A scanner stamps a date or a page number on its pictures."""
 _LONGEST_STAMP = 200
@@ -28,25 +35,44 @@ _NO_LETTER = re.compile("[\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 def read(job: Read, progress: Report) -> Document:
     with closing(_opened(job.content)) as pdf:
         reader = _Reader(pdf)
-        for number in range(1, len(pdf) + 1):
-            with closing(pdf[number - 1]) as page:
-                reader.add(page)
+        for number in reader.each_page():
             if number % 20 == 0:
                 progress(number / len(pdf))
         if pdf.count_attachments():
             reader.left_out.append(notes.EMBEDDED)
-    pages, scanned = reader.pages, reader.scanned
-    if scanned and all(number in scanned or not page.pieces for number, page in enumerate(pages, 1)):
-        raise unreadable("The PDF is scanned: it holds pictures and no text. Run it through OCR first.")
+    pages, transcripts = reader.pages, job.transcripts or Transcripts("", {})
+    seen = {number: markdown.with_plain_headers(text) for number, text in sorted(transcripts.pages.items()) if text}
+    is_all_scanned = all(number in reader.scanned or not page.pieces for number, page in enumerate(pages, 1))
+    if reader.scanned and is_all_scanned and not seen:
+        raise unreadable(_NOTHING_SEEN if job.transcripts else _SCANNED)
     running = margins.take_out(pages) + reader.aslant
-    sections = [
-        Passage(f"Page {number}", text) for number, text in enumerate(prose.mended(list(layout.texts(pages))), 1)
-    ]
-    if scanned:
-        reader.left_out.append(f"These pages are pictures, and were not read: {listed(scanned)}.")
-    if reader.illustrated:
-        reader.left_out.append(f"Pictures and charts were not read, on these pages: {listed(reader.illustrated)}.")
+    texts = prose.mended(list(layout.texts(pages)))
+    sections = [Passage(f"Page {number}", seen.get(number, text)) for number, text in enumerate(texts, 1)]
+    unread = [number for number in reader.scanned if number not in transcripts.pages]
+    why = "the vision model did not read them to the end" if job.transcripts else "the base has no vision model"
+    illustrated = sorted([*reader.illustrated, *(number for number, text in transcripts.pages.items() if not text)])
+    about_pages = {
+        f"These pages are scans, which {transcripts.model} read. Check their numbers": list(seen),
+        f"These pages are scans or pictures, and were left out because {why}": unread,
+        "Pictures and charts were not read, on these pages": illustrated,
+    }
+    reader.left_out += [f"{note}: {listed(numbers)}." for note, numbers in about_pages.items() if numbers]
     return Document([*sections, markup.margin_section(running)], notes=reader.left_out)
+
+
+def scans(content: bytes) -> Iterator[Scan]:
+    """The pages that only a look can read, as pictures."""
+    from engine.documents import pictures  # libvips is slow to load.
+
+    with closing(_opened(content)) as pdf:
+        reader = _Reader(pdf)
+        for _ in reader.each_page():
+            if len(reader.scanned) > MOST_SCANS:
+                raise TooLarge("document_too_large", f"It has over {MOST_SCANS} scanned pages. Split it.")
+        for number in reader.scanned:
+            with closing(pdf[number - 1]) as page:
+                bitmap = page.render(pictures.fitting(*page.get_size()), rev_byteorder=True, prefer_bgrx=True)
+                yield Scan(number, pictures.from_pixels(bytes(bitmap.buffer), bitmap.width, bitmap.height))
 
 
 def _opened(content: bytes) -> Any:
@@ -72,7 +98,14 @@ class _Reader:
         self.aslant: list[str] = []
         self.left_out: list[str] = []
 
-    def add(self, page: Any) -> None:
+    def each_page(self) -> Iterator[int]:
+        """Reads the pages, and gives the number of each once it is read."""
+        for number in range(1, len(self._pdf) + 1):
+            with closing(self._pdf[number - 1]) as page:
+                self._add(page)
+            yield number
+
+    def _add(self, page: Any) -> None:
         letters = Letters(page)
         drawings, annotations = Drawings(page, letters), Annotations(self._pdf, page, letters, self.left_out)
         found, aslant = letters.words()

@@ -14,6 +14,7 @@ FAQ = "Question;Answer\nCan I return a bike?;Yes, within 30 days. <b>Bring the r
 
 
 async def test_an_editor_fills_a_base_tries_it_and_gives_it_to_an_agent(site, browser):
+    await site.profile("eyes", model="seer", inputs=["image"])
     await site.save()
     page = await signed_in(browser, site, "editor", at="/agents/shop")
     await page.get_by_role("link", name="Add them to a knowledge base").click()
@@ -25,7 +26,13 @@ async def test_an_editor_fills_a_base_tries_it_and_gives_it_to_an_agent(site, br
     chosen = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
     await page.locator("input[type=file]").set_input_files(chosen)
     await shows(page, "scan.pdf: The PDF is scanned")
-    await shows(page, "These pages are pictures")
+    await shows(page, "the base has no vision model")
+    await button(page, "Settings").click()
+    await field(page, "Read scans").select_option("eyes")
+    await button(dialog(page), "Save").click()
+    await expect(dialog(page)).to_be_hidden()
+    await page.locator("input[type=file]").set_input_files(chosen[1])
+    await shows(page, "which seer read")
 
     async with Website(site.url) as website:
         await button(page, "Web source").click()

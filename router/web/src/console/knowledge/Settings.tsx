@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { saveResource, useLoad } from "../api";
+import { count } from "../format";
 import { embeds, REHEARSAL, useProfileOptions } from "../profiles/profile";
 import { known, useBodySchema } from "../schema";
 import { Dialog } from "../ui/Dialog";
@@ -8,6 +9,12 @@ import { NewName, refuseTaken, Select, Text } from "../ui/fields";
 import { type Base, urlOf } from "./base";
 
 const LOCAL = "@local";
+
+function spent(base?: Base): string {
+  if (!base?.scan_tokens) return "";
+  const cost = base.scan_cost ? `, which cost ${base.scan_cost.toLocaleString("en", { maximumSignificantDigits: 3 })}` : "";
+  return ` So far that took ${count(base.scan_tokens, "token")}${cost}.`;
+}
 
 /** Without `base`, it makes a new one. */
 export function Settings(props: { base?: Base; taken?: string[]; saved(name: string): unknown; close(): void }) {
@@ -19,10 +26,13 @@ export function Settings(props: { base?: Base; taken?: string[]; saved(name: str
   const proposed = useLoad("/api/profiles").data?.profiles.find(embeds)?.name;
   const [picked, setModel] = useState(base && (base.local_embeddings ? LOCAL : (base.embedding_profile ?? "")));
   const model = picked ?? proposed ?? "";
+  const seeing = useLoad("/api/profiles").data?.profiles.filter(({ inputs }) => inputs.includes("image")) ?? [];
+  const [vision, setVision] = useState(base?.vision_profile ?? "");
   const save = async () => {
     refuseTaken(name, props.taken ?? []);
     const embedding = { local_embeddings: model === LOCAL, embedding_profile: (model !== LOCAL && model) || null };
-    await saveResource(urlOf(name), { ...known(schema, base ?? {}), description, ...embedding }, base);
+    const chosen = { description, ...embedding, vision_profile: vision || null };
+    await saveResource(urlOf(name), { ...known(schema, base ?? {}), ...chosen }, base);
     await props.saved(name);
     props.close();
   };
@@ -44,6 +54,13 @@ export function Settings(props: { base?: Base; taken?: string[]; saved(name: str
           options={[["", "Off: keywords only"], [LOCAL, "With the server's own model"], ...profiles]}
           value={model}
           onChange={setModel}
+        />
+        <Select
+          label="Read scans"
+          hint={`Sends a PDF's scanned pages to a profile that takes images.${spent(base)}`}
+          options={[["", "Off"], ...seeing.map(({ name, model }): [string, string] => [name, `${name} (${model})`])]}
+          value={vision}
+          onChange={setVision}
         />
       </Form>
     </Dialog>

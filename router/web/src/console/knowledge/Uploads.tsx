@@ -4,7 +4,7 @@ import { Button } from "../ui/Button";
 import { Note } from "../ui/blocks";
 import { ICONS } from "../ui/Icon";
 
-const ENDINGS = ".pdf,.docx,.odt,.pptx,.md,.markdown,.txt,.html,.htm,.csv,.tsv,.xlsx";
+const ENDINGS = ".pdf,.docx,.odt,.pptx,.md,.markdown,.txt,.html,.htm,.csv,.tsv,.xlsx,.xlsm,.xls,.ods";
 
 /** Sends files one after the other. A refused one does not stop the rest. */
 export function Uploads({ base, prepare, changed }: { base: string; prepare?(): unknown; changed(): unknown }) {
