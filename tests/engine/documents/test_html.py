@@ -48,6 +48,14 @@ def test_what_the_author_hid_is_left_out_and_named(hidden):
     assert (found.texts, found.note) == (["Price 49"], notes.HIDDEN)
 
 
+def test_a_menu_is_left_out_and_named_but_a_list_of_links_with_prices_is_kept():
+    item = '<li><a href="/a">The trail helmet with a peak</a>{}'
+    found = read("a.html", f"<h2>In &lt;M&gt;</h2><ul>{item.format('') * 3}</ul><ul>{item.format(' 49') * 3}</ul>")
+    [passage] = found.passages
+    assert (passage.heading, passage.text.count("helmet"), passage.text.count("49")) == ("In <M>", 3, 3)
+    assert "menus" in found.note
+
+
 def test_a_hidden_column_goes_with_its_header():
     rows = "<tr><th>Item<th>Cost<th>Price<tr><td>Bell<td>3<td>9<tr><td>Lock<td>7<td>20"
     found = page(f"<table>{rows}</table>", "tr > :nth-child(2) { display: none }")

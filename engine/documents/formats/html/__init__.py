@@ -62,7 +62,9 @@ def _main_text(tree: Any, title: str, *, is_upload: bool) -> Document:
     for block in content.xpath(".//ul | .//ol | .//dl | .//table[not(.//th)]"):
         links = block.xpath(".//a[contains(@href, '#')]" if marked else ".//a[@href]")
         is_menu = len(links) > 2 and sum(len(_text(link)) for link in links) > len(_text(block)) * 0.8
-        if is_menu and not any(_DOWNLOAD.search(link.get("href")) for link in links):
+        has_figures = is_menu and any(map(str.isdigit, "".join(block.xpath(".//text()[not(ancestor::a)]"))))
+        if is_menu and not has_figures and not any(_DOWNLOAD.search(link.get("href")) for link in links):
+            left_out += ["Lists of links, such as menus, were left out."] * is_upload
             block.drop_tree()
     _keep_apart(content)
     document = markup.document(content, title)

@@ -48,6 +48,11 @@ class Converter(MarkdownConverter):
 
     convert_strong = convert_em = convert_i = convert_b
 
+    def convert_hN(self, n: int, el: Any, text: str, parent_tags: _Tags) -> str:
+        """A heading is parsed again as Markdown, which would take "<size>" for a tag."""
+        text = re.sub(r"(`[^`]*`)|<", lambda found: found[1] or r"\<", text) if "_inline" not in parent_tags else text
+        return str(super().convert_hN(n, el, text, parent_tags))  # type: ignore[misc]
+
     def convert_br(self, el: Any, text: str, parent_tags: _Tags) -> str:
         return f" {text}" if "_inline" in parent_tags and not parent_tags & _CELLS else f"\n{text}"
 

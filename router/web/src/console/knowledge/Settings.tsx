@@ -12,7 +12,9 @@ const LOCAL = "@local";
 
 function spent(base?: Base): string {
   if (!base?.scan_tokens) return "";
-  const cost = base.scan_cost ? `, which cost ${base.scan_cost.toLocaleString("en", { maximumSignificantDigits: 3 })}` : "";
+  const cost = base.scan_cost
+    ? `, which cost ${base.scan_cost.toLocaleString("en", { maximumSignificantDigits: 3 })}`
+    : "";
   return ` So far that took ${count(base.scan_tokens, "token")}${cost}.`;
 }
 
