@@ -7,7 +7,12 @@ import chardet
 
 from engine.documents.jobs import Passage
 from engine.documents.tables.grid import Table
-from engine.errors import Invalid
+from engine.errors import Invalid, TooLarge
+
+MOST_TAGS = 3_000_000
+"""More would not be read within a worker's time and memory."""
+MOST_COPIED = 30_000_000
+"""Characters. A small file can ask for any number of copies of a cell."""
 
 _MOST_LISTED = 20
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
@@ -39,6 +44,16 @@ def listed(names: Iterable[object]) -> str:
 
 def unreadable(message: str) -> Invalid:
     return Invalid("document_unreadable", message)
+
+
+def check_tags(markup: bytes) -> None:
+    if markup.count(b"<") > MOST_TAGS:
+        raise TooLarge("document_too_large", f"It has over {MOST_TAGS:,} tags of markup. Split it.")
+
+
+def check_copies(characters: int) -> None:
+    if characters > MOST_COPIED:
+        raise TooLarge("document_too_large", "Its tables are too large once merged and repeated cells are written out.")
 
 
 def decode(content: bytes, charset: str | None = None) -> str:

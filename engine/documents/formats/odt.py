@@ -6,11 +6,10 @@ from typing import Any
 
 from lxml import etree
 
-from engine.documents.document import Document, unreadable
+from engine.documents.document import Document, check_copies, unreadable
 from engine.documents.formats import Report, formulas, marks, markup, notes
 from engine.documents.formats.office import Package
 from engine.documents.jobs import Read
-from engine.documents.tables.grid import check_size
 
 _Style = dict[str, str]
 
@@ -48,6 +47,7 @@ class _Writer:
         self.pages: set[str] = set()
         """The page styles that paragraphs have asked for."""
         self._package = package
+        self._copied = 0
         self._styles = {_get(each, "name"): each for part in parts for each in part.iter("{*}style")}
         self._known: dict[str, _Style] = {}
         self._numbering = _Numbering(parts)
@@ -138,8 +138,7 @@ class _Writer:
                 rows.append(self._rows(row, "th" if _name(row) == "table-header-rows" else tag))
             elif _name(row) == "table-row":
                 cells = "".join(self._cell(cell, tag) for cell in row.iterfind("{*}table-cell"))
-                check_size(len(cells) * ((times := int(_get(row, "number-rows-repeated") or 1)) - 1))
-                rows.append(f"<tr>{cells}</tr>" * times)
+                rows.append(self._repeated(f"<tr>{cells}</tr>", int(_get(row, "number-rows-repeated") or 1)))
         return "".join(rows)
 
     def _cell(self, cell: Any, tag: str) -> str:
@@ -147,7 +146,11 @@ class _Writer:
             int(_get(cell, f"number-{name}") or 1) for name in ("rows-spanned", "columns-spanned", "columns-repeated")
         )
         html = f'<{tag} rowspan="{rows}" colspan="{columns}">{self.inside(cell, {})}</{tag}>'
-        check_size(len(html) * (times - 1))
+        return self._repeated(html, times)
+
+    def _repeated(self, html: str, times: int) -> str:
+        self._copied += len(html) * max(times - 1, 0)
+        check_copies(self._copied)
         return html * times
 
     def _frame(self, frame: Any) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from engine.documents.document import unreadable
+from engine.documents.document import check_tags, unreadable
 from engine.errors import TooLarge
 
 MOST_UNPACKED = 300 * 2**20
@@ -47,7 +47,8 @@ class Package:
         """A part's root, which is an empty one if there is no such part. "Strict" files get the usual namespaces."""
         if name not in self.names:
             return etree.Element("missing")
-        content = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", self.archive.read(name))
+        check_tags(content := self.archive.read(name))
+        content = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", content)
         parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True)
         return etree.fromstring(content, parser)
 

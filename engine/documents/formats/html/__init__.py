@@ -2,12 +2,14 @@
 
 import re
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 from urllib.parse import urljoin
 
 import trafilatura
+from lxml import etree
 
-from engine.documents.document import Document, decode
+from engine.documents.document import Document, check_tags, decode, unreadable
 from engine.documents.formats import Report, markup, notes
 from engine.documents.formats.html import panels, styles
 from engine.documents.jobs import Read
@@ -17,21 +19,31 @@ MOST_LINKS = 5000
 _IN_THE_TEXT = "ancestor::main or ancestor::article or ancestor::*[@role='main']"
 _A_CHOICE = """ancestor::td or ancestor::fieldset or ancestor::*[@role='radiogroup'] or @role='radio' or @aria-pressed
     or (. | ..)/@class[contains(., 'size') or contains(., 'variant') or contains(., 'swatch')][not(contains(., ':'))]"""
-_NO_TEXT = f"""//head | //script | //style | //noscript | //template | //datalist | //*[@class='katex-html']
-    | //button[not({_A_CHOICE})] | //nav | //*[@role='navigation' or @role='search' or @role='tablist'][not(.//p)]
-    | //div[contains(concat(@id, @class), 'cookie')][not(.//h1 or .//main or ancestor::main)][string-length() < 999]"""
-_AROUND_THE_TEXT = f"""//dialog | //*[@role='banner' or @role='contentinfo' or @role='dialog']
-    | (//header | //footer | //aside)[not({_IN_THE_TEXT} or .//h1)]"""
+# Each is a query of its own, since libxml2 takes quadratic time for the union of two.
+_NO_TEXT = (
+    *(f"//{tag}" for tag in ("head", "script", "style", "noscript", "template", "datalist", "nav")),
+    f"//button[not({_A_CHOICE})]",
+    "//*[@class='katex-html']",
+    "//*[@role='navigation' or @role='search' or @role='tablist'][not(.//p)]",
+    "//div[contains(concat(@id, @class), 'cookie')][not(.//h1 or .//main or ancestor::main)][string-length() < 999]",
+)
+_AROUND_THE_TEXT = f"""//*[self::dialog or @role='banner' or @role='contentinfo' or @role='dialog'
+    or ((self::header or self::footer or self::aside) and not({_IN_THE_TEXT} or .//h1))]"""
 _DOWNLOAD = re.compile(r"\.(pdf|docx?|xlsx?|pptx?|zip)($|[?#])", re.IGNORECASE)
+_DEEPEST = 250
+"""A little deeper, the parser silently drops the rest of the page."""
 _FEWEST_LEFT_OUT = 30
 """So many characters around the main text, links aside, are worth a note."""
 
 
 def read(job: Read, progress: Report) -> Document:
+    check_tags(job.content)
     page = decode(job.content, job.charset)
     tree = trafilatura.load_html(page if "<html" in page.lower() else f"<html><body>{page}")
     if tree is None:
         return Document([])
+    if tree.xpath("/*" * _DEEPEST):
+        raise unreadable(f"Its tags are nested over {_DEEPEST} deep. Probably some are never closed.")
     robots = " ".join(tree.xpath("//meta[@name='robots' or @name='ROBOTS']/@content")).lower() if job.url else ""
     base = _absolute(job.url or "", "".join(tree.xpath("//base/@href")[:1]))
     styles.apply(tree)
@@ -48,21 +60,22 @@ def read(job: Read, progress: Report) -> Document:
 
 def _main_text(tree: Any, title: str, *, is_upload: bool) -> Document:
     panels.open_or_remove(tree)
-    for element in tree.xpath(_NO_TEXT):
-        element.drop_tree()
-    all_text = _length_without_links(tree)
+    for query in _NO_TEXT:
+        for element in tree.xpath(query):
+            element.drop_tree()
+    all_text = len(_without_links(tree))
     for element in tree.xpath(_AROUND_THE_TEXT):
         element.drop_tree()
     marked = [each for each in tree.xpath("//main | //*[@role='main']") if _text(each)]
     content = max(marked, key=lambda each: len(_text(each))) if marked else _found_content(tree)
     left_out = [notes.HIDDEN] if content.xpath(f".//@{panels.LEFT_OUT}") else []
     # Every page of a site has the same frame, so there it is no news.
-    if is_upload and all_text - _length_without_links(content) >= _FEWEST_LEFT_OUT:
+    if is_upload and all_text - len(_without_links(content)) >= _FEWEST_LEFT_OUT:
         left_out.append("What stands around the main text, such as the page's header and footer, was left out.")
-    for block in content.xpath(".//ul | .//ol | .//dl | .//table[not(.//th)]"):
+    for block in content.xpath(".//*[self::ul or self::ol or self::dl or self::table[not(.//th)]]"):
         links = block.xpath(".//a[contains(@href, '#')]" if marked else ".//a[@href]")
         is_menu = len(links) > 2 and sum(len(_text(link)) for link in links) > len(_text(block)) * 0.8
-        has_figures = is_menu and any(map(str.isdigit, "".join(block.xpath(".//text()[not(ancestor::a)]"))))
+        has_figures = is_menu and any(map(str.isdigit, _without_links(block)))
         if is_menu and not has_figures and not any(_DOWNLOAD.search(link.get("href")) for link in links):
             left_out += ["Lists of links, such as menus, were left out."] * is_upload
             block.drop_tree()
@@ -85,8 +98,10 @@ def _keep_apart(content: Any) -> None:
             span.text = f" {span.text or ''}"
 
 
-def _length_without_links(element: Any) -> int:
-    return sum(len(text.strip()) for text in element.xpath(".//text()[not(ancestor::a)]"))
+def _without_links(element: Any) -> str:
+    """Its letters, without spaces."""
+    etree.strip_elements(copy := deepcopy(element), "a", with_tail=False)
+    return "".join(copy.text_content().split())
 
 
 def _found_content(tree: Any) -> Any:

@@ -15,8 +15,8 @@ _PANEL = re.compile(
 )
 _SCRIPTED = ("x-show", "v-show", "x-cloak", "v-cloak", "data-state", "aria-labelledby")
 _OPENS = "self::button or self::summary or self::dt or @aria-expanded or @onclick or @role='button'"
-_OPENERS = """//details/summary | (//h2 | //h3 | //h4)//button
-    | //*[@aria-expanded or self::button][contains(., '?') or contains(., '？')][string-length() < 300]"""
+_OPENERS = """//*[self::summary[parent::details] or self::button[ancestor::h2 or ancestor::h3 or ancestor::h4]
+    or self::*[@aria-expanded or self::button][contains(., '?') or contains(., '？')][string-length() < 300]]"""
 
 
 def open_or_remove(tree: Any) -> None:

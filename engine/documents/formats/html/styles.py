@@ -26,11 +26,20 @@ _CLASS = re.compile(r"[.#][\w-]+")
 _SHIFTS = {"super": "sup", "sub": "sub"}
 
 
+class _Element(cssselect2.ElementWrapper):  # type: ignore[misc]
+    @property
+    def previous_siblings(self) -> Iterator[Any]:
+        """The library keeps all of them for each element, which takes a gigabyte in a long list."""
+        sibling = self
+        while (sibling := sibling.previous) is not None:
+            yield sibling
+
+
 def apply(tree: Any) -> None:
     """Afterwards tags and attributes say all that the styles said."""
     matcher, switched = _rules(tree)
     found = []
-    for wrapped in cssselect2.ElementWrapper.from_html_root(tree).iter_subtree():
+    for wrapped in _Element.from_html_root(tree).iter_subtree():
         element = wrapped.etree_element
         style = _implied(element)
         for *_, pseudo, (declared, names) in matcher.match(wrapped):

@@ -5,6 +5,7 @@ from typing import Any
 
 from markdownify import MarkdownConverter, chomp  # type: ignore[attr-defined]
 
+from engine.documents.document import check_copies
 from engine.documents.formats import marks
 from engine.documents.tables import pipes
 from engine.documents.tables.grid import Cell, Table
@@ -21,6 +22,7 @@ class Converter(MarkdownConverter):
         self._cells: dict[int, Cell] = {}
         """By the `id` of their elements, from when a cell is converted until its table is."""
         self._captions: dict[int, str] = {}
+        self._written = 0
 
     def convert_sup(self, el: Any, text: str, parent_tags: _Tags) -> str:
         before, after, text = chomp(text)
@@ -91,6 +93,8 @@ class Converter(MarkdownConverter):
         lines = el.find_all("tr", recursive=False)
         rows = [[self._cells.pop(id(cell)) for cell in line.children if id(cell) in self._cells] for line in lines]
         table = Table.flowing(rows, int(el["data-header-rows"]) or None, self._captions.pop(id(el), ""))
+        self._written += sum(len(cell.text) + 3 for row in table.rows for cell in row)
+        check_copies(self._written)
         if "_inline" in parent_tags:
             inner = "; ".join(" / ".join(cell.text or "–" for cell in row) for row in table.rows)
             return f" {text} {table.title} ({inner}) "
