@@ -82,7 +82,8 @@ export async function request(url: string, init: RequestInit & { json?: unknown 
   const headers = new Headers(init.headers);
   if (init.json !== undefined) headers.set("Content-Type", "application/json");
   const body = init.json === undefined ? init.body : JSON.stringify(init.json);
-  const response = await fetch(url, { ...init, headers, body });
+  // With its cache in play, Firefox holds a request back for as long as a stream from the same address is open.
+  const response = await fetch(url, { cache: "no-store", ...init, headers, body });
   if (response.ok) return response;
   const { error }: Partial<server.Error> = await response.json().catch(() => ({}));
   throw new Refusal(response.status, error?.code ?? "", error?.message ?? `HTTP ${response.status}`);
