@@ -43,6 +43,7 @@ def pytest_asyncio_loop_factories(config, item):
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run on PostgreSQL the tests that else use SQLite alone")
+    parser.addoption("--firefox", action="store_true", help="use the system's Firefox in place of Chromium")
 
 
 def pytest_collection_modifyitems(config, items):

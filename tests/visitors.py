@@ -73,6 +73,12 @@ def launcher(page):
     return page.locator("button.launcher")
 
 
+async def is_kept(page, text):
+    """Whether the page or one of its frames has stored the text for the next page."""
+    holds = "text => { try { return JSON.stringify(sessionStorage).includes(text) } catch {} }"
+    return any([await frame.evaluate(holds, text) for frame in page.frames])
+
+
 async def staff_say(site, session, text):
     """Gives the path of the message."""
     path = f"/api/sessions/{session}/messages"

@@ -152,6 +152,7 @@ async def test_the_chat_rides_out_a_restart_and_sends_what_was_typed_meanwhile(s
     await expect(page.get_by_role("status")).to_be_empty()
 
 
+@pytest.mark.chromium_only("repeat a request")
 async def test_a_message_whose_answer_was_lost_is_not_sent_twice(site, open_chat):
     page = await open_chat()
 
@@ -192,6 +193,7 @@ async def test_refused_messages_come_back_in_their_order(open_chat):
     await expect(page.get_by_role("alert")).to_contain_text("wait a minute")
 
 
+@pytest.mark.chromium_only("compose text")
 async def test_enter_sends_nothing_during_a_composition_or_just_after_it(open_chat):
     page = await open_chat()
     keyboard = await page.context.new_cdp_session(page)
@@ -229,6 +231,7 @@ async def test_text_stays_text_and_a_reply_loads_nothing(site, model, open_chat)
     assert all("/visitor/" in url for url in requested)
 
 
+@pytest.mark.chromium_only("catch this download")
 async def test_files_reach_the_model_and_outlast_a_reload(site, model, open_chat):
     await site.profile(inputs=["image", "file"])
     page = await open_chat()
@@ -258,10 +261,13 @@ async def test_the_keyboard_alone_asks_rates_and_starts_afresh_in_every_tab(site
     await other.goto(page.url)
     await expect(other.get_by_role("button", name="Bad answer")).to_have_attribute("aria-pressed", "true")
 
+    await page.bring_to_front()
     for key in ("Shift+Tab", "Shift+Tab", "Shift+Tab", "Enter", "Tab", "Tab", "Enter"):
         await page.keyboard.press(key)
     await expect(bubbles(page)).to_have_count(0)
+    await other.bring_to_front()
     await expect(bubbles(other)).to_have_count(0)
+    await page.bring_to_front()
     await page.keyboard.type("again\n")
     await expect(bubbles(page)).to_have_text(["again", "You said: again"])
     assert len(await site.sessions()) == 2

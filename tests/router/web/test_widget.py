@@ -4,7 +4,7 @@ from playwright.async_api import expect
 from tests.browser import PHONE, WEB, assert_accessible
 from tests.site import ok, until
 from tests.standins.website import Shop, Website
-from tests.visitors import box, bubbles, chat, identity, launcher, say, widget
+from tests.visitors import box, bubbles, chat, identity, is_kept, launcher, say, widget
 
 STORED = "[localStorage.length, sessionStorage.length, document.cookie]"
 
@@ -69,7 +69,7 @@ async def test_a_third_origin_gets_neither_bubble_nor_frame_nor_api(site, browse
         async with page.expect_console_message(lambda message: "allowed_origins" in message.text):
             await page.goto(stranger.origin)
         await expect(launcher(page)).to_have_count(0)
-        assert page.frames[1].url.startswith("chrome-error:")
+        assert page.frames[1].url.startswith(("chrome-error:", "about:neterror"))
         send = """url => fetch(url, {method: "POST", headers: {Authorization: `Bearer ${"x".repeat(40)}`},
             body: '{"text": "hi"}'}).then(() => "sent", () => "blocked")"""
         assert await page.evaluate(send, f"{site.url}/visitor/site/messages") == "blocked"
@@ -139,7 +139,7 @@ async def test_a_draft_and_a_message_that_is_being_retried_outlast_a_page_change
     page = await browser.page(website.origin)
     await launcher(page).click()
     await box(chat(page)).fill("Where is my")
-    await until(lambda: page.evaluate("JSON.stringify(sessionStorage).includes('Where')"))
+    await until(lambda: is_kept(page, "Where"))
     await page.goto(f"{website.origin}/?next")
     await expect(box(chat(page))).to_have_value("Where is my")
 
@@ -147,7 +147,7 @@ async def test_a_draft_and_a_message_that_is_being_retried_outlast_a_page_change
     await say(chat(page), "Where is my order?")
     await expect(chat(page).get_by_role("status")).to_contain_text("No connection")
     await box(chat(page)).fill("It is urgent")
-    await until(lambda: page.evaluate("JSON.stringify(sessionStorage).includes('urgent')"))
+    await until(lambda: is_kept(page, "urgent"))
     await page.goto("about:blank")
     await page.unroute("**/messages")
     await page.goto(website.origin)
@@ -155,6 +155,7 @@ async def test_a_draft_and_a_message_that_is_being_retried_outlast_a_page_change
     await expect(box(chat(page))).to_have_value("It is urgent")
 
 
+@pytest.mark.chromium_only("act as a touch screen")
 async def test_on_a_phone_back_closes_the_chat_and_opening_draws_no_ring(browser, website):
     page = await browser.page(f"{website.origin}/?first", viewport=PHONE, has_touch=True)
     await page.goto(website.origin)

@@ -33,10 +33,12 @@ async def test_an_answer_comes_after_new_conversation_and_the_desk_shows_when_it
     await console.say(desk, "We will send a new one.")
     await expect(badge(page)).to_have_text("1")
     await expect(desk.locator(".delivery")).to_have_text("Not seen yet")
+    await page.bring_to_front()
     await launcher(page).click()
     await expect(bubbles(chat(page)).last).to_have_text("We will send a new one.")
     await expect(desk.locator(".delivery")).to_have_text("Seen")
     await say(chat(page), "To my office, please")
+    await expect(bubbles(chat(page)).last).to_have_text("To my office, please")
     await expect(bubbles(desk).last).to_have_text("To my office, please")
 
 

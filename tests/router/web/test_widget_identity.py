@@ -4,8 +4,9 @@ import asyncio
 
 from playwright.async_api import expect
 
+from tests.standins.base import WAIT_SECONDS
 from tests.standins.website import Shop
-from tests.visitors import SECRET, box, bubbles, chat, identity, launcher, say, widget
+from tests.visitors import SECRET, box, bubbles, chat, identity, is_kept, launcher, say, widget
 
 IDENTIFY = "token => Stellwerk.identify(token)"
 
@@ -33,7 +34,7 @@ async def test_a_chat_is_carried_over_at_sign_in_and_reset_drops_it_in_every_tab
     await signing_out.close()
     await expect(bubbles(chat(page))).to_have_count(0)
     await expect(box(chat(page))).to_have_value("")
-    assert "half written" not in await page.evaluate("JSON.stringify(sessionStorage)")
+    assert not await is_kept(page, "half written")
     await say(chat(page), "next person")
     await expect(bubbles(chat(page))).to_have_text(answered("next person"))
     assert await users(site) == [None, "ada"]
@@ -90,7 +91,7 @@ async def test_a_message_waits_for_a_promised_identity_and_follows_one_that_come
     await expect(bubbles(chat(page))).to_have_count(2)
     await page.route("**/messages", lambda route: held.set_result(route), times=1)
     await say(chat(page), "in flight")
-    route = await held
+    route = await asyncio.wait_for(held, WAIT_SECONDS)
     async with page.expect_response("**/welcome"):
         await page.evaluate(IDENTIFY, identity("bob"))
     await route.continue_()
