@@ -27,7 +27,7 @@ LARGEST_WITH_FUNCTION_WORDS = 10_000
 """Words such as "how" refine the order, but in a base of more passages their lists take too long to read."""
 LEADERS = 5
 """For each sentence, since the best may not be live."""
-OF_A_QUESTION, OF_A_STATEMENT = 0.4, 0.5
+OF_A_QUESTION, OF_A_STATEMENT = 0.35, 0.5
 """How much of it a passage must match to bear on it. The match is about 1 if it has each telling word once."""
 LEAST_OF_THE_BEST = 0.4
 """A passage that matches less, beside the one that matches that sentence best, does not bear on it either."""
@@ -85,7 +85,7 @@ class Keywords:
 
         # In a query of another language, the words that the base lacks say nothing of its subject.
         lacking = total / (total + HALF_A_VOCABULARY) if language else 0
-        asked = {w: weights[w] * _rarity(len(found[w][0]), total) * (1 if w in scored else lacking) for w in telling}
+        asked = {word: weights[word] * _expected(word, len(found[word][0]), total, lacking) for word in telling}
         whole, *sentences = (
             _sentence(words, ids, scored, asked) for words in _with_their_whole(by_sentence, scored.keys())
         )
@@ -123,6 +123,11 @@ def _their_language(written: Collection[str], bases: Sequence[Row[Any]]) -> str 
     codes = {code for base in bases for code in base.languages} & FUNCTION_WORDS.keys()
     count, code = max(((len(words & FUNCTION_WORDS[code]), code) for code in codes), default=(0, None))
     return code if count >= len(words) / 5 else None
+
+
+def _expected(word: str, holding: int, total: int, lacking: float) -> float:
+    """What a passage should score for a word. Of overlapping pairs of characters, every second straddles two words."""
+    return _rarity(holding, total) * (1 if holding else lacking) * (0.5 if spelling.is_unspaced(word) else 1)
 
 
 def _with_their_whole(sentences: Sequence[Iterable[str]], held: Set[str]) -> list[set[str]]:
