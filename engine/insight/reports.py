@@ -11,6 +11,7 @@ from engine.insight.budget import Budget, BudgetSettings
 from engine.insight.comparison import Comparison
 from engine.insight.figures import Dimension, Figures, Group, Selection
 from engine.insight.unanswered import Unanswered
+from engine.knowledge import KnowledgeCost, costs
 from engine.sessions import Kind
 from engine.store import Store
 
@@ -35,6 +36,12 @@ class Reports:
 
         await rollup_steps.catch_up(self._store, self._currency)
         return await self._store.read(read)
+
+    async def knowledge_costs(self, selection: Selection) -> list[KnowledgeCost]:
+        """Empty if the selection names more than its days, since a base has no agent, channel or version."""
+        if selection != Selection(selection.since, selection.until):
+            return []
+        return await self._store.read(costs.of_days, *map(figures.day_number, (selection.since, selection.until)))
 
     async def canary(self, agent: str) -> Comparison:
         """The agent's latest canary, open or not, beside the live version."""

@@ -3,6 +3,7 @@
 from engine.knowledge.answers import SavedAnswer, Saving
 from engine.knowledge.bases import Base, KnowledgeBase
 from engine.knowledge.contents import Document, Hit, Import
+from engine.knowledge.costs import KnowledgeCost
 from engine.knowledge.editor import KnowledgeEditor
 from engine.knowledge.file_import import File
 from engine.knowledge.library import Library
@@ -15,6 +16,7 @@ __all__ = [
     "Hit",
     "Import",
     "KnowledgeBase",
+    "KnowledgeCost",
     "KnowledgeEditor",
     "Library",
     "SavedAnswer",
@@ -23,6 +25,7 @@ __all__ = [
     "WebSource",
     "bases",
     "citations",
+    "costs",
     "first_search",
     "references",
     "stored_tables",

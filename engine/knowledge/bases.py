@@ -10,10 +10,10 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from engine.base.config import Name
 from engine.errors import Conflict, Invalid, NotFound
+from engine.knowledge import costs
 from engine.models import Profile
 from engine.store import Query, Resource, Vault, resources
 from engine.store.tables.knowledge import IS_LIVE, bases, documents, sources
-from engine.usage import Progress
 
 LEAST_SHARE = 0.02
 """Of a base's passages, for a language to count as one of its own."""
@@ -70,10 +70,8 @@ class Base(Struct, frozen=True):
 class Size(Struct):
     documents: int
     passages: int
-    scan_tokens: int
-    """What the vision model has used for all scans so far. Where its server reported nothing, it is an estimate."""
-    scan_cost: float
-    """Those tokens, at the prices that the profile had at the time."""
+    spent: list[costs.KnowledgeCost]
+    """What has been spent under its name so far."""
     without_vectors: int
     """Documents that wait to be embedded. Until then they are found by keyword."""
     embedding_problem: str | None
@@ -138,8 +136,8 @@ def size(conn: Connection, base: Base, space: str | None) -> Size:
     uploads = (documents.c.base_id == base.id) & (documents.c.source == "")
     outdated = conn.execute(select(func.count()).where(uploads, IS_LIVE, documents.c.outdated)).scalar_one()
     problem = row.embedding_problem if row and space else None
-    passages, tokens, cost = (row.passages, row.scan_tokens, row.scan_cost) if row else (0, 0, 0.0)
-    return Size(total, passages, tokens, cost, waiting, problem, languages(conn, [base]), outdated)
+    spent = costs.of_base(conn, base.name)
+    return Size(total, row.passages if row else 0, spent, waiting, problem, languages(conn, [base]), outdated)
 
 
 def languages(conn: Connection, among: Sequence[Base]) -> list[str]:
@@ -149,12 +147,6 @@ def languages(conn: Connection, among: Sequence[Base]) -> list[str]:
         for [counts] in _LANGUAGES(conn, {"base": base.id}):
             found |= {code for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())}
     return sorted(found)
-
-
-def spend_on_scans(conn: Connection, base: Base, spent: Progress) -> None:
-    tokens = spent.prompt_tokens + spent.completion_tokens + spent.unreported_tokens
-    sums = {"scan_tokens": bases.c.scan_tokens + tokens, "scan_cost": bases.c.scan_cost + spent.cost}
-    conn.execute(update(bases).where(bases.c.id == base.id).values(sums))
 
 
 def note_embedding_problem(conn: Connection, base: Base, problem: str | None) -> None:

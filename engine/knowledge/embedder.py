@@ -13,7 +13,7 @@ from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
 from engine.guard import Guard
-from engine.knowledge import bases, vectors
+from engine.knowledge import bases, costs, vectors
 from engine.knowledge.bases import Base
 from engine.knowledge.bulk import Bulk
 from engine.knowledge.vectors import Floats
@@ -82,11 +82,14 @@ class Embedder:
         return True
 
     async def _of_passages(self, base: Base, texts: list[str]) -> Floats:
-        embed = partial(self._embed, base, texts, self._for_passages, Progress())
+        spent = Progress()
+        embed = partial(self._embed, base, texts, self._for_passages, spent)
         if base.settings.local_embeddings or not (base.settings.embedding_profile and base.profile):
             return await embed()
         patience = Patience(hurried=True, for_rate_limits=RATE_LIMIT_SECONDS)
-        return await self._models.insist(base.settings.embedding_profile, base.profile, embed, patience)
+        values = await self._models.insist(base.settings.embedding_profile, base.profile, embed, patience)
+        await self._bulk.store.write(costs.add, base.name, "embeddings", spent)
+        return values
 
     async def _embed(self, base: Base, texts: list[str], workers: Workers, progress: Progress) -> Floats:
         try:

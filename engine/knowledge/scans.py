@@ -11,7 +11,7 @@ from engine.base.text import storable, tokens
 from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid
-from engine.knowledge import bases
+from engine.knowledge import costs
 from engine.knowledge.bases import Base
 from engine.messages import Entry, Media
 from engine.models import Answer, Lineup, ModelError, Models, Patience, Profile, Prompt
@@ -89,7 +89,7 @@ class Scans:
             cause = redact(storable(str(error)))[:1000]
             raise Invalid("document_unreadable", f"The vision model could not read page {scan.page}: {cause}") from None
         finally:
-            await self._store.write(bases.spend_on_scans, base, spent)
+            await self._store.write(costs.add, base.name, "scans", spent)
         if answer.cut_by:
             return None
         text = step.text.strip()

@@ -34,9 +34,17 @@ bases = Table(
     Column("languages", Json(), nullable=False),  # How many live passages are known to be in each language.
     Column("embedding_problem", Text),
     Column("stemmers", Json(), nullable=False, server_default="[]"),  # All that have ever made terms for it.
-    Column("scan_tokens", BigInteger, nullable=False, server_default="0"),
-    Column("scan_cost", Double, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
+)
+
+costs = Table(
+    "knowledge_costs",
+    metadata,
+    Column("base", Text, primary_key=True),  # Its name. What it has cost outlives a base.
+    Column("work", Text, primary_key=True),
+    Column("day", Integer, primary_key=True),  # Days since the epoch, in UTC.
+    Column("tokens", BigInteger, nullable=False),
+    Column("cost", Double, nullable=False),
 )
 
 # One row for each version of a document. It is written as "importing", swapped to "live", and ends as "dropped".

@@ -19,6 +19,7 @@ from engine.insight import (
     Selection,
     Unanswered,
 )
+from engine.knowledge import KnowledgeCost
 from engine.sessions import Kind
 from router.accounts.members import Access
 from router.api.services import Call
@@ -64,6 +65,8 @@ class Insight(Struct):
     total: Figures
     groups: list[Group]
     """In the order of `by`. One in which nothing happened is left out."""
+    knowledge: list[KnowledgeCost]
+    """What bases spent on their documents, beside `total`. Empty for one agent, channel or version."""
 
 
 class UnansweredFilter(Config):
@@ -89,7 +92,8 @@ async def get_insight(call: Call, query: FigureQuery) -> Insight:
     since = query.since or until - timedelta(DEFAULT_DAYS - 1)
     selection = Selection(since, until, query.agent, query.channel, query.version)
     total, groups = await call.engine.reports.figures(selection, query.dimensions)
-    return Insight(since, until, call.engine.settings.currency, total, groups)
+    knowledge = await call.engine.reports.knowledge_costs(selection)
+    return Insight(since, until, call.engine.settings.currency, total, groups, knowledge)
 
 
 @endpoints.get("/api/insight.csv", Access.READ)

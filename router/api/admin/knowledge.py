@@ -88,6 +88,7 @@ class Hits(Struct):
 class SavedBase(TypedDict):
     name: str
     updated_at: float
+    currency: str
 
 
 KnowledgeBaseView = Annotated[dict[str, Any], dump_of(KnowledgeBase, SavedBase, bases.Size)]
@@ -225,4 +226,5 @@ async def delete_web_source(call: Call, name: str, source: str) -> None:
 
 async def _view(call: Call, base: Base) -> KnowledgeBaseView:
     size = await call.engine.knowledge_editor.size(base)
-    return {"name": base.name, **base.settings.public(), **asdict(size), "updated_at": base.updated_at}
+    more = {"updated_at": base.updated_at, "currency": call.engine.settings.currency}
+    return {"name": base.name, **base.settings.public(), **asdict(size), **more}

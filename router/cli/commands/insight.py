@@ -28,18 +28,25 @@ def insight(
         sys.stdout.buffer.write(admin.request("GET", "/api/insight.csv", params=query).content)
         return
     found = admin.get("/api/insight", **query)
-    if not (groups := found["groups"]):
+    groups, bases = found["groups"], found["knowledge"]
+    if not (groups or bases):
         print(f"Nothing happened from {found['since']} to {found['until']}.")
         return
-    keys = [name for name in dict.fromkeys(map(str.strip, by.split(","))) if name in groups[0]]
-    print(f"From {found['since']} to {found['until']}, in UTC. The cost is in {found['currency']}.\n")
-    print_table(
-        [
-            (*map(str.upper, keys), *HEADINGS),
-            *((*(group[key] or "draft" for key in keys), *figure_cells(group)) for group in groups),
-            ("total", *[""] * (len(keys) - 1), *figure_cells(found["total"])),
-        ]
-    )
+    print(f"From {found['since']} to {found['until']}, in UTC. The cost is in {found['currency']}.")
+    if groups:
+        keys = [name for name in dict.fromkeys(map(str.strip, by.split(","))) if name in groups[0]]
+        print()
+        print_table(
+            [
+                (*map(str.upper, keys), *HEADINGS),
+                *((*(group[key] or "draft" for key in keys), *figure_cells(group)) for group in groups),
+                ("total", *[""] * (len(keys) - 1), *figure_cells(found["total"])),
+            ]
+        )
+    if bases:
+        rows = ((each["base"], each["work"], f"{each['tokens']:,}", money(each["cost"])) for each in bases)
+        print()
+        print_table([("KNOWLEDGE BASE", "FOR", "TOKENS", "COST"), *rows])
 
 
 @commands.command()

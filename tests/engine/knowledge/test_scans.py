@@ -52,7 +52,9 @@ async def test_scanned_pages_are_read_by_the_vision_model_named_in_the_note_and_
     ok(await upload(site, "b.pdf", pdf("Only typed")))
     assert len(model.exchanges) == 3
     base, tokens = ok(await site.admin.get("/api/knowledge/help")), 3 * USAGE["total_tokens"]
-    assert (base["scan_tokens"], base["scan_cost"]) == (tokens, pytest.approx(tokens * 2 / 1e6))
+    assert base["spent"] == [
+        {"base": "help", "work": "scans", "tokens": tokens, "cost": pytest.approx(tokens * 2 / 1e6)}
+    ]
 
     await site.profile("eyes", model="better", inputs=["image"])
     assert "better" in ok(await upload(site, "a.pdf", content))["note"]

@@ -101,6 +101,23 @@ async def test_a_turn_pays_for_the_embedding_of_its_query(site, embeddings):
     assert ok(await agent.post("My money?"))["reply"]["usage"]["prompt_tokens"] == 1000 + USAGE["prompt_tokens"]
 
 
+@pytest.mark.both_stores
+async def test_the_embeddings_of_documents_are_counted_on_their_base_and_beside_the_agents(site, embeddings):
+    async def in_insight(**query):
+        return ok(await site.admin.get("/api/insight", params=query))["knowledge"]
+
+    await site.profile("embed", base_url=f"{embeddings.url}/v1", input_price=20, output_price=0)
+    ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))
+    for name in ("a.txt", "b.txt"):
+        ok(await upload(site, name, "We refund the price."))
+    await embedded(site)
+    spent = [{"base": "help", "work": "embeddings", "tokens": 2000, "cost": 0.04}]
+    assert ok(await site.admin.get("/api/knowledge/help"))["spent"] == spent
+    ok(await site.admin.delete("/api/knowledge/help"))
+    assert await in_insight() == spent
+    assert await in_insight(until="2020-01-01") == await in_insight(version=0) == []
+
+
 async def test_while_the_embedding_model_fails_keywords_answer_and_the_cause_is_shown(site, embeddings):
     refused(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "none"}), 422, "invalid_request")
     ok(await site.admin.put("/api/knowledge/help", json={"embedding_profile": "embed"}))

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.async_api import expect
 
+from engine.knowledge import costs
+from engine.usage import Progress
 from tests.engine.insight.figures import PRICES, SHOP, fails_when_told, open_canary
 from tests.engine.insight.traffic import count_turns
 from tests.router.web.console.pages import button, dialog, field, link, shows, signed_in
@@ -52,9 +54,11 @@ async def test_the_charts_show_the_figures_and_can_be_read_by_keyboard(site, bro
     for name in ("shop", "returns"):
         await site.publish(name)
     await site.app.engine.store.write(count_turns, ["shop", "shop", "returns"], 3000, 28)
+    await site.app.engine.store.write(costs.add, "help", "embeddings", Progress(prompt_tokens=5000, cost=0.25))
     page = await signed_in(browser, site, at="/insight")
     chart = page.get_by_role("figure", name="Turns", exact=True)
     await shows(chart, "3,000")
+    await shows(page.get_by_role("row", name="help Embeddings 5,000"), "$0.25")
     await inspect(page, "insight")
 
     await field(page, "Agent").select_option("shop")

@@ -10,6 +10,7 @@ import { Empty, Loaded } from "../ui/blocks";
 import { Select } from "../ui/fields";
 import { Chart, type Series, Swatch, sum } from "./Chart";
 import { type Dimension, lastDays, MEASURES, type Measure, written } from "./figures";
+import { KnowledgeCosts } from "./KnowledgeCosts";
 import "./insight.css";
 
 export const CHART_ICON = "M5 20V11M12 20V4M19 20v-6";
@@ -61,6 +62,7 @@ export function Overview({ agent, children }: { agent?: string; children?: Compo
           )
         }
       </Loaded>
+      {parts.data && <KnowledgeCosts insight={parts.data} />}
     </>
   );
 }

@@ -1,6 +1,5 @@
 import { useState } from "preact/hooks";
 import { saveResource, useLoad } from "../api";
-import { count } from "../format";
 import { embeds, REHEARSAL, useProfileOptions } from "../profiles/profile";
 import { known, useBodySchema } from "../schema";
 import { Dialog } from "../ui/Dialog";
@@ -9,14 +8,6 @@ import { NewName, refuseTaken, Select, Text } from "../ui/fields";
 import { type Base, urlOf } from "./base";
 
 const LOCAL = "@local";
-
-function spent(base?: Base): string {
-  if (!base?.scan_tokens) return "";
-  const cost = base.scan_cost
-    ? `, which cost ${base.scan_cost.toLocaleString("en", { maximumSignificantDigits: 3 })}`
-    : "";
-  return ` So far that took ${count(base.scan_tokens, "token")}${cost}.`;
-}
 
 /** Without `base`, it makes a new one. */
 export function Settings(props: { base?: Base; taken?: string[]; saved(name: string): unknown; close(): void }) {
@@ -59,7 +50,7 @@ export function Settings(props: { base?: Base; taken?: string[]; saved(name: str
         />
         <Select
           label="Read scans"
-          hint={`Sends a PDF's scanned pages to a profile that takes images.${spent(base)}`}
+          hint="Sends a PDF's scanned pages to a profile that takes images."
           options={[["", "Off"], ...seeing.map(({ name, model }): [string, string] => [name, `${name} (${model})`])]}
           value={vision}
           onChange={setVision}

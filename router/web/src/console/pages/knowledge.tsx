@@ -2,7 +2,8 @@ import type { Agent, Get } from "../../server";
 import "../knowledge/knowledge.css";
 import { useState } from "preact/hooks";
 import { api, useLoad, withQuery } from "../api";
-import { count } from "../format";
+import { count, inWords } from "../format";
+import { money } from "../insight/figures";
 import { type Base, BOOK, isHybrid, urlOf } from "../knowledge/base";
 import { Documents } from "../knowledge/Documents";
 import { Settings } from "../knowledge/Settings";
@@ -110,6 +111,11 @@ function OneBase({ name }: { name: string }) {
             {base.passages > 0 && <Tester base={base} />}
             <Sources base={name} />
             <Documents base={base} changed={loading.reload} />
+            {base.spent.map(({ work, tokens, cost }) => (
+              <p class="hint">
+                {inWords(work)} have taken {count(tokens, "token")} so far, for {money(cost, base.currency)}.
+              </p>
+            ))}
             {editing && <Settings base={base} saved={loading.reload} close={() => setEditing(false)} />}
           </>
         )}
