@@ -16,7 +16,8 @@ _RETRY_DELAY = re.compile(r'retryDelay\\*":\s*\\*"(\d{1,9}(?:\.\d+)?)s')
 """Gemini names its pause in the body, which a gateway may quote once more."""
 _NO_CREDIT = re.compile(
     "insufficient_quota|billing_hard_limit_reached|credit_balance_exhausted|_spend_limit_exceeded"
-    "|organization_usage_limit_exceeded|exceeded_current_quota_error"
+    "|organization_usage_limit_exceeded|exceeded_current_quota_error|enforced_spend_limit_reached"
+    "|You have reached your specified (workspace )?API usage limits|credit balance is too low"
 )
 _ROLES = re.compile(
     "unexpected role|expected last role|roles must alternate|invalid_request_message_order|tool call id was",
@@ -69,7 +70,9 @@ def _kind(status: int, body: str) -> Kind:
         kind = "rejected"
     elif status in (403, 500) and _OTHER_STATUS.search(body):
         kind = "invalid"
-    elif (status in (408, 409, 429, 498) or status >= 500) and not _NO_CREDIT.search(body):  # 498 is Groq's "busy".
+    elif _NO_CREDIT.search(body):
+        kind = "final"
+    elif status in (408, 409, 429, 498) or status >= 500:  # 498 is Groq's "busy".
         kind = "passing"
     else:
         kind = "invalid" if status in (400, 422) else "final"
