@@ -66,7 +66,11 @@ def _forms(secret: str) -> set[str]:
 
 
 def _blanked(text: str, owners: Iterable[str], shortest: int) -> str:
-    found = [s for owner in owners for s in _known.get(owner, ()) if len(s) >= shortest and s in text]
+    return without(text, (secret for owner in owners for secret in _known.get(owner, ())), shortest)
+
+
+def without(text: str, secrets: Iterable[str], shortest: int = 6) -> str:
+    found = [secret for secret in secrets if len(secret) >= shortest and secret in text]
     for secret in sorted(found, key=len, reverse=True):
         text = text.replace(secret, "[secret]")
     return text

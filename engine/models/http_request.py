@@ -9,6 +9,7 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
+from engine.base.redaction import without
 from engine.errors import Invalid
 from engine.guard import Guard
 from engine.models import faults
@@ -62,7 +63,7 @@ async def _request(
         session = guard.session(url, trusted=trusted)
         async with session.post(url, headers=headers, timeout=timeout, allow_redirects=False, **body) as response:
             if response.status != 200:
-                raise faults.classify(response.status, await _error_text(response), response.headers)
+                raise faults.classify(response.status, await _error_text(response, profile), response.headers)
             yield response
     except Invalid as error:
         raise ModelError("final", error.message) from None
@@ -73,9 +74,10 @@ async def _request(
         raise ModelError("passing", f"The connection failed: {str(error) or type(error).__name__}") from None
 
 
-async def _error_text(response: aiohttp.ClientResponse) -> str:
+async def _error_text(response: aiohttp.ClientResponse, profile: Profile) -> str:
+    """Without the values of the profile's headers, which are secret whatever their names."""
     try:
         body = await response.content.readexactly(_ERROR_BYTES)
     except asyncio.IncompleteReadError as shorter:
         body = shorter.partial
-    return body.decode(errors="replace")
+    return without(body.decode(errors="replace"), (profile.headers or {}).values())

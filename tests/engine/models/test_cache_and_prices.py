@@ -91,7 +91,9 @@ async def test_a_profiles_headers_are_sent_at_once_never_shown_and_stay_with_its
     for path in ("/api/profiles/main", "/api/agents/shop", "/api/agents/shop/versions/1", "/api/audit"):
         assert "-secret" not in json.dumps(ok(await site.admin.get(path)))
 
-    await site.profile("spare", headers={"X-Gateway-Key": "third-secret"})
+    await site.profile("spare", headers={"X-Tenant": "third-secret"})
+    model.script = lambda exchange: exchange.fail(401, f"Unknown: {exchange.headers['X-Tenant']}")
+    assert "Unknown: [secret]" in ok(await site.admin.post("/api/profiles/spare/test"))["detail"]
     moved = {"base_url": f"{model.url}/v2", "model": "m"}
     assert ok(await site.admin.put("/api/profiles/spare", json=moved))["secrets"] == []
     refused(
