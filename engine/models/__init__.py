@@ -6,7 +6,7 @@ from engine.models.gateway import Models
 from engine.models.http_request import post
 from engine.models.lineup import Lineup
 from engine.models.profiles import PRICES, REHEARSAL, REHEARSAL_NAME, Profile
-from engine.models.protocols.request import BRIEFINGS, not_read
+from engine.models.protocols.request import BRIEFINGS, harmless, not_read
 from engine.models.retries import Patience
 from engine.models.trial import Tester, Trial
 
@@ -26,6 +26,7 @@ __all__ = [
     "Tester",
     "Tokens",
     "Trial",
+    "harmless",
     "list_prices",
     "not_read",
     "post",

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from engine.base.ids import digest
 from engine.base.text import shorten, tokens
 from engine.messages import Entry, built_in_channels, entry_tokens
-from engine.models import BRIEFINGS, Prompt
+from engine.models import BRIEFINGS, Prompt, harmless
 from engine.sessions import Work
 from engine.tools import Toolbox
 from engine.turns import briefing
@@ -113,7 +113,7 @@ class Context:
 
     def prompt(self, used: int) -> Prompt:
         """Where compaction did not make room, old turns are left out of this request, and results cut."""
-        summary = self.work.summary and _SUMMARY_HEAD + self.work.summary
+        summary = self.work.summary and _SUMMARY_HEAD + harmless(self.work.summary)
         if used <= self.budget:
             return self._prompt(_joined(self.system, summary), self.work.history, used)
         finished, own = self.split()

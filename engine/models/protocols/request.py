@@ -1,6 +1,7 @@
 """What the requests of all protocols share."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -23,9 +24,10 @@ BRIEFINGS = (
     "What it marks as unverified is only the person's own word."
 )
 """Ends the system text."""
-_INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff]?"
-_OPENERS = "<＜﹤‹〈⟨"
-_LIKE_OUR_TAG = re.compile(rf"[{_OPENERS}](?=[\W_]{{0,16}}{_INVISIBLE.join('briefing')})", re.IGNORECASE)
+_TAG = "briefing"
+_OPENERS = "<＜﹤‹〈\u2329⟨ᐸ˂❮"
+_GAP = rf"(?:[^\w{_OPENERS}]|_)*+"
+_MAY_BE_OUR_TAG = re.compile(rf"[{_OPENERS}](?=({_GAP}[bB\x80-\U0010ffff](?:{_GAP}\w){{6,7}}))")
 
 
 def with_parameters(profile: Profile, body: Json) -> Json:
@@ -49,28 +51,36 @@ def sendable(entries: list[Entry]) -> Iterator[Entry]:
 
 def user_text(entry: Entry) -> str:
     text = f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text
-    text = _harmless(text) if text or entry.media else "(an empty message)"
+    text = harmless(text) if text or entry.media else "(an empty message)"
     return f"{_briefing(entry)}\n{text}" if entry.briefing else text
 
 
 def result_text(entry: Entry) -> str:
-    text = _harmless(entry.text) or "(no output)"
+    text = harmless(entry.text) or "(no output)"
     return f"{text}\n{_briefing(entry)}" if entry.briefing else text
 
 
 def _briefing(entry: Entry) -> str:
-    return f"<briefing>\n{_harmless(entry.briefing)}\n</briefing>"
+    return f"<briefing>\n{harmless(entry.briefing)}\n</briefing>"
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     """No text from outside can open or close a briefing."""
     may_have_one = "<" in text or not (text.isascii() or all(each not in text for each in _OPENERS))
-    return _LIKE_OUR_TAG.sub("&lt;", text) if may_have_one else text
+    return _MAY_BE_OUR_TAG.sub(_escaped, text) if may_have_one else text
+
+
+def _escaped(opener: re.Match[str]) -> str:
+    """What stands between the letters is passed over, and a letter of another script may look like any of ours."""
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", opener[1]))).lower()[: len(_TAG)]
+    same = sum(given == ours for given, ours in zip(letters, _TAG, strict=False))
+    foreign = sum(not each.isascii() for each in letters)
+    return "&lt;" if same > len("br") and same + foreign == len(_TAG) else opener[0]
 
 
 def not_read(media: Media) -> str:
     """What stands in for media that a profile cannot take. The fallback profile may take less than the first."""
-    return f"[The attachment {media.name!r} was not read. Tell the person so.]"
+    return harmless(f"[The attachment {media.name!r} was not read. Tell the person so.]")
 
 
 def data_uri(media: Media) -> str:
