@@ -12,6 +12,7 @@ from engine.archives import format, parts, rows
 from engine.archives.format import Line
 from engine.base.ids import closed_key
 from engine.base.text import opening
+from engine.contacts import told_facts
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
 from engine.sessions import Locked, Session, seen, transcript
@@ -40,7 +41,7 @@ def pack(conn: Connection, session_id: str, into: IO[bytes]) -> bytes:
     _refuse_busy(conn, transcript.session(conn, session_id))
     if (conn.scalar(select(func.sum(files.c.size)).where(files.c.session_id == session_id)) or 0) > format.LARGEST:
         raise format.too_large()
-    format.write(rows.dump(conn, session_id), into)
+    format.write(map(told_facts.left_out, rows.dump(conn, session_id)), into)
     return rows.fingerprint(conn, session_id)
 
 

@@ -149,5 +149,12 @@ def change_by_staff(conn: Connection, /, event_id: str, summary_was: str | None,
 
 
 def remove(conn: Connection, event_id: str) -> None:
-    told_facts.forget(conn, get(conn, event_id).contact_id)
-    conn.execute(delete(key_events).where(key_events.c.id == event_id))
+    remove_where(conn, key_events.c.id == get(conn, event_id).id)
+
+
+def remove_where(conn: Connection, *conditions: ColumnElement[bool]) -> int:
+    """Delete key events with their copies in the contacts' histories. Gives how many there were."""
+    whose = conn.scalars(delete(key_events).where(*conditions).returning(key_events.c.contact_id)).all()
+    for contact in set(whose):
+        told_facts.forget(conn, contact)
+    return len(whose)

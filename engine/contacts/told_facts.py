@@ -1,9 +1,13 @@
 """The copies of a contact's attributes and key events that stand in the histories of its sessions."""
 
+from typing import Any
+
+import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, Text, select, type_coerce, update
 
 from engine.contacts import identities
+from engine.messages import Entry
 from engine.store.tables.sessions import history, sessions
 
 _HAS_FACTS = type_coerce(history.c.entry, Text).contains('"facts":{')
@@ -20,3 +24,10 @@ def forget(conn: Connection, contact: str) -> None:
     for row in conn.execute(select(history).where(history.c.session_id.in_(theirs), _HAS_FACTS)).all():
         place = update(history).filter_by(session_id=row.session_id, seq=row.seq)
         conn.execute(place.values(entry=replace(row.entry, facts={})))
+
+
+def left_out(line: dict[str, Any]) -> dict[str, Any]:
+    """A line of an archive without them, since `forget` could not reach them there."""
+    if line["table"] == history.name and b'"facts":{' in bytes(stored := line["row"]["entry"]):
+        line["row"]["entry"] = replace(msgspec.json.decode(stored, type=Entry), facts={})
+    return line

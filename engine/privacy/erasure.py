@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, tr
 
 from engine.base import plugins
 from engine.contacts import identities
+from engine.contacts.key_events import remove_where
 from engine.desk import handoff_records
 from engine.sessions import Change, Locked, endings, held_messages, turns
 from engine.store import erasure_log, scrubs
@@ -49,14 +50,14 @@ def delete_session(conn: Connection, session_id: str, idle_since: float | None =
 def delete_on_request(conn: Connection, session_id: str) -> Change:
     """Delete a session with the key events that were opened in it, which retention would keep while they matter."""
     Locked.by_id(conn, session_id)
-    conn.execute(delete(key_events).where(key_events.c.opened_in == session_id))
+    remove_where(conn, key_events.c.opened_in == session_id)
     erasure_log.note(conn, "session", [session_id])
     return delete_session(conn, session_id)
 
 
 def delete_archive_on_request(conn: Connection, session_id: str, opened_in_it: list[str]) -> None:
     """Delete an archive with the key events that were opened in its session. Only the archive knows their ids."""
-    conn.execute(delete(key_events).where(key_events.c.id.in_(opened_in_it)))
+    remove_where(conn, key_events.c.id.in_(opened_in_it))
     erasure_log.note(conn, "session", [session_id])
     delete_archives(conn, [session_id])
 

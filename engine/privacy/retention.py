@@ -4,7 +4,8 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, or_, se
 
 from engine.agents import periods, snapshots
 from engine.base.units import DAY
-from engine.contacts import identities
+from engine.contacts import identities, told_facts
+from engine.contacts.key_events import remove_where
 from engine.store import scrubs
 from engine.store.tables import NOW
 from engine.store.tables import contacts as tables
@@ -52,12 +53,12 @@ def expire_contacts(conn: Connection, ids: list[str], agent: str, cutoff: float)
         here = [each for each in known if each.agent == agent]
         if any(conn.scalar(select(exists().where(identities.sessions_under(here, t)))) for t in (sessions, archives)):
             resolved = key_events.c.status == "resolved"
-            deleted += conn.execute(
-                delete(key_events).where(_old(key_events, contact, agent, cutoff), resolved)
-            ).rowcount
+            deleted += remove_where(conn, _old(key_events, contact, agent, cutoff), resolved)
             continue
         for table in (key_events, attribute_values):
-            deleted += conn.execute(delete(table).where(_old(table, contact, agent, cutoff))).rowcount
+            if gone := conn.execute(delete(table).where(_old(table, contact, agent, cutoff))).rowcount:
+                deleted += gone
+                told_facts.forget(conn, contact)  # Another agent may have been told of them.
         if here == known:
             kept = or_(*(exists().where(t.c.contact_id == contact) for t in (key_events, attribute_values)))
             invited = exists().where(link_codes.c.contact_id == contact, link_codes.c.expires_at > NOW)

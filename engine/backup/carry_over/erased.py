@@ -12,6 +12,7 @@ from engine.archives import Archiver
 from engine.backup.carry_over import unlinked
 from engine.backup.carry_over.comparison import Comparison, Findings
 from engine.backup.carry_over.history import Records, targets
+from engine.contacts.key_events import remove_where
 from engine.errors import Conflict, NotFound
 from engine.privacy import erasure, groups
 from engine.store import Store, erasure_log, scrubs
@@ -43,7 +44,7 @@ def note_audited(both: Comparison, later: Records) -> None:
             erasure_log.note(conn, "session", own - both.kept_sessions)
             both.findings.groups |= {(session_id, sender) for session_id, sender in found.items() if sender}
     for event_id, _ in targets(later, "delete_key_event"):
-        both.findings.repeated["deleted key events"] += conn.execute(delete(key_events).filter_by(id=event_id)).rowcount
+        both.findings.repeated["deleted key events"] += remove_where(conn, key_events.c.id == event_id)
 
 
 def keep_retention(both: Comparison, later: Records) -> None:

@@ -87,7 +87,7 @@ async def test_an_account_signs_in_to_a_server_across_a_restart_and_its_token_is
     an_hour_ago = update(oauth_grants).values(issued_at=oauth_grants.c.issued_at - ACCESS_SECONDS)
     await store.write(lambda conn: conn.execute(an_hour_ago))
     assert "shop" in await chat.call("far_list_agents")
-    assert "swa_" not in str(await store.read(lambda conn: conn.execute(select(resources)).all()))
+    assert "swa_" not in str(await store.read(lambda conn: list(map(tuple, conn.execute(select(resources))))))
 
     ok(await person.delete(f"{path}/sign-in"))
     assert not ok(await person.get("/api/me/tokens"))["tokens"]
