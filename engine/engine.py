@@ -7,7 +7,8 @@ from typing import IO, TYPE_CHECKING, Any, Concatenate, Protocol
 
 from sqlalchemy import Connection
 
-from engine.abilities import Attributes, Handoff, HttpTools, KeyEvents, Knowledge, Mcp, Pins, Skills
+from engine.abilities import Actions, Attributes, Handoff, HttpTools, KeyEvents, Knowledge, Mcp, Options, Pins, Skills
+from engine.actions import ActionRunner
 from engine.agents import DryRun, Outside, Publisher, Publishing, Review, stored_agents
 from engine.archives import Archiver
 from engine.base.retries import LOOK_SECONDS
@@ -66,6 +67,9 @@ class Surroundings(Protocol):
     def count(self, change: Change) -> None:
         """A transaction was committed, which the metrics may count."""
 
+    def origin_of(self, conn: Connection, session: Session) -> Origin | None:
+        """The session's channel as it is today, with its limits. None if that is gone."""
+
     async def download(self, channel: str, attachment: Attachment) -> AsyncIterator[bytes]: ...
 
     async def upload_quotas(self, channel: str, sender: str) -> list[Quota]: ...
@@ -117,6 +121,8 @@ class Engine:
                 Knowledge(store, self.knowledge, self.live),
                 Mcp(self.mcp),
                 Pins(store, self.mcp),
+                Actions(store, self.mcp),  # It holds calls with their pins, so it comes after those.
+                Options(),
                 Skills(store, self.platform_skills),
                 ChatTools(surroundings.add_chat_tools),
                 Recordings(store, transact),  # It replaces the tools of all others, so it comes last.
@@ -124,6 +130,7 @@ class Engine:
         )
         self.publisher = Publisher(self.abilities, gate.admit)
         self.runner = Runner(store, self.live, transact, self._new_turn, self.pause, tasks, settings.max_turns)
+        self.actions = ActionRunner(store, transact, self.abilities.equip, surroundings.origin_of, self.pause, tasks)
         self.deadlines = Deadlines(store, transact, self.pause)
         self.insight = Insight(store, tasks, settings.currency)
         self.indexer = Indexer(store)
@@ -147,6 +154,7 @@ class Engine:
             self._copies,
             self.live,
             Replicas(store, relay, self.live, self.runner),
+            self.actions,
             self.runner,  # It resumes interrupted turns, which may use all of the above.
             self.deadlines,
             self.insight,
@@ -164,6 +172,7 @@ class Engine:
     async def drain(self, seconds: float) -> None:
         """Let turns finish for a while, hand the rest on, and end all background work and all feeds."""
         await self.runner.drain(seconds)
+        await self.actions.drain(seconds)
         self._closing = True
         await self.tasks.cancel()
         self.live.close_feeds()
@@ -283,6 +292,8 @@ class Engine:
             self.relay.tell(Happened(session.id, broadcasts.pack(change.events), Pulse.of(session), change.ended))
         if change.begun:
             self.runner.launch(change.begun, follows=bool(change.ended))
+        if change.action_may_run:
+            self.actions.look_at(session.id)
         if change.begun or change.ended:
             self._surroundings.preview(change)
         if change.outgoing:
@@ -297,7 +308,7 @@ class Engine:
         lease = Lease(work, self.store, self.live, self.transact)
         patience = Delay(work, lease, self.transact, self.tasks).patience()
         reader = Reader(work, patience, self.store, self.downloads, self._copies, self._audio)
-        return Turn(work, lease, patience, reader, self.models, self.abilities)
+        return Turn(work, lease, patience, reader, self.models, self.abilities, self.actions.outcomes)
 
     async def _admit(
         self, agent: str | None, receive: Callable[[Connection], Change], then: Callable[[Change], None]

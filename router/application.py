@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from sqlalchemy import Connection
 from starlette.routing import Route
 
 from channels.api.webhooks import Webhooks
@@ -13,8 +14,8 @@ from engine.base import redaction
 from engine.base.service import Service
 from engine.engine import Engine
 from engine.guard import Guard
-from engine.messages import Attachment, built_in_channels
-from engine.sessions import Change, Work
+from engine.messages import Attachment, Origin, built_in_channels
+from engine.sessions import Change, Session, Work
 from engine.store import Store, Vault, open_store, reserve
 from engine.store.key_file import open_vault
 from engine.turns import Offer
@@ -33,6 +34,7 @@ from router.monitoring.storage import Storage
 from router.routing.answer_queue import AnswerQueue
 from router.routing.channels import Channels
 from router.routing.cleanup import ChannelCleanup
+from router.routing.origins import origin_of
 from router.routing.outbox import Outbox
 from router.routing.previews import Previews
 from router.routing.running_channel import RunningChannel
@@ -92,6 +94,9 @@ class Application:
 
     def count(self, change: Change) -> None:
         self.metrics.count(change)
+
+    def origin_of(self, conn: Connection, session: Session) -> Origin | None:
+        return origin_of(conn, session)
 
     async def download(self, channel: str, attachment: Attachment) -> AsyncIterator[bytes]:
         return await self.channels.download(channel, attachment)

@@ -1,7 +1,6 @@
 """A pin fixes a field of a tool's arguments. The model neither sees nor sets it, so nobody can talk it into another."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +9,6 @@ from cachetools import LRUCache
 
 from engine.agents import Difference, Draft, Freezer, Outside, Snapshot, wording
 from engine.errors import NotFound, Upstream
-from engine.messages import built_in_channels
 from engine.sessions import Work
 from engine.store import Store, resources
 from engine.tools import HttpApi, McpConnections, Result, SourcePins, Tool
@@ -80,7 +78,7 @@ class Pins(Ability):
 
     async def adjust(self, work: Work, offer: Offer) -> Offer:
         draft = work.snapshot.draft
-        verified = _verified(work, offer)
+        verified = offer.verified_in(work.session)
         changed: dict[tuple[str, str], Tool | None] = {}
         lacking: set[str] = set()
         for source in draft.pins:
@@ -163,11 +161,3 @@ def _new_argument(server: str, tool: str, path: str) -> Difference:
     label = wording.joined("Pinned tool", server, tool, "New argument")
     warning = "Publishing lets the model fill it in. If it can name a customer, pin it first."
     return Difference(f"new_arguments.{server}.{tool}.{path}", None, path, label, "", path, warning)
-
-
-def _verified(work: Work, offer: Offer) -> Mapping[str, Any]:
-    """The contact's verified facts. There are none in a group, or in a question of the team's own."""
-    if work.session.is_group or work.session.channel == built_in_channels.TEAM:
-        return {}
-    facts = {**offer.verified, "user": work.session.verified_user or offer.verified.get("user")}
-    return {name: value for name, value in facts.items() if value not in (None, "")}  # An empty filter matches all.

@@ -1,5 +1,6 @@
 """An agent's configuration: its draft, the snapshots that are published from it, canaries, differences and keys."""
 
+from engine.agents.action_rules import ActionLimit, Rule, Threshold
 from engine.agents.attribute_definitions import AttributeName, Definition, Value
 from engine.agents.canaries import Canary
 from engine.agents.differences import Difference
@@ -17,6 +18,7 @@ from engine.agents.wording import Settings
 
 __all__ = [
     "MOST_ATTACHMENT_BYTES",
+    "ActionLimit",
     "Agent",
     "AttributeName",
     "Body",
@@ -35,13 +37,16 @@ __all__ = [
     "Publisher",
     "Publishing",
     "Review",
+    "Rule",
     "Settings",
     "Snapshot",
+    "Threshold",
     "Type",
     "Value",
     "Version",
     "canaries",
     "keys",
+    "option_settings",
     "periods",
     "prices",
     "snapshots",

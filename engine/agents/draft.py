@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
+from engine.agents.action_rules import Rule, SourceRules
 from engine.agents.attribute_definitions import AttributeName, Definition
 from engine.agents.handoff_settings import HandoffSettings, TimeZone
 from engine.agents.key_event_settings import KeyEventSettings
+from engine.agents.option_settings import OptionSettings
 from engine.base.config import Config, Name, ToolName
 from engine.messages import Category
 from engine.messages.notices import CATALOGUE
@@ -91,6 +93,10 @@ class Draft(Config):
     """Those of them that do no harm when run twice. The model may retry one whose outcome is unknown."""
     pins: dict[Name, SourcePins] = Field(default_factory=dict)
     """Arguments that the model cannot set, by MCP server or HTTP API, then by tool, then by argument."""
+    actions: dict[Name, SourceRules] = Field(default_factory=dict)
+    """Confirmation, approval and limits, by MCP server or HTTP API, then by tool."""
+    options: OptionSettings | None = None
+    """Lets the agent show choices and cards. `{}` switches it on."""
     require_checks: bool = False
     """Publishing is refused until every case has passed on exactly this draft, unless someone overrides that."""
     retention_days: int | None = Field(None, ge=1, le=36_500)
@@ -101,6 +107,12 @@ class Draft(Config):
     @property
     def zone(self) -> str:
         return self.timezone or (self.handoff.timezone if self.handoff else "UTC")
+
+    def allows(self, source: str, tool: str) -> bool:
+        return tool in self.tools.get(source, ()) or tool in self.http_tools.get(source, ())
+
+    def rule(self, source: str, tool: str) -> Rule:
+        return self.actions.get(source, {}).get(tool) or Rule()
 
     @field_validator("notices")
     @classmethod

@@ -56,6 +56,8 @@ class Outside(Struct):
     """What a service has changed, and publishing would let through."""
     records: list[Callable[[Connection], None]] = []
     """They store what was seen, in the publish's transaction, so that it lets through no more than `changes`."""
+    notices: list[str] = []
+    """What the review should point out."""
 
 
 class Publisher:
@@ -103,7 +105,9 @@ class Publisher:
 
     def review_publish(self, conn: Connection, name: str, outside: Outside) -> Review:
         body, problems = self._publishable(conn, stored_agents.require(conn, name))
-        return self._review_going_live(conn, name, body, [*problems, *outside.problems], outside.changes)
+        return self._review_going_live(
+            conn, name, body, [*problems, *outside.problems], outside.changes, outside.notices
+        )
 
     def publish(self, conn: Connection, name: str, asked: Publishing, outside: Outside) -> int:
         row = stored_agents.require(conn, name)
@@ -131,7 +135,7 @@ class Publisher:
         body, problems = self._restorable(conn, name, version)
         asked = periods.of(stored_agents.load_version(conn, name, version).body)
         retention = periods.notice(periods.of(body), asked, version)
-        return self._review_going_live(conn, name, body, problems, notice=retention)
+        return self._review_going_live(conn, name, body, problems, notices=[retention])
 
     def rollback(self, conn: Connection, name: str, version: int, author: str = "", review: str | None = None) -> int:
         """Publish a copy of an old snapshot, which keeps sessions at least as long as now. The draft stays as it is."""
@@ -166,11 +170,11 @@ class Publisher:
         body: Body,
         problems: Sequence[str],
         admitted: Sequence[Difference] = (),
-        notice: str | None = None,
+        notices: Sequence[str | None] = (),
     ) -> Review:
         live = stored_agents.live_snapshot(conn, name)
         changes = [*admitted, *self._between(conn, live.body if live else None, body)]
-        notices = [canaries.ending_notice(conn, name), notice]
+        notices = [canaries.ending_notice(conn, name), *notices]
         return Review.of(body, live.version if live else None, changes, problems, notices)
 
     def _between(self, conn: Connection, old: Body | None, new: Body) -> list[Difference]:

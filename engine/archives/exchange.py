@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Raw
 from sqlalchemy import Column, ColumnElement, Connection, Table, delete, func, insert, literal, select
 
+from engine.actions import records
 from engine.archives import format, parts, rows
 from engine.archives.format import Line
 from engine.base.ids import closed_key
@@ -116,6 +117,8 @@ def _closed(lines: Iterator[Line], key: str) -> Iterator[Line]:
 def _refuse_busy(conn: Connection, session: Session) -> None:
     if conn.scalar(select(turns.c.fence).where(turns.c.session_id == session.id, IS_RUNNING)):
         raise Conflict("turn_running", "It cannot be archived during a turn. Stop the turn, or wait for it.")
+    if records.any_with(conn, session.id, "approving", "running"):
+        raise Conflict("action_open", "An action waits for approval or is running. Decide on it, or wait for it.")
     if session.with_staff:
         raise Conflict("with_staff", "The staff have this session. Hand it back first.")
     if session.agent and follow_ups.unresolved(conn, session.id):

@@ -26,7 +26,11 @@ def contact_has_closed(locked: Locked) -> bool:
     """Whether the staff have answered, and the contact has since written nothing but thanks or a goodbye."""
     locked.flush("messages")
     said = select(*messages.c["role", "text", "speaker", "attachments"]).filter_by(session_id=locked.session.id)
-    latest = said.where(messages.c.role != "notice").order_by(messages.c.seq.desc()).limit(_MOST_IN_A_ROW + 1)
+    latest = (
+        said.where(messages.c.role.not_in(("notice", "prompt")))
+        .order_by(messages.c.seq.desc())
+        .limit(_MOST_IN_A_ROW + 1)
+    )
     since: list[str] = []
     for row in locked.conn.execute(latest).all():
         if row.role != "user":

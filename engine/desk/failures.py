@@ -1,6 +1,5 @@
 """Sessions whose contact has had no answer since a turn failed, and having the agent answer them again."""
 
-from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -10,14 +9,11 @@ from engine.base.ids import CLOSED_MARK
 from engine.contacts import identities
 from engine.desk import follow_ups
 from engine.errors import Conflict, Problem
-from engine.messages import Origin, built_in_channels, shown
-from engine.sessions import Change, Locked, Session, Work, failed_turns, refusals
+from engine.messages import built_in_channels, shown
+from engine.sessions import Change, Locked, OriginOf, Work, failed_turns, refusals
 from engine.sessions.failed_turns import HAS_FAILED
 from engine.store import Alert, alerts, one_at_a_time
 from engine.store.tables.sessions import HAS_FAILURE, messages, sessions, turns
-
-OriginOf = Callable[[Connection, Session], Origin | None]
-"""Gives the session's channel as it is today, with its limits. None if that is gone."""
 
 MOST_SHOWN = 200
 _PREVIEW_CHARACTERS = 200

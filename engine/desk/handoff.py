@@ -1,10 +1,11 @@
 """Giving a session to the staff, and back."""
 
+from engine.actions import decisions
 from engine.base.ids import new_id
 from engine.desk import handoff_records
 from engine.desk.handoff_records import Outcome, Reason
 from engine.messages import Outgoing, Ownership
-from engine.sessions import Locked, endings, outbox, turns
+from engine.sessions import Locked, endings, outbox, prompts, questions, turns
 from engine.tools import Result
 from engine.tools.toolbox import unknown_outcome
 
@@ -30,6 +31,10 @@ def hand_over(locked: Locked, reason: Reason, notify: bool = True, cut_off: Resu
     locked.emit("ownership", Ownership(with_staff=True))
     locked.set_receipts(still_open, "with_staff")
     outbox.cancel_replies(locked)
+    for key in prompts.notices_for(still_open, agent_has_told=False):
+        locked.notify(key)
+    decisions.cancel_unconfirmed(locked, "The staff took the conversation over.")
+    questions.close(locked, lambda _: True)
     if notify:
         locked.notify("handed_over")
     endings.mark_told(locked)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from engine.actions import decisions
 from engine.contacts import definitions
 from engine.contacts.attributes import Signed
 from engine.desk import deadlines, follow_ups
 from engine.errors import Conflict
-from engine.messages import Inbound, Origin
-from engine.sessions import Arrival, Change, Locked, inbox, refusals
+from engine.messages import Cue, Inbound, Origin
+from engine.sessions import Arrival, Change, Locked, inbox, questions, refusals
 from engine.store import files
 from engine.usage import Quota, quotas
 
@@ -46,15 +47,21 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
     if origin.can_refuse and inbound.user_id not in (None, session.user_id):
         raise Conflict("user_mismatch", "This session belongs to another user. Its first message fixed that.")
 
-    snapshot = locked.snapshot()
+    snapshot, press = locked.snapshot(), _press(locked, origin, inbound)
+    if press:
+        inbound = replace(inbound, text=press.choice.label)
+        arrival = arrival._replace(inbound=inbound, cue=Cue(pressed=True, awaits_outcome=press.question.confirms))
     refusal = refusals.find(locked, origin, inbound, snapshot)
+    if inbound.choice is not None and not press and not (refusal and refusal.code == "rate_limited"):
+        refusal = questions.refusal()
     staff_follow_up = follow_ups.covers(origin, snapshot, refusal)
     if refusal and origin.can_refuse and not staff_follow_up:
         raise refusal
 
     inbox.note_contact(locked, origin, inbound)
     previous_refusal, session.last_refusal = session.last_refusal, None
-    address = follow_ups.take_address(locked, snapshot, inbound) if staff_follow_up or not refusal else None
+    may_hold_address = (staff_follow_up or not refusal) and not press
+    address = follow_ups.take_address(locked, snapshot, inbound) if may_hold_address else None
     if (address and not address.needs_answer) or (session.with_staff and not refusal):
         inbox.keep_for_staff(locked, arrival)
         deadlines.contact_wrote(locked)
@@ -67,4 +74,17 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
         inbox.give_to_agent(locked, arrival, snapshot)
     if address and address.is_confirmed:
         locked.notify("address_saved")
+    if press and not refusal:
+        questions.close(locked, lambda each: each.reply_id == press.question.reply_id, press.choice.id)
+        if press.question.confirms:
+            decisions.answer(locked, press.question.reply_id, origin, yes=press.is_yes)
+    if session.questions and not refusal:
+        questions.move_on(locked, questions.presser(locked, origin, inbound))
     return locked.save()
+
+
+def _press(locked: Locked, origin: Origin, inbound: Inbound) -> questions.Press | None:
+    press = questions.press_in(locked, origin, inbound)
+    if press and press.question.confirms and not decisions.can_be_confirmed(locked, press.question.reply_id):
+        return None
+    return press

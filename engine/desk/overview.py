@@ -76,7 +76,7 @@ class Count(Struct):
 
 def read(conn: Connection) -> Overview:
     said = messages.alias()
-    last_seq = select(said.c.seq).where(said.c.session_id == sessions.c.id, said.c.role != "notice")
+    last_seq = select(said.c.seq).where(said.c.session_id == sessions.c.id, said.c.role.not_in(("notice", "prompt")))
     is_last = messages.c.seq == last_seq.order_by(said.c.seq.desc()).limit(1).correlate(sessions).scalar_subquery()
     shown: list[Any] = [sessions.c[name] for name in Waiting.__struct_fields__ if name in sessions.c]
     shown += [messages.c.role, func.substr(messages.c.text, 1, _PREVIEW_CHARACTERS)]

@@ -1,5 +1,6 @@
 """What the staff do with a session. A person who answers holds it, so that two never answer at once."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -9,9 +10,9 @@ from engine.base.ids import digest
 from engine.desk import deadlines, follow_ups, handoff, handoff_records, notes
 from engine.desk.notes import Note
 from engine.errors import Conflict, NotFound
-from engine.messages import Entry, Message
-from engine.sessions import Change, Locked, Transact, transcript
-from engine.store import Store
+from engine.messages import Attachment, Entry, Message
+from engine.sessions import Change, Locked, OriginOf, Transact, prompts, transcript
+from engine.store import Store, files
 from engine.store.tables.sessions import messages
 
 
@@ -48,7 +49,14 @@ def take_over(
     return locked.save()
 
 
-def say(conn: Connection, session_id: str, person: Person | None, text: str, key: str) -> Change:
+def say(
+    conn: Connection,
+    session_id: str,
+    person: Person | None,
+    text: str,
+    key: str,
+    attachments: Sequence[Attachment] = (),
+) -> Change:
     """Answering takes the session over, so that the bot and a person never speak at once.
 
     A repeat with the same key changes nothing, whoever has the session by then.
@@ -61,8 +69,9 @@ def say(conn: Connection, session_id: str, person: Person | None, text: str, key
     _refuse_if_held(locked, person)
     handoff.hand_over(locked, "staff", notify=False)
     _claim(locked, person)
-    locked.say("staff", text, speaker=person.name if person else None, dedupe=_dedupe(session_id, person, key))
-    locked.add_entry(Entry("staff", text))
+    speaker, sent = person.name if person else None, files.attach(conn, session_id, attachments)
+    locked.say("staff", text, speaker=speaker, dedupe=_dedupe(session_id, person, key), attachments=sent)
+    locked.add_entry(Entry("staff", "\n".join([text, *(f"[Sent the file {each.name!r}]" for each in sent)]).strip()))
     return locked.save()
 
 
@@ -90,6 +99,20 @@ async def release_all(store: Store, transact: Transact, person: Person) -> None:
 def hand_back(conn: Connection, session_id: str, person: Person | None, seen: Seen) -> Change:
     locked = _to_act_on(conn, session_id, person, seen, force=person is None)
     handoff.give_back(locked)
+    return locked.save()
+
+
+def hand_back_with(
+    conn: Connection, session_id: str, person: Person | None, seen: Seen, instruction: str, origin_of: OriginOf
+) -> Change:
+    """Hand back, and have the agent go on at once. If it cannot, the staff keep the session."""
+    locked = _to_act_on(conn, session_id, person, seen, force=person is None)
+    if not locked.session.with_staff:
+        raise Conflict("not_with_staff", "The agent has this session already, so nothing was done.")
+    handoff.give_back(locked)
+    if obstacle := prompts.obstacle(locked, origin_of(conn, locked.session)):
+        raise obstacle
+    prompts.give(locked, f"The staff have given the conversation back to you, with this instruction:\n{instruction}")
     return locked.save()
 
 

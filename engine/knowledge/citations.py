@@ -11,14 +11,13 @@ from msgspec import Struct
 
 from engine.knowledge import references
 from engine.knowledge.contents import Hit
-from engine.messages import Entry, Reference
+from engine.messages import Entry, Reference, parts_as_text
 
 MOST_UNMARKED = 2
 
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _MARK = re.compile(r"[\[【]\^?(\d{1,4}(?:, ?\d{1,4})*)[\]】]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|]")
-_ENDS_A_LINK = re.compile(r"[\s()<>\\]")
 _HIGHEST_FOREIGN_MARK = 99
 """A higher number in square brackets is rather a year or an amount."""
 
@@ -143,4 +142,4 @@ def _linked(cited: Cited) -> str:
     title = _MARKUP.sub(r"\\\g<0>", cited.title[:120])
     if not cited.link:
         return title
-    return f"[{title}]({_ENDS_A_LINK.sub(lambda odd: ''.join(f'%{byte:02X}' for byte in odd[0].encode()), cited.link)})"
+    return f"[{title}]({parts_as_text.link_target(cited.link)})"

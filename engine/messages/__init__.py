@@ -1,6 +1,17 @@
 """The types that all rooms and adapters share: messages, receipts, events, history entries, and the notices."""
 
-from engine.messages.events import COMMITTED, PUBLIC, Activity, Event, Ownership, Pause, Resumed, Text, ended_reply
+from engine.messages.events import (
+    COMMITTED,
+    PUBLIC,
+    Activity,
+    ChoicesClosed,
+    Event,
+    Ownership,
+    Pause,
+    Resumed,
+    Text,
+    ended_reply,
+)
 from engine.messages.history import (
     AUDIO_FORMATS,
     PLACEHOLDER_MARK,
@@ -14,8 +25,10 @@ from engine.messages.history import (
     record_line,
     refused,
     reply_text,
+    since_last_step,
     unanswered_calls,
 )
+from engine.messages.parts import Card, Choice, Cue, Parts, Presentation, Question
 from engine.messages.types import (
     BACKGROUND,
     OPEN_STATUSES,
@@ -51,8 +64,12 @@ __all__ = [
     "Address",
     "Attachment",
     "Call",
+    "Card",
     "Category",
+    "Choice",
+    "ChoicesClosed",
     "Circumstances",
+    "Cue",
     "CutBy",
     "Delivery",
     "Entry",
@@ -65,7 +82,10 @@ __all__ = [
     "Outgoing",
     "Ownership",
     "Page",
+    "Parts",
     "Pause",
+    "Presentation",
+    "Question",
     "Receipt",
     "Reference",
     "Reply",
@@ -81,9 +101,12 @@ __all__ = [
     "ended_reply",
     "entry_tokens",
     "notices",
+    "parts",
+    "parts_as_text",
     "record_line",
     "refused",
     "reply_text",
     "shown",
+    "since_last_step",
     "unanswered_calls",
 ]

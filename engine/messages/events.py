@@ -45,6 +45,13 @@ class Ownership(Struct, frozen=True):
     with_staff: bool
 
 
+class ChoicesClosed(Struct, frozen=True, omit_defaults=True):
+    """A reply's choices can no longer be pressed."""
+
+    reply_id: str
+    pressed: str | None = None
+
+
 class Event(Struct, frozen=True):
     name: str
     data: Any
@@ -64,6 +71,7 @@ COMMITTED: dict[str, type[Struct]] = {
     "reply": Reply,
     "error": Failure,
     "ownership": Ownership,
+    "choices_closed": ChoicesClosed,
     "pause": Pause,
     "resume": Resumed,
 }

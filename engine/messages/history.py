@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any, Literal
 
 import msgspec
@@ -10,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.base.text import tokens
+from engine.messages.parts import Cue, Presentation
 from engine.messages.types import Attachment, Category, Circumstances
 
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
@@ -38,6 +40,8 @@ class Call(Struct, omit_defaults=True):
     """Set if the called tool only runs another, and names that one."""
     sent: str | None = None
     """For a tool with pins: the arguments that it gets, less any credential. The model never sees them."""
+    held: bool = False
+    """The tool has a rule, so the call itself can have no effect."""
 
     @property
     def shown_arguments(self) -> str:
@@ -88,7 +92,7 @@ class Reference(Struct, frozen=True):
 
 
 class Entry(Struct, omit_defaults=True):
-    role: Literal["user", "assistant", "tool", "staff", "briefing", "superseded"]
+    role: Literal["user", "assistant", "tool", "staff", "prompt", "briefing", "superseded"]
     """A `briefing` holds only facts, where they cannot join the entry before it."""
     text: str = ""
     reply_id: str | None = None
@@ -120,6 +124,9 @@ class Entry(Struct, omit_defaults=True):
     error: bool = False
     declined: bool = False
     """The call did not run, because the person did not allow it."""
+    presents: Presentation | None = None
+
+    cue: Cue | None = None
 
 
 def callable_name(name: str) -> str:
@@ -164,6 +171,11 @@ def record_line(entry: Entry) -> str:
 def reply_text(entries: list[Entry], reply_id: str) -> str:
     """The text of a turn's steps so far."""
     return "\n\n".join(e.text for e in entries if e.reply_id == reply_id and e.role == "assistant" and e.text)
+
+
+def since_last_step(entries: list[Entry]) -> list[Entry]:
+    """The entries after the model's last one, in order."""
+    return list(takewhile(lambda entry: entry.role != "assistant", reversed(entries)))[::-1]
 
 
 def calls_with_results(entries: Iterable[Entry]) -> list[tuple[Entry, Call, Entry | None]]:

@@ -107,6 +107,29 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "en": "Thank you. Our team will reach you there.",
         "de": "Vielen Dank. Unser Team meldet sich dort bei Ihnen.",
     },
+    "confirm": {"en": "Shall I go ahead with this?", "de": "Soll ich das so ausführen?"},
+    "confirm_yes": {"en": "Yes", "de": "Ja"},
+    "confirm_no": {"en": "No", "de": "Nein"},
+    "choice_closed": {
+        "en": "That choice is not open to you any more, so nothing was done.",
+        "de": "Diese Auswahl steht Ihnen nicht mehr offen, daher wurde nichts getan.",
+    },
+    "awaiting_approval": {
+        "en": "Our team has to approve this first. You will hear from us here.",
+        "de": "Unser Team muss das erst freigeben. Sie hören hier von uns.",
+    },
+    "action_done": {
+        "en": "What you asked for has been carried out.",
+        "de": "Ihr Auftrag wurde ausgeführt.",
+    },
+    "action_not_done": {
+        "en": "What you asked for has not been carried out.",
+        "de": "Ihr Auftrag wurde nicht ausgeführt.",
+    },
+    "action_unknown": {
+        "en": "We cannot tell yet whether what you asked for was carried out. Our team has been told.",
+        "de": "Wir wissen noch nicht, ob Ihr Auftrag ausgeführt wurde. Unser Team ist informiert.",
+    },
     "linked": {
         "en": "This chat is now linked to the account that the link came from. If that is not yours, tell us at once.",
         "de": "Dieser Chat ist jetzt mit dem Konto verknüpft, von dem der Link stammt. Falls das nicht Ihres ist, "

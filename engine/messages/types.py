@@ -5,9 +5,12 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from engine.messages.parts import Card, Choice
+
 Category = Literal["image", "audio", "file"]
 Status = Literal["running", "queued", "appended", "answered", "stopped", "failed", "refused", "with_staff"]
-Role = Literal["user", "assistant", "staff", "notice"]
+Role = Literal["user", "assistant", "staff", "notice", "prompt"]
+"""A `prompt` begins a turn when no contact wrote. Only the team sees it."""
 CutBy = Literal["length", "content_filter"]
 """What ended a model's text before its end: the output limit, or the provider's filter."""
 
@@ -102,6 +105,12 @@ class Inbound(Struct, frozen=True):
     """The web page on which the person wrote."""
     context: dict[str, Any] | None = None
     """What the site or the caller adds for the model, such as the product in view. It counts as unverified."""
+    choice: str | None = None
+    """The id of the choice that the person has pressed. The text is then ignored."""
+    sees_numbers: bool = False
+    """Choices reach this person as numbered text, so a typed number can be a press."""
+    written_at: float | None = None
+    """When it was written, if the platform says so. What was written before a question cannot answer it."""
 
 
 class Signal(Struct, frozen=True):
@@ -165,6 +174,10 @@ class Reply(Struct, frozen=True):
     usage: Usage
     ending: Literal["complete", "stopped", "limit", "cut_off"] = "complete"
     cut_by: CutBy | None = None
+    choices: tuple[Choice, ...] = ()
+    """A confirmation's first choice is yes."""
+    cards: tuple[Card, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
 
 class Failure(Struct, frozen=True):
@@ -187,6 +200,10 @@ class Message(Struct, frozen=True, omit_defaults=True):
     delivery: Delivery | None = None
     reply_id: str | None = None
     """In the event of a notice that a running reply takes long: that reply."""
+    choices: tuple[Choice, ...] = ()
+    choices_open: bool = False
+    """One of the choices can still be pressed."""
+    cards: tuple[Card, ...] = ()
 
 
 class Outgoing(Struct, frozen=True, omit_defaults=True):
@@ -205,3 +222,6 @@ class Outgoing(Struct, frozen=True, omit_defaults=True):
     """Whom the platform is to give the conversation to, after the text."""
     stopped: bool = False
     """The reply was stopped. Only its first part is sent, which may have to take the place of a preview."""
+    choices: tuple[Choice, ...] = ()
+    cards: tuple[Card, ...] = ()
+    attachments: tuple[Attachment, ...] = ()

@@ -21,6 +21,8 @@ async def ask(version: int | None, prompt: Prompt, answer: Answer) -> Entry:
         "You wrote:" if len(new) == 1 else f"You wrote {len(new)} messages, which I got together:",
         "\n".join(f"{number}. {opening(entry.text, 300)}" for number, entry in enumerate(new, 1)),
     ]
+    if not new:  # What a prompt says is not for the contact.
+        lines[2:] = ["You have written nothing new. The server has prompted me to speak."]
     if prompt.excerpt:
         lines += ["The best passage in my knowledge base says:", f"> {prompt.excerpt}"]
     for word in re.findall(r"\s*\S+", "\n\n".join(lines)):

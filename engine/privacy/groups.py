@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, exists, select, updat
 
 from engine.messages import Message
 from engine.privacy import erasure
-from engine.sessions import Change, Ending, Locked, turns
+from engine.sessions import Change, Ending, Locked, questions, turns
 from engine.store import erasure_log
 from engine.store.tables import sessions as tables
 from engine.store.tables.contacts import key_events
@@ -37,6 +37,7 @@ def erase_sender(conn: Connection, session_id: str, sender: str) -> Change:
     locked.session.waiting -= sum(message.status != "running" for message in still_open)
 
     replies = _forget_turns(locked, theirs)
+    questions.close(locked, lambda question: question.reply_id in replies)
     later = select(messages.c.number, messages.c.seq, messages.c.id, messages.c.role, messages.c.created_at)
     answers = [row for row in conn.execute(later.where(here, messages.c.seq > theirs[0].seq)) if row.id in replies]
     _empty(conn, session_id, [*theirs, *answers])
@@ -70,7 +71,7 @@ def _forget_turns(locked: Locked, theirs: Sequence[Row[Any]]) -> set[str]:
 def _empty(conn: Connection, session_id: str, rows: Sequence[Row[Any]]) -> None:
     """The rows stay, so that the others' messages keep their places and a redelivery still changes nothing."""
     each = [{"which": row.number} for row in rows]
-    blank = dict.fromkeys(("attachments", "speaker", "sender", "address", "fingerprint", "circumstances"))
+    blank = dict.fromkeys(("attachments", "speaker", "sender", "address", "fingerprint", "circumstances", "parts"))
     conn.execute(update(messages).filter_by(number=bindparam("which")).values(text=ERASED, **blank), each)
     conn.execute(delete(message_words).filter_by(number=bindparam("which")), each)
     first_event = select(messages.c.first_event).filter_by(number=bindparam("which")).scalar_subquery()

@@ -5,6 +5,7 @@ from engine.sessions.inbox import Arrival
 from engine.sessions.leases import Abandoned, Held
 from engine.sessions.locked import Locked, entry_of
 from engine.sessions.outbox import Attempt, Parcel
+from engine.sessions.prompts import OriginOf
 from engine.sessions.renewal_window import RenewalWindow
 from engine.sessions.restore_pause import ChannelPause, RestorePause
 from engine.sessions.transcript import Page, SessionView, TurnRecord, WholeReceipt
@@ -26,6 +27,7 @@ __all__ = [
     "Kind",
     "LockLost",
     "Locked",
+    "OriginOf",
     "Page",
     "Parcel",
     "Pulse",
@@ -48,7 +50,10 @@ __all__ = [
     "inbox",
     "leases",
     "outbox",
+    "presentations",
     "previews",
+    "prompts",
+    "questions",
     "ratings",
     "recall",
     "refusals",

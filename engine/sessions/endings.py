@@ -1,15 +1,26 @@
 """What the end of a turn writes: its reply, the outbox's rows, the unlock, and the start of the next turn."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.base.ids import new_id
-from engine.messages import CutBy, Entry, Failure, Outgoing, Reply, refused, reply_text, unanswered_calls
-from engine.sessions import failed_turns, outbox, turns
+from engine.messages import (
+    CutBy,
+    Entry,
+    Failure,
+    Outgoing,
+    Parts,
+    Presentation,
+    Reply,
+    refused,
+    reply_text,
+    since_last_step,
+    unanswered_calls,
+)
+from engine.sessions import failed_turns, outbox, presentations, prompts, questions, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Details, Work
 from engine.tools import Result
@@ -43,6 +54,9 @@ class Ending(Struct, frozen=True):
 def answer(locked: Locked, work: Work, ending: Ending, step: Entry | None, details: Details | None) -> list[Open]:
     """Store the last step and the reply, queue the reply for delivery, and unlock. Gives the messages that wait."""
     answer_open_calls(locked, work, ending.cut_off)
+    may_present = ending.status in ("answered", "limit") and not locked.session.stopping
+    if presented := presentations.joined(locked, work) if may_present else None:
+        step = Entry("assistant", presented.text, work.reply_id)
     if step and step.text:
         turns.keep(locked, work, replace(step), details)
     if ending.withdraw:
@@ -53,7 +67,7 @@ def answer(locked: Locked, work: Work, ending: Ending, step: Entry | None, detai
     unlock(locked, work, ending.status, ending.cause, len(answered))
     if work.kind == "reply":
         text = reply_text([*work.history, step] if step else work.history, work.reply_id)
-        _reply(locked, work, ending, text, answered)
+        _reply(locked, work, ending, text, answered, presented)
     if is_stopped:
         outbox.stop_replies(locked)
     return [message for message in still_open if message.status != "running"]
@@ -62,7 +76,7 @@ def answer(locked: Locked, work: Work, ending: Ending, step: Entry | None, detai
 def answer_open_calls(locked: Locked, work: Work, cut_off: Result | None) -> None:
     """Give each call a result, or every later request would be refused. Only the first can have begun."""
     for call in unanswered_calls(work.history):
-        result = cut_off or Result(NOT_RUN, error=True)
+        result = cut_off if cut_off and not call.held else Result(NOT_RUN, error=True)
         locked.add_entry(Entry("tool", result.text, work.reply_id, call_id=call.id, error=result.error))
         if result.unknown:
             locked.session.unsure_tools[call.tool] = None
@@ -89,7 +103,9 @@ def mark_told(locked: Locked) -> None:
     session.unsure_tools = {name: told or session.last_seq for name, told in session.unsure_tools.items()}
 
 
-def _reply(locked: Locked, work: Work, ending: Ending, text: str, answered: list[Open]) -> None:
+def _reply(
+    locked: Locked, work: Work, ending: Ending, text: str, answered: list[Open], presented: Presentation | None
+) -> None:
     session, snapshot, reply_id = locked.session, work.snapshot, work.reply_id
     status = "answered" if ending.status in ("limit", "cut_off") else ending.status
     receipts = locked.set_receipts(answered, status, reply_id, snapshot.version, ending.code)
@@ -98,22 +114,42 @@ def _reply(locked: Locked, work: Work, ending: Ending, text: str, answered: list
         earlier = failed_turns.messages_of(locked)
         receipts = (*(message.receipt for message in earlier), *receipts)
         addresses = [*(message.address for message in earlier), *addresses]
+    has_told = ending.status == "answered" and bool(text) and not presented
+    results = (entry for entry in work.history if entry.cue and (entry.role, entry.reply_id) == ("tool", reply_id))
+    keys = prompts.notices_for([*answered, *results], agent_has_told=has_told)
+    news = [snapshot.notice(key, session.language) for key in keys]
     if ending.code:
         reason = "context_too_small" if ending.status == "refused" else "failed"
         # A turn that only answers again fails silently, since the contact has had the notice already.
-        text = snapshot.notice(reason, session.language) if answered or session.again != reply_id else ""
+        has_asked = any(m.role == "user" and not (news and m.cue) for m in answered)
+        is_sorry = has_asked or not (answered or session.again == reply_id)
+        text = "\n\n".join([*news, *([snapshot.notice(reason, session.language)] if is_sorry else [])])
         if text:
             locked.add_message(reply_id, "notice", text, version=snapshot.version, reason=reason)
         locked.emit("error", Failure(reply_id, ending.code, text))
         outgoing = Outgoing(reply_id, "notice", text, session.key, receipts, reason=ending.code)
     else:
-        text = "\n\n".join(filter(None, (text, *_remarks(locked, work, ending, text))))
+        text = "\n\n".join(filter(None, (text, *news, *_remarks(locked, work, ending, text))))
+        parts = _parts(locked, work, answered, presented)
         usage = work.progress.usage
         reply = Reply(reply_id, text, snapshot.version, usage, _REPLY_ENDINGS[ending.status], ending.cut_by)
-        seq = locked.add_message(reply_id, "assistant", text, version=snapshot.version) if text else None
-        locked.emit("reply", reply, seq)
+        seq = locked.add_message(reply_id, "assistant", text, version=snapshot.version, parts=parts) if text else None
         outgoing = Outgoing(reply_id, "assistant", text, session.key, receipts, replace(reply, text=""))
+        if parts:
+            reply = replace(reply, choices=parts.choices, cards=parts.cards)
+            outgoing = replace(outgoing, choices=parts.choices, cards=parts.cards)
+        locked.emit("reply", reply, seq)
     locked.send(outgoing, addresses)
+
+
+def _parts(locked: Locked, work: Work, answered: list[Open], presented: Presentation | None) -> Parts | None:
+    if any(message.role == "prompt" for message in answered):  # A "yes" would now answer this reply.
+        for question in locked.session.questions or ():
+            questions.move_on(locked, question.asked)
+    if not presented:
+        return None
+    choices = presented.labels and questions.ask(locked, work.reply_id, presented.labels, confirms=presented.confirms)
+    return Parts(choices or (), presented.cards)
 
 
 def _remarks(locked: Locked, work: Work, ending: Ending, text: str) -> Iterator[str]:
@@ -150,8 +186,7 @@ def begin_next(locked: Locked, waiting: list[Open]) -> None:
 
 def _withdraw(locked: Locked, work: Work) -> None:
     """Take back what followed the turn's last step. A call keeps a result, so that the history stays valid."""
-    latest_first = reversed(turns.entries_after(locked, work.first_seq))
-    for entry in reversed(list(takewhile(lambda entry: entry.role != "assistant", latest_first))):
+    for entry in since_last_step(turns.entries_after(locked, work.first_seq)):
         turns.supersede(locked, entry)
         if entry.role == "tool":
             locked.add_entry(refused(entry))

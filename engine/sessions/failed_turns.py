@@ -35,7 +35,7 @@ def messages_of(locked: Locked) -> list[FailedMessage]:
             entry_of(row),
         )
         for row in locked.conn.execute(query.order_by(messages.c.seq))
-        if row.sender or not session.is_group
+        if row.sender or row.role == "prompt" or not session.is_group
     ]
 
 
@@ -72,7 +72,7 @@ def begin_again(locked: Locked, snapshot: Snapshot, failed: list[FailedMessage])
 
 def _missing(failed: list[FailedMessage], entries: list[Entry]) -> list[Entry]:
     """The failed messages that were withdrawn from the context, or have gone into the summary."""
-    in_view = {_content(entry) for entry in entries if entry.role == "user"}
+    in_view = {_content(entry) for entry in entries if entry.role in ("user", "prompt")}
     return [message.entry for message in failed if _content(message.entry) not in in_view]
 
 

@@ -8,7 +8,7 @@ from engine.agents import Snapshot, stored_agents
 from engine.base.ids import digest, new_id
 from engine.base.text import storable
 from engine.errors import Conflict
-from engine.messages import Circumstances, Entry, Inbound, Message, Origin, Receipt, Signal, shown
+from engine.messages import Circumstances, Cue, Entry, Inbound, Message, Origin, Receipt, Signal, shown
 from engine.sessions import refusals, transcript, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Session
@@ -36,6 +36,7 @@ class Arrival(NamedTuple):
     origin: Origin
     inbound: Inbound
     dedupe: str | None
+    cue: Cue | None = None
 
 
 def open_session(conn: Connection, origin: Origin, first: Inbound | Signal) -> Locked:
@@ -80,7 +81,7 @@ def refuse(locked: Locked, arrival: Arrival, code: str, previous: str | None) ->
 
 def give_to_agent(locked: Locked, arrival: Arrival, snapshot: Snapshot) -> None:
     """Store a message for the agent. It wins the lock and starts a turn, or it waits."""
-    session, (origin, inbound, _) = locked.session, arrival
+    session, (origin, inbound, *_) = locked.session, arrival
     receipt = _open_receipt(locked, snapshot)
     greets = not (session.greeted or origin.can_refuse) and snapshot.draft.greeting and _is_new(locked, origin, inbound)
     message = _store(locked, arrival, receipt)
@@ -126,7 +127,7 @@ def _is_new(locked: Locked, origin: Origin, inbound: Inbound) -> bool:
 
 def duplicate(locked: Locked, arrival: Arrival) -> Change | None:
     """What became of this message, if it was delivered before."""
-    origin, inbound, dedupe = arrival
+    origin, inbound, dedupe, _ = arrival
     if not dedupe:
         return None
     for session_id, seq, fingerprint, first_event in _SEEN(locked.conn, {"dedupe": dedupe}):
@@ -145,7 +146,7 @@ def duplicate(locked: Locked, arrival: Arrival) -> Change | None:
 
 
 def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
-    origin, inbound, dedupe = arrival
+    origin, inbound, dedupe, cue = arrival
     locked.change.receipt = receipt
     locked.change.first_event = locked.session.last_event + 1
     text = storable(inbound.text)
@@ -167,10 +168,11 @@ def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
         reply_id=receipt.reply_id,
         version=receipt.version,
         circumstances=circumstances,
+        cue=cue,
     )
     locked.emit("message", Message(receipt.id, "user", text, locked.now, shown(attachments), speaker), seq)
     locked.emit("receipt", receipt)
-    return Open(seq, receipt.id, receipt.status, text, attachments, speaker, inbound.address, circumstances)
+    return Open(seq, receipt.id, receipt.status, text, attachments, speaker, inbound.address, circumstances, cue)
 
 
 def _circumstances(locked: Locked, origin: Origin, inbound: Inbound) -> Circumstances:

@@ -14,6 +14,7 @@ from engine.messages import (
     Address,
     Attachment,
     Circumstances,
+    Cue,
     Entry,
     Event,
     Message,
@@ -33,7 +34,7 @@ from engine.usage import counters
 
 
 class Open(Struct):
-    """An inbound message that has no final receipt yet."""
+    """An inbound message or a prompt that has no final receipt yet."""
 
     seq: int
     id: str
@@ -43,15 +44,17 @@ class Open(Struct):
     speaker: str | None
     address: Address | None
     circumstances: Circumstances | None
+    cue: Cue | None = None
+    role: Literal["user", "prompt"] = "user"
 
     def entry(self, reply_id: str | None) -> Entry:
         return entry_of(self, reply_id)
 
 
 def entry_of(message: Any, reply_id: str | None = None) -> Entry:
-    """The entry for a contact's message, which may be a row of `messages`."""
-    said = Entry("user", message.text, reply_id, speaker=message.speaker, attachments=message.attachments or ())
-    said.circumstances = message.circumstances
+    """The entry for a contact's message or a prompt, which may be a row of `messages`."""
+    said = Entry(message.role, message.text, reply_id, speaker=message.speaker, attachments=message.attachments or ())
+    said.circumstances, said.cue = message.circumstances, message.cue
     return said
 
 
@@ -92,6 +95,8 @@ _MESSAGE_DEFAULTS = dict.fromkeys(
         "reply_id",
         "version",
         "circumstances",
+        "parts",
+        "cue",
     )
 )
 _OUTBOX_DEFAULTS = {
@@ -191,9 +196,9 @@ class Locked:
         return receipts
 
     def emit(self, name: str, data: Any, message_seq: int | None = None) -> None:
-        """With `message_seq`, the stored event leaves its text to that message."""
+        """With `message_seq`, the stored event leaves its text, choices and cards to that message."""
         self.session.last_event += 1
-        stored = replace(data, text="") if message_seq else data
+        stored = replace(data, text="", choices=(), cards=()) if message_seq else data
         self._add(
             "events",
             {"id": self.session.last_event, "name": name, "data": stored, "message_seq": message_seq},
@@ -218,16 +223,18 @@ class Locked:
         deliver: bool = True,
         transfer: Literal["staff"] | None = None,
         dedupe: str | None = None,
+        attachments: tuple[Attachment, ...] = (),
     ) -> None:
         """Tell the contact something outside a turn."""
-        message = Message(new_id("msg"), role, text, self.now, speaker=speaker)
-        seq = self.add_message(message.id, role, text, speaker=speaker, reason=reason, dedupe=dedupe)
+        message = Message(new_id("msg"), role, text, self.now, attachments, speaker)
+        columns = {"speaker": speaker, "reason": reason, "dedupe": dedupe, "attachments": attachments or None}
+        seq = self.add_message(message.id, role, text, **columns)
         self.emit("message", message, seq)
         if role == "staff":
             self.session.settle_failure()
         if deliver:
             outgoing = Outgoing(message.id, role, text, self.session.key, reason=reason, transfer=transfer)
-            self.send(outgoing, [self.session.address])
+            self.send(replace(outgoing, attachments=attachments), [self.session.address])
 
     def notice(self, key: str) -> str:
         snapshot, language = self.snapshot(), self.session.language

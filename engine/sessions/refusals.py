@@ -13,7 +13,7 @@ from engine.usage import Quota, Window, budgets, monthly_budgets
 
 WAITING_CHARACTERS = 8_192
 
-REPEATING = ("rate_limited", "queue_full", "budget_spent", "monthly_budget_spent")
+REPEATING = ("rate_limited", "queue_full", "budget_spent", "monthly_budget_spent", "choice_closed")
 """Refusals that come in runs. Only the first of a run gets a notice."""
 
 _SENT = Window(messages.c.created_at, messages.c.sender == bindparam("sender"), messages.c.status != "refused")

@@ -1,18 +1,21 @@
 """Reading sessions: their messages, events and turns."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, Row, bindparam, select
 
 from engine.errors import NotFound
-from engine.messages import COMMITTED, Delivery, Event, Message, Receipt, Usage, built_in_channels, shown
+from engine.messages import COMMITTED, Delivery, Event, Message, Parts, Receipt, Role, Usage, built_in_channels, shown
 from engine.sessions import seen
 from engine.sessions.work import Session
 from engine.store import Query
 from engine.store.tables.sessions import events, messages, outbox, sessions, turns
+
+ALL_ROLES: tuple[str, ...] = get_args(Role)
 
 _SESSION = select(*(sessions.c[name] for name in Session.__struct_fields__))
 _BY_KEY = Query(_SESSION.where(*(sessions.c[name] == bindparam(name) for name in ("agent", "channel", "key"))))
@@ -107,11 +110,11 @@ def sessions_of(conn: Connection, agent: str | None, limit: int, before: str | N
 
 
 def page(conn: Connection, session_id: str, limit: int, before: int | None = None, roles: Collection[str] = ()) -> Page:
+    """By default with all that the contact may see."""
     query = select(messages).where(messages.c.session_id == session_id)
     if before is not None:
         query = query.where(messages.c.seq < before)
-    if roles:
-        query = query.where(messages.c.role.in_(roles))
+    query = query.where(messages.c.role.in_(roles) if roles else messages.c.role != "prompt")
     rows = conn.execute(query.order_by(messages.c.seq.desc()).limit(limit + 1)).all()
     shown = rows[:limit][::-1]
     deliveries = _deliveries(conn, session_id, {row.reply_id or row.id for row in shown})
@@ -119,6 +122,9 @@ def page(conn: Connection, session_id: str, limit: int, before: int | None = Non
     if answers and (seen_seq := seen.up_to(conn, session_id)) is not None:
         deliveries |= {row.id: Delivery("seen" if row.seq <= seen_seq else "unseen") for row in answers}
     found = [_message(row, deliveries.get(row.reply_id or row.id)) for row in shown]
+    if any(message.choices for message in found):
+        still_open = {question.reply_id for question in session(conn, session_id).questions or ()}
+        found = [replace(message, choices_open=message.id in still_open) for message in found]
     return Page(found, str(shown[0].seq) if len(rows) > limit else None)
 
 
@@ -126,7 +132,7 @@ def one_message(conn: Connection, session_id: str, message_id: str) -> Message:
     seq = conn.scalar(select(messages.c.seq).where(messages.c.session_id == session_id, messages.c.id == message_id))
     if seq is None:
         raise NotFound("not_found", "This session has no such message.")
-    return page(conn, session_id, 1, seq + 1).messages[0]
+    return page(conn, session_id, 1, seq + 1, ALL_ROLES).messages[0]
 
 
 def whole_receipt(conn: Connection, session_id: str, message_id: str) -> WholeReceipt:
@@ -141,16 +147,17 @@ def whole_receipt(conn: Connection, session_id: str, message_id: str) -> WholeRe
 def events_after(conn: Connection, session_id: str, after: int, limit: int) -> list[Event]:
     its_message = (messages.c.session_id == events.c.session_id) & (messages.c.seq == events.c.message_seq)
     rows = conn.execute(
-        select(events.c.id, events.c.name, events.c.data, messages.c.text)
+        select(events.c.id, events.c.name, events.c.data, messages.c.text, messages.c.parts)
         .outerjoin(messages, its_message)
         .where(events.c.session_id == session_id, events.c.id > after)
         .order_by(events.c.id)
         .limit(limit)
     )
-    return [
-        Event(name, msgspec.convert(data if text is None else {**data, "text": text}, COMMITTED[name]), event_id)
-        for event_id, name, data, text in rows
-    ]
+    found = []
+    for event_id, name, stored, text, parts in rows:
+        data = msgspec.convert(stored if text is None else {**stored, "text": text}, COMMITTED[name])
+        found.append(Event(name, replace(data, **asdict(parts)) if parts else data, event_id))
+    return found
 
 
 def turns_of(conn: Connection, session_id: str, limit: int) -> list[TurnRecord]:
@@ -170,6 +177,7 @@ def _deliveries(conn: Connection, session_id: str, message_ids: set[str]) -> dic
 
 def _message(row: Row[Any], delivery: Delivery | None) -> Message:
     message = (row.id, row.role, row.text, row.created_at, shown(row.attachments), row.speaker)
-    if row.role == "user":
+    if row.role in ("user", "prompt"):
         return Message(*message, receipt=Receipt(row.id, row.status, row.reply_id, row.version, row.reason, delivery))
-    return Message(*message, version=row.version, delivery=delivery)
+    parts = row.parts or Parts()
+    return Message(*message, version=row.version, delivery=delivery, choices=parts.choices, cards=parts.cards)

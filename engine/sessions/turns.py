@@ -1,5 +1,6 @@
 """A turn's transactions while it runs: begin, gather, checkpoint. `endings` has what the last one writes."""
 
+import dataclasses
 from typing import Literal
 
 from msgspec.structs import asdict, replace
@@ -120,6 +121,14 @@ def gather(conn: Connection, work: Work, room: int) -> Change:
     return locked.save()
 
 
+def gather_prompts(conn: Connection, work: Work, room: int) -> Change:
+    """Take in the prompts that wait, and the messages before them."""
+    locked = Locked.for_turn(conn, work)
+    places = (message.seq for message in locked.open_messages() if message.role == "prompt")
+    take(locked, work, fitting(locked, dataclasses.replace(work, gather_up_to=max(places, default=0)), room))
+    return locked.save()
+
+
 def fitting(locked: Locked, work: Work, room: int) -> list[Open]:
     """The longest prefix of the waiting messages that belongs to this turn and fits into `room` tokens."""
     if locked.session.stopping or not locked.session.waiting:
@@ -141,12 +150,15 @@ def take(locked: Locked, work: Work, waiting: list[Open]) -> None:
         _show(locked, work.reply_id, message)
 
 
-def checkpoint(
-    conn: Connection, work: Work, entry: Entry, details: Details | None = None, unsure_tool: str | None = None
+def checkpoint(conn: Connection, work: Work, entry: Entry, details: Details | None = None) -> Change:
+    """Store a step before its tools run."""
+    return save_checkpoint(Locked.for_turn(conn, work), work, entry, details, None)
+
+
+def save_checkpoint(
+    locked: Locked, work: Work, entry: Entry, details: Details | None, unsure_tool: str | None
 ) -> Change:
-    """Store a step before its tools run, or one tool's result."""
-    locked = Locked.for_turn(conn, work)
-    attachments = files.attach(conn, work.session.id, entry.attachments)
+    attachments = files.attach(locked.conn, work.session.id, entry.attachments)
     keep(locked, work, replace(entry, attachments=attachments), details)
     if unsure_tool:
         locked.session.unsure_tools[unsure_tool] = None
@@ -222,7 +234,9 @@ def record(locked: Locked, work: Work, status: str, cause: str | None = None) ->
 
 
 def _show(locked: Locked, reply_id: str, message: Open) -> None:
-    """Put the message before the model. If it answers a reply, the tools held back until then are free."""
+    """Put the message before the model. One that the contact wrote after a reply frees the tools held back so far."""
     locked.add_entry(message.entry(reply_id))
-    if unsure := locked.session.unsure_tools:
+    if message.cue and message.cue.unsure_tool:
+        locked.session.unsure_tools[message.cue.unsure_tool] = None
+    if (unsure := locked.session.unsure_tools) and message.role == "user" and not (message.cue and message.cue.pressed):
         locked.session.unsure_tools = {name: told for name, told in unsure.items() if not told or told > message.seq}

@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from engine.agents import Snapshot
-from engine.messages import Address, Entry, Event, Pause, Receipt
+from engine.messages import Address, Entry, Event, Pause, Question, Receipt
 from engine.store import P
 from engine.usage import Progress
 
@@ -54,6 +54,8 @@ class Session(Struct):
     """When the last of those turns ended."""
     again: str | None = None
     """The request to answer them again: "queued", then the id of its reply or the code of its refusal."""
+    questions: tuple[Question, ...] | None = None
+    """The replies whose choices can still be pressed, oldest first."""
     created_at: float = 0
     updated_at: float = 0
 
@@ -77,7 +79,8 @@ class Work:
 
     session: Session
     snapshot: Snapshot
-    kind: Literal["reply", "compaction"]
+    kind: Literal["reply", "compaction", "action"]
+    """An `action` is no turn. It only asks the abilities for the tool that runs a stored call."""
     fence: int
     reply_id: str
     first_seq: int
@@ -116,6 +119,7 @@ class Change:
     begun: Work | None = None
     outgoing: bool = False
     """The outbox has something new."""
+    action_may_run: bool = False
     receipt: Receipt | None = None
     """The receipt of the message that was received. `first_event` is the id of the first event about it."""
     first_event: int = 0

@@ -10,7 +10,7 @@ from engine.store.interface import upsert
 from engine.store.tables import NOW
 from engine.store.tables.desk import alerts
 
-Kind = Literal["waiting", "follow_up", "channel", "budget", "canary", "disk"]
+Kind = Literal["waiting", "follow_up", "channel", "budget", "canary", "disk", "action"]
 
 
 class Alert(Struct, frozen=True, omit_defaults=True):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Container, Iterable
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from engine.base.ids import digest
 from engine.base.redaction import redact, redact_fields
 from engine.base.text import storable, tokens
 from engine.errors import Invalid
-from engine.messages import Call, Reference, callable_name
+from engine.messages import Call, Cue, Presentation, Reference, callable_name
 from engine.store import Inline
 from engine.tools.coercion import coerced
 
@@ -58,6 +58,12 @@ class Result:
     """A query for which the tool found nothing."""
     passages: tuple[Reference, ...] = ()
     """The model gets them after the text, for as long as their documents have them."""
+    presents: Presentation | None = None
+    cue: Cue | None = None
+
+    @property
+    def has_taken_effect(self) -> bool:
+        return not self.error or self.text.startswith(OVER_A_LIMIT.partition("{")[0])
 
 
 def not_run(why: str) -> Result:
@@ -73,6 +79,10 @@ def is_unknown_outcome(text: str) -> bool:
 
 
 class Pinning(Protocol):
+    @property
+    def identity(self) -> Mapping[str, Any]:
+        """The verified values that fill the pins, by name."""
+
     def without_pins(self, value: Any) -> Any:
         """The model's arguments, less whatever it gave for a pinned field."""
 
@@ -101,6 +111,8 @@ class Tool:
     """For a tool that only runs another: the argument that names that one."""
     alone: bool = False
     """It takes the history's first unanswered call for its own, so even if it is safe no other may run beside it."""
+    held: bool = False
+    """It has a rule: `run` does nothing outside, and only has the call stored as an action."""
 
     @cached_property
     def tokens(self) -> int:
@@ -136,9 +148,10 @@ class Toolbox:
         if (tool := self.tools.get(call.name)) and tool.dispatches_by:
             named = msgspec.json.decode(call.arguments).get(tool.dispatches_by)
             call.runs = named if isinstance(named, str) else None
+        call.held = bool(tool and tool.held)
         if tool and tool.pins and not (call.sent or call.fault):
             with suppress(Invalid):  # The call will not run, and its result says why.
-                final = _final_arguments(tool, msgspec.json.decode(call.arguments))
+                final = final_arguments(tool, msgspec.json.decode(call.arguments))
                 call.sent = msgspec.json.encode(redact_fields(final, public=call.arguments)).decode()
 
     def holds_back(self, name: str, unsure: Container[str]) -> bool:
@@ -160,7 +173,7 @@ class Toolbox:
 async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
     """Check the arguments, run the tool once, and make its result fit to be stored."""
     try:
-        arguments = _final_arguments(tool, arguments)
+        arguments = final_arguments(tool, arguments)
     except Invalid as refusal:
         return not_run(refusal.message)
     try:
@@ -184,7 +197,7 @@ def fits(schema: dict[str, Any], value: Any) -> bool:
         return False
 
 
-def _final_arguments(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+def final_arguments(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     """What the tool gets for the model's arguments. Raises `Invalid` if it must not run with them."""
     arguments = tool.pins.without_pins(arguments) if tool.pins else arguments
     if errors := _errors(tool, arguments):

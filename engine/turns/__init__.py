@@ -1,7 +1,7 @@
 """Running a turn: the loop, its lease and context, attachments, and the contract of an ability."""
 
 from engine.turns.abilities import Abilities
-from engine.turns.ability import Ability, Offer
+from engine.turns.ability import Ability, Deferred, Offer
 from engine.turns.attachments.audio import Audio
 from engine.turns.attachments.copies import Copies
 from engine.turns.attachments.downloads import NOT_FETCHED_YET, OVER_QUOTA, Downloads
@@ -21,6 +21,7 @@ __all__ = [
     "Ability",
     "Audio",
     "Copies",
+    "Deferred",
     "Delay",
     "Downloads",
     "Lease",

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Protocol
 from sqlalchemy import Connection
 
 from engine.agents import Draft, Freezer, Outside, Snapshot
-from engine.messages import Call, Entry, Reference
-from engine.sessions import Details, Work
+from engine.messages import Call, Entry, Reference, built_in_channels
+from engine.sessions import Details, Locked, Session, Work
 from engine.store import Use
-from engine.tools import Tool
+from engine.tools import Result, Tool
 
 
 class Passages(Protocol):
@@ -27,6 +27,13 @@ class Passages(Protocol):
 
     def details(self, step: Entry) -> Details | None:
         """What to store with a step."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deferred(Result):
+    """A tool's result that only a transaction can give. That same transaction stores it, so no crash can part them."""
+
+    write: Callable[[Locked], Result]
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,13 @@ class Offer:
     """
     passages: Passages | None = None
     """One ability at most may set it."""
+
+    def verified_in(self, session: Session) -> Mapping[str, Any]:
+        """The verified facts on which tools may act. There are none in a group, or in a question of the team's own."""
+        if session.is_group or session.channel == built_in_channels.TEAM:
+            return {}
+        facts = {**self.verified, "user": session.verified_user or self.verified.get("user")}
+        return {name: value for name, value in facts.items() if value not in (None, "")}  # An empty filter matches all.
 
     @classmethod
     def merged(cls, persona: str, offers: Sequence["Offer"]) -> "Offer":

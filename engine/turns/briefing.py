@@ -40,7 +40,9 @@ def briefed(entries: Iterable[Entry], zone: str, quote: Quote) -> list[Entry]:
     result = []
     for entry in entries:
         lines: list[str] = []
-        if entry.circumstances:
+        if entry.circumstances and entry.role == "prompt":
+            lines += _news(circumstances, {"time": _time(int(entry.circumstances.at // 60), zone)})
+        elif entry.circumstances:
             lines += _news(circumstances, dict.fromkeys(circumstances, "") | _described(entry.circumstances, zone))
         if entry.facts:
             lines += _news(facts, entry.facts)

@@ -2,8 +2,9 @@
 
 from sqlalchemy import Connection
 
+from engine.actions import decisions
 from engine.desk import failures
-from engine.messages import Entry
+from engine.messages import Entry, since_last_step
 from engine.sessions import Change, Details, Ending, Locked, Work, endings, turns
 
 
@@ -27,4 +28,11 @@ def end(locked: Locked, work: Work, ending: Ending, step: Entry | None = None, d
         if ending.code or locked.session.failed_at:
             failures.after_turn(locked, work, ending.status)
         endings.mark_told(locked)
+        if any(entry.presents and entry.presents.confirms for entry in since_last_step(work.history)):
+            _cancel_unless_asked(locked, work.reply_id)
     endings.begin_next(locked, waiting)
+
+
+def _cancel_unless_asked(locked: Locked, reply_id: str) -> None:
+    if all(question.reply_id != reply_id for question in locked.session.questions or ()):
+        decisions.cancel_unconfirmed(locked, "The turn ended before the person was asked.", reply_id)

@@ -1,13 +1,14 @@
 """The turn loop: gather input, fit the context, ask the model, run tools, checkpoint."""
 
 import logging
+from collections.abc import Awaitable, Callable
 
 from engine.base.log_context import working_for
 from engine.base.redaction import acting_for, redact
 from engine.base.text import storable
-from engine.messages import Entry
+from engine.messages import Entry, since_last_step
 from engine.models import ModelError, Models, Patience
-from engine.sessions import Details, Ending, LockLost, Work, turns
+from engine.sessions import Details, Ending, LockLost, Work, presentations, turns
 from engine.store import Outage
 from engine.turns import compaction, conclusion, limits, pauses
 from engine.turns.abilities import Abilities
@@ -23,8 +24,16 @@ log = logging.getLogger(__name__)
 
 class Turn:
     def __init__(
-        self, work: Work, lease: Lease, patience: Patience, reader: Reader, models: Models, abilities: Abilities
+        self,
+        work: Work,
+        lease: Lease,
+        patience: Patience,
+        reader: Reader,
+        models: Models,
+        abilities: Abilities,
+        outcomes: Callable[[str], Awaitable[None]],
     ) -> None:
+        """`outcomes` waits until no action of a session is running."""
         self.work = work
         self.lease = lease
         self.patience = patience
@@ -32,6 +41,7 @@ class Turn:
         self._reader = reader
         self._models = models
         self._abilities = abilities
+        self._outcomes = outcomes
         self._tool_calls = ToolCalls(work, lease)
         self._context = Context.of(work, Offer(persona=work.snapshot.draft.persona))
         self._passages: Passages | None = None
@@ -59,7 +69,11 @@ class Turn:
         work.footers, self._passages = offer.footers, offer.passages
         asker = Asker(context, offer, lease, self.patience, self._reader, self._models)
         # Tools come first, since a turn that was taken over may begin with calls that have no result yet.
-        while not (limit := await self._tool_calls.run(context, offer) or limits.forbidding_step(work, lease)):
+        while not (limit := await self._tool_calls.run(context, offer)):
+            if presentations.are_due(work):
+                return await self._end(Ending("answered"))
+            if limit := limits.forbidding_step(work, lease):
+                break
             await self._gather_input()
             async with lease.interruptible():
                 await self._reader.read()
@@ -78,7 +92,12 @@ class Turn:
         await self.lease.wait_for_quiet()
         if self.lease.input_waits:
             await self.lease.commit(turns.gather, self._context.room())
-        self.work.gather_up_to = 0
+        self.work.gather_up_to = awaited = 0
+        while any(e.cue and e.cue.awaits_outcome and e.seq > awaited for e in since_last_step(self.work.history)):
+            awaited = self.work.history[-1].seq
+            async with self.lease.interruptible():
+                await self._outcomes(self.work.session.id)
+            await self.lease.commit(turns.gather_prompts, self._context.room())
 
     async def _compact_by_hand(self) -> None:
         async with self.lease.interruptible():

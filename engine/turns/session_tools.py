@@ -10,7 +10,7 @@ from engine.sessions import Change, Locked, LockLost, Transact, Work
 from engine.tools import Result, Tool
 from engine.tools.toolbox import NOT_RUN, unknown_outcome
 
-Action = Callable[[Locked, dict[str, Any]], str]
+Act = Callable[[Locked, dict[str, Any]], str]
 """Gives what the model is told, or raises a `Problem`, which undoes all that it did."""
 
 
@@ -21,7 +21,7 @@ def fenced_tool(
     description: str,
     fields: dict[str, Any],
     required: list[str],
-    act: Action,
+    act: Act,
 ) -> Tool:
     """A turn that has lost its lock, as to a takeover or an erasure, can write nothing through it."""
 

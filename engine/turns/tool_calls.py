@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
+from sqlalchemy import Connection
 
 from engine.base.text import shorten
 from engine.messages import Activity, Call, Entry, unanswered_calls
-from engine.sessions import Details, Work, turns
+from engine.sessions import Change, Details, Locked, Work, turns
 from engine.tools import Result
 from engine.tools.toolbox import unknown_outcome
 from engine.turns import limits, pauses
-from engine.turns.ability import Offer
+from engine.turns.ability import Deferred, Offer
 from engine.turns.context import Context
 from engine.turns.lease import Lease
 
@@ -78,17 +79,24 @@ class ToolCalls:
         return await context.toolbox.call(call, work.snapshot.draft.limits.tool_seconds, work.session.unsure_tools)
 
     async def _store(self, context: Context, call: Call, result: Result) -> None:
-        work, lease, progress = self._work, self._lease, self._work.progress
+        progress = self._work.progress
         progress.tool_calls += 1
-        progress.tool_errors = progress.tool_errors + 1 if result.error else 0
-        text = shorten(result.text, context.result_limit)
-        entry = Entry("tool", text, work.reply_id, attachments=result.images, call_id=call.id, error=result.error)
-        entry.passages = result.passages
-        details = Details(result.data, result.text if result.data or text != result.text else None, result.unanswered)
-        await lease.commit(turns.checkpoint, entry, details, call.tool if result.unknown else None)
-        self.cut_off = None
-        shown = "\n\n".join([text, *filter(None, map(context.quote, result.passages))])
-        lease.show(replace(self._activity(call), state="error" if result.error else "done", result=shown))
+        await self._lease.commit(_keep, call, result, context.result_limit, progress.tool_errors)
+        self.cut_off, entry = None, self._work.history[-1]
+        shown = "\n\n".join([entry.text, *filter(None, map(context.quote, entry.passages))])
+        self._lease.show(replace(self._activity(call), state="error" if entry.error else "done", result=shown))
 
     def _activity(self, call: Call) -> Activity:
         return Activity(self._work.reply_id, call.id, call.name, call.shown_arguments, "running")
+
+
+def _keep(conn: Connection, work: Work, call: Call, result: Result, limit: int, errors_before: int) -> Change:
+    locked = Locked.for_turn(conn, work)
+    if isinstance(result, Deferred):
+        result = result.write(locked)
+    work.progress.tool_errors = errors_before + 1 if result.error else 0
+    text = shorten(result.text, limit)
+    entry = Entry("tool", text, work.reply_id, attachments=result.images, call_id=call.id, error=result.error)
+    entry.passages, entry.presents, entry.cue = result.passages, result.presents, result.cue
+    details = Details(result.data, result.text if result.data or text != result.text else None, result.unanswered)
+    return turns.save_checkpoint(locked, work, entry, details, call.tool if result.unknown else None)

@@ -43,6 +43,7 @@ def page(conn: Connection, place: Place, limit: int, before: str | None) -> Chat
     own, archived = places.own_sessions(conn, place), places.own_archives(conn, place)
     shown = [each for each in own if each.is_shown]
     earlier = select(messages.c.number, messages.c.seq, messages.c.id).order_by(messages.c.seq.desc()).limit(limit + 1)
+    earlier = earlier.where(messages.c.role != "prompt")
     if before:
         end = select(messages.c.number).where(messages.c.id == before, _in(messages, shown))
         earlier = earlier.where(messages.c.number < (conn.scalar(end) or 0))

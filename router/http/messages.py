@@ -32,6 +32,8 @@ Context = Annotated[dict[str, Any], AfterValidator(_small)]
 class NewMessage(Config):
     text: str = ""
     """May be empty if there are attachments."""
+    choice: str | None = Field(None, min_length=1, max_length=200)
+    """In place of `text`: the id of one of a reply's `choices`, to press it. 409 `choice_closed` if it is not open."""
     attachments: list[NewAttachment] = Field(default_factory=list, max_length=50)
     """Images, audio and files."""
     user: str | None = Field(None, min_length=1, max_length=200)
@@ -47,7 +49,9 @@ class NewMessage(Config):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not self.attachments and (not self.text or self.text.isspace()):
+        if self.choice and (self.text or self.attachments):
+            raise ValueError("choice: a press has no text and no attachments")
+        if not (self.choice or self.attachments) and (not self.text or self.text.isspace()):
             raise ValueError("text: must not be empty")
         return self
 
@@ -58,7 +62,7 @@ class NewMessage(Config):
 
     def inbound(self, call: Call, agent: str, session_key: str, webhook_key: str | None = None) -> Inbound:
         dedupe = dedupe_key(call, agent, session_key)
-        unused = {name for name in ("user_name", "context") if getattr(self, name) is None}
+        unused = {name for name in ("user_name", "context", "choice") if getattr(self, name) is None}
         return Inbound(
             session_key,
             self.text,
@@ -69,6 +73,7 @@ class NewMessage(Config):
             language=self.language,
             user_name=self.user_name,
             context=self.context,
+            choice=self.choice,
             address={"to": webhook_key} if webhook_key and self.response_mode == "async" else None,
         )
 

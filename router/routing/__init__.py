@@ -6,6 +6,7 @@ __all__ = [
     "channels",
     "cleanup",
     "invitations",
+    "origins",
     "outbox",
     "previews",
     "running_channel",

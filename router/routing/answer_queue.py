@@ -3,20 +3,15 @@
 import asyncio
 from contextlib import suppress
 
-from sqlalchemy import Connection
-
-from channels import api
-from channels.config import Channel
-from engine.agents import keys
 from engine.base.retries import wait_for_news
 from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.desk import failures
 from engine.errors import NotFound, Unavailable
-from engine.messages import Origin, built_in_channels
-from engine.sessions import RestorePause, Session, Transact
-from engine.store import Store, resources
+from engine.sessions import RestorePause, Transact
+from engine.store import Store
 from engine.turns import Runner
+from router.routing.origins import origin_of
 
 LOOK_SECONDS = 30
 """For what a dead replica or an outage has left. The process that queues sessions begins at once."""
@@ -57,12 +52,3 @@ class AnswerQueue(Service):
         except Unavailable:
             return False
         return True
-
-
-def origin_of(conn: Connection, session: Session) -> Origin | None:
-    assert session.agent
-    if built_in_channels.is_built_in(session.channel):
-        paying = (key for key in keys.of_agent(conn, session.agent) if key.id == session.budget)
-        return next(map(api.origin, paying), Origin(session.agent, session.channel))
-    channel = resources.without_secrets(conn, Channel, session.channel)
-    return channel.origin(session.channel) if channel and channel.agent == session.agent else None

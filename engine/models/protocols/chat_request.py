@@ -12,6 +12,7 @@ from engine.models.protocols.request import (
     STAFF,
     Json,
     data_uri,
+    is_input,
     not_read,
     result_text,
     sendable,
@@ -47,7 +48,7 @@ def _conversation(profile: Profile, entries: list[Entry]) -> list[Json]:
     messages = []
     for entry in sendable(entries):
         message: Json
-        if entry.role == "user":
+        if is_input(entry):
             message = {"role": "user", "content": _user_content(profile, entry)}
         elif entry.role == "tool":
             message = {"role": "tool", "tool_call_id": entry.call_id, "content": result_text(entry)}

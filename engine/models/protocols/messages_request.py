@@ -13,6 +13,7 @@ from engine.models.protocols.request import (
     GOES_ON,
     STAFF,
     Json,
+    is_input,
     not_read,
     result_text,
     sendable,
@@ -62,7 +63,7 @@ def _mark_for_cache(system: list[Json], messages: list[Json]) -> None:
 
 
 def _turns(profile: Profile, entry: Entry) -> Iterator[tuple[str, list[Json]]]:
-    if entry.role == "user":
+    if is_input(entry):
         yield "user", _text(user_text(entry)) + [_media(profile, media) for media in entry.media] or _text("…")
     elif entry.role == "tool":
         result = {"type": "tool_result", "tool_use_id": _call_id(entry.call_id or ""), "content": result_text(entry)}

@@ -10,6 +10,7 @@ from engine.models.protocols.request import (
     STAFF,
     Json,
     data_uri,
+    is_input,
     not_read,
     result_text,
     sendable,
@@ -34,7 +35,7 @@ def request_body(profile: Profile, prompt: Prompt, alternating: bool = False) ->
 
 
 def _items(profile: Profile, entry: Entry) -> Iterator[Json]:
-    if entry.role == "user":
+    if is_input(entry):
         text = user_text(entry)
         parts = [{"type": "input_text", "text": text}] if text else []
         yield _message("user", parts + [_part(profile, media) for media in entry.media] if entry.media else text)

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-from engine.messages import Address, Attachment, Circumstances, Entry, Outgoing, Pause
+from engine.messages import Address, Attachment, Circumstances, Cue, Entry, Outgoing, Parts, Pause, Question
 from engine.store.tables import Json, Serial, metadata
 
 # Written out, since a partial index serves only a query that repeats its condition literally.
@@ -69,12 +69,13 @@ sessions = Table(
     Column("again", Text),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
+    Column("questions", Json(tuple[Question, ...])),
     UniqueConstraint("agent", "channel", "key"),
     Index(None, "agent", "id"),
     Index("sessions_failed_ix", "failed_at", **_where(HAS_FAILURE)),
 )
 
-# What people said and were told. The rows of the role "user" are the inbox, and hold the receipts.
+# What people said and were told. The rows of the roles "user" and "prompt" are the inbox, and hold the receipts.
 messages = Table(
     "messages",
     metadata,
@@ -97,6 +98,8 @@ messages = Table(
     Column("first_event", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("circumstances", Json(Circumstances)),
+    Column("parts", Json(Parts)),
+    Column("cue", Json(Cue)),
     UniqueConstraint("session_id", "seq"),
     Index("messages_dedupe_uq", "dedupe", unique=True, **_where(text("dedupe IS NOT NULL"))),
     Index("messages_open_ix", "session_id", "seq", **_where(IS_OPEN)),

@@ -72,6 +72,10 @@ class CustomerPins:
     plan: ToolPlan
     verified: Mapping[str, Any]
 
+    @property
+    def identity(self) -> Mapping[str, Any]:
+        return {name: self.verified[name] for name in self.plan.facts}
+
     def without_pins(self, value: Any) -> Any:
         return self._arguments.without_pins(value)
 

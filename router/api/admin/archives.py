@@ -61,7 +61,9 @@ async def download_archive(call: Call, id: str) -> Response:
 async def list_archived_messages(call: Call, id: str, query: PageQuery) -> Page:
     """The latest page of an archived session, oldest first."""
     await call.engine.archiver.describe(id)
-    return await call.engine.archiver.read(id, lambda conn: transcript.page(conn, id, query.limit, query.before))
+    return await call.engine.archiver.read(
+        id, lambda conn: transcript.page(conn, id, query.limit, query.before, transcript.ALL_ROLES)
+    )
 
 
 @endpoints.get("/api/sessions/{id}/archive/turns", Access.DESK)

@@ -15,6 +15,7 @@ from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
 from router.http.messages import idempotency_key
+from router.routing.origins import origin_of
 
 endpoints = Endpoints()
 
@@ -35,6 +36,11 @@ class Takeover(StaffAction):
     """Give it to the staff in LiveChat or the help desk, rather than answering from here."""
     force: bool = False
     """Take it from the colleague who has claimed it."""
+
+
+class HandBack(StaffAction):
+    instruction: str | None = Field(None, max_length=8000, pattern=r"\S")
+    """The agent follows it at once, without waiting for the contact, who does not see it."""
 
 
 class StaffMessage(Config):
@@ -99,10 +105,15 @@ async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
 
 
 @endpoints.post("/api/sessions/{id}/handback", Access.DESK)
-async def hand_back(call: Call, id: str, body: StaffAction) -> SessionView:
-    """Give the session back: the agent answers the contact's next message."""
+async def hand_back(call: Call, id: str, body: HandBack) -> SessionView:
+    """Give the session back: the agent answers the contact's next message, or follows an instruction at once."""
     await call.engine.agent_session(id)
-    return SessionView.of((await call.engine.transact(staff.hand_back, id, call.member.person, body.seen)).session)
+    person = call.member.person
+    if body.instruction:
+        change = await call.engine.transact(staff.hand_back_with, id, person, body.seen, body.instruction, origin_of)
+    else:
+        change = await call.engine.transact(staff.hand_back, id, person, body.seen)
+    return SessionView.of(change.session)
 
 
 @endpoints.post("/api/sessions/{id}/release", Access.DESK)

@@ -12,7 +12,7 @@ from engine.sessions import SessionView
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http.endpoints import Endpoints
-from router.routing.answer_queue import origin_of
+from router.routing.origins import origin_of
 
 endpoints = Endpoints()
 

@@ -61,7 +61,7 @@ async def get_session(call: Call, id: str) -> SessionView:
 async def list_session_messages(call: Call, id: str, query: PageQuery) -> Page:
     """The latest page, oldest first, with notices and receipts."""
     await call.engine.agent_session(id)
-    return await call.engine.store.read(transcript.page, id, query.limit, query.before)
+    return await call.engine.store.read(transcript.page, id, query.limit, query.before, transcript.ALL_ROLES)
 
 
 @endpoints.get("/api/sessions/{id}/turns", Access.DESK)

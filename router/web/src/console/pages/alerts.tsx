@@ -19,6 +19,7 @@ const KINDS = {
   budget: "A budget is nearly spent",
   canary: "A canary has withdrawn itself",
   disk: "The disk is nearly full",
+  action: "An action waits for approval, or its outcome is unknown",
 };
 
 type Target = Get<"/api/alerts/{name}">;

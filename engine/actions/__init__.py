@@ -1,0 +1,20 @@
+"""Actions: tool calls that are held until the contact has confirmed, the staff have approved and the limits allow."""
+
+from engine.actions.holding import HeldCall
+from engine.actions.listing import ActionPage, ActionView
+from engine.actions.records import Status
+from engine.actions.runner import ActionRunner, Equipment
+
+__all__ = [
+    "ActionPage",
+    "ActionRunner",
+    "ActionView",
+    "Equipment",
+    "HeldCall",
+    "Status",
+    "decisions",
+    "holding",
+    "listing",
+    "problems",
+    "records",
+]

@@ -1,0 +1,109 @@
+"""What counts towards thresholds and limits: the actions that are running, done or unknown, whatever their session."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
+
+from engine.actions.records import Action
+from engine.agents import ActionLimit, Rule, Threshold
+from engine.base.ids import digest
+from engine.base.units import DAY
+from engine.sessions import Locked
+from engine.store import one_at_a_time
+from engine.store.tables import NOW
+from engine.store.tables.actions import action_uses as uses
+
+_DECIMAL = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?")
+
+
+def customer_key(values: Mapping[str, Any]) -> str | None:
+    """The same for the same verified values, whether a number came as text or an address in capitals."""
+    plain = {name: str(value).strip().casefold().removesuffix(".0") for name, value in values.items()}
+    return digest(msgspec.json.encode(plain, order="sorted"))[:32] if plain else None
+
+
+def value_at(arguments: Any, path: str) -> Any:
+    """An argument, or a field inside one. None if there is none."""
+    if not isinstance(arguments, dict):
+        return None
+    first, _, rest = path.partition(".")
+    return arguments[path] if path in arguments else value_at(arguments.get(first), rest) if rest else None
+
+
+def amount(arguments: dict[str, Any], path: str) -> Decimal | None:
+    """None unless it is a finite number that is not negative. Some APIs take amounts as text, such as "19.90"."""
+    value = value_at(arguments, path)
+    if type(value) in (int, float) or (isinstance(value, str) and _DECIMAL.fullmatch(value)):
+        number = Decimal(str(value))
+        return number if number.is_finite() and number >= 0 else None
+    return None
+
+
+def lock(locked: Locked, action: Action) -> None:
+    """Keep the customer's other sessions out until this transaction ends."""
+    if action.customer:
+        one_at_a_time(locked.conn, f"actions of {action.customer}")
+
+
+def over_limit(locked: Locked, action: Action, limit: ActionLimit | None) -> str | None:
+    """Why the limit forbids the action, if it does."""
+    if not limit:
+        return None
+    if not action.customer:
+        return "This tool has a limit for each customer, and it is not verified who this person is."
+    own = amount(action.arguments, limit.argument) if limit.argument else Decimal(1)
+    if own is None:
+        return f"This tool has a limit, and {limit.argument} is no amount of 0 or more."
+    used = _sum(locked, action, limit.argument, limit.days, uses.c.customer == action.customer)
+    if used + own <= Decimal(str(limit.at_most)):
+        return None
+    what, period = limit.argument or "calls", f"{limit.days:g} day{'' if limit.days == 1 else 's'}"
+    return (
+        f"It would pass this customer's limit of {limit.at_most:.15g} ({what}) in {period}, with {used:f} used so far."
+    )
+
+
+def needs_approval(locked: Locked, action: Action, approve: bool | Threshold) -> str | None:
+    """Why the staff must approve the action, if they must."""
+    if not isinstance(approve, Threshold):
+        return "Every call of this tool needs approval." if approve else None
+    if (own := amount(action.arguments, approve.argument)) is None:
+        return f"{approve.argument} is no amount of 0 or more."
+    theirs = uses.c.session == _session_key(action)
+    theirs = theirs | (uses.c.customer == action.customer) if action.customer else theirs
+    total = own + _sum(locked, action, approve.argument, 1, theirs)
+    if total <= Decimal(str(approve.above)):
+        return None
+    return f"{approve.argument} comes to {total:f} within 24 hours, which is above {approve.above:.15g}."
+
+
+def enter(locked: Locked, action: Action, rule: Rule) -> None:
+    amounts = {name: str(each) for name in rule.amounts if (each := amount(action.arguments, name)) is not None}
+    kept = max(rule.limit.days if rule.limit else 0, 1) * DAY
+    row = {"action": action.id, "agent": locked.session.agent, "source": action.source, "tool": action.tool}
+    whose = {"customer": action.customer, "session": _session_key(action)}
+    locked.conn.execute(
+        insert(uses).values(**row, **whose, amounts=amounts, used_at=locked.now, kept_until=locked.now + kept)
+    )
+
+
+def strike(conn: Connection, action: Action) -> None:
+    conn.execute(delete(uses).where(uses.c.action == action.id))
+
+
+def drop_old(conn: Connection) -> None:
+    conn.execute(delete(uses).where(uses.c.kept_until < NOW))
+
+
+def _sum(locked: Locked, action: Action, argument: str | None, days: float, whose: ColumnElement[bool]) -> Decimal:
+    its = select(uses.c.amounts).filter_by(agent=locked.session.agent, source=action.source, tool=action.tool)
+    found = locked.conn.scalars(its.where(whose, uses.c.used_at > locked.now - days * DAY))
+    return sum((Decimal(amounts.get(argument, 0) if argument else 1) for amounts in found), Decimal(0))
+
+
+def _session_key(action: Action) -> str:
+    return digest(action.session_id)[:32]
