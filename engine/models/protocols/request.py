@@ -57,7 +57,7 @@ def is_input(entry: Entry) -> bool:
 
 def user_text(entry: Entry) -> str:
     if entry.role == "prompt":
-        task = f"{_NOT_FROM_THE_PERSON}\n<briefing task>\n{_harmless(entry.text)}\n</briefing>"
+        task = f"{_NOT_FROM_THE_PERSON}\n<briefing task>\n{harmless(entry.text)}\n</briefing>"
         return f"{_briefing(entry)}\n{task}" if entry.briefing else task
     text = f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text
     text = harmless(text) if text or entry.media else "(an empty message)"
