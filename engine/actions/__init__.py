@@ -1,5 +1,6 @@
 """Actions: tool calls that are held until the contact has confirmed, the staff have approved and the limits allow."""
 
+from engine.actions.for_staff import WaitingAction
 from engine.actions.holding import HeldCall
 from engine.actions.listing import ActionPage, ActionView
 from engine.actions.records import Status
@@ -12,7 +13,9 @@ __all__ = [
     "Equipment",
     "HeldCall",
     "Status",
+    "WaitingAction",
     "decisions",
+    "for_staff",
     "holding",
     "listing",
     "problems",

@@ -62,7 +62,8 @@ def _new_action(locked: Locked, work: Work, held: HeldCall) -> Action:
     own = tool.pins.without_pins(held.arguments) if tool.pins else held.arguments
     about = (tool.source, tool.name, call.name, held.arguments, own, dict(held.identity))
     customer = ledger.customer_key(held.customer)
-    return Action(new_id("act"), locked.session.id, *about, customer, work.reply_id, step.seq, locked.now)
+    when = work.reply_id, step.seq, locked.now
+    return Action(new_id("act"), locked.session.id, *about, customer, *when, call_id=call.id)
 
 
 def _call(action: Action) -> tuple[str, str, dict[str, Any]]:

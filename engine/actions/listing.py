@@ -1,10 +1,10 @@
 """Actions as the team sees them."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, select
 
 from engine.actions.records import Status
 from engine.base.redaction import redact_fields
@@ -19,6 +19,12 @@ _SHOWN = (
     .where(sessions.c.channel != built_in_channels.REPLAY)
     .order_by(actions.c.id.desc())
 )
+
+
+class ShownArgument(Struct):
+    name: str
+    json: str
+    pinned: Literal["no", "partly", "wholly"]
 
 
 class ActionView(Struct):
@@ -37,6 +43,8 @@ class ActionView(Struct):
     """As the tool gets them, with its pins."""
     arguments_json: str
     """The same as text, for a reader that would round a long number."""
+    shown_arguments: list[ShownArgument]
+    """The same one by one, with what the model could not set."""
     status: Status
     question: str | None
     """What the contact was asked, in Markdown."""
@@ -48,6 +56,8 @@ class ActionView(Struct):
     decided_at: float | None
     decided_by: str | None
     """Who of the staff has approved or declined it."""
+    checked_by: str | None
+    """Who of the staff has looked into its unknown outcome."""
     expires_at: float | None
     """Set while it waits."""
 
@@ -80,9 +90,22 @@ def one(conn: Connection, action_id: str) -> ActionView:
     raise NotFound("not_found", "There is no such action.")
 
 
+def of_session(conn: Connection, session_id: str, condition: ColumnElement[bool]) -> list[ActionView]:
+    """Oldest first."""
+    return [_view(row) for row in conn.execute(_SHOWN.where(actions.c.session_id == session_id, condition))][::-1]
+
+
+def _shown(row: Row[Any], name: str, value: Any) -> ShownArgument:
+    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    if name not in row.own_arguments:
+        return ShownArgument(name, text, "wholly")
+    return ShownArgument(name, text, "no" if row.own_arguments[name] == row.arguments[name] else "partly")
+
+
 def _view(row: Row[Any]) -> ActionView:
-    arguments = redact_fields(row.arguments, public=msgspec.json.encode(row.own_arguments).decode())
+    arguments: Any = redact_fields(row.arguments, public=msgspec.json.encode(row.own_arguments).decode())
     expires_at = row.due_at if row.status in ("confirming", "approving") else None
     made = {"arguments": arguments, "arguments_json": msgspec.json.encode(arguments).decode(), "expires_at": expires_at}
-    values: dict[str, Any] = {**row._asdict(), **made}
+    shown = [_shown(row, name, value) for name, value in arguments.items()]
+    values: dict[str, Any] = {**row._asdict(), **made, "shown_arguments": shown}
     return ActionView(*(values[name] for name in ActionView.__struct_fields__))

@@ -44,6 +44,8 @@ class Action(Struct):
     cause: str | None = None
     """Why it waits for approval, or did not run."""
     result: str | None = None
+    call_id: str = ""
+    """Tells the call from the others of its step."""
 
 
 COLUMNS = [actions.c[name] for name in Action.__struct_fields__]

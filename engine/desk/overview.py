@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import BigInteger, Connection, Integer, func, literal_column, select, true
 
+from engine.actions import ActionView, WaitingAction, for_staff
 from engine.base.units import DAY
 from engine.contacts import ListedKeyEvent, key_events
 from engine.contacts.key_events import IS_FOLLOW_UP, IS_UNRESOLVED
@@ -47,6 +48,9 @@ class Overview(Struct):
     failures: list[Failure]
     """Where the contact has had no answer since a turn failed, newest first."""
     failures_total: int
+    actions: list[WaitingAction]
+    """Those that wait for approval, oldest first, and then the unknown outcomes that nobody has checked."""
+    actions_total: int
 
 
 class Standing(Struct):
@@ -59,6 +63,8 @@ class Standing(Struct):
     """It differs whenever the session has changed hands. An action that names it is refused once it does."""
     erased_messages: int
     """In a group: how many were written by people who have been erased since."""
+    actions: list[ActionView]
+    """Those that wait for approval, or whose unknown outcome nobody has checked. Oldest first."""
 
 
 class Count(Struct):
@@ -93,7 +99,7 @@ def read(conn: Connection) -> Overview:
     is_follow_up = IS_FOLLOW_UP, IS_UNRESOLVED, ~tables.contacts.c.is_trial
     owed = key_events.listed(conn, *is_follow_up, latest=tables.key_events.c.updated_at, limit=MOST_SHOWN)
     failed = failures.latest(conn)
-    return Overview(waiting, owed, failed.failures, failed.total)
+    return Overview(waiting, owed, failed.failures, failed.total, *for_staff.oldest(conn, MOST_SHOWN))
 
 
 def standing(conn: Connection, session_id: str) -> Standing:
@@ -104,7 +110,8 @@ def standing(conn: Connection, session_id: str) -> Standing:
     nameless = select(func.count()).select_from(messages).filter_by(session_id=session_id, role="user")
     nameless = nameless.filter_by(sender=None, speaker=None)
     erased = conn.execute(nameless).scalar_one() if session.is_group else 0
-    return Standing(session.with_staff, handoff, written, has_follow_up, failure, state, erased)
+    actions = for_staff.of_session(conn, session_id)
+    return Standing(session.with_staff, handoff, written, has_follow_up, failure, state, erased, actions)
 
 
 def counts(conn: Connection, agent: str | None, days: int) -> list[Count]:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 
 from engine.messages import Call, Entry, Reference, calls_with_results
 from engine.sessions.transcript import TurnRecord
+from engine.store.tables.actions import actions
 from engine.store.tables.sessions import history, messages, turns
 from engine.tools.toolbox import is_unknown_outcome
 
@@ -23,7 +24,17 @@ class LoggedPassage(Struct):
     """Null once its document has been changed or deleted."""
 
 
-class LoggedCall(Struct):
+class LoggedAction(Struct):
+    """As in `GET /api/actions`."""
+
+    id: str
+    status: str
+    cause: str | None
+    result: str | None
+    decided_by: str | None
+
+
+class LoggedCall(Struct, omit_defaults=True):
     id: str
     tool: str
     arguments: dict[str, Any]
@@ -35,13 +46,15 @@ class LoggedCall(Struct):
     error: bool
     unknown: bool
     """The call may have taken effect, or not."""
+    action: LoggedAction | None = None
+    """What has become of a call that a rule held. The model's `result` only says that it was held."""
 
     @classmethod
-    def of(cls, call: Call, result: Entry | None) -> "LoggedCall":
+    def of(cls, call: Call, result: Entry | None, action: LoggedAction | None) -> "LoggedCall":
         arguments, text = call.shown_arguments, result.text if result else None
         error = bool(result and result.error)
         unknown = error and is_unknown_outcome(text or "")
-        return cls(call.id, call.name, msgspec.json.decode(arguments), arguments, text, error, unknown)
+        return cls(call.id, call.name, msgspec.json.decode(arguments), arguments, text, error, unknown, action)
 
 
 class LoggedTurn(TurnRecord):
@@ -73,7 +86,7 @@ def page(conn: Connection, session_id: str, limit: int, before: int | None = Non
     if not (shown := rows[:limit][::-1]):
         return TurnLog([])
     entries = _entries(conn, session_id, min(row.first_seq for row in shown), shown[-1].fence)
-    calls, passages = _calls_by_reply(entries), _passages_by_reply(entries)
+    calls, passages = _calls_by_reply(entries, _actions(conn, session_id, entries)), _passages_by_reply(entries)
     logged = []
     for row in shown:
         its = ([], []) if row.status in _CARRIED_ON else (calls[row.reply_id], passages[row.reply_id])
@@ -90,10 +103,19 @@ def _entries(conn: Connection, session_id: str, after: int, last_fence: int) -> 
     return list(conn.scalars(query.order_by(history.c.seq)))
 
 
-def _calls_by_reply(entries: list[Entry]) -> dict[str, list[LoggedCall]]:
+def _actions(conn: Connection, session_id: str, entries: list[Entry]) -> dict[tuple[int, str], LoggedAction]:
+    """By their step and their call's id."""
+    if not (steps := [entry.seq for entry in entries if any(call.held for call in entry.calls)]):
+        return {}
+    query = select(actions.c.step, actions.c.call_id, *actions.c[LoggedAction.__struct_fields__])
+    rows = conn.execute(query.where(actions.c.session_id == session_id, actions.c.step.between(steps[0], steps[-1])))
+    return {(step, call_id): LoggedAction(*rest) for step, call_id, *rest in rows}
+
+
+def _calls_by_reply(entries: list[Entry], held: dict[tuple[int, str], LoggedAction]) -> dict[str, list[LoggedCall]]:
     calls: dict[str, list[LoggedCall]] = defaultdict(list)
     for step, call, result in calls_with_results(entries):
-        calls[step.reply_id or ""].append(LoggedCall.of(call, result))
+        calls[step.reply_id or ""].append(LoggedCall.of(call, result, held.get((step.seq, call.id))))
     return calls
 
 

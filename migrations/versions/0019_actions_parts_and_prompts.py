@@ -52,6 +52,8 @@ def upgrade() -> None:
         sa.Column("started", sa.Boolean(), nullable=False),
         sa.Column("cause", sa.Text(), nullable=True),
         sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("call_id", sa.Text(), nullable=False),
+        sa.Column("checked_by", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["session_id"], ["sessions.id"], name=op.f("actions_session_id_fk"), ondelete="CASCADE"
         ),

@@ -33,6 +33,8 @@ actions = Table(
     Column("started", Boolean, nullable=False),
     Column("cause", Text),
     Column("result", Text),
+    Column("call_id", Text, nullable=False),
+    Column("checked_by", Text),  # Who of the staff has looked into an unknown outcome.
     Index(None, "status", "id"),
     Index("actions_open_ix", "due_at", sqlite_where=IS_OPEN, postgresql_where=IS_OPEN),
 )

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from engine.actions import ActionPage, ActionView, Status, decisions, listing
+from engine.actions import ActionPage, ActionView, Status, decisions, for_staff, listing
 from engine.base.config import Config, Name
 from router.accounts.members import Access
 from router.api.services import Call
@@ -51,6 +51,14 @@ async def decline_action(call: Call, id: str, body: Declining) -> ActionView:
     """The call does not run, and the contact is told. 409 if it does not wait for approval."""
     await _note(call, id)
     await call.engine.transact(decisions.decline, id, call.member.name, body.reason, origin_of)
+    return await call.engine.store.read(listing.one, id)
+
+
+@endpoints.post("/api/actions/{id}/check", Access.DESK)
+async def check_action(call: Call, id: str) -> ActionView:
+    """Say that you have looked into an unknown outcome, which takes it off the desk. 409 if there is none."""
+    await _note(call, id)
+    await call.engine.store.write(for_staff.mark_checked, id, call.member.name)
     return await call.engine.store.read(listing.one, id)
 
 

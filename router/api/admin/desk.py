@@ -62,13 +62,13 @@ class CountList(TypedDict):
 
 @endpoints.get("/api/desk", Access.DESK)
 async def get_desk(call: Call) -> Overview:
-    """Who waits, who has claimed whom, the unresolved follow-ups, and the failures; up to 200 of each."""
+    """Who waits, who has claimed whom, the actions, follow-ups and failures that need the staff; up to 200 of each."""
     return await call.engine.store.read(overview.read)
 
 
 @endpoints.get("/api/sessions/{id}/desk", Access.DESK)
 async def get_standing(call: Call, id: str) -> Standing:
-    """A session's handoff, failure and private notes."""
+    """A session's handoff, failure, private notes, and the actions that need the staff."""
     await call.engine.agent_session(id)
     return await call.engine.store.read(overview.standing, id)
 

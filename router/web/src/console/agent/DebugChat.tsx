@@ -1,6 +1,7 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import { useConversation } from "../../chat/Chat";
 import { Refusal } from "../../chat/transport";
+import { DebugActions } from "../actions/DebugActions";
 import { explain } from "../api";
 import { SaveTurn } from "../replay/SaveAsCase";
 import { TeamChat } from "../sessions/TeamChat";
@@ -35,6 +36,7 @@ export function DebugChat({ agent, save }: Props) {
       },
     };
   }, [agent, round, user]);
+  const conversation = useConversation(transport);
   return (
     <section class="debug" aria-label="Debug chat">
       <div class="row debug-head">
@@ -52,9 +54,10 @@ export function DebugChat({ agent, save }: Props) {
           />
         </label>
       </div>
+      <DebugActions transport={transport} conversation={conversation} />
       <TeamChat
         transport={transport}
-        conversation={useConversation(transport)}
+        conversation={conversation}
         details={(message, turn) => (
           <>
             <TurnDetails turn={turn} />

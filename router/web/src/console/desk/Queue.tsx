@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Failure, ListedKeyEvent, Overview, Waiting } from "../../server";
+import type { Failure, ListedKeyEvent, Overview, Waiting, WaitingAction } from "../../server";
 import { whoseEvent } from "../contacts/contact";
 import { useMe } from "../me";
 import { channelTitle, contactTitle } from "../sessions/session";
@@ -13,7 +13,8 @@ interface Props {
   changed(): unknown;
 }
 
-export function Queue({ overview: { sessions, follow_ups, failures, failures_total }, chosen, changed }: Props) {
+export function Queue({ overview, chosen, changed }: Props) {
+  const { sessions, follow_ups, failures, failures_total, actions, actions_total } = overview;
   const me = useMe();
   const rows = (fits: (holder: string | null) => boolean) =>
     sessions
@@ -21,10 +22,16 @@ export function Queue({ overview: { sessions, follow_ups, failures, failures_tot
       .map((session) => <SessionRow key={session.id} session={session} chosen={chosen} />);
   const isListedAsFailed = ({ reason, reach_at, opened_in }: ListedKeyEvent) =>
     reason === "failed" && !reach_at && failures.some(({ id }) => id === opened_in);
-  if (!sessions.length && !follow_ups.length && !failures.length) return <p class="empty muted">Nobody is waiting.</p>;
+  if (![sessions, follow_ups, failures, actions].some(({ length }) => length))
+    return <p class="empty muted">Nobody is waiting.</p>;
   return (
     <>
       <Group title="Waiting" rows={rows((holder) => !holder)} />
+      <Group
+        title="Actions"
+        total={actions_total}
+        rows={actions.map((action) => <ActionRow key={action.id} action={action} chosen={chosen} />)}
+      />
       <Group title="Yours" rows={rows((holder) => holder === me.id)} />
       <Group
         title="Follow-ups"
@@ -56,7 +63,7 @@ function Group({ title, rows, total = rows.length, children }: GroupProps) {
   return (
     <section aria-label={title}>
       <h2 class="desk-group">
-        {title} <Badge tone={["Waiting", "Failed"].includes(title) ? "warn" : undefined}>{total}</Badge>
+        {title} <Badge tone={["Waiting", "Actions", "Failed"].includes(title) ? "warn" : undefined}>{total}</Badge>
       </h2>
       {children}
       <ul>{rows}</ul>
@@ -80,6 +87,28 @@ function SessionRow({ session, chosen }: { session: Waiting; chosen?: string }) 
           {handoff.holder && isOthers && <Badge>{handoff.holder}</Badge>}
           {needsAnswer(session) && <Badge tone="warn">Needs an answer</Badge>}
           {session.transferred && <Badge>In the help desk's queue</Badge>}
+        </span>
+      </a>
+    </li>
+  );
+}
+
+function ActionRow({ action, chosen }: { action: WaitingAction; chosen?: string }) {
+  const { session_id, tool, status, cause } = action;
+  return (
+    <li>
+      <a href={`#/desk/${session_id}`} aria-current={session_id === chosen ? "page" : undefined}>
+        <span class="session-line">
+          <strong class="clipped">{contactTitle(action)}</strong>
+          <Time seconds={action.created_at} />
+        </span>
+        <span class="session-excerpt">
+          <code>{tool}</code>
+          {cause && ` · ${cause}`}
+        </span>
+        <span class="row muted small">
+          {action.agent} · {channelTitle(action.channel)}
+          {status === "unknown" ? <Badge tone="bad">Outcome unknown</Badge> : <Badge tone="warn">Needs approval</Badge>}
         </span>
       </a>
     </li>

@@ -3,6 +3,7 @@
 import type { ComponentProps } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { useConversation, useConversationState } from "../../chat/Chat";
+import { ActionCards } from "../actions/ActionCards";
 import { useMe } from "../me";
 import type { Opened } from "../sessions/OpenSession";
 import { TeamChat } from "../sessions/TeamChat";
@@ -29,6 +30,7 @@ function Current({ session, url, standing, changed, details }: Props) {
     <div class={`staff-chat ${holder && !isMine ? "others" : ""}`}>
       <Holding url={url} standing={standing} lastMessage={lastMessage} changed={changed} />
       {standing.failure && <FailureBar failure={standing.failure} changed={changed} />}
+      <ActionCards actions={standing.actions} changed={changed} />
       <TeamChat
         transport={transport}
         conversation={conversation}

@@ -9,10 +9,10 @@ export function needsAnswer({ handoff, last_role }: Waiting): boolean {
   return Boolean(handoff.holder_id) && last_role === "user" && handoff.deadline !== null;
 }
 
-/** How many contacts wait for this member: unclaimed, with an open follow-up or a failure, or in their own session. */
+/** How many contacts wait for this member: unclaimed, in their own session, or with an action, follow-up or failure. */
 export function waitingFor(member: string, overview?: Overview): number {
   if (!overview) return 0;
-  const { sessions, follow_ups, failures, failures_total } = overview;
+  const { sessions, follow_ups, failures, failures_total, actions, actions_total } = overview;
   const waiting = new Set([
     ...failures.map(({ id }) => id),
     ...follow_ups.filter(({ status }) => status === "open").map(({ id, opened_in }) => opened_in ?? id),
@@ -22,5 +22,6 @@ export function waitingFor(member: string, overview?: Overview): number {
     if (!holder_id || (holder_id === member && needsAnswer(session))) waiting.add(session.id);
     else waiting.delete(session.id);
   }
-  return waiting.size + failures_total - failures.length;
+  for (const { session_id } of actions) waiting.add(session_id);
+  return waiting.size + failures_total - failures.length + actions_total - actions.length;
 }

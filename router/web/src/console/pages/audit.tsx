@@ -51,13 +51,11 @@ function View() {
               {records.map(({ number, actor, token, action, target, details, created_at }) => (
                 <Item
                   key={number}
-                  title={
-                    <>
-                      {inWords(action.replace(/^put_/, "save_"))}{" "}
-                      <code class="muted">{target.split("/").slice(3).join("/")}</code>
-                    </>
-                  }
-                  lead={[token ? `${actor}, with the token “${token}”` : actor, ...facts(details)].join(" · ")}
+                  title={<Title action={action} target={target} details={details} />}
+                  lead={[
+                    token ? `${actor}, with the token “${token}”` : actor,
+                    ...facts(isDecision(action) ? { outcome: details.outcome } : details),
+                  ].join(" · ")}
                   actions={
                     <span class="muted small">
                       <Time seconds={created_at} />
@@ -74,9 +72,35 @@ function View() {
   );
 }
 
+function isDecision(action: string): boolean {
+  return /^(approve|decline|check)_action$/.test(action);
+}
+
+function Title({
+  action,
+  target,
+  details: { tool, agent, session },
+}: Pick<AuditRecord, "action" | "target" | "details">) {
+  if (isDecision(action) && session) {
+    return (
+      <span>
+        {inWords(action.replace("_", "_the_"))} <code>{`${tool}`}</code> of {`${agent}`}, in{" "}
+        <a href={`#/sessions/${session}`}>this session</a>
+      </span>
+    );
+  }
+  return (
+    <>
+      {inWords(action.replace(/^put_/, "save_"))} <code class="muted">{target.split("/").slice(3).join("/")}</code>
+    </>
+  );
+}
+
 /** Ids and the names of the fields that were sent are left to the API. A call that needed no approval names none. */
 function facts({ id: _id, fields: _fields, label, hint, approved, ...details }: AuditRecord["details"]): string[] {
   const credential = [label && `“${label}”`, hint && `…${hint}`].filter(Boolean).join(" ");
-  const others = Object.entries(details).map(([name, value]) => `${name}: ${[value ?? "none"].flat().join(", ")}`);
+  const others = Object.entries(details)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}: ${[value ?? "none"].flat().join(", ")}`);
   return [credential, ...others, approved ? "with approval" : ""].filter(Boolean);
 }

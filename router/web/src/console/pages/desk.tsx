@@ -50,7 +50,7 @@ function View({ rest: [id] }: { rest: string[] }) {
           <Empty
             icon={ICONS.headset}
             title="Where people answer"
-            lead="A contact appears here as soon as the agent calls for a person, or fails to answer. Claim a session, and nobody else answers in it."
+            lead="A contact appears here as soon as the agent calls for a person, needs an approval, or fails to answer. Claim a session, and nobody else answers in it."
           />
         )}
       </section>

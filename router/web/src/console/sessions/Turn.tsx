@@ -1,6 +1,7 @@
 // What the team sees of a turn: its tool calls, its passages and its tokens.
 
 import type { Activity, LoggedCall, LoggedPassage, LoggedTurn } from "../../server";
+import { STATUSES, type Status } from "../actions/action";
 import { count } from "../format";
 import "./turn.css";
 
@@ -12,18 +13,25 @@ const STATES = {
   unknown: "outcome unknown",
 };
 
-type Shown = Pick<Activity, "call_id" | "tool" | "arguments" | "result"> & { state: keyof typeof STATES };
+type Shown = Pick<Activity, "call_id" | "tool" | "arguments" | "result"> &
+  Pick<LoggedCall, "action"> & { state: keyof typeof STATES };
 
 /** With `brief`, the start of its arguments shows while it is folded. */
 export function ToolCall({ activity, brief }: { activity: Shown; brief?: boolean }) {
+  const { action } = activity;
+  const result = action ? action.result : activity.result;
+  const decision =
+    action?.decided_by && `${action.status === "declined" ? "by" : "· approved by"} ${action.decided_by}`;
   return (
-    <details class={`chat-tool chat-tool-${activity.state}`}>
+    <details class={`chat-tool chat-tool-${action?.status ?? activity.state}`}>
       <summary>
-        <code>{activity.tool}</code> <span>{STATES[activity.state]}</span>
+        <code>{activity.tool}</code>{" "}
+        <span>{action ? [STATUSES[action.status as Status], decision].join(" ").trim() : STATES[activity.state]}</span>
         {brief && activity.arguments !== "{}" && <samp>{activity.arguments.slice(0, 200)}</samp>}
       </summary>
       <pre>{activity.arguments}</pre>
-      {activity.result && <pre>{activity.result}</pre>}
+      {action?.cause && <pre>{action.cause}</pre>}
+      {result && <pre>{result}</pre>}
     </details>
   );
 }
@@ -77,9 +85,9 @@ function merged(stored: Shown[], live: Shown[]): Shown[] {
   return [...earlier, ...ended, ...open, ...live.slice(earlier.length).filter((call) => !isStored(call))];
 }
 
-function asShown({ id, tool, arguments_json, result, error, unknown }: LoggedCall): Shown {
+function asShown({ id, tool, arguments_json, result, error, unknown, action }: LoggedCall): Shown {
   const state = result === null ? "running" : unknown ? "unknown" : error ? "error" : "done";
-  return { call_id: id, tool, arguments: arguments_json, result: result ?? undefined, state };
+  return { call_id: id, tool, arguments: arguments_json, result: result ?? undefined, state, action };
 }
 
 /** A reply's version, steps and tokens, and the cause of a failure. */

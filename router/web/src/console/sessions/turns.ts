@@ -4,12 +4,13 @@ import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import type { State } from "../../chat/conversation";
 import { runningReply } from "../../chat/transcript";
 import type { LoggedTurn, TurnLog } from "../../server";
+import { isOpen } from "../actions/action";
 import { explain, type Loading, useRepeat } from "../api";
 import type { TeamTransport } from "./transports";
 
-const RETRY_SECONDS = 3;
+const AGAIN_SECONDS = 3;
 
-/** Read anew whenever a turn begins or ends, and further back as earlier messages are loaded. */
+/** Read anew whenever a turn begins or ends and while an action is open, and further back as earlier messages are loaded. */
 export function useTurns(transport: TeamTransport, state: State): Loading<LoggedTurn[]> {
   const [found, setFound] = useState<{ of?: TeamTransport; log?: TurnLog; error?: string }>({});
   const known = found.of === transport ? found : {};
@@ -26,7 +27,8 @@ export function useTurns(transport: TeamTransport, state: State): Loading<Logged
     if (mine === latest.current.reading) setFound({ of: transport, ...read });
   }, [transport, since]);
   useEffect(() => void (first && reload()), [reload, state.messages.length, runningReply(state)]);
-  useRepeat(reload, known.error ? RETRY_SECONDS : undefined);
+  const awaitsAction = known.log?.turns.some(({ calls }) => calls.some(({ action }) => isOpen(action?.status)));
+  useRepeat(reload, known.error || awaitsAction ? AGAIN_SECONDS : undefined);
   return { data: known.log?.turns, error: known.error, reload };
 }
 

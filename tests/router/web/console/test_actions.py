@@ -1,0 +1,88 @@
+"""The team's side of actions: deciding on them, and setting their rules."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.accounts import member
+from tests.actions import BY_USER, Till, calling, draft, listed, obey, reach
+from tests.router.web.console.pages import button, dialog, field, link, say, shows, signed_in, unfold
+from tests.router.web.console.test_every_page import inspect
+from tests.site import ok, refused
+
+
+@pytest.fixture
+async def till(site, model):
+    model.script = obey
+    async with Till() as server:
+        await server.register(site)
+        yield server
+
+
+def card(page, text):
+    return page.get_by_role("region", name="Action refund").filter(has_text=text)
+
+
+async def test_the_staff_approve_decline_and_check_actions_beside_a_quicker_colleague(site, till, browser):
+    agent = await site.agent(**draft(confirm="Refund {amount} EUR?", approve=True), pins=BY_USER)
+    page, lee = await signed_in(browser, site, "owner", "/desk", "kim"), await member(site, "staff", "lee")
+    await shows(page, "Nobody is waiting.")
+    for asked, (amount, order) in enumerate([(189, "A-\u202e17"), (2**63 + 1, "B"), (30, "C"), (40, "D")], 1):
+        await agent.ask(calling(amount=amount, order=order), user="ada")
+        await agent.ask("", choice=(await agent.history())[-1]["choices"][0]["id"])
+        waiting = await reach(site, *["approving"] * asked)
+    await expect(page).to_have_title("(1) Desk · Stellwerk")
+    await page.get_by_role("region", name="Actions").get_by_role("link").first.click()
+    first, second, third, fourth = (card(page, f"amount: {amount}") for amount in (189, 2**63 + 1, 30, 40))
+    for text in ('customer: "ada" Pinned', r'order: "A-\u{202e}17"', "Refund 189 EUR?", "Every call of this tool"):
+        await expect(first).to_contain_text(text)
+    await inspect(page, "desk-actions")
+
+    await button(first, "Approve").dblclick()
+    await shows(first, "Kim has approved it. Status: done.")
+    await unfold(page, "done · approved by Kim")
+    await shows(page.get_by_role("list", name="Tool calls"), '"receipt"')
+
+    async def lee_is_quicker(route):
+        ok(await lee.post(f"/api/actions/{waiting[1]['id']}/decline", json={}))
+        await route.fallback()
+
+    await page.route("**/approve", lee_is_quicker, times=1)
+    await button(second, "Approve").click()
+    await shows(page, "it is declined. Lee has decided on it.")
+    await shows(second, "Lee has declined it.")
+
+    await button(third, "Decline").click()
+    await field(page, "Reason").fill("It was worn")
+    await button(dialog(page), "Decline").click()
+    await shows(page.locator(".chat-assistant"), 'The reason: "It was worn"')
+
+    till.status = 504
+    await button(fourth, "Approve").click()
+    await shows(page.get_by_role("region", name="Actions"), "Outcome unknown")
+    for settled in (first, second, third):
+        await button(settled, "Close").click()
+    await shows(fourth, "Look it up in till.")
+    await inspect(page, "desk-unknown")
+    await button(fourth, "Mark as checked").click()
+    await shows(page, "Nobody is waiting.")
+    refused(await lee.post(f"/api/actions/{waiting[3]['id']}/check"), 409, "nothing_to_check")
+    await reach(site, "done", "declined", "declined", "unknown")
+    assert till.amounts == [189, 40]
+
+    await link(page, "Audit log").click()
+    await shows(page, "Decline the action refund of shop, in this session")
+    url = f"/api/sessions/{waiting[0]['session_id']}/archive"
+    ok(await site.admin.post(url))
+    assert ok(await site.admin.get(f"{url}/turns"))["turns"][0]["calls"][0]["action"]["status"] == "done"
+
+
+async def test_the_debug_chat_walks_through_an_approval(site, till, browser):
+    await site.save(**draft(approve=True))
+    page = await signed_in(browser, site, "editor", "/agents/shop")
+    await say(page, calling(amount=189))
+    await shows(card(page, "amount: 189"), "The contact was not asked.")
+    assert await listed(site, status="approving") and not ok(await site.admin.get("/api/desk"))["actions"]
+    await inspect(page, "debug-approval")
+    await button(page, "Approve").click()
+    await shows(page.locator(".chat-assistant"), "has run")
+    assert till.amounts == [189]
