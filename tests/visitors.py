@@ -4,7 +4,10 @@ import secrets
 import time
 
 import jwt
+from sqlalchemy import update
 
+from engine.base.units import DAY
+from engine.store.tables.sessions import sessions
 from tests.site import ok, until
 
 SECRET = "the-site-signs-with-this-0123456789"
@@ -83,6 +86,11 @@ async def staff_say(site, session, text):
     """Gives the path of the message."""
     path = f"/api/sessions/{session}/messages"
     return f"{path}/{ok(await site.admin.post(path, json={'text': text}))['id']}"
+
+
+async def days_pass(site, days):
+    older = update(sessions).values(updated_at=sessions.c.updated_at - days * DAY)
+    await site.app.engine.store.write(lambda conn: conn.execute(older).rowcount)
 
 
 async def delivery(site, path):

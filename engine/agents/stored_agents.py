@@ -40,6 +40,20 @@ def live_snapshot(conn: Connection, name: str) -> snapshots.Snapshot | None:
     return snapshots.load(conn, snapshot_id) if snapshot_id else None
 
 
+def picture_hosts(conn: Connection, name: str) -> list[str]:
+    """The hosts from which the live version and the canary may show pictures."""
+    versions = select(agents.c.live_snapshot_id, agents.c.canary_snapshot_id).where(agents.c.name == name)
+    drafts = [snapshots.load(conn, each).draft for each in conn.execute(versions).first() or () if each]
+    return [host for draft in drafts if draft.options for host in draft.options.picture_hosts]
+
+
+def all_picture_hosts(conn: Connection) -> list[str]:
+    """Those of every agent, and then those of their drafts."""
+    published = [host for name in names(conn) for host in picture_hosts(conn, name)]
+    drafts = map(Draft.parse, conn.scalars(select(agents.c.draft).order_by(agents.c.name)).all())
+    return [*published, *(host for draft in drafts if draft.options for host in draft.options.picture_hosts)]
+
+
 def decide_canary(
     conn: Connection, name: str, state: Literal["promoted", "withdrawn"], version: int | None
 ) -> tuple[canaries.Canary, str | None]:

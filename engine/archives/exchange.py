@@ -55,7 +55,7 @@ def put_away(conn: Connection, packed: Packed, content: IO[bytes] | None) -> Non
     copied = conn.execute(select(*(c for c in sessions.c if c.name in archives.c)).where(sessions.c.id == session_id))
     owner, title = _owner_and_title(conn, locked.session)
     row = {"owner": owner, "title": title, "title_words": title.casefold(), "archived_at": locked.now}
-    row["answer_waits"] = seen.staff_answer_waits(conn, session_id)
+    row["answer_waits"] = seen.answer_waits(conn, session_id)
     conn.execute(insert(archives).values(**copied.one()._asdict(), **row, size=packed.size, digest=packed.checksum))
     if content:
         parts.save(conn, session_id, content)

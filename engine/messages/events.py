@@ -67,6 +67,7 @@ def ended_reply(event: Event) -> str | None:
 
 COMMITTED: dict[str, type[Struct]] = {
     "message": Message,
+    "prompt": Message,
     "receipt": Receipt,
     "reply": Reply,
     "error": Failure,
@@ -76,5 +77,5 @@ COMMITTED: dict[str, type[Struct]] = {
     "resume": Resumed,
 }
 
-PUBLIC = frozenset({*COMMITTED, "delta", "reset"})
+PUBLIC = frozenset({*COMMITTED, "delta", "reset"} - {"prompt"})
 """The events that a contact or an API client may see."""

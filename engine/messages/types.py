@@ -111,6 +111,8 @@ class Inbound(Struct, frozen=True):
     """Choices reach this person as numbered text, so a typed number can be a press."""
     written_at: float | None = None
     """When it was written, if the platform says so. What was written before a question cannot answer it."""
+    last_question: str | None = None
+    """If the sender's chat tells: the latest reply with choices that it showed at that time, or "" for none."""
 
 
 class Signal(Struct, frozen=True):

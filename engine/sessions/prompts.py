@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from engine.base.ids import new_id
 from engine.errors import Conflict, Problem
-from engine.messages import Circumstances, Cue, Entry, Origin, Receipt, Status
+from engine.messages import Circumstances, Cue, Entry, Message, Origin, Receipt, Status
 from engine.sessions import refusals, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Session
@@ -38,6 +38,7 @@ def give(locked: Locked, text: str, cue: Cue | None = None) -> None:
     prompt = Open(0, new_id("msg"), status, text, None, None, session.address, circumstances, cue, "prompt")
     columns = {"address": prompt.address, "circumstances": circumstances, "cue": cue, "status": status}
     prompt.seq = locked.add_message(prompt.id, "prompt", text, reply_id=reply_id, version=version, **columns)
+    locked.emit("prompt", Message(prompt.id, "prompt", text, locked.now), prompt.seq)
     locked.emit("receipt", Receipt(prompt.id, status, reply_id, version))
     if reply_id:
         turns.begin(locked, snapshot, reply_id, prompt)

@@ -1,8 +1,6 @@
 """What a visitor has seen. Nothing is sent to the widget or the sharing page, so this stands in for a delivery."""
 
-from typing import Any
-
-from sqlalchemy import Connection, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select
 
 from engine.store import upsert
 from engine.store.tables.sessions import messages, sessions
@@ -22,10 +20,23 @@ SEEN_SEQ = func.coalesce(_MARK.scalar_subquery(), 0)
 """For a row of `sessions`: the place of the last message that its visitor has seen."""
 
 
-def has_unseen(*roles: str) -> Any:
-    """The condition for the rows of `sessions` whose visitor has yet to see a message of one of these roles."""
-    later = messages.c.session_id == sessions.c.id, messages.c.seq > SEEN_SEQ
-    return exists().where(*later, messages.c.role.in_(roles)).correlate(sessions)
+_ACTION_NOTICES = ("awaiting_approval", "action_done", "action_not_done", "action_unknown")
+
+
+def has_unseen_answer() -> ColumnElement[bool]:
+    """The condition for the rows of `sessions` whose visitor has yet to see what may have come after they left.
+
+    That is a message of the staff, the reply to a prompt, or the notice that stands in for that reply.
+    """
+    in_session, replies = messages.c.session_id == sessions.c.id, messages.alias()
+    is_answer = or_(messages.c.role == "staff", messages.c.reason.in_(_ACTION_NOTICES))
+    follows = replies.c.session_id == messages.c.session_id, replies.c.seq > messages.c.seq
+    its_reply = select(replies.c.seq).where(*follows, replies.c.id == messages.c.reply_id).order_by(replies.c.seq)
+    reply_seq = its_reply.limit(1).correlate(messages).scalar_subquery()
+    return or_(
+        exists().where(in_session, messages.c.seq > SEEN_SEQ, is_answer).correlate(sessions),
+        exists().where(in_session, messages.c.role == "prompt", reply_seq > SEEN_SEQ).correlate(sessions),
+    )
 
 
 def up_to(conn: Connection, session_id: str) -> int | None:
@@ -36,8 +47,8 @@ def up_to(conn: Connection, session_id: str) -> int | None:
     return seq
 
 
-def staff_answer_waits(conn: Connection, session_id: str) -> bool:
-    waits = select(sessions.c.id).where(sessions.c.id == session_id, _IS_A_VISITORS, has_unseen("staff"))
+def answer_waits(conn: Connection, session_id: str) -> bool:
+    waits = select(sessions.c.id).where(sessions.c.id == session_id, _IS_A_VISITORS, has_unseen_answer())
     return conn.scalar(waits) is not None
 
 

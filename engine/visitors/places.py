@@ -46,7 +46,7 @@ class Own(Struct):
     last_event: int
     seen_seq: int
     answer_waits: bool
-    """The staff have written something that the visitor has not seen."""
+    """The visitor has yet to see a message of the staff, or news such as an action's outcome."""
 
     @property
     def is_shown(self) -> bool:
@@ -62,14 +62,14 @@ def own_sessions(conn: Connection, place: Place) -> list[Own]:
         sessions.c.updated_at,
         sessions.c.last_event,
         seen.SEEN_SEQ,
-        seen.has_unseen("staff"),
+        seen.has_unseen_answer(),
     )
     found = query.select_from(sessions.outerjoin(visitor_views)).where(place.owns()).order_by(sessions.c.id)
     return [Own(*row) for row in conn.execute(found)]
 
 
 def own_archives(conn: Connection, place: Place) -> dict[str, bool]:
-    """The ids of the visitor's archives, each with whether an answer of the staff waits in it."""
+    """The ids of the visitor's archives, each with whether an answer waits in it."""
     query = select(archives.c.id, archives.c.answer_waits).where(place.owns(archives)).order_by(archives.c.id)
     return {row.id: row.answer_waits for row in conn.execute(query)}
 
@@ -80,7 +80,7 @@ def needs_arranging(own: list[Own]) -> bool:
 
 
 def arrange(conn: Connection, place: Place) -> None:
-    """Show each session in which an answer of the staff waits, and open the one to which the visitor would reply."""
+    """Show each session in which an answer waits, and open the one to which the visitor would reply."""
     hold(conn, place)
     own = own_sessions(conn, place)
     for each in own:

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, Connection, Table, exists, func, or_, select
 
 from engine.base.ids import digest
 from engine.base.units import DAY
@@ -11,6 +12,7 @@ from engine.errors import NotFound
 from engine.messages import Message
 from engine.sessions import ratings, seen, transcript
 from engine.store.tables import NOW
+from engine.store.tables.actions import actions
 from engine.store.tables.archives import archives
 from engine.store.tables.files import files
 from engine.store.tables.sessions import messages, sessions
@@ -53,7 +55,9 @@ def page(conn: Connection, place: Place, limit: int, before: str | None) -> Chat
             thumbs = {rating.reply_id: rating.rating for rating in ratings.of_session(conn, each.id)}
             whole = transcript.page(conn, each.id, len(rows), rows[0].seq + 1).messages
             for row, message in zip(reversed(rows), whole, strict=True):
-                found[row.number] = Shown(message, thumbs.get(row.id), row.seq <= each.seen_seq)
+                # A press goes to the open session, like any message.
+                as_shown = message if each.is_open else replace(message, choices_open=False)
+                found[row.number] = Shown(as_shown, thumbs.get(row.id), row.seq <= each.seen_seq)
     latest = [found[number] for number in sorted(found)[-limit:]]
     return ChatPage(
         next((each for each in own if each.is_open), None),
@@ -77,7 +81,8 @@ def _digest(own: list[Own], archived: dict[str, bool]) -> str | None:
 def expects_answer(conn: Connection, place: Place) -> bool:
     """Whether an answer waits for the visitor, or may come soon."""
     is_lively = or_(sessions.c.with_staff, sessions.c.updated_at > NOW - LIVELY_SECONDS)
-    live = select(sessions.c.id).where(place.owns(), is_lively | seen.has_unseen("staff"))
+    has_action = exists().where(actions.c.session_id == sessions.c.id, actions.c.status.in_(("approving", "running")))
+    live = select(sessions.c.id).where(place.owns(), is_lively | has_action | seen.has_unseen_answer())
     archived = select(archives.c.id).where(place.owns(archives), archives.c.answer_waits)
     return bool(conn.scalar(select(live.exists() | archived.exists())))
 

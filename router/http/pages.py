@@ -32,6 +32,9 @@ POLICY = {
     "frame-ancestors": "'none'",
 }
 
+LONGEST_PICTURE_HOSTS = 3000
+"""In characters. By default, nginx refuses an answer whose headers have more than 4 kB."""
+
 _ICON = (
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 32 32'%3E"
     "%3Crect width='32' height='32' rx='8' fill='%232f54eb'/%3E"
@@ -61,6 +64,7 @@ def page(
     *,
     status: int = 200,
     frame_ancestors: Sequence[str] = (),
+    picture_hosts: Sequence[str] = (),
     policy: Mapping[str, str] | None = None,
 ) -> Response:
     """A page that runs a bundle. The bundle finds `data` as JSON in the `data-page` attribute of `#app`."""
@@ -75,6 +79,7 @@ def page(
         "<noscript>This page needs JavaScript.</noscript></body></html>"
     )
     rules = {**POLICY, "frame-ancestors": " ".join(frame_ancestors) or "'none'", **(policy or {})}
+    rules["img-src"] += _sources(picture_hosts)
     headers = {
         "Content-Security-Policy": "; ".join(f"{name} {value}" for name, value in rules.items()),
         "Cache-Control": "no-store",
@@ -83,6 +88,15 @@ def page(
         "X-Robots-Tag": "noindex",
     }
     return HTMLResponse(html, status, headers)
+
+
+def _sources(hosts: Sequence[str]) -> str:
+    """As many of the hosts as fit, on any port. Without a scheme, a page on HTTPS loads only by HTTPS."""
+    sources = ""
+    for host in dict.fromkeys(hosts):
+        if len(sources) + len(host) <= LONGEST_PICTURE_HOSTS:
+            sources += f" {host}:*"
+    return sources
 
 
 def self_contained(entry: str, title: str) -> str:

@@ -17,7 +17,7 @@ from router.http.responses import HEARTBEAT, EventStream, error_body, frame, jso
 
 ResponseMode = Literal["blocking", "streaming", "async"]
 
-TEAM = PUBLIC | {"activity"}
+TEAM = PUBLIC | {"activity", "prompt"}
 """The events that a member of the team sees."""
 
 
@@ -42,8 +42,8 @@ class FailedReply(Struct, omit_defaults=True):
     receipt: Receipt | None = None
 
 
-PUBLIC_EVENTS = COMMITTED | {"delta": Text, "reset": Text, "error": FailedReply}
-TEAM_EVENTS = PUBLIC_EVENTS | {"activity": Activity}
+TEAM_EVENTS = COMMITTED | {"delta": Text, "reset": Text, "error": FailedReply, "activity": Activity}
+PUBLIC_EVENTS = {name: shape for name, shape in TEAM_EVENTS.items() if name in PUBLIC}
 
 
 class Stopped(Struct):

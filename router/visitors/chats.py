@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 async def page(engine: Engine, place: Place, limit: int, before: str | None) -> ChatPage:
-    """The latest page has every answer of the staff that the visitor has yet to see, wherever it was written."""
+    """The latest page has every answer that the visitor has yet to see, wherever it was written."""
     found = await engine.store.read(visitor_chat.page, place, limit, before)
     if before or found.is_in_order:
         return found

@@ -9,6 +9,9 @@ from engine.errors import Problem
 from engine.messages import (
     PUBLIC,
     Attachment,
+    Card,
+    Choice,
+    ChoicesClosed,
     Event,
     Failure,
     Message,
@@ -45,12 +48,15 @@ class VisitorMessage(Struct, omit_defaults=True):
     receipt: VisitorReceipt | None = None
     rating: ratings.Thumb | None = None
     seen: bool = False
+    choices: tuple[Choice, ...] = ()
+    choices_open: bool = False
+    cards: tuple[Card, ...] = ()
 
     @classmethod
     def of(cls, message: Message, rating: ratings.Thumb | None = None, seen: bool = False) -> "VisitorMessage":
         receipt = VisitorReceipt.of(message.receipt) if message.receipt else None
         said = message.id, message.role, message.text, message.created_at, message.attachments
-        return cls(*said, receipt, rating, seen)
+        return cls(*said, receipt, rating, seen, message.choices, message.choices_open, message.cards)
 
 
 class History(Struct):
@@ -71,9 +77,12 @@ class History(Struct):
         return cls(session.id, messages, page.before, session.last_event, session.with_staff, page.elsewhere)
 
 
-class VisitorReply(Struct):
+class VisitorReply(Struct, omit_defaults=True):
     id: str
     text: str
+    choices: tuple[Choice, ...] = ()
+    cards: tuple[Card, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
 
 EVENTS = {
@@ -82,6 +91,7 @@ EVENTS = {
     "reply": VisitorReply,
     "error": FailedReply,
     "ownership": Ownership,
+    "choices_closed": ChoicesClosed,
     "delta": Text,
     "reset": Text,
 }
@@ -91,14 +101,14 @@ def event_frame(event: Event) -> bytes:
     """The event as a frame of the stream. It is empty for an event that is not for visitors."""
     data: Any
     match event.data if event.name in PUBLIC else None:
-        case Text() | Ownership():
+        case Text() | Ownership() | ChoicesClosed():
             data = event.data
         case Message():
             data = VisitorMessage.of(event.data)
         case Receipt():
             data = VisitorReceipt.of(event.data)
-        case Reply(id=reply_id, text=text):
-            data = VisitorReply(reply_id, text)
+        case Reply() as reply:
+            data = VisitorReply(reply.id, reply.text, reply.choices, reply.cards, reply.attachments)
         case Failure(reply_id=reply_id, message=message):
             data = FailedReply(ErrorDetail("failed", message), reply_id)
         case _:

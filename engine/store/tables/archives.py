@@ -24,7 +24,7 @@ archives = Table(
     Column("size", BigInteger, nullable=False),
     Column("digest", Text, nullable=False),
     Column("archived_at", Double, nullable=False),
-    Column("answer_waits", Boolean, nullable=False, server_default=false()),  # For a visitor, from the staff.
+    Column("answer_waits", Boolean, nullable=False, server_default=false()),  # For a visitor, who has not seen it.
     Index(None, "user_id"),
     Index(None, "owner", "id"),
     Index(None, "agent", "id"),

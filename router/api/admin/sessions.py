@@ -81,7 +81,7 @@ async def list_ratings(call: Call, id: str) -> RatingList:
 
 @endpoints.get("/api/sessions/{id}/events", Access.DESK, events=replies.TEAM_EVENTS)
 async def watch_session(call: Call, id: str) -> Response:
-    """As in the Open API, and with `activity` events for tool calls."""
+    """As in the Open API, and with the events `activity`, for tool calls, and `prompt`."""
     return replies.events(call, await call.engine.agent_session(id), replies.TEAM)
 
 

@@ -1,7 +1,11 @@
 """The console's page. All that it shows comes from the admin API."""
 
+from contextlib import suppress
+
 from starlette.responses import Response
 
+from engine.agents import stored_agents
+from engine.errors import Problem
 from router.accounts.members import Access
 from router.api.services import Call
 from router.http import pages
@@ -13,4 +17,7 @@ endpoints = Endpoints()
 @endpoints.get("/", Access.PUBLIC)
 async def console(call: Call) -> Response:
     """The console."""
-    return pages.page("console", "Stellwerk", policy={"frame-src": "'self'"})
+    hosts: list[str] = []
+    with suppress(Problem):  # The console must open in an outage too, to say what is wrong.
+        hosts = await call.engine.store.lookup(stored_agents.all_picture_hosts)
+    return pages.page("console", "Stellwerk", picture_hosts=hosts, policy={"frame-src": "'self'"})

@@ -1,5 +1,6 @@
 """The API behind the widget and the sharing page. A visitor's bearer token reaches their own sessions and no others."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Self
@@ -39,6 +40,12 @@ class VisitedPage(Config):
 
 class VisitorInput(Config):
     text: str = ""
+    choice: str | None = Field(None, min_length=1, max_length=200)
+    """In place of `text`: the id of one of a reply's `choices`, to press it. 409 `choice_closed` if it is not open."""
+    age: float = Field(0, ge=0, allow_inf_nan=False)
+    """How many seconds ago it was written. A typed label does not answer a question that came later."""
+    last_question: str | None = Field(None, max_length=100)
+    """The latest reply with open choices that was shown then, or "". A typed label answers no other."""
     attachments: list[str] = Field(default_factory=list, max_length=50)
     """The ids of this visitor's uploads."""
     language: str | None = Field(None, max_length=35)
@@ -48,7 +55,9 @@ class VisitorInput(Config):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not (self.attachments or self.text.strip()):
+        if self.choice and (self.text or self.attachments):
+            raise ValueError("choice: a press has no text and no attachments")
+        if not (self.choice or self.attachments or self.text.strip()):
             raise ValueError("text: must not be empty")
         return self
 
@@ -150,6 +159,9 @@ async def send_visitor_message(call: Call, name: str, body: VisitorInput) -> Vis
         language=body.language,
         page=Page(body.page.url, body.page.title) if body.page else None,
         context=body.context,
+        choice=body.choice,
+        written_at=time.time() - body.age if body.age else None,
+        last_question=body.last_question,
     )
 
     await visit.look_for_proxy(call.app.channels)

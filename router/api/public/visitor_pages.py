@@ -8,6 +8,7 @@ from channels.config import Channel
 from channels.web.config import Look
 from channels.web.share import Share, no_such_chat
 from channels.web.widget import Widget
+from engine.agents import stored_agents
 from engine.base.config import Config
 from engine.errors import Forbidden, Problem
 from engine.store import resources
@@ -52,7 +53,8 @@ async def sharing_page(call: Call, code: str) -> Response:
     if share.has_expired:
         return pages.page("visitor", "Chat", {"gone": "link_expired"}, status=410)
     title = share.title if isinstance(share.title, str) else "Chat"
-    return pages.page("visitor", title, {"channel": name, "code": code, "look": share.look()})
+    hosts = await call.engine.store.lookup(stored_agents.picture_hosts, share.agent)
+    return pages.page("visitor", title, {"channel": name, "code": code, "look": share.look()}, picture_hosts=hosts)
 
 
 @endpoints.post("/s/{code}/unlock", Access.PUBLIC)
@@ -109,7 +111,8 @@ async def widget_frame(call: Call, name: str) -> Response:
     """The chat inside the widget. A browser shows it only in a frame on an allowed origin."""
     widget = await find_channel(call, name, Widget)
     data = {"channel": name, "look": widget.look()}
-    return pages.page("visitor", "Chat", data, frame_ancestors=widget.allowed_origins)
+    hosts = await call.engine.store.lookup(stored_agents.picture_hosts, widget.agent)
+    return pages.page("visitor", "Chat", data, frame_ancestors=widget.allowed_origins, picture_hosts=hosts)
 
 
 async def _shared(call: Call, code: str) -> tuple[str, Share] | None:

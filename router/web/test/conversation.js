@@ -68,6 +68,43 @@ describe("sending", () => {
   });
 });
 
+describe("a press", () => {
+  beforeEach(() => signIn("ada"));
+
+  const [YES, NO] = ["Yes", "No"].map((label) => ({ id: label.toLowerCase(), label }));
+  const ASKED = message("r1", "assistant", "Refund?", { choices: [YES, NO], choices_open: true });
+
+  it("is sent once on a slow network, and again under its key by the next page", async () => {
+    const first = await opened([ASKED]);
+    for (const choice of [YES, YES, NO]) first.chat.press("r1", choice);
+    await settled();
+    assert.deepEqual(texts(first.chat.state.unsent), ["Yes"]);
+    const { chat, server } = await opened([ASKED]);
+    assert.deepEqual([server.sends[0].key, server.sends[0].choice], [first.server.sends[0].key, "yes"]);
+    assert.equal(chat.canPress("r1"), false);
+  });
+
+  it("can be made again after a refusal, and never becomes typed text", async () => {
+    const { chat, server } = await opened([ASKED]);
+    chat.press("r1", YES);
+    await settled();
+    await answer(server.sends[0], "fail", new Refusal(429, "rate_limited", "Slow down"));
+    assert.deepEqual([chat.canPress("r1"), chat.state.input.text, chat.state.unsent], [true, "", []]);
+  });
+
+  it("is not what a label means that was typed before the question came", async () => {
+    const { chat, server } = await opened();
+    await say(chat, "Yes");
+    await answer(server.sends[0], "fail", LOST);
+    await server.emit(1, "reply", { id: "r1", text: "Refund?", choices: [YES, NO] });
+    await backOnline();
+    await answer(server.sends[1], "accept", "m1");
+    await say(chat, "Yes");
+    assert.equal(server.sends[1].sentAt, server.sends[0].sentAt);
+    assert.deepEqual([server.sends[1].lastQuestion, server.sends[2].lastQuestion], ["", "r1"]);
+  });
+});
+
 describe("the next page", () => {
   beforeEach(() => signIn("ada"));
 

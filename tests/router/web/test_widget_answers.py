@@ -1,23 +1,15 @@
 """An answer of the staff reaches the visitor, and the staff can tell."""
 
 from playwright.async_api import expect
-from sqlalchemy import update
 
-from engine.base.units import DAY
-from engine.store.tables.sessions import sessions
 from tests.people import latest_session
 from tests.router.web.console import pages as console
 from tests.site import ok
-from tests.visitors import box, bubbles, chat, identity, launcher, say, staff_say, until_seen
+from tests.visitors import box, bubbles, chat, days_pass, identity, launcher, say, staff_say, until_seen
 
 
 def badge(page):
     return page.locator(".badge")
-
-
-async def days_pass(site, days):
-    older = update(sessions).values(updated_at=sessions.c.updated_at - days * DAY)
-    await site.app.engine.store.write(lambda conn: conn.execute(older).rowcount)
 
 
 async def test_an_answer_comes_after_new_conversation_and_the_desk_shows_when_it_is_seen(site, browser, website):

@@ -1,8 +1,10 @@
 import type { ComponentChildren } from "preact";
+import type { Choice } from "../server";
 import { AttachmentView } from "./Attachments";
 import type { Conversation } from "./conversation";
 import { IconButton } from "./Icon";
 import { CopyButton, completed, Markdown } from "./Markdown";
+import { Cards, Choices } from "./Parts";
 import type { Message, Rating } from "./transport";
 import { type Language, WORDS } from "./words";
 
@@ -14,12 +16,15 @@ interface Props {
   running?: boolean;
   /** What became of it, in words. */
   mark?: string;
+  /** Missing if its choices cannot be pressed. */
+  onPress?(choice: Choice): void;
+  missingPicture?: string;
   above?: ComponentChildren;
   below?: ComponentChildren;
 }
 
-export function Bubble({ conversation, message, language, running, mark, above, below }: Props) {
-  const { role, text, speaker, created_at } = message;
+export function Bubble({ conversation, message, language, running, mark, above, below, ...props }: Props) {
+  const { role, text, speaker, created_at, cards = [], choices = [] } = message;
   const words = WORDS[language];
   const { transport } = conversation;
   const isMine = role !== "notice" && (role === "user") === (conversation.role === "user");
@@ -33,6 +38,21 @@ export function Bubble({ conversation, message, language, running, mark, above, 
       onClick={() => conversation.rate(message, message.rating === rating ? null : rating)}
     />
   );
+  if (role === "prompt") {
+    return (
+      <div class="chat-message chat-prompt">
+        <details>
+          <summary>
+            {author}: <bdi>{text.split("\n", 1)[0]}</bdi>
+          </summary>
+          <div class="chat-plain" dir="auto">
+            {text}
+          </div>
+        </details>
+        {below && <div class="chat-below">{below}</div>}
+      </div>
+    );
+  }
   return (
     <div class={`chat-message chat-${role} ${isMine ? "chat-mine" : ""}`} aria-busy={running}>
       <div class={isNamed ? "chat-author" : "visually-hidden"}>{author}</div>
@@ -56,6 +76,8 @@ export function Bubble({ conversation, message, language, running, mark, above, 
           )}
         </div>
       )}
+      {cards.length > 0 && <Cards cards={cards} words={words} missingPicture={props.missingPicture} />}
+      {choices.length > 0 && <Choices choices={choices} words={words} onPress={props.onPress} />}
       {mark && <div class="chat-mark">{mark}</div>}
       {role === "assistant" && created_at > 0 && !isMine && (
         <div class="chat-actions">

@@ -2,7 +2,7 @@
 
 import { type ComponentChildren, Fragment } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import type { Activity } from "../server";
+import type { Activity, Choice } from "../server";
 import { Bubble } from "./Bubble";
 import { Composer } from "./Composer";
 import { Conversation, type State } from "./conversation";
@@ -56,6 +56,8 @@ interface ChatProps {
   footer?: ComponentChildren;
   /** Replaces the input box, for a conversation that can only be read. */
   instead?: ComponentChildren;
+  /** Stands in a card for a picture that could not be loaded. */
+  missingPicture?: string;
   /** Shown above a reply: its tool calls, where the transport tells of them. */
   activity?(activity: Activity): ComponentChildren;
   /** Shown above a message, in place of its `activity`. */
@@ -72,8 +74,15 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
   const running = runningReply(state);
   const messages = inOrder(state);
   const isEmpty = state.loaded && !messages.length && !state.unsent.length;
-  const heard = useMemo(() => spoken(state.arrived?.text ?? ""), [state.arrived]);
+  const heard = useMemo(() => state.arrived && announcement(state.arrived, words), [state.arrived, words]);
   const common = { conversation, language };
+  const pressing = ({ id, choices_open }: Message) => {
+    if (!choices_open || props.instead || !conversation.canPress(id)) return;
+    return (choice: Choice) => {
+      conversation.press(id, choice);
+      scroll.outer.current?.focus(); // A disabled button would lose the focus.
+    };
+  };
   const activities = (id?: string | null) =>
     state.activities
       .filter((it) => it.reply_id === id && !(state.pause && it.state === "running")) // Those have not begun.
@@ -112,6 +121,8 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
                   message={message}
                   running={message.id === running && !state.pause}
                   mark={markOf(message, messages[place + 1], conversation.role, words)}
+                  onPress={pressing(message)}
+                  missingPicture={props.missingPicture}
                   above={props.above ? props.above(message) : activities(message.id)}
                   below={message.id !== running && props.details?.(message)}
                 />
@@ -174,6 +185,15 @@ export function Chat({ conversation, language = "en", greeting, suggestions = []
       </div>
     </div>
   );
+}
+
+function announcement({ role, text, attachments = [], cards = [], choices = [] }: Message, words: Words): string {
+  if (role === "prompt") return "";
+  const listed = (name: string, all: string[]) => (all.length ? `${name}: ${all.join(", ")}.` : "");
+  const titles = cards.map(({ title }) => title);
+  const labels = choices.map(({ label }) => label);
+  const files = attachments.map(({ name }) => name);
+  return [spoken(text), ...files, listed(words.cards, titles), listed(words.choices, labels)].filter(Boolean).join(" ");
 }
 
 function markOf(message: Message, next: Message | undefined, role: string, words: Words): string | undefined {

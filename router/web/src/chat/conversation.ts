@@ -1,5 +1,6 @@
 // One session in the browser: loads it, follows its events across lost connections, and sends in order.
 
+import type { Choice } from "../server";
 import { readEvents } from "./events";
 import { amend, applyEvent, EMPTY, type Transcript, unseen, withStored } from "./transcript";
 import {
@@ -114,13 +115,25 @@ export class Conversation {
   send(text?: string): void {
     const input = text === undefined ? this.state.input : { text, files: [] };
     if (!input.text.trim() && !input.files.length) return;
-    const unsent: Unsent = { ...input, text: input.text.trim(), key: randomId(), sentAt: Date.now() };
     if (text === undefined) {
       this.#returned = "";
       this.edit({ text: "", files: [] });
     }
-    this.#set({ unsent: [...this.state.unsent, unsent] });
-    this.#enqueue(() => this.#deliver(unsent));
+    this.#post({ ...input, text: input.text.trim() });
+  }
+
+  /** Whether the reply's choices are open, and no press of one is on its way. */
+  canPress(replyId: string): boolean {
+    const { messages, unsent, ended } = this.state;
+    const { choices = [], choices_open } = messages.find(({ id }) => id === replyId) ?? {};
+    const isUnderway = unsent.some(({ choice }) => choices.some(({ id }) => id === choice));
+    return Boolean(choices_open) && this.role === "user" && !ended && !isUnderway;
+  }
+
+  press(replyId: string, { id, label }: Choice): void {
+    if (!this.canPress(replyId)) return;
+    this.#set({ problem: undefined });
+    this.#post({ text: label, files: [], choice: id });
   }
 
   stop(): Promise<void> {
@@ -149,6 +162,13 @@ export class Conversation {
   readonly learn = ({ tool_calls }: Page): void => {
     this.#set({ activities: withStored(this.state.activities, tool_calls) });
   };
+
+  #post(message: Input & { choice?: string }): void {
+    const lastQuestion = this.state.messages.filter(({ choices_open }) => choices_open).at(-1)?.id ?? "";
+    const unsent: Unsent = { ...message, key: randomId(), sentAt: Date.now(), lastQuestion };
+    this.#set({ unsent: [...this.state.unsent, unsent] });
+    this.#enqueue(() => this.#deliver(unsent));
+  }
 
   #enqueue(step: () => Promise<void>): void {
     this.#sending = this.#sending.then(step);
@@ -197,7 +217,8 @@ export class Conversation {
     const { transport } = this;
     try {
       await transport.identified?.();
-      const outgoing: Outgoing = { key: unsent.key, text: unsent.text, attachments: [] };
+      const { key, text, choice, lastQuestion, sentAt } = unsent;
+      const outgoing: Outgoing = { key, text, choice, lastQuestion, sentAt, attachments: [] };
       for (const file of unsent.files) {
         const attachment = await this.#persistAsWriter(async () => transport.upload?.(file));
         if (attachment) outgoing.attachments.push(attachment);
@@ -230,6 +251,10 @@ export class Conversation {
 
   /** Puts it into the input box, after those that came back before it and before what was typed since. */
   #giveBack(unsent: Unsent, problem?: unknown): void {
+    if (unsent.choice) {
+      this.#dropPress(unsent, problem);
+      return;
+    }
     const { text, files } = this.state.input;
     const earlier = text.startsWith(this.#returned) ? this.#returned : "";
     this.#returned = lines(earlier, unsent.text);
@@ -239,6 +264,15 @@ export class Conversation {
     };
     this.#settle(unsent);
     this.#set({ input, problem });
+  }
+
+  /** The buttons can be pressed again, unless the server has said that they are closed. */
+  #dropPress(press: Unsent, problem?: unknown): void {
+    const { messages } = this.state;
+    const asked = messages.find(({ choices }) => choices?.some(({ id }) => id === press.choice));
+    const isClosed = asked && isFinal(problem) && problem.code === "choice_closed";
+    this.#set({ problem, messages: isClosed ? amend(messages, asked.id, { choices_open: false }) : messages });
+    this.#settle(press);
   }
 
   async #follow(): Promise<void> {
@@ -336,7 +370,7 @@ export class Conversation {
     keepUnsent(key, {
       text: lines(...inputs.map(({ text }) => text)),
       files: inputs.flatMap(({ files }) => files),
-      underway: repeatable.map(({ key, text, sentAt, after }) => ({ key, text, sentAt, after })),
+      underway: repeatable.map(({ files: _, ...underway }) => underway),
     });
   }
 

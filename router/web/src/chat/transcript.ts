@@ -16,16 +16,15 @@ export const EMPTY: Transcript = { messages: [], activities: [], withStaff: fals
 
 export function applyEvent(transcript: Transcript, { name, data }: SessionEvent): Transcript {
   const { messages, live, activities } = transcript;
-  const end = (id: string, role: Message["role"], text: string, version?: number | null) => ({
+  const end = (id: string, role: Message["role"], text: string, more?: Partial<Message>) => ({
     ...transcript,
     live: live?.id === id ? undefined : live,
     pause: undefined,
-    messages: text
-      ? put(messages, { id, role, text, version: version ?? undefined, created_at: Date.now() / 1000 })
-      : messages,
+    messages: text ? put(messages, { id, role, text, created_at: Date.now() / 1000, ...more }) : messages,
   });
   switch (name) {
     case "message":
+    case "prompt":
       return { ...transcript, messages: put(messages, data) };
     case "receipt": {
       const joined = data.status === "running" ? {} : { joined: data.status === "appended" };
@@ -36,8 +35,14 @@ export function applyEvent(transcript: Transcript, { name, data }: SessionEvent)
       const kept = name === "delta" && live?.id === data.reply_id ? live.text : "";
       return { ...transcript, live: { id: data.reply_id, text: kept + data.text } };
     }
-    case "reply":
-      return end(data.id, "assistant", data.text, "version" in data ? data.version : undefined);
+    case "reply": {
+      const { id, text, choices, cards, attachments } = data;
+      const version = ("version" in data ? data.version : null) ?? undefined;
+      const parts = { choices, choices_open: Boolean(choices?.length), cards, attachments };
+      return end(id, "assistant", text, { version, ...parts });
+    }
+    case "choices_closed":
+      return { ...transcript, messages: amend(messages, data.reply_id, { choices_open: false }) };
     case "error":
       return end(data.reply_id, "notice", data.error.message);
     case "ownership":

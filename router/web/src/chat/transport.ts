@@ -32,7 +32,16 @@ export interface History extends Page {
   pause?: Pause | null;
 }
 
-export interface Outgoing {
+/** What the server must know to tell whether a message answers a question. */
+export interface Written {
+  /** The id of the choice that was pressed. The text is then its label, and is not sent. */
+  choice?: string;
+  /** The latest reply with open choices that was shown when it was written, or "". */
+  lastQuestion?: string;
+  sentAt: number;
+}
+
+export interface Outgoing extends Written {
   /** The same for each attempt at this message. */
   key: string;
   text: string;

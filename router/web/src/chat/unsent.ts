@@ -2,12 +2,12 @@
 
 import { useState } from "preact/hooks";
 import { recall, remember } from "./storage";
+import type { Written } from "./transport";
 
 /** A message that was on its way. Its key makes it safe to send again. */
-export interface Underway {
+export interface Underway extends Written {
   key: string;
   text: string;
-  sentAt: number;
   /** Set with the first attempt: the id of the last message before it, or "". */
   after?: string;
 }

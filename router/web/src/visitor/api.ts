@@ -78,10 +78,12 @@ export function visitorTransport(visit: () => Visit, takesFiles: boolean, onOutd
         throw error.code === "too_many_streams" ? new Error(error.message) : error;
       }),
     identified: async () => visit().identified?.(),
-    async send({ key, text, attachments }) {
+    async send({ key, text, attachments, choice, lastQuestion, sentAt }) {
       visit().onUse();
       const { language, surroundings } = visit();
-      const json = { text, language, attachments: attachments.map(({ id }) => id), ...surroundings?.() };
+      const written = { age: Math.max(Date.now() - sentAt, 0) / 1000, last_question: lastQuestion };
+      const said = choice ? { choice } : { text, attachments: attachments.map(({ id }) => id), ...written };
+      const json = { ...said, language, ...surroundings?.() };
       const sending = ask("/messages", { method: "POST", json, headers: { "Idempotency-Key": key } });
       if (visit().isAnonymous) lastSent = sending.catch(() => {});
       const accepted: Post<"/visitor/{name}/messages"> = await (await sending).json();

@@ -38,6 +38,7 @@ export function TeamChat({ transport, details, ...props }: Props) {
       {error && !state.ended && !state.offline && <Note tone="bad">The agent's tool calls are missing. {error}</Note>}
       <Chat
         {...props}
+        missingPicture="No picture. If its host was allowed just now, reload this page."
         above={({ id }) => calls(id)}
         details={(message) => (
           <>

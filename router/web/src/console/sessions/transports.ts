@@ -73,10 +73,9 @@ export function debugTransport(agent: string, fields: () => { history: boolean; 
     turns: (before) => session.turns(before),
     download: (attachment) => session.download(attachment),
     upload: (file) => upload("/api/files", file, ask),
-    async send({ key, text, attachments }, emit) {
+    async send({ key, text, attachments, choice }, emit) {
       const json = {
-        text,
-        attachments: attachments.map(({ id }) => ({ id })),
+        ...(choice ? { choice } : { text, attachments: attachments.map(({ id }) => ({ id })) }),
         session: name,
         ...fields(),
         response_mode: "streaming",
