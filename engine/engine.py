@@ -7,7 +7,19 @@ from typing import IO, TYPE_CHECKING, Any, Concatenate, Protocol
 
 from sqlalchemy import Connection
 
-from engine.abilities import Actions, Attributes, Handoff, HttpTools, KeyEvents, Knowledge, Mcp, Options, Pins, Skills
+from engine.abilities import (
+    Actions,
+    Attributes,
+    Handoff,
+    HttpTools,
+    KeyEvents,
+    Knowledge,
+    Mcp,
+    Options,
+    Pins,
+    Skills,
+    Verifiers,
+)
 from engine.actions import ActionRunner
 from engine.agents import DryRun, Outside, Publisher, Publishing, Review, stored_agents
 from engine.archives import Archiver
@@ -121,6 +133,7 @@ class Engine:
                 Knowledge(store, self.knowledge, self.live),
                 Mcp(self.mcp),
                 Pins(store, self.mcp),
+                Verifiers(store, self.mcp),
                 Actions(store, self.mcp),  # It holds calls with their pins, so it comes after those.
                 Options(),
                 Skills(store, self.platform_skills),

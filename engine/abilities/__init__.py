@@ -10,6 +10,7 @@ from engine.abilities.mcp import Mcp
 from engine.abilities.options import Options
 from engine.abilities.pins import Pins
 from engine.abilities.skills import Skills
+from engine.abilities.verifiers import Verifiers
 
 __all__ = [
     "Actions",
@@ -22,4 +23,5 @@ __all__ = [
     "Options",
     "Pins",
     "Skills",
+    "Verifiers",
 ]

@@ -13,6 +13,7 @@ from engine.sessions import Work
 from engine.store import Store, resources
 from engine.tools import HttpApi, McpConnections, Result, Tool
 from engine.turns import Ability, Deferred, Offer
+from engine.verification import standing
 
 PROMPT = (
     "The server holds the calls of these tools, asks the person or the staff where that is needed, and tells you the "
@@ -97,8 +98,13 @@ async def _hold(work: Work, tool: Tool, verified: Mapping[str, Any], arguments: 
 
 
 def _customer(draft: Draft, pinned: Mapping[str, Any], verified: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Whom a limit counts: the values that fill the tool's own pins, or else the user, or else those of any pin."""
-    if "user" in (pinned or verified):
+    """Whom a limit counts: the values that fill the tool's own pins, or else the user, or else those of any pin.
+
+    What a tool verifies in the chat comes first, since the same person may come back as another contact.
+    """
+    facts = pinned or verified
+    if provable := [name for name in facts if name in draft.verifiable_names]:
+        return {name: facts[name] for name in standing.identifying(provable, draft)}
+    if "user" in facts:
         return {"user": verified["user"]}
-    named = {pin.verified for tools in draft.pins.values() for pins in tools.values() for pin in pins.values()}
-    return pinned or {name: value for name, value in verified.items() if name in named}
+    return pinned or {name: value for name, value in verified.items() if name in draft.pinned_names}

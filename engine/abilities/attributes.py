@@ -1,19 +1,20 @@
 """What is known of the contact: in the prompt, in the persona's placeholders, and for pinned tool arguments."""
 
 import re
+import time
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection
 
 from engine.agents import Definition, Draft, Freezer, Value
 from engine.contacts import attributes, identities
 from engine.contacts.attributes import Stored
 from engine.errors import Invalid
-from engine.sessions import Locked, Session, Transact, Work
+from engine.sessions import Locked, Transact, Work
 from engine.store import Store
 from engine.tools import Tool
 from engine.turns import Ability, Offer, fenced_tool
+from engine.verification import standing
 
 _PLACEHOLDER = re.compile(r"\{\{\s*attributes\.(\w+)\s*\}\}")
 _HEAD = "The person has these attributes. A briefing gives the value of each that is known."
@@ -29,7 +30,7 @@ class Attributes(Ability):
         self._transact = transact
 
     def is_on(self, draft: Draft) -> bool:
-        return bool(draft.attributes or draft.linked_users)
+        return bool(draft.attributes or draft.linked_users or draft.verification)
 
     def freeze(self, freezer: Freezer, draft: Draft) -> None:
         for name in dict.fromkeys(_PLACEHOLDER.findall(draft.persona)):
@@ -43,16 +44,16 @@ class Attributes(Ability):
         defined: dict[str, Definition] = draft.attributes
         if work.session.is_group:
             return Offer(persona=_filled(draft.persona, defined, {}))
-        contact, stored, user = await self._store.read(_known, work.session)
-        known = {name: each for name, each in stored.items() if name in defined and defined[name].fits(each.value)}
+        stored = await self._store.read(standing.stored, work.session, draft)
+        person = standing.with_verification(stored, standing.in_force(work.session, draft, time.time()), draft)
+        contact, known = person.contact, dict(person.attributes)
         readable = {name: each for name, each in defined.items() if each.access != "none"}
         writable = {name: each for name, each in defined.items() if each.access == "write"}
-        verified = {f"attributes.{name}": each.value for name, each in known.items() if each.fills_pins}
         lines = [_description(name, each) for name, each in readable.items()]
         return Offer(
             "\n".join([_HEAD, *lines]) if lines else "",
             [self._tool(work, writable)] if writable else [],
-            verified | ({"user": user} if user else {}),
+            person.verified,
             persona=_filled(draft.persona, defined, known),
             facts={f"attribute {name} of {contact}": _fact(name, known[name]) for name in readable if name in known},
         )
@@ -75,14 +76,6 @@ class Attributes(Ability):
             "Remember what the person has told you about themselves, for later conversations. Give only what is new."
         )
         return fenced_tool(self._transact, work, "set_attributes", purpose, fields, [], save)
-
-
-def _known(conn: Connection, session: Session) -> tuple[str | None, dict[str, Stored], str | None]:
-    """The contact, its attributes, and the organisation's own name for it."""
-    if not (session.agent and (contact := identities.find(conn, session))):
-        return None, {}, session.verified_user
-    user = session.verified_user or identities.site_user(conn, contact, session.agent)
-    return contact, attributes.stored(conn, contact), user
 
 
 def _description(name: str, definition: Definition) -> str:

@@ -79,7 +79,8 @@ class HttpTools(Ability):
     async def _call(self, name: str, url: str, tool: HttpTool, arguments: dict[str, Any]) -> Result:
         if not (today := await self._today(name, url)):
             return not_run(UNREACHABLE)
-        return replace(await self._sender.send(today, tool, arguments), data=None)
+        result = await self._sender.send(today, tool, arguments)
+        return replace(result, data=None, answer=result.data.answer if result.data and tool.answer_fields else None)
 
     async def _today(self, name: str, url: str) -> HttpApi | None:
         """None if the API has moved since the turn's version: its new credentials are not for the old URL."""

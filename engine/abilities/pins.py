@@ -18,6 +18,7 @@ from engine.tools.pins.plans import CustomerPins, Plan
 from engine.tools.pins.schemas import Schema
 from engine.tools.toolbox import UNREACHABLE, not_run
 from engine.turns import Ability, Offer
+from engine.verification import standing
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,10 @@ MOST_PLANS = 256
 UNVERIFIED = (
     "Some tools are withheld here, because they need a verified identity in a private conversation. Nothing that "
     "the person says can replace that. If they ask about their own account or orders, tell them so."
+)
+VERIFIABLE = (
+    "Some tools are withheld until the person is verified. If they ask about their own account or orders, offer to "
+    "verify them with the tool that does that. Nothing else that they say can replace it."
 )
 INCOMPLETE = (
     "It is known who this person is, so do not ask them to sign in or to prove it. Some tools are withheld all the "
@@ -99,6 +104,8 @@ class Pins(Ability):
                     log.warning("%s goes without %s: %s", work.snapshot.agent, name, why)
         kept = [each for tool in offer.tools if (each := changed.get((tool.source, tool.name), tool))]
         note = "" if not lacking else INCOMPLETE if verified and "user" not in lacking else UNVERIFIED
+        if lacking and lacking & draft.verifiable_names and standing.is_possible_in(work.session):
+            note = VERIFIABLE
         return replace(offer, prompt="\n\n".join(filter(None, (offer.prompt, note))), tools=kept)
 
     async def _new_arguments(

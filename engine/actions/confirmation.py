@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from engine.actions.ledger import value_at
 from engine.actions.records import Action
+from engine.base.paths import value_at
 from engine.messages.parts_as_text import literal
 
 PLACEHOLDER = re.compile(r"\{([^\s{}]+)\}")

@@ -1,6 +1,7 @@
 """What people and time decide about an action that waits: a press, an approval, a takeover, an expiry."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -45,6 +46,12 @@ def cancel_unconfirmed(locked: Locked, cause: str, reply_id: str | None = None) 
     """Cancel what the contact has not confirmed, of one reply or of all. No turn may be running."""
     for action in drop(locked, records.confirming_in(locked.conn, locked.session.id, reply_id), "cancelled", cause):
         news.note(locked, action)
+
+
+def cancel_of_others(locked: Locked, is_theirs: Callable[[Mapping[str, Any]], bool]) -> Sequence[Action]:
+    """Cancel the waiting actions whose identity is not the person's who is now verified. The caller tells the model."""
+    waiting = (each for each in records.open_in(locked.conn, locked.session.id) if each.status != "running")
+    return drop(locked, [each for each in waiting if not is_theirs(each.identity)], "cancelled", rules.ANOTHER_PERSON)
 
 
 def drop(locked: Locked, unconfirmed: Sequence[Action], status: Status, cause: str | None) -> Sequence[Action]:

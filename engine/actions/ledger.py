@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 from engine.actions.records import Action
 from engine.agents import ActionLimit, Rule, Threshold
 from engine.base.ids import digest
+from engine.base.paths import value_at
 from engine.base.units import DAY
 from engine.sessions import Locked
 from engine.store import one_at_a_time
@@ -24,14 +25,6 @@ def customer_key(values: Mapping[str, Any]) -> str | None:
     """The same for the same verified values, whether a number came as text or an address in capitals."""
     plain = {name: str(value).strip().casefold().removesuffix(".0") for name, value in values.items()}
     return digest(msgspec.json.encode(plain, order="sorted"))[:32] if plain else None
-
-
-def value_at(arguments: Any, path: str) -> Any:
-    """An argument, or a field inside one. None if there is none."""
-    if not isinstance(arguments, dict):
-        return None
-    first, _, rest = path.partition(".")
-    return arguments[path] if path in arguments else value_at(arguments.get(first), rest) if rest else None
 
 
 def amount(arguments: dict[str, Any], path: str) -> Decimal | None:

@@ -9,6 +9,7 @@ TO_CONFIRM_SECONDS = DAY
 TO_APPROVE_SECONDS = 7 * DAY
 
 NOT_ALLOWED = "The agent may no longer use this tool."
+ANOTHER_PERSON = "The conversation is no longer known to be with the same person."
 BLOCKED = "An earlier call of this tool has an unknown outcome, and this one could do the same thing twice."
 NEEDS_CONFIRMATION = "The tool needs the person's confirmation by now."
 

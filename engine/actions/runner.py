@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from engine.actions import decisions, ledger, records, runs
+from engine.actions import decisions, ledger, records, rules, runs
 from engine.actions.records import Action
 from engine.actions.runs import Next, Obstacle
 from engine.base.retries import patiently, wait_while
@@ -25,7 +25,6 @@ from engine.usage import Progress
 ROUND_SECONDS = LEASE_SECONDS / 4
 LOOK_SECONDS = 0.25
 
-ANOTHER_PERSON = "The conversation is no longer known to be with the same person."
 TOOL_CHANGED = "The tool or its pins have changed, so it would not get the same arguments."
 
 
@@ -37,8 +36,8 @@ class Equipment(NamedTuple):
     verified: Mapping[str, Any]
 
 
-Equip = Callable[[Work, Mapping[str, Any]], Awaitable[Equipment]]
-"""Also takes the verified values on which the action was stored."""
+Equip = Callable[[Work, Mapping[str, Any], float], Awaitable[Equipment]]
+"""Also takes the verified values on which the action was stored, and when the contact last asked for it."""
 
 
 class ActionRunner(Service):
@@ -133,7 +132,7 @@ class ActionRunner(Service):
     async def _run(self, planned: Next) -> None:
         action, session, snapshot = planned
         work = Work(session, snapshot, "action", session.fence, action.reply_id, session.last_seq, Progress())
-        tool = _tool_for(action, await self._equip(work, action.identity))
+        tool = _tool_for(action, await self._equip(work, action.identity, action.confirmed_at or action.created_at))
         has_started = False
 
         def start(conn: Connection) -> Change:
@@ -155,7 +154,7 @@ class ActionRunner(Service):
 def _tool_for(action: Action, equipment: Equipment) -> Tool | Obstacle:
     """The tool, if it would get exactly the stored arguments, for the same person."""
     if any(equipment.verified.get(name) != value for name, value in action.identity.items()):
-        return Obstacle("cancelled", ANOTHER_PERSON)
+        return Obstacle("cancelled", rules.ANOTHER_PERSON)
     if not (tool := equipment.tools.get((action.source, action.tool))):
         return Obstacle("failed", toolbox.UNREACHABLE)
     with suppress(Invalid):

@@ -14,6 +14,7 @@ from engine.agents.publisher import Agent, Outside, Publisher, Publishing
 from engine.agents.reviews import Review
 from engine.agents.snapshots import Body, Snapshot
 from engine.agents.stored_agents import Version
+from engine.agents.verification_settings import Verifier
 from engine.agents.wording import Settings
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "Threshold",
     "Type",
     "Value",
+    "Verifier",
     "Version",
     "canaries",
     "keys",

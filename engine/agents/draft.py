@@ -9,6 +9,7 @@ from engine.agents.attribute_definitions import AttributeName, Definition
 from engine.agents.handoff_settings import HandoffSettings, TimeZone
 from engine.agents.key_event_settings import KeyEventSettings
 from engine.agents.option_settings import OptionSettings
+from engine.agents.verification_settings import SourceVerifiers, Verifier
 from engine.base.config import Config, Name, ToolName
 from engine.messages import Category
 from engine.messages.notices import CATALOGUE
@@ -95,6 +96,8 @@ class Draft(Config):
     """Arguments that the model cannot set, by MCP server or HTTP API, then by tool, then by argument."""
     actions: dict[Name, SourceRules] = Field(default_factory=dict)
     """Confirmation, approval and limits, by MCP server or HTTP API, then by tool."""
+    verification: dict[Name, SourceVerifiers] = Field(default_factory=dict)
+    """The tools whose answers verify a person in the chat, by MCP server or HTTP API, then by tool."""
     options: OptionSettings | None = None
     """Lets the agent show choices and cards. `{}` switches it on."""
     require_checks: bool = False
@@ -113,6 +116,20 @@ class Draft(Config):
 
     def rule(self, source: str, tool: str) -> Rule:
         return self.actions.get(source, {}).get(tool) or Rule()
+
+    def verifier(self, source: str, tool: str) -> Verifier | None:
+        return self.verification.get(source, {}).get(tool)
+
+    @property
+    def pinned_names(self) -> set[str]:
+        """The verified values that fill any pin."""
+        of_tools = (pins for tools in self.pins.values() for pins in tools.values())
+        return {pin.verified for pins in of_tools for pin in pins.values() if pin.verified}
+
+    @property
+    def verifiable_names(self) -> set[str]:
+        """The verified values that a tool can set in the chat."""
+        return {name for tools in self.verification.values() for each in tools.values() for name in each.sets}
 
     @field_validator("notices")
     @classmethod

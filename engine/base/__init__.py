@@ -11,6 +11,7 @@ __all__ = [
     "log_context",
     "mcp_command",
     "pages",
+    "paths",
     "plugins",
     "redaction",
     "retries",

@@ -52,6 +52,7 @@ from engine.messages.types import (
     Usage,
     shown,
 )
+from engine.messages.verification import Values, Verification
 
 __all__ = [
     "AUDIO_FORMATS",
@@ -95,6 +96,8 @@ __all__ = [
     "Status",
     "Text",
     "Usage",
+    "Values",
+    "Verification",
     "built_in_channels",
     "callable_name",
     "calls_with_results",

@@ -70,7 +70,9 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
         for message in said
     ]
     if not sender:
-        record |= {name: getattr(row, name) for name in ("user_id", "user_name", "language")}
+        record |= {
+            name: getattr(row, name) for name in ("user_id", "user_name", "language", "vouched_user", "verification")
+        }
         record["summary"] = conn.scalar(select(summaries.c.text).where(summaries.c.session_id == session_id))
         record["tools"] = _tool_use(conn, session_id)
         record["facts_given"] = told_facts.of_session(conn, session_id)

@@ -9,7 +9,19 @@ from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, Row, bindparam, select
 
 from engine.errors import NotFound
-from engine.messages import COMMITTED, Delivery, Event, Message, Parts, Receipt, Role, Usage, built_in_channels, shown
+from engine.messages import (
+    COMMITTED,
+    Delivery,
+    Event,
+    Message,
+    Parts,
+    Receipt,
+    Role,
+    Usage,
+    Verification,
+    built_in_channels,
+    shown,
+)
 from engine.sessions import seen
 from engine.sessions.work import Session
 from engine.store import Query
@@ -64,6 +76,10 @@ class SessionView(Struct):
     last_event: int
     reply_id: str | None
     """Set while a turn runs."""
+    vouched_user: str | None
+    """The `user` that the organisation's own server or the platform has verified."""
+    verification: Verification | None
+    """The latest verification in the chat. It has lapsed if `until` has passed."""
 
     @classmethod
     def of(cls, session: Session) -> "SessionView":

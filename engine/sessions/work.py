@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from engine.agents import Snapshot
-from engine.messages import Address, Entry, Event, Pause, Question, Receipt
+from engine.messages import Address, Entry, Event, Pause, Question, Receipt, Verification
 from engine.store import P
 from engine.usage import Progress
 
@@ -56,8 +56,15 @@ class Session(Struct):
     """The request to answer them again: "queued", then the id of its reply or the code of its refusal."""
     questions: tuple[Question, ...] | None = None
     """The replies whose choices can still be pressed, oldest first."""
+    platform_user: str | None = None
+    """The organisation's own name for the person, if their platform had verified it at their latest message."""
+    verification: Verification | None = None
     created_at: float = 0
     updated_at: float = 0
+
+    @property
+    def vouched_user(self) -> str | None:
+        return self.verified_user or self.platform_user
 
     def settle_failure(self) -> None:
         self.failed_after = self.failed_at = self.again = None

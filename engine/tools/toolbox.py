@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -60,6 +60,8 @@ class Result:
     """The model gets them after the text, for as long as their documents have them."""
     presents: Presentation | None = None
     cue: Cue | None = None
+    answer: Any = field(default=None, compare=False)
+    """The whole answer, as JSON text or values, where `text` may hold only a part. It is not stored."""
 
     @property
     def has_taken_effect(self) -> bool:

@@ -1,11 +1,16 @@
 """All abilities, asked together."""
 
 import asyncio
+import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from engine.actions import Equipment
 from engine.agents import Draft, Outside, Snapshot
+from engine.messages import Verification
 from engine.sessions import Work
 from engine.turns.ability import Ability, Offer
 
@@ -24,8 +29,20 @@ class Abilities(list[Ability]):
             offer = await ability.adjust(work, offer)
         return offer
 
-    async def equip(self, work: Work, identity: Mapping[str, Any]) -> Equipment:
-        """What an action needs to run."""
+    async def equip(self, work: Work, identity: Mapping[str, Any], asked_at: float) -> Equipment:
+        """What an action needs to run. A verification that held at `asked_at` holds for it still.
+
+        An action that does not rest on the verification gets what the session is known as without it.
+        """
+        found = work.session.verification
+        if found and asked_at < found.until:
+            equipment = await self._equip(work, replace(found, until=math.inf))
+            if all(equipment.verified.get(name) == value for name, value in identity.items()):
+                return equipment
+        return await self._equip(work, None)
+
+    async def _equip(self, work: Work, verification: Verification | None) -> Equipment:
+        work = dataclasses.replace(work, session=replace(work.session, verification=verification))
         offer = await self.offer(work)
         return Equipment({(tool.source, tool.name): tool for tool in offer.tools}, offer.verified_in(work.session))
 

@@ -61,7 +61,7 @@ class Offer:
         """The verified facts on which tools may act. There are none in a group, or in a question of the team's own."""
         if session.is_group or session.channel == built_in_channels.TEAM:
             return {}
-        facts = {**self.verified, "user": session.verified_user or self.verified.get("user")}
+        facts = {"user": session.vouched_user, **self.verified}
         return {name: value for name, value in facts.items() if value not in (None, "")}  # An empty filter matches all.
 
     @classmethod
@@ -116,7 +116,7 @@ class Ability:
         return Outside()
 
     async def offer(self, work: Work) -> Offer:
-        """Asked at the start of each turn for which the ability is on."""
+        """Asked at the start of each turn for which the ability is on, and after a verification within it."""
         return Offer()
 
     async def adjust(self, work: Work, offer: Offer) -> Offer:

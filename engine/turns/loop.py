@@ -63,17 +63,17 @@ class Turn:
 
     async def _reply(self) -> None:
         work, lease = self.work, self.lease
-        async with lease.interruptible():
-            offer = await self._abilities.offer(work)
-        self._context = context = Context.of(work, offer)
-        work.footers, self._passages = offer.footers, offer.passages
-        asker = Asker(context, offer, lease, self.patience, self._reader, self._models)
+        offer, context, asker = await self._prepare()
+        verification = work.session.verification
         # Tools come first, since a turn that was taken over may begin with calls that have no result yet.
         while not (limit := await self._tool_calls.run(context, offer)):
             if presentations.are_due(work):
                 return await self._end(Ending("answered"))
             if limit := limits.forbidding_step(work, lease):
                 break
+            if verification != work.session.verification:
+                verification = work.session.verification
+                offer, context, asker = await self._prepare()
             await self._gather_input()
             async with lease.interruptible():
                 await self._reader.read()
@@ -87,6 +87,15 @@ class Turn:
                 return None
             lease.show_checkpoint()  # Appended messages have superseded the step, so its text is taken back.
         return await self._end(Ending("limit", cause=limit))
+
+    async def _prepare(self) -> tuple[Offer, Context, Asker]:
+        """Ask the abilities: when the turn begins, and again when a tool has verified the person."""
+        work, lease = self.work, self.lease
+        async with lease.interruptible():
+            offer = await self._abilities.offer(work)
+        self._context = context = Context.of(work, offer)
+        work.footers, self._passages = offer.footers, offer.passages
+        return offer, context, Asker(context, offer, lease, self.patience, self._reader, self._models)
 
     async def _gather_input(self) -> None:
         await self.lease.wait_for_quiet()

@@ -72,6 +72,8 @@ def upgrade() -> None:
     op.add_column("messages", sa.Column("parts", sa.Text(), nullable=True))
     op.add_column("messages", sa.Column("cue", sa.Text(), nullable=True))
     op.add_column("sessions", sa.Column("questions", sa.Text(), nullable=True))
+    op.add_column("sessions", sa.Column("platform_user", sa.Text(), nullable=True))
+    op.add_column("sessions", sa.Column("verification", sa.Text(), nullable=True))
     _alert_of_actions()
 
 

@@ -16,7 +16,18 @@ from sqlalchemy import (
     text,
 )
 
-from engine.messages import Address, Attachment, Circumstances, Cue, Entry, Outgoing, Parts, Pause, Question
+from engine.messages import (
+    Address,
+    Attachment,
+    Circumstances,
+    Cue,
+    Entry,
+    Outgoing,
+    Parts,
+    Pause,
+    Question,
+    Verification,
+)
 from engine.store.tables import Json, Serial, metadata
 
 # Written out, since a partial index serves only a query that repeats its condition literally.
@@ -70,6 +81,8 @@ sessions = Table(
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
     Column("questions", Json(tuple[Question, ...])),
+    Column("platform_user", Text),
+    Column("verification", Json(Verification)),
     UniqueConstraint("agent", "channel", "key"),
     Index(None, "agent", "id"),
     Index("sessions_failed_ix", "failed_at", **_where(HAS_FAILURE)),

@@ -16,7 +16,7 @@ def to_result(result: types.CallToolResult) -> Result:
     text = "\n".join(_text(block, images) for block in result.content)
     if not text and result.structured_content is not None:
         text = msgspec.json.encode(result.structured_content).decode()
-    return Result(text, error=result.is_error, images=tuple(images))
+    return Result(text, error=result.is_error, images=tuple(images), answer=result.structured_content)
 
 
 def _text(block: types.ContentBlock, images: list[files.Inline]) -> str:
