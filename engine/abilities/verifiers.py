@@ -69,7 +69,7 @@ class Verifiers(Ability):
             elif standing.is_possible_in(session):
                 tools.append(replace(tool, run=partial(self._attempt, work, tool, verifier), alone=True))
                 names.append(tool.alias or tool.name)
-        prompt = "\n\n".join(filter(None, (offer.prompt, names and PROMPT.format(", ".join(names)))))
+        prompt = "\n\n".join(filter(None, (offer.prompt, PROMPT.format(", ".join(names)) if names else "")))
         has_lapsed = session.verification and not standing.in_force(session, draft, time.time())
         facts = {**offer.facts, "verification": LAPSED if has_lapsed else ""}
         return replace(offer, prompt=prompt, tools=tools, facts=facts)

@@ -44,7 +44,7 @@ async def test_a_right_code_brings_the_pinned_tools_in_that_turn_and_session_for
     with zipfile.ZipFile(io.BytesIO(exported.content)) as export:
         assert json.loads(export.read(f"sessions/{session['id']}.json"))["verification"] == shown
     assert (await site.admin.post(f"/api/sessions/{session['id']}/archive")).is_success
-    assert ok(await site.admin.post(f"/api/archives/{session['id']}/restore"))["verification"] == shown
+    assert ok(await site.admin.post(f"/api/sessions/{session['id']}/restore"))["verification"] == shown
 
     await lapse(site)
     assert NO_TOOL in await agent.ask(calling(amount=1))
