@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 from channels.catch_up import Reading, Record
 from engine.errors import NotFound
 from engine.guard import Guard
-from engine.messages import Address, Attachment, Inbound, Outgoing, Signal
+from engine.messages import Address, Attachment, Card, Choice, Inbound, Outgoing, Signal
 from engine.outcomes import Outcome, Sent
 from engine.sessions.catch_ups import Gap
 
@@ -16,6 +16,9 @@ Part = TypeVar("Part")
 """One message as the platform takes it."""
 
 Json = dict[str, Any]
+
+UPLOAD_SECONDS = 120
+"""How long an adapter lets the upload of one file take."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,16 @@ class Received:
 
 
 @dataclass(frozen=True)
+class Shows:
+    """What a platform can show beside text. Other choices and cards are written as text, and other files fail."""
+
+    choices: bool = False
+    cards: bool = False
+    file_bytes: int = 0
+    """The size of the largest file that it takes."""
+
+
+@dataclass(frozen=True)
 class Envelope:
     outgoing: Outgoing
     address: Address
@@ -42,6 +55,8 @@ class Envelope:
     """The part's place among the message's parts, from 0."""
     preview: Json | None = None
     """For a reply's first part: the last `Shown.state` of its preview, whose place the part takes."""
+    file: Attachment | None = None
+    """The file, if the part is one."""
 
     @property
     def marker(self) -> str:
@@ -91,6 +106,9 @@ class Host(Protocol):
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Returns once the items are on disk. Only then may the platform be told that they arrived."""
 
+    async def press(self, press: Inbound) -> str | None:
+        """`accept` for one press. Gives the choice's label if the press counted, so that its buttons may go."""
+
     async def accept_record(self, record: Record) -> None:
         """Accept a conversation that was read back from the platform, less what is known, answered or erased."""
 
@@ -110,7 +128,7 @@ class Host(Protocol):
         """When each session of the last week began, by its key. The one that was used last comes first."""
 
     async def last_sent(self, key: str) -> Sequence[str]:
-        """The Markdown of the latest few messages that this session has sent, through whichever replica."""
+        """The Markdown of the session's latest few sent messages, with their cards and choices as text."""
 
     async def knows(self, key: str) -> bool:
         """Whether the channel has a session with this key."""
@@ -130,6 +148,8 @@ class Host(Protocol):
 class Adapter(ABC, Generic[Part]):
     idempotent: ClassVar[bool] = False
     """The receiver drops a marker that it has seen, so a part can be sent as often as it takes."""
+    takes_whole: ClassVar[bool] = False
+    """The receiver is a program, to which `send` passes the message's choices, cards and files as data."""
     busy_status: ClassVar[int] = 503
     """The HTTP status for a webhook that cannot be stored now. It must make the platform try again."""
     catch_up_seconds: float | None = None
@@ -148,6 +168,18 @@ class Adapter(ABC, Generic[Part]):
         """Make one attempt to send the part."""
 
     # The rest is optional.
+
+    def shows(self, address: Address) -> Shows:
+        """A pure function, which is asked for each message in either direction."""
+        return Shows()
+
+    def arrange(self, texts: Sequence[Part], cards: Sequence[Card], choices: Sequence[Choice]) -> Sequence[Part]:
+        """Add to the rendered text what the platform `shows`. Pure, like `render`. The choices go in the last part."""
+        raise NotImplementedError
+
+    async def send_file(self, envelope: Envelope, file: Attachment, content: bytes) -> Outcome:
+        """Make one attempt to send a file that the platform `shows`."""
+        raise NotImplementedError
 
     async def run(self) -> None:
         """Register the webhook, or listen until cancelled. An error is reported, and `run` is called again."""

@@ -65,7 +65,7 @@ class Application:
         self.channels = Channels(store, vault, guard, run_channel)
         self.channel_cleanup = ChannelCleanup(store)
         self.previews = Previews(store, engine.live, self.channels)
-        self.outbox = Outbox(store, engine.pause, self.channels, self.previews, webhooks)
+        self.outbox = Outbox(store, engine.spools, engine.pause, self.channels, self.previews, webhooks)
         self.answer_queue = AnswerQueue(store, engine.transact, engine.runner, engine.pause)
         self.alerts = Alerts(store, vault, self.channels, self.outbox, settings.public_url)
         self.storage = Storage(store, settings.data_dir)

@@ -13,7 +13,7 @@ from channels.contract import Adapter, Envelope
 from engine.agents import keys
 from engine.errors import Invalid
 from engine.guard import Guard, never_sent
-from engine.messages import Address, Outgoing
+from engine.messages import Address, Outgoing, shown
 from engine.net.retry_after import retry_after
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
 from engine.store import Store, Vault
@@ -27,7 +27,7 @@ def signature(secret: str, webhook_id: str, timestamp: str, body: bytes) -> str:
 
 
 class Webhooks(Adapter[str]):
-    idempotent = True
+    idempotent = takes_whole = True
     gone = "The key has been revoked."
 
     def __init__(self, store: Store, vault: Vault, guard: Guard) -> None:
@@ -77,11 +77,10 @@ class Webhooks(Adapter[str]):
 def _payload(outgoing: Outgoing) -> dict[str, Any]:
     about = {"session_id": outgoing.session_key, "receipts": outgoing.receipts}
     if outgoing.reply:
-        return {"type": "reply", **about, "reply": replace(outgoing.reply, text=outgoing.text)}
+        reply = replace(outgoing.reply, text=outgoing.text, choices=outgoing.choices, cards=outgoing.cards)
+        return {"type": "reply", **about, "reply": reply}
     if outgoing.receipts:
         return {"type": "error", **about, "error": {"code": outgoing.reason, "message": outgoing.text}}
-    return {
-        "type": "message",
-        **about,
-        "message": {"id": outgoing.id, "role": outgoing.role, "text": outgoing.text},
-    }
+    files = {"attachments": shown(outgoing.attachments)} if outgoing.attachments else {}
+    message = {"id": outgoing.id, "role": outgoing.role, "text": outgoing.text, **files}
+    return {"type": "message", **about, "message": message}

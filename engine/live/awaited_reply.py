@@ -16,11 +16,15 @@ from engine.messages import (
     Resumed,
     Text,
     ended_reply,
+    parts_as_text,
 )
 
 
 class AppendOnly:
-    """A reply for a stream that cannot take text back: after superseded text it goes on below a blank line."""
+    """A reply for a stream that cannot take text back: after superseded text it goes on below a blank line.
+
+    It ends with the reply's cards and choices as text.
+    """
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
@@ -41,6 +45,8 @@ class AppendOnly:
                 self._gap, text = True, "" if shown.startswith(text) else text
         if self._gap and text:
             self._gap, text = False, "\n\n" + text.lstrip("\n")
+        if isinstance(reply := event.data, Reply):
+            text += parts_as_text.of_reply(reply).removeprefix(reply.text)
         return text
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from engine.messages.parts import Card, Choice
+from engine.messages.parts import Card, Choice, Parts
+from engine.messages.types import Reply
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|#]|(?<![^\W_])_|_(?![^\W_])|://|www\.|^[-+=]\s|^\d+[.)]\s")
+_NUMBERED = re.compile(r"^ {0,3}\d+([.)])(?:\s|$)", re.MULTILINE)
 _ENDS_A_LINK = re.compile(r"[\s()<>\\]")
 
 
@@ -23,9 +25,9 @@ def link_target(url: str) -> str:
     return _ENDS_A_LINK.sub(lambda odd: "".join(f"%{byte:02X}" for byte in odd[0].encode()), url)
 
 
-def of_choices(choices: Sequence[Choice]) -> str:
+def of_choices(choices: Sequence[Choice], mark: str = ".") -> str:
     """Numbered from 1. The person may type the number."""
-    return "\n".join(f"{number}. {literal(choice.label)}" for number, choice in enumerate(choices, 1))
+    return "\n".join(f"{number}{mark} {literal(choice.label)}" for number, choice in enumerate(choices, 1))
 
 
 def of_cards(cards: Sequence[Card]) -> str:
@@ -37,4 +39,14 @@ def of_cards(cards: Sequence[Card]) -> str:
 
 def after(text: str, cards: Sequence[Card] = (), choices: Sequence[Choice] = ()) -> str:
     """The text, followed by these parts."""
-    return "\n\n".join(filter(None, (text, of_cards(cards), of_choices(choices))))
+    # After a list with the same mark, Markdown would count on, and show other numbers than those that press.
+    mark = ")" if choices and _NUMBERED.findall(text)[-1:] == ["."] else "."
+    return "\n\n".join(filter(None, (text, of_cards(cards), of_choices(choices, mark))))
+
+
+def of_reply(reply: Reply) -> str:
+    return after(reply.text, reply.cards, reply.choices)
+
+
+def of_stored(text: str, parts: Parts | None) -> str:
+    return after(text, parts.cards, parts.choices) if parts else text

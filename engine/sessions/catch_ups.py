@@ -6,7 +6,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, Table, delete, select, update
 
 from engine.base.units import DAY
-from engine.messages import Origin
+from engine.messages import Origin, parts_as_text
 from engine.sessions import transcript
 from engine.sessions.inbox import dedupe_digest
 from engine.sessions.work import Session
@@ -116,12 +116,12 @@ def recent_sessions(conn: Connection, origin: Origin) -> dict[str, float]:
 
 
 def last_sent(conn: Connection, origin: Origin, key: str, limit: int) -> list[str]:
-    """The texts of a session's latest messages that went through the outbox."""
+    """The texts of a session's latest messages that went through the outbox, with their parts as text."""
     if not (session := transcript.find_session(conn, origin.agent, origin.channel, key)):
         return []
     was_sent = select(outbox.c.number).filter_by(session_id=session.id, message_id=messages.c.id).exists()
-    query = select(messages.c.text).where(messages.c.session_id == session.id, was_sent)
-    return list(conn.scalars(query.order_by(messages.c.seq.desc()).limit(limit)))
+    query = select(messages.c.text, messages.c.parts).where(messages.c.session_id == session.id, was_sent)
+    return [parts_as_text.of_stored(*row) for row in conn.execute(query.order_by(messages.c.seq.desc()).limit(limit))]
 
 
 def _enrol(conn: Connection, channel: str | None = None) -> None:

@@ -55,7 +55,10 @@ def press_in(locked: Locked, origin: Origin, inbound: Inbound) -> Press | None:
 
 
 def presser(locked: Locked, origin: Origin, inbound: Inbound) -> str | None:
-    return (refusals.sender(origin, inbound) or "") if locked.session.is_group else None
+    """In a group, a message without a user could be anyone's, so it answers no question."""
+    if not locked.session.is_group:
+        return None
+    return (inbound.user_id and refusals.sender(origin, inbound)) or ""
 
 
 def refusal() -> Conflict:

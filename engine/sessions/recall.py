@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from engine.messages import built_in_channels
+from engine.messages import built_in_channels, parts_as_text
 from engine.store.tables.sessions import history, messages, sessions
 
 Said = tuple[Literal["user", "assistant"], str]
@@ -21,7 +21,7 @@ class Asked(NamedTuple):
 
 def replies_to(conn: Connection, agent: str, user: str | None, asked: set[Asked]) -> dict[Asked, str | None]:
     return {
-        each: conn.scalar(select(messages.c.text).filter_by(session_id=each.session_id, id=reply_id))
+        each: _as_given(conn, each.session_id, reply_id)
         for each in asked
         if (reply_id := _reply_id(conn, agent, user, each))
     }
@@ -34,8 +34,20 @@ def up_to_reply(conn: Connection, agent: str, user: str | None, asked: Asked) ->
     query = select(history.c.entry).filter_by(session_id=asked.session_id).order_by(history.c.seq.desc())
     latest = list(conn.scalars(query.limit(_MOST_ENTRIES)))
     end = next((place for place, entry in enumerate(latest) if entry.reply_id == reply_id), len(latest))
-    spoken = (entry for entry in reversed(latest[end:]) if entry.text and entry.role in ("user", "assistant", "staff"))
-    return [("user" if entry.role == "user" else "assistant", entry.text) for entry in spoken]
+    with_parts = select(messages.c.id, messages.c.parts).filter_by(session_id=asked.session_id)
+    parts = {row.id: row.parts for row in conn.execute(with_parts.where(messages.c.parts.is_not(None)))}
+    said: list[Said] = []
+    for entry in latest[end:]:  # Newest first, so that a reply's parts follow its last words.
+        if entry.text and entry.role == "user":
+            said.append(("user", entry.text))
+        elif entry.text and entry.role in ("assistant", "staff"):
+            said.append(("assistant", parts_as_text.of_stored(entry.text, parts.pop(entry.reply_id, None))))
+    return said[::-1]
+
+
+def _as_given(conn: Connection, session_id: str, reply_id: str) -> str | None:
+    row = conn.execute(select(messages.c.text, messages.c.parts).filter_by(session_id=session_id, id=reply_id)).first()
+    return parts_as_text.of_stored(*row) if row else None
 
 
 def _reply_id(conn: Connection, agent: str, user: str | None, asked: Asked) -> str | None:

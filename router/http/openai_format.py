@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from engine.base.ids import digest, new_id
 from engine.errors import Invalid, TooLarge
-from engine.messages import Inbound, Reply
+from engine.messages import Inbound, Reply, parts_as_text
 from router.http import uploads
 from router.http.endpoints import Call
 from router.http.messages import dedupe_key, uploader
@@ -106,7 +106,12 @@ async def inbound(
         user_id=user or None,
         verified_user=user or None,
         earlier=earlier,
+        sees_numbers=True,
     )
+
+
+def content(reply: Reply | None) -> str:
+    return parts_as_text.of_reply(reply) if reply else ""
 
 
 def finish_reason(reply: Reply | None) -> str:

@@ -3,18 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
-from channels.contract import Adapter, Envelope, Json
-from channels.kit.renderer import parts_of
+from channels.contract import UPLOAD_SECONDS, Adapter, Envelope, Json
+from channels.kit.renderer import lay_out
 from engine.base.retries import patiently
 from engine.errors import Unavailable
-from engine.messages import Outgoing
-from engine.outcomes import Rejected, Retry, Sent, Unknown
+from engine.messages import Address, Attachment, Outgoing
+from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
 from engine.sessions import LEASE_SECONDS, Attempt, Parcel, outbox
 from engine.store import Store
+from router.routing import files
 from router.routing.previews import Previews
 from router.routing.running_channel import RunningChannel
 
@@ -49,13 +50,13 @@ class RenderedParts:
     """Keeps the parts of the message that a session is sending, from one attempt to the next."""
 
     def __init__(self) -> None:
-        self._of: tuple[Adapter[Any], str] | None = None
+        self._of: tuple[Adapter[Any], str, Address] | None = None
         self._parts: Sequence[Any] = ()
 
-    async def parts(self, adapter: Adapter[Any], outgoing: Outgoing) -> Sequence[Any]:
-        if self._of != (adapter, outgoing.id):
-            self._parts = await parts_of(adapter.render, outgoing.text)
-            self._of = adapter, outgoing.id
+    async def parts(self, adapter: Adapter[Any], outgoing: Outgoing, address: Address) -> Sequence[Any]:
+        if self._of != (adapter, outgoing.id, address):
+            self._parts = await lay_out(adapter, outgoing, address)
+            self._of = adapter, outgoing.id, address
         return self._parts
 
 
@@ -65,6 +66,7 @@ class PartSender:
     def __init__(
         self,
         store: Store,
+        stored_files: files.StoredFiles,
         previews: Previews,
         parcel: Parcel,
         claim: Claim,
@@ -73,6 +75,7 @@ class PartSender:
     ) -> None:
         assert parcel.outgoing
         self._store = store
+        self._files = stored_files
         self._previews = previews
         self._parcel = parcel
         self._outgoing = parcel.outgoing
@@ -84,8 +87,9 @@ class PartSender:
     async def attempt(self, rendering: RenderedParts) -> Attempt:
         """A transfer counts as one more part, after the text."""
         parcel, outgoing = self._parcel, self._outgoing
+        only_transfers = outgoing.transfer and not outgoing.text
         try:
-            parts = await rendering.parts(self._adapter, outgoing) if outgoing.text or not outgoing.transfer else []
+            parts = [] if only_transfers else await rendering.parts(self._adapter, outgoing, parcel.address)
         except Exception as error:
             log.exception("%s could not be rendered", outgoing.id)
             return Attempt(parcel, Rejected(f"It could not be rendered ({type(error).__name__})."), 0)
@@ -107,17 +111,36 @@ class PartSender:
 
     async def _send(self, attempt: Attempt, part: Any) -> None:
         parcel, adapter = self._parcel, self._adapter
-        envelope = Envelope(self._outgoing, parcel.address, parcel.parts_sent, await self._preview())
+        file = part if isinstance(part, Attachment) else None
+        envelope = Envelope(self._outgoing, parcel.address, parcel.parts_sent, await self._preview(), file)
+        if not file:
+            return await self._deliver(attempt, envelope, partial(adapter.send, envelope, part), ATTEMPT_SECONDS)
+        if obstacle := files.obstacle(adapter.shows(parcel.address), file):
+            attempt.outcome = obstacle
+        else:
+            async with self._files.content(file) as content:
+                if content is None:
+                    attempt.outcome = Rejected("It is no longer stored.")
+                else:
+                    send = partial(adapter.send_file, envelope, file, content)
+                    await self._deliver(attempt, envelope, send, ATTEMPT_SECONDS + UPLOAD_SECONDS)
+        if isinstance(attempt.outcome, Rejected):
+            attempt.outcome = files.named(attempt.outcome, self._outgoing, file)
+        return None
+
+    async def _deliver(
+        self, attempt: Attempt, envelope: Envelope, send: Callable[[], Awaitable[Outcome]], seconds: float
+    ) -> None:
         has_arrived = await self._has_arrived(envelope)
         if has_arrived:
             return
-        if self._channel and await self._channel.rates.wait(adapter.rates(parcel.address)):
+        if self._channel and await self._channel.rates.wait(self._adapter.rates(envelope.address)):
             self._has_waited = True
         if not await self._is_still_claimed():
             return  # The staff or another replica have taken over. The outcome of a lost claim is not recorded.
         attempt.resent = has_arrived is None
-        async with asyncio.timeout(ATTEMPT_SECONDS):
-            attempt.outcome = await adapter.send(envelope, part)
+        async with asyncio.timeout(seconds):
+            attempt.outcome = await send()
         attempt.late = self._claim.is_old and isinstance(attempt.outcome, Sent | Unknown)
 
     async def _preview(self) -> Json | None:

@@ -13,9 +13,10 @@ from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.outcomes import Rejected, Sent
 from engine.sessions import LEASE_SECONDS, Attempt, Parcel, RenewalWindow, RestorePause, outbox
-from engine.store import Store, reserve
+from engine.store import Spools, Store, reserve
 from router.routing.attempt import Claim, PartSender, RenderedParts
 from router.routing.channels import Channels
+from router.routing.files import StoredFiles
 from router.routing.previews import Previews
 
 log = logging.getLogger(__name__)
@@ -28,12 +29,14 @@ class Outbox(Service):
     def __init__(
         self,
         store: Store,
+        spools: Spools,
         pause: RestorePause,
         channels: Channels,
         previews: Previews,
         built_in: Mapping[str, Adapter[Any]],
     ) -> None:
         self._store = store
+        self._files = StoredFiles(store, spools)
         self._pause = pause
         self._channels = channels
         self._previews = previews
@@ -111,7 +114,8 @@ class Outbox(Service):
             return Attempt(parcel, Rejected("The channel has been deleted."), 0)
         self._sending[parcel.session_id] = parcel
         try:
-            attempt = await PartSender(self._store, self._previews, parcel, claim, adapter, channel).attempt(rendering)
+            sender = PartSender(self._store, self._files, self._previews, parcel, claim, adapter, channel)
+            attempt = await sender.attempt(rendering)
         finally:
             del self._sending[parcel.session_id]
         outcome = attempt.outcome

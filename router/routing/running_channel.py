@@ -5,6 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from channels.catch_up import Record, news
 from channels.config import Channel, ChannelState
 from channels.contract import Json, Rate
@@ -14,7 +16,7 @@ from engine.base.tasks import Tasks
 from engine.errors import Problem, Unavailable
 from engine.guard import Guard
 from engine.messages import Inbound, Origin, Signal
-from engine.sessions import RestorePause, catch_ups, held_messages, transcript
+from engine.sessions import Change, RestorePause, catch_ups, held_messages, transcript
 from engine.sessions.catch_ups import Round
 from engine.store import Store, Vault, resources
 from engine.turns import Runner
@@ -44,7 +46,7 @@ class RunningChannel:
         relay: "Relay | None",
         restore_pause: RestorePause,
         runner: Runner,
-        receive: Callable[[Origin, Inbound | Signal], Awaitable[object]],
+        receive: Callable[[Origin, Inbound | Signal], Awaitable[Change]],
         public_url: str | None,
         name: str,
         config: Channel,
@@ -84,7 +86,7 @@ class RunningChannel:
 
     async def accept(self, items: Sequence[Inbound | Signal]) -> None:
         """Sessions are stored concurrently, so that a batch shares commits, unless a session changes its key."""
-        if items and self._store.shared and self._listener and not self._listener.done():
+        if items:
             await self._require_current()
         if len(items) < 2 or any(isinstance(item, Signal) and item.new_key for item in items):
             return await self._accept_in_order(items)
@@ -93,6 +95,12 @@ class RunningChannel:
             by_session.setdefault(item.key, []).append(item)
         await asyncio.gather(*map(self._accept_in_order, by_session.values()))
         return None
+
+    async def press(self, press: Inbound) -> str | None:
+        await self._require_current()
+        events = (await self._take(press)).events
+        has_counted = any(each.name == "choices_closed" and each.data.pressed == press.choice for each in events)
+        return next(each.data.text for each in events if each.name == "message") if has_counted else None
 
     async def accept_record(self, record: Record, read_in: Round | None = None) -> None:
         named = record.dedupes, record.outgoing_ids
@@ -161,13 +169,20 @@ class RunningChannel:
 
     async def _require_current(self) -> None:
         """Refuse a listener's messages if another replica has changed the channel. A webhook checks that itself."""
+        if not (self._store.shared and self._listener and not self._listener.done()):
+            return
         stored = await self._store.lookup(resources.find, self._vault, Channel, self.name)
         if not stored or stored.value != self.config:
             raise Unavailable("channel_changed", "The channel has just been changed, and is about to start anew.")
 
     async def _accept_in_order(self, items: Sequence[Inbound | Signal]) -> None:
         for item in items:
-            await self._receive(self._origin, item)
+            await self._take(item)
+
+    async def _take(self, item: Inbound | Signal) -> Change:
+        if isinstance(item, Inbound) and item.address and not self.adapter.shows(item.address).choices:
+            item = replace(item, sees_numbers=True)
+        return await self._receive(self._origin, item)
 
     def _stand_by(self) -> None:
         """Another replica listens. That ends a failure of this one, but says nothing of how the other fares."""

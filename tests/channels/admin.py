@@ -1,5 +1,8 @@
 """What the team sees of the channel "line" and of its one session, and does with them."""
 
+from engine.base.ids import new_id
+from engine.desk import staff
+from engine.store import files
 from tests.site import ok
 
 
@@ -19,3 +22,9 @@ async def check(site, name="line"):
 
 async def problem(site):
     return ok(await site.admin.get("/api/channels/line"))["problem"]
+
+
+async def send_as_staff(site, text, *sent):
+    """Write in the latest session, with these files."""
+    attachments = [files.inline(each.name, each.media_type, each.content) for each in sent]
+    await site.app.engine.transact(staff.say, (await site.sessions())[0]["id"], None, text, new_id("key"), attachments)

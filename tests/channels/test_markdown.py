@@ -6,6 +6,7 @@ from channels.livechat import plain
 from channels.markdown import Event, Link, parse
 from channels.slack import render as slack
 from channels.telegram import parts
+from engine.messages import Choice, parts_as_text
 
 RENDERERS = {
     "livechat": plain.render,
@@ -35,3 +36,10 @@ def test_a_definition_that_is_used_becomes_a_link():
     events = parse("[Note]: urgent\n\nSee [this][1].\n\n[1]: https://a.example")
     assert Event("Link", Link("https://a.example", "")) in events
     assert "".join(value for name, value in events if name == "Text") == "[Note]: urgentSee this."
+
+
+@pytest.mark.parametrize("platform", RENDERERS)
+@pytest.mark.parametrize("steps", ["1. Pack\n2. Post", "1) Pack\n2) Post"])
+def test_choices_after_a_numbered_list_count_from_one(platform, steps):
+    [text] = RENDERERS[platform](parts_as_text.after(steps, choices=[Choice("a", "Yes"), Choice("b", "No")]))
+    assert text.endswith("1. Yes\n2. No")

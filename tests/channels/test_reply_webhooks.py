@@ -7,6 +7,10 @@ import time
 import pytest
 from aiohttp import web
 
+from tests.actions import obey
+from tests.channels.admin import send_as_staff
+from tests.channels.platforms import File
+from tests.options import CARD, SHOW, WITH_OPTIONS
 from tests.site import Agent, ok, refused, until
 
 AT_ONCE = {"Retry-After": "0"}
@@ -100,3 +104,16 @@ async def test_a_secret_of_ones_own_signs_or_is_refused(site, receiver):
     ):
         response = await site.admin.post("/api/agents/shop/keys", json=wrong)
         assert "webhook_secret" in refused(response, 422, "invalid_request")
+
+
+async def test_choices_cards_and_files_are_posted_as_data(agent, receiver, site, model):
+    model.script = obey
+    await site.publish(**WITH_OPTIONS)
+    await agent.send(SHOW)
+    reply = (await receiver.received(1))[0].json["reply"]
+    assert (reply["text"], reply["cards"]) == ("Which size?", [CARD])
+    assert reply["choices"] == (await agent.history())[1]["choices"]
+
+    await send_as_staff(site, "", File("label.txt", "text/plain", b"A label"))
+    [file] = (await receiver.received(2))[-1].json["message"]["attachments"]
+    assert (await agent.http.get(f"/v1/sessions/s/files/{file['id']}")).content == b"A label"

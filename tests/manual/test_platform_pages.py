@@ -8,12 +8,14 @@ from aiohttp import web
 
 import channels
 from channels.config import kinds
+from tests.actions import obey
 from tests.channels.platforms.livechat import LiveChat, make_reachable
 from tests.channels.platforms.livedesk import Chatwoot, LiveDesk
 from tests.channels.platforms.slack import EventsApi, SocketMode
 from tests.channels.platforms.telegram import HEADER, Telegram
 from tests.manual.reader import follows
-from tests.site import ok
+from tests.options import AS_TEXT, SHOW, WITH_OPTIONS
+from tests.site import ok, until
 from tests.standins.base import StandIn
 from tests.standins.livechat import ACCOUNT, CLIENT, ORGANIZATION
 
@@ -111,7 +113,7 @@ def own_channels(reader, monkeypatch):
 
 
 @follows("docs/how-to/add-a-platform.md")
-async def test_a_new_folder_is_a_new_platform(reader, site, own_channels):
+async def test_a_new_folder_is_a_new_platform(reader, site, model, own_channels):
     reader.saves("channels/pigeon/__init__.py")
     reader.saves("channels/pigeon/adapter.py")
     kinds.cache_clear()
@@ -130,3 +132,19 @@ async def test_a_new_folder_is_a_new_platform(reader, site, own_channels):
         ok(await site.client().post("/hooks/loft", json=letter), 401)
         ok(await site.client().post("/hooks/loft", json=letter, headers={"X-Secret": "between-us"}))
         assert await server.until(lambda: replies) == [{"chat": "7", "text": "You said: hello"}]
+
+        async def answer(text):
+            before = len(replies)
+            letter = {"id": before + 1, "chat": 7, "text": text}
+            ok(await site.client().post("/hooks/loft", json=letter, headers={"X-Secret": "between-us"}))
+            await server.until(lambda: replies[before:])
+            await until(is_delivered)
+            return replies[-1]["text"]
+
+        async def is_delivered():
+            asked = (await site.messages((await site.sessions())[0]["id"]))[-2]
+            return asked["receipt"]["delivery"]["status"] == "sent"
+
+        model.script = obey
+        await site.publish(greeting=False, **WITH_OPTIONS)
+        assert [await answer(SHOW), await answer("2")] == [AS_TEXT, "You said: Large"]

@@ -70,7 +70,7 @@ async def chat_completions(call: Call, body: ChatRequest) -> Response | Awaitabl
 
 async def _completion(awaited: AwaitedReply, head: dict[str, Any]) -> Response:
     reply = await replies.wait_for_reply(awaited)
-    message = {"role": "assistant", "content": reply.text if reply else ""}
+    message = {"role": "assistant", "content": openai_format.content(reply)}
     choice = {"index": 0, "message": message, "finish_reason": openai_format.finish_reason(reply)}
     about = {"usage": reply.usage if reply else Usage(), "receipt": awaited.receipt}
     return json_response({**head, "object": "chat.completion", "choices": [choice], **about})

@@ -125,7 +125,7 @@ class _Answer:
 
     async def whole(self) -> Response:
         reply = await replies.wait_for_reply(self._awaited)
-        return json_response(self._ended(reply.text if reply else "", reply) | {"receipt": self._awaited.receipt})
+        return json_response(self._ended(openai_format.content(reply), reply) | {"receipt": self._awaited.receipt})
 
     async def events(self) -> AsyncIterator[bytes]:
         awaited, place = self._awaited, {"item_id": self._item_id, "output_index": 0, "content_index": 0}

@@ -5,7 +5,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from engine.messages import OPEN_STATUSES
+import msgspec
+
+from engine.messages import OPEN_STATUSES, Choice, Parts, parts_as_text
 from router.cli.admin import Admin
 from router.cli.chat.screens import Screen
 from router.cli.chat.targets import Sent, Target
@@ -31,6 +33,8 @@ class Conversation:
         self._receipts: dict[str, dict[str, Any]] = {}
         self._ended_replies: set[str] = set()
         self._shown = ""
+        self._choices: tuple[Choice, ...] = ()
+        """Those of the last reply, until something is typed."""
         self._failures = 0
         self._lost: Exception | None = None
 
@@ -63,8 +67,9 @@ class Conversation:
 
     def _send(self, text: str) -> None:
         with self._changed:
+            choices, self._choices = self._choices, ()
             try:
-                sent = self._target.send(text)
+                sent = self._target.send(_spelled_out(text, choices))
             except Failed as error:
                 self._fail(f"not sent: {error}")
                 return
@@ -108,7 +113,9 @@ class Conversation:
             case "reset":
                 self._show_text(data["text"])
             case "reply":
-                self._show_text(data["text"])
+                parts = msgspec.convert(data, Parts)
+                self._choices = parts.choices
+                self._show_text(parts_as_text.of_stored(data["text"], parts))
                 self._end_reply(data["id"])
                 if data["ending"] == "stopped":
                     self._screen.note("stopped")
@@ -118,7 +125,8 @@ class Conversation:
             case "activity" if self._target.shows_tools:
                 self._screen.note(f"tool {data['tool']}: {data['state']}")
             case "message" if data["role"] in ("notice", "staff"):
-                self._screen.note(f"{data['role']}: {data['text']}")
+                files = (f"(file: {each['name']})" for each in data.get("attachments", ()))
+                self._screen.note(" ".join(filter(None, (f"{data['role']}:", data["text"], *files))))
 
     def _cause(self, reply_id: str) -> str:
         with suppress(Failed):
@@ -142,3 +150,9 @@ class Conversation:
     def _fail(self, note: str) -> None:
         self._failures += 1
         self._screen.note(note)
+
+
+def _spelled_out(text: str, choices: tuple[Choice, ...]) -> str:
+    """A choice's number as its label, since the server does not know that this chat shows numbers."""
+    by_number = {str(number): choice.label for number, choice in enumerate(choices, 1)}
+    return text if text.strip() in by_number.values() else by_number.get(text.strip(), text)

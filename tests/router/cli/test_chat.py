@@ -1,7 +1,9 @@
 import signal
 
+from tests.actions import obey
 from tests.command_line import finish, read_until
 from tests.knowledge import upload
+from tests.options import AS_TEXT, SHOW, WITH_OPTIONS
 from tests.router.cli.terminal import at_a_terminal
 from tests.site import ok
 
@@ -104,3 +106,13 @@ async def test_at_a_terminal_ctrl_c_keeps_what_was_half_typed(cli, site, model):
         await second.reply(" done.")
         await terminal.sees("Nearly done.")
     assert second.new_input == ["Two"]
+
+
+async def test_cards_and_choices_are_written_out_and_a_number_presses(cli, site, model):
+    model.script = obey
+    await site.publish(**WITH_OPTIONS)
+    chat = await cli.start("chat", "shop", "--live")
+    chat.stdin.write(f"{SHOW}\n".encode())
+    await read_until(chat.stdout, AS_TEXT)
+    chat.stdin.write(b"2\n")
+    assert (await finish(chat)).out == "\nYou said: Large\n"
