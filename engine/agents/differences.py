@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from engine.agents import periods, wording
+from engine.agents import periods, rule_wording, wording
+from engine.agents.action_rules import Rule, SourceRules
 from engine.agents.draft import Draft
 from engine.agents.freezer import Freezable
 from engine.agents.snapshots import Body
@@ -46,8 +47,9 @@ def between(conn: Connection, abilities: Sequence[Freezable], old: Body | None, 
 
 def _of_drafts(old: Body | None, new: Body) -> Iterator[Difference]:
     # Through the model, so that a setting which an old snapshot lacks compares as its default.
-    was = Settings.of(Draft.parse(old.draft)) if old else Settings()
-    now = Settings.of(Draft.parse(new.draft), exclude_defaults=not old)
+    earlier, later = Draft.parse(old.draft) if old else None, Draft.parse(new.draft)
+    was = Settings.of(earlier, exclude={"actions"}) if earlier else Settings()
+    now = Settings.of(later, exclude={"actions"}, exclude_defaults=not old)
     for change in _entries("", "", was, now):
         if change.path == periods.SETTING:
             deletes = periods.is_shorter(change.draft, change.live)
@@ -56,6 +58,19 @@ def _of_drafts(old: Body | None, new: Body) -> Iterator[Difference]:
             yield replace(change, label="Retention", before=before, after=after, warning=warning)
         else:
             yield change
+    yield from _of_rules(earlier.actions if earlier else {}, later)
+
+
+def _of_rules(earlier: dict[str, SourceRules], draft: Draft) -> Iterator[Difference]:
+    """A rule changes as a whole, since its numbers say little alone."""
+    for source in {**draft.actions, **earlier}:
+        old, new = earlier.get(source, {}), draft.actions.get(source, {})
+        for tool in {**new, **old}:
+            if (was := old.get(tool)) != (now := new.get(tool)):
+                stored = [each and each.model_dump(mode="json") for each in (was, now)]
+                label, words = wording.joined("Rule", source, tool), [rule_wording.of_rule(it) for it in (was, now)]
+                lost = rule_wording.given_up(was, now or Rule()) if was and draft.allows(source, tool) else None
+                yield Difference(f"actions.{source}.{tool}", stored[0], stored[1], label, words[0], words[1], lost)
 
 
 def _of_profiles(old: Body | None, new: Body) -> Iterator[Difference]:

@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints
 
 from engine.base.config import Config, worded
 
-_HOST = worded(r"^(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*$", "must be a host such as shop.example or *.shop.example")
+_HOST = worded(r"^(\*\.)?[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$", "must be a host such as shop.example or *.shop.example")
 
 Host = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=253, pattern=_HOST)]
 """`*.shop.example` stands for all hosts below `shop.example`."""

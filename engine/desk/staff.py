@@ -63,7 +63,7 @@ def say(
     """
     locked = Locked.by_id(conn, session_id)
     if earlier := said(conn, session_id, person, key):
-        if earlier.text != text:
+        if earlier.text != text or [it.size for it in earlier.attachments] != [it.size for it in attachments]:
             raise Conflict("idempotency_conflict", "This Idempotency-Key was already used with another body.")
         return locked.change
     _refuse_if_held(locked, person)

@@ -1,8 +1,8 @@
 """The desk, and what the staff do with a session."""
 
-from typing import TypedDict
+from typing import Self, TypedDict
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from engine.base.config import Config, Name
 from engine.base.ids import new_id
@@ -13,8 +13,10 @@ from engine.messages import Message
 from engine.sessions import SessionView
 from router.accounts.members import Access
 from router.api.services import Call
+from router.http import uploads
 from router.http.endpoints import Endpoints
-from router.http.messages import idempotency_key
+from router.http.messages import idempotency_key, uploader
+from router.http.uploads import NewAttachment
 from router.routing.origins import origin_of
 
 endpoints = Endpoints()
@@ -44,7 +46,18 @@ class HandBack(StaffAction):
 
 
 class StaffMessage(Config):
-    text: str = Field(max_length=100_000, pattern=r"\S")
+    text: str = Field("", max_length=100_000)
+    """May be empty if there are attachments."""
+    attachments: list[NewAttachment] = Field(default_factory=list, max_length=10)
+    """Each by the `id` from `POST /api/files`, or as `data`."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.text.strip() or self.attachments):
+            raise ValueError("text: must not be empty")
+        if any(each.url is not None for each in self.attachments):
+            raise ValueError("attachments: the staff cannot send a file by its url; upload it")
+        return self
 
 
 class NewNote(Config):
@@ -90,7 +103,7 @@ async def take_over(call: Call, id: str, body: Takeover) -> SessionView:
     return SessionView.of(change.session)
 
 
-@endpoints.post("/api/sessions/{id}/messages", Access.DESK)
+@endpoints.post("/api/sessions/{id}/messages", Access.DESK, largest_body=uploads.LARGEST_MESSAGE_BODY)
 async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
     """Answer as staff. This takes the session over and claims it: 409 if another has.
 
@@ -98,7 +111,8 @@ async def say_as_staff(call: Call, id: str, body: StaffMessage) -> Message:
     """
     await call.engine.agent_session(id)
     person, key = call.member.person, idempotency_key(call) or new_id("once")
-    await call.engine.transact(staff.say, id, person, body.text, key)
+    attachments = await uploads.resolve(call, uploader(call), body.attachments)
+    await call.engine.transact(staff.say, id, person, body.text, key, attachments)
     if message := await call.engine.store.read(staff.said, id, person, key):
         return message
     raise NotFound("not_found", "The session has just been archived or deleted.")

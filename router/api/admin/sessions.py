@@ -112,7 +112,7 @@ async def get_session_file(call: Call, id: str, file_id: str) -> Response:
     return await uploads.serve(call, await call.engine.agent_session(id), file_id)
 
 
-@endpoints.post("/api/files", Access.EDIT, audited=False, largest_body=uploads.LARGEST_UPLOAD, takes=bytes)
+@endpoints.post("/api/files", Access.DESK, audited=False, largest_body=uploads.LARGEST_UPLOAD, takes=bytes)
 async def upload_member_file(call: Call, query: UploadQuery, body: Spool) -> Attachment:
-    """Upload the raw body, for a message to the debug chat."""
+    """Upload the raw body, for a staff message or one to the debug chat."""
     return await upload(call, query, body)

@@ -7,6 +7,7 @@ from tests.accounts import member
 from tests.actions import BY_USER, Till, calling, draft, listed, obey, reach
 from tests.router.web.console.pages import button, dialog, field, link, say, shows, signed_in, unfold
 from tests.router.web.console.test_every_page import inspect
+from tests.router.web.console.test_tools_and_skills import card as section
 from tests.site import ok, refused
 
 
@@ -76,13 +77,75 @@ async def test_the_staff_approve_decline_and_check_actions_beside_a_quicker_coll
     assert ok(await site.admin.get(f"{url}/turns"))["turns"][0]["calls"][0]["action"]["status"] == "done"
 
 
-async def test_the_debug_chat_walks_through_an_approval(site, till, browser):
-    await site.save(**draft(approve=True))
+async def test_a_rule_is_set_tried_in_the_debug_chat_and_published(site, till, browser):
+    await site.publish(http_tools={"till": ["cancel"]})
     page = await signed_in(browser, site, "editor", "/agents/shop")
+    rules = section(page, "Confirmation, approval and limits")
+    await unfold(section(page, "HTTP tools"), "till")
+    await field(page, "refund").check()
+    await unfold(rules, "refund With confirmation")
+    await field(page, "Question").press_sequentially("Refund {amount} EUR?")
+    await field(page, "The staff must approve").select_option("Above an amount")
+    await field(page, "Above").fill("99,50")
+    await field(page, "Limit it for each customer").check()
+    await field(page, "What counts").select_option("The sum of amount")
+    await field(page, "At most").fill("500")
+    await inspect(page, "rules")
+    await unfold(page, "Choices and cards")
+    await field(page, "Let the agent show choices and cards").check()
+    await field(page, "Hosts of pictures").fill("Shop.example, *.cdn.example")
+    await button(page, "Publish").click()
+    for text in (
+        "have no rule, so the model alone decides: cancel (till).",
+        "The contact confirms: “Refund {amount} EUR?”",
+        "The staff approve once the sum of amount is above 99.5 in 24 hours.",
+        "The sum of amount is at most 500 for each customer in 30 days.",
+        "shop.example, *.cdn.example",
+    ):
+        await shows(dialog(page), text)
+    await inspect(page, "rules-publish")
+    await button(page, "Publish now").click()
+    await expect(dialog(page)).to_be_hidden()
+
+    await field(page, "The contact must confirm each call").uncheck()
+    await field(page, "Verified user").fill("ada")
     await say(page, calling(amount=189))
     await shows(card(page, "amount: 189"), "The contact was not asked.")
     assert await listed(site, status="approving") and not ok(await site.admin.get("/api/desk"))["actions"]
-    await inspect(page, "debug-approval")
     await button(page, "Approve").click()
     await shows(page.locator(".chat-assistant"), "has run")
     assert till.amounts == [189]
+    [change] = ok(await site.admin.get("/api/agents/shop/publish"))["changes"]
+    assert change["warning"] == "The tool then runs without the contact's confirmation."
+
+    await field(page, "refund").uncheck()
+    await unfold(rules, "cancel No rule")
+    await button(page, "Let it run freely").click()
+    await button(page, "Publish").click()
+    await shows(dialog(page), "It runs freely.")
+    await expect(dialog(page).locator(".note, .diff-warning")).to_have_count(0)
+
+
+async def test_the_staff_send_a_file_and_hand_back_with_an_instruction(site, till, browser):
+    agent = await site.agent()
+    await agent.ask("Hello", user="ada")
+    [session] = await site.sessions()
+    page, url = await signed_in(browser, site, "staff", f"/desk/{session['id']}"), f"/api/sessions/{session['id']}"
+    label = {"name": "Rücksendung.txt", "mimeType": "text/plain", "buffer": b"A label"}
+    await page.locator("input[type=file]").set_input_files(label)
+    await button(page, "Send").click()
+    await shows(page, "Team: a file")
+    [sent] = (await agent.history())[-1]["attachments"]
+    assert (sent["name"], (await agent.http.get(f"/v1/sessions/s/files/{sent['id']}")).text) == (
+        label["name"],
+        "A label",
+    )
+    for wrong in ({"text": " "}, {"attachments": [{"url": till.url}]}, {"attachments": [{"id": sent["id"]}]}):
+        refused(await site.admin.post(f"{url}/messages", json=wrong), 422, "invalid_request")
+
+    await button(page, "Hand back with an instruction…").click()
+    await page.keyboard.type("Explain the label")
+    await inspect(page, "desk-instruction")
+    await button(page, "Instruct and hand back").click()
+    await shows(page.locator(".chat-assistant"), "Explain the label")
+    await expect(field(page, "Message")).to_be_empty()

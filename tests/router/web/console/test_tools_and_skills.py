@@ -62,6 +62,7 @@ async def test_an_order_api_is_connected_tested_pinned_and_published(site, model
         await page.goto(f"{site.url}/#/agents/shop")
         await unfold(card(page, "HTTP tools"), "orders")
         await field(page, "listOrders").check()
+        await shows(page, "listOrders No rule")
         await unfold(card(page, "Pinned arguments"), "listOrders")
         await field(page, "customer").select_option("The verified user")
         await field(page, "ids").select_option("A constant")

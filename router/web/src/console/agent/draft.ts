@@ -1,6 +1,6 @@
 // The shapes of engine/agents/stored_agents.py, and comparing drafts.
 
-import type { Agent, OutDraft } from "../../server";
+import type { Agent, OutDraft, OutRule } from "../../server";
 import type { Values } from "../schema";
 
 export type Draft = OutDraft & Values;
@@ -47,4 +47,25 @@ export function merge<T>(base: T, preferred: T, other: T): T {
 export function withEntry<T>(record: Record<string, T>, key: string, value: T | undefined): Record<string, T> {
   const { [key]: _, ...others } = record;
   return value === undefined ? others : { ...record, [key]: value };
+}
+
+type ByTool<T> = Record<string, Record<string, T>>;
+
+/** The same for a setting that goes by source and then by tool. */
+export function withTool<T>(all: ByTool<T>, source: string, tool: string, value: T | undefined): ByTool<T> {
+  const ofSource = withEntry(all[source] ?? {}, tool, value);
+  return withEntry(all, source, Object.keys(ofSource).length ? ofSource : undefined);
+}
+
+export const FREE: OutRule = { confirm: false, approve: false, limit: null };
+
+/** A tool that may change something starts with confirmation, and one that is taken away loses its rule. */
+export function afterAllowing(
+  { actions }: Draft,
+  source: string,
+  tool: string,
+  { isAllowed, onlyReads }: { isAllowed: boolean; onlyReads: boolean },
+): Partial<Draft> {
+  const rule = actions[source]?.[tool] ?? (onlyReads ? undefined : { ...FREE, confirm: true });
+  return { actions: withTool(actions, source, tool, isAllowed ? rule : undefined) };
 }

@@ -81,7 +81,7 @@ function SessionRow({ session, chosen }: { session: Waiting; chosen?: string }) 
           <strong class="clipped">{contactTitle(session)}</strong>
           <Time seconds={handoff.holder ? session.updated_at : handoff.asked_at} />
         </span>
-        <span class="session-excerpt">{last_role === "staff" ? `Team: ${last_text}` : last_text}</span>
+        <span class="session-excerpt">{last_role === "staff" ? `Team: ${last_text || "a file"}` : last_text}</span>
         <span class="row muted small">
           {session.agent} · {channelTitle(session.channel)}
           {handoff.holder && isOthers && <Badge>{handoff.holder}</Badge>}

@@ -22,7 +22,12 @@ export function contactTitle({ user_name, user_id, key, channel }: Omit<Session,
 
 /** The names under which half-written text about a session is kept. */
 export function unsentKeys(id: string) {
-  return { answer: `session:${id}`, note: `note:${id}`, noteAttempt: `note-attempt:${id}` };
+  return {
+    answer: `session:${id}`,
+    note: `note:${id}`,
+    noteAttempt: `note-attempt:${id}`,
+    instruction: `instruction:${id}`,
+  };
 }
 
 /** For the id of an anonymous visitor. */

@@ -27,8 +27,11 @@ export function deskTransport(sessionId: string): TeamTransport {
       return { ...(await get<Get<"/api/sessions/{id}/messages">>("/messages")), last_event, with_staff };
     },
     watch: (after, signal) => ask(`${url}/events`, { signal, headers: { "Last-Event-ID": `${after}` } }),
-    send: async ({ key, text }) =>
-      (await api.post<Message>(`${url}/messages`, { text }, { "Idempotency-Key": key })).id,
+    upload: (file) => upload("/api/files", file, ask),
+    async send({ key, text, attachments }) {
+      const json = { text, attachments: attachments.map(({ id }) => ({ id })) };
+      return (await api.post<Message>(`${url}/messages`, json, { "Idempotency-Key": key })).id;
+    },
     stop: () => ask(`${url}/stop`, { method: "POST" }),
   };
 }

@@ -3,7 +3,7 @@ import type { HttpApi } from "../../http/api";
 import type { Section, SectionProps } from "../../plugin";
 import { Badge, Loaded } from "../../ui/blocks";
 import { Check, toggled } from "../../ui/fields";
-import { withEntry } from "../draft";
+import { afterAllowing, withEntry } from "../draft";
 
 export default {
   title: "HTTP tools",
@@ -36,7 +36,10 @@ function Choices({ api, saved, draft, change }: SectionProps & { api: string; sa
   const allowed = draft.http_tools[api] ?? [];
   const set = (name: string, on: boolean) => {
     const names = toggled(allowed, name, on).sort();
-    change({ http_tools: withEntry(draft.http_tools, api, names.length ? names : undefined) });
+    change({
+      http_tools: withEntry(draft.http_tools, api, names.length ? names : undefined),
+      ...afterAllowing(draft, api, name, { isAllowed: on, onlyReads: saved?.tools[name]?.method === "GET" }),
+    });
   };
   return (
     <details class="fold">

@@ -1,19 +1,13 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { Get, OutPin as Pin, Pinnable } from "../../../server";
-import { api, explain, type Loading, path, useLoad } from "../../api";
-import { argumentsOf, type HttpApi, typed } from "../../http/api";
+import { useState } from "preact/hooks";
+import type { OutPin as Pin, Pinnable } from "../../../server";
+import { typed } from "../../http/api";
 import type { Section, SectionProps } from "../../plugin";
-import { Button } from "../../ui/Button";
-import { Badge, Loaded, Note } from "../../ui/blocks";
+import { Badge, Loaded } from "../../ui/blocks";
 import { Select, Text } from "../../ui/fields";
-import { withEntry } from "../draft";
+import { withEntry, withTool } from "../draft";
+import { EachTool, type ToolFormProps, type ToolProps, useFields } from "../EachTool";
 
 type Pins = Record<string, Pin>;
-
-interface ToolProps extends SectionProps {
-  source: string;
-  tool: string;
-}
 
 export default {
   title: "Pinned arguments",
@@ -24,96 +18,27 @@ export default {
 } satisfies Section;
 
 function View(props: SectionProps) {
-  const { pins, tools, http_tools } = props.draft;
-  const sources = Object.keys({ ...http_tools, ...tools, ...pins });
-  const all = sources.flatMap((source) => {
-    const names = [...(http_tools[source] ?? []), ...(tools[source] ?? []), ...Object.keys(pins[source] ?? {})];
-    return [...new Set(names)].map((tool) => ({ source, tool }));
-  });
   return (
     <>
       <p class="muted">
         The model neither sees nor sets a pinned argument. Pin the customer's id to the verified user, and nobody can
-        talk the agent into fetching another's order. {!all.length && "Allow a tool first."}
+        talk the agent into fetching another's order.
       </p>
-      {all.map((one) => (
-        <ToolPins key={`${one.source}/${one.tool}`} {...one} {...props} />
-      ))}
+      <EachTool {...props} field="pins" noun="pins" Summary={Summary} Form={Arguments} />
     </>
   );
 }
 
 function setPins({ source, tool, draft, change }: ToolProps, pins: Pins): void {
-  const unlessEmpty = <T extends object>(record: T) => (Object.keys(record).length ? record : undefined);
-  const ofSource = withEntry(draft.pins[source] ?? {}, tool, unlessEmpty(pins));
-  change({ pins: withEntry(draft.pins, source, unlessEmpty(ofSource)) });
+  change({ pins: withTool(draft.pins, source, tool, Object.keys(pins).length ? pins : undefined) });
 }
 
-function ToolPins(props: ToolProps) {
-  const { source, tool, draft } = props;
-  const [open, setOpen] = useState(false); // An MCP server is asked only when someone looks.
+function Summary({ source, tool, draft }: ToolProps) {
   const pinned = Object.values(draft.pins[source]?.[tool] ?? {}).filter(({ model }) => !model);
-  const overHttp = draft.http_tools[source]?.includes(tool);
-  if (!(overHttp || draft.tools[source]?.includes(tool))) {
-    return (
-      <Note tone="warn">
-        <div class="row apart">
-          The agent no longer has {tool}. <Button onClick={() => setPins(props, {})}>Remove its pins</Button>
-        </div>
-      </Note>
-    );
-  }
-  return (
-    <details class="fold" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>
-        {source} › {tool} {pinned.length > 0 && <Badge tone="accent">{pinned.length} pinned</Badge>}
-      </summary>
-      <div class="stack">{open && (overHttp ? <HttpArguments {...props} /> : <McpArguments {...props} />)}</div>
-    </details>
-  );
+  return pinned.length ? <Badge tone="accent">{pinned.length} pinned</Badge> : null;
 }
 
-function HttpArguments(props: ToolProps) {
-  const saved = useLoad<HttpApi>(path`/api/http-apis/${props.source}`);
-  return (
-    <Loaded from={saved}>
-      {({ tools: { [props.tool]: tool } }) => {
-        const all = Object.entries(tool ? argumentsOf(tool) : {});
-        const properties = Object.fromEntries(all.map(([name, { accepts }]) => [name, accepts ?? { type: "string" }]));
-        return <Arguments parameters={{ properties }} {...props} />;
-      }}
-    </Loaded>
-  );
-}
-
-function McpArguments(props: ToolProps) {
-  const offered = useLoad<Get<"/api/mcp-servers/{name}/tools">>(path`/api/mcp-servers/${props.source}/tools`);
-  return (
-    <Loaded from={offered}>
-      {({ tools }) => (
-        <Arguments parameters={tools.find(({ name }) => name === props.tool)?.parameters ?? {}} {...props} />
-      )}
-    </Loaded>
-  );
-}
-
-/** The server says which fields there are, and what the pins do to each. */
-function useFields(question: object): Loading<Pinnable[]> {
-  const [state, setState] = useState<{ data?: Pinnable[]; error?: string }>({});
-  const latest = useRef(0);
-  const reload = async () => {
-    const mine = ++latest.current;
-    const answer = await api.post("/api/pins/fields", question).then(
-      ({ fields }) => ({ data: fields, error: undefined }),
-      (error) => ({ error: explain(error) }),
-    );
-    if (mine === latest.current) setState((old) => ({ ...old, ...answer }));
-  };
-  useEffect(() => void reload(), [JSON.stringify(question)]);
-  return { ...state, reload };
-}
-
-function Arguments({ parameters, ...props }: ToolProps & { parameters: object }) {
+function Arguments({ parameters, ...props }: ToolFormProps) {
   const ofSource = props.draft.pins[props.source] ?? {};
   const pins = ofSource[props.tool] ?? {};
   return (

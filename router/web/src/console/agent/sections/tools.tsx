@@ -4,7 +4,7 @@ import { path, useLoad } from "../../api";
 import type { Section, SectionProps } from "../../plugin";
 import { Badge, Loaded } from "../../ui/blocks";
 import { Check, toggled } from "../../ui/fields";
-import { withEntry } from "../draft";
+import { afterAllowing, withEntry } from "../draft";
 
 export default {
   title: "MCP tools",
@@ -52,6 +52,11 @@ function ToolChoices({ server, draft, change }: SectionProps & { server: string 
     const names = toggled(draft[field][server] ?? [], name, on).sort();
     return { [field]: withEntry(draft[field], server, names.length ? names : undefined) };
   };
+  const allow = (name: string, isAllowed: boolean) => {
+    const onlyReads = !!offered.data?.tools.find((tool) => tool.name === name)?.claims_read_only;
+    const rules = afterAllowing(draft, server, name, { isAllowed, onlyReads });
+    change({ ...set("tools", name, isAllowed), ...set("safe_tools", name, false), ...rules });
+  };
   // Those that the server no longer offers stay in the list, so that they can be taken out.
   const described = new Map(offered.data?.tools.map((tool) => [tool.name, tool.description.slice(0, 240)]));
   return (
@@ -63,7 +68,7 @@ function ToolChoices({ server, draft, change }: SectionProps & { server: string 
             label={name}
             hint={described.get(name) ?? (offered.data && "The server no longer offers it.")}
             value={allowed.includes(name)}
-            onChange={(on) => change({ ...set("tools", name, on), ...set("safe_tools", name, false) })}
+            onChange={(on) => allow(name, on)}
           />
           {allowed.includes(name) && (
             <Check
