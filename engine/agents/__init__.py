@@ -7,6 +7,7 @@ from engine.agents.differences import Difference
 from engine.agents.draft import MOST_ATTACHMENT_BYTES, Draft, Limits
 from engine.agents.dry_run import DryRun
 from engine.agents.freezer import Freezer
+from engine.agents.guard_settings import MaskingSettings
 from engine.agents.handoff_settings import HandoffSettings
 from engine.agents.key_event_settings import Type
 from engine.agents.keys import Key, KeySettings, NewKey
@@ -33,6 +34,7 @@ __all__ = [
     "Key",
     "KeySettings",
     "Limits",
+    "MaskingSettings",
     "NewKey",
     "Outside",
     "Publisher",

@@ -46,8 +46,8 @@ def between(conn: Connection, abilities: Sequence[Freezable], old: Body | None, 
 
 
 def _of_drafts(old: Body | None, new: Body) -> Iterator[Difference]:
-    # Through the model, so that a setting which an old snapshot lacks compares as its default.
-    earlier, later = Draft.parse(old.draft) if old else None, Draft.parse(new.draft)
+    # Through the model, so that a setting which an old snapshot lacks compares as what that snapshot does.
+    earlier, later = old.settings() if old else None, new.settings()
     was = Settings.of(earlier, exclude={"actions"}) if earlier else Settings()
     now = Settings.of(later, exclude={"actions"}, exclude_defaults=not old)
     for change in _entries("", "", was, now):

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, field_validator
 
 from engine.agents.action_rules import Rule, SourceRules
 from engine.agents.attribute_definitions import AttributeName, Definition
+from engine.agents.guard_settings import LinkGuardSettings, MaskingSettings
 from engine.agents.handoff_settings import HandoffSettings, TimeZone
 from engine.agents.key_event_settings import KeyEventSettings
 from engine.agents.option_settings import OptionSettings
@@ -100,6 +101,12 @@ class Draft(Config):
     """The tools whose answers verify a person in the chat, by MCP server or HTTP API, then by tool."""
     options: OptionSettings | None = None
     """Lets the agent show choices and cards. `{}` switches it on."""
+    masking: MaskingSettings = Field(default_factory=MaskingSettings)
+    """What is masked in a contact's text before it is stored or sent on. By default, payment card numbers."""
+    persona_guard: bool = True
+    """Whether a reply that repeats 40 words of the persona in a row is withheld."""
+    link_guard: LinkGuardSettings | None = None
+    """Removes a reply's links to hosts that only the contact or the model wrote. `{}` switches it on."""
     require_checks: bool = False
     """Publishing is refused until every case has passed on exactly this draft, unless someone overrides that."""
     retention_days: int | None = Field(None, ge=1, le=36_500)

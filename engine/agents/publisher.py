@@ -149,7 +149,7 @@ class Publisher:
         wanted = stored_agents.load_version(conn, name, version).body
         today, _ = freeze(conn, name, Draft.parse(wanted.draft), self._abilities)
         private = {each.name: wanted.frozen.get(each.name, {}) for each in self._abilities if each.is_private}
-        before = today.model_copy(update={"draft": stored_agents.require(conn, name).draft})
+        before = today.model_copy(update={"draft": stored_agents.load_draft(conn, name).model_dump(mode="json")})
         after = today.model_copy(update={"frozen": today.frozen | private})
         return Review.of(after, None, self._between(conn, before, after), left_out=self._between(conn, wanted, after))
 
@@ -161,7 +161,7 @@ class Publisher:
         for ability in self._abilities:
             if ability.is_private:
                 ability.restore(conn, name, snapshot.draft, snapshot.body.frozen.get(ability.name, {}))
-        return self.save_draft(conn, name, snapshot.draft)
+        return self.save_draft(conn, name, Draft.parse(snapshot.body.draft))
 
     def _review_going_live(
         self,

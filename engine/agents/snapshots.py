@@ -20,6 +20,8 @@ from engine.store import Query, Use, resources, upsert
 from engine.store.tables import NOW
 from engine.store.tables.config import snapshots
 
+_UNGUARDED = {"masking": {"cards": False}, "persona_guard": False}
+
 
 class Body(Config):
     """A snapshot as it is stored. It holds no secret."""
@@ -39,6 +41,10 @@ class Body(Config):
     remembers: bool = True
     """Whether earlier turns are part of the context."""
 
+    def settings(self) -> Draft:
+        """The draft as it runs. A guard that did not exist when it was frozen is off, whatever its default."""
+        return Draft.parse(_UNGUARDED | self.draft)
+
     def fingerprint(self) -> str:
         """Covers all that publishing freezes: the profiles, HTTP tools and private skills too, but not prices."""
         frozen = self.model_dump(
@@ -56,7 +62,7 @@ class Snapshot:
 
     @cached_property
     def draft(self) -> Draft:
-        return Draft.parse(self.body.draft)
+        return self.body.settings()
 
     @cached_property
     def lineup(self) -> Lineup:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select, update
 
-from engine.agents import Body, Draft, snapshots
+from engine.agents import Body, Draft, MaskingSettings, snapshots
 from engine.base.text import opening
 from engine.chats import stored_chats
 from engine.chats.stored_chats import Chat, MessageMode
@@ -109,7 +109,14 @@ def _refuse_other_rights(locked: Locked, writer: Writer) -> None:
 
 @lru_cache
 def _draft(profile: str, message_mode: MessageMode) -> dict[str, Any]:
-    draft = Draft(profile=profile, persona=PERSONA, message_mode=message_mode, notices=_NOTICES)
+    draft = Draft(
+        profile=profile,
+        persona=PERSONA,
+        message_mode=message_mode,
+        notices=_NOTICES,
+        masking=MaskingSettings(cards=False),
+        persona_guard=False,
+    )
     return draft.model_dump(mode="json")
 
 

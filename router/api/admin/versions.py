@@ -97,7 +97,7 @@ async def get_version(call: Call, name: str, version: int) -> FrozenVersion:
     """The draft and the profiles as they were frozen."""
     body = (await call.engine.store.read(stored_agents.load_version, name, version)).body
     profiles = {name: profile.public() for name, profile in body.profiles.items()}
-    return {"version": version, "draft": Draft.parse(body.draft).model_dump(mode="json"), "profiles": profiles}
+    return {"version": version, "draft": body.settings().model_dump(mode="json"), "profiles": profiles}
 
 
 @endpoints.get("/api/agents/{name}/versions/{version:int}/changes", Access.READ)
