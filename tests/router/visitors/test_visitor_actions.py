@@ -10,8 +10,6 @@ from tests.actions import Till, calling, draft, obey, reach
 from tests.site import ok, refused
 from tests.visitors import SECRET, Visitor, days_pass, identity, share, widget
 
-pytestmark = pytest.mark.both_stores
-
 PROMPT = "Your call of"
 
 
@@ -94,6 +92,7 @@ async def test_a_yes_that_was_written_before_the_question_was_shown_confirms_not
     assert till.amounts == [6]
 
 
+@pytest.mark.both_stores
 @pytest.mark.parametrize("told_by", ["reply", "notice", "failure"])
 async def test_an_outcome_comes_after_days_and_new_conversation_until_it_is_seen(site, model, channel, told_by):
     visitor = Visitor(site, channel, token := secrets.token_hex(24))

@@ -74,3 +74,9 @@ async def test_cards_and_choices_show_on_a_phone_and_a_choice_is_pressed_once(si
     await page.reload()
     await expect(bubbles(page)).to_have_count(4)
     await expect(button(page, "L")).to_be_disabled()
+
+    await say(page, options)
+    await expect(button(page, "L")).to_have_count(2)
+    await say(page, "l")
+    await expect(bubbles(page).last).to_have_text("You said: L")
+    await expect(button(page, "L").last).to_be_disabled()

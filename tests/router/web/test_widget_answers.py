@@ -1,10 +1,15 @@
-"""An answer of the staff reaches the visitor, and the staff can tell."""
+"""An answer of the staff, or the outcome of an action, reaches the visitor."""
 
 from playwright.async_api import expect
 
+from engine.abilities.verifiers import VERIFIED
+from engine.sessions import seen
+from tests.actions import Till, calling, obey, reach
+from tests.browser import PHONE, assert_accessible
 from tests.people import latest_session
 from tests.router.web.console import pages as console
-from tests.site import ok
+from tests.site import ok, until
+from tests.verification import Gate, draft, lapse, proof
 from tests.visitors import box, bubbles, chat, days_pass, identity, launcher, say, staff_say, until_seen
 
 
@@ -65,3 +70,57 @@ async def test_the_bubble_counts_until_it_is_seen_after_days_an_archive_and_a_ne
     await other_device.evaluate("token => Stellwerk.identify(token)", identity("ada"))
     await expect(bubbles(chat(other_device))).to_have_count(6)
     await expect(badge(other_device)).to_have_text("")
+
+
+async def test_a_guest_is_verified_confirms_a_refund_leaves_and_finds_the_outcome(site, model, browser, website):
+    async def script(exchange):
+        news = " ".join(exchange.new_input)
+        if "has run" in news:
+            await exchange.reply("Your 189 EUR are on their way.")
+        elif "approval" in news:
+            await exchange.reply("Thank you.")
+        else:
+            await obey(exchange)
+
+    model.script = script
+    async with Till() as till, Gate() as gate:
+        await till.register(site)
+        await gate.register(site)
+        await site.publish(
+            **draft({"confirm": "Refund {amount} EUR?", "approve": {"argument": "amount", "above": 100}})
+        )
+        page = await browser.page(website.origin, viewport=PHONE)
+        await launcher(page).click()
+        for said, answer in ((calling(amount=189), "no such tool"), (proof(), VERIFIED)):
+            await say(chat(page), said)
+            await expect(bubbles(chat(page)).last).to_contain_text(answer)
+        await say(chat(page), calling(amount=189))
+        await expect(bubbles(chat(page)).last).to_have_text("Refund 189 EUR?")
+        await assert_accessible(page.frames[1])
+        await console.button(chat(page), "Yes").click()
+        await expect(bubbles(chat(page)).last).to_contain_text("Our team has to approve this first.")
+        [action] = await reach(site, "approving")
+
+        async def has_seen_that():
+            return not await site.app.engine.store.read(seen.answer_waits, action["session_id"])
+
+        await until(has_seen_that)
+        await page.goto("about:blank")
+        await days_pass(site, 6)
+        await lapse(site, at=action["confirmed_at"] + 1e-6)
+        assert not till.calls
+
+        desk = await console.signed_in(browser, site, "staff", "/desk")
+        await desk.get_by_role("region", name="Actions").get_by_role("link").click()
+        await expect(desk.locator(".chat-prompt")).to_have_count(1)
+        await console.button(desk, "Approve").click()
+        await expect(desk.locator(".chat-prompt summary").last).to_contain_text("has run")
+        await reach(site, "done")
+        assert till.calls == [{"amount": 189, "customer": "1"}]
+
+    await days_pass(site, 6)
+    await page.goto(website.origin)
+    await expect(badge(page)).to_have_text("1")
+    await launcher(page).click()
+    await expect(bubbles(chat(page)).last).to_have_text("Your 189 EUR are on their way.")
+    await expect(chat(page).locator("body")).not_to_contain_text("Your call of")
