@@ -1,4 +1,4 @@
-"""Choices and cards in the chat component."""
+"""Choices, cards and the staff's files in the chat component."""
 
 import pytest
 from aiohttp import web
@@ -10,6 +10,7 @@ from tests.browser import PHONE, assert_accessible
 from tests.people import latest_session
 from tests.router.web.console import pages as console
 from tests.router.web.console.pages import button
+from tests.site import ok
 from tests.standins.base import StandIn
 from tests.visitors import PIXEL, box, bubbles, say, share
 
@@ -35,7 +36,8 @@ async def pictures():
         yield server
 
 
-async def test_cards_and_choices_show_on_a_phone_and_a_choice_is_pressed_once(site, model, pictures, browser):
+@pytest.mark.chromium_only("save a download")
+async def test_parts_show_on_a_phone_and_a_choice_is_pressed_once(site, model, pictures, browser):
     model.script = obey
     await site.publish(options={"picture_hosts": ["127.0.0.1"]})
     link = await share(site, greeting="")
@@ -49,7 +51,8 @@ async def test_cards_and_choices_show_on_a_phone_and_a_choice_is_pressed_once(si
     await assert_accessible(page)
     assert set(pictures.referrers) == {None}
 
-    desk = await console.signed_in(browser, site, at=f"/desk/{await latest_session(site)}")
+    session = await latest_session(site)
+    desk = await console.signed_in(browser, site, at=f"/desk/{session}")
     await expect(desk.locator(".chat-cards img").first).to_have_js_property("naturalWidth", 1)
     await expect(button(desk, "M")).to_be_disabled()
     await desk.evaluate("location.hash = '/agents/shop'")
@@ -80,3 +83,13 @@ async def test_cards_and_choices_show_on_a_phone_and_a_choice_is_pressed_once(si
     await say(page, "l")
     await expect(bubbles(page).last).to_have_text("You said: L")
     await expect(button(page, "L").last).to_be_disabled()
+
+    files = {"label.txt": b"A label", "rack.png": PIXEL}
+    sent = [ok(await site.admin.post("/api/files", params={"name": n}, content=files[n]))["id"] for n in files]
+    ok(await site.admin.post(f"/api/sessions/{session}/messages", json={"attachments": [{"id": id} for id in sent]}))
+    await expect(page.get_by_role("img", name="rack.png")).to_be_visible()
+    await expect(page.locator("[aria-live]")).to_have_text("label.txt rack.png")
+    await assert_accessible(page)
+    async with page.expect_download() as saving:
+        await page.get_by_role("button", name="label.txt").click()
+    assert (await (await saving.value).path()).read_bytes() == b"A label"
