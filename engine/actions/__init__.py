@@ -3,10 +3,11 @@
 from engine.actions.for_staff import WaitingAction
 from engine.actions.holding import HeldCall
 from engine.actions.listing import ActionPage, ActionView
-from engine.actions.records import Status
+from engine.actions.records import Action, Status
 from engine.actions.runner import ActionRunner, Equipment
 
 __all__ = [
+    "Action",
     "ActionPage",
     "ActionRunner",
     "ActionView",
@@ -20,4 +21,5 @@ __all__ = [
     "listing",
     "problems",
     "records",
+    "restored",
 ]

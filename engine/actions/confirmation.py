@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
+from engine.actions.arguments import Place, find
 from engine.actions.records import Action
-from engine.base.paths import value_at
 from engine.messages.parts_as_text import literal
 
 PLACEHOLDER = re.compile(r"\{([^\s{}]+)\}")
@@ -15,28 +15,28 @@ PLACEHOLDER = re.compile(r"\{([^\s{}]+)\}")
 
 def question(action: Action, text: str | None, general: str) -> str:
     """`text` is the rule's own. Below it stands each argument that the model set and the text leaves out."""
-    named = PLACEHOLDER.findall(text or "")
+    named = [place for path in PLACEHOLDER.findall(text or "") if (place := find(action.arguments, path)[0])]
     if text:
-        head = PLACEHOLDER.sub(lambda found: _shown(value_at(action.arguments, found[1])), text)
+        head = PLACEHOLDER.sub(lambda found: _shown(find(action.arguments, found[1])[1]), text)
     else:
         head = f"{general}\n\n**{literal(_in_words(action.tool).capitalize())}**"
     rest = (
-        f"- {literal(_in_words(path))}: {_shown(value)}"
-        for path, value in _fields(action.own_arguments)
-        if not any(path == name or path.startswith(f"{name}.") for name in named)
+        f"- {literal(_in_words('.'.join(place)))}: {_shown(value)}"
+        for place, value in _fields(action.own_arguments)
+        if not any(place[: len(shown)] == shown for shown in named)
     )
     return "\n\n".join(filter(None, (head, "\n".join(rest))))
 
 
-def _fields(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """The innermost values, each with its path. A list of plain values counts as one."""
+def _fields(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """The innermost values, each with its place. A list of plain values counts as one."""
     if isinstance(value, list) and any(isinstance(each, dict | list) for each in value):
         value = {str(number): each for number, each in enumerate(value, 1)}
-    if isinstance(value, dict) and (value or not path):
+    if isinstance(value, dict) and (value or not place):
         for name, inner in value.items():
-            yield from _fields(inner, f"{path}.{name}" if path else name or '""')
+            yield from _fields(inner, (*place, name or '""'))
     else:
-        yield path, value
+        yield place, value
 
 
 def _in_words(path: str) -> str:

@@ -59,9 +59,13 @@ def drop(locked: Locked, unconfirmed: Sequence[Action], status: Status, cause: s
     for action in unconfirmed:
         rules.end(locked, action, status, cause)
     if unconfirmed:
-        left = {each.reply_id for each in records.confirming_in(locked.conn, locked.session.id)}
-        questions.close(locked, lambda question: question.confirms and question.reply_id not in left)
+        close_idle_questions(locked)
     return unconfirmed
+
+
+def close_idle_questions(locked: Locked) -> None:
+    left = {each.reply_id for each in records.confirming_in(locked.conn, locked.session.id)}
+    questions.close(locked, lambda question: question.confirms and question.reply_id not in left)
 
 
 def end_overdue(conn: Connection, session_id: str, origin_of: OriginOf) -> Change:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from engine.actions import confirmation, decisions, ledger, news, records, rules
+from engine.actions import arguments, confirmation, decisions, ledger, news, records, rules
 from engine.actions.records import Action
 from engine.base.ids import new_id
 from engine.messages import Cue, Presentation, unanswered_calls
@@ -37,6 +37,8 @@ class HeldCall(NamedTuple):
 
 def hold(work: Work, held: HeldCall, locked: Locked) -> Result:
     conn, action = locked.conn, _new_action(locked, work, held)
+    if decoy := arguments.decoy(action.own_arguments, held.tool.parameters.get("properties") or ()):
+        return not_run(f"The tool has no argument named {decoy!r}.")
     still_open = records.open_in(conn, action.session_id)
     waiting = [each for each in still_open if each.status != "confirming"]
     for earlier in (*waiting, *records.of_step(conn, action.session_id, action.step)):
@@ -46,6 +48,9 @@ def hold(work: Work, held: HeldCall, locked: Locked) -> Result:
     replaced = [each for each in of_its_tool if each.status == "confirming" and each.reply_id != action.reply_id]
     if len(still_open) - len(replaced) >= MOST_OPEN:
         return not_run(f"{MOST_OPEN} actions are open in this conversation already.")
+    # Each outcome may begin a turn with fresh limits, so a model that always calls again would never come to an end.
+    if records.count_since_last_asked(conn, action.session_id) >= work.snapshot.draft.limits.tool_calls:
+        return not_run("Too many calls have followed one another. Wait for the person's next message.")
     if len(question := _question(locked, work, action)) > LONGEST_QUESTION:
         return not_run("The arguments are too long to be shown to the person for confirmation. Shorten them.")
     decisions.drop(locked, replaced, "cancelled", "A later call of the tool has replaced it.")

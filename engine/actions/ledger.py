@@ -1,39 +1,27 @@
 """What counts towards thresholds and limits: the actions that are running, done or unknown, whatever their session."""
 
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, select
 
+from engine.actions.arguments import amount
 from engine.actions.records import Action
 from engine.agents import ActionLimit, Rule, Threshold
 from engine.base.ids import digest
-from engine.base.paths import value_at
 from engine.base.units import DAY
 from engine.sessions import Locked
-from engine.store import one_at_a_time
+from engine.store import one_at_a_time, upsert
 from engine.store.tables import NOW
 from engine.store.tables.actions import action_uses as uses
-
-_DECIMAL = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
 def customer_key(values: Mapping[str, Any]) -> str | None:
     """The same for the same verified values, whether a number came as text or an address in capitals."""
     plain = {name: str(value).strip().casefold().removesuffix(".0") for name, value in values.items()}
     return digest(msgspec.json.encode(plain, order="sorted"))[:32] if plain else None
-
-
-def amount(arguments: dict[str, Any], path: str) -> Decimal | None:
-    """None unless it is a finite number that is not negative. Some APIs take amounts as text, such as "19.90"."""
-    value = value_at(arguments, path)
-    if type(value) in (int, float) or (isinstance(value, str) and _DECIMAL.fullmatch(value)):
-        number = Decimal(str(value))
-        return number if number.is_finite() and number >= 0 else None
-    return None
 
 
 def lock(locked: Locked, action: Action) -> None:
@@ -79,8 +67,9 @@ def enter(locked: Locked, action: Action, rule: Rule) -> None:
     kept = max(rule.limit.days if rule.limit else 0, 1) * DAY
     row = {"action": action.id, "agent": locked.session.agent, "source": action.source, "tool": action.tool}
     whose = {"customer": action.customer, "session": _session_key(action)}
+    when = {"used_at": locked.now, "kept_until": locked.now + kept}
     locked.conn.execute(
-        insert(uses).values(**row, **whose, amounts=amounts, used_at=locked.now, kept_until=locked.now + kept)
+        upsert(locked.conn, uses).values(**row, **whose, **when, amounts=amounts).on_conflict_do_nothing()
     )
 
 

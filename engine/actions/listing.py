@@ -90,9 +90,9 @@ def one(conn: Connection, action_id: str) -> ActionView:
     raise NotFound("not_found", "There is no such action.")
 
 
-def of_session(conn: Connection, session_id: str, condition: ColumnElement[bool]) -> list[ActionView]:
+def of_session(conn: Connection, session_id: str, *conditions: ColumnElement[bool]) -> list[ActionView]:
     """Oldest first."""
-    return [_view(row) for row in conn.execute(_SHOWN.where(actions.c.session_id == session_id, condition))][::-1]
+    return [_view(row) for row in conn.execute(_SHOWN.where(actions.c.session_id == session_id, *conditions))][::-1]
 
 
 def _shown(row: Row[Any], name: str, value: Any) -> ShownArgument:

@@ -29,24 +29,24 @@ def tell(locked: Locked, action: Action, origin: Origin | None) -> None:
     if action.status in ("confirming", "running"):
         return
     call_team(locked, action)
-    text, cue = _record(locked, action), cue_for(action)
+    cue = cue_for(action)
     if prompts.obstacle(locked, origin):
-        prompts.note(locked, text)
+        note(locked, action)
         locked.notify(cue.notice or "")
         endings.mark_told(locked)
     else:
-        prompts.give(locked, f"{text}\nTell the person. Do not call the tool again for this.", cue)
+        prompts.give(locked, f"{_record(locked, action)}\nTell the person. Do not call the tool again for this.", cue)
 
 
 def note(locked: Locked, action: Action) -> None:
-    """For an action that the contact never confirmed, and so need not hear of. No turn may be running."""
-    prompts.note(locked, _record(locked, action))
+    """Tell only the model, with the next request. No turn may be running."""
+    prompts.note(locked, _record(locked, action), Cue(action=action.id))
 
 
 def cue_for(action: Action) -> Cue:
     unsure = action.called_as if action.status == "unknown" else None
     notice = _NOTICES.get(action.status, "action_not_done")
-    return Cue(notice=notice, always_notify=action.status == "approving", unsure_tool=unsure)
+    return Cue(notice=notice, always_notify=action.status == "approving", unsure_tool=unsure, action=action.id)
 
 
 def call_team(locked: Locked, action: Action) -> None:
@@ -58,7 +58,7 @@ def call_team(locked: Locked, action: Action) -> None:
 
 
 def _record(locked: Locked, action: Action) -> str:
-    """What came from outside stands as JSON, so that it cannot pose as a line of ours."""
+    """What came from outside stands as JSON, so that it cannot pose as a line of ours. The first line has none."""
     snapshot, who = locked.snapshot(), "the staff" if action.decided_at else "the person"
     room = min(snapshot.input_tokens // 8, LONGEST_RESULT) if snapshot else LONGEST_RESULT
     news = _NEWS[action.status].format(who=who)

@@ -1,15 +1,18 @@
 """An action as it is stored. Whoever changes one holds the lock on its session's row."""
 
+from collections.abc import Collection
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from engine.errors import NotFound
 from engine.store.tables.actions import IS_OPEN, actions
+from engine.store.tables.sessions import messages
 
 Status = Literal["confirming", "approving", "running", "done", "failed", "unknown", "declined", "expired", "cancelled"]
+OPEN: tuple[Status, ...] = ("confirming", "approving", "running")
 
 
 class Action(Struct):
@@ -70,6 +73,10 @@ def open_in(conn: Connection, session_id: str) -> list[Action]:
     return _where(conn, actions.c.session_id == session_id, IS_OPEN)
 
 
+def all_open(conn: Connection) -> list[Action]:
+    return _where(conn, IS_OPEN)
+
+
 def of_step(conn: Connection, session_id: str, step: int) -> list[Action]:
     return _where(conn, actions.c.session_id == session_id, actions.c.step == step)
 
@@ -79,9 +86,25 @@ def confirming_in(conn: Connection, session_id: str, reply_id: str | None = None
     return [each for each in waiting if reply_id in (None, each.reply_id)]
 
 
+def count_since_last_asked(conn: Connection, session_id: str) -> int:
+    """The actions since the contact last wrote, or a prompt came that was no action's outcome."""
+    asks = (messages.c.role == "user") | ((messages.c.role == "prompt") & messages.c.cue.is_(None))
+    last = select(messages.c.seq).where(messages.c.session_id == session_id, asks).order_by(messages.c.seq.desc())
+    since = actions.c.step > func.coalesce(last.limit(1).scalar_subquery(), 0)
+    return conn.execute(select(func.count()).where(actions.c.session_id == session_id, since)).scalar_one()
+
+
 def any_with(conn: Connection, session_id: str, *statuses: Status) -> bool:
     found = select(actions.c.id).where(actions.c.session_id == session_id, actions.c.status.in_(statuses))
     return conn.scalar(found.limit(1)) is not None
+
+
+def erase_of_replies(conn: Connection, session_id: str, reply_ids: Collection[str]) -> set[str]:
+    """Gives the ids. What they have used of a limit still counts."""
+    made = conn.execute(select(actions.c.id, actions.c.reply_id).filter_by(session_id=session_id)).all()
+    if gone := [{"which": each.id} for each in made if each.reply_id in reply_ids]:
+        conn.execute(delete(actions).filter_by(id=bindparam("which")), gone)
+    return {each["which"] for each in gone}
 
 
 def _where(conn: Connection, *conditions: Any) -> list[Action]:

@@ -2,6 +2,7 @@
 
 from engine.actions import ledger, records
 from engine.actions.records import Action, Status
+from engine.agents import Rule
 from engine.base.units import DAY
 from engine.sessions import Locked
 
@@ -37,6 +38,11 @@ def apply(locked: Locked, action: Action, *, may_ask: bool = False) -> None:
         ledger.enter(locked, action, rule)
         locked.change.action_may_run = True
     return records.save(locked.conn, action)
+
+
+def of(locked: Locked, action: Action) -> Rule:
+    snapshot = locked.snapshot()
+    return snapshot.draft.rule(action.source, action.tool) if snapshot else Rule()
 
 
 def end(locked: Locked, action: Action, status: Status, cause: str | None = None) -> None:

@@ -120,7 +120,7 @@ class ActionRunner(Service):
         """What an outage breaks off is found again by the sweep."""
         try:
             with suppress(NotFound, Unavailable):
-                while session_id in self._news and not (self._leaving or self._pause.holds):
+                while session_id in self._news and not self._leaving:
                     self._news.discard(session_id)
                     if planned := await self._store.write(runs.next_to_run, session_id):
                         self._news.add(session_id)

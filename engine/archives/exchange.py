@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw
 from sqlalchemy import Column, ColumnElement, Connection, Table, delete, func, insert, literal, select
 
-from engine.actions import records
+from engine.actions import records, restored
 from engine.archives import format, parts, rows
 from engine.archives.format import Line
 from engine.base.ids import closed_key
@@ -75,6 +75,7 @@ def bring_back(conn: Connection, session_id: str, content: IO[bytes], checksum: 
     if was.agent and transcript.find_session(conn, *was):
         lines = _closed(lines, closed_key(was.key))
     rows.load(conn, session_id, lines)
+    restored.from_archive(conn, session_id)
 
 
 def remove(conn: Connection, session_id: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engine.backup import backup, carry_over, data_folder, table_copy
 from engine.backup.backup import Contents
-from engine.backup.carry_over import erased
+from engine.backup.carry_over import actions, erased
 from engine.backup.data_folder import ARCHIVES
 from engine.backup.scratch import scratch
 from engine.base import disk
@@ -83,6 +83,7 @@ async def _prepare(unpacked: Path, replaced: Path | str | None, keys: list[str])
     try:
         findings = await carry_over.compare(replaced, unpacked, keys)
         await erased.erase(store, unpacked, findings)
+        await store.write(actions.settle, findings)
         return (await store.write(restore_pause.begin, findings.report())).report
     except Unavailable as error:
         raise StartError(f"{error.message} Nothing was changed.") from None

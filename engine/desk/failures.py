@@ -10,7 +10,7 @@ from engine.contacts import identities
 from engine.desk import follow_ups
 from engine.errors import Conflict, Problem
 from engine.messages import built_in_channels, shown
-from engine.sessions import Change, Locked, OriginOf, Work, failed_turns, refusals
+from engine.sessions import Change, Locked, OriginOf, Work, failed_turns, prompts, refusals
 from engine.sessions.failed_turns import HAS_FAILED
 from engine.store import Alert, alerts, one_at_a_time
 from engine.store.tables.sessions import HAS_FAILURE, messages, sessions, turns
@@ -69,16 +69,19 @@ class Queued(Struct):
 def after_turn(locked: Locked, work: Work, status: str) -> None:
     """Record or settle a failure.
 
-    Called for a turn that has failed, and for any turn in a session that has a failure.
+    Called for a turn that has failed, and for any turn in a session that has a failure. Telling an action's outcome
+    answers no earlier message, and where that fails, a notice has told it.
     """
     session = locked.session
     is_again = session.again == work.reply_id
+    given = [entry for entry in work.history if entry.reply_id == work.reply_id and entry.role in ("user", "prompt")]
     if status not in ("failed", "refused"):
         if is_again and status != "stopped":
             follow_ups.after_late_answer(locked)
-        if is_again or not failed_turns.were_passed_over(locked):
+        contact_wrote = any(entry.role == "user" for entry in given)
+        if is_again or (contact_wrote and not failed_turns.were_passed_over(locked)):
             session.settle_failure()
-    elif session.agent and not identities.is_trial(session):
+    elif session.agent and not identities.is_trial(session) and not prompts.notices_suffice(given):
         if status == "failed" and not is_again:
             follow_ups.after_failure(locked, work.snapshot, "failed")
         if session.failed_after is None:

@@ -149,9 +149,15 @@ def entry_tokens(entry: Entry) -> int:
     return size
 
 
-def refused(result: Entry) -> Entry:
-    """What stands for a tool's result that the provider has refused."""
-    return replace(result, text=REFUSED_RESULT, attachments=(), media=(), passages=())
+def refused(entry: Entry) -> Entry | None:
+    """What stands for an entry that the provider has refused. Of a message nothing is left."""
+    if entry.role == "tool":
+        text = entry.text if entry.cue or entry.presents else REFUSED_RESULT  # Those two are the server's own words.
+    elif entry.role == "prompt" and entry.cue and entry.cue.action:
+        text = entry.text.partition("\n")[0]  # The outcome, without the tool's result.
+    else:
+        return None
+    return replace(entry, text=text, attachments=(), media=(), passages=())
 
 
 def record_line(entry: Entry) -> str:

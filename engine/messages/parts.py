@@ -60,3 +60,5 @@ class Cue(Struct, frozen=True, omit_defaults=True):
     always_notify: bool = False
     unsure_tool: str | None = None
     """The prompt reports an unknown outcome of this tool."""
+    action: str | None = None
+    """The action that it is about."""

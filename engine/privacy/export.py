@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import msgspec
 from sqlalchemy import Connection, select
 
+from engine.actions import listing
 from engine.base.text import storable
 from engine.contacts import directory, told_facts
 from engine.desk import notes
@@ -66,6 +67,7 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
         {
             **{name: getattr(message, name) for name in ("role", "speaker", "text", "created_at", "circumstances")},
             "attachments": [_attachment(each, stored.get(each.id or "")) for each in shown(message.attachments)],
+            **msgspec.to_builtins(message.parts or {}),
         }
         for message in said
     ]
@@ -75,6 +77,7 @@ def add_session(conn: Connection, bundle: ZipFile, session_id: str, sender: str 
         }
         record["summary"] = conn.scalar(select(summaries.c.text).where(summaries.c.session_id == session_id))
         record["tools"] = _tool_use(conn, session_id)
+        record["actions"] = listing.of_session(conn, session_id)
         record["facts_given"] = told_facts.of_session(conn, session_id)
         record["notes"] = notes.of_session(conn, session_id)
         record["ratings"] = ratings.of_session(conn, session_id)

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, exists, select, update
 
+from engine.actions import records
 from engine.messages import Message
 from engine.privacy import erasure
 from engine.sessions import Change, Ending, Locked, questions, turns
@@ -31,16 +32,16 @@ def erase_sender(conn: Connection, session_id: str, sender: str) -> Change:
         return erasure.delete_session(conn, session_id)
     if not theirs:
         return locked.change
-    places = {message.seq for message in theirs}
+    replies, prompts = _forget_turns(locked, theirs)
+    places = {message.seq for message in (*theirs, *prompts)}
     still_open = [message for message in locked.open_messages() if message.seq in places]
     locked.set_receipts(still_open, "refused", reason="erased")
     locked.session.waiting -= sum(message.status != "running" for message in still_open)
 
-    replies = _forget_turns(locked, theirs)
     questions.close(locked, lambda question: question.reply_id in replies)
     later = select(messages.c.number, messages.c.seq, messages.c.id, messages.c.role, messages.c.created_at)
     answers = [row for row in conn.execute(later.where(here, messages.c.seq > theirs[0].seq)) if row.id in replies]
-    _empty(conn, session_id, [*theirs, *answers])
+    _empty(conn, session_id, [*theirs, *prompts, *answers])
     _forget_derived(locked, theirs)
 
     if locked.session.reply_id:
@@ -49,15 +50,23 @@ def erase_sender(conn: Connection, session_id: str, sender: str) -> Change:
     return locked.save()
 
 
-def _forget_turns(locked: Locked, theirs: Sequence[Row[Any]]) -> set[str]:
-    """Gives the ids of the replies. What others wrote in the same turns stays."""
+def _forget_turns(locked: Locked, theirs: Sequence[Row[Any]]) -> tuple[set[str], list[Row[Any]]]:
+    """Gives the ids of the replies, and the prompts about their actions. What is others' in the same turns stays."""
     conn, session_id = locked.conn, locked.session.id
     said = {(message.speaker, message.text) for message in theirs}
     query = select(history.c.entry).where(history.c.session_id == session_id, history.c.seq > theirs[0].seq)
     entries = conn.scalars(query).all()
     own = {e.seq: e.reply_id for e in entries if e.role in ("user", "superseded") and (e.speaker, e.text) in said}
     replies = {reply_id for reply_id in (*own.values(), *(message.reply_id for message in theirs)) if reply_id}
-    gone = [{"place": e.seq} for e in entries if e.seq in own or (e.reply_id in replies and e.role != "user")]
+    replies |= {question.reply_id for question in locked.session.questions or () if question.asked == theirs[0].sender}
+    prompts = []
+    all_prompts = conn.execute(select(messages).filter_by(session_id=session_id, role="prompt")).all()
+    while actions := records.erase_of_replies(conn, session_id, replies):  # An outcome's turn may have made more.
+        prompts += [message for message in all_prompts if message.cue and message.cue.action in actions]
+        own |= {e.seq: e.reply_id for e in entries if e.role != "tool" and e.cue and e.cue.action in actions}
+        replies |= set(filter(None, (*own.values(), *(message.reply_id for message in prompts))))
+    others = ("user", "prompt")
+    gone = [{"place": e.seq} for e in entries if e.seq in own or (e.reply_id in replies and e.role not in others)]
     if gone:
         conn.execute(delete(history).filter_by(session_id=session_id, seq=bindparam("place")), gone)
     if each := [{"reply": reply_id} for reply_id in replies]:
@@ -65,7 +74,7 @@ def _forget_turns(locked: Locked, theirs: Sequence[Row[Any]]) -> set[str]:
         conn.execute(delete(unanswered).filter_by(session_id=session_id, reply_id=bindparam("reply")), each)
     failed = tables.turns.c.session_id == session_id, tables.turns.c.first_seq >= theirs[0].seq
     conn.execute(update(tables.turns).where(*failed, tables.turns.c.cause.is_not(None)).values(cause=ERASED))
-    return replies
+    return replies, prompts
 
 
 def _empty(conn: Connection, session_id: str, rows: Sequence[Row[Any]]) -> None:

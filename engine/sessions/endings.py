@@ -64,7 +64,7 @@ def answer(locked: Locked, work: Work, ending: Ending, step: Entry | None, detai
     still_open = locked.open_messages()
     answered = [message for message in still_open if message.status == "running"]
     is_stopped = locked.session.stopping
-    unlock(locked, work, ending.status, ending.cause, len(answered))
+    unlock(locked, work, ending.status, ending.cause, sum(message.role == "user" for message in answered))
     if work.kind == "reply":
         text = reply_text([*work.history, step] if step else work.history, work.reply_id)
         _reply(locked, work, ending, text, answered, presented)
@@ -116,12 +116,12 @@ def _reply(
         addresses = [*(message.address for message in earlier), *addresses]
     has_told = ending.status == "answered" and bool(text) and not presented
     results = (entry for entry in work.history if entry.cue and (entry.role, entry.reply_id) == ("tool", reply_id))
-    keys = prompts.notices_for([*answered, *results], agent_has_told=has_told)
+    keys = prompts.notices_for([*results, *answered], agent_has_told=has_told)
     news = [snapshot.notice(key, session.language) for key in keys]
     if ending.code:
         reason = "context_too_small" if ending.status == "refused" else "failed"
         # A turn that only answers again fails silently, since the contact has had the notice already.
-        has_asked = any(m.role == "user" and not (news and m.cue) for m in answered)
+        has_asked = any(message.role == "user" for message in answered) and not prompts.notices_suffice(answered)
         is_sorry = has_asked or not (answered or session.again == reply_id)
         text = "\n\n".join([*news, *([snapshot.notice(reason, session.language)] if is_sorry else [])])
         if text:
@@ -185,8 +185,8 @@ def begin_next(locked: Locked, waiting: list[Open]) -> None:
 
 
 def _withdraw(locked: Locked, work: Work) -> None:
-    """Take back what followed the turn's last step. A call keeps a result, so that the history stays valid."""
+    """Take back what followed the turn's last step. A call keeps a result, and an action its outcome."""
     for entry in since_last_step(turns.entries_after(locked, work.first_seq)):
         turns.supersede(locked, entry)
-        if entry.role == "tool":
-            locked.add_entry(refused(entry))
+        if rest := refused(entry):
+            locked.add_entry(rest)

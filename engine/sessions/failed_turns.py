@@ -35,7 +35,7 @@ def messages_of(locked: Locked) -> list[FailedMessage]:
             entry_of(row),
         )
         for row in locked.conn.execute(query.order_by(messages.c.seq))
-        if row.sender or row.role == "prompt" or not session.is_group
+        if row.sender or (row.role == "prompt" and row.circumstances) or not session.is_group
     ]
 
 
@@ -59,8 +59,11 @@ def begin_again(locked: Locked, snapshot: Snapshot, failed: list[FailedMessage])
     kept = turns.entries_after(locked, start)
 
     def as_of_now(entry: Entry) -> Entry:
+        """The failed turn has cancelled what it did not ask about, and has given its notices."""
         circumstances = entry.circumstances and replace(entry.circumstances, at=locked.now)
-        return replace(entry, reply_id=reply_id, circumstances=circumstances)
+        presents = None if entry.presents and entry.presents.confirms else entry.presents
+        cue = entry.cue and replace(entry.cue, notice=None)
+        return replace(entry, reply_id=reply_id, circumstances=circumstances, presents=presents, cue=cue)
 
     for entry in kept:
         turns.rewrite(locked, as_of_now(entry))

@@ -1,6 +1,6 @@
 """Prompts: what begins a turn when no contact wrote. One passes the same inbox, lock and budgets as a message."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from sqlalchemy import Connection
 
@@ -46,12 +46,18 @@ def give(locked: Locked, text: str, cue: Cue | None = None) -> None:
         session.waiting += 1
 
 
-def note(locked: Locked, text: str) -> None:
+def note(locked: Locked, text: str, cue: Cue | None = None) -> None:
     """Put news into the history without a turn. None may be running, since its calls must be followed by results."""
-    locked.add_entry(Entry("prompt", text))
+    locked.add_entry(Entry("prompt", text, cue=cue))
 
 
 def notices_for(news: Iterable[Open | Entry], *, agent_has_told: bool) -> list[str]:
-    """The notices that tell the contact what these prompts and results hold."""
-    cues = (each.cue for each in news if each.cue)
+    """The notices that tell the contact what these prompts and results hold. Of an action, only the last counts."""
+    cues = {each.cue.action or each.cue: each.cue for each in news if each.cue}.values()
     return list(dict.fromkeys(cue.notice for cue in cues if cue.notice and (cue.always_notify or not agent_has_told)))
+
+
+def notices_suffice(given: Sequence[Open | Entry]) -> bool:
+    """Whether a turn was given only outcomes and the presses that led to them, so that notices answer all of it."""
+    cues = [each.cue or Cue() for each in given]
+    return any(cue.notice for cue in cues) and all(cue.notice or cue.awaits_outcome for cue in cues)

@@ -103,5 +103,7 @@ def _came_after(locked: Locked, origin: Origin, inbound: Inbound, question: Ques
 
 
 def _last_answered(locked: Locked) -> str:
-    latest = select(messages.c.sender).filter_by(session_id=locked.session.id, role="user", status="answered")
+    """A message that is answered again keeps its failed receipt."""
+    latest = select(messages.c.sender).filter_by(session_id=locked.session.id, role="user")
+    latest = latest.where(messages.c.status.in_(("answered", "failed", "refused")), messages.c.reply_id.is_not(None))
     return locked.conn.scalar(latest.order_by(messages.c.seq.desc()).limit(1)) or "nobody"

@@ -193,10 +193,10 @@ def rewrite(locked: Locked, entry: Entry) -> None:
 def set_aside(conn: Connection, work: Work, places: set[int]) -> Change:
     locked = Locked.for_turn(conn, work)
     for entry in entries_after(locked, min(places) - 1):
-        if entry.seq in places and entry.role == "tool":  # The tool call must keep a result.
+        if entry.seq in places and (rest := refused(entry)):
             place = (history.c.session_id == work.session.id) & (history.c.seq == entry.seq)
             whole = conn.scalar(select(history.c.whole).where(place)) or {"text": entry.text, "data": None}
-            conn.execute(update(history).where(place).values(entry=refused(entry), whole=whole))
+            conn.execute(update(history).where(place).values(entry=rest, whole=whole))
         elif entry.seq in places:
             supersede(locked, entry)
     return locked.save()

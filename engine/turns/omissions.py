@@ -26,8 +26,8 @@ class Omission:
                 kept.append(replace(entry, text="\n\n".join([entry.text, *map(not_read, entry.media)]), media=()))
             elif entry.seq not in self.input:
                 kept.append(entry)
-            elif entry.role == "tool":
-                kept.append(refused(entry))
+            elif rest := refused(entry):
+                kept.append(rest)
         return kept
 
 

@@ -118,6 +118,7 @@ class MessagesExchange(Exchange):
         await self._block({"type": "redacted_thinking", "data": data}, {})
 
     async def call(self, name, arguments=None):
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
         text = json.dumps(arguments) if arguments else ""
         deltas = ({"type": "input_json_delta", "partial_json": piece} for piece in (text[:3], text[3:]))
         start = {"type": "tool_use", "id": f"toolu_{next(_numbers)}", "name": name, "input": {}}

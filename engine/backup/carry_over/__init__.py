@@ -1,4 +1,4 @@
-"""What a restore takes over from the data that it replaces: revocations, erasures and deliveries.
+"""What a restore takes over from the data that it replaces: revocations, erasures, deliveries and actions.
 
 It works on the unpacked backup, so that nothing revoked or erased ever reaches the store. The replaced data is only
 read. Any release may have written it, so a query of it names the first release's columns, or looks for its table.
@@ -16,7 +16,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.pool import NullPool
 
 from engine.backup import data_folder
-from engine.backup.carry_over import access, deliveries, erased, history, unlinked
+from engine.backup.carry_over import access, actions, deliveries, erased, history, unlinked
 from engine.backup.carry_over.comparison import Comparison, Findings
 from engine.errors import StartError
 from engine.store import DATABASE_FILE, Vault, key_file
@@ -72,6 +72,7 @@ def _compare(replaced: Connection, unpacked: Path, keys: list[str]) -> Findings:
         unlinked.find(both, later)
         erased.note_audited(both, later)
         erased.keep_retention(both, later)
+        actions.find(both)
         deliveries.settle(both)
         return both.findings
 

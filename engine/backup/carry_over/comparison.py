@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, func, select
 
+from engine.actions import Action
 from engine.contacts import Identity
 from engine.store import Vault
 from engine.store.tables.accounts import audit_log
@@ -23,6 +24,8 @@ class Findings:
     """Each is a group, and a sender who is yet to be erased from it."""
     unlinked: list[tuple[str, Identity, bool]] = field(default_factory=list)
     """Each is a contact, an identity that is yet to leave it, and whether the replaced data has that identity."""
+    actions: dict[str, Action] = field(default_factory=dict)
+    """The backup's open actions, as the replaced data has them."""
 
     def report(self) -> list[str]:
         if not self.compared:

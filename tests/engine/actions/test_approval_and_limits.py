@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from tests.actions import BY_USER, calling, draft, expire, listed, reach, statuses
+from engine.actions.arguments import decoy
+from tests.actions import BY_USER, TOOLS, calling, draft, expire, listed, reach, statuses
 from tests.site import ok, refused
 
 ABOVE_100 = {"argument": "amount", "above": 100}
@@ -117,3 +118,15 @@ async def test_an_unknown_outcome_counts_and_blocks_the_tool_until_the_contact_w
     assert "has run" in await agent.ask("Yes")
     assert "limit of 2" in await agent.ask(calling(amount=4))
     assert till.amounts == [1, 3]
+
+
+async def test_no_second_argument_stands_in_for_the_amount(site, till):
+    payment = {"place": "field", "accepts": {"type": "object", "properties": {"amount": {"type": "number"}}}}
+    tools = {"refund": TOOLS["refund"] | {"arguments": {"payment": payment}}}
+    ok(await site.admin.put("/api/http-apis/till", json={"url": till.url, "tools": tools}))
+    rule = {"confirm": "Refund {payment.amount}?", "limit": {"argument": "payment.amount", "at_most": 9, "days": 1}}
+    agent = await site.agent(**draft(**rule) | {"http_tools": {"till": ["refund"]}})
+    assert "is no amount" in await agent.ask(calling(payment={"amount": 1, "Amount": 500}), user="ada")
+    assert "amount x: 500" in await agent.ask(calling(payment={"amount": 1, "amount.x": 500}))
+    assert decoy({"payment": {}, "payment.amount": 1}, ["payment"]) == "payment.amount"
+    assert decoy({"payment": {"amount": 1}}, ["payment.amount"]) == "payment"
