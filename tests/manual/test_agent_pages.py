@@ -1,6 +1,7 @@
 """The how-to pages about an agent's model, knowledge, tools, checks and cost."""
 
 import csv
+import json
 import shutil
 import sys
 import tomllib
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
+from tests import actions
 from tests.knowledge import search
 from tests.manual.reader import follows
 from tests.manual.scripts import citing_the_return_period, using
@@ -80,6 +82,39 @@ async def test_the_model_cannot_choose_the_customer(reader, site, model, shop):
     reader.saves("shop.yaml")
     await reader.types("stellwerk apply shop.yaml")
     assert list(ok(await site.admin.get("/api/http-apis/orders"))["tools"]) == ["listOrders"]
+
+
+@follows("docs/how-to/let-the-agent-refund.md")
+async def test_a_guest_is_verified_and_refunded_once_the_staff_approve(reader, site, model):
+    async def script(exchange):
+        if exchange.new_input and "The panniers leak." in exchange.new_input[-1]:
+            await exchange.reply_with_call("refund", {"order": "1001", "amount": 189})
+        else:
+            await actions.obey(exchange)
+
+    async def is_idle():
+        return not any(each["reply_id"] for each in await site.sessions("refunds"))
+
+    model.script, reader.instead["8100"] = script, "0"
+    reader.writes("config/sample_shop.py", (ROOT / "config/sample_shop.py").read_text())
+    async with reader.leaves_running(reader.reads("sh"), "port") as said:
+        reader.instead["http://127.0.0.1:8100"] = f"http://127.0.0.1:{said.split()[-1].rstrip('.')}"
+        reader.writes("config/sample-shop.yaml", reader.adapted((ROOT / "config/sample-shop.yaml").read_text()))
+        assert "Version 1 of refunds is live." in await reader.runs()
+        agent, ada = await site.key("refunds"), {"email": "ada@example.com"}
+        await agent.ask(actions.calling("send_code", **ada))
+        code = json.loads(await reader.runs())[ada["email"]]
+        assert "not verified" in await agent.ask(actions.calling("check_code", **ada, code="wrong"))
+        assert "is verified" in await agent.ask(actions.calling("check_code", **ada, code=code))
+        assert "404" in await agent.ask(actions.calling("get_order", order="1003"))
+        assert f'"{await agent.ask("The panniers leak.")}"' in reader.page
+        await agent.ask("Yes")
+        assert '"refunded":0' in await agent.ask(actions.calling("get_order", order="1001"))
+        [action] = await actions.listed(site, status="approving")
+        ok(await site.admin.post(f"/api/actions/{action['id']}/approve"))
+        await until(lambda: actions.listed(site, status="done"))
+        await until(is_idle)
+        assert '"refunded":189' in await agent.ask(actions.calling("get_order", order="1001"))
 
 
 @follows("docs/how-to/connect-an-mcp-server.md")
