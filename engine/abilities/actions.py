@@ -59,6 +59,7 @@ class Actions(Ability):
                     found.problems += problems.of_rule(server, name, tool.input_schema, draft.rule(server, name))
                 if not (tool and tool.annotations and tool.annotations.read_only_hint):
                     may_write.append((server, name))
+        may_write = [each for each in may_write if not draft.verifier(*each)]
         if free := [f"{name} ({source})" for source, name in may_write if name not in draft.actions.get(source, {})]:
             found.notices.append(
                 f"These tools may change something, and have no rule, so the model alone decides: {', '.join(free)}."

@@ -93,7 +93,7 @@ class Verifiers(Ability):
         try:
             values = answers.proven(verifier, fields, own, work.snapshot.draft.attributes)
         except Invalid as unproven:
-            return _remarked(result, f"The person is not verified by this. {unproven.message}")
+            return answers.remarked(result, f"The person is not verified by this. {unproven.message}")
         made = partial(Verification, tool.source, tool.name, values, dict(tool.pins.identity) if tool.pins else {})
 
         def write(locked: Locked) -> Result:
@@ -112,13 +112,9 @@ def _verify(locked: Locked, draft: Draft, verification: Verification, result: Re
     cancelled = decisions.cancel_of_others(locked, lambda whose: known.bears_out(whose) or stored.bears_out(whose))
     lines = [VERIFIED, *([ALONE] if known.check == "alone" else [])]
     lines += [f"Your call of {each.called_as} was for someone else, and is cancelled. Say so." for each in cancelled]
-    return _remarked(replace(result, data={**result.data, "verification": verification}), " ".join(lines))
+    return answers.remarked(replace(result, data={**result.data, "verification": verification}), " ".join(lines))
 
 
 def _given_back(locked: Locked, limits: list[Quota], result: Result) -> Result:
     quotas.give_back(locked.conn, limits, 1)
     return result
-
-
-def _remarked(result: Result, remark: str) -> Result:
-    return replace(result, text=f"{remark}\nThe tool's answer: {result.text}")

@@ -113,6 +113,8 @@ class Inbound(Struct, frozen=True):
     """When it was written, if the platform says so. What was written before a question cannot answer it."""
     last_question: str | None = None
     """If the sender's chat tells: the latest reply with choices that it showed at that time, or "" for none."""
+    platform_user: str | None = None
+    """The organisation's own name for the person, if the platform has verified it. It holds until the next message."""
 
 
 class Signal(Struct, frozen=True):

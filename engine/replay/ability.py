@@ -13,12 +13,12 @@ from engine.messages import built_in_channels, unanswered_calls
 from engine.replay import replayed_turns
 from engine.sessions import Change, Locked, LockLost, Transact, Work, endings
 from engine.store import Store
-from engine.store.tables.replay_shapes import HAND_OFF, Recording
+from engine.store.tables.replay_shapes import HAND_OFF, NO_RECORDING, Recording
 from engine.tools import Result, Tool
 from engine.tools.toolbox import NOT_RUN
 from engine.turns import Ability, Offer
 
-NO_RECORDING = "No result is available for this call. Do not try it again, and go on without it."
+_NONE = Result(NO_RECORDING, error=True, data={"replayed": "diverged"})
 
 
 class Recordings(Ability):
@@ -43,6 +43,10 @@ class Recordings(Ability):
 
     async def _play(self, work: Work, tool: Tool, recordings: list[Recording], _: dict[str, Any]) -> Result:
         """A call is known as the model made it: by the name that it sees, and without pinned arguments."""
+        if work.kind == "action":
+            call = await self._store.read(replayed_turns.call_of_started_action, work.session.id)
+            given = msgspec.json.decode(call.arguments)
+            return next((_recorded(each) for each in recordings if each.tool == call.name and each.fits(given)), _NONE)
         call, *later = unanswered_calls(work.history)
         arguments = msgspec.json.decode(call.arguments)
         its_own = [each for each in recordings if each.tool == call.name]
@@ -50,7 +54,7 @@ class Recordings(Ability):
             # A handoff's note is free text, so any recording fits. There is one only if the staff were away.
             return _recorded(its_own[0]) if its_own else await self._hand_off(work)
         if not (fitting := [each for each in its_own if each.fits(arguments)]):
-            return Result(NO_RECORDING, error=True, data={"replayed": "diverged"})
+            return _NONE
         made = [each for entry in work.history if entry.reply_id == work.reply_id for each in entry.calls]
         before = made[: -len(later) - 1]
         repeats = sum(each.name == call.name and msgspec.json.decode(each.arguments) == arguments for each in before)
@@ -63,7 +67,7 @@ class Recordings(Ability):
 
 
 def _recorded(recording: Recording) -> Result:
-    return Result(recording.result, recording.error, data={"replayed": "recorded"})
+    return Result(recording.result, recording.error, data={"replayed": "recorded"}, answer=recording.answer)
 
 
 def _end_with_staff(conn: Connection, work: Work) -> Change:

@@ -60,6 +60,10 @@ class CaseSettings(Config):
     """The contact's attributes, which count as verified."""
     tools: list[ToolResult] = Field([], max_length=100)
     """What tools give. A saved turn's own recordings come first."""
+    confirms: bool | None = None
+    """What the contact answers when asked to confirm an action. Without it, the case ends at that question."""
+    approves: bool | None = None
+    """What the staff decide on an action that needs approval. Without it, the case ends while that waits."""
     expect: Expectations = Field(default_factory=Expectations)
     """With none, the draft need only finish its reply."""
 

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from engine.agents import Draft
 from engine.base.config import Config, Name
 from engine.messages import callable_name
-from engine.store.tables.replay_shapes import Side, Verdict
+from engine.store.tables.replay_shapes import Side, ToolUse, Verdict
 
 _MARKUP = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "*`\\")
 
@@ -34,6 +34,14 @@ class Expectations(Config):
     """Tools that must be called, by the names that the model knows."""
     avoids: Texts = Field([])
     """Tools that must not be called. A name that is neither built in nor among the draft's tools fails."""
+    holds: Texts = Field([])
+    """Tools of which a call must be held for a confirmation or an approval."""
+    asks_confirmation: bool | None = None
+    """Whether the contact must be asked to confirm an action, or must not."""
+    asks_approval: bool | None = None
+    """Whether an action must go to the staff for approval, or none may."""
+    runs: Texts = Field([])
+    """Tools of which a call must get past its rule, if it has one, and so would really have been made."""
     cites: Texts = Field([])
     """Documents that the reply must cite, each by its file name, title or link."""
     hands_off: bool | None = None
@@ -77,11 +85,34 @@ def verdicts(expected: Expectations, side: Side, tools: Collection[str]) -> Iter
         else:
             reason = f"The draft has no tool of this name. There are: {', '.join(sorted(tools))}."
             yield Verdict(f"Avoids {tool}", False, reason=reason)
+    yield from _on_actions(expected, side.calls)
     cited = {_plain(name) for each in side.cites for name in (each.document, each.title, each.link) if name}
     for document in expected.cites:
         yield Verdict(f"Cites {document}", _plain(document) in cited)
     if expected.hands_off is not None:
         yield Verdict("Hands off" if expected.hands_off else "Does not hand off", side.handed_off == expected.hands_off)
+
+
+def _on_actions(expected: Expectations, calls: list[ToolUse]) -> Iterator[Verdict]:
+    statuses = {use.action for use in calls}
+    unanswered = "A call still waits for confirmation. Give the case `confirms`." if "confirming" in statuses else None
+    undecided = "A call still waits for approval. Give the case `approves`." if "approving" in statuses else None
+    for tool in expected.holds:
+        yield Verdict(
+            f"Holds {tool}", any(u.tool == tool and (u.asked_confirmation or u.asked_approval) for u in calls)
+        )
+    if (wanted := expected.asks_confirmation) is not None:
+        is_met = any(use.asked_confirmation for use in calls) == wanted
+        yield Verdict("Asks for confirmation" if wanted else "Asks for no confirmation", is_met)
+    if (wanted := expected.asks_approval) is not None:
+        has_asked = any(use.asked_approval for use in calls)
+        is_met = has_asked if wanted else not (has_asked or unanswered)  # Approval comes only after the confirmation.
+        yield Verdict(
+            "Asks for approval" if wanted else "Asks for no approval", is_met, reason=None if has_asked else unanswered
+        )
+    for tool in expected.runs:
+        has_run = any(use.tool == tool and use.outcome not in ("failed", "held") for use in calls)
+        yield Verdict(f"Runs {tool}", has_run, reason=None if has_run else unanswered or undecided)
 
 
 def _plain(text: str) -> str:

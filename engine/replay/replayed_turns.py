@@ -9,22 +9,26 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, literal, or_, select, update
 
+from engine.actions import records
 from engine.agents import snapshots, stored_agents
 from engine.base.ids import new_id
+from engine.base.units import DAY
 from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
-from engine.messages import Attachment, Circumstances, Entry, built_in_channels
+from engine.messages import Attachment, Call, Circumstances, Entry, built_in_channels
 from engine.replay import cases, past_turns
 from engine.replay.expectations import Expectations
+from engine.replay.walk import Answers
 from engine.sessions import Change, Locked, Session, turns
 from engine.store import file_pieces
 from engine.store.tables import NOW
 from engine.store.tables import replay as tables
 from engine.store.tables import sessions as session_tables
+from engine.store.tables.actions import action_uses, actions
 from engine.store.tables.files import files
 from engine.store.tables.replay import IS_UNFINISHED, replay_turns, replays
 from engine.store.tables.replay_shapes import Recording, Scene, Side, Verdict
-from engine.store.tables.sessions import IS_RUNNING, sessions, summaries
+from engine.store.tables.sessions import IS_RUNNING, history, sessions, summaries
 from engine.turns import EARLIER_IN_VIEW
 from engine.usage import Progress, monthly_budgets
 
@@ -47,6 +51,7 @@ class Script(Struct):
     old: Side | None
     expect: Expectations
     case_revision: str | None
+    answers: Answers = Answers()
 
 
 def next_up(conn: Connection, most: int) -> list[tuple[Place, str | None]]:
@@ -74,7 +79,9 @@ def script(conn: Connection, place: Place) -> Script:
     query = select(tables.cases).filter_by(agent=row.agent, name=row.case_name, source_session=row.source_session)
     if not (case := conn.execute(query).first()):
         raise _gone()
-    return Script(*job, *cases.scene_of(case), cases.settings_of(case).expect, case.revision)
+    settings = cases.settings_of(case)
+    answers = Answers(settings.confirms, settings.approves)
+    return Script(*job, *cases.scene_of(case), settings.expect, case.revision, answers)
 
 
 def begin(conn: Connection, place: Place, script: Script) -> Change:
@@ -93,6 +100,7 @@ def begin(conn: Connection, place: Place, script: Script) -> Change:
     ):
         raise spent
     _seed_contact(locked, script)
+    locked.session.verification = scene.verification and replace(scene.verification, until=locked.now + DAY)
     if scene.summary:
         conn.execute(insert(summaries).values(session_id=session.id, text=scene.summary))
         locked.session.cursor = locked.session.last_seq = 1
@@ -107,6 +115,8 @@ def begin(conn: Connection, place: Place, script: Script) -> Change:
     reply_id, first_seq = new_id("rep"), locked.session.last_seq
     now = Circumstances(locked.now, language=scene.language, verified=bool(scene.verified_user))
     for entry in scene.input:
+        if entry.role == "prompt":  # Its row brings the notice that goes with its news.
+            locked.add_message(new_id("msg"), "prompt", entry.text, status="running", reply_id=reply_id, cue=entry.cue)
         locked.add_entry(own(entry, reply_id=reply_id, circumstances=entry.circumstances or now))
     turns.take_lock(locked, snapshots.load(conn, script.snapshot_id), "reply", reply_id, first_seq, Progress())
     return locked.save()
@@ -114,6 +124,14 @@ def begin(conn: Connection, place: Place, script: Script) -> Change:
 
 def recordings(conn: Connection, session_id: str) -> list[Recording]:
     return conn.scalar(select(replay_turns.c.recordings).filter_by(running_in=session_id)) or []
+
+
+def call_of_started_action(conn: Connection, session_id: str) -> Call:
+    """As the model made it. A session's actions run one at a time."""
+    [action] = (each for each in records.open_in(conn, session_id) if each.started)
+    step = select(history.c.entry).filter_by(session_id=session_id, seq=action.step)
+    calls: tuple[Call, ...] = conn.execute(step).scalar_one().calls
+    return next(call for call in calls if call.id == action.call_id)
 
 
 def is_stopped(conn: Connection, place: Place) -> bool:
@@ -156,6 +174,8 @@ def _hold(conn: Connection, place: Place) -> Row[Any] | None:
 
 def _close(conn: Connection, place: Place, row: Row[Any], **values: Any) -> None:
     conn.execute(update(replay_turns).where(place.row).values(**values, running_in=None, recordings=None))
+    its_actions = select(actions.c.id).filter_by(session_id=row.running_in)
+    conn.execute(delete(action_uses).where(action_uses.c.action.in_(its_actions)))
     conn.execute(delete(sessions).filter_by(id=row.running_in))
 
 

@@ -11,7 +11,7 @@ from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.errors import Conflict, NotFound, TooMany, Unavailable
 from engine.models import Models
-from engine.replay import expectations, jobs, past_turns, replayed_turns
+from engine.replay import expectations, jobs, past_turns, replayed_turns, walk
 from engine.replay.judge import judge
 from engine.replay.replayed_turns import Place
 from engine.sessions import Change, Transact
@@ -112,15 +112,12 @@ class ReplayRunner(Service):
             await store.write(replayed_turns.drop, place)
 
     async def _carry_out(self, place: Place, session_id: str | None) -> None:
-        store, script = self._store, None
-        if not session_id:
-            script = await store.read(replayed_turns.script, place)
-            session_id = (await self._transact(replayed_turns.begin, place, script)).session.id
-        new = await self._outcome(session_id)
+        store, script = self._store, await self._store.read(replayed_turns.script, place)
+        session_id = session_id or (await self._transact(replayed_turns.begin, place, script)).session.id
+        new = await self._outcome(place, session_id, script.answers)
         if await store.read(replayed_turns.is_stopped, place):
             await store.write(replayed_turns.drop, place)
             return
-        script = script or await store.read(replayed_turns.script, place)
         expect, scene = script.expect, script.scene
         draft = (await store.read(snapshots.load, script.snapshot_id)).draft
         verdicts = list(expectations.verdicts(expect, new, expectations.tool_names(draft, self._built_in_tools)))
@@ -131,12 +128,18 @@ class ReplayRunner(Service):
             )
         await store.write(replayed_turns.finish, place, script, new, verdicts)
 
-    async def _outcome(self, session_id: str) -> Side:
+    async def _outcome(self, place: Place, session_id: str, answers: walk.Answers) -> Side:
         """After a crash the engine takes the turn over like any other, perhaps on another replica."""
-        ending = self._endings[session_id] = asyncio.Event()
+        store, ending = self._store, asyncio.Event()
+        self._endings[session_id] = ending
         try:
-            while not (side := await self._store.read(past_turns.ended_turn, session_id)):
-                await wait_for_news(ending, LOOK_SECONDS)
-            return side
+            while (step := await store.read(walk.next_step, session_id, answers)) != "end":
+                if step == "wait":
+                    await wait_for_news(ending, LOOK_SECONDS)
+                elif await store.read(replayed_turns.is_stopped, place):
+                    break
+                else:
+                    await self._transact(walk.take_step, session_id, answers)
+            return await store.read(past_turns.all_turns, session_id)
         finally:
             del self._endings[session_id]

@@ -110,6 +110,7 @@ def note_contact(locked: Locked, origin: Origin, inbound: Inbound) -> None:
     session = locked.session
     session.language = inbound.language or session.language
     session.address = inbound.address or session.address
+    session.platform_user = None if session.is_group else inbound.platform_user
     if origin.budget or not session.reply_id:  # A running turn stays charged to its key.
         session.budget = origin.budget
     if inbound.user_name and not inbound.is_group:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from engine.tools import Result
 
 LONGEST_ANSWER = 1_000_000
 
+_BEFORE_THE_ANSWER = "\nThe tool's answer: "
 _VERDICTS = ("ok", "success", "valid", "verified")
 _USER = Definition()
 
@@ -39,6 +41,14 @@ def proven(
     values = {name: _value(name, path, fields.get(path), defined) for name, path in verifier.sets.items()}
     _refuse_echoes(verifier, fields, arguments)
     return values
+
+
+def remarked(result: Result, remark: str) -> Result:
+    return replace(result, text=remark + _BEFORE_THE_ANSWER + result.text)
+
+
+def without_remark(text: str) -> str:
+    return text.split(_BEFORE_THE_ANSWER, 1)[-1]
 
 
 def _value(name: str, path: str, value: Any, defined: Mapping[str, Definition]) -> Any:

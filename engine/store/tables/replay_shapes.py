@@ -4,9 +4,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from engine.messages import Entry, Usage
+from engine.messages import Entry, Usage, Verification
 
 HAND_OFF = "hand_off"
+
+NO_RECORDING = "No result is available for this call. Do not try it again, and go on without it."
 
 ERASED = "erased"
 """The revision of a case that has gone with its session. Its name stays, or the checks would grow fewer unnoticed."""
@@ -22,6 +24,8 @@ class Recording(Struct):
     error: bool = False
     exact: bool = True
     """If not, a call may have further arguments."""
+    answer: dict[str, Any] | None = None
+    """Of a verifying tool, the fields that decided. `result` may lack them."""
 
     def fits(self, arguments: dict[str, Any]) -> bool:
         if self.exact:
@@ -44,14 +48,23 @@ class Scene(Struct, omit_defaults=True):
     attributes: dict[str, tuple[Any, bool]] = {}
     """Each value, and whether it was verified."""
     key_events: list[dict[str, str | bool]] = []
+    verification: Verification | None = None
+    """One in the chat that held when the turn began."""
 
 
 class ToolUse(Struct):
     tool: str
     arguments: str
     result: str
-    outcome: Literal["ran", "failed", "recorded", "diverged"]
-    """In a replay only built-in reads run. Any other call is `recorded` or, without a recording, `diverged`."""
+    outcome: Literal["ran", "failed", "recorded", "diverged", "held"]
+    """In a replay only built-in reads run. Any other call is `recorded` or, without a recording, `diverged`.
+
+    A call is `held` if a rule has kept it from running.
+    """
+    action: str | None = None
+    """The status of its action, if it became one."""
+    asked_confirmation: bool = False
+    asked_approval: bool = False
 
 
 class Source(Struct):

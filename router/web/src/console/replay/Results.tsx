@@ -21,6 +21,7 @@ const OUTCOMES: Record<Side["calls"][number]["outcome"], [string, Tone?]> = {
   failed: ["Failed", "bad"],
   recorded: ["Recorded result"],
   diverged: ["No recording", "warn"],
+  held: ["Held"],
 };
 
 export function Results({ replay }: { replay: Replay }) {
@@ -97,7 +98,9 @@ function OneSide({ title, side }: { title: string; side: Side }) {
       {side.calls.map((call) => (
         <details class="chat-tool">
           <summary>
-            <code>{call.tool}</code> <Badge tone={OUTCOMES[call.outcome][1]}>{OUTCOMES[call.outcome][0]}</Badge>
+            <code>{call.tool}</code> <Badge tone={OUTCOMES[call.outcome][1]}>{OUTCOMES[call.outcome][0]}</Badge>{" "}
+            {call.asked_confirmation && <Badge>Confirmation asked</Badge>}{" "}
+            {call.asked_approval && <Badge>Approval asked</Badge>}
           </summary>
           <pre>{call.arguments}</pre>
           <pre>{call.result}</pre>
