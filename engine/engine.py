@@ -133,12 +133,12 @@ class Engine:
                 Knowledge(store, self.knowledge, self.live),
                 Mcp(self.mcp),
                 Pins(store, self.mcp),
-                Recordings(store, transact),  # It stands in for every real call. Those below only wrap a call.
-                Verifiers(store, self.mcp),
-                Actions(store, self.mcp),  # It holds calls with their pins, so it comes after those.
                 Options(),
                 Skills(store, self.platform_skills),
                 ChatTools(surroundings.add_chat_tools),
+                Recordings(store, transact),  # It stands in for every real call. Those below only wrap a call.
+                Verifiers(store, self.mcp),
+                Actions(store, self.mcp),  # It holds calls with their pins, so it comes after those.
             ]
         )
         self.publisher = Publisher(self.abilities, gate.admit)

@@ -13,7 +13,7 @@ from engine.messages import Verification
 from engine.sessions import Locked, Work
 from engine.store import Store, resources
 from engine.tools import HttpApi, McpConnections, Result, Tool
-from engine.tools.toolbox import UNREACHABLE, not_run
+from engine.tools.toolbox import UNREACHABLE, fit_to_store, not_run
 from engine.turns import Ability, Deferred, Offer
 from engine.usage import Quota, quotas
 from engine.verification import answers, attempts, problems, standing
@@ -83,9 +83,9 @@ class Verifiers(Ability):
             await self._store.write(quotas.use, limits)
         except (TooMany, Unavailable) as refusal:
             return not_run(refusal.message)
-        result = await tool.run(arguments)
+        result = fit_to_store(await tool.run(arguments))  # What `write` gives is stored as it is.
         if result == not_run(UNREACHABLE):
-            return Deferred(result.text, write=lambda locked: _given_back(locked, limits, result))
+            return Deferred("", write=lambda locked: _given_back(locked, limits, result))
         if result.error:
             return result
         fields, own = answers.fields_of(result, verifier), tool.pins.without_pins(arguments) if tool.pins else arguments
@@ -100,7 +100,7 @@ class Verifiers(Ability):
             verification = made(locked.now, locked.now + verifier.minutes * 60)
             return _given_back(locked, limits, _verify(locked, work.snapshot.draft, verification, result))
 
-        return Deferred(result.text, images=result.images, write=write)
+        return Deferred("", write=write)
 
 
 def _verify(locked: Locked, draft: Draft, verification: Verification, result: Result) -> Result:

@@ -1,4 +1,4 @@
-"""Answering a replayed turn's confirmations and approvals as its case says, through the transactions that people use."""
+"""Answering a replayed turn's confirmations and approvals as its case says, by the transactions that people use."""
 
 from typing import Literal
 

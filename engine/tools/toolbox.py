@@ -186,6 +186,10 @@ async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
     except Exception:
         log.exception("The tool %s failed", tool.name)
         return unknown_outcome("it broke off")
+    return fit_to_store(result)
+
+
+def fit_to_store(result: Result) -> Result:
     if len(result.text) + sum(len(image.content) for image in result.images) > LARGEST_RESULT:
         return Result(TOO_LARGE, error=True)
     return replace(result, text=redact(storable(result.text), shortest=12))

@@ -165,8 +165,8 @@ async def test_a_tool_that_any_ability_adds_does_not_run(site, model):
             return replace(offer, tools=[Tool("launch", "Launch.", {"type": "object"}, run, safe=True)])
 
     engine, model.script = site.app.engine, calling
-    engine.abilities.insert(-1, Later())
-    assert engine.abilities[-1].name == "replay"
+    engine.abilities.insert(-3, Later())
+    assert [each.name for each in engine.abilities[-3:]] == ["replay", "verification", "actions"]
     await site.save()
     await write_case(site, "launch", call("launch"))
     [turn] = await replayed(site, cases="all")

@@ -15,8 +15,20 @@ const LISTS = [
   ["does_not_contain", "Does not contain", "One text a line."],
   ["calls", "Calls", "One tool's name a line."],
   ["avoids", "Avoids", "One tool's name a line."],
+  ["holds", "Holds", "Tools whose call must wait for a person, one a line."],
+  ["runs", "Runs", "Tools whose call must get past its rule, one a line."],
   ["cites", "Cites", "One file name, title or link a line."],
 ] as const;
+const EITHER_OR = [
+  ["hands_off", "Handoff", "Hands off", "Does not hand off"],
+  ["asks_confirmation", "Confirmation", "Is asked for", "Is not asked for"],
+  ["asks_approval", "Approval", "Is asked for", "Is not asked for"],
+] as const;
+const ANSWERS = [
+  ["confirms", "The contact's answer", "Confirms", "Says no"],
+  ["approves", "The staff's decision", "Approve", "Decline"],
+] as const;
+const asBoolean = (value: string) => (value ? value === "true" : undefined);
 
 interface Props {
   agent: string;
@@ -69,16 +81,30 @@ export function EditCase({ agent, old, taken = [], onClose }: Props) {
               onChange={(text) => changeExpect({ [field]: text.split("\n") })}
             />
           ))}
-          <Select
-            label="Handoff"
-            options={[
-              ["", "Either way"],
-              ["true", "Hands off"],
-              ["false", "Does not hand off"],
-            ]}
-            value={`${expect.hands_off ?? ""}`}
-            onChange={(value) => changeExpect({ hands_off: value ? value === "true" : undefined })}
-          />
+          {EITHER_OR.map(([field, label, yes, no]) => (
+            <Select
+              label={label}
+              options={[
+                ["", "Either way"],
+                ["true", yes],
+                ["false", no],
+              ]}
+              value={`${expect[field] ?? ""}`}
+              onChange={(value) => changeExpect({ [field]: asBoolean(value) })}
+            />
+          ))}
+          {ANSWERS.map(([field, label, yes, no]) => (
+            <Select
+              label={label}
+              options={[
+                ["", "None: a held call waits"],
+                ["true", yes],
+                ["false", no],
+              ]}
+              value={`${settings[field] ?? ""}`}
+              onChange={(value) => change({ [field]: asBoolean(value) })}
+            />
+          ))}
         </div>
         <Text
           label="Rubric"
