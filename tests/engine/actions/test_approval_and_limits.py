@@ -26,6 +26,8 @@ async def test_two_small_amounts_need_approval_together_and_the_contact_hears_th
     assert "has run" in await agent.ask(calling(amount=89), "third", user="bob")
     [action] = await listed(site, status="approving")
     assert action["cause"] == "amount comes to 189 within 24 hours, which is above 100."
+    desk = ok(await site.admin.get("/api/desk"))
+    assert ([each["id"] for each in desk["actions"]], desk["actions_total"]) == ([action["id"]], 1)
     refused(await site.admin.post(f"/api/sessions/{action['session_id']}/archive"), 409, "action_open")
 
     path = f"/api/actions/{action['id']}/approve"

@@ -38,6 +38,11 @@ export function useBodySchema(method: string, route: string): Schema {
   return resolve(document.paths[route]?.[method]?.requestBody.content["application/json"]?.schema ?? {}, document);
 }
 
+/** The schema of a model, by its name in the document. */
+export function useSchema(name: string): Schema {
+  return resolve({ $ref: name }, useContext(OpenApiContext));
+}
+
 /** Those of `values` that the schema knows: what a view has beyond them must not be sent back. */
 export function known(schema: Schema, values: object): Values {
   return Object.fromEntries(Object.entries(values).filter(([name]) => schema.properties?.[name]));

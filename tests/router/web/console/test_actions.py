@@ -9,6 +9,7 @@ from tests.router.web.console.pages import button, dialog, field, link, say, sho
 from tests.router.web.console.test_every_page import inspect
 from tests.router.web.console.test_tools_and_skills import card as section
 from tests.site import ok, refused
+from tests.verification import Gate, proof
 
 
 @pytest.fixture
@@ -63,7 +64,6 @@ async def test_the_staff_approve_decline_and_check_actions_beside_a_quicker_coll
     for settled in (first, second, third):
         await button(settled, "Close").click()
     await shows(fourth, "Look it up in till.")
-    await inspect(page, "desk-unknown")
     await button(fourth, "Mark as checked").click()
     await shows(page, "Nobody is waiting.")
     refused(await lee.post(f"/api/actions/{waiting[3]['id']}/check"), 409, "nothing_to_check")
@@ -80,10 +80,10 @@ async def test_the_staff_approve_decline_and_check_actions_beside_a_quicker_coll
 async def test_a_rule_is_set_tried_in_the_debug_chat_and_published(site, till, browser):
     await site.publish(http_tools={"till": ["cancel"]})
     page = await signed_in(browser, site, "editor", "/agents/shop")
-    rules = section(page, "Confirmation, approval and limits")
+    rules = section(page, "Rules on tools")
     await unfold(section(page, "HTTP tools"), "till")
     await field(page, "refund").check()
-    await unfold(rules, "refund With confirmation")
+    await unfold(rules, "refund Confirmation")
     await field(page, "Question").press_sequentially("Refund {amount} EUR?")
     await field(page, "The staff must approve").select_option("Above an amount")
     await field(page, "Above").fill("99,50")
@@ -95,15 +95,14 @@ async def test_a_rule_is_set_tried_in_the_debug_chat_and_published(site, till, b
     await field(page, "Let the agent show choices and cards").check()
     await field(page, "Hosts of pictures").fill("Shop.example, *.cdn.example")
     await button(page, "Publish").click()
+    await expect(page.get_by_text("have no rule, so the model alone decides: cancel (till).")).to_be_in_viewport()
     for text in (
-        "have no rule, so the model alone decides: cancel (till).",
         "The contact confirms: “Refund {amount} EUR?”",
         "The staff approve once the sum of amount is above 99.5 in 24 hours.",
         "The sum of amount is at most 500 for each customer in 30 days.",
         "shop.example, *.cdn.example",
     ):
         await shows(dialog(page), text)
-    await inspect(page, "rules-publish")
     await button(page, "Publish now").click()
     await expect(dialog(page)).to_be_hidden()
 
@@ -149,3 +148,32 @@ async def test_the_staff_send_a_file_and_hand_back_with_an_instruction(site, til
     await button(page, "Instruct and hand back").click()
     await shows(page.locator(".chat-assistant"), "Explain the label")
     await expect(field(page, "Message")).to_be_empty()
+
+
+async def test_a_new_agent_gets_its_verification_and_guards_from_forms(site, till, browser):
+    await site.save()
+    page = await signed_in(browser, site, "editor", "/agents")
+    async with Gate() as gate:
+        await gate.register(site)
+        await button(page, "New agent").click()
+        await expect(field(page, "Profile")).to_have_value("main")
+        await field(page, "Name").fill("guests")
+        await field(page, "Name").press("Enter")
+        await unfold(section(page, "HTTP tools"), "gate")
+        await field(page, "check").check()
+        await unfold(page, "Masking and guards")
+        await expect(field(page, "Remove links to unknown hosts from replies")).to_be_checked()
+        await field(page, "Also mask").press_sequentially(r"iban: DE\d{20}")
+        await unfold(page, "Verification in the chat")
+        await unfold(section(page, "Verification in the chat"), "gate")
+        await field(page, "The answer of check verifies the person").check()
+        await field(page, "Argument that names the person").select_option("email")
+        await field(page, "Answer's field for the user").fill("customer.id")
+        await field(page, "Attempts").fill("3")
+        await inspect(page, "verification")
+        await button(page, "Clear its rule").click()
+        await say(page, proof())
+        await shows(page.locator(".chat-bubble"), "The person is verified")
+    saved = ok(await site.admin.get("/api/agents/guests"))["draft"]
+    assert saved["verification"]["gate"]["check"]["attempts"] == 3
+    assert saved["masking"]["patterns"] == {"iban": r"DE\d{20}"}

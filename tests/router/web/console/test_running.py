@@ -79,7 +79,7 @@ async def test_a_server_is_added_and_its_allowed_tool_runs_in_the_debug_chat(sit
             await page.goto(f"{site.url}/#/agents/shop")
             await unfold(page, "till")
             await field(page, "look").check()
-            await unfold(page, "look With confirmation")  # Its server does not mark it as only reading.
+            await unfold(page, "look Confirmation")  # Its server does not mark it as only reading.
             await field(page, "The contact must confirm each call").uncheck()
             await say(page, "Where is order 7?")
             await shows(page, "Draft · 2 steps · 1 tool call")

@@ -19,7 +19,7 @@ export interface ToolProps extends SectionProps {
 export type ToolFormProps = ToolProps & { parameters: object };
 
 interface Props extends SectionProps {
-  field: "pins" | "actions";
+  field: "pins" | "actions" | "verification";
   /** What the field holds for one tool, such as "pins". */
   noun: string;
   /** Follows the tool's name while it is folded. */

@@ -59,13 +59,17 @@ export function withTool<T>(all: ByTool<T>, source: string, tool: string, value:
 
 export const FREE: OutRule = { confirm: false, approve: false, limit: null };
 
-/** A tool that may change something starts with confirmation, and one that is taken away loses its rule. */
+/** A tool that may change something starts with confirmation, and one that is taken away loses its rule, and verifies no more. */
 export function afterAllowing(
-  { actions }: Draft,
+  { actions, verification }: Draft,
   source: string,
   tool: string,
   { isAllowed, onlyReads }: { isAllowed: boolean; onlyReads: boolean },
 ): Partial<Draft> {
   const rule = actions[source]?.[tool] ?? (onlyReads ? undefined : { ...FREE, confirm: true });
-  return { actions: withTool(actions, source, tool, isAllowed ? rule : undefined) };
+  if (isAllowed) return { actions: withTool(actions, source, tool, rule) };
+  return {
+    actions: withTool(actions, source, tool, undefined),
+    verification: withTool(verification, source, tool, undefined),
+  };
 }

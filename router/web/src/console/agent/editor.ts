@@ -113,10 +113,10 @@ export function useValidation(editor: Editor) {
   return form;
 }
 
-/** Never replaces an agent that has this name. */
+/** With its links guarded. Never replaces an agent that has this name. */
 export async function createAgent(name: string, draft: InDraft): Promise<Agent> {
   try {
-    return await api.put<Agent>(path`/api/agents/${name}/draft`, draft, { "If-Match": "0" });
+    return await api.put<Agent>(path`/api/agents/${name}/draft`, { link_guard: {}, ...draft }, { "If-Match": "0" });
   } catch (error) {
     if (!(error instanceof Refusal && error.code === "draft_changed")) throw error;
     throw new Error(`There is already an agent named “${name}”.`);

@@ -26,7 +26,8 @@ export function Dialog({ title, wide, onClose, children }: Props) {
     return () => dialog?.close();
   }, []);
   useLayoutEffect(() => {
-    element.current?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea, button)")?.focus();
+    const first = element.current?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea, button)");
+    first?.focus({ preventScroll: true }); // A long review must open at its warnings, and not at its first field.
   }, [title]);
   useHolder({
     wouldLose: (move) => Boolean(onClose) && !move?.isOurs && hasEdits(element.current),

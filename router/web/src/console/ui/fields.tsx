@@ -92,12 +92,18 @@ export function Select<T extends string = string>({
   value,
   onChange,
   options,
-}: Labelled<T> & { options: Options<T> }) {
+  required,
+}: Labelled<T> & { options: Options<T>; required?: boolean }) {
   const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));
   return (
     <Field label={label} hint={hint}>
       {(control) => (
-        <select {...control} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value as T)}>
+        <select
+          {...control}
+          required={required}
+          value={value}
+          onChange={({ currentTarget }) => onChange(currentTarget.value as T)}
+        >
           {!pairs.some(([option]) => option === value) && <option value={value}>{value}</option>}
           {pairs.map(([option, text]) => (
             <option value={option}>{text}</option>

@@ -8,7 +8,7 @@ import { FREE, withTool } from "../draft";
 import { EachTool, type ToolFormProps, type ToolProps, useFields } from "../EachTool";
 
 export default {
-  title: "Confirmation, approval and limits",
+  title: "Rules on tools",
   order: 33,
   fields: ["actions"],
   effect: "publish",
@@ -28,8 +28,8 @@ function View(props: SectionProps) {
 
 function Summary({ source, tool, draft }: ToolProps) {
   const rule = draft.actions[source]?.[tool];
-  const parts = [rule?.confirm && "confirmation", rule?.approve && "approval", rule?.limit && "limit"].filter(Boolean);
-  if (parts.length) return <Badge tone="accent">With {parts.join(", ")}</Badge>;
+  const parts = [rule?.confirm && "Confirmation", rule?.approve && "Approval", rule?.limit && "Limit"].filter(Boolean);
+  if (parts.length) return parts.map((part) => [<Badge tone="accent">{part}</Badge>, " "]);
   return <Badge>{rule ? "Runs freely" : "No rule"}</Badge>;
 }
 
