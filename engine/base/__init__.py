@@ -3,6 +3,7 @@
 __all__ = [
     "allocator",
     "byte_queue",
+    "card_numbers",
     "config",
     "disk",
     "dumps",

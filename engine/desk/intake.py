@@ -11,7 +11,7 @@ from engine.contacts.attributes import Signed
 from engine.desk import deadlines, follow_ups
 from engine.errors import Conflict
 from engine.messages import Cue, Inbound, Origin
-from engine.sessions import Arrival, Change, Locked, inbox, questions, refusals
+from engine.sessions import Arrival, Change, Locked, inbox, masking, questions, refusals
 from engine.store import files
 from engine.usage import Quota, quotas
 
@@ -58,6 +58,9 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
     if refusal and origin.can_refuse and not staff_follow_up:
         raise refusal
 
+    inbound = masking.masked(snapshot, inbound)
+    arrival = arrival._replace(inbound=inbound)
+    inbox.note_earlier(locked, inbound)
     inbox.note_contact(locked, origin, inbound)
     previous_refusal, session.last_refusal = session.last_refusal, None
     may_hold_address = (staff_follow_up or not refusal) and not press

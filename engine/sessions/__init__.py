@@ -4,6 +4,7 @@ from engine.sessions.endings import Ending
 from engine.sessions.inbox import Arrival
 from engine.sessions.leases import Abandoned, Held
 from engine.sessions.locked import Locked, entry_of
+from engine.sessions.masking import Masker
 from engine.sessions.outbox import Attempt, Parcel
 from engine.sessions.prompts import OriginOf
 from engine.sessions.renewal_window import RenewalWindow
@@ -27,6 +28,7 @@ __all__ = [
     "Kind",
     "LockLost",
     "Locked",
+    "Masker",
     "OriginOf",
     "Page",
     "Parcel",
@@ -49,6 +51,7 @@ __all__ = [
     "held_messages",
     "inbox",
     "leases",
+    "masking",
     "outbox",
     "presentations",
     "previews",

@@ -5,9 +5,10 @@ import json
 import msgspec
 from sqlalchemy import Connection, delete, exists, insert, select
 
+from engine.agents import snapshots, stored_agents
 from engine.base.ids import digest
 from engine.messages import Inbound, Origin
-from engine.sessions import refusals
+from engine.sessions import masking, refusals
 from engine.store import one_at_a_time
 from engine.store.tables import NOW
 from engine.store.tables.channels import held_messages
@@ -17,6 +18,12 @@ def add(conn: Connection, origin: Origin, bundle: str, inbound: Inbound, is_addr
     """Gives the whole bundle, once one of its messages is addressed to the bot. The inbox drops those that it has."""
     name = digest(f"{origin.channel}\n{bundle}".encode(errors="replace"))[:32]
     one_at_a_time(conn, f"bundle:{name}")
+    agent = stored_agents.require(conn, origin.agent)
+    for snapshot_id in {
+        agent.live_snapshot_id,
+        agent.canary_snapshot_id or agent.live_snapshot_id,
+    }:
+        inbound = masking.masked(snapshots.load(conn, snapshot_id) if snapshot_id else None, inbound)
     text = json.dumps(msgspec.to_builtins(inbound))  # msgspec would refuse half an emoji.
     row = {"sender": refusals.sender(origin, inbound), "is_addressed": is_addressed, "inbound": text}
     conn.execute(insert(held_messages).values(bundle=name, created_at=NOW, **row))

@@ -9,7 +9,7 @@ from engine.base.ids import digest, new_id
 from engine.base.text import storable
 from engine.errors import Conflict
 from engine.messages import Circumstances, Cue, Entry, Inbound, Message, Origin, Receipt, Signal, shown
-from engine.sessions import refusals, transcript, turns
+from engine.sessions import masking, refusals, transcript, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Change, Session
 from engine.store import Query, files
@@ -47,11 +47,14 @@ def open_session(conn: Connection, origin: Origin, first: Inbound | Signal) -> L
     if not first.is_group:
         session.user_id = first.user_id
         session.verified_user = first.verified_user if isinstance(first, Inbound) else None
-    locked = Locked.create(conn, session)
-    if locked.session.id == session.id and isinstance(first, Inbound):
-        for role, text in first.earlier:
+    return Locked.create(conn, session)
+
+
+def note_earlier(locked: Locked, inbound: Inbound) -> None:
+    """Begin the history with what was said before, if the session was opened for this message."""
+    if not locked.session.updated_at:
+        for role, text in inbound.earlier:
             locked.add_entry(Entry(role, text))
-    return locked
 
 
 def dedupe_digest(origin: Origin, dedupe: str | None) -> str | None:
@@ -138,7 +141,7 @@ def duplicate(locked: Locked, arrival: Arrival) -> Change | None:
             if not locked.session.updated_at:  # The session was opened only for this message.
                 locked.conn.execute(delete(sessions).where(sessions.c.id == locked.session.id))
             return Change(locked.session, duplicate=True)
-        if fingerprint != inbound.fingerprint:
+        if not masking.is_same_request(locked.conn, fingerprint, inbound):
             raise Conflict("idempotency_conflict", "This Idempotency-Key was already used with another body.")
         session = transcript.session(locked.conn, session_id)
         receipt = transcript.page(locked.conn, session_id, limit=1, before=seq + 1).messages[0].receipt

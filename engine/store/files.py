@@ -121,7 +121,8 @@ def attach(conn: Connection, session_id: str, attachments: Collection[Attachment
     """Store inline attachments, tie uploads to the session, and give the others an id for their download."""
     for attachment in attachments:
         free = (files.c.session_id.is_(None) & files.c.problem.is_(None)) | (files.c.session_id == session_id)
-        tie = update(files).where(files.c.id == attachment.id, free).values(session_id=session_id)
+        tie = update(files).where(files.c.id == attachment.id, free)
+        tie = tie.values(session_id=session_id, name=clean_name(attachment.name))  # The name may have been masked.
         if attachment.id and not conn.execute(tie).rowcount:
             raise Invalid(
                 "invalid_request", f"attachments: {attachment.id!r} was sent in another session, or has expired"

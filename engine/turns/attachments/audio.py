@@ -12,7 +12,7 @@ from engine.base.text import storable, tokens
 from engine.guard import Guard
 from engine.messages import AUDIO_FORMATS, Media
 from engine.models import ModelError, Models, Patience, Profile, Tokens, post
-from engine.sessions import Work
+from engine.sessions import Masker, Work
 from engine.store import File, Spools, Store, file_pieces, files
 from engine.turns.attachments.copies import Content, Unread, original
 from engine.usage import Progress
@@ -69,7 +69,7 @@ class Audio:
     async def transcribe(self, file: File, work: Work, patience: Patience) -> Content:
         """The transcript is stored with the file, and so is the reason if there is none."""
         try:
-            if transcript := await self._transcript(file, work, patience):
+            if transcript := Masker(work.snapshot).text(await self._transcript(file, work, patience)):
                 await self._store.write(files.note, file.id, transcript=transcript, problem=None)
                 return transcribed(transcript)
             reason = "no speech could be made out in it"

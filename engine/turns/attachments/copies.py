@@ -16,6 +16,7 @@ from engine.documents import jobs
 from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
 from engine.messages import Media
+from engine.sessions import Masker
 from engine.store import File, Store, file_pieces, files
 
 log = logging.getLogger(__name__)
@@ -46,26 +47,27 @@ class Copies(Service):
     async def close(self) -> None:
         await self._worker.close()
 
-    async def make(self, file: File) -> bool:
+    async def make(self, file: File, masker: Masker) -> bool:
         """Tells whether the file could be converted. If not, an empty copy keeps it from being tried again."""
         async with self._one_original:
             try:
-                copy = await self._converted(file)
+                copy = await self._converted(file, masker)
                 if not copy:  # The worker may have been ended from outside, or its memory used up by earlier files.
                     await self._worker.close()
-                    copy = await self._converted(file)
+                    copy = await self._converted(file, masker)
             except OSError as error:
                 log.warning("No worker process could be started for %s: %s", file.id, error)
                 raise Unread("it could not be opened just now") from None
             await self._store.write(file_pieces.write, file.id, copy, converted=True)
             return bool(copy)
 
-    async def _converted(self, file: File) -> bytes:
+    async def _converted(self, file: File, masker: Masker) -> bytes:
         original = file_pieces.one_by_one(self._store, file.id)
         try:
             if files.category(file.media_type) == "image":
                 return msgspec.msgpack.encode(await self._worker.ask(jobs.Scale(b""), jobs.Pictures, original))
-            return (await self._worker.ask(jobs.Decode(b""), jobs.Excerpt, original)).text.encode()
+            excerpt = await self._worker.ask(jobs.Decode(b""), jobs.Excerpt, original)
+            return (await asyncio.to_thread(masker.text, excerpt.text)).encode()
         except (Invalid, TooLarge) as error:
             log.info("%s could not be converted: %s", file.id, error)
             return b""

@@ -15,7 +15,7 @@ from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.errors import Problem, TooLarge, TooMany, Unavailable
 from engine.messages import BACKGROUND, Attachment
-from engine.sessions import Change, Locked, Session, Transact
+from engine.sessions import Change, Locked, Masker, Session, Transact
 from engine.store import File, Spool, Spools, Store, files
 from engine.usage import Quota, quotas
 
@@ -55,12 +55,19 @@ class Downloads(Service):
         tasks.every(600, self.drop_unsent_uploads)
 
     async def fetch(
-        self, session: Session, attachment: Attachment, largest: int, *, counted: bool = True, again: bool = False
+        self,
+        session: Session,
+        attachment: Attachment,
+        largest: int,
+        *,
+        counted: bool = True,
+        again: bool = False,
+        masker: Masker | None = None,
     ) -> File:
         """A file that is `counted` is fetched only if its sender's and its channel's quotas have room for it.
 
         A file that a later turn tries `again` has had its time to be stored, and is waited for no longer than any
-        other.
+        other. With a `masker`, the file is text, of which only the masked form is stored.
         """
         assert attachment.id
         file = File(attachment.id, attachment.name, attachment.media_type, attachment.size or 0, None, None)
@@ -78,8 +85,10 @@ class Downloads(Service):
             log.warning("%s could not be downloaded: %s", file.id, error, exc_info=not expected)
             file.problem = NOT_FETCHED_YET if isinstance(error, Unavailable | TimeoutError) else NOT_FETCHED
         else:
-            with closing(spool):
-                return await self._keep(session, file, spool)
+            with closing(spool), closing(Spool(self._spools, session.id)) as masked:
+                if masker:
+                    await masked.write(masker.text((await spool.read()).decode(errors="replace")).encode())
+                return await self._keep(session, file, masked if masker else spool)
         await self._store.write(files.keep, session.id, file)
         return file
 

@@ -10,7 +10,7 @@ from engine.base.tasks import together
 from engine.base.text import shorten, storable
 from engine.messages import BACKGROUND, Attachment, Entry, Media
 from engine.models import Patience
-from engine.sessions import Work
+from engine.sessions import Masker, Work
 from engine.store import File, Store, files
 from engine.turns.attachments import copies
 from engine.turns.attachments.audio import NOT_TRANSCRIBED_YET, Audio, transcribed
@@ -107,14 +107,12 @@ class Reader:
             async with asyncio.timeout(RETRY_SECONDS):
                 if file.problem != NOT_FETCHED_YET:
                     return await self._open(attachment, replace(file, problem=None), limit)
-                largest = self._draft.limits.attachment_bytes
-                fetched = await self._downloads.fetch(self._work.session, attachment, largest, again=True)
-                return await self._open(attachment, fetched, limit)
+                return await self._open(attachment, await self._fetch(attachment, again=True), limit)
         raise Unread(file.problem)
 
     async def _open(self, attachment: Attachment, file: File | None, limit: int) -> Content:
-        store, largest = self._store, self._draft.limits.attachment_bytes
-        file = file or await self._downloads.fetch(self._work.session, attachment, largest)
+        store = self._store
+        file = file or await self._fetch(attachment)
         if file.problem:
             raise Unread(file.problem)
         if file.media_type == BACKGROUND:
@@ -140,6 +138,11 @@ class Reader:
             case _:
                 raise Unread("it is not text in a known encoding")
 
+    async def _fetch(self, attachment: Attachment, *, again: bool = False) -> File:
+        work, largest = self._work, self._draft.limits.attachment_bytes
+        masker = Masker(work.snapshot) if attachment.media_type == BACKGROUND else None
+        return await self._downloads.fetch(work.session, attachment, largest, again=again, masker=masker)
+
     def _check(self, media_type: str) -> None:
         category = files.category(media_type)
         as_text = self._work.snapshot.transcriber if category == "audio" else _may_be_text(media_type)
@@ -150,7 +153,7 @@ class Reader:
         if copy_size is not None:
             return copy_size > 0
         async with self._one_copy:
-            return await self._copies.make(file)
+            return await self._copies.make(file, Masker(self._work.snapshot))
 
     def _is_new(self, entry: Entry) -> bool:
         return entry.role == "user" and entry.seq > self._work.first_seq

@@ -89,7 +89,7 @@ async def test_a_slow_name_delays_no_ack_for_long_and_lets_no_follow_up_overtake
 
 
 async def test_the_thread_that_it_is_called_into_is_read_once_and_after_the_ack(line, api, model):
-    root = api.write("C1", "U2", "The printer is on fire &amp; smoking")["ts"]
+    root = api.write("C1", "U2", "The printer is on fire &amp; smoking 4111111111111111")["ts"]
     for number in range(450):
         api.write("C1", "U3", f"Remark {number}, which is of no great length", root)
     api.next_call("conversations.replies", answer := asyncio.Event())
@@ -101,7 +101,7 @@ async def test_the_thread_that_it_is_called_into_is_read_once_and_after_the_ack(
     await model.until(lambda: len(model.exchanges) == 2)
 
     [seen] = model.exchanges[0].new_input
-    assert "Person U2: The printer is on fire & smoking" in seen
+    assert "Person U2: The printer is on fire & smoking [card ending 1111]" in seen
     assert "messages left out" in seen and "Remark 449" in seen and "Remark 0," not in seen
     assert "@Stellwerk" in seen and "Written later" not in seen
     assert "Remark" not in model.exchanges[1].new_input[0]
