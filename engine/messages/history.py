@@ -127,6 +127,8 @@ class Entry(Struct, omit_defaults=True):
     presents: Presentation | None = None
 
     cue: Cue | None = None
+    withheld: str | None = None
+    """For the team: what a guard has taken out of the text or of `presents`, and why."""
 
 
 def callable_name(name: str) -> str:

@@ -45,6 +45,11 @@ CATALOGUE: dict[str, dict[str, str]] = {
         "de": "Diese Antwort wurde abgebrochen und ist unvollständig. Bitte fragen Sie noch einmal nach, "
         "bevor Sie sich darauf verlassen.",
     },
+    "reply_withheld": {
+        "en": "I cannot share that. Is there something else I can help with?",
+        "de": "Das kann ich nicht weitergeben. Kann ich Ihnen anders helfen?",
+    },
+    "link_removed": {"en": "link removed", "de": "Link entfernt"},
     "delayed": {
         "en": "This is taking longer than usual. I have your message, so there is no need to send it again.",
         "de": "Das dauert länger als sonst. Ihre Nachricht ist angekommen, Sie müssen sie nicht erneut senden.",

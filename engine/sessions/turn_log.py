@@ -87,10 +87,14 @@ def page(conn: Connection, session_id: str, limit: int, before: int | None = Non
         return TurnLog([])
     entries = _entries(conn, session_id, min(row.first_seq for row in shown), shown[-1].fence)
     calls, passages = _calls_by_reply(entries, _actions(conn, session_id, entries)), _passages_by_reply(entries)
+    withheld = _withheld_by_reply(entries)
     logged = []
     for row in shown:
         its = ([], []) if row.status in _CARRIED_ON else (calls[row.reply_id], passages[row.reply_id])
-        logged.append(LoggedTurn(*astuple(TurnRecord.of(row)), row.fence, row.message_id, *its))  # type: ignore[call-arg]
+        record = TurnRecord.of(row)
+        if row.status not in _CARRIED_ON:
+            record.cause = " ".join(filter(None, (record.cause, *withheld[row.reply_id]))) or None
+        logged.append(LoggedTurn(*astuple(record), row.fence, row.message_id, *its))  # type: ignore[call-arg]
     return TurnLog(logged, shown[0].fence if len(rows) > limit else None)
 
 
@@ -117,6 +121,14 @@ def _calls_by_reply(entries: list[Entry], held: dict[tuple[int, str], LoggedActi
     for step, call, result in calls_with_results(entries):
         calls[step.reply_id or ""].append(LoggedCall.of(call, result, held.get((step.seq, call.id))))
     return calls
+
+
+def _withheld_by_reply(entries: list[Entry]) -> dict[str, list[str]]:
+    withheld: dict[str, list[str]] = defaultdict(list)
+    for reply_id, finding in dict.fromkeys((entry.reply_id, entry.withheld) for entry in entries):
+        if finding:
+            withheld[reply_id or ""].append(finding)
+    return withheld
 
 
 def _passages_by_reply(entries: list[Entry]) -> dict[str, list[LoggedPassage]]:

@@ -29,6 +29,7 @@ class Asker:
         self._work = context.work
         self._context = context
         self._briefer = Briefer(context, offer, lease)
+        self._offer = offer
         self._passages = offer.passages
         self._lease = lease
         self._patience = patience
@@ -81,8 +82,9 @@ class Asker:
         return prompt
 
     async def _request(self, prompt: Prompt) -> Entry:
-        work, answer = self._work, self._lease.answer()
+        work, answer = self._work, self._lease.answer(self._offer)
         step = await self._models.ask(work.snapshot.lineup, prompt, answer, work.progress, self._patience)
+        step = self._lease.finished_step(step)
         self.text_cut_by = answer.cut_by
         work.progress.steps += 1
         step.reply_id = work.reply_id

@@ -16,6 +16,8 @@ from engine.messages import Activity, Entry, Event, reply_text
 from engine.models import Answer
 from engine.sessions import Change, LockLost, Pulse, Session, Transact, Work, leases
 from engine.store import Outage, P, Store
+from engine.turns.ability import Offer
+from engine.turns.guards.screen import Screen
 
 LONGEST_QUIET = 30
 PATIENCE_SECONDS = 60
@@ -38,6 +40,7 @@ class Lease:
         self._deadline = self._began + work.snapshot.draft.limits.seconds
         self._timeout: asyncio.Timeout | None = None
         self._answer: Answer | None = None
+        self._screen: Screen | None = None
         self._gap = ""
         self.stopped = False
         self._heard = 0
@@ -119,15 +122,26 @@ class Lease:
         finally:
             self._timeout = None
 
-    def answer(self) -> Answer:
-        """A place for the next step's text, which watchers see as it comes."""
+    def answer(self, offer: Offer) -> Answer:
+        """A place for the next step's text, which watchers see as it passes the guards."""
         work = self._work
         self._gap = "\n\n" if work.progress.steps and reply_text(work.history, work.reply_id) else ""
-        self._answer = Answer(self._write, self.show_checkpoint)
+        if Screen.is_needed(work, offer):
+            self._screen = Screen(work, offer, self._write, self.show_checkpoint)
+            self._answer = Answer(self._screen.write, self._screen.discard)
+        else:
+            self._answer = Answer(self._write, self.show_checkpoint)
         return self._answer
 
+    def finished_step(self, step: Entry) -> Entry:
+        """The step that the model gave, with the text that watchers have seen of it."""
+        return self._screen.close(step) if self._screen else step
+
     def unfinished_step(self) -> Entry | None:
-        return Entry("assistant", self._answer.text, self._work.reply_id) if self._answer else None
+        if not self._answer:
+            return None
+        step = Entry("assistant", self._answer.text, self._work.reply_id)
+        return self._screen.so_far(step) if self._screen else step
 
     def show_checkpoint(self) -> None:
         """Take back all text since the last checkpoint."""

@@ -15,6 +15,7 @@ from engine.tools.toolbox import unknown_outcome
 from engine.turns import limits, pauses
 from engine.turns.ability import Deferred, Offer
 from engine.turns.context import Context
+from engine.turns.guards.screen import Screen
 from engine.turns.lease import Lease
 
 MOST_AT_ONCE = 8
@@ -39,7 +40,7 @@ class ToolCalls:
             is_approved = approved and approved.call_id == calls[0].id
             if not is_approved and (question := await self._question(context, offer, calls[0])) is not None:
                 raise pauses.Asks(calls[0].id, question)
-            await self._run_together(context, await self._group(context, offer, calls))
+            await self._run_together(context, offer, await self._group(context, offer, calls))
         return None
 
     async def _question(self, context: Context, offer: Offer, call: Call) -> dict[str, Any] | None:
@@ -59,7 +60,7 @@ class ToolCalls:
                 return calls[: max(place, 1)]
         return calls
 
-    async def _run_together(self, context: Context, calls: Sequence[Call]) -> None:
+    async def _run_together(self, context: Context, offer: Offer, calls: Sequence[Call]) -> None:
         """The results are stored in the order of the calls, whichever comes first."""
         running: list[asyncio.Task[Result]] = []
         try:
@@ -68,7 +69,7 @@ class ToolCalls:
                     self.cut_off = unknown_outcome("the turn ended while it ran")
                     running = running or [asyncio.create_task(self._call(context, each)) for each in calls]
                     result = await running[place]
-                await self._store(context, call, result)
+                await self._store(context, offer, call, result)
         finally:
             if unfinished := [task for task in running if task.cancel()]:
                 await asyncio.wait(unfinished)
@@ -78,10 +79,10 @@ class ToolCalls:
         self._lease.show(self._activity(call))
         return await context.toolbox.call(call, work.snapshot.draft.limits.tool_seconds, work.session.unsure_tools)
 
-    async def _store(self, context: Context, call: Call, result: Result) -> None:
+    async def _store(self, context: Context, offer: Offer, call: Call, result: Result) -> None:
         progress = self._work.progress
         progress.tool_calls += 1
-        await self._lease.commit(_keep, call, result, context.result_limit, progress.tool_errors)
+        await self._lease.commit(_keep, offer, call, result, context.result_limit, progress.tool_errors)
         self.cut_off, entry = None, self._work.history[-1]
         shown = "\n\n".join([entry.text, *filter(None, map(context.quote, entry.passages))])
         self._lease.show(replace(self._activity(call), state="error" if entry.error else "done", result=shown))
@@ -90,7 +91,9 @@ class ToolCalls:
         return Activity(self._work.reply_id, call.id, call.name, call.shown_arguments, "running")
 
 
-def _keep(conn: Connection, work: Work, call: Call, result: Result, limit: int, errors_before: int) -> Change:
+def _keep(
+    conn: Connection, work: Work, offer: Offer, call: Call, result: Result, limit: int, errors_before: int
+) -> Change:
     locked = Locked.for_turn(conn, work)
     if isinstance(result, Deferred):
         result = result.write(locked)
@@ -98,5 +101,7 @@ def _keep(conn: Connection, work: Work, call: Call, result: Result, limit: int, 
     text = shorten(result.text, limit)
     entry = Entry("tool", text, work.reply_id, attachments=result.images, call_id=call.id, error=result.error)
     entry.passages, entry.presents, entry.cue = result.passages, result.presents, result.cue
+    if entry.presents:
+        Screen(work, offer).present(entry)
     details = Details(result.data, result.text if result.data or text != result.text else None, result.unanswered)
     return turns.save_checkpoint(locked, work, entry, details, call.tool if result.unknown else None)
