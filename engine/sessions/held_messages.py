@@ -19,10 +19,8 @@ def add(conn: Connection, origin: Origin, bundle: str, inbound: Inbound, is_addr
     name = digest(f"{origin.channel}\n{bundle}".encode(errors="replace"))[:32]
     one_at_a_time(conn, f"bundle:{name}")
     agent = stored_agents.require(conn, origin.agent)
-    for snapshot_id in {
-        agent.live_snapshot_id,
-        agent.canary_snapshot_id or agent.live_snapshot_id,
-    }:
+    # The session is not known yet, so either of the two may answer.
+    for snapshot_id in dict.fromkeys((agent.live_snapshot_id, agent.canary_snapshot_id or agent.live_snapshot_id)):
         inbound = masking.masked(snapshots.load(conn, snapshot_id) if snapshot_id else None, inbound)
     text = json.dumps(msgspec.to_builtins(inbound))  # msgspec would refuse half an emoji.
     row = {"sender": refusals.sender(origin, inbound), "is_addressed": is_addressed, "inbound": text}
