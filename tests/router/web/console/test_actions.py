@@ -106,16 +106,19 @@ async def test_a_rule_is_set_tried_in_the_debug_chat_and_published(site, till, b
     await button(page, "Publish now").click()
     await expect(dialog(page)).to_be_hidden()
 
-    await field(page, "The contact must confirm each call").uncheck()
     await field(page, "Verified user").fill("ada")
     await say(page, calling(amount=189))
-    await shows(card(page, "amount: 189"), "The contact was not asked.")
+    await button(page, "Yes").click()
+    await shows(card(page, "amount: 189"), "Refund 189 EUR?")
     assert await listed(site, status="approving") and not ok(await site.admin.get("/api/desk"))["actions"]
     await button(page, "Approve").click()
     await shows(page.locator(".chat-assistant"), "has run")
     assert till.amounts == [189]
-    [change] = ok(await site.admin.get("/api/agents/shop/publish"))["changes"]
-    assert change["warning"] == "The tool then runs without the contact's confirmation."
+
+    await field(page, "The contact must confirm each call").uncheck()
+    await button(page, "Publish").click()
+    await shows(dialog(page), "The tool then runs without the contact's confirmation.")
+    await button(dialog(page), "Cancel").click()
 
     await field(page, "refund").uncheck()
     await unfold(rules, "cancel No rule")
