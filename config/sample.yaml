@@ -4,7 +4,7 @@
 knowledge:
   bicycle-shop:
     description: Opening hours, shipping, returns and repairs
-    # Files, folders or patterns: PDF, DOCX, Markdown, text, HTML, CSV and XLSX.
+    # Files, folders or patterns: PDF, Word, slides, Markdown, text, HTML, CSV and Excel.
     files: [sample-faq.csv]
     # With a real model, remove the "# " before the next line too. It also finds other words and other languages.
 #     embedding_profile: embeddings

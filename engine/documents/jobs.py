@@ -97,6 +97,14 @@ class Read(Struct, tag=True):
     known_digest: str | None = None
     """If the document has this digest, no passages are sent."""
     transcripts: Transcripts | None = None
+    style_sheets: dict[str, str] = {}
+    """The texts of a page's linked sheets, by their addresses as it writes them."""
+
+
+class FindStyleSheets(Struct, tag=True):
+    content: bytes
+    url: str
+    charset: str | None
 
 
 class FindScans(Struct, tag=True):
@@ -175,6 +183,11 @@ class Sitemap(Struct, tag=True):
     sitemaps: list[str]
 
 
+class StyleSheets(Struct, tag=True):
+    urls: dict[str, str]
+    """By their addresses as the page writes them."""
+
+
 class Vectors(Struct, tag=True):
     values: bytes
     """Float32, one text after the other."""
@@ -212,5 +225,19 @@ class Done(Struct, tag=True):
     pass
 
 
-Job = Read | FindScans | ReadSitemap | Index | Embed | Scale | Decode
-Answer = Progress | Found | Passages | Packs | Indexed | Sitemap | Vectors | Scan | Pictures | Excerpt | Refused | Done
+Job = Read | FindScans | FindStyleSheets | ReadSitemap | Index | Embed | Scale | Decode
+Answer = (
+    Progress
+    | Found
+    | Passages
+    | Packs
+    | Indexed
+    | Sitemap
+    | StyleSheets
+    | Vectors
+    | Scan
+    | Pictures
+    | Excerpt
+    | Refused
+    | Done
+)

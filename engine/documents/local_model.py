@@ -78,7 +78,8 @@ class _Model:
         for text in texts:  # One by one: padding costs more than a batch saves.
             ids = np.array([self._tokenizer.encode(text).ids], np.int64)
             inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            tokens = self._session.run(None, {name: inputs[name] for name in wanted})[0][0]
+            output = self._session.run(None, {name: inputs[name] for name in wanted})[0][0]
+            tokens = np.atleast_2d(output)  # Some exports pool by themselves.
             vectors.append(tokens[0] if self._by_first_token else tokens.mean(axis=0))
         return np.array(vectors, np.float32)
 

@@ -68,6 +68,10 @@ def _run(job: jobs.Job, send: Callable[[jobs.Answer], None]) -> None:
 
             for scan in scans(job.content):
                 send(scan)
+        case jobs.FindStyleSheets():
+            from engine.documents.formats.html import style_sheets
+
+            send(style_sheets(job))
         case jobs.ReadSitemap():
             from engine.documents.sitemaps import read_sitemap
 

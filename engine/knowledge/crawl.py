@@ -19,6 +19,7 @@ from engine.knowledge import sources
 from engine.knowledge.fetcher import Excluded, Fetcher, Page, Unreachable
 from engine.knowledge.file_import import File, Imported
 from engine.knowledge.sources import Outcome, Run
+from engine.knowledge.style_sheets import StyleSheets
 from engine.store import Store
 
 MOST_SITEMAPS = 50
@@ -40,6 +41,7 @@ class Crawl:
         self._take_in = take_in
         self._start = URL(run.settings.url).with_fragment(None)
         self._fetcher = Fetcher(guard, self._start, run.settings.pause_seconds)
+        self._style_sheets = StyleSheets(self._fetcher, workers)
         self._outcome = Outcome()
         self._queue: deque[URL] = deque()
         self._seen = {self._start}
@@ -122,7 +124,8 @@ class Crawl:
             raise Excluded(f"{page.media_type} is not a format that can be read")
         self._seen.add(page.url)
         file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
-        file = replace(file, repeats=self._digests)
+        sheets = await self._style_sheets.of(page, file.charset) if kind == "html" else {}
+        file = replace(file, repeats=self._digests, style_sheets=sheets)
         found = await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))
         if found.has_text and found.digest not in self._digests:  # `/` and `/index.html` may have one text.
             self._kept.add(name)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Container
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ class File:
     charset: str | None = None
     repeats: Container[str] = ()
     """The digests of other documents. A file that has one of them replaces nothing."""
+    style_sheets: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def uploaded(cls, name: str, content: bytes, link: str | None) -> "File":
@@ -62,7 +63,7 @@ async def take_in(
     if as_scan and (as_scan == known or as_scan in file.repeats):
         return Imported(as_scan, True, [])
     url = file.link if file.source else None
-    job = jobs.Read(file.format, file.content, file.title, base.id, url, file.charset, known)
+    job = jobs.Read(file.format, file.content, file.title, base.id, url, file.charset, known, None, file.style_sheets)
     version = await store.write(versions.begin, base, file.source, file.name, file.link, len(file.content))
 
     def swap(conn: Connection) -> None:

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from engine.knowledge.embedder import Embedder
     from engine.knowledge.searcher import Searcher
 
+DOWNLOAD_SECONDS = 3 * 3600
+"""The first embedding downloads the local model. A download that is broken off begins again from its first byte."""
+
 
 class Library(Service):
     def __init__(self, store: Store, vault: Vault, guard: Guard, models: Models, local_model: str) -> None:
@@ -36,8 +39,8 @@ class Library(Service):
         self._models = models
         self._local_model = local_model
         self.readers = Workers(2, niceness=5, idle_seconds=20)
-        self._for_passages = Workers(1, niceness=5, idle_seconds=20)
-        self._for_queries = Workers(1, niceness=0, idle_seconds=3600)
+        self._for_passages = Workers(1, niceness=5, idle_seconds=20, seconds=DOWNLOAD_SECONDS)
+        self._for_queries = Workers(1, niceness=0, idle_seconds=3600, seconds=DOWNLOAD_SECONDS)
         self._scans = Scans(store, models, self.readers)
         self.bulk = Bulk(store)
         self.jobs = BackgroundJobs(store, guard, self.bulk, self.readers, self)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyromark
 
 from engine.documents.document import Document, decode
-from engine.documents.formats import Report
+from engine.documents.formats import Report, notes
 from engine.documents.jobs import Passage, Read
 from engine.documents.tables import pipes
 from engine.documents.tables.parts import parts_of
@@ -15,6 +15,7 @@ from engine.documents.tables.parts import parts_of
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*\n", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE)
 _LINE_BREAK = re.compile(r"\\?\n[> \t]*")
+_COMMENT = re.compile(rb"<!--.*?(-->|\Z)", re.DOTALL)
 _SIGNS = re.compile(r"^#+|\s#+$")
 _LONGEST_HEADING = 400
 """In characters, with its markup. A longer one is read as text."""
@@ -33,7 +34,22 @@ def read(job: Read, progress: Report) -> Document:
     text, title = decode(job.content, job.charset), None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[1])
-    return sections(with_plain_headers(text), title[1] if title else "")
+    shown = _without_comments(text) if "<!--" in text else text
+    document = sections(with_plain_headers(shown), title[1] if title else "")
+    document.notes += [notes.COMMENTS] if shown != text else []
+    return document
+
+
+def _without_comments(text: str) -> str:
+    """No reader sees them, unless they stand in code."""
+    source, start = text.encode(), 0
+    written: list[bytes] = []
+    for event, place in pyromark.events_with_range(text):
+        match event:
+            case {"Start": "HtmlBlock"} | {"InlineHtml": _}:
+                written += (source[start : place["start"]], _COMMENT.sub(b"", source[place["start"] : place["end"]]))
+                start = place["end"]
+    return b"".join([*written, source[start:]]).decode()
 
 
 def with_plain_headers(text: str) -> str:

@@ -1,8 +1,11 @@
 """How plain text shows what a page shows by position, stroke or symbol. All formats write it alike."""
 
 import re
+from collections.abc import Iterable
 
 from mammoth.docx.dingbats import dingbats
+
+from engine.documents.jobs import Passage
 
 PAGE_NUMBER = "\ufdd0"
 """Stands for a page's number until `without_page_numbers` removes it. Unicode keeps this code for such use."""
@@ -85,5 +88,7 @@ def numeral(number: int, style: str) -> str:
     return f"{number:02}" if style == "01" else str(number)
 
 
-def without_page_numbers(text: str) -> str:
-    return _PAGE_NUMBERS.sub("", text) if PAGE_NUMBER in text else text
+def margin_section(paragraphs: Iterable[str]) -> Passage:
+    """Headers and footers, each paragraph once and without page numbers."""
+    lines = ((_PAGE_NUMBERS.sub("", each) if PAGE_NUMBER in each else each).strip(" -–—|·") for each in paragraphs)
+    return Passage("Header and footer", "\n\n".join(dict.fromkeys(each for each in lines if re.search(r"\w", each))))

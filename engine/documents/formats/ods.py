@@ -17,7 +17,9 @@ from engine.documents.tables.grid import Cell, check_size
 
 _SPACE = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
 _TABLE, _TEXT, _OFFICE, _STYLE, _CONFIG = map(_SPACE, ("table", "text", "office", "style", "config"))
-_WEIGHT, _HREF = f"{_SPACE('xsl-fo-compatible')}font-weight", "{http://www.w3.org/1999/xlink}href"
+_WEIGHT, _COLOUR, _FILL = (_SPACE("xsl-fo-compatible") + name for name in ("font-weight", "color", "background-color"))
+_HREF = "{http://www.w3.org/1999/xlink}href"
+_NO_FILLS = ("transparent", "#ffffff")
 _RANGE = re.compile(r"\$?'?(.*?)'?\.\$?([A-Z]+)\$?(\d+):.*\.\$?([A-Z]+)\$?(\d+)")
 _LINK_FORMULA = re.compile(r'\w+:=HYPERLINK\("([^"]*)"[;)]')
 _LAST_ROW, _LAST_COLUMN = 2**20, 2**14
@@ -28,6 +30,9 @@ class _Look(NamedTuple):
     struck: bool = False
     position: str | None = None
     is_hidden: bool = False
+    is_white: bool = False
+    is_filled: bool = False
+    """It has a colour behind it, or may get one by a condition."""
 
 
 def read(job: Read, progress: Report) -> Document:
@@ -76,6 +81,8 @@ class _Reader:
             "none" not in strokes if strokes else look.struck,
             None if height in ("0", "0%") else "subscript" if height.startswith(("sub", "-")) else "superscript",
             own.get(f"{_TABLE}display") == "false",
+            own[_COLOUR].lower() == "#ffffff" if _COLOUR in own else look.is_white,
+            f"{_STYLE}condition" in own or (own[_FILL].lower() not in _NO_FILLS if _FILL in own else look.is_filled),
         )
 
     def _column(self, element: Any) -> None:
@@ -126,6 +133,9 @@ class _Reader:
             element.get(f"{_OFFICE}value-type"),
             element.get(f"{_TABLE}formula"),
         )
+        if text and look.is_white and not look.is_filled and element.find(f".//{_TEXT}span") is None:
+            self.left_out.add(workbook.WHITE)
+            return Cell()
         value: bool | float | datetime.date | None = None
         if kind in ("float", "currency", "percentage") and element.get(f"{_OFFICE}value"):
             plain, value = number_formats.number(

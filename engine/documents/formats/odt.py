@@ -15,7 +15,8 @@ _Style = dict[str, str]
 
 _SILENT = {"note-citation", "number", "forms", "table-columns", "title", "desc", "ruby-text", "placeholder", "script"}
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
-_INHERITED = ("display", "font-weight", "font-name", "text-line-through-style", "text-position")
+_INHERITED = ("display", "font-weight", "font-name", "text-line-through-style", "text-position", "color", "paper")
+_IN_THE_FLOW = ("p", "h", "span", "a", "list", "list-item")
 
 
 def read(job: Read, progress: Report) -> Document:
@@ -27,7 +28,7 @@ def read(job: Read, progress: Report) -> Document:
         raise unreadable("The file is broken, or not what its ending says.")
     # Each of the two parts has automatic styles of its own, and their names may be the same.
     writer, margin_writer = _Writer(package, shared, content), _Writer(package, shared)
-    html = writer.inside(body, {})
+    html = writer.inside(body, {} if any(map(_colours_the_paper, (content, shared))) else {"paper": "white"})
     progress(0.5)
     used = {"Standard", *(_get(each, "master-page-name") for each in content.iter("{*}style")), *writer.pages}
     pages = list(shared.iter("{*}master-page"))
@@ -63,6 +64,7 @@ class _Writer:
     def _element(self, element: Any, around: _Style) -> str:
         name = _name(element)
         style = around | self._style(_get(element, "style-name")) if name in ("p", "h", "span") else around
+        style = style if name in _IN_THE_FLOW else style | {"paper": ""}  # A shape or section may have any fill.
         if _is_hidden(element):
             self.left_out += [notes.HIDDEN] if name != "section" or "".join(element.itertext()).strip() else []
             return ""
@@ -109,7 +111,8 @@ class _Writer:
         return f"<{tag}>{escape(self._numbering.next(element, style.get('list', '')))} {html}</{tag}>"
 
     def _text(self, text: str | None, style: _Style) -> str:
-        if not text or style.get("display") == "none":
+        is_unseen = style.get("paper") == "white" and style.get("color", "").lower() == "#ffffff"
+        if not text or style.get("display") == "none" or (is_unseen and text.strip()):
             self.left_out += [notes.HIDDEN] if text and text.strip() else []
             return ""
         position = (style.get("text-position") or "0").split()[0]
@@ -127,6 +130,8 @@ class _Writer:
             if (style := self._styles.get(name)) is not None:
                 own = {_name(k): v for each in style.iterfind("{*}text-properties") for k, v in each.attrib.items()}
                 more = {"list": _get(style, "list-style-name"), "page": _get(style, "master-page-name"), name: name}
+                own |= {"color": ""} if own.get("use-window-font-color") == "true" else {}
+                own |= {"paper": ""} if any(map(_is_filled, style)) else {}
                 inherited = self._style(_get(style, "parent-style-name"))
                 self._known[name] = inherited | own | {key: text for key, text in more.items() if text}
         return self._known[name]
@@ -211,6 +216,19 @@ class _Numbering:
             counts = self._counts.get(_get(outermost, "continue-list") or (scheme if goes_on else outermost), {})
             self._counts |= dict.fromkeys(filter(None, [scheme, _get(outermost, "id")]), counts) | {outermost: counts}
         return self._counts[outermost]
+
+
+def _colours_the_paper(part: Any) -> bool:
+    """Whether it gives a page a colour, or lays a drawing behind the text."""
+    pages = part.iter("{*}page-layout-properties", "{*}drawing-page-properties")
+    drawings = part.iter("{*}graphic-properties")
+    return any(map(_is_filled, pages)) or any(_get(each, "run-through") == "background" for each in drawings)
+
+
+def _is_filled(properties: Any) -> bool:
+    is_coloured = _get(properties, "background-color").lower() not in ("", "transparent", "#ffffff")
+    has_picture = any(_get(each, "href") for each in properties)
+    return is_coloured or has_picture or _get(properties, "fill") not in ("", "none")
 
 
 def _is_hidden(element: Any) -> bool:

@@ -69,7 +69,7 @@ class _Deck:
 
     def document(self) -> Document:
         hidden = [f"Hidden slides were left out: {listed(self._hidden)}."] if self._hidden else []
-        return Document([*self._sections, markup.margin_section(self._footers)], notes=hidden + self._notes)
+        return Document([*self._sections, marks.margin_section(self._footers)], notes=hidden + self._notes)
 
     def _add_layout(self, name: str) -> None:
         """Text on a layout or its master, such as a hotline, is shown on each of their slides."""
@@ -141,7 +141,7 @@ class _Slide:
         if element.tag == f"{A}br":
             return "<br>"
         if element.tag.endswith("}m"):
-            return escape(formulas.from_office(element))
+            return escape("".join(map(formulas.from_office, element)))
         if element.tag not in (f"{A}r", f"{A}fld") or element.get("type") == "slidenum":
             return ""
         text, style = element.findtext(f"{A}t", ""), element.find(f"{A}rPr")

@@ -1,6 +1,7 @@
 """What the readers of Excel's and LibreOffice's workbooks share: from a sheet's cells to the tables that one sees."""
 
 import datetime
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -18,8 +19,11 @@ from engine.documents.tables.lines import lines_of
 NO_RESULTS = "Formulas without a stored result were not read. Open the file in Excel, and save it again."
 DRAWINGS = "Pictures, charts and text boxes were not read."
 BLANKED = "Cells that their number format hides were left out."
+WHITE = "Cells that are white on white were left out."
 
 _MOST_FROZEN = 20
+_MARGIN_PART = re.compile(r"&[LCR]|\n")
+_MARGIN_STYLE = re.compile(r'&("[^"]*"|\d+|K[\w+-]{6}|[BIUESXYOH])')
 
 
 class Area(NamedTuple):
@@ -42,6 +46,8 @@ class Sheet:
     hidden_rows: set[int] = field(default_factory=set)
     """Without those that a filter or an outline has only folded away."""
     hidden_columns: set[int] = field(default_factory=set)
+    margins: list[str] = field(default_factory=list)
+    """The texts in the header and footer of its printed pages."""
 
 
 def cell(value: object, style: str, *, bold: bool, struck: bool) -> Cell:
@@ -77,6 +83,16 @@ def linked(text: str, address: str | None) -> str:
     return f"[{text}]({address.replace(' ', '%20').replace('(', '%28').replace(')', '%29')})"
 
 
+def has_colour(number_format: str) -> bool:
+    return bool(re.search(r"\[(black|blue|cyan|green|magenta|red|yellow|color)", number_format, re.IGNORECASE))
+
+
+def printed(margin: str) -> list[str]:
+    """The parts of Excel's code for a header or footer, but for those with a field, such as the page's number."""
+    parts = _MARGIN_PART.split(_MARGIN_STYLE.sub("", margin.replace("&&", "\0")))
+    return [part.replace("\0", "&") for part in parts if "&" not in part]
+
+
 def folded_by_outline(hidden: Collection[int], levels: Mapping[int, int]) -> set[int]:
     """The rows of groups that are closed. A hidden row in an open group was hidden by hand."""
     folded: set[int] = set()
@@ -91,6 +107,7 @@ def folded_by_outline(hidden: Collection[int], levels: Mapping[int, int]) -> set
 
 def document(sheets: Iterable[Sheet], notes: Iterable[str] = ()) -> Document:
     tables: list[Table] = []
+    margins: list[str] = []
     left_out: dict[str, list[str]] = {"sheets": [], "columns": [], "rows": []}
     for sheet in sheets:
         if sheet.is_hidden:
@@ -100,8 +117,9 @@ def document(sheets: Iterable[Sheet], notes: Iterable[str] = ()) -> Document:
         left_out["columns"] += (f"{sheet.name}!{_letters(each)}" for each in sorted(columns & sheet.hidden_columns))
         left_out["rows"] += (f"{sheet.name}!{row + 1}" for row in sorted(sheet.cells.keys() & sheet.hidden_rows))
         tables += _tables(sheet, columns)
+        margins += sheet.margins
     hidden = [f"Hidden {kind} were left out: {listed(names)}." for kind, names in left_out.items() if names]
-    return Document([], notes=[*hidden, *notes], sheets=tables)
+    return Document([marks.margin_section(margins)], notes=[*hidden, *notes], sheets=tables)
 
 
 def _tables(sheet: Sheet, filled_columns: set[int]) -> Iterator[Table]:

@@ -55,6 +55,9 @@ def _sheet(book: Any, source: Any, is_filtered: bool, left_out: list[str]) -> Sh
             look = book.xf_list[each.xf_index]
             font, style = book.font_list[look.font_index], book.format_map[look.format_key].format_str or ""
             runs = source.rich_text_runlist_map.get((row, column))
+            if _is_white_on_white(book, font, look.background) and not (runs or workbook.has_colour(style)):
+                left_out += [] if sheet.is_hidden else [workbook.WHITE]
+                continue
             value = _rich(book, each.value, [(0, look.font_index), *runs]) if runs else _value(book, each, style, font)
             cell = workbook.cell(value, style, bold=font.weight >= 700, struck=bool(font.struck_out) and not runs)
             if link := source.hyperlink_map.get((row, column)):
@@ -77,6 +80,11 @@ def _sheet(book: Any, source: Any, is_filtered: bool, left_out: list[str]) -> Sh
             hidden = {row for row in hidden if not (is_filtered and top <= row < bottom)}
     sheet.hidden_rows = hidden
     return sheet
+
+
+def _is_white_on_white(book: Any, font: Any, fill: Any) -> bool:
+    colours = [font.colour_index, *([fill.pattern_colour_index] if fill.fill_pattern else [])]
+    return all(book.colour_map.get(each) == (255, 255, 255) for each in colours)
 
 
 def _value(book: Any, cell: Any, style: str, font: Any) -> object:

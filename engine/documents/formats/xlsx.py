@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import openpyxl
@@ -18,6 +18,7 @@ from engine.documents.formats.workbook import Area, Sheet
 from engine.documents.jobs import Read
 
 _LAST_ROW, _LAST_COLUMN = 2**20, 2**14
+_WHITES = {("theme", 0), ("indexed", 1), ("indexed", 9)}
 _NO_RESULT = re.compile(rb'(?<!t="str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 _JOINED = r'((?:"[^"]*"|[$A-Z0-9& ])+)'
 _LINK_FORMULA = re.compile(rf"=\s*HYPERLINK\({_JOINED}(?:\)|,(?:{_JOINED}\))?)", re.IGNORECASE)
@@ -59,12 +60,17 @@ def _survey(content: bytes) -> tuple[list[str], bool]:
 def _sheet(source: Any, links: Links, left_out: list[str]) -> Sheet:
     sheet = Sheet(source.title, source.sheet_state != "visible")
     fonts = source.parent._fonts  # noqa: SLF001  # openpyxl is capped for this. A cell's own `font` is a slow copy.
+    white_fonts = {at for at, font in enumerate(fonts) if _is_white(font.color)}
+    coloured = _coloured_by_rules(source)
     # The public `iter_rows` would make up every cell up to the last styled one.
     for (row, column), each in source._cells.items():  # noqa: SLF001
         if (value := each.value) is None:
             continue
-        font = fonts[each._style.fontId if each.has_style else 0]  # noqa: SLF001
+        font = fonts[font_id := each._style.fontId if each.has_style else 0]  # noqa: SLF001
         is_rich = isinstance(value, CellRichText)
+        if font_id in white_fonts and not (is_rich or coloured(row - 1, column - 1)) and _is_plain(each):
+            left_out += [] if sheet.is_hidden else [workbook.WHITE]
+            continue
         if is_rich or isinstance(value, str):
             value = marks.symbols(unescape(_rich(value, font) if is_rich else value), font.name or "")
         cell = workbook.cell(value, each.number_format, bold=bool(font.b), struck=bool(font.strike) and not is_rich)
@@ -79,12 +85,38 @@ def _sheet(source: Any, links: Links, left_out: list[str]) -> Sheet:
     sheet.tables += [_area(source.auto_filter.ref)] if source.auto_filter.ref else []
     if (pane := source.sheet_view.pane) and pane.state in ("frozen", "frozenSplit"):
         sheet.frozen_rows = int(pane.ySplit or 0)
+    parts = (part for each in (source.oddHeader, source.oddFooter) for part in (each.left, each.center, each.right))
+    sheet.margins = [text for part in parts for text in workbook.printed(unescape(part.text or ""))]
     sheet.hidden_rows = _hidden_rows(source)
     for letter, columns in source.column_dimensions.items():
         if columns.hidden or columns.width < 0.5:
             first = columns.min or column_index_from_string(letter)
             sheet.hidden_columns.update(range(first - 1, min(columns.max or first, _LAST_COLUMN)))
     return sheet
+
+
+def _is_white(colour: Any) -> bool:
+    if colour is None or colour.tint < 0:
+        return False
+    return str(colour.value).upper()[-6:] == "FFFFFF" or (colour.type, colour.value) in _WHITES
+
+
+def _is_plain(cell: Any) -> bool:
+    """Neither its fill nor its number format, such as `[Red]0`, gives it a colour."""
+    fill = cell.fill
+    is_unfilled = not fill.fill_type or (fill.fill_type == "solid" and _is_white(fill.fgColor))
+    return is_unfilled and not workbook.has_colour(cell.number_format)
+
+
+def _coloured_by_rules(source: Any) -> Callable[[int, int], bool]:
+    """Whether a table's style or a conditional format may colour the cell in a row and column."""
+    references = [each.coord for rule in source.conditional_formatting for each in rule.sqref.ranges]
+    tables = source.tables.values()
+    references += (table.ref for table in tables if "Dark" in (getattr(table.tableStyleInfo, "name", "") or ""))
+    columns = set().union(*{_area(reference).columns for reference in references})
+    rows = {_area(table.ref).rows[0] for table in tables}
+    rows |= {_area(table.ref).rows[-1] for table in tables if table.totalsRowCount}
+    return lambda row, column: row in rows or column in columns
 
 
 def _hidden_rows(source: Any) -> set[int]:

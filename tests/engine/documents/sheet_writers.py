@@ -87,6 +87,9 @@ def ods_file(sheets):
     content = f"""<office:document-content {_ODS_SPACES} xmlns:xlink="http://www.w3.org/1999/xlink"
         xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"><office:automatic-styles>
         <style:style style:name="bold"><style:text-properties fo:font-weight="bold"/></style:style>
+        <style:style style:name="white"><style:text-properties fo:color="#ffffff"/></style:style>
+        <style:style style:name="on blue" style:parent-style-name="white">
+        <style:table-cell-properties fo:background-color="#000080"/></style:style>
         <style:style style:name="hidden"><style:table-properties table:display="false"/></style:style>
         </office:automatic-styles><office:body><office:spreadsheet>{sheets}</office:spreadsheet></office:body>
         </office:document-content>"""

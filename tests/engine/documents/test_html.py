@@ -24,6 +24,7 @@ def page(body, css=""):
         ('<ol start="3" type="a"><li>Pay<li value="7">Ship</ol>', "c. Pay\ng. Ship"),
         ("<math><msup><mi>r</mi><mn>2</mn></msup></math>", "r^2"),
         ('<a href="https://shop.example/a.pdf">Manual</a>', "[Manual](https://shop.example/a.pdf)"),
+        ('<p style="background: navy"><span style="color: white">Sale</span></p>', "Sale"),
         ("<table><tr><td>Only a frame</td></tr></table>", "Only a frame"),
     ],
 )
@@ -40,6 +41,7 @@ def test_meaning_survives(body, text):
         '<div class="internal">Cost 17</div>',
         '<div class="d-none">Cost 17</div>',
         '<span style="font-size: 0">Cost 17</span>',
+        '<span style="color: #FFF">Cost 17</span>',
         '<button>Add to cart</button><div style="visibility: hidden">Cost 17</div>',
     ],
 )

@@ -10,6 +10,8 @@ STYLES = "".join(
         "up": 'style:text-position="super 58%"',
         "old": 'style:text-line-through-style="solid"',
         "secret": 'text:display="none"',
+        "white": 'style:color="#ffffff"',
+        "badge": 'style:color="#ffffff" style:background-color="#000080"',
     }.items()
 )
 
@@ -31,6 +33,7 @@ def span(style, text):
         ),
         ("a &lt;b&gt; c", "a <b> c", None),
         (f"49{span('secret', ' cost 17')}", "49", notes.HIDDEN),
+        (f"{span('badge', '49')}{span('white', ' cost 17')}", "49", notes.HIDDEN),
         ("49<office:annotation><text:p>Too cheap?</text:p></office:annotation>", "49", notes.COMMENTS),
     ],
 )

@@ -109,3 +109,48 @@ def test_a_footer_comes_once_and_page_numbers_not_at_all():
 def test_a_line_from_right_to_left_is_put_in_the_order_of_typing():
     for typed, drawn in {"מעל 200 שקלים": "םילקש 200 לעמ", "سعر XT900 اليوم": "مويلا XT900 رعس"}.items():
         assert "".join(drawn[at] for at in direction.as_typed(list(drawn))) == typed
+
+
+def row_of(canvas, top, *texts):
+    for column, text in enumerate(texts):
+        canvas.drawString(54 + 90 * column, top, text)
+
+
+def test_values_that_repeat_in_a_table_at_the_top_of_pages_are_no_header():
+    def hours(town, closes):
+        def draw(canvas):
+            row_of(canvas, 790, "Store", "Monday", "Friday")
+            row_of(canvas, 776, town, "09:00", "09:00")
+            row_of(canvas, 762, "Depot", "07:00", closes)
+            canvas.drawString(54, 500, f"Welcome to {town}.")
+
+        return draw
+
+    leeds, york = read("a.pdf", drawn_pdf(hours("Leeds", "08:00"), hours("York", "08:30"))).texts
+    assert "| Leeds | 09:00 | 09:00 |" in leeds and "| Depot | 07:00 | 08:30 |" in york
+
+
+def test_rows_without_borders_stand_under_a_header_that_has_them():
+    def draw(canvas):
+        canvas.grid([50, 140, 230, 320], [712, 696])
+        row_of(canvas, 700, "Service", "Leeds", "Hull")
+        row_of(canvas, 684, "Battery", "", "35")
+        row_of(canvas, 670, "Fork", "", "60")
+        canvas.setFillAlpha(0)
+        row_of(canvas, 656, "Cost", "", "17")
+
+    found = read("a.pdf", drawn_pdf(draw))
+    assert found.texts == ["| Service | Leeds | Hull |\n| --- | --- | --- |\n| Battery |  | 35 |\n| Fork |  | 60 |"]
+    assert found.note == notes.HIDDEN
+
+
+def test_a_matrix_of_times_has_one_row_of_labels_as_a_sheet_aligns_them():
+    def draw(canvas):
+        row_of(canvas, 700, "", "Mon", "Tue", "Sat")
+        for top, name, time in ((685, "Opens", "09:00"), (670, "Closes", "18:00")):
+            canvas.drawString(54, top, name)
+            for right in (230, 320, 410):
+                canvas.drawRightString(right - 12, top, time)
+
+    [text] = read("a.pdf", drawn_pdf(draw)).texts
+    assert text.startswith("|  | Mon | Tue | Sat |\n| --- | --- | --- | --- |\n| Opens | 09:00 | 09:00 | 09:00 |")

@@ -1,4 +1,5 @@
 import pptx
+from lxml import etree
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Cm
@@ -46,3 +47,14 @@ def test_what_an_audience_does_not_see_is_left_out_and_named():
     found = read("a.pptx", saved(deck))
     assert found.texts == ["Bell 9"]
     assert found.note == f"Hidden slides were left out: 2. {notes.HIDDEN} {notes.CHARTS} Speaker notes were left out."
+
+
+def test_a_formula_is_read():
+    shape = box(slide(deck := pptx.Presentation(), "Parcels"), "Girth: ", 2, 6)
+    shape.element.xpath(".//a:p")[0].append(
+        etree.fromstring(
+            '<m xmlns="http://schemas.microsoft.com/office/drawing/2010/main">'
+            '<oMath xmlns="http://schemas.openxmlformats.org/officeDocument/2006/math"><r><t>L+W</t></r></oMath></m>'
+        )
+    )
+    assert read("a.pptx", saved(deck)).texts == ["Girth: L+W"]

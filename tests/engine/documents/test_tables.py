@@ -167,3 +167,8 @@ def test_tables_that_share_their_header_each_keep_their_own_title(gap):
     assert (found.title, [each.heading for each in found.passages]) == ("a", ["Road", "Road", "Gravel", "Gravel"])
     pages = read("a.csv", f"Bikes\n{road}{gap}Bikes\n{gravel}")
     assert (pages.title, [each.heading for each in pages.passages]) == ("Bikes", [""] * 4)
+
+
+def test_a_comment_in_markdown_is_left_out_unless_it_is_code():
+    found = read("a.md", "Price 49<!-- cost 17 -->\n\n<!--\n# Margin\n\n32\n-->\n\nType `<!-- more -->`.")
+    assert (found.texts, found.note) == (["Price 49\n\nType `<!-- more -->`."], "Comments were left out.")

@@ -30,6 +30,7 @@ OLD_BOX = """<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox><w:defa
     </w:ffData></w:fldChar></w:r><w:r><w:instrText>FORMCHECKBOX</w:instrText></w:r>
     <w:r><w:fldChar w:fldCharType="end"/></w:r>"""
 TEXT_BOX = f"<w:r><w:pict><v:textbox><w:txbxContent>{paragraph('Sale')}</w:txbxContent></v:textbox></w:pict></w:r>"
+WHITE = '<w:color w:val="FFFFFF"/>'
 PICTURE = '<w:r><w:drawing><wp:inline><wp:docPr descr="Size chart"/><a:blip/></wp:inline></w:drawing></w:r>'
 FRACTION = f"<m:oMath><m:f><m:num>{formula('L+W')}</m:num><m:den>{formula('2')}</m:den></m:f></m:oMath>"
 
@@ -48,6 +49,9 @@ FRACTION = f"<m:oMath><m:f><m:num>{formula('L+W')}</m:num><m:den>{formula('2')}<
         (["See", PICTURE], "See [Picture: Size chart]", notes.PICTURES),
         (["Price 49", run(" cost 17", "<w:vanish/>")], "Price 49", notes.HIDDEN),
         (["Price 49", run(" cost 17", '<w:rStyle w:val="Margin"/>')], "Price 49", notes.HIDDEN),
+        (["Price 49", run(" cost 17", WHITE)], "Price 49", notes.HIDDEN),
+        (["Price", run(" 49", f'{WHITE}<w:shd w:val="clear" w:fill="000080"/>')], "Price 49", None),
+        (["Price", run(" 49", WHITE), '<w:r><w:pict><v:rect style="z-index:-1"/></w:pict></w:r>'], "Price 49", None),
         (["Price", run(" 49", '<w:rStyle w:val="Margin"/><w:vanish w:val="0"/>')], "Price 49", None),
         (["<w:del><w:r><w:delText>59</w:delText></w:r></w:del>", f"<w:ins>{run('49')}</w:ins>"], "49", notes.DELETED),
     ],
@@ -86,3 +90,13 @@ def test_the_headers_and_footers_that_are_shown_come_once_and_without_page_numbe
     }
     found = read("a.docx", word_file(paragraph("Returns", style=section) + section, **parts))
     assert (found.texts, found.note) == (["Returns", "Valid until May\n\nHotline 0113"], notes.COMMENTS)
+
+
+@pytest.mark.parametrize(
+    ("table", "cell"), [("", '<w:shd w:val="clear" w:fill="000080"/>'), ('<w:tblStyle w:val="Dark"/>', "")]
+)
+def test_white_text_in_a_coloured_table_is_kept(table, cell):
+    row = f"<w:tr><w:tc><w:tcPr>{cell}</w:tcPr>{paragraph(run('Price', WHITE))}</w:tc></w:tr>"
+    styles = '<w:style w:styleId="Dark" w:type="table"><w:name w:val="Dark"/></w:style>'
+    found = read("a.docx", word_file(f"<w:tbl><w:tblPr>{table}</w:tblPr>{row}</w:tbl>", styles=styles))
+    assert (found.texts, found.note) == (["Price"], None)

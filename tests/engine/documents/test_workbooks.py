@@ -8,7 +8,7 @@ import xlwt
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
-from openpyxl.styles import Font
+from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.table import Table
 
 from engine.documents.formats import workbook
@@ -164,3 +164,42 @@ def test_a_value_is_shown_as_excel_shows_it():
         (datetime.timedelta(hours=36), "[h]:mm", "36:00"),
     ]:
         assert workbook.cell(value, style, bold=False, struck=False).text == shown, style
+
+
+def white_xlsx():
+    sheet = sheet_of([["Item", "Price", "Cost"], ["Bell", 5, 1]])
+    for place in ("A1", "B1", "C1", "C2"):
+        sheet[place].font = Font(color="FFFFFF")
+    sheet["A1"].fill = sheet["B1"].fill = PatternFill("solid", "000080")
+    return saved(sheet.parent)
+
+
+def white_xls():
+    sheet = (book := xlwt.Workbook()).add_sheet("Sheet")
+    white, on_blue = (
+        xlwt.easyxf(f"font: colour white;{fill}") for fill in ("", "pattern: pattern 1, fore_colour blue")
+    )
+    for column, (label, value) in enumerate([("Item", "Bell"), ("Price", 5), ("Cost", 1)]):
+        sheet.write(0, column, label, white if column == 2 else on_blue)
+        sheet.write(1, column, value, white if column == 2 else xlwt.Style.default_style)
+    return saved(book)
+
+
+def white_ods():
+    cell = '<table:table-cell table:style-name="{}"><text:p>{}</text:p></table:table-cell>'.format
+    rows = cell("on blue", "Item") + cell("on blue", "Price"), cell("", "Bell") + cell("", 5) + cell("white", 1)
+    return ods_file(
+        f"<table:table>{''.join(f'<table:table-row>{row}</table:table-row>' for row in rows)}</table:table>"
+    )
+
+
+@pytest.mark.parametrize(("name", "write"), [("a.xlsx", white_xlsx), ("a.xls", white_xls), ("a.ods", white_ods)])
+def test_white_cells_are_left_out_unless_they_are_filled(name, write):
+    found = read(name, write())
+    assert (found.texts, found.note) == (["Item: Bell\nPrice: 5"], workbook.WHITE)
+
+
+def test_a_sheet_has_the_header_and_footer_of_its_printed_pages():
+    sheet = sheet_of([["Item", "Price"], ["Bell", 5]])
+    sheet.oddHeader.center.text, sheet.oddFooter.right.text = "&BTrade && retail, until May", "Page &P of &N"
+    assert texts_of(sheet) == ["Trade & retail, until May", "Item: Bell\nPrice: 5"]

@@ -218,3 +218,17 @@ async def test_two_editors_do_not_overwrite_each_others_source(site, centre):
     ok(await save(seen, 3))
     assert "web source 'web'" in refused(await save(seen, 4), 409, "changed_meanwhile")
     assert (await settled(site))["settings"]["max_pages"] == 3
+
+
+async def test_a_linked_style_sheet_hides_and_strikes_out_and_is_fetched_once(site, centre):
+    async def sheet():
+        css = ".own { display: none } .was { text-decoration: line-through } .late { visibility: hidden }"
+        return web.Response(text=css, content_type="text/css")
+
+    head = '<link rel="stylesheet" href="/site.css"><link rel="stylesheet" href="/gone.css">'
+    bells = 'bells <i class="was">59</i> <span class="late">49</span><span class="own"> cost 17</span>'
+    centre.pages = {"/": page("shops", "/bells", head=head), "/bells": page(bells, head=head), "/site.css": sheet}
+    assert not (await add(site, centre.url))["problems"]
+    [found] = await texts(site, "bells")
+    assert "~~59~~" in found and "49" in found and "17" not in found
+    assert centre.paths.count("/site.css") == centre.paths.count("/gone.css") == 1

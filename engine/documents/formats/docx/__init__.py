@@ -38,17 +38,18 @@ class _Word:
         self._name, self._document = package.main("document")
         self._styles = Styles(self._part("styles"))
         self._numbering = Numbering(self._part("numbering"), self._styles)
+        self._margins = {name: package.xml(name) for name in self._margin_names()}
+        self._is_paper_white = not any(map(formatting.colours_the_paper, [self._document, *self._margins.values()]))
 
     def plain(self) -> io.BytesIO:
         """The file anew, with footnotes in their places, and the headers and footers after a paragraph `Margins`."""
-        package, body = self._package, self._document.find(f"{W}body")
-        margins = self._margins()
+        body = self._document.find(f"{W}body")
         self._simplify(body, self._name)
         for kind in ("footnote", "endnote"):
             self._insert_notes(body, kind)
         body.append(new("p", new("pPr", new("pStyle", val="Margins")), run("-")))
-        for name in margins:
-            self._simplify(part := package.xml(name), name)
+        for name, part in self._margins.items():
+            self._simplify(part, name)
             inserts.mark_page_numbers(part)
             body.extend(part)
         if len(self._part("comments")):
@@ -64,10 +65,10 @@ class _Word:
 
     def _simplify(self, part: Any, name: str) -> None:
         inserts.prune(part, self.left_out)
-        formatting.resolve(part, self._styles, self._numbering, self.left_out)
+        formatting.resolve(part, self._styles, self._numbering, self.left_out, is_paper_white=self._is_paper_white)
         inserts.flatten(part, self._package, self._package.relations(name), self.left_out)
 
-    def _margins(self) -> list[str]:
+    def _margin_names(self) -> list[str]:
         """The headers and footers that Word shows. Those of first and even pages may be switched off."""
         relations, found = self._package.relations(self._name), []
         has_even = is_on(properties(self._part("settings")), "evenAndOddHeaders")

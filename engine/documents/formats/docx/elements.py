@@ -37,6 +37,9 @@ def properties(element: Any) -> Properties:
         name = child.tag.rpartition("}")[2]
         if name == "numPr":
             found |= properties(child)
+        elif name == "shd":  # A shading that leaves the paper white counts as switched off.
+            is_white = child.get(f"{W}fill", "auto").lower() in ("auto", "ffffff")
+            found[name] = "0" if is_white and child.get(f"{W}val", "clear") in ("clear", "nil") else "1"
         else:
             found[name] = child.get(f"{W}ascii", "") if name == "rFonts" else child.get(f"{W}val", "1")
     return found

@@ -13,7 +13,7 @@ STYLE_MAP = "\n".join(f"p.Level{level} => h{min(level + 1, 6)}:fresh" for level 
 _FIELD_PARTS = (f"{W}fldChar", f"{W}instrText", f"{W}rPr")
 
 
-def resolve(part: Any, styles: Styles, numbering: Numbering, left_out: list[str]) -> None:
+def resolve(part: Any, styles: Styles, numbering: Numbering, left_out: list[str], *, is_paper_white: bool) -> None:
     for row in part.findall(f".//{W}tr/{W}trPr/{W}hidden/../.."):
         if is_on(properties(row.find(f"{W}trPr")), "hidden"):
             left_out.append(notes.HIDDEN)
@@ -24,15 +24,16 @@ def resolve(part: Any, styles: Styles, numbering: Numbering, left_out: list[str]
         settings = paragraph.find(f"{W}pPr")
         own = properties(settings)
         inherited = styles.of(own.get("pStyle", ""), "rPr")
+        found = styles.of(own.get("pStyle", ""), "pPr") | own
+        on_white = is_paper_white and not is_on(found, "shd", "framePr") and _has_nothing_behind(paragraph, styles)
         for each in list(paragraph.iter(f"{W}r", f"{M}r")):
             if next(each.iterancestors(f"{W}p"), None) is paragraph:
-                _resolve_run(each, inherited, styles, left_out)
+                _resolve_run(each, inherited, styles, left_out, on_white=on_white)
         mark = inherited | properties(paragraph.find(f"{W}pPr/{W}rPr"))
         has_text = any(each.text for each in paragraph.iter(f"{W}t"))
         if not has_text and is_on(mark, "vanish", "del", "moveFrom"):
             replace(paragraph)
             continue
-        found = styles.of(own.get("pStyle", ""), "pPr") | own
         label = numbering.next(found)
         explicit = new("pPr", *paragraph.findall(f"{W}pPr/{W}rPr"))
         if (level := _heading_level(found, styles)) is not None:
@@ -44,12 +45,31 @@ def resolve(part: Any, styles: Styles, numbering: Numbering, left_out: list[str]
         paragraph[:0] = [explicit, run(f"{label} ")] if label else [explicit]
 
 
-def _resolve_run(element: Any, inherited: Properties, styles: Styles, left_out: list[str]) -> None:
+def colours_the_paper(part: Any) -> bool:
+    """Whether it gives the page a colour, or lays a drawing behind the text."""
+    return bool(
+        part.xpath("*[local-name() = 'background']")
+        or part.xpath(".//@behindDoc[. = '1' or . = 'true']")
+        or part.xpath(".//@style[contains(., 'z-index:-')]")
+    )
+
+
+def _has_nothing_behind(paragraph: Any, styles: Styles) -> bool:
+    """A text box may have any fill, and so may a table with a style of its own."""
+    for around in paragraph.iterancestors(f"{W}txbxContent", f"{W}tc", f"{W}tbl"):
+        own = properties(next(around.iterchildren("*"), None)) if around.tag != f"{W}txbxContent" else {"shd": "1"}
+        if is_on(own, "shd") or styles.name(own.get("tblStyle", "")) not in ("", "table grid", "normal table"):
+            return False
+    return True
+
+
+def _resolve_run(element: Any, inherited: Properties, styles: Styles, left_out: list[str], *, on_white: bool) -> None:
     own = properties(settings := element.find(f"{W}rPr"))
     found = inherited | styles.of(own.get("rStyle", ""), "rPr") | own
     if not found:
         return
-    if is_on(found, "vanish"):
+    is_unseen = on_white and found.get("color", "").lower() == "ffffff" and not is_on(found, "shd", "highlight")
+    if is_on(found, "vanish") or (is_unseen and element.find(f"{W}t") is not None):
         for child in [child for child in element if child.tag not in _FIELD_PARTS]:
             if "".join(child.itertext()).strip() or child.tag == f"{W}drawing":
                 left_out.append(notes.HIDDEN)

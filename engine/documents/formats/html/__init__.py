@@ -12,9 +12,10 @@ from lxml import etree
 from engine.documents.document import Document, check_tags, decode, unreadable
 from engine.documents.formats import Report, markup, notes
 from engine.documents.formats.html import panels, styles
-from engine.documents.jobs import Read
+from engine.documents.jobs import FindStyleSheets, Read, StyleSheets
 
 MOST_LINKS = 5000
+MOST_STYLE_SHEETS = 50
 
 _IN_THE_TEXT = "ancestor::main or ancestor::article or ancestor::*[@role='main']"
 _A_CHOICE = """ancestor::td or ancestor::fieldset or ancestor::*[@role='radiogroup'] or @role='radio' or @aria-pressed
@@ -36,17 +37,20 @@ _FEWEST_LEFT_OUT = 30
 """So many characters around the main text, links aside, are worth a note."""
 
 
+def style_sheets(job: FindStyleSheets) -> StyleSheets:
+    tree = _tree(job.content, job.charset)
+    links = [] if tree is None else styles.links(tree)[:MOST_STYLE_SHEETS]
+    return StyleSheets({link: _absolute(_base(tree, job.url), link) for link in links})
+
+
 def read(job: Read, progress: Report) -> Document:
-    check_tags(job.content)
-    page = decode(job.content, job.charset)
-    tree = trafilatura.load_html(page if "<html" in page.lower() else f"<html><body>{page}")
-    if tree is None:
+    if (tree := _tree(job.content, job.charset)) is None:
         return Document([])
     if tree.xpath("/*" * _DEEPEST):
         raise unreadable(f"Its tags are nested over {_DEEPEST} deep. Probably some are never closed.")
     robots = " ".join(tree.xpath("//meta[@name='robots' or @name='ROBOTS']/@content")).lower() if job.url else ""
-    base = _absolute(job.url or "", "".join(tree.xpath("//base/@href")[:1]))
-    styles.apply(tree)
+    base = _base(tree, job.url or "")
+    styles.apply(tree, job.style_sheets)
     for anchor in tree.xpath("//a[@href][not(starts-with(@href, '#'))]"):
         anchor.set("href", _absolute(base, anchor.get("href")))
     links = list(
@@ -56,6 +60,16 @@ def read(job: Read, progress: Report) -> Document:
     document = Document([]) if re.search("noindex|none$", robots) else _main_text(tree, title, is_upload=not job.url)
     document.links = [] if re.search("nofollow|none$", robots) or not job.url else links[:MOST_LINKS]
     return document
+
+
+def _tree(content: bytes, charset: str | None) -> Any:
+    check_tags(content)
+    page = decode(content, charset)
+    return trafilatura.load_html(page if "<html" in page.lower() else f"<html><body>{page}")
+
+
+def _base(tree: Any, url: str) -> str:
+    return _absolute(url, "".join(tree.xpath("//base/@href")[:1]))
 
 
 def _main_text(tree: Any, title: str, *, is_upload: bool) -> Document:

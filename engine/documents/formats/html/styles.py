@@ -1,8 +1,9 @@
-"""What a page's own CSS does to its meaning: it hides, strikes out, raises and lowers. Linked sheets are not read."""
+"""What a page's CSS does to its meaning: it hides, strikes out, raises and lowers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import cssselect2
@@ -23,6 +24,15 @@ _OLD_PRICE = re.compile(
 )
 _NOTHING = re.compile(r"0+(\.0+)?(px|pt|r?em|%)?")
 _CLASS = re.compile(r"[.#][\w-]+")
+_GROUPS = ("media", "supports", "layer", "container")
+_SHEETS = "//*[self::style or self::link[@rel='stylesheet'][@href]][not(@media='print' or ancestor::noscript)]"
+_WHITE = re.compile(r"(^|;)\s*color\s*:\s*(white|#fff(fff)?|rgb\(255, ?255, ?255\))\s*(;|!|$)", re.IGNORECASE)
+_MAY_COLOUR = (
+    "//*[self::link[@rel='stylesheet'] or self::script or self::img or self::video or self::svg]",
+    "//*[@bgcolor or @background or @name='color-scheme' or contains(@style, 'background')]",
+    "//style[contains(., 'background') or contains(., '@import') or contains(., 'color-scheme')]",
+)
+"""Only on a page without any of these is white text surely on white."""
 _SHIFTS = {"super": "sup", "sub": "sub"}
 
 
@@ -35,9 +45,15 @@ class _Element(cssselect2.ElementWrapper):  # type: ignore[misc]
             yield sibling
 
 
-def apply(tree: Any) -> None:
-    """Afterwards tags and attributes say all that the styles said."""
-    matcher, switched = _rules(tree)
+def links(tree: Any) -> list[str]:
+    """The addresses of its style sheets, as the page writes them."""
+    return [each.get("href") for each in tree.xpath(_SHEETS) if each.tag == "link"]
+
+
+def apply(tree: Any, linked: Mapping[str, str]) -> None:
+    """Afterwards tags and attributes say all that the styles said. `linked` has the texts for some of `links`."""
+    matcher, switched = _rules(tree, linked)
+    is_all_white = not any(map(tree.xpath, _MAY_COLOUR))
     found = []
     for wrapped in _Element.from_html_root(tree).iter_subtree():
         element = wrapped.etree_element
@@ -49,6 +65,7 @@ def apply(tree: Any) -> None:
         found.append((element, style | _declared(element.get("style", ""))))
     for element, style in found:
         is_faded = element.get("style") and not len(element) and _NOTHING.fullmatch(style.get("font-size", "1"))
+        is_faded = is_faded or (is_all_white and not len(element) and _is_white(element))
         if style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse") or is_faded:
             element.set(HIDDEN, "gone" if style.get("display") == "none" else "blank")
         if "line-through" in style.get("text-decoration", "") + style.get("text-decoration-line", ""):
@@ -70,29 +87,50 @@ def _implied(element: Any) -> _Style:
     return style
 
 
-def _rules(tree: Any) -> tuple[Any, set[str]]:
+def _is_white(element: Any) -> bool:
+    return bool(_WHITE.search(f"color:{element.get('color', '')};{element.get('style', '')}"))
+
+
+def _rules(tree: Any, linked: Mapping[str, str]) -> tuple[Any, set[str]]:
     """The rules that always hold, and the classes and ids that some rule shows."""
     matcher, switched = cssselect2.Matcher(), set()
-    for sheet in tree.xpath("//style[not(@media) or @media='all' or @media='screen'][not(ancestor::noscript)]"):
-        for rule, always in _flat(tinycss2.parse_stylesheet(sheet.text or "", True, True), always=True):
-            if not (declared := _declared(tinycss2.serialize(rule.content))):
-                continue
-            for selector in tinycss2.serialize(rule.prelude).split(","):
-                names = set(_CLASS.findall(re.split(r"[\s>+~]", selector.strip())[-1]))
-                is_plain = always and _CLASS.fullmatch(selector.strip())
-                if declared.get("display", "none") != "none" and not is_plain:
-                    switched |= names
-                with suppress(cssselect2.SelectorError):
-                    for compiled in cssselect2.compile_selector_list(selector) if always else ():
-                        matcher.add_selector(compiled, (declared, names))
+    for sheet in tree.xpath(_SHEETS):
+        is_linked = sheet.tag == "link"
+        css = linked.get(sheet.get("href"), "") if is_linked else sheet.text or ""
+        always = sheet.get("media", "all") in ("all", "screen")
+        rules, names = (_parsed_once if is_linked else _parsed)(css, always=always)
+        switched |= names
+        for compiled, declared, own_names in rules:
+            # Themes keep whole sections invisible until they are scrolled into view.
+            declared = {name: value for name, value in declared.items() if not (is_linked and name == "visibility")}
+            matcher.add_selector(compiled, (declared, own_names))
     return matcher, switched
+
+
+def _parsed(css: str, *, always: bool) -> tuple[list[tuple[Any, _Style, set[str]]], set[str]]:
+    rules, switched = [], set()
+    for rule, holds in _flat(tinycss2.parse_stylesheet(css, True, True), always=always):
+        if not (declared := _declared(tinycss2.serialize(rule.content))):
+            continue
+        for selector in tinycss2.serialize(rule.prelude).split(","):
+            names = set(_CLASS.findall(re.split(r"[\s>+~]", selector.strip())[-1]))
+            is_plain = holds and _CLASS.fullmatch(selector.strip())
+            if declared.get("display", "none") != "none" and not is_plain:
+                switched |= names
+            with suppress(cssselect2.SelectorError):
+                rules += [(each, declared, names) for each in cssselect2.compile_selector_list(selector) if holds]
+    return rules, switched
+
+
+_parsed_once = lru_cache(50)(_parsed)
+"""All pages of a site link the same sheets."""
 
 
 def _flat(rules: list[Any], *, always: bool) -> Iterator[tuple[Any, bool]]:
     for rule in rules:
         if rule.type == "qualified-rule":
             yield rule, always
-        elif rule.type == "at-rule" and rule.content and rule.lower_at_keyword in ("media", "supports", "layer"):
+        elif rule.type == "at-rule" and rule.content and rule.lower_at_keyword in _GROUPS:
             holds = rule.lower_at_keyword == "layer" or tinycss2.serialize(rule.prelude).strip() in ("screen", "all")
             yield from _flat(tinycss2.parse_rule_list(rule.content, True, True), always=always and holds)
 

@@ -1,7 +1,6 @@
 """From HTML to a document. Web pages are HTML already, and the readers of Word, ODT and slides write it."""
 
 import re
-from collections.abc import Iterable
 from html import escape
 from typing import Any
 
@@ -12,7 +11,6 @@ from engine.documents.document import Document
 from engine.documents.formats import markdown, marks
 from engine.documents.formats.markup import signs, tables
 from engine.documents.formats.markup.converter import Converter
-from engine.documents.jobs import Passage
 
 _SEAM = re.compile(r"</(b|del|sup|sub)><\1>")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -23,14 +21,9 @@ def document(body: Any, title: str = "", margins: Any = None) -> Document:
     notes: list[str] = []
     found = markdown.sections(text(body, notes), title)
     if margins is not None:
-        found.sections.append(margin_section(text(margins, notes).split("\n\n")))
+        found.sections.append(marks.margin_section(text(margins, notes).split("\n\n")))
     found.notes += notes
     return found
-
-
-def margin_section(paragraphs: Iterable[str]) -> Passage:
-    lines = (marks.without_page_numbers(each).strip(" -–—|·") for each in paragraphs)
-    return Passage("Header and footer", "\n\n".join(dict.fromkeys(each for each in lines if re.search(r"\w", each))))
 
 
 def text(tree: Any, notes: list[str]) -> str:

@@ -9,7 +9,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from engine.documents.document import Document, listed, unreadable
-from engine.documents.formats import Report, markdown, marks, markup, notes
+from engine.documents.formats import Report, markdown, marks, notes
 from engine.documents.formats.pdf import layout, margins, pieces, prose
 from engine.documents.formats.pdf.annotations import Annotations
 from engine.documents.formats.pdf.drawings import Drawings
@@ -57,7 +57,7 @@ def read(job: Read, progress: Report) -> Document:
         "Pictures and charts were not read, on these pages": illustrated,
     }
     reader.left_out += [f"{note}: {listed(numbers)}." for note, numbers in about_pages.items() if numbers]
-    return Document([*sections, markup.margin_section(running)], notes=reader.left_out)
+    return Document([*sections, marks.margin_section(running)], notes=reader.left_out)
 
 
 def scans(content: bytes) -> Iterator[Scan]:

@@ -38,8 +38,7 @@ def columns(region: list[Band]) -> list[Span]:
 
 
 def table(region: list[Band]) -> Found | None:
-    while len(spans(region[-1])) < 2 and not _ends_a_cell(region):
-        region = region[:-1]
+    region = _without_text_below(region)
     pieces = sorted((piece for line in region for piece in line), key=lambda piece: piece.order)
     merged = _merged_down(pieces)
     rows = _rows(bands(piece for piece in pieces if piece not in merged) if merged else region)
@@ -57,6 +56,25 @@ def table(region: list[Band]) -> Found | None:
     if is_grouped:
         grid[0] = _group_cells(rows[0], rows[1], found)
     return Found(grid, found, pieces)
+
+
+def extend(header: Found, region: list[Band]) -> bool:
+    """Adds the region's rows if they stand right below the header, which alone has borders, as in many sheets."""
+    size, bottom = region[0][0].size, max(piece.bottom for piece in header.pieces)
+    left, right = header.columns[0].left - size, header.columns[-1].right + size
+    is_below = 0 < region[0][0].base - bottom < size * 3
+    if not (is_below and header.is_only_a_header() and all(left < p.left and p.right < right for p in region[0])):
+        return False
+    region = _without_text_below(region)
+    header.rows += (cells(row, header.columns) for row in _rows(region))
+    header.pieces += (piece for line in region for piece in line)
+    return True
+
+
+def _without_text_below(region: list[Band]) -> list[Band]:
+    while len(spans(region[-1])) < 2 and not _ends_a_cell(region):
+        region = region[:-1]
+    return region
 
 
 def _refined(known: list[Span], own: list[Span]) -> list[Span]:
@@ -139,7 +157,8 @@ def _groups(upper: Band, lower: Band, body: Band) -> bool:
     names, labels = spans(upper), spans(lower)
     lacks_corner = max(names[0].left, labels[0].left) > spans(body)[0].right
     are_words = not any(_NUMBER.fullmatch(piece.text) for piece in lower)
-    is_header = _is_bold(lower) or (lacks_corner and len(names) * 2 <= len(labels) + 2)
+    has_values = any(_NUMBER.match(piece.text) for piece in lower)  # Such as "09:00" or "12 kg".
+    is_header = _is_bold(lower) or (lacks_corner and not has_values and len(names) * 2 <= len(labels) + 2)
     return len(names) < len(labels) and are_words and is_header
 
 

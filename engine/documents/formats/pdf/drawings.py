@@ -60,8 +60,9 @@ class Drawings:
         (layer, drawn), (x, y) = self._texts[word.source], word.centre
         if word.source not in self._inks:
             mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
-            is_unseen = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE and not self.pictures
-            self._inks[word.source] = _fill(drawn) if mode == raw.FPDF_TEXTRENDERMODE_FILL else (0,) * is_unseen
+            fill = _fill(drawn) if mode == raw.FPDF_TEXTRENDERMODE_FILL else ()
+            is_unseen = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or fill[3:] == (0,)
+            self._inks[word.source] = (0,) if is_unseen and not self.pictures else fill
         if (ink := self._inks[word.source]) == (0,):
             return True
         if ink == _WHITE or any(each.box.holds(x, y) for each in self._covers):

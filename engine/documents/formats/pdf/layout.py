@@ -54,11 +54,13 @@ def _ends_the_page(table: Found, loose: list[Piece], page: Page) -> bool:
 def _blocks(page: Page) -> list[Piece | Found]:
     if len(page.pieces) > _MOST_PIECES:
         return list(page.pieces)
-    groups: list[list[Piece] | Found] = list(ruled.tables(page))
+    with_lines = list(ruled.tables(page))
+    groups: list[list[Piece] | Found] = list(with_lines)
     taken = {piece for group in groups for piece in _pieces(group)}
     for flow in _flows([piece for piece in page.pieces if piece not in taken]):
         for region in aligned.regions(bands(flow)):
-            groups += _arranged(region)
+            if not any(aligned.extend(table, region) for table in with_lines):
+                groups += _arranged(region)
     # Each table or reordered group takes the place of its first piece.
     group_of = {piece: group for group in groups for piece in _pieces(group)}
     blocks: list[Piece | Found] = []

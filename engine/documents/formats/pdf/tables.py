@@ -28,6 +28,10 @@ class Found:
             count += 1
         return self.rows[:count]
 
+    def is_only_a_header(self) -> bool:
+        has_values = any(each.text[:1].isdigit() and not each.bold for row in self.rows for each in row)
+        return len(self.rows) <= 4 and not has_values and (len(self.rows) == 1 or all(map(_is_bold, self.rows)))
+
     def go_on_from(self, earlier: "Found") -> None:
         """Takes the other's header, if it has the same columns and no header of its own."""
         header = earlier.header()
