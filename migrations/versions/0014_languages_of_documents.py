@@ -25,9 +25,10 @@ def upgrade() -> None:
     op.add_column("knowledge_documents", sa.Column("languages", sa.Text(), nullable=True))
     op.add_column("knowledge_documents", sa.Column("outdated", sa.Boolean(), nullable=False, server_default=sa.false()))
     by_ending = " OR ".join(f"lower(name) LIKE '%.{ending}'" for ending in READ_OTHERWISE)
-    with_a_table = """(lower(name) LIKE '%.md' OR lower(name) LIKE '%.markdown') AND EXISTS
-        (SELECT 1 FROM knowledge_passages WHERE document_id = knowledge_documents.id AND text LIKE '%|%')"""
-    op.execute(f"UPDATE knowledge_documents SET outdated = true WHERE source <> '' OR {by_ending} OR ({with_a_table})")
+    in_markdown = """(lower(name) LIKE '%.md' OR lower(name) LIKE '%.markdown') AND EXISTS
+        (SELECT 1 FROM knowledge_passages WHERE document_id = knowledge_documents.id
+            AND (text LIKE '%|%' OR text LIKE '%<!--%'))"""
+    op.execute(f"UPDATE knowledge_documents SET outdated = true WHERE source <> '' OR {by_ending} OR ({in_markdown})")
     op.execute("UPDATE knowledge_sources SET due_at = 0, run = NULL")
     if conn.dialect.name == "sqlite":
         op.execute(FOLLOW_NEW_TERMS)
