@@ -144,6 +144,43 @@ def test_rows_without_borders_stand_under_a_header_that_has_them():
     assert found.note == notes.HIDDEN
 
 
+@pytest.mark.parametrize("first_line", [0, 6, 12])
+def test_a_cell_of_several_lines_that_is_drawn_last_stands_in_its_row(first_line):
+    def draw(canvas):
+        for row, texts in enumerate([("SKU", "Name", "Price"), ("A1", "", "5"), ("B2", "", "7"), ("C3", "Lock", "9")]):
+            row_of(canvas, 700 - 26 * row, *texts)
+        lines("A bell of brass", "for the bar", left=144, top=674 + first_line)(canvas)
+        lines("A lamp with a", "spare battery", left=144, top=648 + first_line)(canvas)
+
+    [text] = read("a.pdf", drawn_pdf(draw)).texts
+    assert "| A1 | A bell of brass for the bar | 5 |\n| B2 | A lamp with a spare battery | 7 |\n| C3 | Lock" in text
+
+
+def test_a_first_cell_of_three_lines_is_one_cell():
+    def draw(canvas):
+        row_of(canvas, 700, "Country", "Fee")
+        lines("United", "Kingdom of", "Great Britain", left=54, top=688)(canvas)
+        row_of(canvas, 688, "", "19")
+        row_of(canvas, 652, "Italy", "8")
+
+    assert "| United Kingdom of Great Britain | 19 |" in read("a.pdf", drawn_pdf(draw)).texts[0]
+
+
+def test_rows_on_the_next_page_stay_in_the_last_group_and_not_in_the_first():
+    def first(canvas):
+        rows = [("Item", "Price"), ("Bells",), ("Brass", "5"), ("Steel", "6"), ("Locks",), ("Cable", "9")]
+        for row, texts in enumerate(rows):
+            canvas.setFont("Helvetica" if texts[-1].isdigit() else "Helvetica-Bold", 10)
+            row_of(canvas, 200 - 14 * row, *texts)
+
+    def second(canvas):
+        row_of(canvas, 700, "Chain", "19")
+        row_of(canvas, 686, "Frame", "29")
+
+    text = read("a.pdf", drawn_pdf(first, second)).texts[-1]
+    assert "Locks" in text and "Bells" not in text and "| Chain | 19 |" in text
+
+
 def test_a_matrix_of_times_has_one_row_of_labels_as_a_sheet_aligns_them():
     def draw(canvas):
         row_of(canvas, 700, "", "Mon", "Tue", "Sat")

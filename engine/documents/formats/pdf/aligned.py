@@ -3,15 +3,11 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from statistics import median
 
-from engine.documents.formats.pdf.shapes import Piece, Span, bands, overlap, spans
+from engine.documents.formats.pdf.rows import NUMBER, rows_of
+from engine.documents.formats.pdf.shapes import Band, Piece, Span, columns, gap_between, overlap, spans
 from engine.documents.formats.pdf.tables import Found, cell
 from engine.documents.tables.grid import EMPTY, Row
-
-Band = list[Piece]
-
-_NUMBER = re.compile(r"\W{0,2}\d[\d.,]*\W{0,2}")
 
 
 def regions(lines: list[Band]) -> Iterator[list[Band]]:
@@ -29,22 +25,9 @@ def regions(lines: list[Band]) -> Iterator[list[Band]]:
     yield from filter(None, [run])
 
 
-def columns(region: list[Band]) -> list[Span]:
-    """The fullest lines say where the columns are. What lies over several of them is a merged cell."""
-    found: list[Span] = []
-    for own in sorted(map(spans, region), key=len, reverse=True):
-        found = spans([*found, *(span for span in own if sum(overlap(span, other) for other in found) < 2)])
-    return found
-
-
 def table(region: list[Band]) -> Found | None:
-    region = _without_text_below(region)
-    pieces = sorted((piece for line in region for piece in line), key=lambda piece: piece.order)
-    merged = _merged_down(pieces)
-    rows = _rows(bands(piece for piece in pieces if piece not in merged) if merged else region)
-    for piece, first in merged.items():
-        for row in rows:
-            row += [piece] if abs(row[0].base - piece.base) < piece.base - first + piece.size / 2 else []
+    pieces = _without_text_below(region)
+    rows = rows_of(pieces)
     if sum(len(spans(row)) > 1 for row in rows) < max(2, len(rows) / 2):
         return None
     is_grouped = len(rows) > 2 and _groups(*rows[:3])
@@ -58,23 +41,25 @@ def table(region: list[Band]) -> Found | None:
     return Found(grid, found, pieces)
 
 
-def extend(header: Found, region: list[Band]) -> bool:
+def extend(header: Found, region: list[Band], lines: list[Band]) -> bool:
     """Adds the region's rows if they stand right below the header, which alone has borders, as in many sheets."""
     size, bottom = region[0][0].size, max(piece.bottom for piece in header.pieces)
     left, right = header.columns[0].left - size, header.columns[-1].right + size
     is_below = 0 < region[0][0].base - bottom < size * 3
     if not (is_below and header.is_only_a_header() and all(left < p.left and p.right < right for p in region[0])):
         return False
-    region = _without_text_below(region)
-    header.rows += (cells(row, header.columns) for row in _rows(region))
-    header.pieces += (piece for line in region for piece in line)
+    names = [line for line in lines if bottom < line[0].base < region[0][0].base]  # Such as that of the first group.
+    pieces = _without_text_below(names + region)
+    header.rows += (cells(row, header.columns) for row in rows_of(pieces))
+    header.pieces += pieces
     return True
 
 
-def _without_text_below(region: list[Band]) -> list[Band]:
+def _without_text_below(region: list[Band]) -> list[Piece]:
+    """In the file's order."""
     while len(spans(region[-1])) < 2 and not _ends_a_cell(region):
         region = region[:-1]
-    return region
+    return sorted((piece for line in region for piece in line), key=lambda piece: piece.order)
 
 
 def _refined(known: list[Span], own: list[Span]) -> list[Span]:
@@ -83,17 +68,13 @@ def _refined(known: list[Span], own: list[Span]) -> list[Span]:
     return spans([*known, *(span for span in own if sum(overlap(span, other) for other in known) == 1)])
 
 
-def _gap(upper: Band, lower: Band) -> float:
-    return min(piece.top for piece in lower) - max(piece.bottom for piece in upper)
-
-
 def _is_bold(line: Band) -> bool:
     return all(piece.bold for piece in line)
 
 
 def _continues(run: list[Band], known: list[Span], line: Band, own: list[Span]) -> bool:
-    size, gap = run[-1][0].size, _gap(run[-1], line)
-    usual = max(_gap(*pair) for pair in pairwise(run[-6:])) if len(run) > 2 else size * 1.5
+    size, gap = run[-1][0].size, gap_between(run[-1], line)
+    usual = max(gap_between(*pair) for pair in pairwise(run[-6:])) if len(run) > 2 else size * 1.5
     has_numbers = any(letter.isdigit() for piece in line for letter in piece.text)
     # After an empty row, a row of values under the same columns goes on with the table.
     is_a_row = has_numbers and len(own) > 1 and all(sum(overlap(a, b) for b in known) == 1 for a in own)
@@ -116,48 +97,15 @@ def _ends_a_cell(region: list[Band]) -> bool:
     full = next(line for line in reversed(region) if len(spans(line)) > 1)
     is_indented = region[-1][0].left > spans(full)[0].right
     is_drawn_earlier = region[-1][0].order < max(piece.order for piece in full)
-    return is_drawn_earlier or (is_indented and _gap(region[-2], region[-1]) < full[0].size / 2)
-
-
-def _merged_down(pieces: list[Piece]) -> dict[Piece, float]:
-    """The cells that stand in the middle of several rows, each with the line of the first, in which it is drawn."""
-    found = {}
-    for at, piece in enumerate(pieces):
-        after = [each for each in pieces[at + 1 : at + 6] if abs(each.base - piece.base) > 1 or each.left < piece.left]
-        if len(after) > 1 and piece.right < after[0].left < after[1].left and abs(after[0].base - after[1].base) < 1:
-            is_wrapped = at and overlap(piece, pieces[at - 1]) and pieces[at - 1].base > after[0].base - piece.size
-            if after[0].base < piece.base - piece.size * 0.4 and not is_wrapped:
-                found[piece] = after[0].base
-    return found
-
-
-def _rows(region: list[Band]) -> list[Band]:
-    """Joins the lines of cells that have several."""
-    pairs = list(pairwise(region))
-    left = columns(region)[0].right
-    # Most files draw one cell after the other, so a cell's second line comes before the next cell's first.
-    interleaved = [min(p.order for p in lower) < max(p.order for p in upper) for upper, lower in pairs]
-    is_by_column = len(pairs) > 1 and sum(interleaved) > len(pairs) * 0.8
-    opening = [_gap(*pair) for pair, mixed in zip(pairs, interleaved, strict=True) if len(spans(pair[1])) > 1 > mixed]
-    rows = [list(region[0])]
-    for (upper, line), mixed in zip(pairs, interleaved, strict=True):
-        size, gap = line[0].size, _gap(upper, line)
-        is_tight = bool(opening) and gap < median(opening) - size * 0.15 and len(spans(line)) < len(spans(rows[-1]))
-        goes_on = gap < size / 2 and all(piece.left > left and piece.text[0].islower() for piece in line)
-        is_number = any(_NUMBER.fullmatch(piece.text) for piece in line)
-        if (mixed and not is_by_column) or ((is_tight or goes_on) and not is_number):
-            rows[-1] += line
-        else:
-            rows.append(list(line))
-    return rows
+    return is_drawn_earlier or (is_indented and gap_between(region[-2], region[-1]) < full[0].size / 2)
 
 
 def _groups(upper: Band, lower: Band, body: Band) -> bool:
     """Whether the first row names groups of the columns that the second names."""
     names, labels = spans(upper), spans(lower)
     lacks_corner = max(names[0].left, labels[0].left) > spans(body)[0].right
-    are_words = not any(_NUMBER.fullmatch(piece.text) for piece in lower)
-    has_values = any(_NUMBER.match(piece.text) for piece in lower)  # Such as "09:00" or "12 kg".
+    are_words = not any(NUMBER.fullmatch(piece.text) for piece in lower)
+    has_values = any(NUMBER.match(piece.text) for piece in lower)  # Such as "09:00" or "12 kg".
     is_header = _is_bold(lower) or (lacks_corner and not has_values and len(names) * 2 <= len(labels) + 2)
     return len(names) < len(labels) and are_words and is_header
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from engine.documents.formats.pdf import aligned, direction, prose, ruled
-from engine.documents.formats.pdf.shapes import Page, Piece, bands, overlap, spans
+from engine.documents.formats.pdf.shapes import Band, Page, Piece, bands, columns, overlap, spans
 from engine.documents.formats.pdf.tables import Found
 
 _MOST_PIECES = 5000
@@ -58,8 +58,8 @@ def _blocks(page: Page) -> list[Piece | Found]:
     groups: list[list[Piece] | Found] = list(with_lines)
     taken = {piece for group in groups for piece in _pieces(group)}
     for flow in _flows([piece for piece in page.pieces if piece not in taken]):
-        for region in aligned.regions(bands(flow)):
-            if not any(aligned.extend(table, region) for table in with_lines):
+        for region in aligned.regions(lines := bands(flow)):
+            if not any(aligned.extend(table, region, lines) for table in with_lines):
                 groups += _arranged(region)
     # Each table or reordered group takes the place of its first piece.
     group_of = {piece: group for group in groups for piece in _pieces(group)}
@@ -85,11 +85,17 @@ def _flows(pieces: list[Piece]) -> Iterator[list[Piece]]:
         left = [each for each in pieces[start:at] if each.bottom > piece.top]
         stop = next((n for n in range(at, len(pieces)) if pieces[n].top > last.bottom), len(pieces))
         right = pieces[at:stop]
-        is_tall = len(bands(right)) > 2
+        is_tall = len(bands(right)) > 2 and not _is_amid(piece, left)
         if is_tall and (prose.runs_on(right) or (prose.runs_on(left) and not _share_lines(left, right))):
             yield pieces[start:at]
             start = at
     yield pieces[start:]
+
+
+def _is_amid(piece: Piece, earlier: list[Piece]) -> bool:
+    """Whether the lines that are there already reach past it on both sides, as a table's rows do."""
+    near = [each for each in earlier if abs(each.base - piece.base) < piece.size * 4]
+    return any(line[0].right < piece.left < line[-1].left for line in map(spans, bands(near)))
 
 
 def _share_lines(left: list[Piece], right: list[Piece]) -> bool:
@@ -98,12 +104,12 @@ def _share_lines(left: list[Piece], right: list[Piece]) -> bool:
     return all(round(piece.base) in bases for piece in right) and len(spans(right)) == 1
 
 
-def _arranged(region: list[aligned.Band]) -> list[list[Piece] | Found]:
+def _arranged(region: list[Band]) -> list[list[Piece] | Found]:
     pieces = sorted((piece for line in region for piece in line), key=lambda piece: piece.order)
-    columns = aligned.columns(region)
-    place = {p: next((at for at, column in enumerate(columns) if overlap(p, column)), 0) for p in pieces}
-    by_column = [[piece for piece in pieces if place[piece] == at] for at in range(len(columns))]
-    if len(columns) > 1 and all(map(prose.runs_on, by_column)):
+    found = columns(region)
+    place = {p: next((at for at, column in enumerate(found) if overlap(p, column)), 0) for p in pieces}
+    by_column = [[piece for piece in pieces if place[piece] == at] for at in range(len(found))]
+    if len(found) > 1 and all(map(prose.runs_on, by_column)):
         changes = sum(place[one] != place[other] for one, other in pairwise(pieces))
         if changes < sum(len(spans(line)) > 1 for line in region):
             return []

@@ -70,6 +70,10 @@ class Piece:
         return self.base + self.size * 0.25
 
 
+Band = list[Piece]
+"""Pieces that stand side by side."""
+
+
 class Rule(NamedTuple):
     """A level or upright line."""
 
@@ -125,3 +129,15 @@ def bands(pieces: Iterable[Piece]) -> list[list[Piece]]:
             found.append([piece])
             bottom = piece.bottom
     return found
+
+
+def columns(region: list[Band]) -> list[Span]:
+    """The fullest lines say where the columns are. What lies over several of them is a merged cell."""
+    found: list[Span] = []
+    for own in sorted(map(spans, region), key=len, reverse=True):
+        found = spans([*found, *(span for span in own if sum(overlap(span, other) for other in found) < 2)])
+    return found
+
+
+def gap_between(upper: Band, lower: Band) -> float:
+    return min(piece.top for piece in lower) - max(piece.bottom for piece in upper)

@@ -23,7 +23,7 @@ class Found:
         count = 1
         while count < min(len(self.rows) - 1, 4):
             upper, row = self.rows[count - 1], self.rows[count]
-            if not (any(each.columns > 1 for each in upper) or (_is_bold(upper) and _is_bold(row))):
+            if _is_a_name(row) or not (any(each.columns > 1 for each in upper) or (_is_bold(upper) and _is_bold(row))):
                 break
             count += 1
         return self.rows[:count]
@@ -53,7 +53,8 @@ class Found:
                 if row[at].text:
                     break
                 row[at] = last
-        self.rows, self.columns = header + rows, earlier.columns
+        names = [] if _is_a_name(rows[0]) else list(filter(_is_a_name, earlier.rows[len(header) :]))
+        self.rows, self.columns = header + names[-1:] + rows, earlier.columns
 
 
 def cell(pieces: list[Piece], rows: int = 1, columns: int = 1) -> Cell:
@@ -64,6 +65,11 @@ def cell(pieces: list[Piece], rows: int = 1, columns: int = 1) -> Cell:
 
 def _is_bold(row: Row) -> bool:
     return all(each.bold for each in row if each.text)
+
+
+def _is_a_name(row: Row) -> bool:
+    """Whether it names the group of rows below it."""
+    return row[0].bold and all(each is row[0] or not each.text for each in row)
 
 
 def _core(span: Span) -> Span:
