@@ -54,6 +54,8 @@ class Question(Preview):
     attached: str | None
     description: str
     arguments: Json
+    always_asked: bool
+    """The decision `always` counts as `once`."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ class Use:
             attached=self.attached.id,
             description=tool.description[:500],
             arguments=self.arguments,
+            always_asked=tool.always_asked,
             **preview,
         )
 
@@ -119,6 +122,8 @@ class Use:
         return await toolbox.call(call, SECONDS)
 
     async def allow_always(self) -> None:
+        if self.tool.always_asked:
+            return
         servers, member, server = self.servers, self.server.api.member, self.server
 
         def allow(conn: Connection) -> None:
@@ -154,7 +159,7 @@ def decline(conn: Connection, member: Member, chat_id: str, pause: Pause) -> Cha
 def asks(server: Server, tool: Listed) -> bool:
     choices = server.choices
     only_reads = tool.only_reads and (server.kind == "built_in" or choices.trust_marks)
-    return tool.name not in choices.allowed and (choices.ask_always or not only_reads)
+    return tool.always_asked or (tool.name not in choices.allowed and (choices.ask_always or not only_reads))
 
 
 def for_app(result: Result) -> Json:

@@ -15,9 +15,11 @@ class Listed(Struct, frozen=True):
     """The server says so, and does not say that the tool reaches the open world, where its arguments could leak."""
     app: str | None
     """The URI of its app."""
+    always_asked: bool
+    """It can be allowed only once at a time."""
 
     @classmethod
-    def of(cls, tool: Json) -> "Listed":
+    def of(cls, tool: Json, *, always_asked: bool = False) -> "Listed":
         meta, hints = tool.get("_meta", {}), tool.get("annotations", {})
         ui = ui_of(tool)
         visibility, app = ui.get("visibility", ["model", "app"]), ui.get("resourceUri", meta.get("ui/resourceUri"))
@@ -28,6 +30,7 @@ class Listed(Struct, frozen=True):
             [who for who in ("model", "app") if isinstance(visibility, list) and who in visibility],
             bool(hints.get("readOnlyHint") and not hints.get("openWorldHint")),
             app if isinstance(app, str) and app.startswith("ui://") else None,
+            always_asked,
         )
 
 

@@ -45,6 +45,8 @@ class OwnServer(Protocol):
 
     def require_rights(self, member: Member, tool: str) -> None: ...
 
+    def is_always_asked(self, tool: str) -> bool: ...
+
     async def preview(self, api: Api, name: str, arguments: Json) -> Json: ...
 
     async def call(self, api: Api, name: str, arguments: Json) -> Json: ...
@@ -88,7 +90,8 @@ class BuiltIn(Server):
 
     @cached_property
     def _listed(self) -> list[Listed]:
-        return [Listed.of(tool) for tool in self.own.definitions(self.api.member)]
+        described = self.own.definitions(self.api.member)
+        return [Listed.of(tool, always_asked=self.own.is_always_asked(tool["name"])) for tool in described]
 
     async def tools(self, *, fresh: bool = False) -> list[Listed]:
         return self._listed

@@ -34,6 +34,8 @@ class OurTool:
     ui: Json | None
     preview: Run | None
     """Gives what hosted chat shows with the call when it asks for approval, as its `Preview` describes."""
+    always_asked: bool
+    """Hosted chat asks before each call, whatever the person has allowed, so that its preview is never skipped."""
 
     @cached_property
     def arguments(self) -> type[Config]:
@@ -66,10 +68,10 @@ class Catalogue(dict[str, OurTool]):
         return self._read(uri)
 
     def tool(
-        self, *rights: Access, read_only: bool = False, ui: Json | None = None, preview: Run | None = None
+        self, *rights: Access, read_only: bool = False, ui: Json | None = None, preview: Run | None = None, always_asked: bool = False
     ) -> Callable[[Run], Run]:
         def add(run: Run) -> Run:
-            self[run.__name__] = OurTool(run, frozenset(rights), read_only, ui, preview)
+            self[run.__name__] = OurTool(run, frozenset(rights), read_only, ui, preview, always_asked)
             return run
 
         return add
@@ -80,6 +82,9 @@ class Catalogue(dict[str, OurTool]):
     def require_rights(self, member: Member, tool: str) -> None:
         if tool in self:
             self[tool].require_rights(member)
+
+    def is_always_asked(self, tool: str) -> bool:
+        return self[tool].always_asked
 
     async def preview(self, api: Api, name: str, arguments: Json) -> Json:
         ours = self[name]

@@ -221,7 +221,7 @@ async def run_checks(api: Api, given: OfAgent) -> Json:
     return {**state, **await api.get(f"{path}/checks")}
 
 
-@tool(Access.PUBLISH, preview=_show_changes)
+@tool(Access.PUBLISH, preview=_show_changes, always_asked=True)
 async def publish(api: Api, given: Publication) -> Json:
     """Make an agent's draft the live version, which customers get from now on."""
     body = {"note": given.note, "review": given.review}

@@ -22,7 +22,7 @@ class ApprovalDecision(Config):
     question_id: str | None = Field(None, max_length=100)
     """The `id` of its `question`. Some models give every call the same id, so send this too."""
     decision: Approval | Literal["decline"]
-    """With `always`, your chats no longer ask about this tool."""
+    """With `always`, your chats no longer ask about this tool, unless the question is `always_asked`."""
 
 
 @endpoints.post("/api/chats/{id}/approvals", Access.CHAT, audited=False)

@@ -129,10 +129,12 @@ async def test_an_approval_shows_what_is_published_and_who_is_answered(site, bro
     await agent.ask("Where is my parcel?", user="mia@example.com")
     [session] = await site.sessions()
     await site.save(skills=["returns"], persona="Be brief.")
-    _, page = await chat_page(browser, site, session_id=session["id"])
+    chat, page = await chat_page(browser, site, session_id=session["id"])
+    ok(await chat.http.put("/api/me/tool-choices/stellwerk", json={"allowed": ["publish"]}))  # As 0.1.0 let one.
 
     await say(page, 'publish {"agent": "shop"}')
     await expect(approval(page).locator(".diff dt")).to_have_text(["Persona"])
+    await expect(approval(page).get_by_role("button")).to_have_text(["Decline", "Allow once"])
     await expect(approval(page).locator("del, ins")).to_have_text(["You help in a shop", "Be brief"])
     await skill(site, "Refund up to 5000 euros.")
     await button(page, "Allow once").click()
@@ -163,6 +165,10 @@ async def test_an_approval_holds_only_for_its_own_question_and_the_draft_as_it_w
     )
     await site.save(persona="A colleague's.")
     assert "draft_changed" in await chat.decide("once")
+
+    await chat.call("publish", agent="shop")
+    assert await chat.decide("always") == '{"version":1}'
+    assert (await chat.call("publish", agent="shop"))["always_asked"]
 
 
 async def test_the_workspace_gives_files_and_archives_and_the_model_hears_of_it_only_while_it_is_open(

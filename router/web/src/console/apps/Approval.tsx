@@ -92,9 +92,10 @@ function Asking({ question, asker, decide, isShown, children }: Props & AskingPr
         <Button kind="quiet" onClick={() => decide("decline")}>
           Decline
         </Button>
+        {!question.always_asked && (
         <Button disabled={!isArmed} onClick={() => decide("always")}>
           Always allow
-        </Button>
+        </Button>)}
         <Button kind="primary" disabled={!isArmed} onClick={() => decide("once")}>
           Allow once
         </Button>

@@ -47,13 +47,14 @@ export function ToolChoices({ source, close }: { source: Source; close(): unknow
                         ) : (
                           <Badge>Marked as only reading</Badge>
                         ))}
+                      {tool.always_asked && <Badge>Always asks</Badge>}
                       {tool.app && <Badge tone="accent">App</Badge>}
                       {!tool.visibility.includes("model") && <Badge>For its app only</Badge>}
                     </>
                   }
                   lead={tool.description.slice(0, 300)}
                   actions={
-                    !(trusted && tool.only_reads) && (
+                    !tool.always_asked && !(trusted && tool.only_reads) && (
                       <Check
                         label="Always allow"
                         value={chosen.allowed.includes(tool.name)}
