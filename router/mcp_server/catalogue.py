@@ -68,7 +68,12 @@ class Catalogue(dict[str, OurTool]):
         return self._read(uri)
 
     def tool(
-        self, *rights: Access, read_only: bool = False, ui: Json | None = None, preview: Run | None = None, always_asked: bool = False
+        self,
+        *rights: Access,
+        read_only: bool = False,
+        ui: Json | None = None,
+        preview: Run | None = None,
+        always_asked: bool = False,
     ) -> Callable[[Run], Run]:
         def add(run: Run) -> Run:
             self[run.__name__] = OurTool(run, frozenset(rights), read_only, ui, preview, always_asked)

@@ -127,6 +127,33 @@ describe("the next page", () => {
   });
 });
 
+describe("a conversation that was left", () => {
+  beforeEach(() => signIn("ada"));
+
+  it("sends nothing more by itself", async () => {
+    const { chat, server } = await opened();
+    await say(chat, "one", "two");
+    chat.close();
+    await answer(server.sends[0], "accept", "m1");
+    assert.deepEqual(texts(server.sends), ["one"]);
+  });
+
+  it("goes on sending if its transport asks for that, and gives back only what is refused", async () => {
+    const told = [];
+    const { chat, server } = await opened([], { onLeftUnsent: ({ message }) => told.push(message) });
+    await say(chat, "one", "two");
+    chat.edit({ text: "half" });
+    await answer(server.sends[0], "fail", LOST);
+    chat.close();
+    await backOnline();
+    await answer(server.sends[1], "accept", "m1");
+    await answer(server.sends[2], "fail", new Refusal(409, "claimed", "Lee has it"));
+    const next = await opened();
+    assert.deepEqual([texts(server.sends), told], [["one", "one", "two"], ["Lee has it"]]);
+    assert.deepEqual([next.server.sends, next.chat.state.input.text], [[], "half\ntwo"]);
+  });
+});
+
 describe("following", () => {
   beforeEach(() => signIn("ada"));
 

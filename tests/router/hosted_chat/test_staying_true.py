@@ -102,6 +102,8 @@ async def test_the_page_follows_another_tab_and_comes_back_after_signing_in_agai
 
     async def sign_in_again():
         await field(dialog(page), "Password").fill(PASSWORD)
+        backdrop = await dialog(page).evaluate("it => getComputedStyle(it, '::backdrop').backgroundColor")
+        assert backdrop.startswith("rgb(")  # It is opaque, so the next person at this screen reads nothing.
         await button(page, "Sign in").click()
         await expect(dialog(page)).to_be_hidden()
 
@@ -120,6 +122,12 @@ async def test_the_page_follows_another_tab_and_comes_back_after_signing_in_agai
     await expect(button(page, "Stop the answer")).to_be_hidden()
     ok(await chat.http.post(f"{other.url}/archive"))
     await shows(page, "Reading it changes nothing")
+
+    await page.evaluate(f"location.hash = '/chats/{chat.id}'")
+    await shows(page, "You said: From elsewhere")
+    ok(await chat.http.delete(chat.url))
+    await expect(button(page, "Try again")).to_be_visible()
+    await expect(field(page, "Message")).to_have_count(0)
 
 
 async def test_an_approval_shows_what_is_published_and_who_is_answered(site, browser):

@@ -59,6 +59,7 @@ export class Conversation {
   #sending: Promise<unknown> = Promise.resolve();
   readonly #writer = currentWriter();
   readonly #closed = new AbortController();
+  readonly #sendingEnded = new AbortController();
 
   /** `role` is who writes in the input box. Call `close` when the conversation is no longer shown. */
   constructor(
@@ -76,6 +77,9 @@ export class Conversation {
   close(): void {
     this.#keep();
     this.#closed.abort();
+    const end = () => this.#sendingEnded.abort();
+    if (this.transport.onLeftUnsent && this.state.unsent.length) setTimeout(end, RESEND_WITHIN_MS);
+    else end();
   }
 
   /** Goes on with all that was refused for its credentials, once those have been renewed. */
@@ -195,29 +199,44 @@ export class Conversation {
 
   async #deliver(unsent: Unsent): Promise<void> {
     const { transport } = this;
+    // One with files is kept for the input box at a close, and so must not go on as well.
+    const over = (unsent.files.length ? this.#closed : this.#sendingEnded).signal;
     try {
       await transport.identified?.();
       const outgoing: Outgoing = { key: unsent.key, text: unsent.text, attachments: [] };
       for (const file of unsent.files) {
-        const attachment = await this.#persistAsWriter(async () => transport.upload?.(file));
+        const attachment = await this.#persistAsWriter(async () => transport.upload?.(file), over);
         if (attachment) outgoing.attachments.push(attachment);
       }
       unsent.after ??= this.state.messages.at(-1)?.id ?? "";
       this.#keep();
-      unsent.id = await this.#persistAsWriter(() => transport.send(outgoing, (event) => this.#apply(event)));
+      unsent.id = await this.#persistAsWriter(() => transport.send(outgoing, (event) => this.#apply(event)), over);
       this.#keep();
+      this.#settleLeft(unsent, "");
       if (this.state.messages.some(({ id }) => id === unsent.id)) this.#settle(unsent);
       this.#follow();
     } catch (problem) {
       this.#giveBack(unsent, problem);
+      if (this.#settleLeft(unsent, unsent.text)) transport.onLeftUnsent?.(problem);
     }
   }
 
+  /** After a close, takes a message off those that were kept as on their way. Gives whether it was among them. */
+  #settleLeft({ key }: Unsent, returned: string): boolean {
+    const name = this.#keptUnder;
+    if (!name || !this.transport.onLeftUnsent || !this.#closed.signal.aborted) return false;
+    const { text, files, underway = [] } = recallUnsent(name);
+    const others = underway.filter((message) => message.key !== key);
+    if (others.length === underway.length) return false;
+    keepUnsent(name, { text: lines(text, returned), files, underway: others });
+    return true;
+  }
+
   /** Like `#persist`, but it says so if the writer's identity is refused, and waits for `resume`. */
-  async #persistAsWriter<T>(ask: () => Promise<T>): Promise<T> {
+  async #persistAsWriter<T>(ask: () => Promise<T>, over: AbortSignal): Promise<T> {
     for (;;) {
       try {
-        return await this.#persist(ask);
+        return await this.#persist(ask, over);
       } catch (problem) {
         if (!isFinal(problem) || problem.code !== "identity_refused") throw problem;
         await new Promise<void>((resolve) => {

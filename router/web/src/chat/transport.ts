@@ -52,6 +52,8 @@ export interface Transport {
   identified?(): Promise<unknown>;
   /** Gives the stored message's id. `emit` takes live events that come before `watch` can begin. */
   send(message: Outgoing, emit: (event: SessionEvent) => void): Promise<string>;
+  /** With this, messages go on after the conversation is closed. It hears of one that is back in the kept input box. */
+  onLeftUnsent?(problem: unknown): void;
   stop?(): Promise<unknown>;
   upload?(file: File): Promise<Attachment>;
   download?(attachment: Attachment): Promise<Blob>;

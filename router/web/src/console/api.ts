@@ -81,7 +81,7 @@ export function explain(error: unknown): string {
 export interface Loading<T> {
   data?: T;
   error?: string;
-  /** The server has said that there is no such thing. `data` is what there was before. */
+  /** The server has said that there is no such thing, and so there is no `data`. */
   isGone?: boolean;
   reload(): Promise<void>;
 }
@@ -111,7 +111,7 @@ function useRead<T>(
       (data) => () => ({ url, data }),
       (error) => (old: typeof state) => {
         const isGone = error instanceof Refusal ? error.status === 404 : old.url === url && old.isGone;
-        return { ...(old.url === url && old), url, error: explain(error), isGone };
+        return { ...(old.url === url && !isGone && old), url, error: explain(error), isGone };
       },
     );
     // On a slow network the next reading begins before this one ends, and must not keep it from being shown.

@@ -60,6 +60,7 @@ function Console() {
             {/* Above the page and not instead of it, so that unsaved edits are kept. */}
             {ended && (
               <Dialog title="Sign in again">
+                <p class="muted">You can then go on where you were.</p>
                 <SignIn email={me.email ?? undefined} onDone={reload} />
               </Dialog>
             )}

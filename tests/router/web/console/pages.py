@@ -1,5 +1,7 @@
 """Driving the console as a person does: by the words on the screen."""
 
+import asyncio
+
 from playwright.async_api import expect
 
 from router.http.access import COOKIE
@@ -38,6 +40,19 @@ async def shows(scope, text):
 async def comes_back_to(page):
     """The person returns from another window, whereupon the console reads anew what it shows."""
     await page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+async def held_back(page, pattern, method="POST"):
+    """Keeps such requests from the server, as a slow network does. Gives the event that lets them through."""
+
+    async def hold(route):
+        if route.request.method == method:
+            await released.wait()
+        await route.fallback()
+
+    released = asyncio.Event()
+    await page.route(pattern, hold)
+    return released
 
 
 async def copyable(scope, label):

@@ -8,7 +8,17 @@ from playwright.async_api import expect
 from router.accounts import audit
 from router.accounts.members import OWNER
 from tests.accounts import member, with_token
-from tests.router.web.console.pages import button, comes_back_to, copyable, dialog, field, link, shows, signed_in
+from tests.router.web.console.pages import (
+    button,
+    comes_back_to,
+    copyable,
+    dialog,
+    field,
+    held_back,
+    link,
+    shows,
+    signed_in,
+)
 from tests.site import ok
 from tests.standins.shop_api import ShopApi
 
@@ -92,6 +102,11 @@ async def test_a_list_steps_back_from_a_page_that_was_emptied(site, browser):
     await expect(rows).to_have_count(20)
     await expect(button(page, "Previous")).to_be_hidden()
 
+    ok(await site.admin.delete("/api/knowledge/faq"))
+    await comes_back_to(page)
+    await shows(page, "There is no knowledge base named")
+    await expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Try again"])
+
 
 async def test_a_colleagues_changes_and_a_new_role_show_without_a_reload(site, model, browser):
     await site.profile()
@@ -103,6 +118,25 @@ async def test_a_colleagues_changes_and_a_new_role_show_without_a_reload(site, m
     await site.profile()
     await comes_back_to(page)
     await expect(button(page, "Edit main")).to_be_visible()
+
+    await site.publish()
+    released = await held_back(page, "**/api/profiles/main", "DELETE")
+    await button(page, "Delete the profile main").click()
+    await button(dialog(page), "Delete").click()
+    await expect(button(page, "Cancel")).to_be_disabled()
+    await button(page, "Close").click()
+    await expect(dialog(page)).to_be_hidden()
+    released.set()
+    await expect(page.locator(".toast.bad")).to_contain_text("shop")
+
+    await page.goto(f"{site.url}/#/agents/shop")
+    await field(page, "Persona").fill("Mine.")
+    ok(await site.admin.delete("/api/agents/shop"))
+    await comes_back_to(page)
+    await expect(page.locator(".agent-status")).to_have_text("Someone has deleted this agent")
+    await expect(field(page, "Persona")).to_have_value("Mine.")
+    await button(page, "Discard unsaved edits").click()
+    await expect(button(page, "Save")).to_be_disabled()
 
     ok(await site.admin.put("/api/accounts/editor@example.com/role", json={"role": "staff"}))
     await page.evaluate("location.hash = '/skills'")
@@ -162,8 +196,14 @@ async def test_an_answer_goes_where_customers_find_it_closes_its_equals_and_can_
         await expect(field(page, "Knowledge base").locator("option")).to_have_text(["faq"])
         await field(page, "Answer").fill(answer)
     ada, bob = pages
+    onlooker = await ada.context.new_page()
+    await onlooker.goto(ada.url)
+    await shows(onlooker, "tandems")
     await button(ada, "Add").click()
     await shows(ada, "Nothing is open")
+    for page in (bob, onlooker):
+        await comes_back_to(page)
+    await shows(onlooker, "Nothing is open")
     await button(bob, "Add").click()
     await shows(bob, "has an answer to this question already")
 

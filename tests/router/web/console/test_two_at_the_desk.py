@@ -7,9 +7,9 @@ from playwright.async_api import expect
 
 from tests.accounts import member
 from tests.people import call, latest_session, visitor_asks
-from tests.router.web.console.pages import button, dialog, field, link, say, shows, signed_in
+from tests.router.web.console.pages import button, dialog, field, held_back, link, say, shows, signed_in
 from tests.router.web.console.test_every_page import inspect
-from tests.site import ok
+from tests.site import ok, until
 from tests.visitors import SECRET, Visitor, identity, widget
 
 pytestmark = pytest.mark.usefixtures("obedient_model")
@@ -110,6 +110,22 @@ async def test_answers_and_notes_are_neither_lost_nor_doubled_and_go_with_an_era
     said = [each["text"] for each in await site.messages(session) if each["role"] == "staff"]
     assert said == ["On its way", "It comes on Monday."]
     assert len(ok(await site.admin.get(f"/api/sessions/{session}/desk"))["notes"]) == 1
+
+    async def has_arrived():
+        return (await site.messages(session))[-1]["text"] == "Goodbye."
+
+    released = await held_back(page, "**/messages")
+    for text in ("Before noon.", "Goodbye."):
+        await say(page, text)
+    for action in ("Resolve", "Hand back", "Release"):  # A late answer would claim the session again.
+        await expect(button(page, action)).to_be_disabled()
+    await link(page, "Contacts").click()
+    await shows(page, "No contacts yet")
+    released.set()
+    await until(has_arrived)
+    await page.go_back()
+    await expect(page.locator(".chat-staff .chat-author", has_text="Kim")).to_have_count(4)
+    await expect(button(page, "Resolve")).to_be_enabled()
 
     await field(page, "Note").fill("Mia lives in Kiel")
     tab = await page.context.new_page()

@@ -5,6 +5,7 @@ import { explain } from "../api";
 import { inOrder, type Tab } from "../plugin";
 import { useLeaveWarning, useTitle } from "../route";
 import { Button } from "../ui/Button";
+import { Badge } from "../ui/blocks";
 import { ICONS, Icon } from "../ui/Icon";
 import { toast } from "../ui/toast";
 import { Conflict } from "./Conflict";
@@ -53,7 +54,11 @@ export function AgentPage({ agent, tab = "" }: { agent: Agent; tab?: string }) {
           <h1>{agent.name}</h1>
         </div>
         <div class="row agent-status" role="status">
-          <Status agent={editor.agent} unsaved={editor.unsaved} />
+          {editor.isDeleted ? (
+            <Badge tone="bad">Someone has deleted this agent</Badge>
+          ) : (
+            <Status agent={editor.agent} unsaved={editor.unsaved} />
+          )}
         </div>
         <div class="row">
           {editor.unsaved && (

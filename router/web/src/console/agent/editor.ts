@@ -15,6 +15,7 @@ export class Editor {
   draft: Draft;
   /** What someone else saved while there were edits here. */
   theirs?: Agent;
+  isDeleted = false;
   /** Set by the settings' form. Points at a field that cannot be saved as it is. */
   isValid = () => true;
   #queue: Promise<unknown> = Promise.resolve();
@@ -74,7 +75,12 @@ export class Editor {
   }
 
   async #read(): Promise<void> {
-    const agent = await api.get<Agent>(this.url);
+    const agent = await api.get<Agent>(this.url).catch((error) => {
+      this.isDeleted ||= error instanceof Refusal && error.status === 404;
+      this.changed();
+      throw error;
+    });
+    this.isDeleted = false;
     // The revision also changes with a profile or a skill, which is no clash with what is typed here.
     if (!differences(this.agent.draft, agent.draft).length) [this.agent, this.theirs] = [agent, undefined];
     else if (this.unsaved) this.theirs = agent;
@@ -98,7 +104,6 @@ export class Editor {
 
 export function useEditor(agent: Agent): Editor {
   const [, show] = useState({});
-  // The agent is read again whenever the console finds itself out of date, and the edits must outlast that.
   const editor = useMemo(() => new Editor(agent, () => show({})), [agent.name]);
   useRepeat(editor.refreshQuietly, REFRESH_SECONDS);
   return editor;

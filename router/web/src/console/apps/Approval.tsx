@@ -93,9 +93,10 @@ function Asking({ question, asker, decide, isShown, children }: Props & AskingPr
           Decline
         </Button>
         {!question.always_asked && (
-        <Button disabled={!isArmed} onClick={() => decide("always")}>
-          Always allow
-        </Button>)}
+          <Button disabled={!isArmed} onClick={() => decide("always")}>
+            Always allow
+          </Button>
+        )}
         <Button kind="primary" disabled={!isArmed} onClick={() => decide("once")}>
           Allow once
         </Button>

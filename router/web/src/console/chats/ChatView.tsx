@@ -70,7 +70,7 @@ export function ChatView(props: Props) {
   useEffect(() => void (state.ended && !isArchived && refresh()), [state.ended]);
   const configure = (settings: Settings) => transport.configure(settings).then(refresh);
   const apps = useChatApps(id, conversation, chat?.session_id ?? null, isArchived);
-  if (!chat && !beganAsNew) {
+  if (loaded.isGone || (!chat && !beganAsNew)) {
     return (
       <Frame title="Chat">
         <div class="sheet">

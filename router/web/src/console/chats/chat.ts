@@ -1,9 +1,9 @@
 // A hosted chat as the admin API has it, and its transport.
 
 import { Refusal, type Transport, upload } from "../../chat/transport";
-import { keepUnsent, recallUnsent } from "../../chat/unsent";
 import type { Accepted, ChatPage, ChatView } from "../../server";
 import { api, ask, path } from "../api";
+import { tellLeftUnsent } from "../ui/toast";
 
 export const SPARK = "M11 4l1.9 5.1L18 11l-5.1 1.9L11 18l-1.9-5.1L4 11l5.1-1.9zM19 16v4M17 18h4";
 
@@ -23,8 +23,6 @@ interface NewChat {
   choice(): Choice | undefined;
   onCreated(id: string): void;
 }
-
-const NEW = "chat:new";
 
 /** The chats that first messages have started, by their keys. A message that is sent again must not start another. */
 const startedBy = new Map<string, Promise<string>>();
@@ -53,7 +51,7 @@ export function chatTransport(id: string | undefined, fresh: NewChat): ChatTrans
   }
 
   return {
-    unsentKey: () => (id ? `chat:${id}` : NEW),
+    unsentKey: () => `chat:${id || "new"}`,
     configure(settings) {
       const done = configuring.then(() => (id ? api.put<void>(url(), settings) : adopt(create(settings))));
       configuring = done.catch(() => {});
@@ -75,17 +73,11 @@ export function chatTransport(id: string | undefined, fresh: NewChat): ChatTrans
       }
       const json = { text, attachments: attachments.map(({ id }) => ({ id })), response_mode: "async" };
       const { receipt } = await api.post<Accepted>(url("/messages"), json, { "Idempotency-Key": key });
-      forgetAsNew(key);
       return receipt.id;
     },
+    onLeftUnsent: tellLeftUnsent,
     stop: () => api.post(url("/stop")),
     upload: (file) => upload("/api/me/files", file, ask),
     download: async (file) => (await ask(url(`/files/${file.id}`))).blob(),
   };
-}
-
-/** A first message may arrive after its page was left. The next new chat must then not take it up. */
-function forgetAsNew(key: string): void {
-  const kept = recallUnsent(NEW);
-  keepUnsent(NEW, { ...kept, underway: kept.underway?.filter((message) => message.key !== key) });
 }

@@ -16,8 +16,7 @@ import { KeyEvents } from "./KeyEvents";
 
 export function ContactPage({ id }: { id: string }) {
   const loading = useLoad<Contact>(path`/api/contacts/${id}`, LIST_SECONDS);
-  const { reload } = loading;
-  const data = loading.isGone ? undefined : loading.data;
+  const { data, reload } = loading;
   const mayErase = useMe().rights.includes("edit");
   return (
     <Sheet
@@ -25,7 +24,7 @@ export function ContactPage({ id }: { id: string }) {
       lead={<a href="#/contacts">All contacts</a>}
       actions={data && mayErase && <Privacy contact={data} />}
     >
-      <Loaded from={{ ...loading, data }}>
+      <Loaded from={loading}>
         {(contact) => (
           <div class="cards halves">
             <div class="stack">

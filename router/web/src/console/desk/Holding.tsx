@@ -13,10 +13,12 @@ interface Props {
   standing: Standing;
   /** The id of the contact's latest message on the screen. */
   lastMessage?: string;
+  /** An answer is on its way. If the session were left first, that answer would claim it again. */
+  isSending: boolean;
   changed(): unknown;
 }
 
-export function Holding({ url, standing, lastMessage, changed }: Props) {
+export function Holding({ url, standing, lastMessage, isSending, changed }: Props) {
   const { with_staff, handoff, has_follow_up, failure, state } = standing;
   const isMine = handoff?.holder_id === useMe().id;
   const colleague = !isMine && handoff?.holder;
@@ -27,15 +29,15 @@ export function Holding({ url, standing, lastMessage, changed }: Props) {
     <div class="holding">
       <span role="status">{inWords(standing, isMine)}</span>
       <div class="holding-buttons">
-        <Button kind="quiet" disabled={!isMine} onClick={() => act("release")}>
+        <Button kind="quiet" disabled={!isMine || isSending} onClick={() => act("release")}>
           Release
         </Button>
-        <Button disabled={!with_staff || Boolean(colleague)} onClick={() => leave("handback")}>
+        <Button disabled={!with_staff || Boolean(colleague) || isSending} onClick={() => leave("handback")}>
           Hand back
         </Button>
         <Button
           kind={isMine ? "primary" : undefined}
-          disabled={Boolean(colleague) || !(with_staff || has_follow_up || failure)}
+          disabled={Boolean(colleague) || isSending || !(with_staff || has_follow_up || failure)}
           onClick={() => leave("resolve")}
         >
           Resolve

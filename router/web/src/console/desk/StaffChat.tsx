@@ -20,14 +20,20 @@ export function StaffChat(props: Props) {
 function Current({ session, url, standing, changed, details }: Props) {
   const transport = useMemo(() => deskTransport(session.id), [session.id]);
   const conversation = useConversation(transport, "staff");
-  const { messages, withStaff, ended, loaded } = useConversationState(conversation);
+  const { messages, unsent, withStaff, ended, loaded } = useConversationState(conversation);
   useEffect(() => void (loaded && changed()), [messages.at(-1)?.id, withStaff, ended]);
   const holder = standing.handoff?.holder_id;
   const isMine = holder === useMe().id;
   const lastMessage = messages.filter(({ role }) => role === "user").at(-1)?.id;
   return (
     <div class={`staff-chat ${holder && !isMine ? "others" : ""}`}>
-      <Holding url={url} standing={standing} lastMessage={lastMessage} changed={changed} />
+      <Holding
+        url={url}
+        standing={standing}
+        lastMessage={lastMessage}
+        isSending={unsent.some(({ id }) => !id)}
+        changed={changed}
+      />
       {standing.failure && <FailureBar failure={standing.failure} changed={changed} />}
       <TeamChat
         transport={transport}

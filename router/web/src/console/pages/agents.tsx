@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Agent } from "../../server";
 import { AgentPage } from "../agent/AgentPage";
 import { createAgent } from "../agent/editor";
@@ -25,7 +25,9 @@ export default {
 
 function One({ name, tab }: { name: string; tab?: string }) {
   const agent = useLoad<Agent>(path`/api/agents/${name}`);
-  return <Loaded from={agent}>{(found) => <AgentPage agent={found} tab={tab} />}</Loaded>;
+  const first = useRef(agent.data);
+  first.current ??= agent.data; // From then on the editor reads it, and keeps its edits even if it is deleted.
+  return first.current ? <AgentPage agent={first.current} tab={tab} /> : <Loaded from={agent}>{() => null}</Loaded>;
 }
 
 function All() {

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { withEntry } from "../agent/draft";
-import { api, path, useLoad } from "../api";
+import { api, LIST_SECONDS, path, useLoad } from "../api";
 import { changeTools, type HttpApi, type HttpTool, ICON } from "../http/api";
 import { EditApi } from "../http/EditApi";
 import { EditTool } from "../http/EditTool";
@@ -22,7 +22,7 @@ export default {
 } satisfies Page;
 
 function View() {
-  const list = useLoad("/api/http-apis");
+  const list = useLoad("/api/http-apis", LIST_SECONDS);
   const [dialog, open] = useState<ComponentChildren>();
   const close = () => open(undefined);
   const done = () => list.reload().then(close);

@@ -1,7 +1,7 @@
 import type { Agent, Get } from "../../server";
 import "../knowledge/knowledge.css";
 import { useState } from "preact/hooks";
-import { api, useLoad, withQuery } from "../api";
+import { api, LIST_SECONDS, useLoad, withQuery } from "../api";
 import { count, inWords } from "../format";
 import { money } from "../insight/figures";
 import { type Base, BOOK, isHybrid, urlOf } from "../knowledge/base";
@@ -29,7 +29,7 @@ function size({ documents, passages }: Base): string {
 }
 
 function AllBases() {
-  const list = useLoad("/api/knowledge");
+  const list = useLoad("/api/knowledge", LIST_SECONDS);
   const [creating, setCreating] = useState(false);
   const add = (
     <Button kind="primary" icon={ICONS.plus} onClick={() => setCreating(true)}>

@@ -1,7 +1,7 @@
 import found from "all:../insight/actions";
-import { useState } from "preact/hooks";
+import { useCallback, useState } from "preact/hooks";
 import type { Get, Unanswered } from "../../server";
-import { usePages, withQuery } from "../api";
+import { LIST_SECONDS, usePages, useRepeat, withQuery } from "../api";
 import { AgentFilter } from "../insight/AgentFilter";
 import type { Action } from "../insight/unanswered";
 import { useMe } from "../me";
@@ -36,6 +36,9 @@ function View() {
     withQuery("/api/unanswered", { agent, kind }),
     (page: Get<"/api/unanswered">) => page.unanswered,
   );
+  // An entry that goes would take its dialog along, and what is typed there.
+  const refresh = useCallback(() => document.querySelector("dialog") ?? list.reload(), [list.reload]);
+  useRepeat(refresh, LIST_SECONDS);
   const kinds = Object.entries(KINDS).map(([value, [title]]) => [value, title] as const);
   return (
     <Sheet title="Unanswered" lead="Where a search found nothing, a reply got a thumb down, or a person took over.">

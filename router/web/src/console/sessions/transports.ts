@@ -4,6 +4,7 @@ import { readEvents } from "../../chat/events";
 import { Refusal, randomId, type Transport, upload } from "../../chat/transport";
 import type { Attachment, Get, Message, SessionView, TurnLog } from "../../server";
 import { api, ask, path, withQuery } from "../api";
+import { tellLeftUnsent } from "../ui/toast";
 import { unsentKeys } from "./session";
 
 const TURNS_A_PAGE = 30;
@@ -29,6 +30,7 @@ export function deskTransport(sessionId: string): TeamTransport {
     watch: (after, signal) => ask(`${url}/events`, { signal, headers: { "Last-Event-ID": `${after}` } }),
     send: async ({ key, text }) =>
       (await api.post<Message>(`${url}/messages`, { text }, { "Idempotency-Key": key })).id,
+    onLeftUnsent: tellLeftUnsent,
     stop: () => ask(`${url}/stop`, { method: "POST" }),
   };
 }

@@ -54,7 +54,8 @@ export function ToolChoices({ source, close }: { source: Source; close(): unknow
                   }
                   lead={tool.description.slice(0, 300)}
                   actions={
-                    !tool.always_asked && !(trusted && tool.only_reads) && (
+                    !tool.always_asked &&
+                    !(trusted && tool.only_reads) && (
                       <Check
                         label="Always allow"
                         value={chosen.allowed.includes(tool.name)}

@@ -8,7 +8,7 @@ import { ICONS } from "./Icon";
 interface Props {
   title: string;
   wide?: boolean;
-  /** Left out, it cannot be dismissed. */
+  /** Left out, it cannot be dismissed, and hides the page behind it. */
   onClose?(): void;
   children: ComponentChildren;
 }
@@ -43,7 +43,7 @@ export function Dialog({ title, wide, onClose, children }: Props) {
   return (
     <dialog
       ref={element}
-      class={`dialog ${wide ? "wide" : ""}`}
+      class={`dialog ${wide ? "wide" : ""} ${onClose ? "" : "covering"}`}
       aria-labelledby={id}
       onCancel={cancel}
       onClose={reopen}

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { explain } from "../api";
 import { Note } from "./blocks";
+import { toast } from "./toast";
 
 const EDITED = "data-edited";
 
@@ -11,7 +12,7 @@ interface Props {
   danger?: boolean;
   /** What it throws is shown above the button, and the form keeps its values. */
   onSubmit(): unknown;
-  /** Further buttons. */
+  /** Further buttons. They are disabled while it is being sent, which a Cancel could no longer stop. */
   beside?: ComponentChildren;
   children?: ComponentChildren;
 }
@@ -29,7 +30,8 @@ export function Form({ submit, danger, onSubmit, beside, children }: Props) {
       await onSubmit();
       form.removeAttribute(EDITED);
     } catch (failure) {
-      setError(explain(failure));
+      if (form.isConnected) setError(explain(failure));
+      else toast(explain(failure), "bad");
     }
     setBusy(false);
   }
@@ -44,7 +46,11 @@ export function Form({ submit, danger, onSubmit, beside, children }: Props) {
       <div class="form-end">
         {error && <Note tone="bad">{error}</Note>}
         <div class="row end">
-          {beside}
+          {beside && (
+            <fieldset class="beside" disabled={busy}>
+              {beside}
+            </fieldset>
+          )}
           <button type="submit" class={`button ${danger ? "danger" : "primary"}`} aria-busy={busy}>
             {submit}
           </button>

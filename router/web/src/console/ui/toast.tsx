@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { isFinal } from "../../chat/transport";
 
 interface Toast {
   text: string;
@@ -10,6 +11,11 @@ let show: (toast: Toast) => void = () => {};
 /** A short note at the edge of the screen. An error or a long note stays longer. */
 export function toast(text: string, tone: Toast["tone"] = "good"): void {
   show({ text, tone });
+}
+
+export function tellLeftUnsent(problem: unknown): void {
+  const cause = isFinal(problem) ? problem.message : "The server could not be reached.";
+  toast(`A message in the conversation that you left was not sent, and is back in its input box. ${cause}`, "bad");
 }
 
 export function Toasts() {
