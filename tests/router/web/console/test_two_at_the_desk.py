@@ -189,9 +189,17 @@ async def test_a_person_is_found_where_they_wrote_and_invented_nowhere(site, bro
     await button(page, "Open").click()
     await shows(page, "has the same ID, but is another contact")
     await inspect(page, "contact-namesake")
+    await agent.ask("Hi", "other", user="noah")
+    linked = {"contact": await latest_session(site)}
     await button(page, "Erase Mia Berg").click()
+    released = await held_back(page, "**/api/contacts/*", "GET")  # So that no refresh tells of the link first.
     await button(dialog(page), "Erase").click()
-    await shows(page, "erased from 1 session")
+    ok(await site.admin.post(f"/api/contacts/{page.url.rpartition('/')[2]}/link", json=linked))
+    released.set()
+    await shows(dialog(page), "nothing was erased")
+    await shows(dialog(page), "API: noah")
+    await button(dialog(page), "Erase").click()
+    await shows(page, "erased from 2 sessions")
     await field(page, "Search").fill("u-1")
     await link(page, "u-1").click()
     await link(page, "shop · API").click()

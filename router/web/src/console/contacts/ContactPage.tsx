@@ -10,7 +10,7 @@ import { Badge, Card, Item, Loaded, Note, Sheet, Time } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { toast } from "../ui/toast";
 import { Attributes } from "./Attributes";
-import { nameOf, whereabouts } from "./contact";
+import { type ContactProps, nameOf, whereabouts } from "./contact";
 import { Identities } from "./Identities";
 import { KeyEvents } from "./KeyEvents";
 
@@ -22,7 +22,7 @@ export function ContactPage({ id }: { id: string }) {
     <Sheet
       title={data ? nameOf(data) : "Contact"}
       lead={<a href="#/contacts">All contacts</a>}
-      actions={data && mayErase && <Privacy contact={data} />}
+      actions={data && mayErase && <Privacy contact={data} reload={reload} />}
     >
       <Loaded from={loading}>
         {(contact) => (
@@ -105,13 +105,17 @@ function Sessions({ contact: { sessions, archives } }: { contact: Contact }) {
   );
 }
 
-function Privacy({ contact }: { contact: Contact }) {
+function Privacy({ contact, reload }: ContactProps) {
   const url = path`/api/contacts/${contact.id}`;
   const download = async () => {
     const response = await ask(`${url}/export`, { method: "POST" });
     saveFile(await response.blob(), `${contact.id}.zip`);
   };
   const erase = async () => {
+    if (whereabouts(await api.get<Contact>(url)) !== whereabouts(contact)) {
+      await reload();
+      throw new Error("Someone has linked or unlinked this contact meanwhile, so nothing was erased. Read it again.");
+    }
     const sessions = (await api.delete<Erased>(url)).sessions + contact.archives.length;
     toast(
       sessions
@@ -124,6 +128,7 @@ function Privacy({ contact }: { contact: Contact }) {
     <>
       <Button onClick={download}>Export</Button>
       <Confirm plain="Erase" action="Erase" subject={nameOf(contact)} onConfirm={erase}>
+        {contact.identities.length > 0 && <strong class="breakable">{whereabouts(contact)}. </strong>}
         Their sessions, files, attributes and key events are deleted for good, and so is what they wrote in groups.
         Backups, the chat platform and the model's provider keep their own copies.
       </Confirm>
