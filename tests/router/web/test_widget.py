@@ -162,6 +162,7 @@ async def test_on_a_phone_back_closes_the_chat_and_opening_draws_no_ring(browser
     await launcher(page).tap()
     await expect(chat(page).get_by_role("heading")).to_be_focused()
     await expect(chat(page).locator(":focus")).to_have_css("outline-style", "none")
+    await expect(page.locator(".panel")).to_have_css("user-select", "none")
     await page.evaluate("history.back()")
     await expect(page.locator("iframe")).to_be_hidden()
     assert page.url == f"{website.origin}/"
