@@ -217,7 +217,7 @@ async def test_an_accounts_secret_is_blanked_in_its_own_results_alone(site):
     ours, theirs = await ToolChat.start(site), await ToolChat.start(site, editor)
     profile = {"base_url": site.model.base_url, "model": "m", "api_key": phrase.split()[-1]}
     ok(await editor.put("/api/me/profiles/other", json=profile))
-    agent = await site.agent(knowledge=["help"])
+    agent = await site.agent(knowledge=["help"], search_knowledge_first=False)
     assert phrase in await agent.ask(searching("return"))
     assert phrase in await ours.call("search_knowledge", base="help", query="return")
     assert "within [secret]" in await theirs.call("search_knowledge", base="help", query="return")
