@@ -3,7 +3,7 @@
 from functools import partial
 
 from engine.agents import Draft, Freezer
-from engine.knowledge import KnowledgeBase, Library, bases, citations, references, stored_tables, table_list, tools
+from engine.knowledge import KnowledgeBase, Library, Outlines, bases, citations, table_list, tools
 from engine.live import Live
 from engine.sessions import Work
 from engine.store import Store
@@ -31,6 +31,7 @@ class Knowledge(Ability):
         self._store = store
         self._library = library
         self._live = live
+        self._outlines = Outlines()
 
     def is_on(self, draft: Draft) -> bool:
         return bool(draft.knowledge)
@@ -50,14 +51,11 @@ class Knowledge(Ability):
         bound = [base for name in dict.fromkeys(draft.knowledge) if (base := await store.lookup(bases.find, name))]
         work.history = tools.without_copied_passages(work.history)
         earlier = {each for entry in work.history for each in entry.passages if each.base in draft.knowledge}
-        still_there = await store.read(references.follow, earlier) if earlier else {}
+        languages, sheets, still_there = await store.read(self._outlines.read, bound, earlier)
         cited = citations.Citations(work.history, work.first_seq, still_there)
         prompt = f"{PROMPT} {CITE}" if draft.cite_sources else PROMPT
         if about := [f"\n- {base.settings.description}" for base in bound if base.settings.description]:
             prompt += "\nThe documents cover:" + "".join(about)
-        languages, sheets = await store.read(
-            lambda conn: (bases.languages(conn, bound), stored_tables.listed(conn, bound, table_list.MOST_TABLES))
-        )
         if languages:
             prompt += LANGUAGES.format(", ".join(NAMES[code] for code in languages))
         if about_tables := table_list.prompt(sheets, work.snapshot.input_tokens):

@@ -5,12 +5,14 @@ import re
 BYTES_PER_TOKEN = 3
 SHORTENED = "\n[... shortened: the middle part is left out ...]\n"
 
+QUESTION_MARK = re.compile("[?？؟¿]")
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates, for text whose author cannot be asked to send it again."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isascii() and "\x00" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def whole_number(text: str, most_digits: int = 18) -> int | None:

@@ -6,6 +6,7 @@ from functools import cache
 
 from sqlalchemy import select
 
+from engine.base.text import QUESTION_MARK
 from engine.desk.closing_phrases import BESIDE, CLOSING, NO, NOTHING_MORE
 from engine.sessions import Locked
 from engine.store.tables.sessions import messages
@@ -13,7 +14,6 @@ from engine.store.tables.sessions import messages
 _LONGEST = 120
 _MOST_IN_A_ROW = 5
 
-_QUESTION_MARK = re.compile("[?？؟¿]")
 _WORD_OR_SYMBOL = re.compile(r"\w+|[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]")
 
 _LINK = re.compile(r"https?://\S*[^\s?]")
@@ -42,12 +42,12 @@ def closes(texts: list[str], answer: str, author: str | None) -> bool:
 
     After a question of the staff, "ok, thanks" may be the go-ahead that they wait for. It then takes a "no, thanks".
     """
-    if any(len(text) > _LONGEST or _QUESTION_MARK.search(text) or _FROWN.search(text) for text in texts):
+    if any(len(text) > _LONGEST or QUESTION_MARK.search(text) or _FROWN.search(text) for text in texts):
         return False
     said = [_words(_SMILE.sub(" 🙂 ", text)) for text in texts]
     if not all(said):
         return False
-    was_asked = bool(_QUESTION_MARK.search(_LINK.sub("", answer)))
+    was_asked = bool(QUESTION_MARK.search(_LINK.sub("", answer)))
     enough = NOTHING_MORE + NO if was_asked else NOTHING_MORE
     kinds = {"closing": _pattern(CLOSING), "beside": _pattern(BESIDE), "enough": _pattern(enough)}
     readings = _readings([word for words in said for word in words], kinds, _words(author or ""))

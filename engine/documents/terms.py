@@ -36,6 +36,12 @@ _USUAL_LENGTH = 120
 _MARKS = {"en": "e", "de": "d", "fr": "f", "es": "s", "it": "i", "nl": "n", "pt": "p", "ru": "r"}
 """Stored terms have these marks. Any other stemmer's mark is its code."""
 
+_LANGUAGES_OF: dict[str, list[str]] = {}
+"""The languages that have each function word."""
+for _code, _words in FUNCTION_WORDS.items():
+    for _word in _words:
+        _LANGUAGES_OF.setdefault(_word, []).append(_code)
+
 _stemming = threading.Lock()
 
 
@@ -51,10 +57,11 @@ def is_single_character(word: str) -> bool:
 def function_words(present: Collection[str], expected: Iterable[str] = FUNCTION_WORDS) -> frozenset[str]:
     """Those of the language that these plain words seem to be in. An unexpected language needs two words more."""
     likely = {ENGLISH, *expected}
-    best = max(
-        FUNCTION_WORDS, key=lambda code: len(FUNCTION_WORDS[code].intersection(present)) + 1.5 * (code in likely)
-    )
-    return FUNCTION_WORDS[best]
+    scores = {code: 1.5 * (code in likely) for code in FUNCTION_WORDS}
+    for word in _LANGUAGES_OF.keys() & present:
+        for code in _LANGUAGES_OF[word]:
+            scores[code] += 1
+    return FUNCTION_WORDS[max(scores, key=scores.__getitem__)]
 
 
 def telling_words(text: str) -> list[str]:
@@ -81,6 +88,10 @@ def stems(word: str, stemmers: Stemmers) -> tuple[tuple[str, str], ...]:
 
 def term(base: int, stemmer: str, level: int, stem: str) -> str:
     return f"{base}{_MARKS.get(stemmer, stemmer)}{level}{stem}"
+
+
+def at_all_levels(base: int, stemmer: str, stem: str) -> list[str]:
+    return [term(base, stemmer, level, stem) for level in range(len(WEIGHTS))]
 
 
 def index(base: int, stemmers: Stemmers, text: str) -> str:

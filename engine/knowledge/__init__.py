@@ -7,6 +7,7 @@ from engine.knowledge.costs import KnowledgeCost
 from engine.knowledge.editor import KnowledgeEditor
 from engine.knowledge.file_import import File
 from engine.knowledge.library import Library
+from engine.knowledge.outlines import Outlines
 from engine.knowledge.sources import SourceView, WebSource
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "KnowledgeCost",
     "KnowledgeEditor",
     "Library",
+    "Outlines",
     "SavedAnswer",
     "Saving",
     "SourceView",
@@ -28,7 +30,6 @@ __all__ = [
     "costs",
     "first_search",
     "references",
-    "stored_tables",
     "table_list",
     "table_tool",
     "tools",

@@ -1,24 +1,18 @@
 """A knowledge base and its settings. Each function is one transaction."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self
 
 from msgspec import Struct
 from pydantic import Field, model_validator
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.base.config import Name
 from engine.errors import Conflict, Invalid, NotFound
-from engine.knowledge import costs
+from engine.knowledge import costs, states
 from engine.models import Profile
-from engine.store import Query, Resource, Vault, resources
+from engine.store import Resource, Vault, resources
 from engine.store.tables.knowledge import IS_LIVE, bases, documents, sources
-
-LEAST_SHARE = 0.02
-"""Of a base's passages, for a language to count as one of its own."""
-
-_LANGUAGES = Query(select(bases.c.languages).where(bases.c.id == bindparam("base")))
 
 
 class KnowledgeBase(Resource):
@@ -137,16 +131,15 @@ def size(conn: Connection, base: Base, space: str | None) -> Size:
     outdated = conn.execute(select(func.count()).where(uploads, IS_LIVE, documents.c.outdated)).scalar_one()
     problem = row.embedding_problem if row and space else None
     spent = costs.of_base(conn, base.name)
-    return Size(total, row.passages if row else 0, spent, waiting, problem, languages(conn, [base]), outdated)
-
-
-def languages(conn: Connection, among: Sequence[Base]) -> list[str]:
-    """The codes of the languages that the bases' documents are in, in alphabetical order."""
-    found: set[str] = set()
-    for base in among:
-        for [counts] in _LANGUAGES(conn, {"base": base.id}):
-            found |= {code for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())}
-    return sorted(found)
+    return Size(
+        total,
+        row.passages if row else 0,
+        spent,
+        waiting,
+        problem,
+        states.languages(states.of(conn, [base.id])),
+        outdated,
+    )
 
 
 def note_embedding_problem(conn: Connection, base: Base, problem: str | None) -> None:

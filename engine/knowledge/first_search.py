@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.base.ids import new_id
-from engine.base.text import tokens
+from engine.base.text import QUESTION_MARK, tokens
 from engine.documents import terms
 from engine.documents.languages import SMALL_TALK
 from engine.knowledge.contents import Hit
@@ -30,7 +30,6 @@ FOLLOW_UP_WORDS = 5
 FOLLOW_UP_MESSAGES = 2
 FOLLOW_UP_PASSAGES = 2
 
-_QUESTION_MARK = re.compile("[?？؟]")
 _OUR_NOTE = re.compile(r"^\[(Voice message|Attached file|The attachment).*\]$", re.MULTILINE)
 _FILE_TEXT = re.compile(r"^\[Attached file .*?(?=^\[Voice message|\Z)", re.MULTILINE | re.DOTALL)
 
@@ -64,7 +63,7 @@ class FirstSearch:
         words = _subject(query)
         is_short = len(words) <= FOLLOW_UP_WORDS
         before = [message for message in before if is_short and _subject(_query([message]))][-FOLLOW_UP_MESSAGES:]
-        is_question = bool(_QUESTION_MARK.search(query))
+        is_question = bool(QUESTION_MARK.search(query))
         may_follow_up = bool(before and (words or is_question))
         if not (words or may_follow_up):
             return ()
@@ -107,7 +106,7 @@ def _query(messages: Sequence[Entry]) -> str:
 
 def _asks(message: Entry) -> bool:
     """A question mark in an attached file is no question of the person's."""
-    return bool(_QUESTION_MARK.search(_OUR_NOTE.sub("", _FILE_TEXT.sub("", message.text))))
+    return bool(QUESTION_MARK.search(_OUR_NOTE.sub("", _FILE_TEXT.sub("", message.text))))
 
 
 def _subject(query: str) -> set[str]:

@@ -4,15 +4,18 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
+from engine.base.text import QUESTION_MARK
 from engine.documents import spelling, terms
 from engine.documents.languages import FUNCTION_WORDS, SMALL_TALK
-from engine.knowledge.postings import Ids, Postings, PostingsCache, Scores, joined
+from engine.knowledge.postings import Postings, PostingsCache, Scores, joined
+from engine.knowledge.states import State
+from engine.knowledge.term_index import Ids
 
 LookUp = Callable[[Iterable[str]], dict[str, Postings]]
 
@@ -35,7 +38,6 @@ HALF_A_VOCABULARY = 500
 """In a base of so many passages, a word that it lacks counts half. A small one lacks most words by chance."""
 
 _SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+(?![\da-z])|(?<=[?。！？\n])")
-QUESTION_MARK = re.compile("[?？؟]")
 _CAPITALS = re.compile(r"(?<=\w )(?!I\b)[A-Z]+\b(?!['’])")
 
 
@@ -62,7 +64,7 @@ class Keywords:
     def __init__(self) -> None:
         self._postings = PostingsCache()
 
-    def rank(self, conn: Connection, bases: Sequence[Row[Any]], query: str) -> Ranking:
+    def rank(self, conn: Connection, bases: Sequence[State], query: str) -> Ranking:
         total = sum(base.passages for base in bases)
         stemmers = {code for base in bases for code in base.stemmers}
         look_up = partial(self._postings.of, conn, bases)
@@ -78,23 +80,29 @@ class Keywords:
             for compound, halves in _halves(partial(look_up, only=terms.GERMAN), telling).items():
                 found = halves | found
                 by_sentence = [dict.fromkeys(halves, OF_A_PART) | w if compound in w else w for w in by_sentence]
-        scored = {w: _scored(each, weights.get(w, OF_A_PART), total) for w, each in found.items() if len(each[0])}
-        ids, scores = _summed(scored.values())
+        held = {word: each for word, each in found.items() if len(each[0])}
+        holding, points = _scored(held, [weights.get(word, OF_A_PART) for word in held], total)
+        ids, places = np.unique(holding, return_inverse=True)
+        scores = _summed(places, points, len(ids))
         if not len(ids):
             return Ranking(ids, scores, [], ids, 0)
 
         # In a query of another language, the words that the base lacks say nothing of its subject.
         lacking = total / (total + HALF_A_VOCABULARY) if language else 0
         asked = {word: weights[word] * _expected(word, len(found[word][0]), total, lacking) for word in telling}
-        whole, *sentences = (
-            _sentence(words, ids, scored, asked) for words in _with_their_whole(by_sentence, scored.keys())
-        )
+        lengths = [len(each[0]) for each in held.values()]
+
+        def sentence(words: set[str]) -> Sentence:
+            own = points * np.array([word in words for word in held]).repeat(lengths)
+            return Sentence(_summed(places, own, len(ids)), sum(asked[word] for word in asked if word in words))
+
+        whole, *sentences = map(sentence, _with_their_whole(by_sentence, held.keys()))
         if len(ids) > 1 and total <= LARGEST_WITH_FUNCTION_WORDS:
             refining = look_up([word for word in written if word not in weights][:MOST_WORDS])
-            scores += _scores_of(ids, [_scored(postings, 1.0, total) for postings in refining.values()])
+            scores += _scores_of(ids, _scored(refining, [1.0] * len(refining), total))
         least = OF_A_QUESTION if QUESTION_MARK.search(query) else OF_A_STATEMENT
         bearing = ids[_bears(whole, sentences, total, least)]
-        known = len(scored.keys() & telling) / (len(telling) or 1)
+        known = len(held.keys() & telling) / (len(telling) or 1)
         return Ranking(ids, scores, _leaders((ids, scores), sentences), bearing, known)
 
 
@@ -117,7 +125,7 @@ def _weighted_words(sentence: str, idle: frozenset[str]) -> dict[str, float]:
     return {word: weight for word, weight in weights.items() if tells(word)}
 
 
-def _their_language(written: Collection[str], bases: Sequence[Row[Any]]) -> str | None:
+def _their_language(written: Collection[str], bases: Sequence[State]) -> str | None:
     """The language of the documents that the words are in, if a fifth of them are its function words."""
     words = set(map(spelling.plain, written))
     codes = {code for base in bases for code in base.languages} & FUNCTION_WORDS.keys()
@@ -134,11 +142,6 @@ def _with_their_whole(sentences: Sequence[Iterable[str]], held: Set[str]) -> lis
     """The words of all sentences, then those of each one that matches something. Small talk is left out."""
     each = [{word for word in words if spelling.plain(word) not in SMALL_TALK} for words in sentences]
     return [set().union(*each), *[words for words in each if words & held][-MOST_SENTENCES:]]
-
-
-def _sentence(words: set[str], ids: Ids, scored: dict[str, Postings], asked: dict[str, float]) -> Sentence:
-    scores = _scores_of(ids, [postings for word, postings in scored.items() if word in words])
-    return Sentence(scores, sum(weight for word, weight in asked.items() if word in words))
 
 
 def _leaders(whole: Postings, sentences: Sequence[Sentence]) -> list[list[int]]:
@@ -172,22 +175,23 @@ def _rarity(holding: int, total: int) -> float:
     return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 
 
-def _scored(postings: Postings, weight: float, total: int) -> Postings:
-    ids, weights = postings
-    return ids, weights * (weight * _rarity(len(ids), total))
+def _scored(lists: dict[str, Postings], weights: Sequence[float], total: int) -> Postings:
+    """The words' lists one after another, with what each word gives each of its passages."""
+    ids, own = joined(list(lists.values()))
+    lengths = [len(each[0]) for each in lists.values()]
+    factors = [weight * _rarity(length, total) for weight, length in zip(weights, lengths, strict=True)]
+    return ids, own * np.array(factors).repeat(lengths)
 
 
-def _scores_of(ids: Ids, lists: Sequence[Postings]) -> Scores:
-    """What the lists give each of the sorted `ids`."""
-    holding, scores = joined(lists)
-    places = np.searchsorted(ids[:-1], holding)
-    return np.bincount(places, scores * (ids[places] == holding), len(ids)).astype(np.float64)
+def _scores_of(ids: Ids, scored: Postings) -> Scores:
+    """What `scored` gives each of the sorted `ids`."""
+    holding, scores = scored
+    places = ids[:-1].searchsorted(holding)
+    return _summed(places, scores * (ids[places] == holding), len(ids))
 
 
-def _summed(lists: Iterable[Postings]) -> Postings:
-    ids, scores = joined(list(lists))
-    unique, places = np.unique(ids, return_inverse=True)
-    return unique, np.bincount(places, scores).astype(np.float64)
+def _summed(places: Ids, scores: Scores, count: int) -> Scores:
+    return np.bincount(places, scores, count).astype(np.float64, copy=False)
 
 
 def _halves(look_up: LookUp, words: Sequence[str]) -> dict[str, dict[str, Postings]]:

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam
 
 from engine.base.redaction import redact
-from engine.knowledge import vectors
+from engine.knowledge import states, vectors
 from engine.knowledge.bases import Base
 from engine.knowledge.contents import HITS, Hit, hit
 from engine.knowledge.embedder import Embedder
 from engine.knowledge.keywords import Keywords, Ranking, best_of
-from engine.knowledge.postings import Ids, Postings, Scores
+from engine.knowledge.postings import Postings, Scores
+from engine.knowledge.term_index import Ids
 from engine.knowledge.vectors import Floats, Signs
 from engine.models import ModelError
 from engine.store import Store
@@ -27,7 +28,6 @@ OF_KEYWORDS = 0.5
 """Their share in a score, beside meaning. It falls with the words that the base lacks, as in another language."""
 CANDIDATES = 100
 
-_BASES = select(tables.bases).where(tables.bases.c.id.in_(bindparam("ids", expanding=True)))
 _BY_ID = HITS.where(tables.passages.c.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -80,8 +80,7 @@ class Searcher:
     def _find(
         self, conn: Connection, bases: list[Base], query: str, near: list[Near], limit: int, strict: bool
     ) -> list[Hit]:
-        rows = conn.execute(_BASES, {"ids": [base.id for base in bases]}).all()
-        by_keyword = self._keywords.rank(conn, rows, query)
+        by_keyword = self._keywords.rank(conn, states.of(conn, (base.id for base in bases)), query)
         ranking, similar = (by_keyword.ids, by_keyword.scores), set[int]()
         if near:
             by_meaning, similar = self._compare(conn, near, by_keyword.ids[best_of(by_keyword.scores, CANDIDATES)])

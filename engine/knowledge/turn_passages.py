@@ -15,6 +15,7 @@ class TurnPassages:
         self._work = work
         self._citations = cited
         self._first_search = first_search
+        self._quoted: dict[Reference, str] = {}
         self.excerpt = ""
 
     async def look_up(self, limit: Callable[[], int]) -> tuple[Reference, ...]:
@@ -24,8 +25,9 @@ class TurnPassages:
         return found
 
     def quote(self, reference: Reference) -> str | None:
-        hit = self._citations.passages.get(reference)
-        return tools.passage(reference.number, hit) if hit else None
+        if reference not in self._quoted and (hit := self._citations.passages.get(reference)):
+            self._quoted[reference] = tools.passage(reference.number, hit)
+        return self._quoted.get(reference)
 
     def details(self, step: Entry) -> Details | None:
         """Where the model calls a tool, it is not known to lack an answer."""
