@@ -47,7 +47,12 @@ class Resource(Config):
     def with_kept(self, stored: StoredSecrets) -> Self:
         """Put in the stored secrets that this save leaves out."""
         omitted = set(self.secret_fields) - self.model_fields_set
-        kept = stored() if omitted else {}
+        try:
+            kept = stored() if omitted else {}
+        except Conflict:  # They are unreadable. A save that brings any secret replaces them all.
+            if len(omitted) == len(self.secret_fields):
+                raise
+            kept = {}
         return self.model_copy(update={field: kept[field] for field in omitted if field in kept})
 
     def completed(self, conn: Connection) -> Self:
