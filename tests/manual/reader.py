@@ -8,7 +8,7 @@ import pty
 import re
 import shlex
 import signal
-from asyncio.subprocess import PIPE, STDOUT
+from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from contextlib import asynccontextmanager, suppress
 from unittest import mock
 
@@ -135,8 +135,9 @@ class Reader:
 
     async def _run(self, commands, typed=""):
         variables = self.folder / ".variables"
-        async with self._shell(f"set -a\n{commands}\nenv -0 > {shlex.quote(str(variables))}") as shell:
-            output, _ = await asyncio.wait_for(shell.communicate(typed.encode()), WAIT_SECONDS * 3)
+        script = f"set -a\n{commands}\nenv -0 > {shlex.quote(str(variables))}"
+        async with self._shell(script, PIPE if typed else DEVNULL) as shell:  # A quick one ends before a write.
+            output, _ = await asyncio.wait_for(shell.communicate(typed.encode() or None), WAIT_SECONDS * 3)
         assert shell.returncode == 0, output.decode()
         self.env = dict(entry.split("=", 1) for entry in variables.read_text().split("\0") if entry)
         return output.decode()

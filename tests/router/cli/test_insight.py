@@ -19,7 +19,7 @@ async def test_insight_and_budget(site, tmp_path):
     cli, agent = CommandLine(tmp_path, site), await site.agent()
     await agent.ask("hi")
     *_, row, total = (await cli.ok("insight", "shop", "--by", "version,channel")).splitlines()
-    assert (row.split()[:6], total.split()[:2]) == (["1", "@api", "1", "0", "18", "0.0500"], ["total", "1"])
+    assert (row.split()[:7], total.split()[:2]) == (["1", "@api", "1", "0", "18", "0%", "0.0500"], ["total", "1"])
     assert '\r\n"shop",1,0,' in await cli.ok("insight", "--by", "agent", "--csv")
     assert "0.0500 USD this month, of a budget of 99.50" in await cli.ok("budget", "shop", "--monthly", "99.5")
     assert "a number such as" in await cli.refused("budget", "shop", "--monthly", "1,000")

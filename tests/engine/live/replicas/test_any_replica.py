@@ -6,12 +6,15 @@ import pytest
 
 from channels.contract import Rate
 from channels.kit.rates import Rates
+from engine.base.retries import wait_while
 from engine.errors import StartError
 from engine.sessions import catch_ups
+from engine.turns import runner
 from tests.channels.platforms.livechat import LiveChat
 from tests.channels.rounds import a_round
 from tests.redis_server import Redis
 from tests.site import Agent, Site, ok, refused, until
+from tests.standins.base import WAIT_SECONDS
 from tests.timing import turns_held
 
 either_way = pytest.mark.parametrize("with_redis", [True, False])
@@ -151,8 +154,9 @@ async def test_one_replica_catches_up_and_a_new_bot_is_known_to_all(line, api, s
         assert await line.read(2) == ["You said: two"]
 
 
-async def test_a_caller_of_a_leaving_replica_gets_its_reply_from_one_that_stays(site, other, model):
-    site.app.settings.drain_seconds = 1
+async def test_a_caller_of_a_leaving_replica_gets_its_reply_from_one_that_stays(site, other, model, monkeypatch):
+    lengths = [0, WAIT_SECONDS]  # The turn gets no time to finish here, and its caller all that it needs.
+    monkeypatch.setattr(runner, "wait_while", lambda until, _: wait_while(until, lengths.pop(0) if lengths else 0))
     agent = await site.agent()
     model.hold()
     stream = await agent.stream("hi")
