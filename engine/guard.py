@@ -12,6 +12,7 @@ import aiohttp
 from yarl import URL
 
 from engine.errors import Invalid, StartError
+from engine.net.connector import Connector
 
 if TYPE_CHECKING:
     import httpx
@@ -83,8 +84,8 @@ class Guard:
     def __init__(self, private_hosts: Iterable[str] = ()) -> None:
         self._private_hosts = {_parse_host(entry) for entry in private_hosts}
         self._connectors = {
-            False: aiohttp.TCPConnector(limit=0, socket_factory=_public_socket),
-            True: aiohttp.TCPConnector(limit=0),
+            False: Connector(limit=0, socket_factory=_public_socket),
+            True: Connector(limit=0),
         }
         self._sessions = {private: self.new_session(private) for private in self._connectors}
 

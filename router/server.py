@@ -76,6 +76,7 @@ def serve(settings: Settings, on_ready: OnReady | None = None) -> None:
             loop.add_signal_handler(number, stop.set)
         async with serving(settings) as (app, url):
             gc.freeze()  # The objects made at start stay, so the collector can skip them.
+            gc.set_threshold(10_000)  # Most of a turn's objects are then gone before it looks at them.
             log.info("Stellwerk is listening on %s", url)
             if on_ready:
                 await on_ready(app, url)

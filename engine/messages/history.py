@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -122,6 +123,7 @@ class Entry(Struct, omit_defaults=True):
     """The call did not run, because the person did not allow it."""
 
 
+@lru_cache(1024)
 def callable_name(name: str) -> str:
     """A tool's name with only the characters that providers take."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)

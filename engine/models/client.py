@@ -87,7 +87,7 @@ class Client:
                         async with asyncio.timeout(0.2):
                             await response.content.wait_eof()
                     break
-                if parser.flowing and response.connection:
+                if parser.has_output and response.connection:
                     self._pacer.pause(response.connection.transport, reads)
         except (aiohttp.ClientError, TimeoutError):
             if not (parser.finish_reason or parser.done):  # After that, only the usage is lost.

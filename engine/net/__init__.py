@@ -1,3 +1,3 @@
-"""Reading what outside servers answer. The connections themselves come from `engine.guard`."""
+"""Connections to outside servers, which only `engine.guard` makes, and reading what those answer."""
 
-__all__ = ["retry_after", "whole_answers"]
+__all__ = ["connector", "retry_after", "whole_answers"]

@@ -70,7 +70,8 @@ class SqliteStore(Store):
         self._loop = asyncio.get_running_loop()
         self._closed = False
         self._scrubbing = asyncio.Lock()
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[list[_Job] | None] = queue.SimpleQueue()
+        self._new_jobs: list[_Job] = []
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
         self._writer.start()
@@ -81,9 +82,17 @@ class SqliteStore(Store):
     def _queue(self, job: _Job) -> asyncio.Future[Any]:
         if self._closed:
             job.future.set_exception(unavailable(RuntimeError("The store is closed.")))
-        else:
-            self._jobs.put(job)
+            return job.future
+        if not self._new_jobs:
+            self._loop.call_soon(self._hand_over)
+        self._new_jobs.append(job)
         return job.future
+
+    def _hand_over(self) -> None:
+        """The writer gets a whole round of the event loop at once, or it would wake and commit for the first job."""
+        jobs, self._new_jobs = self._new_jobs, []
+        for start in range(0, len(jobs), LARGEST_BATCH):
+            self._jobs.put(jobs[start : start + LARGEST_BATCH])
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         def run() -> T:
@@ -136,6 +145,7 @@ class SqliteStore(Store):
 
     async def close(self) -> None:
         self._closed = True
+        self._hand_over()
         self._jobs.put(None)
         await asyncio.to_thread(self._writer.join)
         await asyncio.to_thread(self._readers.shutdown)
@@ -158,12 +168,12 @@ class SqliteStore(Store):
                     taken = [self._jobs.get(timeout=RECLAIM_SECONDS)]
                 except queue.Empty:
                     continue
-                while not self._jobs.empty() and len(taken) < LARGEST_BATCH:
+                while not self._jobs.empty() and sum(len(jobs or ()) for jobs in taken) < LARGEST_BATCH:
                     taken.append(self._jobs.get())
-                if batch := [job for job in taken if job]:
+                if batch := [job for jobs in taken for job in jobs or ()]:
                     self._write(conn, batch)
                     self._loop.call_soon_threadsafe(_settle, batch)
-                if len(batch) < len(taken):
+                if None in taken:
                     return
 
     def _write(self, conn: Connection, batch: list[_Job]) -> None:

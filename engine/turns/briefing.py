@@ -37,11 +37,14 @@ def briefed(entries: Iterable[Entry], zone: str, quote: Quote) -> list[Entry]:
     circumstances: dict[str, str] = {}
     facts: dict[str, str] = {}
     given: set[Reference] = set()
-    result = []
+    result, described = [], None
     for entry in entries:
         lines: list[str] = []
         if entry.circumstances:
-            lines += _news(circumstances, dict.fromkeys(circumstances, "") | _described(entry.circumstances, zone))
+            lines += _news(circumstances, {"time": _time(int(entry.circumstances.at // 60), zone)})
+            if (timeless := replace(entry.circumstances, at=0)) != described:
+                former = {label: "" for label in circumstances if label != "time"}
+                lines += _news(circumstances, former | _described(described := timeless))
         if entry.facts:
             lines += _news(facts, entry.facts)
         if entry.passages:
@@ -63,7 +66,7 @@ def _news(told: dict[str, str], lines: Mapping[str, str]) -> Iterator[str]:
             yield line or f"No longer so: {opening(before, 80)}"
 
 
-def _described(message: Circumstances, zone: str) -> dict[str, str]:
+def _described(message: Circumstances) -> dict[str, str]:
     trust = "verified" if message.verified else "unverified"
     values: dict[str, Any] = {
         "Channel": message.platform,
@@ -73,8 +76,7 @@ def _described(message: Circumstances, zone: str) -> dict[str, str]:
         "The page that the person is on (unverified)": message.page,
         "What the site says of it (unverified)": message.context,
     }
-    lines = {label: f"{label}: {msgspec.json.encode(value).decode()}" for label, value in values.items() if value}
-    return {"time": _time(int(message.at // 60), zone), **lines}
+    return {label: f"{label}: {msgspec.json.encode(value).decode()}" for label, value in values.items() if value}
 
 
 @lru_cache(4096)

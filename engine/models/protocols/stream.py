@@ -73,18 +73,23 @@ class Stream(ABC):
             raise ModelError("final", f"The model's answer passed {LARGEST_STREAM // 10**6} MB.")
         if self._size - self._size_at_event > LARGEST_ANSWER:
             raise ModelError("final", f"The model sent over {LARGEST_ANSWER // 10**6} MB in one piece.")
+        if not (self._rest or self._data):
+            data = self._plain_events(data)
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
             self._lines((bytes(self._rest) + whole if self._rest else whole).split(b"\n"))
             self._rest.clear()
         self._rest += rest
+        self._pass_text_on()
 
     def close(self) -> Entry:
         with suppress(ModelError) if self.finish_reason else nullcontext():  # Then only the usage is cut off.
             self._lines([bytes(self._rest), b""])
+        self._pass_text_on()
         if self._unframed and not (self.flowing or self.finish_reason or self.done):
             self._data = self._unframed  # A server that does not stream sends one JSON document.
             self._lines([b""])
+            self._pass_text_on()
         if not (self.finish_reason or self.done):
             raise ModelError("passing", "The model's stream broke off.")
         cut_by = self._answer.cut_by = self.cut_by
@@ -130,6 +135,16 @@ class Stream(ABC):
             return ""
         return (self._first_half + half[0]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
+    def _plain_events(self, data: bytes) -> bytes:
+        """Take the leading events that are one line of data, as nearly all are. Gives what is left."""
+        *events, rest = data.split(b"\n\n")
+        for place, event in enumerate(events):
+            if event[:5] != b"data:" or b"\n" in event:
+                return b"\n\n".join([*events[place:], rest])
+            self._event(event[5:])
+            self._size_at_event = self._size
+        return rest
+
     def _lines(self, lines: list[bytes]) -> None:
         for line in lines:
             if line.startswith(b"data:"):
@@ -141,6 +156,8 @@ class Stream(ABC):
                 self._event(b"\n".join(self._data))
                 self._data.clear()
                 self._size_at_event = self._size
+
+    def _pass_text_on(self) -> None:
         if self._text:
             text = "".join(self._text)
             if not text.isspace():
