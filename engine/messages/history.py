@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Literal
 
@@ -131,6 +132,7 @@ class Entry(Struct, omit_defaults=True):
     """For the team: what a guard has taken out of the text or of `presents`, and why."""
 
 
+@lru_cache(1024)
 def callable_name(name: str) -> str:
     """A tool's name with only the characters that providers take."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)

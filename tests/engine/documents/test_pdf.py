@@ -109,3 +109,85 @@ def test_a_footer_comes_once_and_page_numbers_not_at_all():
 def test_a_line_from_right_to_left_is_put_in_the_order_of_typing():
     for typed, drawn in {"מעל 200 שקלים": "םילקש 200 לעמ", "سعر XT900 اليوم": "مويلا XT900 رعس"}.items():
         assert "".join(drawn[at] for at in direction.as_typed(list(drawn))) == typed
+
+
+def row_of(canvas, top, *texts):
+    for column, text in enumerate(texts):
+        canvas.drawString(54 + 90 * column, top, text)
+
+
+def test_values_that_repeat_in_a_table_at_the_top_of_pages_are_no_header():
+    def hours(town, closes):
+        def draw(canvas):
+            row_of(canvas, 790, "Store", "Monday", "Friday")
+            row_of(canvas, 776, town, "09:00", "09:00")
+            row_of(canvas, 762, "Depot", "07:00", closes)
+            canvas.drawString(54, 500, f"Welcome to {town}.")
+
+        return draw
+
+    leeds, york = read("a.pdf", drawn_pdf(hours("Leeds", "08:00"), hours("York", "08:30"))).texts
+    assert "| Leeds | 09:00 | 09:00 |" in leeds and "| Depot | 07:00 | 08:30 |" in york
+
+
+def test_rows_without_borders_stand_under_a_header_that_has_them():
+    def draw(canvas):
+        canvas.grid([50, 140, 230, 320], [712, 696])
+        row_of(canvas, 700, "Service", "Leeds", "Hull")
+        row_of(canvas, 684, "Battery", "", "35")
+        row_of(canvas, 670, "Fork", "", "60")
+        canvas.setFillAlpha(0)
+        row_of(canvas, 656, "Cost", "", "17")
+
+    found = read("a.pdf", drawn_pdf(draw))
+    assert found.texts == ["| Service | Leeds | Hull |\n| --- | --- | --- |\n| Battery |  | 35 |\n| Fork |  | 60 |"]
+    assert found.note == notes.HIDDEN
+
+
+@pytest.mark.parametrize("first_line", [0, 6, 12])
+def test_a_cell_of_several_lines_that_is_drawn_last_stands_in_its_row(first_line):
+    def draw(canvas):
+        for row, texts in enumerate([("SKU", "Name", "Price"), ("A1", "", "5"), ("B2", "", "7"), ("C3", "Lock", "9")]):
+            row_of(canvas, 700 - 26 * row, *texts)
+        lines("A bell of brass", "for the bar", left=144, top=674 + first_line)(canvas)
+        lines("A lamp with a", "spare battery", left=144, top=648 + first_line)(canvas)
+
+    [text] = read("a.pdf", drawn_pdf(draw)).texts
+    assert "| A1 | A bell of brass for the bar | 5 |\n| B2 | A lamp with a spare battery | 7 |\n| C3 | Lock" in text
+
+
+def test_a_first_cell_of_three_lines_is_one_cell():
+    def draw(canvas):
+        row_of(canvas, 700, "Country", "Fee")
+        lines("United", "Kingdom of", "Great Britain", left=54, top=688)(canvas)
+        row_of(canvas, 688, "", "19")
+        row_of(canvas, 652, "Italy", "8")
+
+    assert "| United Kingdom of Great Britain | 19 |" in read("a.pdf", drawn_pdf(draw)).texts[0]
+
+
+def test_rows_on_the_next_page_stay_in_the_last_group_and_not_in_the_first():
+    def first(canvas):
+        rows = [("Item", "Price"), ("Bells",), ("Brass", "5"), ("Steel", "6"), ("Locks",), ("Cable", "9")]
+        for row, texts in enumerate(rows):
+            canvas.setFont("Helvetica" if texts[-1].isdigit() else "Helvetica-Bold", 10)
+            row_of(canvas, 200 - 14 * row, *texts)
+
+    def second(canvas):
+        row_of(canvas, 700, "Chain", "19")
+        row_of(canvas, 686, "Frame", "29")
+
+    text = read("a.pdf", drawn_pdf(first, second)).texts[-1]
+    assert "Locks" in text and "Bells" not in text and "| Chain | 19 |" in text
+
+
+def test_a_matrix_of_times_has_one_row_of_labels_as_a_sheet_aligns_them():
+    def draw(canvas):
+        row_of(canvas, 700, "", "Mon", "Tue", "Sat")
+        for top, name, time in ((685, "Opens", "09:00"), (670, "Closes", "18:00")):
+            canvas.drawString(54, top, name)
+            for right in (230, 320, 410):
+                canvas.drawRightString(right - 12, top, time)
+
+    [text] = read("a.pdf", drawn_pdf(draw)).texts
+    assert text.startswith("|  | Mon | Tue | Sat |\n| --- | --- | --- | --- |\n| Opens | 09:00 | 09:00 | 09:00 |")

@@ -10,22 +10,21 @@ import { Badge, Card, Item, Loaded, Note, Sheet, Time } from "../ui/blocks";
 import { Confirm } from "../ui/Dialog";
 import { toast } from "../ui/toast";
 import { Attributes } from "./Attributes";
-import { nameOf, whereabouts } from "./contact";
+import { type ContactProps, nameOf, whereabouts } from "./contact";
 import { Identities } from "./Identities";
 import { KeyEvents } from "./KeyEvents";
 
 export function ContactPage({ id }: { id: string }) {
   const loading = useLoad<Contact>(path`/api/contacts/${id}`, LIST_SECONDS);
-  const { reload } = loading;
-  const data = loading.isGone ? undefined : loading.data;
+  const { data, reload } = loading;
   const mayErase = useMe().rights.includes("edit");
   return (
     <Sheet
       title={data ? nameOf(data) : "Contact"}
       lead={<a href="#/contacts">All contacts</a>}
-      actions={data && mayErase && <Privacy contact={data} />}
+      actions={data && mayErase && <Privacy contact={data} reload={reload} />}
     >
-      <Loaded from={{ ...loading, data }}>
+      <Loaded from={loading}>
         {(contact) => (
           <div class="cards halves">
             <div class="stack">
@@ -106,13 +105,17 @@ function Sessions({ contact: { sessions, archives } }: { contact: Contact }) {
   );
 }
 
-function Privacy({ contact }: { contact: Contact }) {
+function Privacy({ contact, reload }: ContactProps) {
   const url = path`/api/contacts/${contact.id}`;
   const download = async () => {
     const response = await ask(`${url}/export`, { method: "POST" });
     saveFile(await response.blob(), `${contact.id}.zip`);
   };
   const erase = async () => {
+    if (whereabouts(await api.get<Contact>(url)) !== whereabouts(contact)) {
+      await reload();
+      throw new Error("Someone has linked or unlinked this contact meanwhile, so nothing was erased. Read it again.");
+    }
     const sessions = (await api.delete<Erased>(url)).sessions + contact.archives.length;
     toast(
       sessions
@@ -125,6 +128,7 @@ function Privacy({ contact }: { contact: Contact }) {
     <>
       <Button onClick={download}>Export</Button>
       <Confirm plain="Erase" action="Erase" subject={nameOf(contact)} onConfirm={erase}>
+        {contact.identities.length > 0 && <strong class="breakable">{whereabouts(contact)}. </strong>}
         Their sessions, files, attributes and key events are deleted for good, and so is what they wrote in groups.
         Backups, the chat platform and the model's provider keep their own copies.
       </Confirm>

@@ -23,7 +23,7 @@ export function StaffChat(props: Props) {
 function Current({ session, url, standing, changed, details }: Props) {
   const transport = useMemo(() => deskTransport(session.id), [session.id]);
   const conversation = useConversation(transport, "staff");
-  const { messages, withStaff, ended, loaded } = useConversationState(conversation);
+  const { messages, unsent, withStaff, ended, loaded } = useConversationState(conversation);
   useEffect(() => void (loaded && changed()), [messages.at(-1)?.id, withStaff, ended]);
   const holder = standing.handoff?.holder_id;
   const isMine = holder === useMe().id;
@@ -31,7 +31,13 @@ function Current({ session, url, standing, changed, details }: Props) {
   const lastMessage = messages.filter(({ role }) => role === "user").at(-1)?.id;
   return (
     <div class={`staff-chat ${holder && !isMine ? "others" : ""}`}>
-      <Holding url={url} standing={standing} lastMessage={lastMessage} changed={changed} />
+      <Holding
+        url={url}
+        standing={standing}
+        lastMessage={lastMessage}
+        isSending={unsent.some(({ id }) => !id)}
+        changed={changed}
+      />
       {standing.failure && <FailureBar failure={standing.failure} changed={changed} />}
       <ActionCards actions={standing.actions} changed={changed} />
       <TeamChat
