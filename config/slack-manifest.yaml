@@ -23,6 +23,7 @@ oauth_config:
       - channels:history
       - chat:write
       - files:read
+      - files:write
       - groups:history
       - im:history
       - im:read
@@ -41,5 +42,7 @@ settings:
       - message.im
       - message.mpim
       - tokens_revoked
+  interactivity:
+    is_enabled: true
   socket_mode_enabled: true
   token_rotation_enabled: false

@@ -16,7 +16,7 @@ from engine.base import redaction
 from engine.base.units import DAY
 from engine.store import open_store
 from tests.browser import browser, bundles  # noqa: F401
-from tests.channels.fixtures import api, driver, line, platform, telegram  # noqa: F401
+from tests.channels.fixtures import api, driver, line, platform, refunds, telegram  # noqa: F401
 from tests.channels.platforms.slack import EventsApi
 from tests.postgres import Postgres
 from tests.redis_server import Redis

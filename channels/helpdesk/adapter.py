@@ -1,6 +1,7 @@
 """The help-desk adapter. A session is a conversation."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -10,14 +11,15 @@ from msgspec import Struct
 
 from channels import downloads
 from channels.catch_up import Reading, Record, Reply, Said
-from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
-from channels.helpdesk import markdown
+from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Shows, Webhook
+from channels.helpdesk import interactive, markdown
 from channels.helpdesk.config import DeskConfig
 from channels.helpdesk.desk import Desk
+from channels.helpdesk.interactive import Part
 from channels.helpdesk.ownership import Ownership
 from channels.helpdesk.payloads import MARKER, Conversation, Message, Party
-from channels.kit.rest import Failed, outcome_of, read
-from engine.messages import Address, Attachment, Inbound, Signal
+from channels.kit.rest import Failed, Upload, outcome_of, read
+from engine.messages import Address, Attachment, Card, Choice, Inbound, Signal
 from engine.outcomes import Outcome, Rejected
 from engine.sessions.catch_ups import Gap
 
@@ -26,6 +28,7 @@ OPENING_SECONDS = 2
 """Chatwoot waits five seconds for a webhook's answer."""
 TYPING_SECONDS = 10
 
+_MESSAGE_EVENTS = ("message_created", "message_updated")
 _STATUS_EVENTS = ("conversation_opened", "conversation_resolved", "conversation_status_changed")
 
 
@@ -34,7 +37,7 @@ class _Event(Struct):
     account: Party | None = None
 
 
-class HelpDesk(Adapter[str]):
+class HelpDesk(Adapter[Part]):
     busy_status = 500  # Chatwoot would not try again after 503.
 
     def __init__(self, config: DeskConfig, host: Host, desk: Desk) -> None:
@@ -73,27 +76,41 @@ class HelpDesk(Adapter[str]):
         head = read(webhook.body, _Event)
         if head is None or not self._desk.serves(head.account):
             return Received()
-        if head.event == "message_created" and (message := read(webhook.body, Message)) and message.conversation:
+        if head.event in _MESSAGE_EVENTS and (message := read(webhook.body, Message)) and message.conversation:
+            understand = self._on_message if head.event == "message_created" else self._on_update
             with self._ownership.undone_on_failure(message.conversation.id):
-                await self._host.accept(await self._on_message(message, message.conversation))
+                await self._host.accept(await understand(message, message.conversation))
         elif head.event in (*_STATUS_EVENTS, "conversation_updated") and (changed := read(webhook.body, Conversation)):
             await self._on_change(changed, announced=head.event in _STATUS_EVENTS)
         return Received()
 
-    def render(self, text: str) -> list[str]:
-        return markdown.render(text, self._config.message_characters)
+    def render(self, text: str) -> list[Part]:
+        return list(map(Part, markdown.render(text, self._config.message_characters)))
+
+    def shows(self, address: Address) -> Shows:
+        return self._desk.shows(address)
+
+    def arrange(self, texts: Sequence[Part], cards: Sequence[Card], choices: Sequence[Choice]) -> list[Part]:
+        return interactive.arrange(texts, cards, choices, self._config.message_characters)
 
     def rates(self, address: Address) -> Sequence[Rate]:
         return [Rate(str(address["to"]), seconds=1 / 3, burst=15)]  # Under 200 a minute.
 
-    async def send(self, envelope: Envelope, part: str) -> Outcome:
+    async def send(self, envelope: Envelope, part: Part) -> Outcome:
         conversation = envelope.address["to"]
         if envelope.outgoing.role == "assistant" and await self._was_taken_unheard(conversation):
             return Rejected("A person has taken the conversation over.")
         if self._desk.posts_as_person:
-            self._posted[_fingerprint(conversation, part)] = envelope.marker
-        body = {"content": part, "private": False, "content_attributes": {MARKER: envelope.marker}}
+            self._posted[_fingerprint(conversation, part.content)] = envelope.marker
+        attributes = {MARKER: envelope.marker}
+        body = {"content": part.content, "private": False, "content_attributes": attributes}
+        if part.items:
+            body |= {"content_type": part.content_type, "content_attributes": {**attributes, "items": part.items}}
         return await outcome_of(self._desk.post(conversation, "messages", body))
+
+    async def send_file(self, envelope: Envelope, file: Attachment, content: bytes) -> Outcome:
+        upload = Upload("attachments[]", file, content, {"content_attributes": json.dumps({MARKER: envelope.marker})})
+        return await outcome_of(self._desk.post(envelope.address["to"], "messages", upload))
 
     async def find(self, envelope: Envelope) -> bool | None:
         if envelope.marker in self._echoed:
@@ -134,7 +151,13 @@ class HelpDesk(Adapter[str]):
             self._observe(conversation)
             await self._open_for_staff(conversation)
             return [message.as_takeover(conversation)]
-        if (inbound := message.as_inbound(conversation)) is None:
+        return self._from_contact(message.as_inbound(conversation), conversation)
+
+    async def _on_update(self, message: Message, conversation: Conversation) -> Sequence[Inbound | Signal]:
+        return self._from_contact(message.as_press(conversation), conversation)
+
+    def _from_contact(self, inbound: Inbound | None, conversation: Conversation) -> Sequence[Inbound | Signal]:
+        if inbound is None:
             return ()
         signals = self._observe(conversation)
         match self._ownership.of(conversation.id):
@@ -161,7 +184,7 @@ class HelpDesk(Adapter[str]):
                 with_staff = False
             elif message.marker:
                 record.append(Reply(message.marker))
-            elif inbound := message.as_inbound(conversation):
+            if inbound := message.as_inbound(conversation) or message.as_press(conversation):
                 record.append(inbound)
         self._observe(conversation)
         if with_staff:
@@ -174,7 +197,7 @@ class HelpDesk(Adapter[str]):
         """Whether the message is one that another replica has posted, or this one before a restart."""
         if not (self._desk.posts_as_person and message.content):
             return False
-        parts = (part for text in await self._host.last_sent(conversation.key) for part in self.render(text))
+        parts = (part.content for text in await self._host.last_sent(conversation.key) for part in self.render(text))
         return message.content.strip() in map(str.strip, parts)
 
     async def _was_taken_unheard(self, conversation_id: int) -> bool:

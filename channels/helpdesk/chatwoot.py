@@ -7,19 +7,22 @@ from itertools import count
 
 from msgspec import Struct
 
-from channels.contract import Host, Json, Webhook
+from channels.contract import Host, Json, Shows, Webhook
 from channels.helpdesk.chatwoot_bot import AgentBot, Credentials
 from channels.helpdesk.config import ChatwootConfig
 from channels.helpdesk.desk import Desk, Owner
 from channels.helpdesk.payloads import Conversation, Message, Party, seconds
-from channels.kit.rest import Answer, Failed, outcome_of
+from channels.kit.rest import Answer, Body, Failed, outcome_of
+from engine.base.units import MEGABYTE
 from engine.errors import Unauthorized, Unavailable
+from engine.messages import Address
 from engine.outcomes import Retry, Sent
 from engine.sessions.catch_ups import Gap
 
 SIGNATURE_SECONDS = 300
 CATCH_UP_SECONDS = 120
 PAGE_MESSAGES = 20
+LARGEST_FILE = 40 * MEGABYTE
 
 _TOKEN_HEADER = "Api-Access-Token"
 """The name is spelt with hyphens, since proxies drop a header with underscores."""
@@ -47,7 +50,7 @@ class Chatwoot(Desk):
         self._bot = AgentBot(config, host, self._as_administrator)
         self.catch_up_seconds = CATCH_UP_SECONDS if config.access_token else None
 
-    async def post(self, conversation: int, action: str, body: Json) -> None:
+    async def post(self, conversation: int, action: str, body: Body) -> None:
         known = await self._bot.credentials()
         if not (token := known.token):
             raise Failed(Retry("The bot has not been set up in Chatwoot yet."))
@@ -58,6 +61,11 @@ class Chatwoot(Desk):
             if not may_be_reset or (await self._bot.renewed(known)).token == token:
                 raise
             await self.post(conversation, action, body)
+
+    def shows(self, address: Address) -> Shows:
+        """Other inboxes pass on few kinds of buttons or none, each with limits of its own."""
+        in_widget = bool(address.get("widget"))
+        return Shows(choices=in_widget, cards=in_widget, file_bytes=LARGEST_FILE)
 
     def owner(self, conversation: Conversation) -> Owner:
         if conversation.status == "pending":

@@ -5,12 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import ClassVar, Literal
 
-from channels.contract import Host, Json, Webhook
+from channels.contract import Host, Json, Shows, Webhook
 from channels.helpdesk.config import DeskConfig
 from channels.helpdesk.payloads import Conversation, Message, Party
-from channels.kit.rest import Answer, Failed, Rest, read
+from channels.kit.rest import Answer, Body, Failed, Rest, read
 from engine.base.redaction import redact
 from engine.errors import Unauthorized
+from engine.messages import Address
 from engine.outcomes import Rejected, Retry
 from engine.sessions.catch_ups import Gap
 
@@ -31,7 +32,7 @@ class Desk(ABC):
         self._rest = Rest(host.guard, self.name, config.api_url.rstrip("/") + path)
 
     @abstractmethod
-    async def post(self, conversation: int, action: str, body: Json) -> None:
+    async def post(self, conversation: int, action: str, body: Body) -> None:
         """Act as the bot. Raises `Failed`."""
 
     @abstractmethod
@@ -44,6 +45,9 @@ class Desk(ABC):
     async def verify(self, webhook: Webhook) -> None:
         if not self._has_url_secret(webhook):
             raise Unauthorized("unauthorized", "The secret in the webhook's URL is missing or wrong.")
+
+    def shows(self, address: Address) -> Shows:
+        return Shows()
 
     def serves(self, account: Party | None) -> bool:
         return True
@@ -90,7 +94,7 @@ class Desk(ABC):
     def _has_url_secret(self, webhook: Webhook) -> bool:
         return hmac.compare_digest(webhook.query.get("secret", "").encode(errors="replace"), self._secret)
 
-    async def _call(self, method: str, path: str, credentials: Mapping[str, str], body: Json | None = None) -> Answer:
+    async def _call(self, method: str, path: str, credentials: Mapping[str, str], body: Body | None = None) -> Answer:
         answer = await self._rest.call(method, path, credentials, body)
         if answer.ok:
             return answer

@@ -2,10 +2,11 @@
 
 import base64
 
-from channels.contract import Host, Json
+from channels.contract import Host
 from channels.helpdesk.config import LiveDeskConfig
 from channels.helpdesk.desk import Desk, Owner
 from channels.helpdesk.payloads import Conversation
+from channels.kit.rest import Body
 from engine.base import redaction
 
 HANDOFF_NOTE = "The AI assistant has handed this conversation to the team."
@@ -22,7 +23,7 @@ class LiveDesk(Desk):
         self._credentials = {"Authorization": f"Basic {pair}"}
         redaction.remember(self._credentials)
 
-    async def post(self, conversation: int, action: str, body: Json) -> None:
+    async def post(self, conversation: int, action: str, body: Body) -> None:
         await self._call("POST", f"/conversations/{conversation}/{action}", self._credentials, body)
 
     def owner(self, conversation: Conversation) -> Owner:

@@ -1,13 +1,16 @@
 """Conversations and messages as a help desk sends them, in webhooks and in the answers of its API."""
 
 import mimetypes
+from contextlib import suppress
+from datetime import datetime
 from typing import Any, Literal
 from urllib.parse import unquote
 
 from msgspec import Struct, field
 
 from channels.contract import Json
-from engine.messages import Attachment, Inbound, Signal
+from channels.kit import buttons
+from engine.messages import Address, Attachment, Inbound, Signal
 
 MARKER = "stellwerk_marker"
 """The key in `content_attributes` by which we know our own messages."""
@@ -26,11 +29,14 @@ class Meta(Struct):
     sender: Party | None = None
     assignee: Party | None = None
     team: Party | None = None
+    channel: str | None = None
 
 
 class Conversation(Struct):
     id: int
     status: str = ""
+    channel: str | None = None
+    """The kind of inbox. The API has it in `meta`."""
     updated_at: float | str | None = None
     last_activity_at: float | str | None = None
     meta: Meta = field(default_factory=Meta)
@@ -39,6 +45,11 @@ class Conversation(Struct):
     @property
     def key(self) -> str:
         return str(self.id)
+
+    @property
+    def address(self) -> Address:
+        in_widget = (self.channel or self.meta.channel) == "Channel::WebWidget"
+        return {"to": self.id, "widget": True} if in_widget else {"to": self.id}
 
     @property
     def contact_id(self) -> str | None:
@@ -51,7 +62,7 @@ class Conversation(Struct):
         return language[:35] if isinstance(language, str) else None
 
     def signal(self, action: Literal["takeover", "handback"], **more: Any) -> Signal:
-        return Signal(self.key, action, user_id=self.contact_id, address={"to": self.id}, **more)
+        return Signal(self.key, action, user_id=self.contact_id, address=self.address, **more)
 
 
 class File(Struct):
@@ -99,6 +110,16 @@ class Message(Struct):
         return marker if isinstance(marker, str) and self.type == "outgoing" else None
 
     @property
+    def written_at(self) -> float | None:
+        """A webhook gives the time as text, and the API as a number."""
+        if not isinstance(self.created_at, str):
+            return self.created_at
+        with suppress(ValueError):
+            if (time := datetime.fromisoformat(self.created_at)).tzinfo:
+                return time.timestamp()
+        return None
+
+    @property
     def email(self) -> Json:
         """What an email inbox has read from the mail's headers."""
         email = (self.content_attributes or {}).get("email")
@@ -141,8 +162,26 @@ class Message(Struct):
             user_id=str(contact.id) if contact.id else None,
             user_name=contact.name,
             language=conversation.language,
-            address={"to": conversation.id},
+            address=conversation.address,
+            written_at=self.written_at,
         )
+
+    def as_press(self, conversation: Conversation) -> Inbound | None:
+        """The widget writes a press into the bot's own message. Any later change of that message repeats it."""
+        match (self.content_attributes or {}).get("submitted_values"):
+            case [{"title": str(label), "value": value}] if self.type == "outgoing" and (
+                choice := buttons.choice_in(value)
+            ):
+                return Inbound(
+                    conversation.key,
+                    label,
+                    dedupe=f"{conversation.id}:{self.id}:{choice}",
+                    user_id=conversation.contact_id,
+                    language=conversation.language,
+                    address=conversation.address,
+                    choice=choice,
+                )
+        return None
 
 
 def seconds(time: float | str | None) -> float:

@@ -1,1 +1,1 @@
-"""What adapters share beyond the contract: REST calls, rate limits, and rendering off the event loop."""
+"""What adapters share beyond the contract: REST calls, rate limits, buttons, and rendering off the event loop."""

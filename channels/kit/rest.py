@@ -9,9 +9,10 @@ import aiohttp
 import httpx
 import msgspec
 
-from channels.contract import Json
+from channels.contract import UPLOAD_SECONDS, Json
 from engine.errors import Invalid, Upstream
 from engine.guard import Guard, never_sent
+from engine.messages import Attachment
 from engine.net.retry_after import retry_after
 from engine.net.whole_answers import read_whole
 from engine.outcomes import Outcome, Rejected, Retry, Sent, Unknown
@@ -21,10 +22,11 @@ T = TypeVar("T")
 _HEADERS = {
     "Accept": "application/json",
     "Accept-Encoding": "identity",
-    "Content-Type": "application/json",
     "User-Agent": "Stellwerk",
 }
+_JSON = {"Content-Type": "application/json"}
 _TIMEOUT = httpx.Timeout(20, connect=10).as_dict()
+_UPLOAD_TIMEOUT = httpx.Timeout(UPLOAD_SECONDS, connect=10).as_dict()
 _parse_url = lru_cache(maxsize=512)(httpx.URL)
 
 
@@ -42,6 +44,19 @@ async def outcome_of(calls: Awaitable[object]) -> Outcome:
     except Failed as failure:
         return failure.outcome
     return Sent()
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A multipart body, with one file in `field`."""
+
+    field: str
+    file: Attachment
+    content: bytes
+    other_fields: Mapping[str, str] | None = None
+
+
+Body = Json | Upload
 
 
 @dataclass(frozen=True)
@@ -86,15 +101,9 @@ class Rest:
         self._platform = platform
         self._root = root.rstrip("/")
 
-    async def call(self, method: str, path: str, headers: Mapping[str, str], body: Json | None = None) -> Answer:
+    async def call(self, method: str, path: str, headers: Mapping[str, str], body: Body | None = None) -> Answer:
         """Raises `Failed` if no answer comes."""
-        request = httpx.Request(
-            method,
-            _parse_url(self._root + path),
-            headers={**_HEADERS, **headers},
-            content=None if body is None else msgspec.json.encode(body),
-            extensions={"timeout": _TIMEOUT},
-        )
+        request = _request(method, _parse_url(self._root + path), {**_HEADERS, **headers}, body)
         try:
             response = await self._transport.handle_async_request(request)
             try:
@@ -110,3 +119,12 @@ class Rest:
 
     async def close(self) -> None:
         await self._transport.aclose()
+
+
+def _request(method: str, url: httpx.URL, headers: dict[str, str], body: Body | None) -> httpx.Request:
+    if isinstance(body, Upload):
+        files = {body.field: (body.file.name, body.content, body.file.media_type)}
+        timeout = {"timeout": _UPLOAD_TIMEOUT}
+        return httpx.Request(method, url, headers=headers, data=body.other_fields, files=files, extensions=timeout)
+    content = None if body is None else msgspec.json.encode(body)
+    return httpx.Request(method, url, headers=headers | _JSON, content=content, extensions={"timeout": _TIMEOUT})

@@ -10,19 +10,22 @@ from msgspec import Struct
 
 from channels import downloads
 from channels.catch_up import Reading, Record
-from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Webhook
-from channels.kit.rest import Failed, outcome_of
-from channels.livechat import chats, plain, webhooks
+from channels.contract import Adapter, Envelope, Frame, Host, Json, Received, Shown, Shows, Webhook
+from channels.kit.rest import Failed, Upload, outcome_of
+from channels.livechat import chats, plain, rich, webhooks
 from channels.livechat.api import Api
 from channels.livechat.bot import Bot
 from channels.livechat.chats import Chat, Thread
 from channels.livechat.config import LiveChatConfig
+from channels.livechat.rich import Part
 from channels.livechat.webhooks import Notification
+from engine.base.units import MEGABYTE
 from engine.errors import Unavailable
-from engine.messages import Address, Attachment, Inbound, Signal
-from engine.outcomes import Outcome, Rejected
+from engine.messages import Address, Attachment, Card, Choice, Inbound, Signal
+from engine.outcomes import Outcome, Rejected, Retry, Sent
 from engine.sessions.catch_ups import Gap
 
+SHOWS = Shows(choices=True, cards=True, file_bytes=10 * MEGABYTE)
 MOST_CHATS = 10_000
 TYPING_SECONDS = 10
 READING_SECONDS = 6
@@ -35,7 +38,11 @@ class _Threads(Struct):
     threads: list[Thread]
 
 
-class LiveChat(Adapter[str]):
+class _Uploaded(Struct):
+    url: str
+
+
+class LiveChat(Adapter[Part]):
     def __init__(self, config: LiveChatConfig, host: Host) -> None:
         self._config = config
         self._host = host
@@ -94,9 +101,27 @@ class LiveChat(Adapter[str]):
     def render(self, markdown: str) -> list[str]:
         return plain.render(markdown)
 
-    async def send(self, envelope: Envelope, part: str) -> Outcome:
-        event = {"type": "message", "text": part, "visibility": "all", "custom_id": envelope.marker}
-        return await outcome_of(self._api.as_bot("send_event", {"chat_id": envelope.address["to"], "event": event}))
+    def shows(self, address: Address) -> Shows:
+        return SHOWS
+
+    def arrange(self, texts: Sequence[Part], cards: Sequence[Card], choices: Sequence[Choice]) -> list[Part]:
+        return rich.arrange(texts, cards, choices)
+
+    async def send(self, envelope: Envelope, part: Part) -> Outcome:
+        if isinstance(part, str):
+            return await outcome_of(self._send_event(envelope, type="message", text=part))
+        try:
+            await self._send_event(envelope, type="rich_message", template_id=part.template, elements=part.elements)
+        except Failed as failure:
+            return await self.send(envelope, part.text) if failure.code == "validation" else failure.outcome
+        return Sent()
+
+    async def send_file(self, envelope: Envelope, file: Attachment, content: bytes) -> Outcome:
+        try:
+            uploaded = (await self._api.as_bot("upload_file", Upload("file", file, content))).read(_Uploaded)
+        except Failed as failure:  # An upload shows nowhere, so its outcome is never in doubt.
+            return failure.outcome if isinstance(failure.outcome, Rejected) else Retry(failure.message)
+        return await outcome_of(self._send_event(envelope, type="file", url=uploaded.url))
 
     async def find(self, envelope: Envelope) -> bool | None:
         with suppress(Failed):
@@ -122,6 +147,10 @@ class LiveChat(Adapter[str]):
         if self._config.transfer_group is not None:
             body["target"] = {"type": "group", "ids": [self._config.transfer_group]}
         return await outcome_of(self._api.as_bot("transfer_chat", body))
+
+    async def _send_event(self, envelope: Envelope, **fields: object) -> None:
+        event = {**fields, "visibility": "all", "custom_id": envelope.marker}
+        await self._api.as_bot("send_event", {"chat_id": envelope.address["to"], "event": event})
 
     async def _set_up(self) -> None:
         for chat_id in await self._bot.set_up():

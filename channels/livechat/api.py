@@ -8,7 +8,7 @@ from aiohttp import encode_basic_auth
 from msgspec import Struct
 
 from channels.contract import Host, Json
-from channels.kit.rest import Answer, Failed, Rest, read
+from channels.kit.rest import Answer, Body, Failed, Rest, read
 from channels.livechat.config import LiveChatConfig
 from engine.base import redaction
 from engine.net.retry_after import retry_after
@@ -64,7 +64,7 @@ class Api:
                 raise
             raise Failed(Rejected(f"{failure.message} {_SCOPES}", by_credentials=True), failure.code) from None
 
-    async def as_bot(self, action: str, body: Json) -> Answer:
+    async def as_bot(self, action: str, body: Body) -> Answer:
         authorization = await self.sign_in()
         try:
             return await self._call("agent", action, authorization, body)
@@ -105,7 +105,7 @@ class Api:
         redaction.remember({"token": token})
         return f"Bearer {token}"
 
-    async def _call(self, area: str, action: str, authorization: str, body: Json) -> Answer:
+    async def _call(self, area: str, action: str, authorization: str, body: Body) -> Answer:
         for _ in range(2):
             headers = {"Authorization": authorization, **self._region}
             answer = await self._rest.call("POST", f"/{area}/action/{action}", headers, body)

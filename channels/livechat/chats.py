@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from channels.catch_up import Record, Reply, Said
 from channels.contract import Json
+from channels.kit import buttons
 from channels.kit.rest import Answer
 from engine.messages import Attachment, Inbound, Signal
 
@@ -36,6 +37,10 @@ class FormField(Struct):
     answer: Any = None
 
 
+class Postback(Struct):
+    id: str = ""
+
+
 class Event(Struct):
     id: str
     type: str
@@ -52,6 +57,8 @@ class Event(Struct):
     size: int | None = None
     form_type: str = ""
     fields: tuple[FormField, ...] = ()
+    postback: Postback | None = None
+    """Set if the message is the label of a pressed button."""
 
 
 class Thread(Struct):
@@ -132,6 +139,8 @@ def from_customer(chat_id: str, thread_id: str, event: Event, name: str | None =
         user_name=name,
         address={"to": chat_id},
         quiet_seconds=CAPTION_SECONDS if files and not text else 0,
+        choice=buttons.choice_in(event.postback.id) if event.postback else None,
+        written_at=event.created_at.timestamp() if event.created_at else None,
     )
 
 

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from typing import Any
 
@@ -13,8 +13,9 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
 from channels.catch_up import Reading
-from channels.contract import Adapter, Envelope, Frame, Host, Rate, Received, Shown, Webhook
-from channels.slack import files, history
+from channels.contract import Adapter, Envelope, Frame, Host, Json, Rate, Received, Shown, Shows, Webhook
+from channels.slack import blocks, files, history, presses, uploads
+from channels.slack.blocks import Blocks, Part
 from channels.slack.bolt_app import bolt_app
 from channels.slack.config import SlackConfig
 from channels.slack.events import PATIENCE_SECONDS, Events
@@ -27,10 +28,13 @@ from channels.slack.socket_mode import SocketMode
 from channels.slack.web_api import Fault, WebApi
 from engine.base.retries import wait_until_set
 from engine.base.tasks import Tasks
+from engine.base.units import MEGABYTE
 from engine.errors import Unauthorized, Unavailable, Upstream
-from engine.messages import Address, Attachment
+from engine.messages import Address, Attachment, Card, Choice
 from engine.outcomes import Outcome, Rejected, Sent
 from engine.sessions.catch_ups import Gap
+
+SHOWS = Shows(choices=True, cards=True, file_bytes=1000 * MEGABYTE)
 
 USEFUL_SCOPES = {
     "im:history": "direct messages",
@@ -40,6 +44,7 @@ USEFUL_SCOPES = {
     "groups:history": "threads in private channels",
     "mpim:history": "threads in group messages",
     "files:read": "files",
+    "files:write": "the staff's files",
     "users:read": "names and languages",
     "reactions:write": "the sign of work outside threads",
     "assistant:write": "the agent status and Stop",
@@ -53,7 +58,7 @@ class _Verifier(SignatureVerifier):
         return "v0=" + hmac.digest(self.signing_secret.encode(), f"v0:{timestamp}:".encode() + body, "sha256").hex()
 
 
-class Slack(Adapter[str]):
+class Slack(Adapter[Part]):
     catch_up_seconds = 900
 
     def __init__(self, config: SlackConfig, host: Host) -> None:
@@ -100,7 +105,7 @@ class Slack(Adapter[str]):
             report.append("The app token is good for Socket Mode.")
         else:
             url = self._host.webhook_url or "this channel's /hooks/ address, under a public HTTPS URL"
-            report.append(f"The Request URL under Event Subscriptions must be {url}")
+            report.append(f"The Request URL under Event Subscriptions and under Interactivity must be {url}")
         return " ".join(report)
 
     async def close(self) -> None:
@@ -111,8 +116,9 @@ class Slack(Adapter[str]):
         is_readable = len(timestamp or "") < 20  # A longer number would overflow in the SDK.
         if not (self._verifier and is_readable and self._verifier.is_valid(webhook.body, timestamp, signature)):
             raise Unauthorized("unauthorized", "Slack's signature is missing, wrong or more than five minutes old.")
+        parse = presses.payload_of if webhook.body.startswith(b"payload=") else json.loads
         try:
-            payload = json.loads(webhook.body)  # msgspec would refuse half an emoji, and lose the message.
+            payload = parse(webhook.body)  # msgspec would refuse half an emoji, and lose the message.
         except (ValueError, RecursionError):
             return Received()
         if isinstance(payload, dict) and payload.get("type") == "url_verification":
@@ -123,6 +129,12 @@ class Slack(Adapter[str]):
     def render(self, markdown: str) -> list[str]:
         return render(markdown)
 
+    def shows(self, address: Address) -> Shows:
+        return SHOWS
+
+    def arrange(self, texts: Sequence[Part], cards: Sequence[Card], choices: Sequence[Choice]) -> list[Part]:
+        return blocks.arrange(texts, cards, choices)
+
     def rates(self, address: Address) -> list[Rate]:
         return [Rate(address["to"], seconds=1, burst=5)]
 
@@ -132,20 +144,20 @@ class Slack(Adapter[str]):
     async def invitation(self, code: str) -> str:
         return f"!link {code}"
 
-    async def send(self, envelope: Envelope, part: str) -> Outcome:
+    async def send(self, envelope: Envelope, part: Part) -> Outcome:
         try:
-            if not await self._previews.replace(envelope, part):
-                await self._api.chat_postMessage(
-                    channel=envelope.address["channel"],
-                    thread_ts=envelope.address.get("thread"),
-                    text=part,
-                    metadata=history.metadata(envelope),
-                    unfurl_links=False,
-                    unfurl_media=False,
-                )
+            if isinstance(part, Blocks):
+                await self._post(envelope, part.text, part.blocks)
+            elif not await self._previews.replace(envelope, part):
+                await self._post(envelope, part)
         except Fault as fault:
+            if isinstance(part, Blocks) and fault.error == "invalid_blocks":  # As for a picture that Slack cannot get.
+                return await self.send(envelope, part.text)
             return fault.outcome
         return Sent()
+
+    async def send_file(self, envelope: Envelope, file: Attachment, content: bytes) -> Outcome:
+        return await uploads.send(self._api, self._host.guard, envelope.address, file.name, content)
 
     async def find(self, envelope: Envelope) -> bool | None:
         return await history.find(self._api, envelope)
@@ -170,8 +182,33 @@ class Slack(Adapter[str]):
     async def end_preview(self, frame: Frame, *, replaced: bool) -> None:
         await self._previews.end(frame, replaced=replaced)
 
+    async def _post(self, envelope: Envelope, text: str, with_blocks: list[Json] | None = None) -> None:
+        await self._api.chat_postMessage(
+            channel=envelope.address["channel"],
+            thread_ts=envelope.address.get("thread"),
+            text=text,
+            blocks=with_blocks,
+            metadata=history.metadata(envelope),
+            unfurl_links=False,
+            unfurl_media=False,
+        )
+
     async def _take(self, payload: Any) -> None:
-        """Returns once what the event means is on disk."""
+        """Returns once what the event or press means is on disk."""
+        if isinstance(payload, dict) and payload.get("type") == "block_actions":
+            await self._take_press(payload)
+        else:
+            await self._take_event(payload)
+
+    async def _take_press(self, payload: Json) -> None:
+        try:
+            press = msgspec.convert(payload, presses.Press)
+        except msgspec.ValidationError:
+            return
+        if label := await self._events.press(press):
+            self._tasks.start(presses.leave_trace(self._api, press, label))
+
+    async def _take_event(self, payload: Any) -> None:
         try:
             callback = msgspec.convert(payload, Callback)
             request = AsyncBoltRequest(body={**payload, "type": "event_callback"}, mode="socket_mode")

@@ -13,6 +13,7 @@ from channels.contract import Host
 from channels.slack import files
 from channels.slack.payloads import MENTION, Callback, Event, readable
 from channels.slack.people import People
+from channels.slack.presses import Press
 from channels.slack.web_api import REINSTALL, WebApi
 from engine.contacts.links import CODE
 from engine.messages import BACKGROUND, Address, Attachment, Inbound, Signal
@@ -78,6 +79,15 @@ class Events:
         greeting = Signal(key, "greet", f"greet:{key}", event.user, name, language=language, address=address)
         await self._host.accept([greeting])
 
+    async def press(self, press: Press) -> str | None:
+        """Gives the choice's label if the press counted."""
+        if not press.choice:
+            return None
+        event, deadline = press.as_event(), time.monotonic() + PATIENCE_SECONDS
+        async with self._order.setdefault(_key(event.channel, event.thread_ts), asyncio.Lock()):
+            inbound = await self._inbound(Callback(event), press.label, event.thread_ts, deadline)
+            return await self._host.press(replace(inbound, choice=press.choice, dedupe=press.dedupe, written_at=None))
+
     def key_of(self, message: Event) -> str:
         return _key(message.channel, self._thread_of(message))
 
@@ -122,6 +132,7 @@ class Events:
             is_group=not event.is_direct,
             language=self._people.language(user),
             address=_address(callback, thread),
+            written_at=event.written_at,
         )
 
 

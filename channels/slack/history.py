@@ -23,13 +23,15 @@ def metadata(envelope: Envelope) -> Json:
 
 
 async def find(api: WebApi, envelope: Envelope) -> bool | None:
+    if envelope.file:  # A file can carry no marker.
+        return None
     address, preview = envelope.address, (envelope.preview or {}).get("ts")
     unmarked = False
     try:
         async for message in messages(api, address["channel"], address.get("thread")):
             if message.metadata and message.metadata.event_payload.get("marker") == envelope.marker:
                 return True
-            if message.bot_id and not message.metadata and message.ts != preview:
+            if message.bot_id and not (message.metadata or message.files) and message.ts != preview:
                 unmarked |= message.ts > address.get("ts", "")
     except (Fault, msgspec.ValidationError):
         return None

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 Id = Annotated[str, Meta(pattern=r"^[\w.-]{0,100}\Z")]
 
 MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
+_TIME = re.compile(r"[0-9]+\.[0-9]+")
 _CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -71,6 +72,11 @@ class Event(Struct):
     def is_in_thread(self) -> bool:
         """Whether the message is a reply in a thread. A thread's root is not."""
         return self.thread_ts not in (None, self.ts)
+
+    @property
+    def written_at(self) -> float | None:
+        """A message's id is also its time."""
+        return float(self.ts) if _TIME.fullmatch(self.ts) else None
 
     def full_text(self) -> str:
         """The text, with what it forwards as a quotation. A link's preview is left out: nobody here wrote it."""

@@ -164,7 +164,9 @@ class Previews:
         with suppress(Fault):
             bot = await self._bot()
             thread = messages(self._api, address["channel"], address["thread"])
-            unmarked = [each.ts async for each in thread if bot and each.user == bot and not each.metadata]
+            unmarked = [
+                each.ts async for each in thread if bot and each.user == bot and not (each.metadata or each.files)
+            ]
             for ts in unmarked[-MOST_STRAYS:]:
                 if await self._stop(address["channel"], ts) or (after_a_crash and ts > address["ts"]):
                     await self._delete(address["channel"], ts)

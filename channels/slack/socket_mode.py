@@ -99,7 +99,7 @@ class SocketMode:
 
     async def _answer(self, socket: aiohttp.ClientWebSocketResponse, frame: _Frame) -> None:
         """Handle and acknowledge a frame. Slack sends again what it gets no acknowledgement for."""
-        if frame.type == "events_api":
+        if frame.type in ("events_api", "interactive"):
             await self._take(frame.payload)
         with suppress(ConnectionError):
             await socket.send_json({"envelope_id": frame.envelope_id})

@@ -4,26 +4,29 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from telegram.error import BadRequest, ChatMigrated, NetworkError, TelegramError
 
 from channels import downloads
-from channels.contract import Adapter, Envelope, Frame, Host, Json, Rate, Received, Shown, Webhook
+from channels.contract import Adapter, Envelope, Frame, Host, Json, Rate, Received, Shown, Shows, Webhook
 from channels.telegram import previews
 from channels.telegram.bot import POLL_SECONDS, Bot, explain, outcome
 from channels.telegram.chats import Chats
 from channels.telegram.config import TelegramConfig
 from channels.telegram.hook import Hook
 from channels.telegram.inbound import Reader, is_shared, migration, place
-from channels.telegram.parts import Part, render
+from channels.telegram.parts import Part, arrange, render
+from channels.telegram.presses import Press, Presses
 from channels.telegram.updates import WANTED_UPDATES
+from engine.base.units import MEGABYTE
 from engine.errors import Unavailable, Upstream
-from engine.messages import Address, Attachment, Inbound, Signal
+from engine.messages import Address, Attachment, Card, Choice, Inbound, Signal
 from engine.outcomes import Outcome, Rejected, Retry, Sent
 
 SHORTEST_EMPTY_POLL = 0.25
+SHOWS = Shows(choices=True, cards=True, file_bytes=50 * MEGABYTE)
 
 _MENUS = {
     None: {"new": "Start a new conversation", "stop": "Stop the answer"},
@@ -39,6 +42,7 @@ class Telegram(Adapter[Part]):
         self._bot = Bot(config.bot_token, config.api_url, host.guard)
         self._hook = Hook(self._bot, config.webhook_secret, host.webhook_url if config.mode == "webhook" else None)
         self._chats = Chats(self._bot, config.link_previews)
+        self._presses = Presses(host, self._bot, self._chats)
         self._reader = Reader(int(config.bot_token.partition(":")[0]), self._username, host)
         self._me: Json | None = None
 
@@ -48,25 +52,23 @@ class Telegram(Adapter[Part]):
             update = json.loads(webhook.body)
         except (ValueError, RecursionError):
             return Received()
-        return Received(await self._reader.read(update))
+        await self._take([update])
+        return Received()
 
     def render(self, markdown: str) -> Sequence[Part]:
         return render(markdown)
 
+    def shows(self, address: Address) -> Shows:
+        return SHOWS
+
+    def arrange(self, texts: Sequence[Part], cards: Sequence[Card], choices: Sequence[Choice]) -> Sequence[Part]:
+        return arrange(texts, cards, choices)
+
     async def send(self, envelope: Envelope, part: Part) -> Outcome:
-        address = envelope.address
-        try:
-            if preview := _preview_message(envelope):
-                with suppress(BadRequest):  # Someone has deleted the preview.
-                    await self._chats.edit(address["chat"], preview, part)
-                    return Sent()
-            await self._chats.post(address, part, first=envelope.part == 0)
-        except ChatMigrated as moved:
-            await self._host.accept([migration(address["chat"], moved.new_chat_id)])
-            return Retry("The group has become a supergroup.", 0, address=place(moved.new_chat_id))
-        except TelegramError as error:
-            return outcome(error)
-        return Sent()
+        return await self._outcome_of(self._write(envelope, part), envelope.address)
+
+    async def send_file(self, envelope: Envelope, file: Attachment, content: bytes) -> Outcome:
+        return await self._outcome_of(self._chats.post_file(envelope.address, file.name, content), envelope.address)
 
     async def find(self, envelope: Envelope) -> bool | None:
         """A bot cannot read a chat. But an edit can be repeated without a double."""
@@ -125,6 +127,38 @@ class Telegram(Adapter[Part]):
         with _explained():
             await self._hook.remove()
 
+    async def close(self) -> None:
+        await self._presses.close()
+
+    async def _write(self, envelope: Envelope, part: Part) -> None:
+        if preview := _preview_message(envelope):
+            with suppress(BadRequest):  # Someone has deleted the preview.
+                await self._chats.edit(envelope.address["chat"], preview, part)
+                return
+        await self._chats.post(envelope.address, part, first=envelope.part == 0)
+
+    async def _outcome_of(self, sending: Awaitable[None], address: Address) -> Outcome:
+        try:
+            await sending
+        except ChatMigrated as moved:
+            await self._host.accept([migration(address["chat"], moved.new_chat_id)])
+            return Retry("The group has become a supergroup.", 0, address=place(moved.new_chat_id))
+        except TelegramError as error:
+            return outcome(error)
+        return Sent()
+
+    async def _take(self, updates: list[object]) -> None:
+        """Returns once all are on disk, in their order."""
+        batch: list[Inbound | Signal] = []
+        for item in [item for update in updates for item in await self._reader.read(update)]:
+            if isinstance(item, Press):
+                await self._host.accept(batch)
+                await self._presses.take(item)
+                batch = []
+            else:
+                batch.append(item)
+        await self._host.accept(batch)
+
     async def _username(self) -> str:
         if self._me is None:
             with _explained():
@@ -149,10 +183,7 @@ class Telegram(Adapter[Part]):
             if not isinstance(updates, list):
                 raise NetworkError("something that is no list of updates. Check the channel's api_url.")
             self._host.report(None)
-            batch: list[Inbound | Signal] = []
-            for update in updates:
-                batch += await self._reader.read(update)
-            await self._host.accept(batch)
+            await self._take(updates)
             # An old offset would swallow all updates if their ids start anew below it.
             offset = updates[-1]["update_id"] + 1 if updates else None
             if wait and not updates:

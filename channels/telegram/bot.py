@@ -3,6 +3,7 @@
 import json
 import os
 from datetime import timedelta
+from io import BytesIO
 from typing import Any
 
 import aiohttp
@@ -10,6 +11,7 @@ import telegram
 from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, NetworkError, RetryAfter, TelegramError
 from telegram.request import BaseRequest, RequestData
 
+from channels.contract import UPLOAD_SECONDS
 from engine.base.redaction import redact
 from engine.errors import Invalid
 from engine.guard import Guard, never_sent
@@ -19,6 +21,7 @@ from engine.outcomes import Rejected, Retry, Unknown
 os.environ.setdefault("PTB_TIMEDELTA", "true")  # Without it, each rate limit brings a deprecation warning.
 
 POLL_SECONDS = 30
+_UPLOAD_TIMEOUT = aiohttp.ClientTimeout(total=UPLOAD_SECONDS, connect=10)
 
 
 class Broken(NetworkError):
@@ -60,11 +63,15 @@ class _Request(BaseRequest):
     async def do_request(
         self, url: str, method: str, request_data: RequestData | None = None, *_: Any, **__: Any
     ) -> tuple[int, bytes]:
-        form = request_data.url_encoded_parameters().encode() if request_data else b""
-        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        form: aiohttp.FormData | bytes
+        if request_data and request_data.contains_files:
+            form, headers, timeout = _multipart(request_data), {}, _UPLOAD_TIMEOUT
+        else:
+            form = request_data.url_encoded_parameters().encode() if request_data else b""
+            headers, timeout = {"Content-Type": "application/x-www-form-urlencoded"}, self._timeout
         try:
             async with self._guard.session(self._root).request(
-                method, url, data=form, headers=headers, timeout=self._timeout, allow_redirects=False
+                method, url, data=form, headers=headers, timeout=timeout, allow_redirects=False
             ) as response:
                 return response.status, await read_whole(response.content.iter_any())
         except (aiohttp.ClientError, TimeoutError, Invalid) as error:
@@ -78,6 +85,14 @@ class _Request(BaseRequest):
         except ValueError:
             answer = None
         return answer if isinstance(answer, dict) else {"result": None}
+
+
+def _multipart(request_data: RequestData) -> aiohttp.FormData:
+    form = aiohttp.FormData(request_data.json_parameters, quote_fields=False)
+    for field, (name, content, media_type) in request_data.multipart_data.items():
+        assert isinstance(content, bytes)
+        form.add_field(field, BytesIO(content), filename=name, content_type=media_type)
+    return form
 
 
 def explain(error: TelegramError) -> str:

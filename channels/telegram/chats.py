@@ -1,5 +1,8 @@
 """The calls that write into a chat."""
 
+from contextlib import suppress
+
+from telegram import InputFile
 from telegram.error import BadRequest
 
 from channels.contract import Json
@@ -16,21 +19,27 @@ class Chats:
     async def post(self, address: Address, part: Part, *, first: bool) -> int:
         """Gives the message's id. In a group, the `first` part of a reply points to its question."""
         question = address.get("reply_to") if first else None
-        sent = await self._write(
-            "sendMessage",
-            part,
-            **_target(address),
-            direct_messages_topic_id=address.get("direct_topic"),
-            link_preview_options=self._links,
-            reply_parameters=question and {"message_id": question, "allow_sending_without_reply": True},
-        )
-        return int(sent.get("message_id", 0)) if isinstance(sent, dict) else 0
+        common = _destination(address) | {
+            "reply_parameters": question and {"message_id": question, "allow_sending_without_reply": True},
+            "reply_markup": part.keyboard,
+        }
+        if part.picture:
+            with suppress(BadRequest):  # Telegram could not fetch the picture. The card's words still count.
+                caption = {"caption": part.text, "caption_entities": part.entities or None}
+                return _id_of(await self._bot.call("sendPhoto", photo=part.picture, **caption, **common))
+        return _id_of(await self._write("sendMessage", part, link_preview_options=self._links, **common))
+
+    async def post_file(self, address: Address, name: str, content: bytes) -> None:
+        """A picture goes as a document too, since Telegram would scale a photo down."""
+        await self._bot.call("sendDocument", **_destination(address), document=InputFile(content, name))
+
+    async def set_keyboard(self, chat: int, message: int, keyboard: Json) -> None:
+        await self._bot.call("editMessageReplyMarkup", chat_id=chat, message_id=message, reply_markup=keyboard)
 
     async def edit(self, chat: int, message: int, part: Part) -> None:
+        options = {"link_preview_options": self._links, "reply_markup": part.keyboard}
         try:
-            await self._write(
-                "editMessageText", part, chat_id=chat, message_id=message, link_preview_options=self._links
-            )
+            await self._write("editMessageText", part, chat_id=chat, message_id=message, **options)
         except BadRequest as error:
             if "not modified" not in error.message:
                 raise
@@ -55,3 +64,11 @@ class Chats:
 
 def _target(address: Address) -> Json:
     return {"chat_id": address["chat"], "message_thread_id": address.get("topic")}
+
+
+def _destination(address: Address) -> Json:
+    return {**_target(address), "direct_messages_topic_id": address.get("direct_topic")}
+
+
+def _id_of(sent: object) -> int:
+    return int(sent.get("message_id", 0)) if isinstance(sent, dict) else 0

@@ -56,6 +56,8 @@ class Hook:
             return "gets no messages until you call setWebhook with the channel's webhook_secret."
         elif info.get("pending_update_count") and time.time() - info.get("last_error_date", 0) < RECENT_ERROR_SECONDS:
             problem = f"Telegram cannot deliver to the webhook: {info.get('last_error_message')}. Check your proxy."
+        elif "callback_query" not in (info.get("allowed_updates") or WANTED_UPDATES):
+            return "is connected by webhook, but gets no presses until you add callback_query to its allowed_updates."
         else:
             return "is connected by webhook."
         raise Upstream("channel_failed", problem)

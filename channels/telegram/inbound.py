@@ -1,15 +1,17 @@
 """Which updates concern the bot, and in which session."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from channels.contract import Host
+from channels.kit import buttons
 from channels.telegram import content
-from channels.telegram.updates import Message, Party, Update
+from channels.telegram.presses import Press
+from channels.telegram.updates import CallbackQuery, Message, Party, Update
 from engine.contacts.links import CODE
 from engine.messages import Address, Inbound, Signal
 
@@ -40,7 +42,7 @@ class Reader:
         self._username = username
         self._host = host
 
-    async def read(self, raw: Any) -> list[Inbound | Signal]:
+    async def read(self, raw: Any) -> Sequence[Inbound | Signal | Press]:
         try:
             update = msgspec.convert(raw, Update)
             # Update ids start anew, at random, after a week of silence.
@@ -48,6 +50,8 @@ class Reader:
             if stopped := update.stopped_message_generation:
                 address = place(stopped.chat.id, stopped.message_thread_id)
                 return [Signal(address["to"], "stop", f"{dedupe}:{stopped.chat.id}")]
+            if query := update.callback_query:
+                return [Press(query, _pressed(query, f"{self._bot_id}:press:{query.id}"))]
             if message := update.message:
                 return await self._message(message, f"{dedupe}:{message.chat.id}:{message.message_id}")
         except _UNREADABLE as error:
@@ -64,16 +68,14 @@ class Reader:
         if addressee and addressee != await self._username():
             return []
         address = _address(message)
-        sender: dict[str, Any] = {
-            "user_id": str(speaker.id),
-            "user_name": speaker.name or None,
-            "is_group": chat.type in ("group", "supergroup") and not message.direct_messages_topic,
-            "language": speaker.language_code,
-            "address": address,
-        }
+        sender = _sender(speaker, message, address)
+        if choice := self._label_in_reply(message):
+            return [Inbound(address["to"], message.text, dedupe=dedupe, choice=choice, **sender)]
         text, files = content.read(message, self._bot_id)
         quiet = ALBUM_SECONDS if message.media_group_id else 0
-        inbound = Inbound(address["to"], text, tuple(files), dedupe, quiet_seconds=quiet, **sender)
+        inbound = Inbound(
+            address["to"], text, tuple(files), dedupe, quiet_seconds=quiet, written_at=message.date, **sender
+        )
         if action := _COMMANDS.get(command):
             signal = Signal(address["to"], action, f"{dedupe}{command}", **sender)
             if action == "greet" and CODE.fullmatch(rest):
@@ -90,6 +92,12 @@ class Reader:
             return [*await self._host.hold(f"{chat.id}:{message.media_group_id}", inbound, is_addressed=is_for_us)]
         return [inbound] if is_for_us else []
 
+    def _label_in_reply(self, message: Message) -> str | None:
+        """The choice whose label is typed in reply to its own message. In a group, only so would the bot read it."""
+        earlier, typed = message.replied_to, message.text.strip().casefold()
+        offered = earlier.buttons if earlier and earlier.speaker.id == self._bot_id else []
+        return next((buttons.choice_in(each.callback_data) for each in offered if each.text.casefold() == typed), None)
+
     async def _is_addressed(self, message: Message) -> bool:
         if (earlier := message.replied_to) and earlier.speaker.id == self._bot_id:
             return True
@@ -102,6 +110,24 @@ class Reader:
                     return True
         mentions = _rich_mentions(message.rich_message)
         return bool(mentions) and not mentions.isdisjoint({self._bot_id, await self._username()})
+
+
+def _pressed(query: CallbackQuery, dedupe: str) -> Inbound | None:
+    if not (query.message and (choice := buttons.choice_in(query.data))):
+        return None
+    address = _address(query.message)
+    label = next((each.text for each in query.message.buttons if each.callback_data == query.data), "")
+    return Inbound(address["to"], label, dedupe=dedupe, choice=choice, **_sender(query.sender, query.message, address))
+
+
+def _sender(speaker: Party, message: Message, address: Address) -> dict[str, Any]:
+    return {
+        "user_id": str(speaker.id),
+        "user_name": speaker.name or None,
+        "is_group": message.chat.type in ("group", "supergroup") and not message.direct_messages_topic,
+        "language": speaker.language_code,
+        "address": address,
+    }
 
 
 def _address(message: Message) -> Address:

@@ -1,14 +1,17 @@
 """Cutting a reply into messages that Telegram takes."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from channels.contract import Json
+from channels.kit import buttons
 from channels.splitting import cut
 from channels.telegram.styled_text import Span, styled
+from engine.messages import Card, Choice, parts_as_text
 
 MOST_UNITS = 4096
+MOST_CAPTION_UNITS = 1024
 MOST_ENTITIES = 90
 """Telegram ignores all after about the hundredth, and adds some of its own."""
 MOST_URL_BYTES = 5000
@@ -22,6 +25,9 @@ _DETAILS = {"text_link": "url", "pre": "language"}
 class Part:
     text: str
     entities: list[Json]
+    picture: str | None = None
+    """The URL of a photo, whose caption the text is."""
+    keyboard: Json | None = None
 
     def plain(self) -> "Part":
         """The part without formatting. The targets of links follow the text, as far as they fit."""
@@ -40,6 +46,24 @@ def units(text: str) -> int:
 def render(markdown: str) -> list[Part]:
     """A text that is all markup, such as "#", is sent as it stands."""
     return list(_split(*styled(markdown))) or list(_split(markdown, []))
+
+
+def arrange(texts: Sequence[Part], cards: Sequence[Card], choices: Sequence[Choice]) -> list[Part]:
+    """Each card is a message. The choices hang below the last message."""
+    parts = [*texts, *(part for card in cards for part in _card(card))] or render(buttons.NO_WORDS)
+    if choices:
+        parts[-1] = replace(parts[-1], keyboard=keyboard({buttons.value_of(each): each.label for each in choices}))
+    return parts
+
+
+def keyboard(labels: dict[str, str]) -> Json:
+    """Takes the labels by their data. Each button has a row of its own, in which a long label stays readable."""
+    return {"inline_keyboard": [[{"text": label, "callback_data": data}] for data, label in labels.items()]}
+
+
+def _card(card: Card) -> list[Part]:
+    first, *rest = render(parts_as_text.of_cards([card]))
+    return [replace(first, picture=card.image if units(first.text) <= MOST_CAPTION_UNITS else None), *rest]
 
 
 def _split(text: str, spans: list[Span]) -> Iterator[Part]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-WANTED_UPDATES = ["message", "stopped_message_generation"]
+WANTED_UPDATES = ["message", "callback_query", "stopped_message_generation"]
 
 
 class Party(Struct):
@@ -89,9 +89,19 @@ class Content(Struct, kw_only=True):
     web_app_data: dict[str, Any] | None = None
 
 
+class Button(Struct):
+    text: str
+    callback_data: str | None = None
+
+
+class Keyboard(Struct):
+    inline_keyboard: list[list[Button]] = []
+
+
 class Message(Content, kw_only=True):
     chat: Party
     message_id: int = 0
+    date: int | None = None
     sender: Party | None = field(default=None, name="from")
     sender_chat: Party | None = None
     message_thread_id: int | None = None
@@ -104,11 +114,16 @@ class Message(Content, kw_only=True):
     forum_topic_created: dict[str, Any] | None = None
     migrate_to_chat_id: int | None = None
     migrate_from_chat_id: int | None = None
+    reply_markup: Keyboard | None = None
 
     @property
     def speaker(self) -> Party:
         """For an anonymous admin or a channel, `from` is only a placeholder."""
         return self.sender_chat or self.sender or self.chat
+
+    @property
+    def buttons(self) -> list[Button]:
+        return [button for row in self.reply_markup.inline_keyboard for button in row] if self.reply_markup else []
 
     @property
     def replied_to(self) -> "Message | None":
@@ -122,7 +137,16 @@ class StoppedDraft(Struct):
     message_thread_id: int | None = None
 
 
+class CallbackQuery(Struct):
+    id: str
+    sender: Party = field(name="from")
+    message: Message | None = None
+    """The bot's own message, which has the button."""
+    data: str | None = None
+
+
 class Update(Struct):
     update_id: int
     message: Message | None = None
+    callback_query: CallbackQuery | None = None
     stopped_message_generation: StoppedDraft | None = None

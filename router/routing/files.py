@@ -31,6 +31,9 @@ def obstacle(shows: Shows, file: Attachment) -> Rejected | None:
 
 
 def named(refusal: Rejected, outgoing: Outgoing, file: Attachment) -> Rejected:
+    """A fault of the credentials is shown as the channel's problem and logged, where no file's name belongs."""
+    if refusal.by_credentials:
+        return refusal
     later = len(outgoing.attachments) - outgoing.attachments.index(file) - 1
     rest = f", nor the {later} after it" if later else ""
-    return Rejected(f"The file {file.name!r} was not sent{rest}. {refusal.reason}", refusal.by_credentials)
+    return Rejected(f"The file {file.name!r} was not sent{rest}. {refusal.reason}")

@@ -3,7 +3,7 @@
 from engine.base.ids import new_id
 from engine.desk import staff
 from engine.store import files
-from tests.site import ok
+from tests.site import ok, until
 
 
 async def with_staff(site):
@@ -25,6 +25,13 @@ async def problem(site):
 
 
 async def send_as_staff(site, text, *sent):
-    """Write in the latest session, with these files."""
+    """Write in the latest session, with these files. Gives the delivery, once it has ended."""
     attachments = [files.inline(each.name, each.media_type, each.content) for each in sent]
-    await site.app.engine.transact(staff.say, (await site.sessions())[0]["id"], None, text, new_id("key"), attachments)
+    session_id = (await site.sessions())[0]["id"]
+    await site.app.engine.transact(staff.say, session_id, None, text, new_id("key"), attachments)
+
+    async def ended():
+        delivery = [each for each in await site.messages(session_id) if each["role"] == "staff"][-1]["delivery"]
+        return delivery["status"] not in ("pending", "sending") and delivery
+
+    return await until(ended)

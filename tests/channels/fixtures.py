@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.actions import Till, draft, obey
 from tests.channels.platforms import drivers
 from tests.channels.platforms.telegram import Telegram
+from tests.options import WITH_OPTIONS
 
 
 @pytest.fixture(params=drivers(), ids=lambda driver: driver.label())
@@ -31,6 +33,16 @@ async def line(platform, site):
     await site.publish(greeting=False)
     await platform.connect(site)
     return platform
+
+
+@pytest.fixture
+async def refunds(site, model):
+    """The till of a published agent that shows options, and asks before each refund."""
+    model.script = obey
+    async with Till() as till:
+        await till.register(site)
+        await site.publish(greeting=False, **WITH_OPTIONS, **draft(confirm="Refund {amount} EUR?"))
+        yield till
 
 
 @pytest.fixture

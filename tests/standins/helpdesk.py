@@ -1,8 +1,10 @@
 """The conversation APIs of Chatwoot and LiveDesk, and the webhooks that they send."""
 
 import base64
+import json
 import time
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import count
 
 from aiohttp import web
@@ -12,6 +14,8 @@ from tests.standins.sending import Sending
 
 ACCOUNT, INBOX = 7, 3
 PERSON = {"id": 11, "name": "Grace", "type": "user"}
+WIDGET = "Channel::WebWidget"
+_ITEM_KEYS = {"input_select": {"title", "value"}, "cards": {"title", "description", "media_url", "actions"}}
 TYPES = ["incoming", "outgoing", "activity", "template"]
 
 
@@ -23,6 +27,7 @@ def refusal(status, message, **headers):
 class Conversation:
     id: int
     status: str
+    channel: str
     assignee: dict | None = None
     team: dict | None = None
     updated_at: float = field(default_factory=time.time)
@@ -40,13 +45,14 @@ class Conversation:
             "can_reply": True,
             "additional_attributes": {"browser_language": "en"},
             "meta": {"sender": {**self.contact, "type": "contact"}, "assignee": self.assignee, "team": self.team},
+            "channel": self.channel,
             "last_activity_at": int(self.updated_at),
             "updated_at": self.updated_at,
         }
 
 
 class DeskApi(Sending):
-    """A subclass says who a request's `sender` is, and which status a `new` conversation has."""
+    """A subclass says who a request's `sender` is, and which status a `new` conversation has, in which `channel`."""
 
     def __init__(self, root):
         super().__init__()
@@ -55,6 +61,8 @@ class DeskApi(Sending):
         self.secrets = []
         self.conversations = {}
         self.typing = []
+        self.uploads = {}
+        """By URL, a file's name, media type and content."""
 
     def new_secret(self, kind):
         self.secrets.append(f"{kind}-secret-{next(self.ids):04}")
@@ -62,7 +70,7 @@ class DeskApi(Sending):
 
     def conversation(self, number):
         if number not in self.conversations:
-            self.conversations[number] = Conversation(number, self.new)
+            self.conversations[number] = Conversation(number, self.new, self.channel)
         return self.conversations[number]
 
     def add(self, number, content, kind="incoming", **fields):
@@ -74,15 +82,15 @@ class DeskApi(Sending):
         conversation.messages.append({"message_type": TYPES.index(kind), "created_at": int(time.time()), **message})
         return self.created(number)
 
-    def created(self, number):
-        """The webhook's payload for the latest message."""
+    def created(self, number, message=None):
+        """The webhook's payload for a message, by default the latest."""
         conversation = self.conversations[number]
-        message = conversation.messages[-1]
+        message = message or conversation.messages[-1]
         return {
             **message,
             "event": "message_created",
             "message_type": TYPES[message["message_type"]],
-            "created_at": "2027-01-02T08:00:00.000Z",
+            "created_at": f"{datetime.fromtimestamp(message['created_at'], UTC):%Y-%m-%dT%H:%M:%S}.000Z",
             "account": {"id": ACCOUNT},
             "inbox": {"id": INBOX},
             "conversation": conversation.view(),
@@ -95,8 +103,11 @@ class DeskApi(Sending):
         self.add(number, "The conversation was changed.", "activity")
         return {**conversation.view(), "event": event}
 
+    async def read(self, request):
+        return await request.json()
+
     async def _act(self, request):
-        number, body = int(request.match_info["id"]), await request.json()
+        number, body = int(request.match_info["id"]), await self.read(request)
         try:
             if not (sender := self.sender(request)):
                 return refusal(401, "Invalid Access Token")
@@ -111,6 +122,9 @@ class DeskApi(Sending):
 
     def messages(self, request, sender, number, content, private, content_attributes=None):
         assert 0 < len(content) <= 150_000 and not runs_liquid(content), content
+        return self.post(request, sender, number, content, private, content_attributes)
+
+    def post(self, request, sender, number, content, private, content_attributes, **fields):
         if self.down:
             return web.Response(status=503, text="<html>Service Unavailable</html>")
         if number in self.blocked:
@@ -122,7 +136,9 @@ class DeskApi(Sending):
         arrives = self.dropped.pop(number, None)
         if arrives is not False:
             attributes = content_attributes if self.keeps_attributes else {}
-            self.add(number, content, "outgoing", sender=sender, private=private, content_attributes=attributes)
+            self.add(
+                number, content, "outgoing", sender=sender, private=private, content_attributes=attributes, **fields
+            )
         if arrives is not None:
             return self.hang_up(request)
         return web.json_response(self.conversations[number].messages[-1])
@@ -140,6 +156,7 @@ class LiveDeskApi(DeskApi):
     """
 
     new = "open"
+    channel = "Channel::Api"
     keeps_attributes = False
     key_owner = {"id": 1, "name": "Owner", "type": "user"}  # noqa: RUF012
 
@@ -159,6 +176,7 @@ class LiveDeskApi(DeskApi):
 
 class ChatwootApi(DeskApi):
     new = "pending"
+    channel = WIDGET
     keeps_attributes = True
 
     def __init__(self):
@@ -196,6 +214,38 @@ class ChatwootApi(DeskApi):
         bot = {"id": next(self.ids), "name": name, "outgoing_url": outgoing_url, "access_token": self.new_secret("bot")}
         self.bots[bot["id"]] = bot | ({"secret": self.new_secret("signing")} if self.signs else {})
         return self.bots[bot["id"]]
+
+    async def read(self, request):
+        if request.content_type != "multipart/form-data":
+            return await request.json()
+        form = dict(await request.post())
+        return {
+            "file": form.pop("attachments[]"),
+            "content_attributes": json.loads(form.pop("content_attributes")),
+            **form,
+        }
+
+    def messages(self, request, sender, number, content=None, private=False, content_attributes=None, **more):
+        if file := more.pop("file", None):
+            if file.filename.endswith(".exe"):
+                return refusal(422, "Attachments type not supported")
+            url = f"{self.url}/uploads/{next(self.ids)}"
+            self.uploads[url] = file.filename, file.content_type, file.file.read()
+            attachments = [{"file_type": "file", "data_url": url}]
+            return self.post(request, sender, number, content, private, content_attributes, attachments=attachments)
+        if not (kind := more.pop("content_type", None)):
+            return super().messages(request, sender, number, content, private, content_attributes, **more)
+        items = content_attributes["items"]
+        assert self.conversations[number].channel == WIDGET, "Another inbox would show only the content"
+        assert content and not runs_liquid(content), content
+        assert items and all(item.keys() <= _ITEM_KEYS[kind] for item in items), items
+        assert kind != "cards" or all(item["actions"] for item in items), items
+        return self.post(request, sender, number, content, private, content_attributes, content_type=kind)
+
+    def submit(self, number, message, item):
+        """A press in the widget. Gives the webhook's payload."""
+        message["content_attributes"]["submitted_values"] = [item]
+        return self.created(number, message) | {"event": "message_updated"}
 
     def assignments(self, request, sender, number, team_id):
         self.change(number, team={"id": team_id})

@@ -25,7 +25,7 @@ _STATUSES = {
     "service_unavailable": 503,
 }
 _CHAT_ACTIONS = {
-    *("send_event", "send_typing_indicator", "transfer_chat", "set_routing_status"),
+    *("send_event", "send_typing_indicator", "transfer_chat", "set_routing_status", "upload_file"),
     *("get_chat", "list_chats", "list_threads"),
 }
 _WEBHOOK_ACTIONS = {
@@ -109,6 +109,8 @@ class LiveChatApi(Sending):
         self.chats = {}
         self.calls = []
         self.typing = []
+        self.uploads = {}
+        """By URL, the name, media type and content."""
         self.faults = {}
         """By action, the error type for its next call."""
 
@@ -151,11 +153,14 @@ class LiveChatApi(Sending):
                         assert response.status == 200, await response.text()
 
     async def _handle(self, request):
-        action, body = request.match_info["action"], await request.json()
+        is_upload = (action := request.match_info["action"]) == "upload_file"
+        body = await request.post() if is_upload else await request.json()
         self.calls.append(action)
         try:
             self._require((action in _CHAT_ACTIONS) == (request.match_info["area"] == "agent"), "the wrong API")
-            self._require(request.content_type == "application/json", "not JSON")
+            self._require(
+                request.content_type == ("multipart/form-data" if is_upload else "application/json"), "bad body"
+            )
             self._require("X-Author-Id" not in request.headers, "X-Author-Id was removed")
             if self.region and request.headers.get("X-Region") != self.region:
                 raise Refusal("misdirected_request", region=self.region)
@@ -258,8 +263,29 @@ class LiveChatApi(Sending):
             raise Refusal("service_unavailable")
         if self.throttled.pop(chat_id, None):
             raise Refusal("too_many_requests")
-        self._require(event["type"] == "message" and 0 < len(event["text"].encode()) <= MOST_BYTES, "bad text")
+        if event["type"] == "rich_message":
+            self._check_rich_message(event["template_id"], event["elements"])
+        elif event["type"] == "file":
+            self._require(event["url"] in self.uploads, "a file that was not uploaded")
+        else:
+            self._require(event["type"] == "message" and 0 < len(event["text"].encode()) <= MOST_BYTES, "bad text")
         return {"event_id": self._running(chat_id, caller).add(caller, **event)["event"]["id"]}
+
+    def _check_rich_message(self, template, elements):
+        self._require(0 < len(elements) <= {"cards": 10, "quick_replies": 1}.get(template, 0), "bad elements")
+        for element in elements:
+            buttons = element.get("buttons", [])
+            self._require(element["title"] and element.keys() <= {"title", "subtitle", "image", "buttons"}, "bad card")
+            is_whole = all(each.keys() == {"type", "text", "value", "postback_id", "user_ids"} for each in buttons)
+            self._require(is_whole and len(buttons) <= 13, "bad buttons")
+
+    def upload_file(self, caller, file):
+        content = file.file.read()
+        self._require(len(content) <= 10 << 20, "a file that is too large")
+        if file.filename.endswith(".exe"):
+            raise Refusal("validation", "Executable files are not allowed")
+        self.uploads[url := f"{self.url}/cdn/{next(self.ids)}"] = file.filename, file.content_type, content
+        return {"url": url}
 
     def send_typing_indicator(self, caller, chat_id, is_typing):
         self._running(chat_id, caller)

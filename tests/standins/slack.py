@@ -34,8 +34,11 @@ _METHODS = {  # The scope, and the calls a minute.
     "users.conversations": ("im:read", 50),
     "users.info": ("users:read", 100),
     "files.info": ("files:read", 100),
+    "files.getUploadURLExternal": ("files:write", 100),
+    "files.completeUploadExternal": ("files:write", 100),
 }
 _FORM_ONLY = ("conversations.history", "conversations.replies", "users.conversations", "users.info", "files.info")
+_FORM_ONLY += ("files.getUploadURLExternal",)
 _LINK = re.compile(r"<((?:https?://|mailto:|tel:)[^\s<>|]*)(?:\|([^<>\n]+))?>", re.IGNORECASE)
 _MARKDOWN_PING = re.compile(r"<[!@]|\]\(<?[!@]\w|(?<![^\W_])[!@](?:here|channel|everyone|subteam)")
 
@@ -47,6 +50,23 @@ def mrkdwn_fault(text):
     if re.search(r"&(?!amp;|lt;|gt;)", text):
         return "an unescaped &"
     return None if text.strip() and len(text) <= 4000 else f"{len(text)} characters"
+
+
+def blocks_fault(blocks):
+    """Why Slack would refuse these blocks, or None."""
+    cards = [card for block in blocks if block["type"] == "carousel" for card in block["elements"]]
+    if len(blocks) > 50 or len(cards) > 10:
+        return "too many blocks"
+    for block in [*blocks, *cards]:
+        buttons = block["elements"] if block["type"] == "actions" else block.get("actions", [])
+        ids = [button["action_id"] for button in buttons if "action_id" in button]
+        if block["type"] not in ("actions", "card", "carousel") or len(buttons) > 25 or len(set(ids)) < len(ids):
+            return f"a bad block: {block}"
+        if any(each["text"]["type"] != "plain_text" or not 0 < len(each["text"]["text"]) <= 75 for each in buttons):
+            return "a bad label"
+        if any(len(block[name]["text"]) > most for name, most in (("title", 150), ("body", 200)) if name in block):
+            return "a card's text is too long"
+    return None
 
 
 def may_ping(markdown):
@@ -79,6 +99,8 @@ class Message:
     streaming: bool = False
     reply_count: int = 0
     reactions: set = field(default_factory=set)
+    blocks: list | None = None
+    files: list | None = None
 
     @property
     def shown(self):
@@ -90,6 +112,7 @@ class Slack(StandIn):
         super().__init__()
         self.app.router.add_route("*", "/api/{method}", self._call)
         self.app.router.add_get("/files/{id}", self._download)
+        self.app.router.add_post("/upload/{id}", self._take_upload)
         self.app.router.add_get("/link", self._socket)
         self.bot_token, self.app_token = "xoxb-1-stand-in", "xapp-1-stand-in"
         self.signing_secret = "8f2c1e0a-stand-in-signing"
@@ -102,6 +125,7 @@ class Slack(StandIn):
         self.channels = defaultdict(dict)
         self.users = {BOT: {"real_name": "Stellwerk"}}
         self.files = {}
+        self.shares_files = True
         self.statuses = {}
         self.calls = []
         self.blocked = set()
@@ -143,16 +167,31 @@ class Slack(StandIn):
             "event": event,
         }
 
+    def interaction(self, channel, message, button, user):
+        """The payload for a press."""
+        place = {"type": "message", "channel_id": channel, "message_ts": message.ts, "is_ephemeral": False}
+        action = {"type": "button", "block_id": "b1", "action_id": "a1", "action_ts": self._next_ts(), **button}
+        return {
+            "type": "block_actions",
+            "team": {"id": TEAM, "domain": "acme"},
+            "user": {"id": user, "username": user.lower(), "team_id": TEAM},
+            "api_app_id": "A1",
+            "container": place | ({"thread_ts": message.thread_ts} if message.thread_ts else {}),
+            "trigger_id": f"trigger-{next(self._numbers)}",
+            "response_url": f"{self.url}/actions",
+            "actions": [action],
+        }
+
     def signature(self, body, secret=None, age=0):
         stamp = str(int(time.time()) - age)
         digest = hmac.digest((secret or self.signing_secret).encode(), f"v0:{stamp}:".encode() + body, "sha256")
         return {"X-Slack-Request-Timestamp": stamp, "X-Slack-Signature": f"v0={digest.hex()}"}
 
-    async def push(self, payload):
+    async def push(self, payload, kind="events_api"):
         """Send these bytes by Socket Mode, on the newest connection. Gives the envelope's id."""
         await self.until(lambda: self.sockets)
         envelope_id = f"envelope-{next(self._numbers)}"
-        frame = f'{{"type": "events_api", "envelope_id": "{envelope_id}", "payload": {payload.decode()}}}'
+        frame = f'{{"type": "{kind}", "envelope_id": "{envelope_id}", "payload": {payload.decode()}}}'
         await self.sockets[-1].send_str(frame)
         return envelope_id
 
@@ -239,6 +278,13 @@ class Slack(StandIn):
             raise web.HTTPFound(content)
         return web.Response(body=content, content_type=about["mimetype"])
 
+    async def _take_upload(self, request):
+        self._require("Authorization" not in request.headers, "an upload carried the token")
+        about, _ = self.files[request.match_info["id"]]
+        self.files[about["id"]] = about, (content := await request.read())
+        self._require(len(content) == about["size"], "an upload of another length than announced")
+        return web.Response(text=f"OK - {len(content)}")
+
     async def _socket(self, request):
         if request.query.get("ticket") not in self._unused_tickets:
             return web.Response(status=401)
@@ -269,11 +315,17 @@ class Slack(StandIn):
         self._unused_tickets.add(self.tickets[-1])
         return {"url": self.socket_url or f"ws://127.0.0.1:{self.port}/link?ticket={self.tickets[-1]}"}
 
-    def _chat_postMessage(self, channel, text="", thread_ts=None, metadata=None, unfurl_links=True, unfurl_media=True):
+    def _chat_postMessage(
+        self, channel, text="", thread_ts=None, metadata=None, unfurl_links=True, unfurl_media=True, blocks=None
+    ):
         self._require(not (unfurl_links or unfurl_media), "Slack would fetch what a model linked to")
         self._check_text(text)
         self._check_root(channel, thread_ts)
+        if blocks and (fault := blocks_fault(blocks)):
+            raise Refusal("invalid_blocks", errors=[fault])
+        self._require(not re.search("<[!@]", json.dumps(blocks)), f"blocks may ping: {blocks}")
         message = self._add(channel, BOT, text, thread_ts)
+        message.blocks = blocks
         self._mark(message, metadata)
         return {"channel": channel, "ts": message.ts}
 
@@ -287,6 +339,7 @@ class Slack(StandIn):
         self._require(parse == "none", "an edit would be parsed for names")
         self._require(blocks == [] or not message.is_markdown, "the stream's blocks would stay, and hide the text")
         message.text, message.is_markdown = text, False
+        message.blocks = message.blocks if blocks is None else blocks
         self._mark(message, metadata)
         return {"channel": channel, "ts": ts}
 
@@ -358,6 +411,22 @@ class Slack(StandIn):
             raise Refusal("file_not_found")
         return {"file": self.files[file][0]}
 
+    def _files_getUploadURLExternal(self, filename, length):
+        if not int(length):
+            raise Refusal("invalid_arguments")
+        file_id = f"F{next(self._numbers)}"
+        self.files[file_id] = {"id": file_id, "name": filename, "size": int(length), "shares": {}}, None
+        return {"upload_url": f"{self.url}/upload/{file_id}", "file_id": file_id}
+
+    def _files_completeUploadExternal(self, files, channel_id, thread_ts=None):
+        [(about, content)] = [self.files[each["id"]] for each in json.loads(files)]
+        self._require(content is not None and not about["shares"], "a file that is not uploaded, or shared already")
+        self._check_root(channel_id, thread_ts)
+        if self.shares_files:
+            message = self._add(channel_id, BOT, "", thread_ts)
+            message.files, about["shares"] = [about], {"private": {channel_id: [{"ts": message.ts}]}}
+        return {"files": [{"id": about["id"], "title": about["name"]}]}
+
     def _page(self, messages, limit="100", cursor="0", include_all_metadata="0"):
         end = int(cursor) + min(int(limit), 1000)
         page = [self._view(message, include_all_metadata == "1") for message in messages[int(cursor) : end]]
@@ -371,12 +440,16 @@ class Slack(StandIn):
             "reply_count": message.reply_count,
             "bot_id": message.user == BOT and BOT_ID,
             "metadata": with_metadata and message.metadata,
+            "files": message.files,
         }
         return view | {name: value for name, value in optional.items() if value}
 
-    def _add(self, channel, user, text, thread_ts):
+    def _next_ts(self):
         self._microseconds = max(time.time_ns() // 1000, self._microseconds + 1)
-        message = Message(f"{self._microseconds // 10**6}.{self._microseconds % 10**6:06}", user, text, thread_ts)
+        return f"{self._microseconds // 10**6}.{self._microseconds % 10**6:06}"
+
+    def _add(self, channel, user, text, thread_ts):
+        message = Message(self._next_ts(), user, text, thread_ts)
         if root := self.channels[channel].get(thread_ts):
             root.reply_count += 1
         self.channels[channel][message.ts] = message

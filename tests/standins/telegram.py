@@ -25,15 +25,30 @@ METHODS = {
     "setMyCommands": "commands! scope language_code",
     "getFile": "file_id!",
     "sendMessage": "chat_id! text! entities message_thread_id direct_messages_topic_id link_preview_options "
-    "reply_parameters",
+    "reply_parameters reply_markup",
+    "sendPhoto": "chat_id! photo! caption caption_entities message_thread_id direct_messages_topic_id "
+    "reply_parameters reply_markup",
+    "sendDocument": "chat_id! document! message_thread_id direct_messages_topic_id",
+    "answerCallbackQuery": "callback_query_id!",
+    "editMessageReplyMarkup": "chat_id! message_id! reply_markup",
     "sendMessageDraft": "chat_id! draft_id! text entities message_thread_id can_stop",
-    "editMessageText": "chat_id! message_id! text! entities link_preview_options",
+    "editMessageText": "chat_id! message_id! text! entities link_preview_options reply_markup",
     "sendChatAction": "chat_id! action! message_thread_id",
     "deleteMessage": "chat_id! message_id!",
 }
 """The parameters that a method takes. Those with "!" are required."""
 
-_STRINGS = {"url", "secret_token", "language_code", "file_id", "text", "action"}
+_STRINGS = {
+    "url",
+    "secret_token",
+    "language_code",
+    "file_id",
+    "text",
+    "action",
+    "photo",
+    "caption",
+    "callback_query_id",
+}
 _STYLES = {"bold", "italic", "underline", "strikethrough", "spoiler"}
 _FIXED = {"code", "pre"}
 
@@ -95,6 +110,8 @@ class BotApi(StandIn):
         self.topics = set()
         self.files = {}
         self.updates = []
+        self.spinning = set()
+        """The ids of the presses that the bot has not answered."""
         self.webhook = {}
         self.webhook_info = {}
         self.commands = {}
@@ -114,6 +131,15 @@ class BotApi(StandIn):
     def queue(self, *updates):
         self.updates += updates
         self.changed()
+
+    def view(self, chat_id, message_id):
+        """One of the bot's messages, as Telegram gives it."""
+        message = self._find(chat_id, message_id, "show")
+        shown = ("message_id", "text", "entities", "photo", "caption", "document", "reply_markup", "message_thread_id")
+        view = {name: message[name] for name in shown if message.get(name)}
+        view |= {"is_topic_message": True} if "message_thread_id" in view else {}
+        chat = {"id": chat_id, "type": "private" if chat_id > 0 else "supergroup"}
+        return {**view, "date": int(time.time()), "chat": chat, "from": BOT}
 
     async def _call(self, request):
         method = request.match_info["method"]
@@ -142,7 +168,7 @@ class BotApi(StandIn):
         names = METHODS[method].split()
         required, known = {name[:-1] for name in names if name[-1] == "!"}, {name.rstrip("!") for name in names}
         self._require(required <= set(form) <= known, f"{method} cannot take {list(form)}")
-        given = {name: value if name in _STRINGS else json.loads(value) for name, value in form.items()}
+        given = {name: value if name in {*_STRINGS, "document"} else json.loads(value) for name, value in form.items()}
         if "chat_id" in given:
             self._require(given["chat_id"] in self.chats, "chat not found")
         if "message_thread_id" in given:
@@ -150,6 +176,9 @@ class BotApi(StandIn):
         if given.get("text") or "text" in required:
             fault = text_fault(given["text"], given.get("entities", []))
             self._require(not fault, fault)
+        for row in given.get("reply_markup", {"inline_keyboard": []})["inline_keyboard"]:
+            self._require(len(row) <= 8 and all(button["text"] for button in row), "bad keyboard")
+            self._require(all(0 < len(button["callback_data"].encode()) <= 64 for button in row), "BUTTON_DATA_INVALID")
         return given
 
     def _require(self, holds, description):
@@ -176,6 +205,7 @@ class BotApi(StandIn):
         return info | self.webhook_info
 
     def _set_webhook(self, **webhook):
+        self._require("callback_query" in webhook.get("allowed_updates", ()), "no press would arrive")
         self._require(re.fullmatch(r"[A-Za-z0-9_-]{1,256}", webhook.get("secret_token", "-")), "bad secret token")
         self._require(not webhook.get("drop_pending_updates"), "waiting messages would be lost")
         if (url := URL(webhook["url"])).scheme != "https":
@@ -192,6 +222,7 @@ class BotApi(StandIn):
 
     async def _get_updates(self, offset=0, limit=100, timeout=0, allowed_updates=None):
         self._require(allowed_updates is not None, "an earlier program's allowed_updates would stay in force")
+        self._require("callback_query" in allowed_updates, "no press would arrive")
         if self.webhook:
             raise Refusal(409, "Conflict: can't use getUpdates method while webhook is active")
         self._poller = poller = object()
@@ -225,26 +256,49 @@ class BotApi(StandIn):
         return web.Response(body=self.files[request.match_info["id"]])
 
     def _send_message(self, chat_id, text, entities=(), **options):
+        return self._post(chat_id, {"text": text, "entities": list(entities)}, **options)
+
+    def _post(self, chat_id, fields, **options):
         self._count_message(chat_id)
         if reply := options.get("reply_parameters"):
             self._require(reply.get("allow_sending_without_reply"), "a deleted question would fail the reply")
-        message = {"message_id": next(self.ids), "text": text, "entities": list(entities)}
-        self.chats[chat_id].append(message | options)
-        chat = {"id": chat_id, "type": "private" if chat_id > 0 else "supergroup"}
-        return {**message, "date": 1_800_000_000, "chat": chat, "from": BOT}
+        self.chats[chat_id].append({"message_id": (message_id := next(self.ids)), **fields, **options})
+        return self.view(chat_id, message_id)
+
+    def _send_photo(self, chat_id, photo, caption="", caption_entities=(), **options):
+        self._require(len(caption.encode("utf-16-le")) <= 2048, "message caption is too long")
+        self._require(not (fault := text_fault(caption, caption_entities)), fault)
+        size = {"file_id": "photo", "file_unique_id": "photo", "width": 90, "height": 90}
+        return self._post(chat_id, {"photo": [size], "caption": caption}, picture=photo, **options)
+
+    def _send_document(self, chat_id, document, **options):
+        if not (content := document.file.read()):
+            raise Refusal(400, "Bad Request: file must be non-empty")
+        about = {"file_id": "document", "file_unique_id": "document", "file_name": document.filename}
+        return self._post(chat_id, {"document": about}, content=content, **options)
+
+    def _answer_callback_query(self, callback_query_id):
+        if callback_query_id not in self.spinning:
+            raise Refusal(400, "Bad Request: query is too old and response timeout expired or query ID is invalid")
+        self.spinning.remove(callback_query_id)
+        return True
+
+    def _edit_message_reply_markup(self, chat_id, message_id, reply_markup=None):
+        self._find(chat_id, message_id, "edit")["reply_markup"] = reply_markup
+        return self.view(chat_id, message_id)
 
     def _send_message_draft(self, chat_id, draft_id, **_):
         self._require(chat_id > 0, "TEXTDRAFT_PEER_INVALID")
         self._require(draft_id, "RANDOM_ID_INVALID")
         return True
 
-    def _edit_message_text(self, chat_id, message_id, text, entities=(), **_):
+    def _edit_message_text(self, chat_id, message_id, text, entities=(), reply_markup=None, **_):
         self._count_message(chat_id)
         message = self._find(chat_id, message_id, "edit")
-        if (message["text"], message["entities"]) == (text, list(entities)):
+        if (message["text"], message["entities"], message.get("reply_markup")) == (text, list(entities), reply_markup):
             raise Refusal(400, "Bad Request: message is not modified")
-        message.update(text=text, entities=list(entities))
-        return {"message_id": message_id, "date": 1_800_000_000, "chat": {"id": chat_id, "type": "supergroup"}}
+        message.update(text=text, entities=list(entities), reply_markup=reply_markup)
+        return self.view(chat_id, message_id)
 
     def _send_chat_action(self, action, **_):
         self._require(action == "typing", "wrong parameter action in request")

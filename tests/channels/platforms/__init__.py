@@ -12,6 +12,9 @@ from engine.base import plugins
 from engine.errors import Unavailable
 from tests.site import ok, until
 
+GROUP = -1
+"""The chat in which several people write, on a platform that `has_groups`."""
+
 
 @dataclass(frozen=True)
 class File:
@@ -37,6 +40,9 @@ class Platform(ABC):
     """Whether the adapter can look up if a send with an unknown outcome has arrived."""
     checks_credentials = True
     """Whether the platform has a call with which `check` can try the credentials."""
+    shows_parts = False
+    """Whether it has buttons, cards and files of its own. If so, it needs the methods for them below."""
+    has_groups = False
 
     def __init__(self, server):
         """A subclass takes no arguments, and passes its `StandIn`, which calls `changed()` after each send."""
@@ -94,6 +100,30 @@ class Platform(ABC):
     @abstractmethod
     def outage(self, down):
         """While down, answer every send with 503 and take none."""
+
+    @abstractmethod
+    def late_event(self, chat, text, seconds):
+        """As `event`, for a message that was written so long ago."""
+
+    def buttons(self, chat):
+        """By label, what `press` needs of each choice that the chat shows."""
+        return {}
+
+    async def press(self, chat, button, person=None):
+        """Press as the contact, or as this person of a group, and wait for the acknowledgement."""
+        raise NotImplementedError
+
+    def cards(self, chat):
+        """Each with its title, text, image and link."""
+        return []
+
+    def files(self, chat):
+        """The name and content of each file that the bot has sent."""
+        return []
+
+    async def say_in_group(self, person, text):
+        """Write in `GROUP`, so that the bot reads it."""
+        raise NotImplementedError
 
     async def ready(self):  # noqa: B027
         """Wait for what the adapter must do at its start before it can take a message."""

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 from tests.channels.platforms import Hook, Platform
 from tests.standins.livechat import ACCOUNT, CLIENT, ORGANIZATION, LiveChatApi
@@ -15,7 +16,7 @@ async def make_reachable(site):
 
 class LiveChat(Platform):
     kind = "livechat"
-    finds_markers = True
+    finds_markers = shows_parts = True
 
     def __init__(self):
         super().__init__(LiveChatApi())
@@ -71,8 +72,47 @@ class LiveChat(Platform):
         ]
 
     def texts(self, chat):
+        """The title of quick replies looks like a message."""
+        events = (event for event in self._sent(chat) if "text" in event or event.get("template_id") == "quick_replies")
+        return [event.get("text") or event["elements"][0]["title"] for event in events]
+
+    def late_event(self, chat, text, seconds):
+        chat, at = self.server.chat(chat), datetime.now(UTC) - timedelta(seconds=seconds)
+        return self.body(chat, chat.add(chat.customer, text=text, created_at=f"{at:%Y-%m-%dT%H:%M:%S.%fZ}"))
+
+    def buttons(self, chat):
+        offers = self._elements(chat, "quick_replies")
+        return {each["text"]: (event, each) for event, element in offers for each in element["buttons"]}
+
+    def press_event(self, chat, button):
+        chat, (event, pressed) = self.server.chat(chat), button
+        postback = {"id": pressed["postback_id"], "thread_id": chat.thread["id"], "event_id": event["id"]}
+        return self.body(chat, chat.add(chat.customer, text=pressed["text"], postback=postback))
+
+    async def press(self, chat, button, person=None):
+        await self.deliver(self.press_event(chat, button))
+
+    def cards(self, chat):
+        return [
+            {
+                "title": it["title"],
+                "text": it["subtitle"],
+                "image": it["image"]["url"],
+                "link": it["buttons"][0]["value"],
+            }
+            for _, it in self._elements(chat, "cards")
+        ]
+
+    def files(self, chat):
+        return [self.server.uploads[event["url"]][::2] for event in self._sent(chat) if event["type"] == "file"]
+
+    def _sent(self, chat):
         events = (event for thread in self.server.chat(chat).threads for event in thread["events"])
-        return [event["text"] for event in events if event["author_id"] in self.server.bots]
+        return [event for event in events if event["author_id"] in self.server.bots]
+
+    def _elements(self, chat, template):
+        rich = (event for event in self._sent(chat) if event.get("template_id") == template)
+        return [(event, element) for event in rich for element in event["elements"]]
 
     def throttle(self, chat, seconds):
         self.server.throttled[f"CHAT{chat}"] = seconds

@@ -46,8 +46,16 @@ class HelpDesk(Platform):
         return [json.dumps(payload).encode() for payload in payloads]
 
     def texts(self, chat):
+        return [m["content"] for m in self._sent(chat) if m["content"] and m["content_type"] != "cards"]
+
+    def late_event(self, chat, text, seconds):
+        self.server.add(chat, text)
+        self.server.conversation(chat).messages[-1]["created_at"] -= seconds
+        return json.dumps(self.server.created(chat)).encode()
+
+    def _sent(self, chat):
         messages = self.server.conversation(chat).messages
-        return [m["content"] for m in messages if m["message_type"] == 1 and not m["private"] and m["sender"] != PERSON]
+        return [m for m in messages if m["message_type"] == 1 and not m["private"] and m["sender"] != PERSON]
 
     def throttle(self, chat, seconds):
         self.server.throttled[chat] = seconds
@@ -79,7 +87,7 @@ class LiveDesk(HelpDesk):
 class Chatwoot(HelpDesk):
     kind = "chatwoot"
     _sets_up = True
-    finds_markers = True
+    finds_markers = shows_parts = True
 
     def __init__(self):
         super().__init__(ChatwootApi())
@@ -120,6 +128,27 @@ class Chatwoot(HelpDesk):
         of_another_account = self.server.add(98, "hello") | {"account": {"id": ACCOUNT + 1}}
         del self.server.conversations[98]
         return [*super().unwanted(), json.dumps(of_another_account).encode()]
+
+    def buttons(self, chat):
+        return {item["title"]: (message, item) for message, item in self._items(chat, "input_select")}
+
+    async def press(self, chat, button, person=None):
+        await self.tell(self.server.submit(chat, *button))
+
+    def cards(self, chat):
+        return [
+            {"title": it["title"], "text": it["description"], "image": it["media_url"], "link": it["actions"][0]["uri"]}
+            for _, it in self._items(chat, "cards")
+        ]
+
+    def files(self, chat):
+        return [
+            self.server.uploads[each["data_url"]][::2] for m in self._sent(chat) for each in m.get("attachments", ())
+        ]
+
+    def _items(self, chat, kind):
+        messages = (each for each in self._sent(chat) if each["content_type"] == kind)
+        return [(message, item) for message in messages for item in message["content_attributes"]["items"]]
 
     def revoke(self):
         self.server.access_token = self.server.new_secret("administrator")

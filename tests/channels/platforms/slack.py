@@ -1,12 +1,16 @@
 import json
+import time
+from urllib.parse import urlencode
 
-from tests.channels.platforms import Hook, Platform
-from tests.standins.slack import BOT, Slack, escape
+from tests.channels.platforms import GROUP, Hook, Platform
+from tests.standins.slack import BOT, Slack, as_read, escape
 
 
 class EventsApi(Platform):
     kind = "slack"
-    finds_markers = True
+    finds_markers = shows_parts = has_groups = True
+    _thread = None
+    """The root of the thread that stands for `GROUP`."""
 
     def __init__(self):
         super().__init__(Slack())
@@ -59,7 +63,53 @@ class EventsApi(Platform):
         return [*map(self.body, events), b'{"type": "app_rate_limited"}', b'{"event": {}, "team": 1, "user": 2}']
 
     def texts(self, chat):
-        return [message.shown for message in self.server.posts(f"D{chat}")]
+        return [message.shown for message in self._posts(chat) if not (message.blocks or message.files)]
+
+    def late_event(self, chat, text, seconds):
+        return self.body(self.server.write(f"D{chat}", f"U{chat}", text) | {"ts": f"{time.time() - seconds:.6f}"})
+
+    def buttons(self, chat):
+        rows = ((message, block) for message, block in self._blocks(chat) if block["type"] == "actions")
+        return {each["text"]["text"]: (message, each) for message, row in rows for each in row["elements"]}
+
+    async def press(self, chat, button, person=None):
+        channel = "C1" if chat == GROUP else f"D{chat}"
+        await self.interact(json.dumps(self.server.interaction(channel, *button, f"U{person or chat}")))
+
+    async def interact(self, payload):
+        hook = self.signed(urlencode({"payload": payload}).encode())
+        response = await self.post(
+            Hook(hook.body, hook.headers | {"Content-Type": "application/x-www-form-urlencoded"})
+        )
+        assert response.status_code == 200, response.text
+
+    def cards(self, chat):
+        shown = (each for _, block in self._blocks(chat) for each in block.get("elements", [block]))
+        return [
+            {
+                "title": as_read(each["title"]["text"]),
+                "text": as_read(each["body"]["text"]),
+                "image": each["hero_image"]["image_url"],
+                "link": each["actions"][0]["url"],
+            }
+            for each in shown
+            if each["type"] == "card"
+        ]
+
+    def files(self, chat):
+        shared = (file for message in self._posts(chat) for file in message.files or ())
+        return [(file["name"], self.server.files[file["id"]][1]) for file in shared]
+
+    async def say_in_group(self, person, text):
+        event = self.server.write("C1", f"U{person}", text if self._thread else f"<@{BOT}> {text}", self._thread)
+        self._thread = self._thread or event["ts"]
+        await self.deliver(self.body(event))
+
+    def _posts(self, chat):
+        return self.server.posts("C1", self._thread) if chat == GROUP else self.server.posts(f"D{chat}")
+
+    def _blocks(self, chat):
+        return [(message, block) for message in self._posts(chat) for block in message.blocks or ()]
 
     def throttle(self, chat, seconds):
         self.server.throttle("chat.postMessage", seconds, f"D{chat}")
@@ -82,6 +132,10 @@ class SocketMode(EventsApi):
 
     def settings(self):
         return {**super().settings(), "app_token": self.server.app_token}
+
+    async def interact(self, payload):
+        envelope_id = await self.server.push(payload.encode(), "interactive")
+        await self.server.until(lambda: envelope_id in self.server.acknowledged)
 
     async def deliver(self, body):
         """Like Slack, it sends again if the connection ends before the acknowledgement."""

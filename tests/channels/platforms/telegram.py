@@ -1,7 +1,8 @@
 import json
 import re
+import time
 
-from tests.channels.platforms import Hook, Platform
+from tests.channels.platforms import GROUP, Hook, Platform
 from tests.standins.telegram import BOT, BotApi, Refusal, flood
 
 SECRET = "telegram-webhook-secret_0123"
@@ -24,10 +25,15 @@ def entities(text):
     ]
 
 
+def user(number):
+    return {"id": number, "is_bot": False, "first_name": "Ada"}
+
+
 class Telegram(Platform):
     """A chat's number is its id, so that a negative one is a group."""
 
     kind = "telegram"
+    shows_parts = has_groups = True
 
     def __init__(self):
         super().__init__(BotApi())
@@ -43,9 +49,9 @@ class Telegram(Platform):
         self.server.chats.setdefault(chat, [])
         message = {
             "message_id": next(self.server.ids),
-            "date": 1_800_000_000,
+            "date": int(time.time()),
             "chat": {"id": chat, "type": "private" if chat > 0 else "supergroup"},
-            "from": fields.pop("sender", {"id": abs(chat), "is_bot": False, "first_name": "Ada"}),
+            "from": fields.pop("sender", user(abs(chat))),
         }
         if text is not None:
             message |= {"text": text, "entities": entities(text)}
@@ -94,7 +100,45 @@ class Telegram(Platform):
         return [json.dumps(update).encode() for update in updates]
 
     def texts(self, chat):
-        return [message["text"] for message in self.server.chats.get(chat, ())]
+        return [message["text"] for message in self.server.chats.get(chat, ()) if "text" in message]
+
+    def late_event(self, chat, text, seconds):
+        return json.dumps(self.update(chat, text, date=int(time.time() - seconds))).encode()
+
+    def buttons(self, chat):
+        return {
+            button["text"]: (self.server.view(chat, message["message_id"]), button["callback_data"])
+            for message in self.server.chats[chat]
+            for row in (message.get("reply_markup") or {}).get("inline_keyboard", ())
+            for button in row
+        }
+
+    def press_update(self, chat, button, person=None):
+        self.server.spinning.add(query_id := str(next(self.server.ids)))
+        query = {"id": query_id, "from": user(person or chat), "chat_instance": "1"}
+        return {"update_id": next(self.server.ids), "callback_query": query | {"message": button[0], "data": button[1]}}
+
+    async def press(self, chat, button, person=None):
+        await self.post_update(self.press_update(chat, button, person))
+        await self.server.until(lambda: not self.server.spinning)
+
+    def cards(self, chat):
+        photos = [
+            (each["picture"], *each["caption"].split("\n")) for each in self.server.chats[chat] if "photo" in each
+        ]
+        return [{"title": title, "text": text, "image": image, "link": link} for image, title, text, link in photos]
+
+    def files(self, chat):
+        return [
+            (each["document"]["file_name"], each["content"]) for each in self.server.chats[chat] if "content" in each
+        ]
+
+    async def say_in_group(self, person, text):
+        """In reply to the bot's open question, or else with its name."""
+        if question := self.buttons(GROUP).get("Yes") if GROUP in self.server.chats else None:
+            await self.write(GROUP, text, sender=user(person), reply_to_message=question[0])
+        else:
+            await self.write(GROUP, f"@{BOT['username']}\n{text}", sender=user(person))
 
     def throttle(self, chat, seconds):
         self.server.faults["sendMessage", chat].append(flood(seconds))

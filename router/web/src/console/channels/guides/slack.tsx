@@ -26,5 +26,7 @@ export default {
     </>,
   ],
   Use: ({ channel, hook }) =>
-    channel.secrets.includes("app_token") ? null : <Copy label="Request URL for Event Subscriptions" value={hook} />,
+    channel.secrets.includes("app_token") ? null : (
+      <Copy label="Request URL for Event Subscriptions and Interactivity" value={hook} />
+    ),
 } satisfies Guide;
