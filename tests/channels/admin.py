@@ -1,8 +1,5 @@
 """What the team sees of the channel "line" and of its one session, and does with them."""
 
-from engine.base.ids import new_id
-from engine.desk import staff
-from engine.store import files
 from tests.site import ok, until
 
 
@@ -26,12 +23,21 @@ async def problem(site):
 
 async def send_as_staff(site, text, *sent):
     """Write in the latest session, with these files. Gives the delivery, once it has ended."""
-    attachments = [files.inline(each.name, each.media_type, each.content) for each in sent]
+    attachments = []
+    for each in sent:
+        upload = {"params": {"name": each.name}, "headers": {"Content-Type": each.media_type}}
+        response = await site.admin.post("/api/files", content=_streamed(each.content), **upload)
+        assert response.is_success, response.text
+        attachments.append({"id": response.json()["id"]})
     session_id = (await site.sessions())[0]["id"]
-    await site.app.engine.transact(staff.say, session_id, None, text, new_id("key"), attachments)
+    ok(await site.admin.post(f"/api/sessions/{session_id}/messages", json={"text": text, "attachments": attachments}))
 
     async def ended():
         delivery = [each for each in await site.messages(session_id) if each["role"] == "staff"][-1]["delivery"]
         return delivery["status"] not in ("pending", "sending") and delivery
 
     return await until(ended)
+
+
+async def _streamed(content):
+    yield content

@@ -106,8 +106,8 @@ async def test_the_staffs_files_arrive_or_fail_by_name(line, site):
 
 @only_where("shows_parts")
 async def test_a_file_that_the_platform_refuses_fails_by_name_and_holds_up_nothing(line, site):
-    """Telegram and Slack take no empty file, and the others no program."""
     await answer_to(line, "hello")
-    delivery = await send_as_staff(site, "", File("setup.exe", "application/octet-stream", b""))
+    line.refuse_program(1)
+    delivery = await send_as_staff(site, "", File("setup.exe", "application/octet-stream", b"MZ"))
     assert delivery["status"] == "failed" and delivery["error"].startswith("The file 'setup.exe' was not sent. ")
     assert (await send_as_staff(site, "Sorry"), line.files(1)) == ({"status": "sent"}, [])

@@ -412,8 +412,6 @@ class Slack(StandIn):
         return {"file": self.files[file][0]}
 
     def _files_getUploadURLExternal(self, filename, length):
-        if not int(length):
-            raise Refusal("invalid_arguments")
         file_id = f"F{next(self._numbers)}"
         self.files[file_id] = {"id": file_id, "name": filename, "size": int(length), "shares": {}}, None
         return {"upload_url": f"{self.url}/upload/{file_id}", "file_id": file_id}

@@ -272,10 +272,8 @@ class BotApi(StandIn):
         return self._post(chat_id, {"photo": [size], "caption": caption}, picture=photo, **options)
 
     def _send_document(self, chat_id, document, **options):
-        if not (content := document.file.read()):
-            raise Refusal(400, "Bad Request: file must be non-empty")
         about = {"file_id": "document", "file_unique_id": "document", "file_name": document.filename}
-        return self._post(chat_id, {"document": about}, content=content, **options)
+        return self._post(chat_id, {"document": about}, content=document.file.read(), **options)
 
     def _answer_callback_query(self, callback_query_id):
         if callback_query_id not in self.spinning:

@@ -121,6 +121,9 @@ class Platform(ABC):
         """The name and content of each file that the bot has sent."""
         return []
 
+    def refuse_program(self, chat):  # noqa: B027
+        """Refuse the next file, which is a program, if the platform does not do so by itself."""
+
     async def say_in_group(self, person, text):
         """Write in `GROUP`, so that the bot reads it."""
         raise NotImplementedError

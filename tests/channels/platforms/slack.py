@@ -3,7 +3,7 @@ import time
 from urllib.parse import urlencode
 
 from tests.channels.platforms import GROUP, Hook, Platform
-from tests.standins.slack import BOT, Slack, as_read, escape
+from tests.standins.slack import BOT, Refusal, Slack, as_read, escape
 
 
 class EventsApi(Platform):
@@ -99,6 +99,9 @@ class EventsApi(Platform):
     def files(self, chat):
         shared = (file for message in self._posts(chat) for file in message.files or ())
         return [(file["name"], self.server.files[file["id"]][1]) for file in shared]
+
+    def refuse_program(self, chat):
+        self.server.next_call("files.getUploadURLExternal", Refusal("file_uploads_disabled"))
 
     async def say_in_group(self, person, text):
         event = self.server.write("C1", f"U{person}", text if self._thread else f"<@{BOT}> {text}", self._thread)

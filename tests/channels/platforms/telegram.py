@@ -133,6 +133,11 @@ class Telegram(Platform):
             (each["document"]["file_name"], each["content"]) for each in self.server.chats[chat] if "content" in each
         ]
 
+    def refuse_program(self, chat):
+        self.server.faults["sendDocument", chat].append(
+            Refusal(400, "Bad Request: not enough rights to send documents")
+        )
+
     async def say_in_group(self, person, text):
         """In reply to the bot's open question, or else with its name."""
         if question := self.buttons(GROUP).get("Yes") if GROUP in self.server.chats else None:
