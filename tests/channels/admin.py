@@ -1,9 +1,6 @@
 """What the team sees of the channel "line" and of its one session, and does with them."""
 
-from engine.base.ids import new_id
-from engine.desk import staff
-from engine.store import files
-from tests.site import ok
+from tests.site import ok, until
 
 
 async def with_staff(site):
@@ -25,6 +22,22 @@ async def problem(site):
 
 
 async def send_as_staff(site, text, *sent):
-    """Write in the latest session, with these files."""
-    attachments = [files.inline(each.name, each.media_type, each.content) for each in sent]
-    await site.app.engine.transact(staff.say, (await site.sessions())[0]["id"], None, text, new_id("key"), attachments)
+    """Write in the latest session, with these files. Gives the delivery, once it has ended."""
+    attachments = []
+    for each in sent:
+        upload = {"params": {"name": each.name}, "headers": {"Content-Type": each.media_type}}
+        response = await site.admin.post("/api/files", content=_streamed(each.content), **upload)
+        assert response.is_success, response.text
+        attachments.append({"id": response.json()["id"]})
+    session_id = (await site.sessions())[0]["id"]
+    ok(await site.admin.post(f"/api/sessions/{session_id}/messages", json={"text": text, "attachments": attachments}))
+
+    async def ended():
+        delivery = [each for each in await site.messages(session_id) if each["role"] == "staff"][-1]["delivery"]
+        return delivery["status"] not in ("pending", "sending") and delivery
+
+    return await until(ended)
+
+
+async def _streamed(content):
+    yield content
