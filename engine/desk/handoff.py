@@ -17,10 +17,12 @@ def hand_over(locked: Locked, reason: Reason, notify: bool = True, cut_off: Resu
         handoff_records.begin(locked, reason)
     if session.with_staff:
         return
+    results = []
     if session.reply_id:
         work = turns.running_with_entries(locked)
         endings.answer_open_calls(locked, work, cut_off or unknown_outcome("the staff took over while it ran"))
         endings.unlock(locked, work, "with_staff")
+        results = [entry for entry in work.history if entry.role == "tool"]
     session.fence += 1
     session.with_staff = True
     session.waiting = 0
@@ -31,7 +33,7 @@ def hand_over(locked: Locked, reason: Reason, notify: bool = True, cut_off: Resu
     locked.emit("ownership", Ownership(with_staff=True))
     locked.set_receipts(still_open, "with_staff")
     outbox.cancel_replies(locked)
-    for key in prompts.notices_for(still_open, agent_has_told=False):
+    for key in prompts.notices_for([*results, *still_open], agent_has_told=False):
         locked.notify(key)
     decisions.cancel_unconfirmed(locked, "The staff took the conversation over.")
     questions.close(locked, lambda _: True)

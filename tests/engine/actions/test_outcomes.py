@@ -114,3 +114,13 @@ async def test_a_model_that_answers_each_outcome_with_another_call_comes_to_an_e
     await agent.ask("Go on")
     await reach(site, *["done"] * 6)
     assert len(till.calls) == 6
+
+
+async def test_a_takeover_before_the_reply_still_says_that_the_staff_must_approve(site, model, till):
+    agent = await site.agent(**draft(approve=True))
+    model.hold()
+    await agent.send(calling(amount=5))
+    await obey(await model.next())
+    await model.next()
+    ok(await site.admin.post(f"/api/sessions/{(session := await latest_session(site))}/takeover"))
+    assert "has to approve this first" in (await site.messages(session))[1]["text"]
