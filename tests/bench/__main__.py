@@ -36,7 +36,7 @@ def main():
     parser.add_argument("--only", default=",".join(known), help="some of: %(default)s")
     parser.add_argument("--rounds", type=int, default=3, help="how often each figure is measured (%(default)s)")
     parser.add_argument("--results", type=Path, default=FOLDER / "results.md", help="the file to write (%(default)s)")
-    parser.add_argument("--data", type=Path, help="the folder with the recordings for `recorded`")
+    parser.add_argument("--data", type=Path, help="the folder with the recordings for `recorded` and `confirmed`")
     options = parser.parse_args()
     names = options.only.split(",")
     if unknown := set(names) - known.keys():

@@ -26,6 +26,19 @@ def read(path):
     return json.loads(gzip.decompress(path.read_bytes()))
 
 
+def http_tool(name, description, parameters):
+    arguments = {
+        field: {
+            "place": "field",
+            "required": field in parameters.get("required", ()),
+            "description": schema.get("description", ""),
+            "accepts": {key: value for key, value in schema.items() if key != "description"},
+        }
+        for field, schema in parameters["properties"].items()
+    }
+    return {"description": description, "method": "POST", "path": f"/tools/{name}", "arguments": arguments}
+
+
 def as_cached(tools, messages):
     """A request as one text, in the order in which a provider's cache reads it."""
     parts = [json.dumps(tools, ensure_ascii=False)]
@@ -69,6 +82,7 @@ class Playback(StandIn):
         self.app.router.add_post("/v1/chat/completions", self._step)
         self.app.router.add_post("/tools/{name}", self._result)
         self.requests = []
+        self.calls = []
         self._steps = {}
         self._told = defaultdict(list)
         self._results = defaultdict(deque)
@@ -87,7 +101,8 @@ class Playback(StandIn):
 
     async def _result(self, request):
         arguments = json.loads(await request.text() or "{}")
-        if not (waiting := self._results[_call_key(request.match_info["name"], arguments)]):
+        self.calls.append(key := call_key(request.match_info["name"], arguments))
+        if not (waiting := self._results[key]):
             self.violations.append(f"{request.path} was called with {arguments}")
             raise web.HTTPBadRequest
         return web.Response(text=waiting.popleft())
@@ -101,7 +116,7 @@ class Playback(StandIn):
         step = self._steps[conversation].popleft()
         deltas = [{"content": word} for word in re.findall(r"\s*\S+", step["text"])]
         if call := step["call"]:
-            self._results[_call_key(call["name"], json.loads(call["arguments"]))].append(step["result"])
+            self._results[call_key(call["name"], json.loads(call["arguments"]))].append(step["result"])
             self._told[conversation].append(_dense(step["result"][:40]))
             start = {"id": f"call_{next(self._numbers)}", "type": "function", "function": call | {"arguments": ""}}
             pieces = ({"function": {"arguments": piece}} for piece in re.findall(".{1,6}", call["arguments"], re.S))
@@ -123,9 +138,10 @@ def _chunk(**fields):
     return b"data: %b\n\n" % json.dumps(head | fields).encode()
 
 
-def _call_key(name, arguments):
+def call_key(name, arguments):
     return name, json.dumps(arguments, sort_keys=True)
 
 
 def _dense(text):
-    return "".join(text.split())
+    """Without what is added where a text is laid out anew, or quoted as JSON."""
+    return "".join(text.replace("\\n", "").replace("\\", "").split())

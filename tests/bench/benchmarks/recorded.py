@@ -41,7 +41,7 @@ async def run(bench):
 async def stellwerk(bench, play, recorded, documents):
     async with recording.Playback() as outside, Stellwerk(bench, _model(outside)).running() as site:
         await site.profile(context_window=128_000)
-        tools = {tool["name"]: _http_tool(**tool) for tool in recorded["tools"]}
+        tools = {tool["name"]: recording.http_tool(**tool) for tool in recorded["tools"]}
         ok(await site.admin.put("/api/http-apis/airline", json={"url": outside.url, "tools": tools}))
         for number, text in enumerate(documents):
             ok(await upload(site, f"page-{number}.txt", text))
@@ -83,16 +83,3 @@ async def played(recorded, least, outside, program, url, key):
 
 def _model(outside):
     return SimpleNamespace(base_url=f"{outside.url}/v1")
-
-
-def _http_tool(name, description, parameters):
-    arguments = {
-        field: {
-            "place": "field",
-            "required": field in parameters.get("required", ()),
-            "description": schema.get("description", ""),
-            "accepts": {key: value for key, value in schema.items() if key != "description"},
-        }
-        for field, schema in parameters["properties"].items()
-    }
-    return {"description": description, "method": "POST", "path": f"/tools/{name}", "arguments": arguments}
