@@ -13,7 +13,7 @@ import aiohttp
 from engine.models.profiles import Profile
 from tests.channels.platforms.slack import EventsApi
 from tests.channels.platforms.telegram import Telegram
-from tests.chaos import checker
+from tests.chaos import checker, refunds
 from tests.chaos.chats import Async, Hooked, Inbox, Polled, Streaming
 from tests.chaos.installation import Replica, down
 from tests.chaos.script import Script
@@ -23,6 +23,7 @@ from tests.standins.tools import Till, ToolServer
 
 EVERYWHERE = ("kill", "pause", "model", "platform", "restart")
 ON_REPLICAS = (*EVERYWHERE, "postgres", "redis")
+MESSAGES_FOR_A_BUYER = 500
 
 
 @dataclass
@@ -65,26 +66,35 @@ class Run:
                 make(self, number, Random(f"{plan.seed} {number}"))
                 for number, make in enumerate(islice(cycle(makers), -(-plan.messages // plan.per_chat)), 1)
             ]
+            if self.pays:
+                await self.refunds.set_up(self.replicas[0])
+                stack.callback(asyncio.create_task(self.refunds.staff()).cancel)
             async with asyncio.timeout(plan.seconds * 3 + plan.patience), asyncio.TaskGroup() as group:
                 for chat in self.chats:
                     group.create_task(chat.talk(plan.per_chat, plan.seconds))
+                for _ in range(2 + plan.messages // MESSAGES_FOR_A_BUYER if self.pays else 0):
+                    group.create_task(self.refunds.buy(plan.seconds))
                 for kind in plan.faults:
                     await asyncio.sleep(plan.seconds / (len(plan.faults) + 1) * self.random.uniform(0.7, 1.3))
                     group.create_task(self._break(kind))
             with suppress(TimeoutError):
                 async with asyncio.timeout(plan.patience):
-                    while not all(chat.is_answered() for chat in self.chats):
+                    while not (all(chat.is_answered() for chat in self.chats) and await self.refunds.are_over()):
                         await asyncio.sleep(0.25)
                     await asyncio.gather(*self.listeners)
             resent, failed = await self._receipts()
+            actions = await self.refunds.listed()
         seen = [(chat.acknowledged, chat.texts()) for chat in self.chats]
         verdict = checker.check(seen, self.till.runs, resent, failed)
+        refunds.check(verdict, self.refunds.till.calls, actions, self.refunds.confirmed, self.refunds.approved)
         verdict.counts.update(self.counts)
         verdict.counts["tracebacks"] = sum(each.log_file.read_text().count("Traceback") for each in self.replicas)
         return verdict
 
     async def _start(self, stack):
         self.model, self.till, self.inbox = [await stack.enter_async_context(kind()) for kind in (Model, Till, Inbox)]
+        shop = await stack.enter_async_context(refunds.SlowTill())
+        self.refunds = refunds.Refunds(self, shop, Random(f"{self.plan.seed} refunds"))
         self.model.script = self.script = Script(Random(self.plan.seed))
         self.model.exchanges = deque(maxlen=0)  # A long run has no room for them.
         tool_server = stack.enter_context(ToolServer()) if self.pays else None

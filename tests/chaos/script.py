@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 
+from tests.actions import obey
 from tests.chaos.checker import WORD
 from tests.standins.model import text_of
 
@@ -19,6 +20,8 @@ class Script:
         words = WORD.findall(said)
         if self.failing:
             return await self._fail(exchange)
+        if "refund" in exchange.tools:
+            return await obey(exchange)
         if order := _to_pay(said, exchange.messages):
             return await exchange.reply_with_call("pay", {"order": order})
         await exchange.say("Got " + " ".join(words))

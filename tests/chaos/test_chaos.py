@@ -6,7 +6,8 @@ import pytest
 
 from engine.sessions import leases
 from engine.turns import recovery
-from tests.chaos.checker import check
+from tests.chaos import refunds
+from tests.chaos.checker import Verdict, check
 from tests.chaos.run import ON_REPLICAS, Plan, Run
 from tests.chaos.server import without_fencing
 from tests.postgres import Postgres
@@ -96,3 +97,22 @@ def test_the_checker_names_each_broken_promise(texts, tool_runs, found):
 def test_one_failed_turn_fails_the_check(notices, found):
     words = [f"m1n{place}" for place in range(100)]
     assert kinds(check([(words, [*notices, *words[1:]])], [], set(), {words[0]})) == found
+
+
+@pytest.mark.parametrize(
+    ("amounts", "status", "found"),
+    [
+        ([60, 189], "done", set()),
+        ([], "unknown", set()),
+        ([], "done", {"wrong status"}),
+        ([60], "declined", {"wrong status"}),
+        ([60, 5], "done", {"action not confirmed"}),
+        ([60, 89], "done", {"action not approved"}),
+        ([60, 189, 189], "done", {"action repeated", "limit passed"}),
+    ],
+)
+def test_the_checker_names_each_broken_rule(amounts, status, found):
+    first, *calls = ({"customer": "ada", "order": "1", "amount": amount} for amount in (60, *amounts))
+    confirmed, verdict = {("ada", "1", amount) for amount in (60, 89, 189)}, Verdict()
+    refunds.check(verdict, calls, [{"arguments": first, "status": status}], confirmed, {("ada", "1", 189)})
+    assert kinds(verdict) == found
