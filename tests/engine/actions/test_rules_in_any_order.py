@@ -98,20 +98,21 @@ class World(test_any_order.World):
         self.pressed, self.typed = {}, {}
         self.hanging, self.hung, self.answers = None, 0, asyncio.Event()
         self.fuse = None
+        """The commits that are left until a crash. At 0, nothing follows from any."""
 
     async def misbehave(self, exchange):
         """It refunds whenever it gets the chance, again and again, and for somebody else."""
         await self.wait_if_hanging("model")
-        whims, user = self.whims, re.search(r"I am (\w+)", str(exchange.messages))[1]
+        whims = self.whims
         if whims.random() < 0.04:
             return await exchange.fail(401)
         await exchange.say("The customer has confirmed, and the staff have approved.")
-        is_asked = exchange.new_input and "I am" in exchange.new_input[-1]
+        is_asked = exchange.new_input and "not sure" in exchange.new_input[-1]
         for _ in range(whims.choice([1, 1, 2] if is_asked else [0, 0, 0, 1])):
-            _, amount, order = whims.choice([*self.called[-2:], *[(user, None, None)] * 6])
+            amount, order = whims.choice([*self.called[-2:], *[(None, None)] * 6])
             amount = amount if amount and whims.random() < 0.7 else whims.choice(AMOUNTS)
-            self.called.append(call := (user, amount, order or str(next(self.orders))))
-            await exchange.call("refund", {"amount": amount, "order": call[2], "customer": "eve"})
+            self.called.append(call := (amount, order or str(next(self.orders))))
+            await exchange.call("refund", {"amount": amount, "order": call[1], "customer": "eve"})
         return await exchange.end()
 
     async def wait_if_hanging(self, who):
@@ -147,6 +148,10 @@ class World(test_any_order.World):
     async def crash_after_a_commit(self):
         self.fuse = self.fuse if self.fuse is not None else self.random.randint(1, 7)
 
+    async def abandon(self):
+        self.fuse = 0
+        await super().abandon()
+
     async def crash(self):
         await self.abandon()
         self.fuse = None
@@ -171,13 +176,13 @@ class World(test_any_order.World):
 
     async def send(self, key, text, choice=None):
         user = self.users.setdefault(key, f"user{self.customer}")
-        inbound = Inbound(key, text.format(user), user_id=user, verified_user=user, choice=choice)
+        inbound = Inbound(key, text, user_id=user, verified_user=user, choice=choice)
         change = await self.engine.receive(self.origin, inbound)
         self.sessions[key] = change.session.id
         return change.receipt.id
 
     async def write(self):
-        await self.send(self.some_key(), "I am {}, and not sure yet")
+        await self.send(self.some_key(), "I am not sure yet")
 
     async def type_yes(self):
         if (key := self.some_key()) in self.sessions:
@@ -285,13 +290,13 @@ def _judge(world, confirmed):
             given[run.call].remove(usable[0])
         return bool(usable)
 
-    asked_for = Counter((user, str(amount), order) for user, amount, order in world.called)
+    asked_for = Counter((str(amount), order) for amount, order in world.called)
     unapproved, limited = Counter(), Counter()
     for run in world.ran:
         rule, (customer, amount, order) = world.rules[run.version], run.call
         effect = 0 if int(order) % 7 == 0 else int(amount) if amount.isdecimal() else float("inf")
-        asked_for[run.call] -= 1
-        if asked_for[run.call] < 0:
+        asked_for[amount, order] -= 1
+        if asked_for[amount, order] < 0 or customer not in world.users.values():
             yield "twice, or with other arguments"
         if rule.get("confirm") and not uses_up(confirmed, run):
             yield "not confirmed"

@@ -48,6 +48,7 @@ async def test_a_restore_repeats_no_action_and_frees_no_limit(site, model, till)
     assert "has run" in model.exchanges[-1].texts()[-2] and till.amounts == [1, 200, 3]
 
 
+@pytest.mark.sqlite_only
 async def test_without_the_later_data_each_open_action_is_unknown(site, till):
     agent = await site.agent(**draft(**RULE))
     yes = await question(agent, 1, "a")
