@@ -8,6 +8,7 @@ from functools import partial
 
 from cachetools import LRUCache
 from msgspec import Struct
+from msgspec.structs import replace
 
 from channels import downloads
 from channels.catch_up import Reading, Record, Reply, Said
@@ -159,13 +160,17 @@ class HelpDesk(Adapter[Part]):
     def _from_contact(self, inbound: Inbound | None, conversation: Conversation) -> Sequence[Inbound | Signal]:
         if inbound is None:
             return ()
-        signals = self._observe(conversation)
+        inbound, signals = self._identified(inbound, conversation), self._observe(conversation)
         match self._ownership.of(conversation.id):
             case "staff":
                 return [conversation.signal("takeover", dedupe=f"{inbound.dedupe}:owned"), inbound]
             case "resolved" if self._desk.owner(conversation) == "resolved":
                 return signals  # Only a blocked contact's message leaves a conversation resolved.
         return [*signals, inbound]
+
+    def _identified(self, inbound: Inbound, conversation: Conversation) -> Inbound:
+        is_its_contact = inbound.user_id == conversation.contact_id
+        return replace(inbound, platform_user=self._desk.verified_user(conversation)) if is_its_contact else inbound
 
     async def _on_change(self, conversation: Conversation, *, announced: bool = False) -> None:
         with self._ownership.undone_on_failure(conversation.id):
@@ -185,7 +190,7 @@ class HelpDesk(Adapter[Part]):
             elif message.marker:
                 record.append(Reply(message.marker))
             if inbound := message.as_inbound(conversation) or message.as_press(conversation):
-                record.append(inbound)
+                record.append(self._identified(inbound, conversation))
         self._observe(conversation)
         if with_staff:
             await self._open_for_staff(conversation)

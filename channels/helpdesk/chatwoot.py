@@ -13,6 +13,7 @@ from channels.helpdesk.config import ChatwootConfig
 from channels.helpdesk.desk import Desk, Owner
 from channels.helpdesk.payloads import Conversation, Message, Party, seconds
 from channels.kit.rest import Answer, Body, Failed, outcome_of
+from engine.base.text import storable
 from engine.base.units import MEGABYTE
 from engine.errors import Unauthorized, Unavailable
 from engine.messages import Address
@@ -95,6 +96,13 @@ class Chatwoot(Desk):
             return (await self._bot.renewed(doubted)).secret
         except Failed as failure:
             raise Unavailable("platform_failed", f"The bot's secret could not be fetched. {failure.message}") from None
+
+    def verified_user(self, conversation: Conversation) -> str | None:
+        """The mark is on the browser's session and not on the identifier, so it needs the team's word as well."""
+        meta = conversation.meta
+        if self._config.trust_identity and meta.hmac_verified and meta.sender and meta.sender.identifier:
+            return storable(str(meta.sender.identifier))
+        return None
 
     def serves(self, account: Party | None) -> bool:
         """A bot of the whole installation also hears other accounts, whose conversations have the same numbers."""

@@ -78,6 +78,8 @@ class ChatwootConfig(DeskConfig):
     """In place of `access_token`: that of an agent bot that you made yourself."""
     signing_secret: Token | None = None
     """With `bot_token`: that bot's secret. Each webhook must then be signed, and its URL needs no secret."""
+    trust_identity: bool = False
+    """A contact's identifier is the verified `user`, if Chatwoot has validated it. Every inbox must enforce that."""
     transfer_team: Number | None = None
     """The id of the team that gets a conversation on a handoff."""
     api_url: str = "https://app.chatwoot.com"

@@ -49,6 +49,10 @@ class Desk(ABC):
     def shows(self, address: Address) -> Shows:
         return Shows()
 
+    def verified_user(self, conversation: Conversation) -> str | None:
+        """The organisation's own name for the conversation's contact, if the desk has verified it."""
+        return None
+
     def serves(self, account: Party | None) -> bool:
         return True
 

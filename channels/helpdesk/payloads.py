@@ -23,12 +23,14 @@ class Party(Struct):
     id: int | None = None
     name: str | None = None
     type: str | None = None
+    identifier: str | int | None = None
 
 
 class Meta(Struct):
     sender: Party | None = None
     assignee: Party | None = None
     team: Party | None = None
+    hmac_verified: bool | None = None
     channel: str | None = None
 
 

@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from tests.actions import BY_USER, Till, calling, draft, obey
 from tests.channels.admin import act, check, problem, with_staff
 from tests.channels.platforms import File, Hook
 from tests.channels.platforms.livedesk import Chatwoot
@@ -200,3 +201,22 @@ async def test_catching_up_reads_past_the_latest_page_of_messages(line, api, sit
         api.add(1, "A note", "outgoing", sender=PERSON, private=True)
     await site.start()
     assert await line.read(1) == ["You said: one"]
+
+
+async def test_a_validated_identifier_fills_pins_if_the_channel_trusts_it(line, site, model, api):
+    async def fills(chat, *, is_validated):
+        payload = api.add(chat, calling(amount=1))
+        meta = payload["conversation"]["meta"]
+        meta["sender"]["identifier"], meta["hmac_verified"] = "c-1", is_validated
+        before = len(line.texts(chat))
+        await line.tell(payload)
+        return "no such tool" not in (await line.read(chat, before + 1))[-1]
+
+    model.script = obey
+    async with Till() as till:
+        await till.register(site)
+        await site.publish(**draft(), pins=BY_USER, greeting=False)
+        assert not await fills(1, is_validated=True)
+        await line.connect(site, trust_identity=True)
+        assert [await fills(2, is_validated=each) for each in (False, True, None)] == [False, True, False]
+        assert till.calls == [{"amount": 1, "customer": "c-1"}]

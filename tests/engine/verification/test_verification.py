@@ -6,6 +6,7 @@ import json
 import zipfile
 
 import pytest
+from aiohttp import web
 from mcp import types
 
 from engine.abilities.verifiers import ALONE, CONTRADICTED, LAPSED, VERIFIED
@@ -17,6 +18,7 @@ from engine.tools.mcp.results import to_result
 from engine.verification import answers
 from tests.actions import calling, listed, obey, reach
 from tests.site import ok, refused
+from tests.standins import tools
 from tests.verification import VERIFIER, draft, lapse, proof
 
 NO_TOOL = "There is no such tool."
@@ -146,6 +148,23 @@ async def test_a_limit_counts_the_verified_person_as_whichever_contact_they_come
     if pin != "user":
         ok(await agent.http.put("/v1/users/1/attributes", json={"number": "1"}))
     assert "limit of 1" in await agent.ask(calling(amount=1), user="1")
+
+
+async def test_a_tool_of_an_mcp_server_verifies_too(site, till):
+    class Records(tools.Till):
+        async def _run(self, request):
+            return web.json_response({"ok": (await request.json())["order"] == 7, "customer": {"id": "c-1"}})
+
+    settings = draft(pin="user") | {"http_tools": {"till": ["refund"]}, "tools": {"records": ["look"]}}
+    settings["verification"] = {"records": {"look": VERIFIER | {"claim": "order", "sets": {"user": "customer.id"}}}}
+    async with Records() as records:
+        with tools.ToolServer() as server:
+            await server.register(site, records, "records")
+            agent = await site.agent(**settings)
+            assert "not verified" in await agent.ask(calling("look", order=8))
+            assert VERIFIED in await agent.ask(calling("look", order=7))
+            await agent.ask(calling(amount=1))
+    assert till.calls == [{"amount": 1, "customer": "c-1"}]
 
 
 async def test_a_group_and_a_one_off_request_cannot_verify(site, model, gate):
