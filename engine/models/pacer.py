@@ -5,9 +5,7 @@ Waking for each token is most of what a turn costs. While a socket is paused, th
 
 import asyncio
 
-BEAT_PER_STREAM = 0.002
-SHORTEST_BEAT = 0.02
-LONGEST_BEAT = 0.06
+BEAT_SECONDS = 0.06
 """All streams share one beat. With the work of a beat on top, live text must stay under 100 ms apart."""
 
 FEW_STREAMS = 4
@@ -25,8 +23,7 @@ class Pacer:
         if (self.streams <= FEW_STREAMS and reads <= FEW_READS) or transport is None or transport.is_closing():
             return
         if not self._paused:
-            beat = min(max(self.streams * BEAT_PER_STREAM, SHORTEST_BEAT), LONGEST_BEAT)
-            asyncio.get_running_loop().call_later(beat, self._resume)
+            asyncio.get_running_loop().call_later(BEAT_SECONDS, self._resume)
         transport.pause_reading()
         self._paused.append(transport)
 

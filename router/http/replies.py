@@ -90,7 +90,9 @@ def events(call: Call, session: Session, visible: Container[str] = PUBLIC) -> Re
 
 async def _reply_frames(awaited: AwaitedReply, visible: Container[str]) -> AsyncIterator[bytes]:
     async for batch in awaited.batches():
-        yield (b"".join([_frame(event, awaited.receipt) for event in batch if event.name in visible]) or HEARTBEAT)
+        frames = [_frame(event, awaited.receipt) for event in batch if event.name in visible]
+        if frames or not batch:
+            yield b"".join(frames) or HEARTBEAT
     if not awaited.done:
         yield frame(error_body(awaited.unfinished()), "error")
     elif not awaited.outcome:

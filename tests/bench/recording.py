@@ -107,9 +107,18 @@ class Playback(StandIn):
             raise web.HTTPBadRequest
         return web.Response(text=waiting.popleft())
 
+    def _probed(self, text):
+        """Now and then a server measures whether long prompts are cut. That is billed too."""
+        self.requests.append(("probe", text))
+        choice = {"index": 0, "delta": {"content": "ready"}, "finish_reason": "stop"}
+        usage = {"prompt_tokens": len(text.split()), "completion_tokens": 1}
+        return web.Response(body=_chunk(choices=[choice], usage=usage), content_type="text/event-stream")
+
     async def _step(self, request):
         body = await request.json()
-        text = as_cached(body["tools"], body["messages"])
+        text = as_cached(body.get("tools", []), body["messages"])
+        if "tools" not in body:
+            return self._probed(text)
         conversation, dense = re.search(r"\(case (\w+)\)", text)[1], _dense(text)
         self.requests.append((conversation, text))
         self.violations += [f"The model lacks {told!r}" for told in self._told[conversation] if told not in dense]
