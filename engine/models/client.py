@@ -79,7 +79,7 @@ class Client:
         try:
             while data := await response.content.readany():
                 reads += 1
-                if unknown_model and not parser.flowing and think_filter.may_open_with_thinking(unknown_model, data):
+                if unknown_model and not parser.has_output and think_filter.may_open_with_thinking(unknown_model, data):
                     parser.think_filter.beware()
                 parser.feed(data)
                 if parser.done:

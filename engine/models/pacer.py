@@ -9,8 +9,8 @@ BEAT_SECONDS = 0.06
 """All streams share one beat. With the work of a beat on top, live text must stay under 100 ms apart."""
 
 FEW_STREAMS = 4
-FEW_READS = 200
-"""A few short streams cost little, and are not slowed."""
+FEW_READS = 8
+"""Where only a few streams run, their first words and short answers are not slowed."""
 
 
 class Pacer:

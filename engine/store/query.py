@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Boolean, Connection, Dialect
 from sqlalchemy.sql.compiler import SQLCompiler  # noqa: TID251  # SQLAlchemy is capped.
 from sqlalchemy.sql.elements import ClauseElement
 from sqlalchemy.util import await_  # noqa: TID251  # SQLAlchemy is capped.
@@ -63,13 +63,18 @@ class _Plan:
         self.on_sqlite = dialect.name == "sqlite"
         self._constants = {name: b.value for name, b in zip(compiled.positiontup, binds, strict=True) if not b.required}
         self._pick = itemgetter(*compiled.positiontup, compiled.positiontup[0])  # Two or more give a tuple.
-        self._writers = _present(bind.type.dialect_impl(dialect).bind_processor(dialect) for bind in binds)
+        self._writers = _present(_writer(bind.type, dialect) for bind in binds)
         # 701 is PostgreSQL's double precision, which its driver's number types ask for.
         self.readers = _present(c.type.dialect_impl(dialect).result_processor(dialect, 701) for c in columns)
 
     def bind(self, values: Values) -> list[Any]:
         picked = self._pick({**self._constants, **values} if self._constants else values)
         return _convert(list(picked[:-1]), self._writers)
+
+
+def _writer(kind: Any, dialect: Dialect) -> Callable[[Any], Any] | None:
+    """Both drivers take a bool as it is."""
+    return None if isinstance(kind, Boolean) else kind.dialect_impl(dialect).bind_processor(dialect)
 
 
 def _present(converters: Any) -> _Converters:

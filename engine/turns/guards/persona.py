@@ -84,15 +84,14 @@ class PersonaFilter:
         offset = self._length - len(self._unfinished)
         self._length = safe = self._length + len(text)
         text, self._unfinished = self._unfinished + text, ""
-        for found in _TOKEN.finditer(text):
-            start, end = found.span()
-            token = found[0].casefold()
-            if end < len(text):
-                self._extend(token, offset + start)
-                continue
-            self._unfinished = found[0][: persona.longest_token + 1]
-            if persona.has_token_beginning_with(token):
-                safe = offset + start
+        tokens = list(_TOKEN.finditer(text))
+        last = tokens.pop() if tokens and tokens[-1].end() == len(text) else None
+        for found in self._that_matter(tokens):
+            self._extend(found[0].casefold(), offset + found.start())
+        if last:
+            self._unfinished = last[0][: persona.longest_token + 1]
+            if persona.has_token_beginning_with(last[0].casefold()):
+                safe = offset + last.start()
             else:
                 self._break()
         return self._pass(self._starts[0] if self._starts else safe)
@@ -100,6 +99,14 @@ class PersonaFilter:
     def close(self) -> str:
         self._extend(self._unfinished.casefold(), self._length)
         return self._pass(self._length)
+
+    def _that_matter(self, tokens: list[re.Match[str]]) -> list[re.Match[str]]:
+        """Too few to trip the filter count only from the last word that the persona lacks, which ends any run."""
+        if len(self._run) + len(tokens) < WORDS:
+            for place in range(len(tokens) - 1, 0, -1):
+                if tokens[place][0].casefold() not in self._persona.codes:
+                    return tokens[place:]
+        return tokens
 
     def _extend(self, token: str, start: int) -> None:
         persona = self._persona
