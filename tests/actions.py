@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 
+import pytest
 from aiohttp import web
 from sqlalchemy import update
 
@@ -45,6 +46,15 @@ class Till(StandIn):
         self.changed()
         await self.free.wait()
         return web.json_response({"receipt": f"R-{len(self.calls)}"}, status=self.status)
+
+
+@pytest.fixture
+async def till(site, model):
+    """`tests/conftest.py` offers it to every test."""
+    model.script = obey
+    async with Till() as server:
+        await server.register(site)
+        yield server
 
 
 def draft(**rule):

@@ -15,6 +15,7 @@ from hypothesis.internal.conjecture import providers
 from engine.base import redaction
 from engine.base.units import DAY
 from engine.store import open_store
+from tests.actions import till  # noqa: F401
 from tests.browser import browser, bundles  # noqa: F401
 from tests.channels.fixtures import api, driver, line, platform, refunds, telegram  # noqa: F401
 from tests.channels.platforms.slack import EventsApi

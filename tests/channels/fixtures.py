@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.actions import Till, draft, obey
+from tests.actions import draft
 from tests.channels.platforms import drivers
 from tests.channels.platforms.telegram import Telegram
 from tests.options import WITH_OPTIONS
@@ -36,13 +36,10 @@ async def line(platform, site):
 
 
 @pytest.fixture
-async def refunds(site, model):
+async def refunds(site, till):
     """The till of a published agent that shows options, and asks before each refund."""
-    model.script = obey
-    async with Till() as till:
-        await till.register(site)
-        await site.publish(greeting=False, **WITH_OPTIONS, **draft(confirm="Refund {amount} EUR?"))
-        yield till
+    await site.publish(greeting=False, **WITH_OPTIONS, **draft(confirm="Refund {amount} EUR?"))
+    return till
 
 
 @pytest.fixture

@@ -1,11 +1,1 @@
-import pytest
-
-from tests.actions import Till, obey
-
-
-@pytest.fixture
-async def till(site, model):
-    model.script = obey
-    async with Till() as server:
-        await server.register(site)
-        yield server
+from tests.actions import till  # noqa: F401  # In place of the MCP server's, which the engine's other tests get.

@@ -1,19 +1,11 @@
 import pytest
 
-from tests.actions import Till, obey
+from tests.actions import till  # noqa: F401  # In place of the MCP server's, which the engine's other tests get.
 from tests.verification import Gate
 
 
 @pytest.fixture
-async def till(site, model):
-    model.script = obey
-    async with Till() as server:
-        await server.register(site)
-        yield server
-
-
-@pytest.fixture
-async def gate(site, till):
+async def gate(site, till):  # noqa: F811
     async with Gate() as server:
         await server.register(site)
         yield server

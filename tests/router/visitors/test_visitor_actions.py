@@ -6,19 +6,11 @@ import secrets
 import pytest
 
 from engine.messages.notices import CATALOGUE
-from tests.actions import Till, calling, draft, obey, reach
+from tests.actions import calling, draft, reach
 from tests.site import ok, refused
 from tests.visitors import SECRET, Visitor, days_pass, identity, share, widget
 
 PROMPT = "Your call of"
-
-
-@pytest.fixture
-async def till(site, model):
-    model.script = obey
-    async with Till() as server:
-        await server.register(site)
-        yield server
 
 
 @pytest.fixture

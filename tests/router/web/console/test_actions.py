@@ -1,23 +1,14 @@
 """The team's side of actions: deciding on them, and setting their rules."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.accounts import member
-from tests.actions import BY_USER, Till, calling, draft, listed, obey, reach
+from tests.actions import BY_USER, calling, draft, listed, reach
 from tests.router.web.console.pages import button, dialog, field, link, say, shows, signed_in, unfold
 from tests.router.web.console.test_every_page import inspect
 from tests.router.web.console.test_tools_and_skills import card as section
 from tests.site import ok, refused
 from tests.verification import Gate, proof
-
-
-@pytest.fixture
-async def till(site, model):
-    model.script = obey
-    async with Till() as server:
-        await server.register(site)
-        yield server
 
 
 def card(page, text):
