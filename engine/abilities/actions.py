@@ -7,7 +7,6 @@ from typing import Any
 
 from engine.actions import HeldCall, holding, problems
 from engine.agents import Draft, Freezer, Outside, Snapshot
-from engine.errors import NotFound, Upstream
 from engine.messages import built_in_channels
 from engine.sessions import Work
 from engine.store import Store, resources
@@ -20,8 +19,6 @@ PROMPT = (
     "outcome: {}. Call one as soon as you have its arguments. Never say that it is done before you are told so."
 )
 WITHHELD = "Some tools are withheld here, because they may have to wait for a person, and this request cannot."
-
-_ONE_OFF = (built_in_channels.COMPLETIONS, built_in_channels.TEAM)
 
 
 class Actions(Ability):
@@ -48,12 +45,13 @@ class Actions(Ability):
                     freezer.problems += problems.of_rule(source, name, api.tools[name].parameters(), rule)
 
     async def inspect(self, agent: str, live: Draft | None, draft: Draft) -> Outside:
+        """A server that is down stops no publish. An amount that a rule then cannot find needs approval."""
         found, may_write = Outside(), []
         for source, names in draft.http_tools.items():
             api = await self._store.read(resources.without_secrets, HttpApi, source)
             may_write += [(source, n) for n in names if api and n in api.tools and api.tools[n].method != "GET"]
         for server, names in draft.tools.items():
-            listed = await self._listed(server)
+            listed = await self._connections.listed(server) or {}
             for name in names:
                 if tool := listed.get(name):
                     found.problems += problems.of_rule(server, name, tool.input_schema, draft.rule(server, name))
@@ -70,7 +68,7 @@ class Actions(Ability):
         if work.kind == "action":
             return offer
         draft, verified = work.snapshot.draft, offer.verified_in(work.session)
-        tools, is_one_off = [], work.session.channel in _ONE_OFF
+        tools, is_one_off = [], work.session.channel in built_in_channels.ONE_OFF
         for tool in offer.tools:
             rule = draft.rule(tool.source, tool.name)
             if not (rule.holds and draft.allows(tool.source, tool.name)):
@@ -80,13 +78,6 @@ class Actions(Ability):
         held = ", ".join(tool.alias or tool.name for tool in tools if tool.held)
         lines = (offer.prompt, held and PROMPT.format(held), WITHHELD if len(tools) < len(offer.tools) else "")
         return replace(offer, prompt="\n\n".join(filter(None, lines)), tools=tools)
-
-    async def _listed(self, server: str) -> Mapping[str, Any]:
-        """A server that is down stops no publish. An amount that a rule then cannot find needs approval."""
-        try:
-            return await (await self._connections.get(server)).tools(fresh=True)
-        except (NotFound, Upstream):
-            return {}
 
 
 async def _hold(work: Work, tool: Tool, verified: Mapping[str, Any], arguments: dict[str, Any]) -> Result:

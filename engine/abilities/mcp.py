@@ -36,9 +36,7 @@ class Mcp(Ability):
         """A server that is down does not stop a publish: like its credentials, its health is live."""
         problems = []
         for server, names in draft.tools.items():
-            try:
-                offered = await (await self._connections.get(server)).tools(fresh=True)
-            except (NotFound, Upstream):
+            if (offered := await self._connections.listed(server)) is None:
                 continue
             problems += [f"tools: {server!r} has no tool named {name!r}" for name in names if name not in offered]
         return Outside(problems)

@@ -8,7 +8,6 @@ from typing import Any
 from cachetools import LRUCache
 
 from engine.agents import Difference, Draft, Freezer, Outside, Snapshot, wording
-from engine.errors import NotFound, Upstream
 from engine.sessions import Work
 from engine.store import Store, resources
 from engine.tools import HttpApi, McpConnections, Result, SourcePins, Tool
@@ -157,9 +156,7 @@ class Pins(Ability):
         return await tool.run(arguments)
 
     async def _listed(self, server: str) -> dict[str, Schema] | None:
-        try:
-            offered = await (await self._connections.get(server)).tools(fresh=True)
-        except (NotFound, Upstream):
+        if (offered := await self._connections.listed(server)) is None:
             return None
         return {name: tool.input_schema for name, tool in offered.items()}
 

@@ -8,7 +8,7 @@ from typing import Any
 from engine.actions import decisions
 from engine.agents import Draft, Freezer, Outside, Verifier
 from engine.base.paths import value_at
-from engine.errors import Invalid, NotFound, TooMany, Unavailable, Upstream
+from engine.errors import Invalid, TooMany, Unavailable
 from engine.messages import Verification
 from engine.sessions import Locked, Work
 from engine.store import Store, resources
@@ -51,10 +51,7 @@ class Verifiers(Ability):
         """A server that is down stops no publish. A call that then lacks its claim does not run."""
         found = Outside()
         for server in (server for server in draft.verification if server in draft.tools):
-            try:
-                listed = await (await self._connections.get(server)).tools(fresh=True)
-            except (NotFound, Upstream):
-                continue
+            listed = await self._connections.listed(server) or {}
             for name, verifier in draft.verification[server].items():
                 if name in listed:
                     found.problems += problems.of_arguments(draft, server, name, listed[name].input_schema, verifier)

@@ -19,3 +19,5 @@ def is_built_in(channel: str) -> bool:
 
 TRIALS = (DEBUG, REPLAY)
 """The channels on which no contact writes. They cost money like any other, but say nothing about a version."""
+ONE_OFF = (COMPLETIONS, TEAM)
+"""The channels whose callers get one reply, and cannot be asked or told anything later."""

@@ -13,7 +13,6 @@ from engine.messages import Verification, built_in_channels
 from engine.sessions import Session
 
 _PREFIX = "attributes."
-_ONE_OFF = (built_in_channels.COMPLETIONS, built_in_channels.TEAM)
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Known:
 
 
 def is_possible_in(session: Session) -> bool:
-    return not (session.is_group or session.channel in _ONE_OFF)
+    return not (session.is_group or session.channel in built_in_channels.ONE_OFF)
 
 
 def stored(conn: Connection, session: Session, draft: Draft) -> Known:

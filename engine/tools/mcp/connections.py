@@ -7,6 +7,7 @@ from engine.base import plugins
 from engine.base.mcp_command import Command
 from engine.base.service import Service
 from engine.base.tasks import Tasks
+from engine.errors import NotFound, Upstream
 from engine.guard import Guard
 from engine.store import Spools, Store, Vault, resources
 from engine.store.resources import ORGANISATION
@@ -14,6 +15,8 @@ from engine.tools.access_tokens import AccessTokens
 from engine.tools.mcp_servers import McpServer, declare_commands
 
 if TYPE_CHECKING:
+    from mcp import types
+
     from engine.tools.mcp.connection import Connection
 
 
@@ -52,6 +55,13 @@ class McpConnections(Service):
             self._connections[owner, server] = connection
         connection.point_at(target)
         return connection
+
+    async def listed(self, server: str) -> "dict[str, types.Tool] | None":
+        """The tools that the server has right now. None if it is down or unknown."""
+        try:
+            return await (await self.get(server)).tools(fresh=True)
+        except (NotFound, Upstream):
+            return None
 
     def forget(self, server: str, owner: str = ORGANISATION) -> None:
         """Close the connection once its calls in flight have ended."""
