@@ -128,6 +128,10 @@ class Draft(Config):
         return self.verification.get(source, {}).get(tool)
 
     @property
+    def asks_to_confirm(self) -> bool:
+        return any(rule.confirm for rules in self.actions.values() for rule in rules.values())
+
+    @property
     def pinned_names(self) -> set[str]:
         """The verified values that fill any pin."""
         of_tools = (pins for tools in self.pins.values() for pins in tools.values())

@@ -156,7 +156,7 @@ def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
     text = storable(inbound.text)
     attachments = files.attach(locked.conn, locked.session.id, inbound.attachments) if inbound.attachments else None
     speaker = one_line(inbound.user_name) if inbound.is_group and inbound.user_name else None
-    circumstances = _circumstances(locked, origin, inbound)
+    circumstances, sender = _circumstances(locked, origin, inbound), refusals.sender(origin, inbound)
     seq = locked.add_message(
         receipt.id,
         "user",
@@ -164,7 +164,7 @@ def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
         attachments=attachments,
         speaker=speaker,
         address=inbound.address,
-        sender=refusals.sender(origin, inbound),
+        sender=sender,
         dedupe=dedupe,
         fingerprint=inbound.fingerprint,
         status=receipt.status,
@@ -176,7 +176,8 @@ def _store(locked: Locked, arrival: Arrival, receipt: Receipt) -> Open:
     )
     locked.emit("message", Message(receipt.id, "user", text, locked.now, shown(attachments), speaker), seq)
     locked.emit("receipt", receipt)
-    return Open(seq, receipt.id, receipt.status, text, attachments, speaker, inbound.address, circumstances, cue)
+    said = text, attachments, speaker, inbound.address, circumstances, cue
+    return Open(seq, receipt.id, receipt.status, *said, sender=sender)
 
 
 def _circumstances(locked: Locked, origin: Origin, inbound: Inbound) -> Circumstances:

@@ -46,6 +46,7 @@ class Open(Struct):
     circumstances: Circumstances | None
     cue: Cue | None = None
     role: Literal["user", "prompt"] = "user"
+    sender: str | None = None
 
     def entry(self, reply_id: str | None) -> Entry:
         return entry_of(self, reply_id)

@@ -11,6 +11,7 @@ from engine.errors import Conflict
 from engine.messages import Choice, ChoicesClosed, Inbound, Origin, Question
 from engine.sessions import refusals
 from engine.sessions.locked import Locked
+from engine.store.tables.actions import actions
 from engine.store.tables.sessions import messages, outbox
 
 MOST_OPEN = 50
@@ -29,15 +30,16 @@ class Press(NamedTuple):
 
 
 def ask(locked: Locked, reply_id: str, labels: Sequence[str], *, confirms: bool) -> tuple[Choice, ...]:
-    """Ask whoever was answered last. A confirmation stays open beside later questions; any other closes."""
-    session, asked = locked.session, _last_answered(locked) if locked.session.is_group else None
+    """Ask whom the reply answers. A confirmation stays open beside later questions; any other closes."""
+    session, asked = locked.session, _whom(locked, reply_id) if locked.session.is_group else None
     close(locked, lambda each: each.asked == asked and not each.confirms)
     move_on(locked, asked)
     oldest = (session.questions or ())[: 1 - MOST_OPEN]
     close(locked, lambda each: each in oldest)
     choices = tuple(Choice(secrets.token_hex(8), label) for label in labels)
-    # Where messages wait, the person has not yet seen all that will stand between the question and their answer.
-    question = Question(reply_id, choices, asked, confirms, is_latest=not session.waiting)
+    # Where their messages or prompts wait, more will stand between the question and the person's answer.
+    waits = session.waiting and any(not asked or each.sender in (asked, None) for each in locked.open_messages())
+    question = Question(reply_id, choices, asked, confirms, is_latest=not waits)
     session.questions = (*(session.questions or ()), question)
     return choices
 
@@ -102,8 +104,18 @@ def _came_after(locked: Locked, origin: Origin, inbound: Inbound, question: Ques
     return inbound.written_at is None or bool(inbound.written_at > delivered_at - _CLOCK_TOLERANCE)
 
 
-def _last_answered(locked: Locked) -> str:
-    """A message that is answered again keeps its failed receipt."""
-    latest = select(messages.c.sender).filter_by(session_id=locked.session.id, role="user")
-    latest = latest.where(messages.c.status.in_(("answered", "failed", "refused")), messages.c.reply_id.is_not(None))
-    return locked.conn.scalar(latest.order_by(messages.c.seq.desc()).limit(1)) or "nobody"
+def _whom(locked: Locked, reply_id: str) -> str:
+    """The sender whose message the reply answers, or whose action's outcome it tells. Else who was answered last."""
+    said = select(*messages.c["role", "sender", "cue"]).filter_by(session_id=locked.session.id)
+    said = said.where(messages.c.status != "appended").order_by(messages.c.seq.desc())
+    turn: str | None = reply_id
+    while turn:
+        given = locked.conn.execute(said.where(messages.c.reply_id == turn)).all()
+        if senders := [each.sender for each in given if each.role == "user"]:
+            return senders[0] or "nobody"
+        told = actions.c.id.in_([each.cue.action for each in given if each.cue])
+        turn = locked.conn.scalar(select(actions.c.reply_id).where(told, actions.c.reply_id != turn).limit(1))
+    # A message that is answered again keeps its failed receipt.
+    ended = messages.c.status.in_(("answered", "failed", "refused")), messages.c.reply_id.is_not(None)
+    last = locked.conn.execute(said.where(messages.c.role == "user", *ended).limit(1)).first()
+    return (last and last.sender) or "nobody"

@@ -1,6 +1,7 @@
 """A turn's transactions while it runs: begin, gather, checkpoint. `endings` has what the last one writes."""
 
 import dataclasses
+import math
 from typing import Literal
 
 from msgspec.structs import asdict, replace
@@ -133,14 +134,23 @@ def fitting(locked: Locked, work: Work, room: int) -> list[Open]:
     """The longest prefix of the waiting messages that belongs to this turn and fits into `room` tokens."""
     if locked.session.stopping or not locked.session.waiting:
         return []
-    found = []
-    for message in locked.open_messages():
+    found, still_open = [], locked.open_messages()
+    if locked.session.is_group and work.snapshot.draft.asks_to_confirm:
+        still_open = _of_one_person(still_open)
+    for message in still_open:
         if message.status != "running":
             room -= entry_tokens(message.entry(None))
             if room < 0 or not (work.appends or message.seq <= work.gather_up_to):
                 break
             found.append(message)
     return found
+
+
+def _of_one_person(still_open: list[Open]) -> list[Open]:
+    """The prompts, and the messages until a second person writes. Else nobody could tell who is to confirm a call."""
+    written = [message for message in still_open if message.role == "user"]
+    end = next((message.seq for message in written if message.sender != written[0].sender), math.inf)
+    return [message for message in still_open if message.role == "prompt" or message.seq < end]
 
 
 def take(locked: Locked, work: Work, waiting: list[Open]) -> None:
