@@ -70,7 +70,8 @@ class Reader:
         address = _address(message)
         sender = _sender(speaker, message, address)
         if choice := self._label_in_reply(message):
-            return [Inbound(address["to"], message.text, dedupe=dedupe, choice=choice, **sender)]
+            typed = Inbound(address["to"], message.text, dedupe=dedupe, written_at=message.date, **sender)
+            return [replace(typed, last_question=choice)]
         text, files = content.read(message, self._bot_id)
         quiet = ALBUM_SECONDS if message.media_group_id else 0
         inbound = Inbound(

@@ -112,7 +112,10 @@ class Inbound(Struct, frozen=True):
     written_at: float | None = None
     """When it was written, if the platform says so. What was written before a question cannot answer it."""
     last_question: str | None = None
-    """If the sender's chat tells: the latest reply with choices that it showed at that time, or "" for none."""
+    """If the sender's chat tells: the only question that a typed label can answer, or "" for none.
+
+    It is named by the id of its reply, or of one of its choices.
+    """
     platform_user: str | None = None
     """The organisation's own name for the person, if the platform has verified it. It holds until the next message."""
 

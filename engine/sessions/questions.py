@@ -92,7 +92,7 @@ def _typed(question: Question, inbound: Inbound) -> Choice | None:
 def _came_after(locked: Locked, origin: Origin, inbound: Inbound, question: Question) -> bool:
     """Whether the question had been delivered when this was written. A caller reads it as soon as it is stored."""
     session_id, reply_id = locked.session.id, question.reply_id
-    if inbound.last_question not in (None, reply_id):
+    if inbound.last_question not in (None, reply_id, *(choice.id for choice in question.choices)):
         return False
     if origin.can_refuse:
         delivered = select(messages.c.created_at).filter_by(session_id=session_id, id=reply_id)

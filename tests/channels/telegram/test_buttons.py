@@ -61,3 +61,20 @@ async def test_the_check_names_a_webhook_that_gets_no_presses(line, api, site):
     api.webhook = {"url": "https://agent.example/hooks/line"}
     api.webhook_info = {"allowed_updates": ["message"]}
     assert "add callback_query" in (await check(site))["detail"]
+
+
+async def test_a_label_in_reply_presses_only_as_the_next_message_and_only_its_own_question(line, site, refunds):
+    async def write(text, **fields):
+        await line.write(1, text, **fields)
+        await line.delivery("sent")
+        return line.buttons(1)["Yes"][0]
+
+    first = await write(calling(amount=1))
+    await write("I am not sure yet")
+    await write("Yes", reply_to_message=first)
+    await write(calling(amount=2))
+    await write("Yes", reply_to_message=first)
+    await reach(site, "cancelled", "confirming")
+    await write("yes", reply_to_message=await write(calling(amount=3)))
+    await reach(site, "cancelled", "cancelled", "done")
+    assert refunds.amounts == [3]
