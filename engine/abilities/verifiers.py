@@ -10,7 +10,7 @@ from engine.agents import Draft, Freezer, Outside, Verifier
 from engine.base.paths import value_at
 from engine.errors import Invalid, TooMany, Unavailable
 from engine.messages import Verification
-from engine.sessions import Locked, Work
+from engine.sessions import Locked, Work, presentations
 from engine.store import Store, resources
 from engine.tools import HttpApi, McpConnections, Result, Tool
 from engine.tools.toolbox import UNREACHABLE, fit_to_store, not_run
@@ -95,18 +95,20 @@ class Verifiers(Ability):
 
         def write(locked: Locked) -> Result:
             verification = made(locked.now, locked.now + verifier.minutes * 60)
-            return _given_back(locked, limits, _verify(locked, work.snapshot.draft, verification, result))
+            return _given_back(locked, limits, _verify(locked, work, verification, result))
 
         return Deferred("", write=write)
 
 
-def _verify(locked: Locked, draft: Draft, verification: Verification, result: Result) -> Result:
+def _verify(locked: Locked, work: Work, verification: Verification, result: Result) -> Result:
+    draft = work.snapshot.draft
     stored = standing.stored(locked.conn, locked.session, draft)
     known = standing.with_verification(stored, verification, draft)
     if known.check == "contradicted":
         return replace(result, text=f"The person is not verified by this. {CONTRADICTED}", images=())
     locked.session.verification = verification
     cancelled = decisions.cancel_of_others(locked, lambda whose: known.bears_out(whose) or stored.bears_out(whose))
+    presentations.withdraw(locked, work, {each.id for each in cancelled})
     lines = [VERIFIED, *([ALONE] if known.check == "alone" else [])]
     lines += [f"Your call of {each.called_as} was for someone else, and is cancelled. Say so." for each in cancelled]
     return answers.remarked(replace(result, data={**result.data, "verification": verification}), " ".join(lines))

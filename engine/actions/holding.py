@@ -86,7 +86,8 @@ def _question(locked: Locked, work: Work, action: Action) -> str:
 
 def _result(action: Action, remark: str = "") -> Result:
     if action.status == "confirming":
-        return Result(_HELD["confirming"] + remark, presents=Presentation(action.question or "", confirms=True))
+        question = Presentation(action.question or "", confirms=True)
+        return Result(_HELD["confirming"] + remark, presents=question, cue=Cue(action=action.id))
     if action.status == "approving":
         return Result(_HELD["approving"] + remark, cue=news.cue_for(action))
     if action.status == "running" or action.started:

@@ -1,7 +1,10 @@
 """What the results of a turn's last step add to its reply."""
 
-from engine.messages import Presentation, since_last_step
+from collections.abc import Container
+
+from engine.messages import Cue, Entry, Presentation, since_last_step
 from engine.messages.parts import MOST_CARDS
+from engine.sessions import turns
 from engine.sessions.locked import Locked
 from engine.sessions.work import Work
 
@@ -23,6 +26,21 @@ def joined(locked: Locked, work: Work) -> Presentation | None:
         last = next((each for each in reversed(found) if each.labels), found[-1])
         texts, labels = [each.text for each in found if each is last or not each.labels], last.labels
     return Presentation("\n\n".join(dict.fromkeys(filter(None, texts))), labels, cards, bool(confirmations))
+
+
+def withdraw(locked: Locked, work: Work, action_ids: Container[str]) -> None:
+    """The turn has cancelled these actions, so its reply neither asks about them nor says that they wait."""
+
+    def clear(entry: Entry) -> bool:
+        if not (entry.role == "tool" and entry.cue and entry.cue.action and entry.cue.action in action_ids):
+            return False
+        entry.presents, entry.cue = None, Cue(action=entry.cue.action)
+        return True
+
+    for entry in filter(clear, turns.entries_after(locked, work.first_seq)):
+        turns.rewrite(locked, entry)
+    for entry in work.history:
+        clear(entry)
 
 
 def _of_last_step(work: Work) -> list[Presentation]:

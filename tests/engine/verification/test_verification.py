@@ -139,6 +139,15 @@ async def test_a_lapse_cancels_nothing_confirmed_but_another_person_does(site, t
     assert till.calls == [{"amount": 1, "customer": "1"}]
 
 
+@pytest.mark.parametrize("rule", ["confirm", "approve"])
+async def test_a_call_that_its_own_step_cancels_gets_no_question_and_no_notice(site, gate, rule):
+    agent = await site.agent(**draft({rule: True}))
+    await agent.ask(proof())
+    reply = ok(await agent.post(f"{calling(amount=1)}\n{proof('bob')}"))["reply"]
+    assert "is cancelled" in reply["text"] and "approve" not in reply["text"] and not reply["choices"]
+    await reach(site, "cancelled")
+
+
 @pytest.mark.parametrize("pin", ["attributes.number", "user"])
 async def test_a_limit_counts_the_verified_person_as_whichever_contact_they_come(site, till, gate, pin):
     settings = draft({"limit": {"at_most": 1, "days": 1}}, pin)
