@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from engine.actions import news, records, rules
+from engine.actions import ledger, news, records, rules
 from engine.actions.records import Action, Status
 from engine.errors import Conflict
 from engine.messages import Origin
@@ -19,7 +19,9 @@ def can_be_confirmed(locked: Locked, reply_id: str) -> bool:
 
 def answer(locked: Locked, reply_id: str, origin: Origin, *, yes: bool) -> None:
     """The contact has pressed a choice of this reply's confirmation, and a turn has that press."""
-    for action in records.confirming_in(locked.conn, locked.session.id, reply_id):
+    asked = records.confirming_in(locked.conn, locked.session.id, reply_id)
+    ledger.lock(locked, *asked)
+    for action in asked:
         if yes:
             action.confirmed_at = locked.now
             rules.apply(locked, action)

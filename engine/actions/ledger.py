@@ -24,10 +24,10 @@ def customer_key(values: Mapping[str, Any]) -> str | None:
     return digest(msgspec.json.encode(plain, order="sorted"))[:32] if plain else None
 
 
-def lock(locked: Locked, action: Action) -> None:
-    """Keep the customer's other sessions out until this transaction ends."""
-    if action.customer:
-        one_at_a_time(locked.conn, f"actions of {action.customer}")
+def lock(locked: Locked, *actions: Action) -> None:
+    """Keep the customers' other sessions out until this transaction ends. One order for all prevents a deadlock."""
+    for customer in sorted({action.customer for action in actions if action.customer}):
+        one_at_a_time(locked.conn, f"actions of {customer}")
 
 
 def over_limit(locked: Locked, action: Action, limit: ActionLimit | None) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from engine.actions import ledger
 from engine.actions.arguments import decoy
 from tests.actions import BY_USER, TOOLS, calling, draft, expire, listed, reach, statuses
 from tests.site import ok, refused
@@ -67,6 +68,23 @@ async def test_a_limit_counts_a_customers_sessions_even_at_once_or_deleted_but_n
         assert (await site.admin.delete(f"/api/sessions/{session['id']}")).is_success
     assert "limit of 0.3" in await agent.ask(calling(amount=0.1), "later", user="ada")
     assert till.amounts == [0.3, 0.1, 0.1, 0.1]
+
+
+@pytest.mark.both_stores
+async def test_presses_lock_two_customer_keys_in_one_order_whatever_the_order_of_the_calls(site, till, monkeypatch):
+    pins = {"refund": {"customer": {"verified": "user"}}, "cancel": {"order": {"verified": "attributes.number"}}}
+    pins["refund"]["order"] = pins["cancel"]["customer"] = {"model": True}
+    rules = {"actions": {"till": {tool: {"confirm": True} for tool in TOOLS}}}
+    agent = await site.agent(**draft() | rules, pins={"till": pins}, attributes={"number": {}})
+    ok(await agent.http.put("/v1/users/ada/attributes", json={"number": "1"}))
+    taken, orders, take = [], [], ledger.one_at_a_time
+    monkeypatch.setattr(ledger, "one_at_a_time", lambda conn, name: (taken.append(name), take(conn, name)))
+    for tools in (["refund", "cancel"], ["cancel", "refund"]):
+        await agent.ask("\n".join(calling(tool, amount=1) for tool in tools), user="ada")
+        taken.clear()
+        await agent.ask("Yes")
+        orders.append(list(dict.fromkeys(taken)))
+    assert orders[0] == orders[1] and (len(orders[0]), len(till.calls)) == (2, 4)
 
 
 async def test_an_approval_outlasts_a_takeover_and_a_notice_then_tells_the_outcome(site, model, till):
