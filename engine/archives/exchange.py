@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw
 from sqlalchemy import Column, ColumnElement, Connection, Table, delete, func, insert, literal, select
 
-from engine.actions import records, restored
+from engine.actions import for_staff, records, restored
 from engine.archives import format, parts, rows
 from engine.archives.format import Line
 from engine.base.ids import closed_key
@@ -16,6 +16,7 @@ from engine.base.text import opening
 from engine.contacts import told_facts
 from engine.desk import follow_ups
 from engine.errors import Conflict, NotFound
+from engine.messages import built_in_channels
 from engine.sessions import Locked, Session, seen, transcript
 from engine.store import erasure_log, scrubs, upsert
 from engine.store.tables.archives import archive_files, archived_deliveries, archived_senders, archives
@@ -120,6 +121,8 @@ def _refuse_busy(conn: Connection, session: Session) -> None:
         raise Conflict("turn_running", "It cannot be archived during a turn. Stop the turn, or wait for it.")
     if records.any_with(conn, session.id, "approving", "running"):
         raise Conflict("action_open", "An action waits for approval or is running. Decide on it, or wait for it.")
+    if session.channel not in built_in_channels.TRIALS and for_staff.of_session(conn, session.id):
+        raise Conflict("action_unchecked", "An action has an unknown outcome. Mark it as checked on the desk first.")
     if session.with_staff:
         raise Conflict("with_staff", "The staff have this session. Hand it back first.")
     if session.agent and follow_ups.unresolved(conn, session.id):

@@ -81,6 +81,16 @@ async def test_an_export_has_actions_and_parts_and_an_archive_brings_back_no_ope
     assert await statuses(site) == ["cancelled"]
 
 
+async def test_an_unknown_outcome_is_archived_only_once_it_is_checked(site, till):
+    agent, till.status = await site.agent(**draft(confirm=True)), 503
+    await agent.ask("", choice=await question(agent, 5, "s"))
+    [action] = await reach(site, "unknown")
+    archive = f"/api/sessions/{action['session_id']}/archive"
+    refused(await site.admin.post(archive), 409, "action_unchecked")
+    ok(await site.admin.post(f"/api/actions/{action['id']}/check"))
+    ok(await site.admin.post(archive))
+
+
 async def test_erasing_a_groups_sender_takes_their_actions_and_all_news_of_them(site, model, till, telegram):
     await site.publish(**draft(approve=True), greeting=False)
     await telegram.connect(site)
