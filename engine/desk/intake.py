@@ -48,18 +48,16 @@ def accept(locked: Locked, origin: Origin, inbound: Inbound) -> Change:
         raise Conflict("user_mismatch", "This session belongs to another user. Its first message fixed that.")
 
     snapshot, press = locked.snapshot(), _press(locked, origin, inbound)
-    if press:
-        inbound = replace(inbound, text=press.choice.label)
-        arrival = arrival._replace(inbound=inbound, cue=Cue(pressed=True, awaits_outcome=press.question.confirms))
-    refusal = refusals.find(locked, origin, inbound, snapshot)
+    refusal = refusals.find(locked, origin, _as_stored(inbound, press), snapshot)
     if inbound.choice is not None and not press and not (refusal and refusal.code == "rate_limited"):
         refusal = questions.refusal()
     staff_follow_up = follow_ups.covers(origin, snapshot, refusal)
     if refusal and origin.can_refuse and not staff_follow_up:
         raise refusal
 
-    inbound = masking.masked(snapshot, inbound)
-    arrival = arrival._replace(inbound=inbound)
+    inbound = _as_stored(masking.masked(snapshot, inbound), press)
+    cue = Cue(pressed=True, awaits_outcome=press.question.confirms) if press else None
+    arrival = arrival._replace(inbound=inbound, cue=cue)
     inbox.note_earlier(locked, inbound)
     inbox.note_contact(locked, origin, inbound)
     previous_refusal, session.last_refusal = session.last_refusal, None
@@ -91,3 +89,8 @@ def _press(locked: Locked, origin: Origin, inbound: Inbound) -> questions.Press 
     if press and press.question.confirms and not decisions.can_be_confirmed(locked, press.question.reply_id):
         return None
     return press
+
+
+def _as_stored(inbound: Inbound, press: questions.Press | None) -> Inbound:
+    """A press has its label as its text. That comes after masking, since a retry is compared with what was sent."""
+    return replace(inbound, text=press.choice.label) if press else inbound

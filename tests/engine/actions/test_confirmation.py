@@ -42,6 +42,14 @@ async def test_the_stored_call_runs_once_after_yes_and_the_reply_to_the_press_te
     assert history[6]["text"] == "Yes"
 
 
+async def test_a_press_in_which_something_is_masked_can_be_retried(site, till):
+    agent = await site.agent(**draft(confirm=True))
+    _, yes, _ = await asked(agent)
+    fields = {"choice": yes, "context": {"card": "4539 1488 0343 6467"}, "headers": {"Idempotency-Key": "k"}}
+    first, again = [ok(await agent.post("", **fields)) for _ in range(2)]
+    assert (again["receipt"], till.amounts) == (first["receipt"], [189])
+
+
 async def test_no_declines_and_a_press_from_another_session_does_nothing(site, till):
     agent = await site.agent(**draft(confirm=True))
     reply, yes, no = await asked(agent)
