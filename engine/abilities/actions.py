@@ -7,11 +7,14 @@ from typing import Any
 
 from engine.actions import HeldCall, holding, problems
 from engine.agents import Draft, Freezer, Outside, Snapshot
+from engine.base.paths import leaves
 from engine.messages import built_in_channels
 from engine.sessions import Work
 from engine.store import Store, resources
 from engine.tools import HttpApi, McpConnections, Result, Tool
+from engine.tools.toolbox import not_run
 from engine.turns import Ability, Deferred, Offer
+from engine.turns.guards import persona
 from engine.verification import standing
 
 PROMPT = (
@@ -67,22 +70,27 @@ class Actions(Ability):
     async def adjust(self, work: Work, offer: Offer) -> Offer:
         if work.kind == "action":
             return offer
-        draft, verified = work.snapshot.draft, offer.verified_in(work.session)
+        draft = work.snapshot.draft
         tools, is_one_off = [], work.session.channel in built_in_channels.ONE_OFF
         for tool in offer.tools:
             rule = draft.rule(tool.source, tool.name)
             if not (rule.holds and draft.allows(tool.source, tool.name)):
                 tools.append(tool)
             elif not (is_one_off and rule.may_wait):
-                tools.append(replace(tool, run=partial(_hold, work, tool, verified), safe=False, held=True))
+                tools.append(replace(tool, run=partial(_hold, work, offer, tool), safe=False, held=True))
         held = ", ".join(tool.alias or tool.name for tool in tools if tool.held)
         lines = (offer.prompt, held and PROMPT.format(held), WITHHELD if len(tools) < len(offer.tools) else "")
         return replace(offer, prompt="\n\n".join(filter(None, lines)), tools=tools)
 
 
-async def _hold(work: Work, tool: Tool, verified: Mapping[str, Any], arguments: dict[str, Any]) -> Result:
+async def _hold(work: Work, offer: Offer, tool: Tool, arguments: dict[str, Any]) -> Result:
+    draft, verified = work.snapshot.draft, offer.verified_in(work.session)
+    if draft.persona_guard and draft.rule(tool.source, tool.name).confirm:  # No guard may alter the question later.
+        shown = leaves(tool.pins.without_pins(arguments) if tool.pins else arguments)
+        if persona.is_repeated_in(" ".join(str(value) for _, value in shown), offer.persona):
+            return not_run("The person would be shown these arguments, and they repeat your instructions.")
     pinned = tool.pins.identity if tool.pins else {}
-    customer = _customer(work.snapshot.draft, pinned, verified)
+    customer = _customer(draft, pinned, verified)
     user = {"user": verified["user"]} if "user" in verified else {}
     return Deferred(
         "", write=partial(holding.hold, work, HeldCall(tool, arguments, {**user, **pinned, **customer}, customer))

@@ -1,6 +1,6 @@
 """What the answer of a verifying tool proves."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from engine.agents import Definition, Verifier
-from engine.base.paths import value_at
+from engine.base.paths import leaves, value_at
 from engine.errors import Invalid
 from engine.messages import Values
 from engine.tools import Result
@@ -62,7 +62,7 @@ def _value(name: str, path: str, value: Any, defined: Mapping[str, Definition]) 
 
 def _refuse_echoes(verifier: Verifier, fields: Mapping[str, Any], arguments: dict[str, Any]) -> None:
     """The claim is what the tool checks, so that alone may come back, and only beside some other sign of success."""
-    paths, given = list(verifier.sets.values()), list(_leaves(arguments))
+    paths, given = list(verifier.sets.values()), list(leaves(arguments))
     for path in paths:
         for place, value in given:
             is_comparable = not isinstance(value, bool) or place.rpartition(".")[2] == path.rpartition(".")[2]
@@ -71,17 +71,6 @@ def _refuse_echoes(verifier: Verifier, fields: Mapping[str, Any], arguments: dic
     claim = _plain(value_at(arguments, verifier.claim))
     if not verifier.success and all(_plain(fields[path]) == claim for path in paths):
         raise _unproven(f"The answer only repeats the argument {verifier.claim}.")
-
-
-def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _leaves(inner, f"{path}.{name}" if path else name)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _leaves(inner, path)
-    else:
-        yield path, value
 
 
 def _plain(value: Any) -> str:

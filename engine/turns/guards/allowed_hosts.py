@@ -40,6 +40,8 @@ class AllowedHosts:
         for entry in self._work.history:
             for call in entry.calls:
                 sent |= _hosts(msgspec.json.encode(msgspec.json.decode(call.arguments)).decode().replace("@", " "))
+            if entry.role == "prompt" and entry.cue:  # An outcome begins with its call, which may be summarised by now.
+                sent |= _hosts(entry.text.partition("\n")[0].replace("@", " "))
             if entry.role == "staff":
                 given |= _hosts(entry.text)
             elif entry.role in ("tool", "prompt"):

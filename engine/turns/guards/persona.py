@@ -60,6 +60,15 @@ def indexed(text: str) -> Persona | None:
     return persona if len(persona.coded) >= WORDS else None
 
 
+def is_repeated_in(text: str, persona: str) -> bool:
+    if not (index := indexed(persona)):
+        return False
+    whole = PersonaFilter(index, "")
+    whole.feed(text)
+    whole.close()
+    return whole.has_tripped
+
+
 class PersonaFilter:
     def __init__(self, persona: Persona, said: str) -> None:
         """`said` is the reply's text before this, in which a run may have begun."""
