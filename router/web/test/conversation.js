@@ -123,6 +123,15 @@ describe("the next page", () => {
     assert.deepEqual([server.sends, chat.state.unsent, sessionStorage.items.size], [[], [], 0]);
   });
 
+  it("knows a message that has arrived masked from another one", async () => {
+    const stored = [message("m1", "user", "Pay with [card ending 6467] or [masked iban].")];
+    for (const [end, sends] of Object.entries({ ".": 0, "?": 1 })) {
+      signIn("ada");
+      await say((await opened()).chat, `Pay with 4539 1488 0343 6467 or DE02120300000000202051${end}`);
+      assert.equal((await opened(stored)).server.sends.length, sends);
+    }
+  });
+
   it("offers an old message again, and does not send it", async (test) => {
     await say((await opened()).chat, "cancel my order");
     const later = Date.now() + 3_600_000;

@@ -14,7 +14,7 @@ import {
   type SessionEvent,
   type Transport,
 } from "./transport";
-import { currentWriter, keepUnsent, lines, recallUnsent, type Underway } from "./unsent";
+import { currentWriter, isStoredAs, keepUnsent, lines, recallUnsent, type Underway } from "./unsent";
 
 /** What is in the input box. */
 interface Input {
@@ -214,7 +214,7 @@ export class Conversation {
     const { messages } = this.state;
     const since = messages.slice(messages.findIndex(({ id }) => id === after) + 1);
     const earliest = (sentAt - RESEND_WITHIN_MS) / 1000; // The two clocks may differ.
-    return since.some((it) => it.role === this.role && it.text === text && it.created_at > earliest);
+    return since.some((it) => it.role === this.role && isStoredAs(text, it.text) && it.created_at > earliest);
   }
 
   async #deliver(unsent: Unsent): Promise<void> {
@@ -332,7 +332,7 @@ export class Conversation {
     const added = this.state.messages[known];
     if (added?.role === this.role) {
       // Its event may come before the answer to the request that sent it.
-      const sent = this.state.unsent.find(({ id, text }) => (id ? id === added.id : text === added.text));
+      const sent = this.state.unsent.find(({ id, text }) => (id ? id === added.id : isStoredAs(text, added.text)));
       if (sent) this.#settle(sent);
     } else if (added) {
       this.#set({ arrived: added });

@@ -30,6 +30,23 @@ const keptFiles = new Map<string, File[] | undefined>();
 
 export const lines = (...texts: string[]) => texts.filter(Boolean).join("\n");
 
+/** What engine/sessions/masking.py leaves in place of a card number or a pattern's match. */
+const MASK = /\[(?:card ending|masked)\b[^[\]]*\]/;
+
+/** Whether the server may have stored the typed text so. A mask stands for any characters. */
+export function isStoredAs(typed: string, stored: string): boolean {
+  const [first = "", ...others] = stored.split(MASK);
+  const last = others.pop();
+  if (last === undefined) return typed === stored;
+  let place = first.length;
+  for (const piece of others) {
+    place = typed.indexOf(piece, place);
+    if (place < 0) return false;
+    place += piece.length;
+  }
+  return typed.startsWith(first) && typed.slice(place).endsWith(last);
+}
+
 /**
  * Says who is typing from now on, and drops what anyone else has left in that place. With nobody, nothing is kept.
  * `formerly` is the same person before they signed in, whose texts become theirs.
