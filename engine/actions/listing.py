@@ -49,7 +49,7 @@ class ActionView(Struct):
     question: str | None
     """What the contact was asked, in Markdown."""
     cause: str | None
-    """Why it waits for approval, or did not run."""
+    """Why it waits for approval, did not run, or has an unknown outcome."""
     result: str | None
     created_at: float
     confirmed_at: float | None

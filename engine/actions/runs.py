@@ -14,9 +14,9 @@ from engine.store.tables import NOW
 from engine.store.tables.actions import IS_OPEN, actions
 from engine.store.tables.config import agents
 from engine.store.tables.sessions import sessions
-from engine.tools import Result
+from engine.tools import Result, toolbox
 
-LONGEST_KEPT_RESULT = 25_000
+LONGEST_KEPT_RESULT, LONGEST_CAUSE = 25_000, 200
 """In tokens."""
 _AT_ONCE = 200
 _HAS_STARTED = IS_OPEN, actions.c.status == "running", actions.c.started
@@ -65,11 +65,14 @@ def start(locked: Locked, planned: Next, obstacle: Obstacle | None, origin_of: O
 def finish(conn: Connection, started: Action, result: Result, origin_of: OriginOf) -> Change:
     """A result that comes after the outcome was declared unknown is stored for the team, and changes nothing else."""
     locked, action = Locked.by_id(conn, started.session_id), records.get(conn, started.id)
-    action.result = shorten(result.text, LONGEST_KEPT_RESULT)
+    action.result = None if result.unknown else shorten(result.text, LONGEST_KEPT_RESULT)
     if action.status != "running":
         records.save(conn, action)
         return locked.change
-    rules.end(locked, action, "unknown" if result.unknown else "done" if result.has_taken_effect else "failed")
+    if result.unknown:
+        rules.end(locked, action, "unknown", shorten(toolbox.why_unknown(result.text), LONGEST_CAUSE))
+    else:
+        rules.end(locked, action, "done" if result.has_taken_effect else "failed")
     news.tell(locked, action, origin_of(conn, locked.session))
     return locked.save()
 

@@ -80,6 +80,13 @@ def is_unknown_outcome(text: str) -> bool:
     return text.startswith(OUTCOME_UNKNOWN.partition("{")[0])
 
 
+def why_unknown(text: str) -> str:
+    """The cause in the text of an unknown outcome, as a sentence, without what the model is told to do."""
+    before, _, after = OUTCOME_UNKNOWN.partition("{why}")
+    why = text.removeprefix(before).removesuffix(after)
+    return f"{why[:1].upper()}{why[1:]}."
+
+
 class Pinning(Protocol):
     @property
     def identity(self) -> Mapping[str, Any]:

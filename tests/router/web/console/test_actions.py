@@ -55,6 +55,8 @@ async def test_the_staff_approve_decline_and_check_actions_beside_a_quicker_coll
     for settled in (first, second, third):
         await button(settled, "Close").click()
     await shows(fourth, "Look it up in till.")
+    await expect(fourth).to_contain_text("What happenedThe server failed (")
+    await expect(fourth).not_to_contain_text("Tell the person")
     await button(fourth, "Mark as checked").click()
     await shows(page, "Nobody is waiting.")
     refused(await lee.post(f"/api/actions/{waiting[3]['id']}/check"), 409, "nothing_to_check")

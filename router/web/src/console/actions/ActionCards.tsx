@@ -70,7 +70,13 @@ function ActionCard({ action, isSettled, changed, close }: CardProps) {
           <Arguments all={action.shown_arguments} />
         </dd>
         <dt>{isUnknown ? "What happened" : "Why it waits"}</dt>
-        <dd class="action-cause">{isUnknown ? (result ?? cause) : cause}</dd>
+        <dd class="action-cause">{cause}</dd>
+        {result && (
+          <>
+            <dt>Its late answer</dt>
+            <dd class="action-cause">{result}</dd>
+          </>
+        )}
         <dt>Confirmed</dt>
         <dd>
           {question && confirmed_at ? <Markdown text={question} words={WORDS.en} /> : "The contact was not asked."}
