@@ -6,6 +6,8 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 export interface Holder {
   /** Whether that work is lost at this address. Without one, the tab is closed or reloaded. */
   wouldLose(move?: Move): boolean;
+  /** What the person is asked then, if it is not about unsaved changes. */
+  question?: string;
   /** The address has changed. */
   left?(move: Move): void;
 }
@@ -26,23 +28,24 @@ export function go(to: string, { replace = false } = {}): void {
   else location.hash = to;
 }
 
-export function agreesToLoseEdits(): boolean {
-  return confirm("Leave without saving? Your changes will be lost.");
+export function agreesToLoseEdits(question = "Leave without saving? Your changes will be lost."): boolean {
+  return confirm(question);
 }
 
 /** The parts of the address. Only the root of the console calls it; pages are handed theirs. */
 export function useRoute(): string[] {
   const [hash, setHash] = useState(location.hash);
   useLayoutEffect(() => {
-    const wouldLose = (move?: Move) => [...holders].some((holder) => holder.wouldLose(move));
+    const loser = (move?: Move) => [...holders].find((holder) => holder.wouldLose(move));
     const follow = ({ oldURL, newURL }: HashChangeEvent) => {
       const move = { hash: location.hash, isOurs: newURL === goingTo };
       goingTo = undefined;
-      if (wouldLose(move) && !agreesToLoseEdits()) return history.pushState(null, "", oldURL);
+      const losing = loser(move);
+      if (losing && !agreesToLoseEdits(losing.question)) return history.pushState(null, "", oldURL);
       for (const holder of holders) holder.left?.(move);
       setHash(move.hash);
     };
-    const warn = (event: Event) => wouldLose() && event.preventDefault();
+    const warn = (event: Event) => loser() && event.preventDefault();
     addEventListener("hashchange", follow);
     addEventListener("beforeunload", warn);
     return () => {

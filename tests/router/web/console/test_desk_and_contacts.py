@@ -179,7 +179,7 @@ async def test_the_abilities_and_an_alert_target_are_set_up(site, browser):
         await field(page, "URL").fill(f"{hook.url}/token-in-path")
         await button(page, "Save").click()
         assert (await copyable(page, "Secret")).startswith("whsec_")
-        await button(page, "Close").click()
+        await button(page, "Done").click()
         await button(page, "Test pager").click()
         await shows(page, "Last alert delivered")
         await inspect(page, "alerts")

@@ -47,6 +47,7 @@ async def test_an_invited_person_is_held_to_each_role_and_then_removed(site, bro
     await field(bob, "read").check()
     await button(bob, "Create token").click()
     script = site.client(await copyable(bob, "Token"))
+    await button(bob, "Done").click()
     ok(await script.get("/api/agents"))
     refused(await script.post("/api/agents/shop/publish"), 403, "forbidden")
 
@@ -112,6 +113,11 @@ async def test_editing_keeps_secrets_and_a_taken_name_replaces_nothing(site, mod
     await page.goto(f"{site.url}/#/keys")
     await button(page, "New key for shop").click()
     await button(page, "Create key").click()
+    await shows(page, "It is shown only this once.")
+    async with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda question: question.dismiss())
+        await page.keyboard.press("Escape")
+    assert "not shown again" in (await asked.value).message
     ok(await site.client(await copyable(page, "Key")).post("/v1/sessions/s/messages", json={"text": "Hello"}))
 
 

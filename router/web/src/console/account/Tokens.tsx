@@ -94,7 +94,7 @@ function NewToken({ reload, close }: { reload(): Promise<void>; close(): void })
     await reload();
   };
   return (
-    <Dialog title={token ? "Your new token" : "New token"} onClose={close}>
+    <Dialog title={token ? "Your new token" : "New token"} once={!!token} onClose={close}>
       {token ? (
         <Form submit="Done" onSubmit={close}>
           <Note tone="warn">Copy it now. It is shown only this once.</Note>

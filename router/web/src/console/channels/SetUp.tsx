@@ -60,7 +60,7 @@ export function SetUp({ guide, agents, taken, reload, close, ...props }: Props) 
   if (saved && channel) {
     const finish = () => reload().then(close);
     return (
-      <Dialog title={`${name} is saved`} wide onClose={finish}>
+      <Dialog title={`${name} is saved`} wide once={typeof channel.webhook_url === "string"} onClose={finish}>
         <Form submit="Done" onSubmit={finish} beside={<Button onClick={() => setSaved(false)}>Change settings</Button>}>
           {!guide.isLocal && <Checked name={name} reload={reload} />}
           {guide.isLocal && channel.problem && <Note tone="warn">{channel.problem}</Note>}

@@ -84,7 +84,7 @@ function Add({ url, reload, close }: { url: string; reload(): Promise<void>; clo
   const [made, setMade] = useState<NewKey>();
   const fields = { schema, values, onChange: (changed: Values) => setValues({ ...values, ...changed }) };
   return (
-    <Dialog title={made ? "Your new key" : "New key"} wide={!!made} onClose={close}>
+    <Dialog title={made ? "Your new key" : "New key"} wide={!!made} once={!!made} onClose={close}>
       {made ? (
         <Form submit="Done" onSubmit={close}>
           <Note tone="warn">Copy it now. It is shown only this once.</Note>

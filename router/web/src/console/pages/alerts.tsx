@@ -74,9 +74,11 @@ function View() {
         )}
       </Loaded>
       {secret && (
-        <Dialog title="The webhook's secret" onClose={() => setSecret(undefined)}>
-          <p>Requests are signed with it, as Standard Webhooks describes. It is not shown again.</p>
-          <Copy label="Secret" value={secret} />
+        <Dialog title="The webhook's secret" once onClose={() => setSecret(undefined)}>
+          <Form submit="Done" onSubmit={() => setSecret(undefined)}>
+            <p>Requests are signed with it, as Standard Webhooks describes. It is not shown again.</p>
+            <Copy label="Secret" value={secret} />
+          </Form>
         </Dialog>
       )}
     </Sheet>

@@ -119,7 +119,7 @@ function View() {
       {inviting && <Invite invite={invite} close={() => setInviting(false)} />}
       {changing && <ChangeRole account={changing} reload={reload} close={() => change(undefined)} />}
       {link && (
-        <Dialog title={link.title} onClose={() => showLink(undefined)}>
+        <Dialog title={link.title} once onClose={() => showLink(undefined)}>
           <Form submit="Done" onSubmit={() => showLink(undefined)}>
             <Note>
               Pass it on to {link.email} yourself. It works once, expires <Time seconds={link.expires_at} />, and is not

@@ -8,6 +8,8 @@ import { ICONS } from "./Icon";
 interface Props {
   title: string;
   wide?: boolean;
+  /** It shows a secret that cannot be shown again. */
+  once?: boolean;
   /** Left out, it cannot be dismissed, and hides the page behind it. */
   onClose?(): void;
   children: ComponentChildren;
@@ -15,9 +17,9 @@ interface Props {
 
 /**
  * Open for as long as it is rendered. Escape, its Close button and Back dismiss it, and ask first if its form has
- * edits. A click beside it does nothing, since that is too easily made by mistake.
+ * edits or it is shown only `once`. A click beside it does nothing, since that is too easily made by mistake.
  */
-export function Dialog({ title, wide, onClose, children }: Props) {
+export function Dialog({ title, wide, once, onClose, children }: Props) {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
@@ -29,11 +31,14 @@ export function Dialog({ title, wide, onClose, children }: Props) {
     const first = element.current?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea, button)");
     first?.focus({ preventScroll: true }); // A long review must open at its warnings, and not at its first field.
   }, [title]);
+  const isPrecious = () => once || hasEdits(element.current);
+  const question = once ? "Close it? Copy what it shows first, since it is not shown again." : undefined;
   useHolder({
-    wouldLose: (move) => Boolean(onClose) && !move?.isOurs && hasEdits(element.current),
+    question,
+    wouldLose: (move) => Boolean(onClose) && !move?.isOurs && isPrecious(),
     left: ({ isOurs }) => isOurs || onClose?.(),
   });
-  const dismiss = () => onClose && (!hasEdits(element.current) || agreesToLoseEdits()) && onClose();
+  const dismiss = () => onClose && (!isPrecious() || agreesToLoseEdits(question)) && onClose();
   const cancel = (event: Event) => {
     if (event.target !== element.current) return; // A file chooser's, too, bubbles up.
     event.preventDefault();
