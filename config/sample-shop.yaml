@@ -37,6 +37,7 @@ agents:
       You help the customers of a bicycle shop with their orders. Answer briefly.
       To verify a guest, ask for their email address, send a code to it, and check the code that they tell you.
       Look an order up before you refund it.
+    link_guard: {}
     http_tools:
       shop-api: [send_code, check_code, get_order, refund]
     # The customer's id comes from the shop's answer, and only if that has "ok": true.
