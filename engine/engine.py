@@ -116,7 +116,7 @@ class Engine:
         self.models = Models(store, vault, guard)
         self.spools = Spools(None if store.shared else settings.data_dir)
         self.downloads = Downloads(store, self.spools, transact, surroundings.download, surroundings.upload_quotas)
-        self._copies = Copies(store)
+        self._copies = Copies(store, self.spools)
         self._audio = Audio(store, self.spools, self.models, guard)
         self.access_tokens = AccessTokens(guard, tasks)
         self.http_sender = Sender(guard, self.access_tokens)

@@ -1,5 +1,6 @@
 """The start and the end of a text file, which is all of a long one that fits into a request."""
 
+from engine.base import allocator
 from engine.base.text import BYTES_PER_TOKEN, shorten, storable
 from engine.documents.document import decode
 from engine.documents.jobs import Excerpt
@@ -9,6 +10,8 @@ LARGEST_EXCERPT = 1_000_000
 
 _HEAD_BYTES, _TAIL_BYTES = 4 * LARGEST_EXCERPT, 2 * LARGEST_EXCERPT
 """Enough for an excerpt even in UTF-32. The rest is never decoded."""
+
+allocator.return_large_blocks()
 
 
 def excerpt(content: bytes) -> Excerpt:

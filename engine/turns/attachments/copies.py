@@ -17,7 +17,7 @@ from engine.documents.workers import Workers
 from engine.errors import Invalid, TooLarge
 from engine.messages import Media
 from engine.sessions import Masker
-from engine.store import File, Store, file_pieces, files
+from engine.store import File, Spools, Store, file_pieces, files
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +38,9 @@ class Content(Struct, frozen=True):
 
 
 class Copies(Service):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, spools: Spools) -> None:
         self._store = store
+        self._spools = spools
         self._worker = Workers(1, niceness=5, idle_seconds=20, memory_bytes=WORKER_BYTES, seconds=WORKER_SECONDS)
         self._one_original = asyncio.Lock()
         """A second attempt gets a new worker, which no other file has used."""
@@ -66,7 +67,8 @@ class Copies(Service):
         try:
             if files.category(file.media_type) == "image":
                 return msgspec.msgpack.encode(await self._worker.ask(jobs.Scale(b""), jobs.Pictures, original))
-            excerpt = await self._worker.ask(jobs.Decode(b""), jobs.Excerpt, original)
+            async with self._spools.in_memory(file.size):  # The worker holds it whole, if only for a moment.
+                excerpt = await self._worker.ask(jobs.Decode(b""), jobs.Excerpt, original)
             return (await asyncio.to_thread(masker.text, excerpt.text)).encode()
         except (Invalid, TooLarge) as error:
             log.info("%s could not be converted: %s", file.id, error)
