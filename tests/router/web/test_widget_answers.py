@@ -113,7 +113,7 @@ async def test_a_guest_is_verified_confirms_a_refund_leaves_and_finds_the_outcom
         desk = await console.signed_in(browser, site, "staff", "/desk")
         await desk.get_by_role("region", name="Actions").get_by_role("link").click()
         await expect(desk.locator(".chat-prompt")).to_have_count(1)
-        await expect(desk.get_by_role("complementary", name="Details")).to_contain_text("user: 1By check. It lapsed")
+        await expect(desk.get_by_role("complementary", name="Details")).to_contain_text("number: 1By check. It lapsed")
         await console.button(desk, "Approve").click()
         await expect(desk.locator(".chat-prompt summary").last).to_contain_text("has run")
         await reach(site, "done")
