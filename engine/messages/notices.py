@@ -147,6 +147,9 @@ CATALOGUE: dict[str, dict[str, str]] = {
     },
 }
 
+ABOUT_ACTIONS = ("awaiting_approval", "action_done", "action_not_done", "action_unknown")
+"""These stand in for a reply that would have told what has become of an action."""
+
 Overrides = Mapping[str, Mapping[str, str]]
 
 

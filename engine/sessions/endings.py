@@ -125,7 +125,7 @@ def _reply(
         is_sorry = has_asked or not (answered or session.again == reply_id)
         text = "\n\n".join([*news, *([snapshot.notice(reason, session.language)] if is_sorry else [])])
         if text:
-            locked.add_message(reply_id, "notice", text, version=snapshot.version, reason=reason)
+            locked.add_message(reply_id, "notice", text, version=snapshot.version, reason=keys[-1] if keys else reason)
         locked.emit("error", Failure(reply_id, ending.code, text))
         outgoing = Outgoing(reply_id, "notice", text, session.key, receipts, reason=ending.code)
     else:

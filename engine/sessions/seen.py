@@ -2,6 +2,7 @@
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select
 
+from engine.messages import notices
 from engine.store import upsert
 from engine.store.tables.sessions import messages, sessions
 from engine.store.tables.visitors import visitor_views
@@ -20,16 +21,13 @@ SEEN_SEQ = func.coalesce(_MARK.scalar_subquery(), 0)
 """For a row of `sessions`: the place of the last message that its visitor has seen."""
 
 
-_ACTION_NOTICES = ("awaiting_approval", "action_done", "action_not_done", "action_unknown")
-
-
 def has_unseen_answer() -> ColumnElement[bool]:
     """The condition for the rows of `sessions` whose visitor has yet to see what may have come after they left.
 
     That is a message of the staff, the reply to a prompt, or the notice that stands in for that reply.
     """
     in_session, replies = messages.c.session_id == sessions.c.id, messages.alias()
-    is_answer = or_(messages.c.role == "staff", messages.c.reason.in_(_ACTION_NOTICES))
+    is_answer = or_(messages.c.role == "staff", messages.c.reason.in_(notices.ABOUT_ACTIONS))
     follows = replies.c.session_id == messages.c.session_id, replies.c.seq > messages.c.seq
     its_reply = select(replies.c.seq).where(*follows, replies.c.id == messages.c.reply_id).order_by(replies.c.seq)
     reply_seq = its_reply.limit(1).correlate(messages).scalar_subquery()

@@ -20,6 +20,7 @@ from engine.messages import (
     Usage,
     Verification,
     built_in_channels,
+    notices,
     shown,
 )
 from engine.sessions import seen
@@ -126,11 +127,12 @@ def sessions_of(conn: Connection, agent: str | None, limit: int, before: str | N
 
 
 def page(conn: Connection, session_id: str, limit: int, before: int | None = None, roles: Collection[str] = ()) -> Page:
-    """By default with all that the contact may see."""
+    """By default with all that the contact may see. The notices about actions come with any `roles`."""
     query = select(messages).where(messages.c.session_id == session_id)
     if before is not None:
         query = query.where(messages.c.seq < before)
-    query = query.where(messages.c.role.in_(roles) if roles else messages.c.role != "prompt")
+    wanted = messages.c.role.in_(roles) | messages.c.reason.in_(notices.ABOUT_ACTIONS)
+    query = query.where(wanted if roles else messages.c.role != "prompt")
     rows = conn.execute(query.order_by(messages.c.seq.desc()).limit(limit + 1)).all()
     shown = rows[:limit][::-1]
     deliveries = _deliveries(conn, session_id, {row.reply_id or row.id for row in shown})

@@ -95,7 +95,8 @@ async def test_an_approval_outlasts_a_takeover_and_a_notice_then_tells_the_outco
     ok(await site.admin.post(f"/api/sessions/{session['id']}/takeover"))
     ok(await decide(site, "approve"))
     await reach(site, "done")
-    assert (await site.messages(session["id"]))[-1]["text"] == "What you asked for has been carried out."
+    notices = [each["text"] for each in await agent.history() if each["role"] == "notice"]
+    assert notices == ["What you asked for has been carried out."]
 
     instruction = {"instruction": "Offer a voucher."}
     ok(await site.admin.post(f"/api/sessions/{session['id']}/handback", json=instruction))
@@ -116,8 +117,8 @@ async def test_a_decline_and_an_expiry_are_told_even_if_the_model_fails(site, mo
     model.script = lambda exchange: exchange.fail(401)
     await expire(site)
     await site.app.engine.actions.sweep()
-    [action, _] = await reach(site, "declined", "expired")
-    assert (await site.messages(action["session_id"]))[-1]["text"] == "What you asked for has not been carried out."
+    await reach(site, "declined", "expired")
+    assert (await agent.history())[-1]["text"] == "What you asked for has not been carried out."
     assert not till.calls
 
 
