@@ -16,6 +16,7 @@ from engine.sessions import Locked
 from engine.store import one_at_a_time, upsert
 from engine.store.tables import NOW
 from engine.store.tables.actions import action_uses as uses
+from engine.store.tables.actions import actions
 
 
 def customer_key(values: Mapping[str, Any]) -> str | None:
@@ -82,9 +83,15 @@ def drop_old(conn: Connection) -> None:
 
 
 def _sum(locked: Locked, action: Action, argument: str | None, days: float, whose: ColumnElement[bool]) -> Decimal:
-    its = select(uses.c.amounts).filter_by(agent=locked.session.agent, source=action.source, tool=action.tool)
-    found = locked.conn.scalars(its.where(whose, uses.c.used_at > locked.now - days * DAY))
-    return sum((Decimal(amounts.get(argument, 0) if argument else 1) for amounts in found), Decimal(0))
+    its = select(uses.c.amounts, actions.c.arguments).outerjoin_from(uses, actions, actions.c.id == uses.c.action)
+    its = its.where(uses.c.agent == locked.session.agent, uses.c.source == action.source, uses.c.tool == action.tool)
+    found = locked.conn.execute(its.where(whose, uses.c.used_at > locked.now - days * DAY))
+    return sum((_used(*each, argument) if argument else Decimal(1) for each in found), Decimal(0))
+
+
+def _used(amounts: Mapping[str, str], arguments: dict[str, Any] | None, argument: str) -> Decimal:
+    """An amount that no rule named at the time is known for as long as its action is stored."""
+    return Decimal(amounts.get(argument) or amount(arguments or {}, argument) or 0)
 
 
 def _session_key(action: Action) -> str:

@@ -151,3 +151,13 @@ async def test_no_second_argument_stands_in_for_the_amount(site, till):
     assert "amount x: 500" in await agent.ask(calling(payment={"amount": 1, "amount.x": 500}))
     assert decoy({"payment": {}, "payment.amount": 1}, ["payment"]) == "payment.amount"
     assert decoy({"payment": {"amount": 1}}, ["payment.amount"]) == "payment"
+
+
+@pytest.mark.both_stores
+async def test_a_limit_that_is_published_later_counts_what_has_run_before(site, till):
+    agent = await site.agent(**draft(confirm=True), pins=BY_USER)
+    for text in (calling(amount=90), "Yes", calling(amount=20)):
+        await agent.ask(text, user="ada")
+    await site.publish(**draft(confirm=True, limit={"argument": "amount", "at_most": 100, "days": 30}), pins=BY_USER)
+    assert "with 90 used so far" in await agent.ask("Yes")
+    assert (await statuses(site), till.amounts) == (["done", "failed"], [90])
