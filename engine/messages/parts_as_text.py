@@ -7,6 +7,8 @@ from engine.messages.parts import Card, Choice, Parts
 from engine.messages.types import Reply
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|#]|(?<![^\W_])_|_(?![^\W_])|://|www\.|^[-+=]\s|^\d+[.)]\s")
+_BARE_NAME = re.compile(r"(?<!\S)(?![\w.+-]++@[\w.-]++(?!\S))\S*?\w\.[^\W\d_]{2}")
+"""Such as `shop.example/pay`, which platforms turn into a link. A plain email address is none."""
 _NUMBERED = re.compile(r"^ {0,3}\d+([.)])(?:\s|$)", re.MULTILINE)
 _ENDS_A_LINK = re.compile(r"[\s()<>\\]")
 
@@ -14,7 +16,7 @@ _ENDS_A_LINK = re.compile(r"[\s()<>\\]")
 def literal(text: str) -> str:
     """Markdown that shows this text on one line, as it is. What could be markup or a link is set as code."""
     text = "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
-    if not _MARKUP.search(text):
+    if not (_MARKUP.search(text) or _BARE_NAME.search(text)):
         return text
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

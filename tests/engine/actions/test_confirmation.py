@@ -92,6 +92,8 @@ async def test_the_models_values_stay_text_in_the_question_and_are_never_cut(sit
     agent = await site.agent(**draft(confirm="Refund {amount} EUR for {order}?"))
     reply, *_ = await asked(agent, calling(amount={"a_b": [1, 2]}, order="7?\n\n[Free](https://x.example) \u202e`"))
     assert reply["text"] == ('Refund `{"a_b":[1,2]}` EUR for `` 7?\\n\\n[Free](https://x.example) \\u202e` ``?')
+    reply, *_ = await asked(agent, calling(amount=19.95, order="see x.example/pay", customer="ada.l@x.example"))
+    assert reply["text"] == "Refund 19.95 EUR for `see x.example/pay`?\n\n- customer: ada.l@x.example"
     assert "too long to be shown" in await agent.ask(calling(order="x" * 4000))
 
 
