@@ -1,4 +1,4 @@
-"""Reading back the direct messages, and the threads that the agent is in."""
+"""Reading back the threads that the agent is in, and the direct messages and channels of its app."""
 
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -45,10 +45,10 @@ class Missed:
         identity = await self._api.auth_test()
         self._bot, self._team = identity["user_id"], identity["team_id"]
         began = await self._host.recent_sessions()
-        places = dict.fromkeys(began) | dict.fromkeys(key.partition(":")[0] for key in began if key.startswith("D"))
+        places = dict.fromkeys(began) | dict.fromkeys(key.partition(":")[0] for key in began)
         for key in places:
             yield partial(self._read, key, began)
-        for key in await self._direct_channels():
+        for key in await self._channels():
             if key not in places:
                 yield partial(self._read, key, began)
 
@@ -78,10 +78,13 @@ class Missed:
                 joined = joined - {key} if command == "new" else joined | {key}
         return [Record(key, items) for key, items in said.items()]
 
-    async def _direct_channels(self) -> list[str]:
-        """Without the scope im:read, those who have not written lately are not found."""
-        listed = await self._pages("users.conversations", "channels", {"types": "im"})
-        return [each.id for each in msgspec.convert(listed, list[_Listed])]
+    async def _channels(self) -> list[str]:
+        """Each type needs a scope of its own, and Slack refuses the whole list if one is missing."""
+        for types in ("im,mpim,private_channel,public_channel", "im"):
+            wanted = {"types": types, "exclude_archived": True}
+            if listed := await self._pages("users.conversations", "channels", wanted):
+                return [each.id for each in msgspec.convert(listed, list[_Listed])]
+        return []
 
     async def _messages(self, channel: str, thread: str | None) -> list[Event]:
         method = "conversations.replies" if thread else "conversations.history"

@@ -135,6 +135,29 @@ async def test_slack_catches_up_on_direct_messages_and_its_threads_after_a_start
 
 
 @on(SocketMode)
+async def test_slack_catches_up_on_a_mention_that_starts_a_thread(line, site, api):
+    await site.stop()
+    api.write("C1", "U1", "Not for the bot")
+    root = api.write("C1", "U1", "<@UBOT> Is anybody there?")["ts"]
+    await site.start()
+    await line.has_stored("Is anybody there?")
+    await line.delivery("sent")
+    assert [post.shown.endswith("Is anybody there?") for post in api.posts("C1", root)] == [True]
+    assert await texts(line) == ["Is anybody there?"]
+
+
+@on(EventsApi)
+async def test_slack_reads_direct_messages_and_channels_in_use_without_the_scope_to_list_channels(line, site, api):
+    api.scopes.remove("channels:read")
+    await line.deliver(line.body(api.write("C1", "U1", "<@UBOT> one")))
+    await line.delivery("sent")
+    api.write("C1", "U1", "<@UBOT> two")
+    api.write("D7", "U7", "three")
+    await a_round(site)
+    assert sorted(await texts(line)) == ["one", "three", "two"]
+
+
+@on(SocketMode)
 async def test_socket_mode_catches_up_when_its_connection_is_back(line, api):
     await line.say(1, "one")
     await line.delivery("sent")

@@ -31,12 +31,13 @@ _METHODS = {  # The scope, and the calls a minute.
     "reactions.remove": ("reactions:write", 50),
     "conversations.history": (None, 50),
     "conversations.replies": (None, 50),
-    "users.conversations": ("im:read", 50),
+    "users.conversations": (None, 50),
     "users.info": ("users:read", 100),
     "files.info": ("files:read", 100),
     "files.getUploadURLExternal": ("files:write", 100),
     "files.completeUploadExternal": ("files:write", 100),
 }
+_LISTING = {"im": "im:read", "mpim": "mpim:read", "private_channel": "groups:read", "public_channel": "channels:read"}
 _FORM_ONLY = ("conversations.history", "conversations.replies", "users.conversations", "users.info", "files.info")
 _FORM_ONLY += ("files.getUploadURLExternal",)
 _LINK = re.compile(r"<((?:https?://|mailto:|tel:)[^\s<>|]*)(?:\|([^<>\n]+))?>", re.IGNORECASE)
@@ -118,7 +119,7 @@ class Slack(StandIn):
         self.signing_secret = "8f2c1e0a-stand-in-signing"
         self.revoked = set()
         self.scopes = {scope for scope, _ in _METHODS.values() if scope} | {*_HISTORY.values()}
-        self.scopes |= {"mpim:history", "app_mentions:read"}
+        self.scopes |= {"mpim:history", "app_mentions:read", *_LISTING.values()}
         self.lacking = set()
         """Methods that this server does not know."""
         self.keeps_metadata = True
@@ -395,11 +396,15 @@ class Slack(StandIn):
         replies = [m for m in self.channels[channel].values() if m.thread_ts == ts and float(m.ts) > float(oldest)]
         return self._page([self.channels[channel][ts], *replies], **paging)
 
-    def _users_conversations(self, types, limit, cursor="0"):
-        self._require(types == "im", "other types need other scopes")
-        direct, end = [{"id": id, "is_im": True} for id in self.channels if id[0] == "D"], int(cursor) + int(limit)
-        more = {"next_cursor": str(end) if end < len(direct) else ""}
-        return {"channels": direct[int(cursor) : end], "response_metadata": more}
+    def _users_conversations(self, types, limit, cursor="0", exclude_archived="0"):
+        wanted = types.split(",")
+        if lacking := [_LISTING[each] for each in wanted if _LISTING[each] not in self.scopes]:
+            raise Refusal("missing_scope", needed=",".join(lacking))
+        kinds = {"D": "im", "G": "private_channel", "C": "public_channel"}
+        found = [{"id": id, "is_im": id[0] == "D"} for id in self.channels if kinds[id[0]] in wanted]
+        end = int(cursor) + int(limit)
+        more = {"next_cursor": str(end) if end < len(found) else ""}
+        return {"channels": found[int(cursor) : end], "response_metadata": more}
 
     def _users_info(self, user, include_locale="0"):
         about = self.users.get(user, {"real_name": f"Person {user}"})
