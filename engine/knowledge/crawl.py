@@ -54,9 +54,14 @@ class Crawl:
         self._repeats = 0
         """How many pages led to another page, or had the same text as one."""
         self._whole = True
+        self._has_pages = False
+        """The source has enough pages to tell when all of them give one notice."""
+        self._first: File | None = None
+        """The first page with text. It is stored last, when it has proved to be no such notice."""
 
     async def refresh(self) -> Outcome:
         outcome, limit = self._outcome, self._run.settings.max_pages
+        self._has_pages = len(await self._store.read(sources.page_names, self._run)) > 2
         try:
             first = await self._fetcher.fetch(self._start)
             if self._run.settings.follow_links and not _SITEMAP.match(first.content):
@@ -78,8 +83,10 @@ class Crawl:
             outcome.problems.insert(0, f"The limit of {limit:,} pages was reached; more were found.")
         if not self._kept:
             return Outcome("No page with text was found. Pages that scripts fill cannot be read.", outcome.problems)
-        if len(self._kept) == 1 < self._repeats and len(await self._store.read(sources.page_names, self._run)) > 2:
+        if len(self._kept) == 1 < self._repeats and self._has_pages:
             return Outcome("All pages give the same text, such as a sign-in form or a notice.", outcome.problems)
+        if self._first:
+            await self._import(self._first)
         if self._folder and fetched == 1 and not self._queue:
             await self._ask_for_known_pages()
         elif self._whole:
@@ -125,8 +132,11 @@ class Crawl:
         self._seen.add(page.url)
         file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
         sheets = await self._style_sheets.of(page, file.charset) if kind == "html" else {}
-        file = replace(file, repeats=self._digests, style_sheets=sheets)
-        found = await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))
+        file = replace(file, style_sheets=sheets)
+        waits = self._has_pages and not self._kept and kind == "html"
+        found = await self._import(replace(file, repeats=self._digests, only_read=waits))
+        if waits and found.has_text:
+            self._first = file
         if found.has_text and found.digest not in self._digests:  # `/` and `/index.html` may have one text.
             self._kept.add(name)
             self._digests.add(found.digest)
@@ -134,6 +144,9 @@ class Crawl:
             self._repeats += 1
             self._outcome.gone.add(name)
         return self._enqueue(filter(_is_readable, found.links if self._folder else ()))
+
+    async def _import(self, file: File) -> Imported:
+        return await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))
 
     def _is_outside(self, url: str) -> bool:
         return self._folder is not None and not f"{url.partition('?')[0]}/".startswith(self._folder)

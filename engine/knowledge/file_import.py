@@ -35,6 +35,8 @@ class File:
     repeats: Container[str] = ()
     """The digests of other documents. A file that has one of them replaces nothing."""
     style_sheets: dict[str, str] = field(default_factory=dict)
+    only_read: bool = False
+    """It replaces nothing, whatever its digest."""
 
     @classmethod
     def uploaded(cls, name: str, content: bytes, link: str | None) -> "File":
@@ -80,7 +82,7 @@ async def take_in(
         if as_scan and job.transcripts:
             found.digest = as_scan
         is_new = found.passages and found.digest != known and found.digest not in file.repeats
-        await (store.write(swap) if is_new else store.write(versions.abandon, version))
+        await (store.write(swap) if is_new and not file.only_read else store.write(versions.abandon, version))
     except BaseException:
         abandoned = store.submit(lambda conn: versions.abandon(conn, version))
         await asyncio.gather(abandoned, return_exceptions=True)

@@ -145,14 +145,15 @@ async def test_a_refresh_removes_what_is_gone_and_a_failed_one_nothing(site, cen
     assert await paths(site, centre) == ["/a", "/c"]
 
 
-@pytest.mark.parametrize(("instead", "left"), [(answering(302, Location="/notice"), "abc"), (page("a pause"), "bc")])
-async def test_pages_stay_while_all_of_them_give_one_notice(site, centre, instead, left):
+@pytest.mark.parametrize("instead", [answering(302, Location="/notice"), page("a pause")])
+async def test_pages_stay_while_all_of_them_give_one_notice(site, centre, instead):
     centre.pages = {f"/{name}": page(f"topic{name}") for name in "abc"}
     centre.pages["/sitemap.xml"] = sitemap(*(centre.url + path for path in centre.pages))
     await add(site, f"{centre.url}/sitemap.xml")
     centre.pages |= dict.fromkeys(["/a", "/b", "/c"], instead) | {"/notice": page("a pause")}
     assert "same text" in (await refresh(site))["error"]
-    for name in left:
+    assert await texts(site, "pause") == []
+    for name in "abc":
         assert await texts(site, f"topic{name}") == [f"All about topic{name}."]
 
 
