@@ -17,19 +17,28 @@ _SECRET_NAME = re.compile("auth|key|token(?!_url)|secret|password|cookie|credent
 _CREDENTIAL_FIELD = re.compile(
     r"((^|api|access|private|secret).?key|token|secret|password|auth|authorization|cookie|credentials?)$", re.IGNORECASE
 )
+_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?=.*[A-Za-z0-9]{12})[\w+=-]{20,}", re.ASCII)
+_ID_NAME = re.compile("[-_]id$", re.IGNORECASE)
 _known: dict[str, frozenset[str]] = {}
 """The known secrets by their owner, which is "" for the organisation."""
 _adding = threading.Lock()  # The store's threads open secrets too.
 
 
-def remember(secrets: Mapping[str, object], owner: str = "") -> None:
+def remember(secrets: Mapping[str, object], owner: str = "", within: str = "") -> None:
     """Note the credentials among `secrets`. A stored header such as `Accept` is not one."""
     for name, value in secrets.items():
         if isinstance(value, Mapping):
-            remember(value, owner)
-        elif isinstance(value, str) and value not in _known.get(owner, ()) and _SECRET_NAME.search(name):
+            remember(value, owner, name)
+        elif isinstance(value, str) and value not in _known.get(owner, ()) and _is_credential(within, name, value):
             with _adding:
                 _known[owner] = _known.get(owner, frozenset()) | _forms(value)
+
+
+def _is_credential(within: str, name: str, value: str) -> bool:
+    """An API may call its key anything, such as `appid`. A tenant's id looks as random, but stands in links."""
+    if _SECRET_NAME.search(name):
+        return True
+    return within in ("headers", "query") and not _ID_NAME.search(name) and bool(_RANDOM.fullmatch(value))
 
 
 def forget(token: str) -> None:

@@ -46,6 +46,19 @@ async def test_one_value_is_replaced_and_the_others_stay(site, shop):
         assert f"headers.{name}: needs a value" in refused(response, 422, "invalid_request")
 
 
+async def test_a_key_under_any_name_is_hidden_from_the_model_but_an_id_or_a_setting_is_not(site, shop):
+    keys = {"appid": "9f86d081884c7d659a2feaa0c55ad015", "X-Pass": "Zm9yIHRoaXMgdGVzdA7_only=="}
+    plain = {"X-Store-Id": "2c26b46b68ffc68ff99b453c", "X-Shop": "bicycles-and-parts-2030"}
+
+    async def repeat_them(request):
+        return web.Response(text=" ".join([request.query["appid"], *map(request.headers.get, ("X-Pass", *plain))]))
+
+    shop.script = repeat_them
+    await shop.register(site, headers={"X-Pass": keys["X-Pass"], **plain}, query={"appid": keys["appid"]})
+    agent = await site.agent(http_tools={"orders": ["cancel"]})
+    assert (await agent.ask(call("cancel", order="1"))).split() == ["[secret]", "[secret]", *plain.values()]
+
+
 async def test_a_stored_credential_fills_the_arguments_that_stand_for_it(site, model, shop):
     places = {"token": "header", "key": "query", "session": "cookie", "cart": "cookie"}
     arguments = {name: {"place": place, "required": True} for name, place in places.items()}
