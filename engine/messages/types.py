@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from engine.messages.parts import Card, Choice
@@ -145,12 +145,21 @@ class Signal(Struct, frozen=True):
     text: str | None = None
 
 
+class CacheUsage(Struct, frozen=True):
+    """The prompt tokens that came from the provider's cache, and those that went into it."""
+
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
 class Usage(Struct, frozen=True):
     """Tokens, as the model's server reported them."""
 
     prompt_tokens: int = 0
     completion_tokens: int = 0
     total_tokens: int = 0
+    prompt_tokens_details: CacheUsage | UnsetType = UNSET
+    """In a reply for which the provider has reported any."""
 
 
 class Delivery(Struct, frozen=True, omit_defaults=True):

@@ -1,8 +1,8 @@
 """What one reply has spent so far."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
-from engine.messages import Usage
+from engine.messages import CacheUsage, Usage
 from engine.models import Profile, Tokens
 
 
@@ -25,7 +25,9 @@ class Progress(Struct):
 
     @property
     def usage(self) -> Usage:
-        return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens)
+        read, written = self.cache_read_tokens, self.cache_write_tokens
+        cache = CacheUsage(read, written) if read or written else UNSET
+        return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens, cache)
 
     def spend(self, profile: Profile, used: Tokens, *, reported: bool) -> None:
         """Count one request. Tokens that its server has not `reported` are our estimate."""

@@ -105,11 +105,15 @@ def _dump_of(part: Struct) -> dumps.Dump | None:
 
 
 def _say_what_is_sent(record: StructType | DataclassType, schema: Json) -> None:
-    """msgspec describes what it would read. It writes every field or, with `omit_defaults`, never a default."""
+    """msgspec describes what it would read. It writes each field that is set or, with `omit_defaults`, no default."""
     if not (issubclass(record.cls, Struct) and record.cls.__struct_config__.omit_defaults):
-        schema["required"] = [field.encode_name for field in record.fields]
+        schema["required"] = [field.encode_name for field in record.fields if not _may_be_unset(field)]
         return
     for field in record.fields:
         if field.default is None and (choices := schema["properties"][field.encode_name].get("anyOf")):
             others = [choice for choice in choices if choice != {"type": "null"}]
             schema["properties"][field.encode_name] = others[0] if len(others) == 1 else {"anyOf": others}
+
+
+def _may_be_unset(field: msgspec.inspect.Field) -> bool:
+    return not field.required and field.default is field.default_factory is msgspec.NODEFAULT

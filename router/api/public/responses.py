@@ -11,7 +11,7 @@ from starlette.responses import Response
 from channels import api
 from engine.errors import NotFound
 from engine.live import AppendOnly, AwaitedReply
-from engine.messages import Failure, Reply, Usage, built_in_channels
+from engine.messages import CacheUsage, Failure, Reply, Usage, built_in_channels
 from engine.sessions import recall
 from router.accounts.members import Access
 from router.api.services import Call
@@ -177,7 +177,7 @@ class _Answer:
             "input_tokens": used.prompt_tokens,
             "output_tokens": used.completion_tokens,
             "total_tokens": used.total_tokens,
-            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "input_tokens_details": used.prompt_tokens_details or CacheUsage(),
             "output_tokens_details": {"reasoning_tokens": 0},
         }
         details = {"reason": reason} if reason else None

@@ -88,3 +88,17 @@ async def test_a_cut_reply_is_incomplete_and_a_failure_raises(client, model):
         await client.responses.create(model="shop", input="Hello")
     with pytest.raises(openai.APIError):
         [event async for event in await client.responses.create(model="shop", input="Hello", stream=True)]
+
+
+async def test_cached_tokens_are_passed_on_in_both_protocols(client, model):
+    async def from_the_cache(exchange):
+        await exchange.say("Hello")
+        cache = {"cached_tokens": 60, "cache_write_tokens": 30}
+        await exchange.end(usage={"prompt_tokens": 100, "completion_tokens": 5, "prompt_tokens_details": cache})
+
+    assert (await client.responses.create(model="any", input="Hi")).usage.input_tokens_details.cached_tokens == 0
+    model.script = from_the_cache
+    details = (await client.responses.create(model="any", input="Hi")).usage.input_tokens_details
+    assert (details.cached_tokens, details.cache_write_tokens) == (60, 30)
+    completion = await client.chat.completions.create(model="any", messages=[{"role": "user", "content": "Hi"}])
+    assert completion.usage.prompt_tokens_details.cached_tokens == 60
