@@ -14,7 +14,7 @@ _STATES = {"passed": "PASSED", "failed": "FAILED", "not_run": "NOT RUN", "no_exp
 
 
 def run(admin: Admin, agent: str, names: list[str] | None = None) -> None:
-    """Print each verdict. Raises `Failed` unless all have passed on the draft as it is at the end."""
+    """Print each verdict. Raises `Failed` if one has failed on the draft as it is at the end, or not run on it."""
     details = _replay(admin, agent, names)
     checks = admin.get(f"/api/agents/{agent}/checks")["checks"]
     if names:

@@ -20,7 +20,7 @@ def apply(
 ) -> None:
     """Save drafts, profiles and channels from a file.
 
-    The whole file is checked before anything changes. What the file does not name stays as it is.
+    All its settings are checked before anything changes. What the file does not name stays as it is.
     """
     from router.cli import checks
     from router.cli.plan import Plan

@@ -15,7 +15,7 @@ def check(
     case: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this case. May be repeated.")] = None,
     url: Url = None,
 ) -> None:
-    """Run an agent's cases on its draft, and exit with 1 unless all pass."""
+    """Run an agent's cases on its draft, and exit with 1 if one fails or there is none."""
     from router.cli import checks
 
     checks.run(connect(url), agent, case)
