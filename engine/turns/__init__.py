@@ -35,6 +35,7 @@ __all__ = [
     "context",
     "debug",
     "fenced_tool",
+    "guards",
     "offered_tools",
     "pauses",
 ]
