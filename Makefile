@@ -11,7 +11,9 @@ run: $(INSTALLED)
 	@$(BIN)/stellwerk serve --sample $(ARGS)
 
 # Options of pytest go in ARGS: make test ARGS="tests/router/cli -n 0"
+# The tests start hundreds of processes, which would each compile the source where Python may not write bytecode.
 test: $(INSTALLED)-dev
+	$(BIN)/python -m compileall -q router channels engine migrations -x node_modules
 	$(BIN)/python -m pytest -n 4 --dist worksteal --max-worker-restart 0 $(ARGS)
 
 lint: $(INSTALLED)-dev

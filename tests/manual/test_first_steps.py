@@ -75,7 +75,7 @@ async def test_the_quickstart_leads_from_a_document_to_a_rollback(reader, model,
         await console.say(staff, "This is the workshop.")
         await expect(bubbles(chat).filter(has_text="This is the workshop.")).to_be_visible()
         await console.button(staff, "Hand back").click()
-        await expect(console.button(staff, "Hand back")).to_be_hidden()
+        await expect(staff.get_by_text("The agent is answering.")).to_be_visible()
         await staff.close()
 
         await reader.runs()
