@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from engine.agents import Difference, Draft, Freezer, Outside, Snapshot, wording
+from engine.agents import Difference, Draft, Freezer, Outside, Snapshot, stored_agents, wording
 from engine.sessions import Work
 from engine.store import Store, resources
 from engine.tools import HttpApi, McpConnections, Result, SourcePins, Tool
@@ -111,7 +111,10 @@ class Pins(Ability):
         self, agent: str, server: str, tools: dict[str, Schema], before: SourcePins, after: SourcePins
     ) -> list[Difference]:
         """The arguments that the model cannot fill in the live version, but could once the draft is published."""
-        known = await self._store.lookup(known_arguments.find, agent, server, known_arguments.fingerprint(before))
+        live = await self._store.read(stored_agents.live_snapshot, agent)
+        assert live and live.version
+        pins = known_arguments.fingerprint(before)
+        known = await self._store.lookup(known_arguments.find, live.version, agent, server, pins)
         tools = {name: tools[name] for name in sorted(tools) if name in known}
         covered = Coverage.of_each(tools, after, {})
         return [
@@ -131,18 +134,18 @@ class Pins(Ability):
         return plan
 
     async def _known(self, snapshot: Snapshot, server: str, tools: dict[str, Schema]) -> Known:
-        """The arguments that the tools had at publish.
+        """The arguments that the tools had when this version was published.
 
         A tool that no publish has seen is recorded by its first turn.
         """
         draft = snapshot.draft
-        agent, store = snapshot.agent, self._store
-        if not tools or agent is None or snapshot.version is None:
+        agent, version, store = snapshot.agent, snapshot.version, self._store
+        if not tools or agent is None or version is None:
             return {}
         if not (pins := self._fingerprints.get((snapshot.id, server))):
             pins = self._fingerprints[snapshot.id, server] = known_arguments.fingerprint(draft.pins[server])
-        while tools.keys() - (known := await store.lookup(known_arguments.find, agent, server, pins)).keys():
-            await store.configure(known_arguments.note, agent, server, pins, tools, anew=False)
+        while tools.keys() - (known := await store.lookup(known_arguments.find, version, agent, server, pins)).keys():
+            await store.configure(known_arguments.note, version, agent, server, pins, tools, anew=False)
         return known
 
     async def _run_if_still_pinned(self, tool: Tool, pins: CustomerPins, arguments: dict[str, Any]) -> Result:

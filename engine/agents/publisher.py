@@ -54,8 +54,8 @@ class Outside(Struct):
     problems: list[str] = []
     changes: list[Difference] = []
     """What a service has changed, and publishing would let through."""
-    records: list[Callable[[Connection], None]] = []
-    """They store what was seen, in the publish's transaction, so that it lets through no more than `changes`."""
+    records: list[Callable[[Connection, int], None]] = []
+    """They store what was seen for the new version, in its transaction, so that it admits no more than `changes`."""
     notices: list[str] = []
     """What the review should point out."""
 
@@ -120,9 +120,10 @@ class Publisher:
         note = self._gate(conn, row, body, asked.note, asked.override_checks)
         if asked.canary_percent is not None:
             body = periods.at_least(body, periods.in_force(conn, name))
+        version = stored_agents.go_live(conn, name, body, note, asked.author, asked.canary_percent)
         for record in outside.records:
-            record(conn)
-        return stored_agents.go_live(conn, name, body, note, asked.author, asked.canary_percent)
+            record(conn, version)
+        return version
 
     def review_version(self, conn: Connection, name: str, version: int) -> Review:
         """What the version changed, beside the one that was live when it was published."""
@@ -143,7 +144,7 @@ class Publisher:
             self.review_rollback(conn, name, version).require(review)
         body, problems = self._restorable(conn, name, version)
         refuse_problems(problems, f"Version {version} cannot be restored")
-        return stored_agents.go_live(conn, name, body, f"Rollback to version {version}", author)
+        return stored_agents.go_live(conn, name, body, f"Rollback to version {version}", author, copy_of=version)
 
     def review_copy(self, conn: Connection, name: str, version: int) -> Review:
         wanted = stored_agents.load_version(conn, name, version).body

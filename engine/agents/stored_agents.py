@@ -15,6 +15,7 @@ from engine.store.tables import NOW
 from engine.store.tables import config as tables
 from engine.store.tables.config import agents
 from engine.store.tables.sessions import sessions
+from engine.tools.pins import known_arguments
 
 
 class Version(Struct):
@@ -123,12 +124,22 @@ def require(conn: Connection, name: str) -> Row[Any]:
 
 
 def go_live(
-    conn: Connection, name: str, body: Body, note: str, author: str, canary_percent: float | None = None
+    conn: Connection,
+    name: str,
+    body: Body,
+    note: str,
+    author: str,
+    canary_percent: float | None = None,
+    *,
+    copy_of: int | None = None,
 ) -> int:
+    """The version starts with the tools' arguments of the one that it copies, or else the live or the latest one."""
     table = tables.snapshots
     version = (conn.scalar(select(func.max(table.c.version)).where(table.c.agent == name)) or 0) + 1
     snapshot_id = new_id("snap")
     row = {"id": snapshot_id, "agent": name, "version": version, "note": note, "author": author}
     conn.execute(insert(table).values(**row, body=body.model_dump_json(), created_at=NOW))
+    live = live_snapshot(conn, name)
+    known_arguments.inherit(conn, version, name, filter(None, (copy_of, live.version if live else None, version - 1)))
     canaries.release(conn, name, snapshot_id, version, canary_percent)
     return version

@@ -1,11 +1,13 @@
 """No field of a tool's arguments leads round a verified pin, whatever its schema is or becomes."""
 
 import json
+from unittest.mock import patch
 
 import mcp_types as types
 import pytest
 from sqlalchemy import delete
 
+from engine.agents import canaries
 from engine.store.tables.pins import known_arguments
 from tests.site import ok
 from tests.standins.app_server import AppServer
@@ -223,6 +225,33 @@ async def test_a_pinned_tool_gains_no_argument_until_a_publish_has_seen_it(site,
     assert (await agent.ask(call("find", client="43"))).startswith("There is no such tool.")
     await site.publish(**draft(OWN))
     assert await sent(agent, crm, client="web") == {**ME, "client": "web"}
+
+
+@pytest.mark.both_stores
+async def test_a_canary_admits_a_new_argument_only_for_its_own_version(site, crm):
+    async def post(path, **body):
+        ok(await site.admin.post(f"/api/agents/shop/{path}", json=body))
+
+    async def is_admitted():
+        return await sent(agent, crm, client="43") is not None
+
+    crm.offers(find=having(customer_id=TEXT))
+    agent = await site.agent(**draft(OWN))
+    crm.offers(find=having(customer_id=TEXT, client=TEXT))
+    with patch.object(canaries, "takes", return_value=False):
+        await post("publish", canary_percent=10)
+        assert not await is_admitted()
+    await post("canary/withdraw")
+    crm.token = "down"
+    await post("publish")
+    crm.token = None
+    assert not await is_admitted()
+
+    await post("publish", canary_percent=10)
+    await post("canary/promote")
+    assert await is_admitted()
+    await post("rollback", version=1)
+    assert not await is_admitted()
 
 
 async def test_a_tool_that_is_pinned_by_name_is_withheld_when_that_argument_is_renamed(site, crm):
