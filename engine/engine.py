@@ -149,7 +149,9 @@ class Engine:
         self.indexer = Indexer(store)
         self.archiver = Archiver(store, settings.data_dir)
         self.eraser = Eraser(store, transact, self.runner.forget, self.archiver, self.pause)
-        self.replay_runner = ReplayRunner(store, transact, self.models, self.runner, self.abilities.tool_names())
+        self.replay_runner = ReplayRunner(
+            store, transact, self.models, self.runner, self.archiver.read, self.abilities.tool_names()
+        )
         self.usage_cleanup = UsageCleanup(store)
         self.contacts = ContactBook(store)
         self.reports = Reports(store, self.publisher, settings.currency)

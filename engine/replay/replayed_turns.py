@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, literal, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, or_, select, update
 
 from engine.actions import records
 from engine.agents import snapshots, stored_agents
@@ -15,21 +15,17 @@ from engine.base.ids import new_id
 from engine.base.units import DAY
 from engine.contacts import attributes, identities, key_events
 from engine.errors import Conflict, NotFound
-from engine.messages import Attachment, Call, Circumstances, Entry, built_in_channels
-from engine.replay import cases, past_turns
+from engine.messages import Call, Circumstances, Entry, built_in_channels
+from engine.replay import case_files, cases, past_turns
 from engine.replay.expectations import Expectations
 from engine.replay.walk import Answers
 from engine.sessions import Change, Locked, Session, turns
-from engine.store import file_pieces
-from engine.store.tables import NOW
 from engine.store.tables import replay as tables
 from engine.store.tables import sessions as session_tables
 from engine.store.tables.actions import action_uses, actions
-from engine.store.tables.files import files
 from engine.store.tables.replay import IS_UNFINISHED, replay_turns, replays
 from engine.store.tables.replay_shapes import Recording, Scene, Side, Verdict
 from engine.store.tables.sessions import IS_RUNNING, history, sessions, summaries
-from engine.turns import EARLIER_IN_VIEW
 from engine.usage import Progress, monthly_budgets
 
 
@@ -84,7 +80,7 @@ def script(conn: Connection, place: Place) -> Script:
     return Script(*job, *cases.scene_of(case), settings.expect, case.revision, answers)
 
 
-def begin(conn: Connection, place: Place, script: Script) -> Change:
+def begin(conn: Connection, place: Place, script: Script, archived: case_files.Archived | None) -> Change:
     """The session has no address, so nothing can be sent from it, and its contact is a stand-in that goes with it."""
     scene, session = script.scene, Session(new_id("ses"), script.agent, built_in_channels.REPLAY, new_id("turn"))
     row = {"running_in": session.id, "question": cases.question(scene), "recordings": scene.recordings}
@@ -104,7 +100,7 @@ def begin(conn: Connection, place: Place, script: Script) -> Change:
     if scene.summary:
         conn.execute(insert(summaries).values(session_id=session.id, text=scene.summary))
         locked.session.cursor = locked.session.last_seq = 1
-    copies = _copy_files(conn, script, session.id)
+    copies = case_files.copy(conn, script.source_session, scene, archived, session.id)
 
     def own(entry: Entry, **changes: Any) -> Entry:
         return replace(entry, attachments=tuple(copies[each] for each in entry.attachments), **changes)
@@ -196,23 +192,3 @@ def _seed_contact(locked: Locked, script: Script) -> None:
         attributes.write(conn, contact, {name: value}, "api" if verified else "agent")
     for event in scene.key_events:
         key_events.add(conn, contact, script.agent, **event)
-
-
-def _copy_files(conn: Connection, script: Script, session_id: str) -> dict[Attachment, Attachment]:
-    """Each attachment gets a row, so that none is fetched from a platform. Only those in view need their content."""
-    earlier, asked = (
-        [each for e in part for each in e.attachments] for part in (script.scene.earlier, script.scene.input)
-    )
-    in_view, copies = {*earlier[-EARLIER_IN_VIEW:], *asked}, {}
-    for each in dict.fromkeys([*earlier, *asked]):
-        copy = copies[each] = replace(each, id=new_id("file"), source=None)
-        changed: dict[str, Any] = {"id": literal(copy.id), "session_id": literal(session_id)}
-        stored = select(*(changed.get(column.name, column) for column in files.c))
-        stored = stored.where(files.c.id == each.id, files.c.session_id == script.source_session)
-        if not conn.scalar(insert(files).from_select(list(files.c), stored).returning(files.c.id)):
-            row = {"id": copy.id, "session_id": session_id, "name": each.name, "media_type": each.media_type}
-            conn.execute(insert(files).values(**row, size=0, problem="it is not stored", created_at=NOW))
-        elif each in in_view:
-            assert each.id and copy.id
-            file_pieces.duplicate(conn, each.id, copy.id)
-    return copies

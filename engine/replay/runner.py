@@ -11,7 +11,7 @@ from engine.base.service import Service
 from engine.base.tasks import Tasks
 from engine.errors import Conflict, NotFound, TooMany, Unavailable
 from engine.models import Models
-from engine.replay import expectations, jobs, past_turns, replayed_turns, walk
+from engine.replay import case_files, expectations, jobs, past_turns, replayed_turns, walk
 from engine.replay.judge import judge
 from engine.replay.replayed_turns import Place
 from engine.sessions import Change, Transact
@@ -28,12 +28,19 @@ LOOK_SECONDS = 1
 
 class ReplayRunner(Service):
     def __init__(
-        self, store: Store, transact: Transact, models: Models, runner: Runner, built_in_tools: list[str]
+        self,
+        store: Store,
+        transact: Transact,
+        models: Models,
+        runner: Runner,
+        read_archive: case_files.ReadArchive,
+        built_in_tools: list[str],
     ) -> None:
         self._store = store
         self._transact = transact
         self._models = models
         self._runner = runner
+        self._read_archive = read_archive
         self._built_in_tools = built_in_tools
         self._playing: set[Place] = set()
         self._endings: dict[str, asyncio.Event] = {}
@@ -113,7 +120,7 @@ class ReplayRunner(Service):
 
     async def _carry_out(self, place: Place, session_id: str | None) -> None:
         store, script = self._store, await self._store.read(replayed_turns.script, place)
-        session_id = session_id or (await self._transact(replayed_turns.begin, place, script)).session.id
+        session_id = session_id or await self._begin(place, script)
         new = await self._outcome(place, session_id, script.answers)
         if await store.read(replayed_turns.is_stopped, place):
             await store.write(replayed_turns.drop, place)
@@ -127,6 +134,10 @@ class ReplayRunner(Service):
                 await judge(store, self._models, script.agent, expect.judge or script.profile, expect.rubric, said, new)
             )
         await store.write(replayed_turns.finish, place, script, new, verdicts)
+
+    async def _begin(self, place: Place, script: replayed_turns.Script) -> str:
+        archived = await case_files.from_archive(self._store, self._read_archive, script.source_session, script.scene)
+        return (await self._transact(replayed_turns.begin, place, script, archived)).session.id
 
     async def _outcome(self, place: Place, session_id: str, answers: walk.Answers) -> Side:
         """After a crash the engine takes the turn over like any other, perhaps on another replica."""

@@ -1,5 +1,6 @@
 """Cases, their expectations, and the gate on publishing."""
 
+import base64
 import json
 
 import pytest
@@ -17,6 +18,7 @@ from tests.engine.replay.replays import (
     unmet,
     write_case,
 )
+from tests.images import dot, seen
 from tests.knowledge import searching, upload
 from tests.site import ok, refused
 from tests.skill_files import skill_md
@@ -175,6 +177,24 @@ async def test_an_override_needs_a_reason_and_is_audited(site):
     assert version["note"] == "Hotfix (Checks overridden: The judge is down)"
     [record] = ok(await site.admin.get("/api/audit", params={"q": "publish"}))["records"]
     assert record["details"]["override_checks"] == "The judge is down"
+
+
+@pytest.mark.both_stores
+async def test_a_saved_case_has_its_attachments_after_its_session_is_archived(site, model):
+    def attached(name, content):
+        return [{"name": name, "data": base64.b64encode(content).decode()}]
+
+    await site.profile(inputs=["image"])
+    agent = await site.agent()
+    await agent.ask("My bill", attachments=attached("bill.txt", b"Total: 49 euros"))
+    answer = ok(await agent.post("Is this it?", attachments=attached("bell.png", dot())))
+    pictures = seen(model.exchanges[-1])
+    case = await save_case(site, answer["reply"]["id"])
+    ok(await site.admin.post(f"/api/sessions/{case['source_session']}/archive"))
+    await ended(site, await start(site, cases="all"))
+    *_, replay = model.exchanges
+    assert (len(model.exchanges), len(pictures), seen(replay)) == (3, 1, pictures)
+    assert "Total: 49 euros" in json.dumps(replay.body)
 
 
 @pytest.mark.both_stores
