@@ -81,7 +81,7 @@ class _Writer:
                 text = re.sub(r"</?p>", " ", self.inside(element, {})).strip()
                 return "" if style.get("display") == "none" else marks.footnote(text)
             case "table":
-                return f"<table>{self._rows(element, 'td')}</table>"
+                return f"<table>{self._rows(element, 'td', self._paper(element, around.get('paper', '')))}</table>"
             case "frame":
                 return "" if style.get("display") == "none" else self._frame(element)
             case "control":
@@ -136,21 +136,30 @@ class _Writer:
                 self._known[name] = inherited | own | {key: text for key, text in more.items() if text}
         return self._known[name]
 
-    def _rows(self, group: Any, tag: str) -> str:
+    def _paper(self, part: Any, behind: str) -> str:
+        """What lies behind the text in a table, row or cell. A template or a default style may bring any fill."""
+        columns = part.iter("{*}table-column")
+        if _get(part, "template-name") or any(_get(each, "default-cell-style-name") for each in (part, *columns)):
+            return ""
+        return self._style(_get(part, "style-name")).get("paper", behind)
+
+    def _rows(self, group: Any, tag: str, paper: str) -> str:
         rows = []
         for row in group:
             if _name(row) in _ROW_GROUPS:
-                rows.append(self._rows(row, "th" if _name(row) == "table-header-rows" else tag))
+                rows.append(self._rows(row, "th" if _name(row) == "table-header-rows" else tag, paper))
             elif _name(row) == "table-row":
-                cells = "".join(self._cell(cell, tag) for cell in row.iterfind("{*}table-cell"))
+                behind = self._paper(row, paper)
+                cells = "".join(self._cell(cell, tag, behind) for cell in row.iterfind("{*}table-cell"))
                 rows.append(self._repeated(f"<tr>{cells}</tr>", int(_get(row, "number-rows-repeated") or 1)))
         return "".join(rows)
 
-    def _cell(self, cell: Any, tag: str) -> str:
+    def _cell(self, cell: Any, tag: str, paper: str) -> str:
         rows, columns, times = (
             int(_get(cell, f"number-{name}") or 1) for name in ("rows-spanned", "columns-spanned", "columns-repeated")
         )
-        html = f'<{tag} rowspan="{rows}" colspan="{columns}">{self.inside(cell, {})}</{tag}>'
+        content = self.inside(cell, {"paper": self._paper(cell, paper)})
+        html = f'<{tag} rowspan="{rows}" colspan="{columns}">{content}</{tag}>'
         return self._repeated(html, times)
 
     def _repeated(self, html: str, times: int) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from engine.documents.document import Document, listed
 from engine.documents.formats import Report, formulas, marks, markup, notes
 from engine.documents.formats.office import Package
+from engine.documents.formats.slide_colours import Colours
 from engine.documents.jobs import Passage, Read
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
@@ -42,6 +43,8 @@ class _Deck:
         self._footers: list[str] = []
         self._notes: list[str] = []
         self._layouts: dict[str, Any] = {}
+        self._masters: dict[str, tuple[Any, Any]] = {}
+        """By a layout's name, its master and theme."""
 
     def add(self, number: int, name: str) -> None:
         package = self._package
@@ -50,7 +53,11 @@ class _Deck:
             return
         if (layout := package.related(name, "slideLayout")) not in self._layouts:
             self._layouts[layout] = package.xml(layout)
+            master = package.related(layout, "slideMaster")
+            self._masters[layout] = package.xml(master), package.xml(package.related(master, "theme"))
             self._add_layout(layout)
+        if not (package.related(name, "themeOverride") or package.related(layout, "themeOverride")):
+            self._drop_white_text(tree, layout)
         slide, title, html = _Slide(package, name, self._notes), "", ""
         for shape in slide.shapes(tree.find(f"{P}cSld/{P}spTree"), self._layouts[layout], self._size):
             role = _role(shape)
@@ -70,6 +77,13 @@ class _Deck:
     def document(self) -> Document:
         hidden = [f"Hidden slides were left out: {listed(self._hidden)}."] if self._hidden else []
         return Document([*self._sections, marks.margin_section(self._footers)], notes=hidden + self._notes)
+
+    def _drop_white_text(self, tree: Any, layout: str) -> None:
+        colours = Colours(tree, self._layouts[layout], *self._masters[layout])
+        for run in colours.unseen_runs(lambda shape: _box(shape, self._layouts[layout])):
+            if run.findtext(f"{A}t", "").strip():
+                self._notes.append(notes.HIDDEN)
+                run.getparent().remove(run)
 
     def _add_layout(self, name: str) -> None:
         """Text on a layout or its master, such as a hotline, is shown on each of their slides."""

@@ -57,3 +57,13 @@ def test_headings_clause_numbers_and_footers_are_kept_and_a_hidden_section_is_no
         ("Header and footer", "Hotline 0113"),
     ]
     assert found.note == notes.HIDDEN
+
+
+@pytest.mark.parametrize("filled", ["table", "table-row", "table-cell", None])
+def test_white_text_in_a_table_is_kept_only_if_that_has_a_colour(filled):
+    body = f"<text:p>{span('white', 'Price')}</text:p>"
+    for part in ("table-cell", "table-row", "table"):
+        body = f'<table:{part} table:style-name="{"navy" if part == filled else "bare"}">{body}</table:{part}>'
+    navy = f'<style:style style:name="navy"><style:{filled}-properties style:background-color="#000080"/></style:style>'
+    found = read("a.odt", odt_file(f"<text:p>Bell</text:p>{body}", STYLES + navy))
+    assert ("Price" in "".join(found.texts), found.note) == (bool(filled), None if filled else notes.HIDDEN)

@@ -1,12 +1,18 @@
 import pptx
+import pytest
 from lxml import etree
 from pptx.chart.data import CategoryChartData
+from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.enum.dml import MSO_THEME_COLOR
+from pptx.enum.shapes import MSO_SHAPE
 from pptx.util import Cm
 
 from engine.documents.formats import notes
 from tests.engine.documents.files_read import read
 from tests.knowledge import saved
+
+WHITE, NAVY = RGBColor(255, 255, 255), RGBColor(0, 0, 128)
 
 
 def slide(deck, title):
@@ -58,3 +64,55 @@ def test_a_formula_is_read():
         )
     )
     assert read("a.pptx", saved(deck)).texts == ["Girth: L+W"]
+
+
+def font(shape):
+    return shape.text_frame.paragraphs[0].runs[0].font
+
+
+def fill(thing, colour=NAVY):
+    thing.fill.solid()
+    thing.fill.fore_color.rgb = colour
+
+
+def bar(on, top):
+    return on.shapes.add_shape(MSO_SHAPE.RECTANGLE, 0, Cm(top), Cm(20), Cm(2))
+
+
+BEHIND = {
+    "nothing": (False, lambda on, text: None),
+    "a white fill": (False, lambda on, text: fill(text, WHITE)),
+    "a bar elsewhere": (False, lambda on, text: bar(on, 14)),
+    "its own fill": (True, lambda on, text: fill(text)),
+    "a bar": (True, lambda on, text: bar(on, 6)),
+    "a bar in a group": (True, lambda on, text: on.shapes.add_group_shape([bar(on, 6)])),
+    "a bar on the layout": (True, lambda on, text: on.slide_layout.element.cSld.spTree.append(bar(on, 6).element)),
+    "a background": (True, lambda on, text: fill(on.background)),
+    "the master's background": (True, lambda on, text: fill(on.slide_layout.slide_master.background)),
+    "a dark theme": (True, lambda on, text: on.slide_layout.slide_master.element.find("{*}clrMap").set("bg1", "dk1")),
+}
+
+
+@pytest.mark.parametrize("behind", BEHIND)
+def test_white_text_is_left_out_only_if_all_behind_it_is_white(behind):
+    is_seen, change = BEHIND[behind]
+    text = box(prices := slide(deck := pptx.Presentation(), "Prices"), "Cost 17", 2, 6)
+    font(text).color.rgb = WHITE
+    change(prices, text)
+    found = read("a.pptx", saved(deck))
+    assert (found.texts, found.note) == ((["Cost 17"], None) if is_seen else (["Prices"], notes.HIDDEN))
+
+
+@pytest.mark.parametrize("has_style", [True, False])
+def test_white_text_in_a_table_is_left_out_only_in_a_white_cell(has_style):
+    frame = slide(deck := pptx.Presentation(), "Prices").shapes.add_table(1, 3, 0, Cm(6), Cm(20), Cm(2))
+    if not has_style:
+        etree.strip_elements(frame.element, "{*}tableStyleId")
+    cells = dict(zip(("Navy", "White", "Unfilled"), frame.table.rows[0].cells, strict=True))
+    for text, cell in cells.items():
+        cell.text = text
+        font(cell).color.theme_color = MSO_THEME_COLOR.BACKGROUND_1
+    fill(cells["Navy"])
+    fill(cells["White"], WHITE)
+    found = read("a.pptx", saved(deck))
+    assert ([text in found.texts[0] for text in cells], found.note) == ([True, False, has_style], notes.HIDDEN)

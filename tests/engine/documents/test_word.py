@@ -30,6 +30,7 @@ OLD_BOX = """<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox><w:defa
     </w:ffData></w:fldChar></w:r><w:r><w:instrText>FORMCHECKBOX</w:instrText></w:r>
     <w:r><w:fldChar w:fldCharType="end"/></w:r>"""
 TEXT_BOX = f"<w:r><w:pict><v:textbox><w:txbxContent>{paragraph('Sale')}</w:txbxContent></v:textbox></w:pict></w:r>"
+NAVY = '<w:shd w:val="clear" w:fill="000080"/>'
 WHITE = '<w:color w:val="FFFFFF"/>'
 PICTURE = '<w:r><w:drawing><wp:inline><wp:docPr descr="Size chart"/><a:blip/></wp:inline></w:drawing></w:r>'
 FRACTION = f"<m:oMath><m:f><m:num>{formula('L+W')}</m:num><m:den>{formula('2')}</m:den></m:f></m:oMath>"
@@ -93,10 +94,16 @@ def test_the_headers_and_footers_that_are_shown_come_once_and_without_page_numbe
 
 
 @pytest.mark.parametrize(
-    ("table", "cell"), [("", '<w:shd w:val="clear" w:fill="000080"/>'), ('<w:tblStyle w:val="Dark"/>', "")]
+    ("table", "cell", "is_seen"),
+    [("", NAVY, True), ('<w:tblStyle w:val="Darker"/>', "", True), ('<w:tblStyle w:val="Lines"/>', "", False)],
 )
-def test_white_text_in_a_coloured_table_is_kept(table, cell):
+def test_white_text_in_a_table_is_kept_only_if_that_has_a_colour(table, cell, is_seen):
     row = f"<w:tr><w:tc><w:tcPr>{cell}</w:tcPr>{paragraph(run('Price', WHITE))}</w:tc></w:tr>"
-    styles = '<w:style w:styleId="Dark" w:type="table"><w:name w:val="Dark"/></w:style>'
-    found = read("a.docx", word_file(f"<w:tbl><w:tblPr>{table}</w:tblPr>{row}</w:tbl>", styles=styles))
-    assert (found.texts, found.note) == (["Price"], None)
+    styles = f"""<w:style w:styleId="Lines" w:type="table"><w:name w:val="Lines"/></w:style>
+        <w:style w:styleId="Darker" w:type="table"><w:basedOn w:val="Dark"/></w:style>
+        <w:style w:styleId="Dark" w:type="table">
+        <w:tblStylePr w:type="firstRow"><w:tcPr>{NAVY}</w:tcPr></w:tblStylePr></w:style>"""
+    found = read(
+        "a.docx", word_file(f"{paragraph('Bell')}<w:tbl><w:tblPr>{table}</w:tblPr>{row}</w:tbl>", styles=styles)
+    )
+    assert ("Price" in "".join(found.texts), found.note) == (is_seen, None if is_seen else notes.HIDDEN)

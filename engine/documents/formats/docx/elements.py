@@ -22,6 +22,16 @@ class Styles:
     def name(self, style: str) -> str:
         return value(self._styles.get(style), "name").lower()
 
+    def shades(self, style: str) -> bool:
+        """Whether a table style, or one that it is based on, gives any part of a table a colour."""
+        seen = set()
+        while style not in seen and (found := self._styles.get(style)) is not None:
+            if any(is_on(properties(each.getparent()), "shd") for each in found.iter(f"{W}shd")):
+                return True
+            seen.add(style)
+            style = value(found, "basedOn")
+        return False
+
     def of(self, style: str, kind: str) -> Properties:
         """The `rPr` or `pPr` of a style, with what it inherits."""
         if (style, kind) not in self._known:
@@ -39,6 +49,7 @@ def properties(element: Any) -> Properties:
             found |= properties(child)
         elif name == "shd":  # A shading that leaves the paper white counts as switched off.
             is_white = child.get(f"{W}fill", "auto").lower() in ("auto", "ffffff")
+            is_white = is_white and child.get(f"{W}themeFill", "background1") == "background1"
             found[name] = "0" if is_white and child.get(f"{W}val", "clear") in ("clear", "nil") else "1"
         else:
             found[name] = child.get(f"{W}ascii", "") if name == "rFonts" else child.get(f"{W}val", "1")

@@ -55,10 +55,10 @@ def colours_the_paper(part: Any) -> bool:
 
 
 def _has_nothing_behind(paragraph: Any, styles: Styles) -> bool:
-    """A text box may have any fill, and so may a table with a style of its own."""
-    for around in paragraph.iterancestors(f"{W}txbxContent", f"{W}tc", f"{W}tbl"):
+    """A text box may have any fill, and so may a table, by its style."""
+    for around in paragraph.iterancestors(f"{W}txbxContent", f"{W}tc", f"{W}tr", f"{W}tbl"):
         own = properties(next(around.iterchildren("*"), None)) if around.tag != f"{W}txbxContent" else {"shd": "1"}
-        if is_on(own, "shd") or styles.name(own.get("tblStyle", "")) not in ("", "table grid", "normal table"):
+        if is_on(own, "shd") or styles.shades(own.get("tblStyle", "")):
             return False
     return True
 
