@@ -54,14 +54,14 @@ class Crawl:
         self._repeats = 0
         """How many pages led to another page, or had the same text as one."""
         self._whole = True
-        self._has_pages = False
-        """The source has enough pages to tell when all of them give one notice."""
+        self._earlier: set[str] = set()
+        """The pages that the source had before."""
         self._first: File | None = None
         """The first page with text. It is stored last, when it has proved to be no such notice."""
 
     async def refresh(self) -> Outcome:
         outcome, limit = self._outcome, self._run.settings.max_pages
-        self._has_pages = len(await self._store.read(sources.page_names, self._run)) > 2
+        self._earlier = await self._store.read(sources.page_names, self._run)
         try:
             first = await self._fetcher.fetch(self._start)
             if self._run.settings.follow_links and not _SITEMAP.match(first.content):
@@ -83,27 +83,36 @@ class Crawl:
             outcome.problems.insert(0, f"The limit of {limit:,} pages was reached; more were found.")
         if not self._kept:
             return Outcome("No page with text was found. Pages that scripts fill cannot be read.", outcome.problems)
-        if len(self._kept) == 1 < self._repeats and self._has_pages:
+        if len(self._kept) == 1 < self._repeats and len(self._earlier) > 2:
             return Outcome("All pages give the same text, such as a sign-in form or a notice.", outcome.problems)
-        if self._first:
-            await self._import(self._first)
         if self._folder and fetched == 1 and not self._queue:
-            await self._ask_for_known_pages()
+            if sign := await self._ask_for_known_pages():
+                return Outcome(storable(f"The first page has lost its links, as during maintenance, and {sign}."))
         elif self._whole:
             outcome.kept = self._kept
+        if self._first:
+            await self._import(self._first)
         return outcome
 
-    async def _ask_for_known_pages(self) -> None:
-        """A first page that has lost all its links may be a notice of maintenance. Then only a 404 counts."""
-        for name in await self._store.read(sources.page_names, self._run) - self._kept:
+    async def _ask_for_known_pages(self) -> str | None:
+        """A first page that has lost all its links may be a notice of maintenance. Gives the sign that it is one."""
+        for name in sorted(self._earlier - self._kept):
+            await self._store.write(sources.hold, self._run)
             try:
                 if self._is_outside(name):
                     raise Excluded("it is outside the folder")
-                await self._fetcher.fetch(URL(name))
+                page = await self._fetcher.fetch(URL(name))
+                if self._format(page) == "html":
+                    found = await self._import(replace(await self._file(page, "html"), only_read=True))
+                    if found.digest in self._digests:
+                        return f"{name} gives the same text"
             except Excluded:
                 self._outcome.gone.add(name)
-            except Unreachable:
-                return
+            except (Invalid, TooLarge):
+                continue
+            except Unreachable as error:
+                return f"{name} cannot be read: {str(error).rstrip('.')}"
+        return None
 
     async def _visit(self, url: URL) -> None:
         try:
@@ -130,10 +139,8 @@ class Crawl:
         if not (kind := self._format(page)):
             raise Excluded(f"{page.media_type} is not a format that can be read")
         self._seen.add(page.url)
-        file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
-        sheets = await self._style_sheets.of(page, file.charset) if kind == "html" else {}
-        file = replace(file, style_sheets=sheets)
-        waits = self._has_pages and not self._kept and kind == "html"
+        file = await self._file(page, kind)
+        waits = len(self._earlier) > 1 and not self._kept and kind == "html"
         found = await self._import(replace(file, repeats=self._digests, only_read=waits))
         if waits and found.has_text:
             self._first = file
@@ -144,6 +151,11 @@ class Crawl:
             self._repeats += 1
             self._outcome.gone.add(name)
         return self._enqueue(filter(_is_readable, found.links if self._folder else ()))
+
+    async def _file(self, page: Page, kind: str) -> File:
+        name = str(page.url)
+        file = File(name, kind, page.content, page.url.name or name, name, self._run.name, _known(page.charset))
+        return replace(file, style_sheets=await self._style_sheets.of(page, file.charset) if kind == "html" else {})
 
     async def _import(self, file: File) -> Imported:
         return await self._take_in(self._run.base, file, lambda conn: sources.hold(conn, self._run))

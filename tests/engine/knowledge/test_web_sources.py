@@ -157,6 +157,19 @@ async def test_pages_stay_while_all_of_them_give_one_notice(site, centre, instea
         assert await texts(site, f"topic{name}") == [f"All about topic{name}."]
 
 
+@pytest.mark.parametrize("other", [page("a pause"), answering(302, Location="/"), 500])
+async def test_a_notice_without_links_does_not_replace_the_first_page(site, centre, other):
+    centre.pages = {"/": page("bells", "tyres"), "/tyres": page("tyres")}
+    await add(site, f"{centre.url}/")
+    centre.pages = {"/": page("a pause"), "/tyres": other}
+    assert "lost its links" in (await refresh(site))["error"]
+    assert [await texts(site, word) for word in ("pause", "bells")] == [[], ["All about bells."]]
+
+    centre.pages = {"/": page("horns"), "/tyres": page("tyres")}
+    assert (await refresh(site))["state"] == "ready"
+    assert [await texts(site, word) for word in ("horns", "tyres")] == [["All about horns."], ["All about tyres."]]
+
+
 async def test_only_the_configured_origin_may_be_private(site, centre):
     async with HelpCentre() as inner:
         inner.pages = {"/secret": page("secrets")}
