@@ -138,7 +138,7 @@ class Engine:
                 ChatTools(surroundings.add_chat_tools),
                 Recordings(store, transact),  # It stands in for every real call. Those below only wrap a call.
                 Verifiers(store, self.mcp),
-                Actions(store, self.mcp),  # It holds calls with their pins, so it comes after those.
+                Actions(store, vault, self.mcp),  # It holds calls with their pins, so it comes after those.
             ]
         )
         self.publisher = Publisher(self.abilities, gate.admit)

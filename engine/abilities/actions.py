@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from engine.actions import HeldCall, holding, problems
+from engine.actions import HeldCall, holding, ledger, problems
 from engine.agents import Draft, Freezer, Outside, Snapshot
 from engine.base.paths import leaves
 from engine.messages import built_in_channels
 from engine.sessions import Work
-from engine.store import Store, resources
+from engine.store import Store, Vault, resources
 from engine.tools import HttpApi, McpConnections, Result, Tool
 from engine.tools.toolbox import not_run
 from engine.turns import Ability, Deferred, Offer
@@ -27,8 +27,9 @@ WITHHELD = "Some tools are withheld here, because they may have to wait for a pe
 class Actions(Ability):
     name = "actions"
 
-    def __init__(self, store: Store, connections: McpConnections) -> None:
+    def __init__(self, store: Store, vault: Vault, connections: McpConnections) -> None:
         self._store = store
+        self._vault = vault
         self._connections = connections
 
     def is_on(self, draft: Draft) -> bool:
@@ -77,13 +78,13 @@ class Actions(Ability):
             if not (rule.holds and draft.allows(tool.source, tool.name)):
                 tools.append(tool)
             elif not (is_one_off and rule.may_wait):
-                tools.append(replace(tool, run=partial(_hold, work, offer, tool), safe=False, held=True))
+                tools.append(replace(tool, run=partial(_hold, self._vault, work, offer, tool), safe=False, held=True))
         held = ", ".join(tool.alias or tool.name for tool in tools if tool.held)
         lines = (offer.prompt, held and PROMPT.format(held), WITHHELD if len(tools) < len(offer.tools) else "")
         return replace(offer, prompt="\n\n".join(filter(None, lines)), tools=tools)
 
 
-async def _hold(work: Work, offer: Offer, tool: Tool, arguments: dict[str, Any]) -> Result:
+async def _hold(vault: Vault, work: Work, offer: Offer, tool: Tool, arguments: dict[str, Any]) -> Result:
     draft, verified = work.snapshot.draft, offer.verified_in(work.session)
     if draft.persona_guard and draft.rule(tool.source, tool.name).confirm:  # No guard may alter the question later.
         shown = leaves(tool.pins.without_pins(arguments) if tool.pins else arguments)
@@ -92,9 +93,10 @@ async def _hold(work: Work, offer: Offer, tool: Tool, arguments: dict[str, Any])
     pinned = tool.pins.identity if tool.pins else {}
     customer = _customer(draft, pinned, verified)
     user = {"user": verified["user"]} if "user" in verified else {}
-    return Deferred(
-        "", write=partial(holding.hold, work, HeldCall(tool, arguments, {**user, **pinned, **customer}, customer))
-    )
+    is_replay = customer and work.session.channel == built_in_channels.REPLAY  # It has a ledger of its own.
+    key = ledger.customer_key(vault, {**customer, "replay": work.session.id} if is_replay else customer)
+    held = HeldCall(tool, arguments, {**user, **pinned, **customer}, key)
+    return Deferred("", write=partial(holding.hold, work, held))
 
 
 def _customer(draft: Draft, pinned: Mapping[str, Any], verified: Mapping[str, Any]) -> Mapping[str, Any]:

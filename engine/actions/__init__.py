@@ -18,6 +18,7 @@ __all__ = [
     "decisions",
     "for_staff",
     "holding",
+    "ledger",
     "listing",
     "problems",
     "records",

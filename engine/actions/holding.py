@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from engine.actions import arguments, confirmation, decisions, ledger, news, records, rules
+from engine.actions import arguments, confirmation, decisions, news, records, rules
 from engine.actions.records import Action
 from engine.base.ids import new_id
-from engine.messages import Cue, Presentation, built_in_channels, unanswered_calls
+from engine.messages import Cue, Presentation, unanswered_calls
 from engine.sessions import Locked, Work
 from engine.tools import Result, Tool
 from engine.tools.toolbox import not_run
@@ -31,8 +31,8 @@ class HeldCall(NamedTuple):
     """With the pins."""
     identity: Mapping[str, Any]
     """The verified values on which the call rests."""
-    customer: Mapping[str, Any]
-    """Those of them by which limits count."""
+    customer: str | None
+    """The ledger's key for those of them by which limits count."""
 
 
 def hold(work: Work, held: HeldCall, locked: Locked) -> Result:
@@ -66,10 +66,8 @@ def _new_action(locked: Locked, work: Work, held: HeldCall) -> Action:
     step = next(entry for entry in reversed(work.history) if entry.calls)
     own = tool.pins.without_pins(held.arguments) if tool.pins else held.arguments
     about = (tool.source, tool.name, call.name, held.arguments, own, dict(held.identity))
-    is_replay = held.customer and locked.session.channel == built_in_channels.REPLAY  # It has a ledger of its own.
-    customer = ledger.customer_key({**held.customer, "replay": locked.session.id} if is_replay else held.customer)
     when = work.reply_id, step.seq, locked.now
-    return Action(new_id("act"), locked.session.id, *about, customer, *when, call_id=call.id)
+    return Action(new_id("act"), locked.session.id, *about, held.customer, *when, call_id=call.id)
 
 
 def _call(action: Action) -> tuple[str, str, dict[str, Any]]:

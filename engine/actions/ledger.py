@@ -13,16 +13,20 @@ from engine.agents import ActionLimit, Rule, Threshold
 from engine.base.ids import digest
 from engine.base.units import DAY
 from engine.sessions import Locked
-from engine.store import one_at_a_time, upsert
+from engine.store import Vault, one_at_a_time, upsert
 from engine.store.tables import NOW
 from engine.store.tables.actions import action_uses as uses
 from engine.store.tables.actions import actions
 
 
-def customer_key(values: Mapping[str, Any]) -> str | None:
-    """The same for the same verified values, whether a number came as text or an address in capitals."""
+def customer_key(vault: Vault, values: Mapping[str, Any]) -> str | None:
+    """The same for the same verified values, whether a number came as text or an address in capitals.
+
+    It outlasts an erasure, so it is keyed: the database alone cannot confirm a guess of the values.
+    """
     plain = {name: str(value).strip().casefold().removesuffix(".0") for name, value in values.items()}
-    return digest(msgspec.json.encode(plain, order="sorted"))[:32] if plain else None
+    text = msgspec.json.encode(plain, order="sorted").decode()
+    return vault.derive_lasting(f"customer {text}")[:32] if plain else None
 
 
 def lock(locked: Locked, *actions: Action) -> None:

@@ -3,9 +3,14 @@
 import asyncio
 
 import pytest
+from sqlalchemy import select
 
 from engine.actions import ledger
 from engine.actions.arguments import decoy
+from engine.backup.rotation import rotate
+from engine.store import Vault
+from engine.store.key_file import new_key
+from engine.store.tables.actions import action_uses
 from tests.actions import BY_USER, TOOLS, calling, draft, expire, listed, reach, statuses
 from tests.site import ok, refused
 
@@ -161,3 +166,18 @@ async def test_a_limit_that_is_published_later_counts_what_has_run_before(site, 
     await site.publish(**draft(confirm=True, limit={"argument": "amount", "at_most": 100, "days": 30}), pins=BY_USER)
     assert "with 90 used so far" in await agent.ask("Yes")
     assert (await statuses(site), till.amounts) == (["done", "failed"], [90])
+
+
+async def test_the_ledger_knows_a_customer_only_with_a_secret_that_outlasts_a_rotation(site, till):
+    agent = await site.agent(**draft(limit={"at_most": 1, "days": 1}))
+    assert "has run" in await agent.ask(calling(amount=1), user="ada")
+    stored = await site.app.engine.store.read(lambda conn: conn.scalar(select(action_uses.c.customer)))
+    other = Vault(new_key())
+    other.lasting_secret = "of another installation"
+    keys = [ledger.customer_key(vault, {"user": "ada"}) for vault in (site.app.engine.vault, other)]
+    assert keys[0] == stored != keys[1]
+
+    await site.stop()
+    await rotate(site.settings["data_dir"], None, None, None)
+    await site.start()
+    assert "limit of 1" in await agent.ask(calling(amount=2), "later", user="ada")
