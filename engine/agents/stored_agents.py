@@ -48,11 +48,13 @@ def picture_hosts(conn: Connection, name: str) -> list[str]:
     return [host for draft in drafts if draft.options for host in draft.options.picture_hosts]
 
 
-def all_picture_hosts(conn: Connection) -> list[str]:
-    """Those of every agent, and then those of their drafts."""
-    published = [host for name in names(conn) for host in picture_hosts(conn, name)]
+def published_picture_hosts(conn: Connection) -> list[str]:
+    return [host for name in names(conn) for host in picture_hosts(conn, name)]
+
+
+def draft_picture_hosts(conn: Connection) -> list[str]:
     drafts = map(Draft.parse, conn.scalars(select(agents.c.draft).order_by(agents.c.name)).all())
-    return [*published, *(host for draft in drafts if draft.options for host in draft.options.picture_hosts)]
+    return [host for draft in drafts if draft.options for host in draft.options.picture_hosts]
 
 
 def decide_canary(

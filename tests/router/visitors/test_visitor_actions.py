@@ -6,6 +6,7 @@ import secrets
 import pytest
 
 from engine.messages.notices import CATALOGUE
+from tests.accounts import member
 from tests.actions import calling, draft, reach
 from tests.site import ok, refused
 from tests.visitors import SECRET, Visitor, days_pass, identity, share, widget
@@ -123,15 +124,16 @@ async def test_an_outcome_follows_a_visitor_who_has_signed_in(site, channel):
     assert await guest.history() == []
 
 
-async def test_pages_load_pictures_only_from_the_hosts_that_their_agents_allow(site):
-    async def sources(url):
-        policy = (await site.client().get(url)).headers["Content-Security-Policy"]
+async def test_pages_load_pictures_only_from_the_hosts_that_their_agents_allow(site, bundles):
+    async def sources(url, client=None):
+        policy = (await (client or site.client()).get(url)).headers["Content-Security-Policy"]
         return next(rule for rule in policy.split("; ") if rule.startswith("img-src")).split()[4:]
 
     await site.publish("other", options={"picture_hosts": ["other.example"]})
     await site.publish()
     pages = [(await share(site))["url"], f"/widget/{(await widget(site))['name']}", "/"]
     await site.save(options={"picture_hosts": ["*.shop.example"]})
-    assert [await sources(url) for url in pages] == [[], [], ["other.example:*", "*.shop.example:*"]]
+    assert [await sources(url) for url in pages] == [[], [], ["other.example:*"]]
+    assert await sources("/", await member(site, "editor")) == ["other.example:*", "*.shop.example:*"]
     await site.publish(options={"picture_hosts": ["*.shop.example"]})
     assert [await sources(url) for url in pages[:2]] == [["*.shop.example:*"]] * 2
