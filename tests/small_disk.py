@@ -1,6 +1,7 @@
 """A small file system in memory, mounted in a namespace of its own, which ends with its process."""
 
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,12 +21,13 @@ class SmallDisk:
         self.launcher = ("nsenter", f"--target={pid}", "--user", "--mount", "--preserve-credentials")
 
     def fill(self, leaving=0):
-        """As another program would, such as a log."""
+        """As another program would, such as a log. At no moment is less than `leaving` free through it."""
         with (self.from_outside / "filler").open("ab", buffering=0) as filler:
-            with suppress(OSError):
-                while filler.write(bytes(MEGABYTE)):
-                    pass
-            filler.truncate(filler.tell() - leaving)
+            surplus = shutil.disk_usage(self.from_outside).free - leaving
+            if surplus < 0:
+                filler.truncate(filler.tell() + surplus)
+            else:
+                filler.write(bytes(surplus))
 
     def fill_around(self, spared):
         """Take all that the named files leave, but for `spared` bytes, whether or not they are free just now."""

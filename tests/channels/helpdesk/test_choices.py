@@ -29,9 +29,9 @@ async def test_an_inbox_other_than_the_widget_gets_numbers(line, api):
 
 
 async def test_a_card_without_a_link_is_text_and_no_template(line):
-    await line.say(1, calling("show_options", text="Look", choices=["More"], cards=[{"title": "{{contact.email}}"}]))
+    await line.say(1, calling("show_options", text="Look", choices=["More"], cards=[{"title": "{{contact}}"}]))
     await line.delivery("sent")
-    assert (line.texts(1), [*line.buttons(1)]) == (["Look", "**{\u2060{contact.email}}**"], ["More"])
+    assert (line.texts(1), [*line.buttons(1)]) == (["Look", "**{\u2060{contact}}**"], ["More"])
 
 
 async def test_a_missed_press_is_caught_up_on_once(line, api, site, refunds):

@@ -56,7 +56,7 @@ async def test_the_owner_is_told_signs_in_and_erases_and_the_server_goes_on(site
         await agent.ask("Look", attachments=[{"id": file["id"]}], user="ada", headers={"Idempotency-Key": f"{number}"})
     [session] = await site.sessions()
 
-    disk.fill(leaving=8 * MEGABYTE)
+    disk.fill(leaving=11 * MEGABYTE)  # Enough for a log that has grown meanwhile.
     assert "nearly full" in (await receiver.received(1))[0].json["text"]
     ok(await site.client().get("/healthz"))
 
