@@ -14,7 +14,7 @@ run: $(INSTALLED)
 # The tests start hundreds of processes, which would each compile the source where Python may not write bytecode.
 test: $(INSTALLED)-dev
 	$(BIN)/python -m compileall -q router channels engine migrations -x node_modules
-	$(BIN)/python -m pytest -n 4 --dist worksteal --max-worker-restart 0 $(ARGS)
+	$(BIN)/python -m pytest -n 3 --dist worksteal --max-worker-restart 0 $(ARGS)
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .
