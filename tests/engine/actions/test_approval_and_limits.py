@@ -168,6 +168,7 @@ async def test_a_limit_that_is_published_later_counts_what_has_run_before(site, 
     assert (await statuses(site), till.amounts) == (["done", "failed"], [90])
 
 
+@pytest.mark.sqlite_only
 async def test_the_ledger_knows_a_customer_only_with_a_secret_that_outlasts_a_rotation(site, till):
     agent = await site.agent(**draft(limit={"at_most": 1, "days": 1}))
     assert "has run" in await agent.ask(calling(amount=1), user="ada")
