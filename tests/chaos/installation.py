@@ -33,7 +33,7 @@ class Replica(Process):
                     return
                 await asyncio.sleep(0.1)
             said = self.log_file.read_bytes()[begins:].decode()
-            assert "STELLWERK_DATABASE_URL cannot be" in said or "database cannot be used" in said, said
+            assert "stellwerk: The database " in said, said
 
     async def crash(self):
         await self.kill()
