@@ -9,25 +9,30 @@ from engine.models.answers import ModelError
 from engine.models.protocols.stream import Stream
 
 
+class _Watch:
+    """One timer looks at the stream when the time may be up, so that a token costs no timer of its own."""
+
+    def __init__(self, stream: Stream, seconds: float) -> None:
+        self._stream = stream
+        self._seconds = seconds
+        self.timeout = asyncio.timeout(None)
+        self.timer = asyncio.get_running_loop().call_later(seconds, self._look)
+
+    def _look(self) -> None:
+        if (left := self._stream.progressed_at + self._seconds - monotonic()) > 0.001:
+            self.timer = asyncio.get_running_loop().call_later(left, self._look)
+        else:
+            self.timeout.reschedule(0)
+
+
 @asynccontextmanager
 async def watching(stream: Stream, seconds: float) -> AsyncIterator[None]:
-    """One timer looks at the stream when the time may be up, so that a token costs no timer of its own."""
-    loop = asyncio.get_running_loop()
-    timer: asyncio.TimerHandle
-
-    def look() -> None:
-        nonlocal timer
-        if (left := stream.progressed_at + seconds - monotonic()) > 0.001:
-            timer = loop.call_later(left, look)
-        else:
-            timeout.reschedule(0)
-
-    timer = loop.call_later(seconds, look)
+    watch = _Watch(stream, seconds)
     try:
-        async with asyncio.timeout(None) as timeout:
+        async with watch.timeout:
             yield
     except TimeoutError:
         if not (stream.finish_reason or stream.done):  # After that, only the usage is lost.
             raise ModelError("passing", f"The model was silent for {seconds:g} seconds.") from None
     finally:
-        timer.cancel()
+        watch.timer.cancel()

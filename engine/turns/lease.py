@@ -101,6 +101,10 @@ class Lease:
         if self._timeout and not self._timeout.expired():
             self._timeout.reschedule(0)
 
+    def close(self) -> None:
+        """The answer and the screen point back here, and would keep the history in memory until a collection."""
+        self._answer = self._screen = None
+
     @asynccontextmanager
     async def interruptible(self) -> AsyncIterator[None]:
         """Lets a stop or the deadline end the block.

@@ -178,6 +178,7 @@ class Runner(Service):
     def _drop(self, turn: Turn) -> None:
         work, session = turn.work, turn.work.session
         del self.held[session.id, work.fence]
+        turn.lease.close()
         if self._by_session.get(session.id) is turn:
             del self._by_session[session.id]
         self.slots.count(session.agent, -1)
