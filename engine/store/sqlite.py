@@ -29,6 +29,10 @@ RECLAIM_SECONDS = 1
 
 _PASSING_FAULTS = (OperationalError, sqlite3.OperationalError)
 
+# Without an adapter, the driver searches for one at each such value, and a turn writes about a hundred of them.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(type(None), lambda _: None)
+
 
 @dataclass(slots=True)
 class _Job:
