@@ -51,7 +51,7 @@ class Store(ABC):
     def __init__(self) -> None:
         self._lookups: dict[Hashable, Any] = {}
         self.changes = 0
-        """Grows when the configuration is known to have changed. Of another process's change, only `lookup` learns."""
+        """Grows when the configuration is known to have changed. `notice_changes` learns of another process's."""
 
     @abstractmethod
     def submit(self, work: Callable[[Connection], T], then: Callable[[T], None] | None = None) -> "asyncio.Future[T]":
@@ -67,6 +67,9 @@ class Store(ABC):
     @abstractmethod
     async def configure(self, work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Write a change of configuration. Such changes run one at a time, and `lookup` sees them at once."""
+
+    async def notice_changes(self) -> None:  # noqa: B027
+        """Find out whether another process has changed the configuration."""
 
     async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
         """Read something that only `configure` changes. The result may be shared: do not change it."""

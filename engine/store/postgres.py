@@ -101,10 +101,13 @@ class PostgresStore(Store):
             lambda conn: _change_configuration(conn, lambda: work(conn, *args, **kwargs)), self._forget_lookups
         )
 
-    async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
-        """First read the configuration's mark, to notice another replica's change. Concurrent lookups share a read."""
+    async def notice_changes(self) -> None:
+        """Reads the configuration's mark. Concurrent callers share a read."""
         self._next_check = self._next_check or self._keep(asyncio.create_task(self._check_mark()))
         await asyncio.shield(self._next_check)
+
+    async def lookup(self, work: Callable[..., T], /, *args: Hashable) -> T:
+        await self.notice_changes()
         return await super().lookup(work, *args)
 
     async def check(self) -> None:

@@ -14,7 +14,7 @@ from engine.store import Store
 RECHECK_SECONDS = 10
 """How often the access of an idle stream is checked."""
 LIVE_TEXT_SECONDS = 1
-"""How long live text goes by the last answer. Another replica's change stops it no sooner."""
+"""How long live text goes by the last answer while nothing is changed. So an expiry is exact to this time."""
 _REST_SECONDS = 2
 """The pause in checks after a database outage, so that live text does not wait for it piece by piece."""
 
@@ -27,14 +27,12 @@ class AccessRecheck:
 
     async def confirm(self) -> None:
         """Raises what a new request would get. An outage of the database ends no stream."""
-        if time.monotonic() >= self._resting_until:
-            try:
-                await self._admit()
-            except Unavailable:
-                self._resting_until = time.monotonic() + _REST_SECONDS
+        await self._unless_down(self._admit)
 
     async def confirm_chunk(self, feed: Feed, store: Store) -> None:
         """Asks before each committed event, but before live text only after a change of configuration or a moment."""
+        if store.shared:
+            await self._unless_down(store.notice_changes)
         state, now = (feed.last_event, store.changes), time.monotonic()
         if state != self._confirmed or now >= self._confirmed_at + LIVE_TEXT_SECONDS:
             await self.confirm()
@@ -50,3 +48,10 @@ class AccessRecheck:
                 await self.confirm()
             except Problem:
                 return {"type": "http.disconnect"}
+
+    async def _unless_down(self, ask: Callable[[], Awaitable[object]]) -> None:
+        if time.monotonic() >= self._resting_until:
+            try:
+                await ask()
+            except Unavailable:
+                self._resting_until = time.monotonic() + _REST_SECONDS

@@ -52,6 +52,21 @@ async def test_the_same_holds_on_another_replica(site, model, settings, store_ki
         assert "two" not in str(events.seen)
 
 
+@pytest.mark.parametrize("store_kind", ["postgres"])
+async def test_live_text_ends_with_a_key_that_another_replica_revokes(site, model, settings, store_kind, monkeypatch):
+    monkeypatch.setattr("router.http.access_recheck.LIVE_TEXT_SECONDS", 3600)
+    agent = await site.agent()
+    async with Site(model, **settings).running() as other:
+        model.hold()
+        events, step = await agent.stream("hi"), await model.next()
+        await step.say("One, ")
+        await events.next("delta")
+        await revoke_keys(other)
+        await step.say("for the key's holder. ")
+        assert (await events.next()).data["error"]["code"] == "unauthorized"
+        await step.reply("Done.")
+
+
 @pytest.mark.both_stores
 async def test_live_text_asks_again_only_after_a_change(site, model, monkeypatch):
     monkeypatch.setattr("router.http.access_recheck.LIVE_TEXT_SECONDS", 3600)
