@@ -62,6 +62,7 @@ __all__ = [
     "refusals",
     "restore_pause",
     "seen",
+    "spending",
     "transcript",
     "turn_log",
     "turns",

@@ -20,12 +20,11 @@ from engine.messages import (
     since_last_step,
     unanswered_calls,
 )
-from engine.sessions import failed_turns, outbox, presentations, prompts, questions, turns
+from engine.sessions import failed_turns, outbox, presentations, prompts, questions, spending, turns
 from engine.sessions.locked import Locked, Open
 from engine.sessions.work import Details, Work
 from engine.tools import Result
 from engine.tools.toolbox import NOT_RUN
-from engine.usage import budgets, counters
 
 _CUT_CAUSES = {
     "length": "The model reached its output limit. The profile's max_output_tokens sets that.",
@@ -88,10 +87,7 @@ def unlock(locked: Locked, work: Work, status: str, cause: str | None = None, me
     turns.record(locked, work, status, cause)
     failed = status in ("failed", "refused")
     counts = {"turns": 1, "failures": int(failed), "merged_messages": max(messages - 1, 0)}
-    version = work.snapshot.version
-    counters.count_turn(locked.conn, session, version, locked.now, progress, counts if work.kind == "reply" else {})
-    if session.budget:
-        budgets.spend(locked.conn, session.budget, locked.now, progress.usage.total_tokens + progress.unreported_tokens)
+    spending.count(locked, work, progress, counts if work.kind == "reply" else {})
     session.reply_id = None
     session.stopping = False
     locked.change.ended, locked.change.spent = work.reply_id, progress

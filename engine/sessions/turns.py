@@ -76,6 +76,7 @@ def take_lock(
     row |= {"first_seq": first_seq, "crashes": crashes, "started_at": locked.now}
     _INSERT(locked.conn, {**row, **asdict(progress), "lease_until": locked.now + LEASE_SECONDS})
     work = locked.change.begun = Work(session, snapshot, kind, session.fence, reply_id, first_seq, progress, crashes)
+    work.recorded = replace(progress)
     work.history = entries_after(locked, session.cursor if snapshot.body.remembers else first_seq)
     if session.cursor and snapshot.body.remembers:
         work.summary = "".join(row[0] for row in _SUMMARY(locked.conn, {"session": session.id}))
@@ -241,6 +242,7 @@ def stop(locked: Locked) -> None:
 def record(locked: Locked, work: Work, status: str, cause: str | None = None) -> None:
     turn = {"session": work.session.id, "turn": work.fence}
     _RECORD(locked.conn, {**turn, **asdict(work.progress), "status": status, "cause": cause})
+    work.recorded = replace(work.progress)
 
 
 def _show(locked: Locked, reply_id: str, message: Open) -> None:

@@ -106,6 +106,8 @@ class Work:
     """The names of this turn's attachments that the model did not get."""
     partly_read: list[str] = field(default_factory=list)
     footers: Sequence[Callable[[str], str]] = ()
+    recorded: Progress = field(default_factory=Progress)
+    """The progress as it was last written to the turn's row."""
 
     @property
     def appends(self) -> bool:

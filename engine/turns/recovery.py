@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from engine.sessions import Change, Ending, Held, Locked, endings, leases, turns
+from engine.sessions import Change, Ending, Held, Locked, endings, leases, spending, turns
 from engine.sessions.leases import MOST_CRASHES
 from engine.tools.toolbox import unknown_outcome
 from engine.turns import conclusion, pauses
@@ -16,6 +16,8 @@ def reclaim(conn: Connection, held: Held) -> Change:
         return locked.change
     work = turns.running_with_entries(locked)
     crashes = work.crashes + lapse.crashed
+    if lapse.crashed:
+        spending.count_lost_request(locked, work)
     cut_off = unknown_outcome("the server was restarted while it ran")
     if locked.session.stopping or work.kind == "compaction":
         conclusion.end(locked, work, Ending("stopped", cut_off=cut_off))

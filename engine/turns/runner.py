@@ -21,6 +21,7 @@ from engine.sessions import (
     Transact,
     Work,
     leases,
+    spending,
 )
 from engine.store import Outage, Store
 from engine.turns import recovery, suspects
@@ -174,6 +175,12 @@ class Runner(Service):
         finally:
             if has_slot:
                 self.slots.free(agent)
+            if work.progress.tokens > work.recorded.tokens:
+                self._tasks.start(self._count_unrecorded(work))
+
+    async def _count_unrecorded(self, work: Work) -> None:
+        with suppress(Unavailable):
+            await self._store.write(spending.count_unrecorded, work)
 
     def _drop(self, turn: Turn) -> None:
         work, session = turn.work, turn.work.session

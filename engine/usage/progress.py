@@ -29,6 +29,16 @@ class Progress(Struct):
         cache = CacheUsage(read, written) if read or written else UNSET
         return Usage(self.prompt_tokens, self.completion_tokens, self.prompt_tokens + self.completion_tokens, cache)
 
+    @property
+    def tokens(self) -> int:
+        """All that count towards a budget."""
+        return self.prompt_tokens + self.completion_tokens + self.unreported_tokens
+
+    def spent_since(self, earlier: "Progress") -> "Progress":
+        """Only the tokens and their cost."""
+        spent = (name for name in self.__struct_fields__ if name.endswith("_tokens") or name == "cost")
+        return Progress(**{name: getattr(self, name) - getattr(earlier, name) for name in spent})
+
     def spend(self, profile: Profile, used: Tokens, *, reported: bool) -> None:
         """Count one request. Tokens that its server has not `reported` are our estimate."""
         if reported:

@@ -14,7 +14,7 @@ from engine.store.tables.sessions import sessions
 from engine.usage import counters
 from engine.usage.progress import Progress
 from tests.engine.insight.figures import PRICES, SHOP, by, fails_when_told, insight, totals
-from tests.site import Site, ok, refused
+from tests.site import Site, ok, refused, until
 from tests.standins.model import calling
 from tests.visitors import Visitor, share
 
@@ -103,7 +103,39 @@ async def test_a_turn_that_a_crash_cut_off_counts_once(process, model):
     model.script = calling
     await process.start()
     assert (await agent.final(receipt))["status"] == "answered"
-    assert await totals(process, "turns", "total_tokens", "cost") == (2, 54, 0.15)
+    assert await totals(process, "turns", "total_tokens") == (2, 54)
+    lost, cost = await totals(process, "unreported_tokens", "cost")
+    assert lost > 0
+    assert cost == pytest.approx(0.15 + lost * PRICES["input_price"] / 1e6)
+
+
+@both_stores
+@pytest.mark.parametrize("cut_by", ["takeover", "erasure", "restart"])
+async def test_a_request_that_is_cut_off_is_counted_once(site, model, cut_by):
+    await site.profile(input_price=1e6, output_price=1e6)
+    agent = await site.agent()
+    model.hold()
+    events = await agent.stream("hi")
+    await (await model.next()).reply_with_call("missing")
+    await (await model.next()).say("One moment, ")
+    await events.next("delta")
+    session = f"/api/sessions/{(await site.sessions())[0]['id']}"
+    if cut_by == "restart":
+        model.script = calling
+        await site.restart()
+        await until(lambda: has(site, "turns"))
+    elif cut_by == "takeover":
+        ok(await site.admin.post(f"{session}/takeover"))
+    else:
+        ok(await site.admin.delete(session))
+    await until(lambda: has(site, "unreported_tokens"))
+    reported, estimated, cost = await totals(site, "total_tokens", "unreported_tokens", "cost")
+    assert reported == (36 if cut_by == "restart" else 18)
+    assert cost == reported + estimated
+
+
+async def has(site, figure):
+    return any(await totals(site, figure))
 
 
 @both_stores
