@@ -31,9 +31,14 @@ class DryRun:
         self._publisher = publisher
         self._currency = currency
 
-    async def problems(self, drafts: Mapping[str, Values], named: Sequence[tuple[str, str, Values]]) -> list[str]:
+    async def problems(
+        self, drafts: Mapping[str, Values], named: Sequence[tuple[str, str, Values]], addresses: Sequence[str]
+    ) -> list[str]:
         """`named` has the kind, the name and the values of each resource."""
         found: list[str] = []
+        for address in addresses:
+            with _noting(found, address):
+                self._guard.check(address)
         parsed: list[tuple[str, Resource]] = []
         for kind, name, values in named:
             with _noting(found, f"{kind} {name!r}"):

@@ -99,6 +99,8 @@ class Read(Struct, tag=True):
     transcripts: Transcripts | None = None
     style_sheets: dict[str, str] = {}
     """The texts of a page's linked sheets, by their addresses as it writes them."""
+    only_check: bool = False
+    """Nothing is sent between `Progress` and `Done`."""
 
 
 class FindStyleSheets(Struct, tag=True):

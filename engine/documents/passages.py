@@ -39,6 +39,8 @@ def read(job: jobs.Read, send: Callable[[jobs.Answer], None]) -> None:
         raise TooLarge("document_too_large", f"It has over {MOST_PASSAGES:,} passages or rows. Split it.")
     if not (passages or job.url):
         raise unreadable(" ".join(["The file holds no text.", *dict.fromkeys(document.notes)]))
+    if job.only_check:
+        return
     title = _line(document.title or sheet_title) or job.title
     note = " ".join(dict.fromkeys([*document.notes, *rows.notes(tables)])) or None
     fingerprint = digest(msgspec.json.encode((title, passages, typed, packs, note)))

@@ -54,6 +54,17 @@ class Imported(NamedTuple):
     links: list[str]
 
 
+async def check(workers: Workers, file: File, *, with_vision: bool) -> None:
+    """Raise what an import would raise because of the file. A scan passes `with_vision`, and no model is asked."""
+
+    async def count_answers(job: jobs.Job) -> int:
+        async with aclosing(workers.run(job)) as answers:
+            return len([None async for _ in answers])
+
+    if not (with_vision and file.format == "pdf" and await count_answers(jobs.FindScans(file.content))):
+        await count_answers(jobs.Read(file.format, file.content, file.title, 0, only_check=True))
+
+
 async def take_in(
     bulk: Bulk, workers: Workers, scans: Scans, base: Base, file: File, fence: Callable[[Connection], None]
 ) -> Imported:

@@ -85,6 +85,9 @@ class Library(Service):
             raise
         return await store.read(contents.get, base, "", file.name)
 
+    async def check_document(self, file: File, *, with_vision: bool) -> None:
+        await file_import.check(self.readers, file, with_vision=with_vision)
+
     async def take_in(self, base: Base, file: File, fence: Callable[[Connection], None] = lambda _: None) -> Imported:
         store = self._store
         found = await file_import.take_in(self.bulk, self.readers, self._scans, base, file, fence)

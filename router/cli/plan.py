@@ -24,6 +24,8 @@ class Plan:
         self.folder = file.parent
         """What paths in the file are relative to."""
         self.drafts: dict[str, Any] = {}
+        self.addresses: list[str] = []
+        """URLs that belong to no resource, for the server to check."""
         self._resources: list[dict[str, Any]] = []
         self._steps: list[Step] = []
         self._sections = _installed_sections()
@@ -102,7 +104,7 @@ class Plan:
                     yield f"{key}.{name}: {error}"
 
     def _ask_server(self) -> list[str]:
-        body = {"drafts": self.drafts, "resources": self._resources}
+        body = {"drafts": self.drafts, "resources": self._resources, "addresses": self.addresses}
         problems: list[str] = self.admin.post("/api/dry-run", body)["problems"]
         return problems
 

@@ -23,6 +23,8 @@ class NamedResource(Config):
 class Changes(Config):
     drafts: dict[Name, dict[str, Any]] = Field(default_factory=dict, max_length=1000)
     resources: list[NamedResource] = Field(default_factory=list, max_length=1000)
+    addresses: list[str] = Field(default_factory=list, max_length=1000)
+    """Other URLs that the server would be told to fetch, such as those of web sources."""
 
 
 class DryRunResult(TypedDict):
@@ -33,4 +35,4 @@ class DryRunResult(TypedDict):
 async def dry_run(call: Call, body: Changes) -> DryRunResult:
     """Name each of these drafts and resources that would be refused if saved, and why. Nothing is changed."""
     named = [(each.kind, each.name, each.values) for each in body.resources]
-    return {"problems": await call.engine.dry_run.problems(body.drafts, named)}
+    return {"problems": await call.engine.dry_run.problems(body.drafts, named, body.addresses)}

@@ -39,6 +39,11 @@ class Upload(Config):
     """Where customers can read the document. Citations link to it."""
 
 
+class TriedUpload(Upload):
+    vision: bool = False
+    """The base would have a `vision_profile`, so a scan passes."""
+
+
 class Answer(Config):
     question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
     answer: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
@@ -143,6 +148,12 @@ async def put_document(call: Call, name: str, filename: str, query: Upload, body
     if call.request.headers.get("content-type", "").startswith("multipart/"):
         raise Invalid("invalid_request", "Send the file itself as the body, not a form: with curl, `--data-binary`.")
     return await call.engine.knowledge.put_document(name, File.uploaded(filename, body, query.link))
+
+
+@endpoints.post("/api/dry-run/documents/{filename}", Access.EDIT, audited=False, largest_body=LARGEST_FILE)
+async def try_document(call: Call, filename: str, query: TriedUpload, body: bytes) -> None:
+    """Read a document, sent as the raw body, and refuse it as an upload would. Nothing is stored."""
+    await call.engine.knowledge.check_document(File.uploaded(filename, body, query.link), with_vision=query.vision)
 
 
 @endpoints.delete("/api/knowledge/{name}/documents/{filename}", Access.EDIT)

@@ -20,7 +20,7 @@ def apply(
 ) -> None:
     """Save drafts, profiles and channels from a file.
 
-    All its settings are checked before anything changes. What the file does not name stays as it is.
+    All its settings and documents are checked before anything changes. What the file does not name stays as it is.
     """
     from router.cli import checks
     from router.cli.plan import Plan

@@ -23,15 +23,24 @@ def plan(plan: Plan, name: str, values: Any) -> Step:
     settings = fields(values)
     files, sources = _files(plan.folder, settings.pop("files", [])), _sources(settings.pop("sources", {}))
     save_settings = plan.resource("knowledge base", PATH, name, settings, verbatim=("description",))
+    plan.addresses += [source["url"] for source in sources.values()]
+
+    def send_files(method: str, folder: str, **query: bool) -> None:
+        faults = []
+        for filename, (path, link) in files.items():
+            try:
+                url = f"{folder}/documents/{quote(filename, safe='')}"
+                plan.admin.request(method, url, path.read_bytes(), params={"link": link or "", **query})
+            except (Refused, OSError) as error:
+                faults.append(f"{path}: {str(error).rstrip('.')}")
+        if faults:
+            raise Failed("; ".join(faults))
+
+    send_files("POST", "/api/dry-run", vision=bool(settings.get("vision_profile")))
 
     def save() -> str:
         save_settings()
-        for filename, (path, link) in files.items():
-            try:
-                url = f"{PATH}/{name}/documents/{quote(filename, safe='')}"
-                plan.admin.request("PUT", url, path.read_bytes(), params={"link": link or ""})
-            except (Refused, OSError) as error:
-                raise Failed(f"{path}: {error}") from None
+        send_files("PUT", f"{PATH}/{name}")
         for source, web_source in sources.items():
             plan.admin.put(f"{PATH}/{name}/sources/{quote(source, safe='')}", web_source)
         return f"Saved the knowledge base {name}. Files: {len(files)}. Web sources: {len(sources)}."

@@ -5,7 +5,7 @@ import pytest
 from router.cli.admin import Admin
 from router.cli.output import Failed
 from router.cli.plan import Plan
-from tests.knowledge import documents, search
+from tests.knowledge import documents, pdf, search
 from tests.site import ADMIN_TOKEN, ok
 
 SHOP = """\
@@ -33,7 +33,11 @@ async def test_files_and_sources_are_applied_and_a_wrong_entry_changes_nothing(s
     (tmp_path / "manuals/old").mkdir(parents=True)
     for name in ("faq.csv", "terms.md", "manuals/old/Größen #1.TXT", "manuals/~$open.docx", "manuals/photo.png"):
         (tmp_path / name).write_text(f"About {name[:3]}")
+    (tmp_path / "broken.pdf").write_text("No PDF.")
     for wrong, cause in {
+        ("faq.csv", "broken.pdf"): "knowledge.help: .*broken.pdf: .*PDF.*Nothing was changed",
+        ("https://shop.example/terms", "terms"): "terms.md: link",
+        (model.url, "http://shop.example/help/"): "http://shop.example/help/: .*plain HTTP",
         ("faq.csv", "fag.csv"): "fag.csv names no file in /",
         ("faq.csv", "manuals/photo.png"): "names no file that ends in one of .pdf",
         ("max_pages", "pages"): "pages: unknown field",
@@ -60,3 +64,16 @@ async def test_a_base_is_saved_as_it_was_checked_and_no_variable_reaches_its_des
     await asyncio.to_thread(apply, site, file)
     base = ok(await site.admin.get("/api/knowledge/help"))
     assert (base["description"], base["embedding_profile"]) == ("Prices in $CURRENCY", "vectors")
+
+
+async def test_a_scan_passes_the_check_only_with_a_vision_profile_and_is_paid_for_once(site, model, tmp_path):
+    model.script = lambda exchange: exchange.reply("Open on Sundays.")
+    await site.profile("eyes", inputs=["image"])
+    (tmp_path / "scan.pdf").write_bytes(pdf(None))
+    (file := tmp_path / "shop.yaml").write_text("knowledge: {help: {files: scan.pdf}}")
+    with pytest.raises(Failed, match=r"is scanned.*Nothing was changed"):
+        await asyncio.to_thread(apply, site, file)
+    file.write_text("knowledge: {help: {files: scan.pdf, vision_profile: eyes}}")
+    await asyncio.to_thread(apply, site, file)
+    assert list(await documents(site)) == ["scan.pdf"]
+    assert len(model.exchanges) == 1
