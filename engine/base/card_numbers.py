@@ -6,15 +6,16 @@ from itertools import accumulate
 
 _SHORTEST, _LONGEST = 13, 19
 _LONGEST_PHONE_NUMBER = 15
+_LONGEST_GROUP = 6
 
 _GAP = r"(?:%20|,(?=\s)|[\s\-./_+\u00ad\u00b7\u200b-\u200f\u2010-\u2015\u2022\u2060\u2212\u30fc\ufeff\uff0d]){1,8}+"
 _RUN = re.compile(rf"\d(?:(?:{_GAP})?+\d){{{_SHORTEST - 1},}}+")
 _GAPS = re.compile(f"({_GAP})")
 _ISSUED = re.compile(
-    r"""4(\d{12}|\d{15}|\d{18})                             # Visa
+    r"""4([^39]\d{11}|\d{15}|\d{18})                        # Visa. 43 and 49 begin phone numbers of 13 digits
     | (5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}  # Mastercard
     | 3[47]\d{13}                                           # American Express
-    | (30[0-5]\d|3095|3[689]\d\d)\d{10,15}                  # Diners Club
+    | (30[0-5]\d|3095|3[689]\d\d)(\d{10}|\d{12})            # Diners Club
     | 35(2[89]|[3-8]\d)\d{12,15}                            # JCB
     | (6011|64[4-9]\d|6[25]\d\d|220[0-4])\d{12,15}          # Discover, UnionPay, Mir
     | (5018|5020|5038|5893|6304|6759|676[1-3]|6767)\d{9,15} # Maestro
@@ -44,8 +45,8 @@ def find(text: str) -> Iterator[tuple[int, int, str]]:
 def _candidates(groups: Sequence[str], gaps: Sequence[str], first: int) -> Iterator[tuple[int, str]]:
     """What may be one number that begins with this group, each with its last group.
 
-    Every tenth row of digits passes Luhn's check. So short groups count only at an end of the run, and with gaps
-    that are all alike, which leaves most dates, prices, coordinates and lists alone.
+    Every tenth row of digits passes Luhn's check. So short groups count only at an end of the run, with gaps that are
+    all alike, and with no long group among them, which leaves most dates, prices, order numbers and lists alone.
     """
     if len(groups[first]) < 4 and 0 < first < len(groups) - _LONGEST:
         return
@@ -56,7 +57,8 @@ def _candidates(groups: Sequence[str], gaps: Sequence[str], first: int) -> Itera
             return
         if len(digits) >= _SHORTEST and (between := gaps[first:last]) != ["."]:
             is_at_an_end = first == 0 or last == len(groups) - 1
-            if is_as_printed or (is_at_an_end and len(set(between)) == 1):
+            is_even = len(set(between)) == 1 and max(map(len, groups[first : last + 1])) <= _LONGEST_GROUP
+            if is_as_printed or (is_at_an_end and is_even):
                 yield last, digits
         is_as_printed &= len(groups[last]) >= 4
 
