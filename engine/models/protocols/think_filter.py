@@ -10,11 +10,15 @@ _OPEN_MODELS = re.compile(
     r"think|reason|qw[eq]|deepseek|\br1\b|glm|kimi|minimax|nemotron|olmo|exaone|hunyuan|ernie|seed|step|mimo|gguf",
     re.IGNORECASE,
 )
+_OPEN_SERVERS = re.compile(rb'"(prompt_token_ids|matched_stop)"')
+"""Fields of vLLM and of SGLang, which serve a model under any name and by default leave its thinking in the text."""
 _SERVED_MODEL = re.compile(rb'"model": ?"([^"]*)"')
 
 
 def may_open_with_thinking(model: str, first_bytes: bytes) -> bool:
-    """Whether the profile or the stream names a kind of model whose chat template can write the opening tag."""
+    """Whether the profile or the stream points to a kind of model whose chat template can write the opening tag."""
+    if _OPEN_SERVERS.search(first_bytes):
+        return True
     served = _SERVED_MODEL.search(first_bytes)
     return bool(_OPEN_MODELS.search(f"{model} {served[1].decode(errors='replace') if served else ''}"))
 

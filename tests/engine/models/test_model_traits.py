@@ -18,12 +18,12 @@ async def thinking_aloud(exchange):
     await exchange.reply("Secret.</think>One.")
 
 
-async def shown_while_thinking(site, agent, model, served="stand-in"):
+async def shown_while_thinking(site, agent, model, fields=()):
     """All that a live view gets of an answer whose thinking arrives well before its end."""
     model.hold()
     stream = await agent.stream("hi")
     step = await model.next()
-    await step.event(choices=[{"delta": {"content": "Secret."}}], model=served)
+    await step.event(choices=[{"delta": {"content": "Secret."}}], **dict(fields))
     await site.admin.get("/healthz")
     await step.reply("</think>Two.")
     await stream.rest()
@@ -49,10 +49,13 @@ async def test_a_replica_knows_what_another_has_learnt(site, model, settings):
         assert "Secret" not in await shown_while_thinking(replica, await replica.key(), model)
 
 
-@pytest.mark.parametrize(("name", "served"), [("Qwen/Qwen3-32B", ""), ("local", "my-finetune.gguf")])
-async def test_an_open_models_very_first_thinking_is_hidden(site, model, name, served):
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [("Qwen/Qwen3-32B", {}), ("local", {"model": "my-finetune.gguf"}), ("default", {"prompt_token_ids": None})],
+)
+async def test_an_open_models_very_first_thinking_is_hidden(site, model, name, fields):
     await site.profile(model=name)
-    assert "Secret" not in await shown_while_thinking(site, await site.agent(), model, served)
+    assert "Secret" not in await shown_while_thinking(site, await site.agent(), model, fields)
 
 
 async def test_an_open_model_that_does_not_think_aloud_streams_from_its_second_answer(site, model):
