@@ -199,7 +199,7 @@ async def run(tool: Tool, arguments: dict[str, Any], seconds: float) -> Result:
 def fit_to_store(result: Result) -> Result:
     if len(result.text) + sum(len(image.content) for image in result.images) > LARGEST_RESULT:
         return Result(TOO_LARGE, error=True)
-    return replace(result, text=redact(storable(result.text), shortest=12))
+    return replace(result, text=redact(storable(result.text), shortest=6 if result.error else 12))
 
 
 def fits(schema: dict[str, Any], value: Any) -> bool:

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from engine.base.redaction import redact
-from engine.tools import access_tokens
+from engine.base.redaction import redact, remember
+from engine.tools import Result, access_tokens
 from engine.tools.credentials import ClientCredentials
 from engine.tools.mcp import link
+from engine.tools.toolbox import fit_to_store
 from tests.accounts import member
 from tests.site import ok, refused
 from tests.standins.app_server import AppServer
@@ -57,6 +58,11 @@ async def test_a_key_under_any_name_is_hidden_from_the_model_but_an_id_or_a_sett
     await shop.register(site, headers={"X-Pass": keys["X-Pass"], **plain}, query={"appid": keys["appid"]})
     agent = await site.agent(http_tools={"orders": ["cancel"]})
     assert (await agent.ask(call("cancel", order="1"))).split() == ["[secret]", "[secret]", *plain.values()]
+
+
+def test_a_short_secret_is_hidden_in_any_tools_error():
+    remember({"password": "Shop2024!"})
+    assert fit_to_store(Result("Wrong password Shop2024!", error=True)).text == "Wrong password [secret]"
 
 
 async def test_a_stored_credential_fills_the_arguments_that_stand_for_it(site, model, shop):
