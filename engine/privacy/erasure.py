@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, select, true
 
+from engine.actions import records
 from engine.base import plugins
 from engine.contacts import identities
 from engine.contacts.key_events import remove_where
@@ -32,10 +33,17 @@ def archives_with(conn: Connection, contact: str) -> dict[str, str | None]:
 
 
 def delete_session(conn: Connection, session_id: str, idle_since: float | None = None) -> Change:
-    """A running turn ends here, with its tokens counted. With `idle_since`, a session used after that stays."""
+    """A running turn ends here, with its tokens counted.
+
+    With `idle_since`, a session stays that was used after that, or whose contact still waits for an action.
+    """
     locked = Locked.by_id(conn, session_id)
     session = locked.session
-    if idle_since is not None and (session.reply_id or session.updated_at >= idle_since):
+    if idle_since is not None and (
+        session.reply_id
+        or session.updated_at >= idle_since
+        or records.any_with(conn, session_id, "approving", "running")
+    ):
         return locked.change
     if session.reply_id:
         endings.unlock(locked, turns.running(locked), "stopped")

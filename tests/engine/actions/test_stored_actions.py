@@ -9,6 +9,7 @@ import pytest
 from engine.backup.restoration import restore
 from tests.actions import calling, draft, listed, reach, statuses
 from tests.engine.backup.test_restore import backed_up, restored, resume, store_of
+from tests.engine.privacy.test_privacy import let_days_pass
 from tests.people import contact, latest_session
 from tests.site import ok, refused
 from tests.standins.telegram import BOT
@@ -89,6 +90,16 @@ async def test_an_unknown_outcome_is_archived_only_once_it_is_checked(site, till
     refused(await site.admin.post(archive), 409, "action_unchecked")
     ok(await site.admin.post(f"/api/actions/{action['id']}/check"))
     ok(await site.admin.post(archive))
+
+
+async def test_retention_waits_for_an_action_that_waits_for_approval(site, till):
+    agent = await site.agent(**draft(approve=True), retention_days=1)
+    await agent.ask(calling(amount=5))
+    [action] = await reach(site, "approving")
+    await let_days_pass(site, 2)
+    ok(await site.admin.post("/api/retention"))
+    ok(await approve(site, action))
+    await reach(site, "done")
 
 
 async def test_erasing_a_groups_sender_takes_their_actions_and_all_news_of_them(site, model, till, telegram):
