@@ -30,7 +30,8 @@ class BrowserCode(BuildHookInterface[Any]):
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(scratch, "router", "web")
             shutil.copytree(self.web, copy, ignore=shutil.ignore_patterns("node_modules"))
-            shutil.copytree(Path(self.root, "config"), Path(scratch, "config"))  # The console quotes from it.
+            for folder in ("config", "channels/web/words"):  # The console quotes from these.
+                shutil.copytree(Path(self.root, folder), Path(scratch, folder))
             _npm(copy, "ci", "--omit=dev")
             _npm(copy, "run", "build")
             shutil.rmtree(self.web / "dist", ignore_errors=True)

@@ -1,27 +1,30 @@
 """What the widget and the sharing page have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from channels.config import Channel
 from channels.contract import Adapter, Envelope, Host
+from channels.web import wording
+from channels.web.wording import WORDS, Wording
 from engine.base.config import worded
 from engine.base.ids import digest
+from engine.base.languages import Language
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
 from engine.messages import Origin
 from engine.outcomes import Outcome, Sent
 from engine.sessions import seen
 
-Language = Literal["en", "de"]
 Theme = Literal["auto", "light", "dark"]
 Position = Literal["right", "left"]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Greeting = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Suggestions = Annotated[list[Line], Field(max_length=6)]
 
 SHORTEST_TOKEN = 32
@@ -40,11 +43,11 @@ class Visitor(Struct, frozen=True):
 class Look(Struct):
     """What anyone who finds the channel may know of it."""
 
-    title: str | dict[Language, str] | None
+    title: str | dict[str, str] | None
     color: str
     on_color: str
     theme: Theme
-    language: Language | None
+    wording: Wording
     position: Position | None = None
 
 
@@ -60,7 +63,9 @@ class WebChannel(Channel):
     theme: Theme = "auto"
     """With `auto` it follows the visitor's system."""
     language: Language | None = None
-    """Of the chat's own words. By default it follows the page or the browser."""
+    """Of the chat's own words, such as `fr`. By default it follows the page or the browser."""
+    words: dict[str, dict[Language, Word]] = Field(default_factory=dict)
+    """Your own wording of those, by word and language."""
     address_messages_per_minute: int = Field(60, ge=1, le=1_000_000)
     """How many messages all the visitors at one network address may send."""
     address_messages_per_day: int = Field(500, ge=1, le=10**9)
@@ -69,6 +74,13 @@ class WebChannel(Channel):
     """How many chats the visitors at one network address may have open at once, on each replica."""
     address_upload_megabytes_per_day: int = Field(250, ge=1, le=10**6)
     """How much the visitors at one network address may upload."""
+
+    @field_validator("words")
+    @classmethod
+    def _known_words(cls, words: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+        if unknown := words.keys() - WORDS.keys():
+            raise ValueError(f"there is no word {min(unknown)!r}; the words are {', '.join(WORDS)}")
+        return words
 
     @property
     def endpoint(self) -> str:
@@ -80,8 +92,12 @@ class WebChannel(Channel):
     def adapter(self, host: Host) -> Adapter[Any]:
         return _NothingToSend()
 
-    def look(self) -> Look:
-        return Look(self.title, self.color, _readable_on(self.color), self.theme, self.language)
+    def look(self, demanded: str | None, wished: Sequence[str | None], of_notices: Collection[str]) -> Look:
+        """The site has `demanded` a language, and the page and the browser have `wished` for others."""
+        texts = self.title, self.greeting, self.suggestions, *self.words.values()
+        added = {*of_notices, *(language for each in texts if isinstance(each, dict) for language in each)}
+        chosen = wording.choose([demanded, self.language, *wished], {*added, self.language or "en"}, self.words)
+        return Look(self.title, self.color, _readable_on(self.color), self.theme, chosen)
 
     def admit(self, name: str, token: str, headers: Mapping[str, str]) -> Visitor:
         """Who sends a request with this bearer token. Raises a `Problem` for one who may not."""

@@ -1,7 +1,7 @@
 """The website widget, for anonymous visitors and for those whom the site vouches for."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from html import escape
 from typing import Annotated, Any, Literal
@@ -46,8 +46,8 @@ class Widget(WebChannel):
     def details(self, name: str, base_url: str) -> dict[str, Any]:
         return {"snippet": f'<script src="{escape(base_url)}/widget.js" data-channel="{name}" defer></script>'}
 
-    def look(self) -> Look:
-        return replace(super().look(), position=self.position)
+    def look(self, demanded: str | None, wished: Sequence[str | None], of_notices: Collection[str]) -> Look:
+        return replace(super().look(demanded, wished, of_notices), position=self.position)
 
     def allows(self, origin: str) -> bool:
         return any(fnmatchcase(origin, allowed) for allowed in self.allowed_origins)

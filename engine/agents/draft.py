@@ -12,13 +12,13 @@ from engine.agents.key_event_settings import KeyEventSettings
 from engine.agents.option_settings import OptionSettings
 from engine.agents.verification_settings import SourceVerifiers, Verifier
 from engine.base.config import Config, Name, ToolName
+from engine.base.languages import Language
 from engine.messages import Category
 from engine.messages.notices import CATALOGUE
 from engine.tools.pins.settings import SourcePins
 
 MOST_ATTACHMENT_BYTES = 25 * 2**20
 
-Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}$")]
 NoticeText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 
 

@@ -43,9 +43,17 @@ def live_snapshot(conn: Connection, name: str) -> snapshots.Snapshot | None:
 
 def picture_hosts(conn: Connection, name: str) -> list[str]:
     """The hosts from which the live version and the canary may show pictures."""
+    return [host for draft in _running(conn, name) if draft.options for host in draft.options.picture_hosts]
+
+
+def notice_languages(conn: Connection, name: str) -> set[str]:
+    """Those in which the live version or the canary words a notice."""
+    return {language for draft in _running(conn, name) for texts in draft.notices.values() for language in texts}
+
+
+def _running(conn: Connection, name: str) -> list[Draft]:
     versions = select(agents.c.live_snapshot_id, agents.c.canary_snapshot_id).where(agents.c.name == name)
-    drafts = [snapshots.load(conn, each).draft for each in conn.execute(versions).first() or () if each]
-    return [host for draft in drafts if draft.options for host in draft.options.picture_hosts]
+    return [snapshots.load(conn, each).draft for each in conn.execute(versions).first() or () if each]
 
 
 def published_picture_hosts(conn: Connection) -> list[str]:

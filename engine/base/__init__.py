@@ -9,6 +9,7 @@ __all__ = [
     "dumps",
     "ids",
     "json_values",
+    "languages",
     "log_context",
     "mcp_command",
     "pages",

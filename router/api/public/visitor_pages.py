@@ -5,9 +5,11 @@ from pydantic import Field
 from starlette.responses import Response
 
 from channels.config import Channel
-from channels.web.config import Look
+from channels.web import wording
+from channels.web.config import Look, WebChannel
 from channels.web.share import Share, no_such_chat
 from channels.web.widget import Widget
+from channels.web.wording import Wording
 from engine.agents import stored_agents
 from engine.base.config import Config
 from engine.errors import Forbidden, Problem
@@ -24,6 +26,13 @@ from router.visitors.visit import find_channel, place_of
 endpoints = Endpoints()
 
 LOADER_CACHING = "public, max-age=300"
+
+
+class Languages(Config):
+    language: str | None = None
+    """The site's choice. It goes before the channel's."""
+    page_language: str | None = None
+    """It goes before the browser's."""
 
 
 class Password(Config):
@@ -48,13 +57,14 @@ class Expected(Struct):
 async def sharing_page(call: Call, code: str) -> Response:
     """The page of a sharing link."""
     if not (found := await _shared(call, code)):
-        return pages.page("visitor", "Chat", {"gone": "no_such_chat"}, status=404)
+        return _gone("no_such_chat", 404, wording.choose(_accepted_languages(call), (), {}))
     name, share = found
+    look = await _look(call, share, Languages())
     if share.has_expired:
-        return pages.page("visitor", "Chat", {"gone": "link_expired"}, status=410)
+        return _gone("link_expired", 410, look.wording)
     title = share.title if isinstance(share.title, str) else "Chat"
     hosts = await call.engine.store.lookup(stored_agents.picture_hosts, share.agent)
-    return pages.page("visitor", title, {"channel": name, "code": code, "look": share.look()}, picture_hosts=hosts)
+    return pages.page("visitor", title, {"channel": name, "code": code, "look": look}, picture_hosts=hosts)
 
 
 @endpoints.post("/s/{code}/unlock", Access.PUBLIC)
@@ -76,7 +86,7 @@ async def widget_loader(call: Call) -> Response:
 
 
 @endpoints.get("/widget/{name}/look", Access.PUBLIC, documents=Look)
-async def widget_look(call: Call, name: str) -> Response:
+async def widget_look(call: Call, name: str, query: Languages) -> Response:
     """For the loader, which shows nothing on a site that is refused here."""
     try:
         widget, origin = await find_channel(call, name, Widget), call.request.headers.get("origin")
@@ -85,7 +95,7 @@ async def widget_look(call: Call, name: str) -> Response:
             raise Forbidden("origin_not_allowed", f"This page is a local file or in a sandbox. {advice}")
         if origin and not widget.allows(origin):
             raise Forbidden("origin_not_allowed", f"{origin} is not among the channel's allowed_origins.")
-        response = json_response(widget.look())
+        response = json_response(await _look(call, widget, query))
     except Problem as problem:
         response = error_response(problem)
     response.headers["Access-Control-Allow-Origin"] = "*"  # A site's developer may read the refusal too.
@@ -110,9 +120,23 @@ async def widget_expects_answer(call: Call, name: str, body: Tokens) -> Response
 async def widget_frame(call: Call, name: str) -> Response:
     """The chat inside the widget. A browser shows it only in a frame on an allowed origin."""
     widget = await find_channel(call, name, Widget)
-    data = {"channel": name, "look": widget.look()}
+    data = {"channel": name, "look": await _look(call, widget, Languages())}
     hosts = await call.engine.store.lookup(stored_agents.picture_hosts, widget.agent)
     return pages.page("visitor", "Chat", data, frame_ancestors=widget.allowed_origins, picture_hosts=hosts)
+
+
+async def _look(call: Call, channel: WebChannel, site: Languages) -> Look:
+    of_notices = await call.engine.store.lookup(stored_agents.notice_languages, channel.agent)
+    return channel.look(site.language, [site.page_language, *_accepted_languages(call)], of_notices)
+
+
+def _accepted_languages(call: Call) -> list[str]:
+    """Browsers list them in the order of preference."""
+    return [each.partition(";")[0] for each in call.request.headers.get("accept-language", "").split(",")]
+
+
+def _gone(code: str, status: int, chosen: Wording) -> Response:
+    return pages.page("visitor", "Chat", {"gone": code, "wording": chosen}, status=status)
 
 
 async def _shared(call: Call, code: str) -> tuple[str, Share] | None:

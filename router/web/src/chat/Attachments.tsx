@@ -45,7 +45,7 @@ export function AttachmentView({ attachment, transport, words }: Props) {
       {picture ? (
         <img src={picture} alt={name} onError={() => setPicture(undefined)} />
       ) : (
-        <FileLabel name={name} note={failed ? words.downloadFailed : fileSize(size)} />
+        <FileLabel name={name} note={failed ? words.download_failed : fileSize(size)} />
       )}
     </button>
   );

@@ -6,12 +6,12 @@ import { IconButton } from "./Icon";
 import { CopyButton, completed, Markdown } from "./Markdown";
 import { Cards, Choices } from "./Parts";
 import type { Message, Rating } from "./transport";
-import { type Language, WORDS } from "./words";
+import type { Wording } from "./words";
 
 interface Props {
   conversation: Conversation;
   message: Message;
-  language: Language;
+  wording: Wording;
   /** Whether it is a reply that is still being written. */
   running?: boolean;
   /** What became of it, in words. */
@@ -23,9 +23,9 @@ interface Props {
   below?: ComponentChildren;
 }
 
-export function Bubble({ conversation, message, language, running, mark, above, below, ...props }: Props) {
+export function Bubble({ conversation, message, wording, running, mark, above, below, ...props }: Props) {
   const { role, text, speaker, created_at, cards = [], choices = [] } = message;
-  const words = WORDS[language];
+  const { words } = wording;
   const { transport } = conversation;
   const isMine = role !== "notice" && (role === "user") === (conversation.role === "user");
   const author = speaker ?? (role === "user" && isMine ? words.you : words[role]);

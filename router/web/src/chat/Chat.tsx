@@ -11,7 +11,7 @@ import { spoken } from "./Markdown";
 import { useScroll } from "./scroll";
 import { inOrder, runningReply } from "./transcript";
 import { type Message, SIGNED_IN, type Transport } from "./transport";
-import { type Language, WORDS, type Words } from "./words";
+import type { Wording, Words } from "./words";
 import "./chat.css";
 
 /** A pause of this many seconds between two messages shows the time. */
@@ -44,7 +44,7 @@ export function useConversationState(conversation: Conversation): State {
 
 interface ChatProps {
   conversation: Conversation;
-  language?: Language;
+  wording: Wording;
   /** Markdown, shown as the assistant's first message. */
   greeting?: string;
   /** Shown while there are no messages. */
@@ -67,15 +67,15 @@ interface ChatProps {
 }
 
 /** Fills its parent, which must have a height. */
-export function Chat({ conversation, language = "en", greeting, suggestions = [], ...props }: ChatProps) {
-  const words = WORDS[language];
+export function Chat({ conversation, wording, greeting, suggestions = [], ...props }: ChatProps) {
+  const { language, words } = wording;
   const state = useConversationState(conversation);
   const scroll = useScroll(state.unsent.at(-1)?.key ?? "", conversation);
   const running = runningReply(state);
   const messages = inOrder(state);
   const isEmpty = state.loaded && !messages.length && !state.unsent.length;
   const heard = useMemo(() => state.arrived && announcement(state.arrived, words), [state.arrived, words]);
-  const common = { conversation, language };
+  const common = { conversation, wording };
   const pressing = ({ id, choices_open }: Message) => {
     if (!choices_open || props.instead || !conversation.canPress(id)) return;
     return (choice: Choice) => {
@@ -205,7 +205,7 @@ function markOf(message: Message, next: Message | undefined, role: string, words
   if (status === "with_staff" && role === "user" && !next) return words.with_staff;
 }
 
-function timeAbove({ created_at }: Message, previous: Message | undefined, language: Language) {
+function timeAbove({ created_at }: Message, previous: Message | undefined, language: string) {
   const since = previous ? created_at - previous.created_at : Date.now() / 1000 - created_at;
   if (!created_at || previous?.created_at === 0 || since < PAUSE_SECONDS) return null;
   const time = new Date(created_at * 1000);

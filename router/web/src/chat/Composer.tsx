@@ -7,7 +7,7 @@ import { fileSize } from "./files";
 import { IconButton } from "./Icon";
 import { runningReply } from "./transcript";
 import { Refusal } from "./transport";
-import { type Language, WORDS } from "./words";
+import { filled, type Wording } from "./words";
 
 const WAITING_CHARACTERS = 8192;
 const MOST_FILES = 10;
@@ -19,12 +19,12 @@ const AFTER_COMPOSITION_MS = 50;
 interface Props {
   conversation: Conversation;
   state: State;
-  language: Language;
+  wording: Wording;
   placeholder?: string;
 }
 
-export function Composer({ conversation, state, language, placeholder }: Props) {
-  const words = WORDS[language];
+export function Composer({ conversation, state, wording, placeholder }: Props) {
+  const { language, words } = wording;
   const { text, files } = state.input;
   const { transport } = conversation;
   const box = useRef<HTMLTextAreaElement>(null);
@@ -69,8 +69,9 @@ export function Composer({ conversation, state, language, placeholder }: Props) 
     const large = [...list].filter((file) => file.size > LARGEST_FILE_MB * 2 ** 20);
     const all = [...files, ...[...list].filter((file) => !large.includes(file))];
     conversation.edit({ files: all.slice(0, MOST_FILES) });
-    const problems = large.map((file) => words.fileTooLarge(file.name, LARGEST_FILE_MB));
-    setFileProblem([...problems, all.length > MOST_FILES ? words.tooManyFiles(MOST_FILES) : ""].join(" ").trim());
+    const problems = large.map((file) => filled(words.file_too_large, { name: file.name, limit: LARGEST_FILE_MB }));
+    if (all.length > MOST_FILES) problems.push(filled(words.too_many_files, { limit: MOST_FILES }));
+    setFileProblem(problems.join(" "));
     box.current?.focus();
   }
 
@@ -78,7 +79,10 @@ export function Composer({ conversation, state, language, placeholder }: Props) 
     if (!(problem instanceof Refusal)) return words.unreachable;
     const length = [...text].length;
     if (problem.code !== "message_too_long" || !running || length <= WAITING_CHARACTERS) return problem.message;
-    return words.tooLongNow(length.toLocaleString(language), WAITING_CHARACTERS.toLocaleString(language));
+    return filled(words.too_long_now, {
+      length: length.toLocaleString(language),
+      limit: WAITING_CHARACTERS.toLocaleString(language),
+    });
   }
 
   const problem = state.problem ? reason(state.problem) : fileProblem || state.ended?.message;
@@ -101,7 +105,7 @@ export function Composer({ conversation, state, language, placeholder }: Props) 
                 <FileLabel name={file.name} note={fileSize(file.size)} />
                 <IconButton
                   icon="close"
-                  label={words.remove(file.name)}
+                  label={filled(words.remove, { name: file.name })}
                   onClick={() => conversation.edit({ files: files.filter((other) => other !== file) })}
                 />
               </li>

@@ -1,92 +1,15 @@
-// The chat's own words.
+// The chat's own words. A visitor gets them from the server, and the console has the English ones built in.
 
-const en = {
-  conversation: "Conversation",
-  message: "Message",
-  placeholder: "Write a message…",
-  send: "Send",
-  stop: "Stop the answer",
-  attach: "Attach files",
-  remove: (name: string) => `Remove ${name}`,
-  earlier: "Show earlier messages",
-  latest: "Go to the latest message",
-  writing: "Writing an answer",
-  suggestions: "Suggested questions",
-  you: "You",
-  user: "Contact",
-  assistant: "AI assistant",
-  staff: "Team",
-  notice: "Notice",
-  prompt: "Prompt to the agent",
-  choices: "Choices",
-  cards: "Cards",
-  sending: "Sending…",
-  queued: "Queued",
-  appended: "Added to the running answer",
-  stopped: "Stopped",
-  refused: "Not read",
-  with_staff: "Passed to the team",
-  up: "Good answer",
-  down: "Bad answer",
-  copy: "Copy",
-  copied: "Copied",
-  image: "Image",
-  table: "Table",
-  code: "Code",
-  offline: "No connection. Trying again…",
-  unreachable: "The server could not be reached. Please try again.",
-  tooLongNow: (length: string, limit: string) =>
-    `This message has ${length} characters. While an answer is being written, the limit is ${limit}. ` +
-    "Shorten it, or send it once the answer is complete.",
-  tooManyFiles: (limit: number) => `A message can have up to ${limit} files.`,
-  fileTooLarge: (name: string, megabytes: number) => `${name} is larger than ${megabytes} MB.`,
-  downloadFailed: "Could not be loaded",
-};
+import type english from "../../../../channels/web/words/en.json";
 
-const de: Words = {
-  conversation: "Gespräch",
-  message: "Nachricht",
-  placeholder: "Nachricht schreiben …",
-  send: "Senden",
-  stop: "Antwort stoppen",
-  attach: "Dateien anhängen",
-  remove: (name) => `${name} entfernen`,
-  earlier: "Frühere Nachrichten anzeigen",
-  latest: "Zur neuesten Nachricht",
-  writing: "Antwort wird geschrieben",
-  suggestions: "Vorgeschlagene Fragen",
-  you: "Sie",
-  user: "Kontakt",
-  assistant: "KI-Assistent",
-  staff: "Team",
-  notice: "Hinweis",
-  prompt: "Anweisung an den Agenten",
-  choices: "Auswahl",
-  cards: "Karten",
-  sending: "Wird gesendet …",
-  queued: "In der Warteschlange",
-  appended: "Zur laufenden Antwort hinzugefügt",
-  stopped: "Gestoppt",
-  refused: "Nicht gelesen",
-  with_staff: "An das Team weitergegeben",
-  up: "Gute Antwort",
-  down: "Schlechte Antwort",
-  copy: "Kopieren",
-  copied: "Kopiert",
-  image: "Bild",
-  table: "Tabelle",
-  code: "Code",
-  offline: "Keine Verbindung. Neuer Versuch …",
-  unreachable: "Der Server war nicht erreichbar. Bitte versuchen Sie es erneut.",
-  tooLongNow: (length, limit) =>
-    `Diese Nachricht hat ${length} Zeichen. Während eine Antwort geschrieben wird, sind ${limit} erlaubt. ` +
-    "Kürzen Sie sie, oder senden Sie sie nach der Antwort.",
-  tooManyFiles: (limit) => `Eine Nachricht kann bis zu ${limit} Dateien enthalten.`,
-  fileTooLarge: (name, megabytes) => `${name} ist größer als ${megabytes} MB.`,
-  downloadFailed: "Konnte nicht geladen werden",
-};
+export type Words = typeof english;
 
-export type Words = typeof en;
-export type Language = "en" | "de";
+export interface Wording {
+  language: string;
+  words: Words;
+}
 
-export const WORDS: Record<Language, Words> = { en, de };
+/** Puts values in place of their names, such as `{limit}`. */
+export function filled(text: string, values: Record<string, string | number>): string {
+  return text.replace(/\{(\w+)\}/g, (place, name) => `${values[name] ?? place}`);
+}

@@ -3,17 +3,18 @@
 
 import { recall, remember } from "../chat/storage";
 import { randomId } from "../chat/transport";
+import type { Words } from "../chat/words";
 import type { Error as ErrorAnswer, Expected, Look } from "../server";
 import { chatEntry, coversPage, isChatEntry } from "./back";
 import { identitiesOf } from "./identities";
-import { chooseLanguage, type ToFrame, type ToSite } from "./protocol";
+import type { ToFrame, ToSite } from "./protocol";
 import { createView, type View } from "./view";
 
 /** For so long a message waits for a promised identity. It then goes anonymously, and is carried over later. */
 const IDENTIFYING_MS = 15_000;
 
 const script = document.currentScript as HTMLScriptElement;
-const { channel = "", target, language } = script.dataset;
+const { channel = "", target, language = "" } = script.dataset;
 const server = new URL(script.src).origin;
 const address = `${server}/widget/${encodeURIComponent(channel)}`;
 const otherTabs = new BroadcastChannel(`stellwerk:${channel}`);
@@ -35,6 +36,8 @@ let askedFor = "";
 let listens = false;
 let refusedAt = 0;
 let look: Look | undefined;
+/** The page's language, as it was when the look was last asked for. */
+let pageLanguage = "";
 let view: View | undefined;
 let entry: ReturnType<typeof chatEntry> | undefined;
 let frame: HTMLIFrameElement | undefined;
@@ -44,9 +47,10 @@ let waiting: ToFrame[] = [];
 /** Brings the bubble and the frame in line with the variables above. */
 function update(...commands: ToFrame[]): void {
   waiting.push(...commands);
-  if (!view) return;
-  const chosen = chooseLanguage(language, look?.language, document.documentElement.lang);
-  view.show(open, open ? 0 : unread, chosen);
+  if (!view || !look) return;
+  if (pageLanguage !== document.documentElement.lang) askForLook().then(() => update(), console.warn);
+  const { wording } = look;
+  view.show(open, open ? 0 : unread, wording.words as Words);
   if (!frame && (open || listens)) {
     frame = Object.assign(document.createElement("iframe"), { title: "Chat", allow: "clipboard-write", src: address });
     if (inline) frame.loading = "lazy";
@@ -56,8 +60,17 @@ function update(...commands: ToFrame[]): void {
   if (!ready) return;
   const kept = recall(keptUnder(inline), "sessionStorage");
   const page = script.dataset.page === "off" ? undefined : { url: location.href, title: document.title };
-  const state = { visitor, isUsed, identity, identifying, open, inline, page, context, kept, language: chosen };
+  const state = { visitor, isUsed, identity, identifying, open, inline, page, context, kept, wording };
   for (const message of [{ state }, ...waiting.splice(0)]) frame?.contentWindow?.postMessage(message, server);
+}
+
+async function askForLook(): Promise<Look> {
+  pageLanguage = document.documentElement.lang;
+  const asked = pageLanguage;
+  const answer = await ask<Look>(`look?${new URLSearchParams({ language, page_language: asked })}`);
+  if ("error" in answer) throw new Error(answer.error.message);
+  if (asked === pageLanguage) look = answer;
+  return answer;
 }
 
 async function askWhetherToListen(): Promise<void> {
@@ -201,10 +214,8 @@ function place(host: HTMLElement): void {
 
 async function start(): Promise<void> {
   if (!channel) throw new Error("The script tag needs data-channel.");
-  const answer = await ask<Look>("look");
-  if ("error" in answer) throw new Error(answer.error.message);
+  const answer = await askForLook();
   if (document.readyState === "loading") await new Promise((done) => addEventListener("DOMContentLoaded", done));
-  look = answer;
   view = createView(answer, inline);
   view.launcher.onclick = () => setOpen(!open);
   const { host } = view;

@@ -1,9 +1,7 @@
 // What the loader on a site and the chat in its frame tell each other.
 // No text goes to the site, except what is still unsent in a browser that gives the frame no storage.
 
-import type { Language } from "../chat/words";
-
-export type ByLanguage<T> = T | Partial<Record<Language, T>>;
+import type { Look } from "../server";
 
 export interface SiteState {
   /** The anonymous visitor's token. */
@@ -13,7 +11,8 @@ export interface SiteState {
   identity?: string;
   /** The site is about to say who the visitor is. */
   identifying: boolean;
-  language: Language;
+  /** A page that was loaded before an upgrade gives none. */
+  wording?: Look["wording"];
   open: boolean;
   inline: boolean;
   page?: { url: string; title: string };
@@ -40,9 +39,4 @@ export function userOf(identity: string): string {
   } catch {
     return identity;
   }
-}
-
-export function chooseLanguage(...wishes: (string | null | undefined)[]): Language {
-  const known = [...wishes, ...navigator.languages].find((wish) => /^(en|de)\b/i.test(wish ?? ""));
-  return known?.toLowerCase().startsWith("de") ? "de" : "en";
 }

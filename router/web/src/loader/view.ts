@@ -1,13 +1,8 @@
 // The bubble and the panel, in a shadow root. It needs neither inline styles nor HTML strings, which sites forbid.
 
-import type { Language } from "../chat/words";
+import type { Words } from "../chat/words";
 import type { Look } from "../server";
 import css from "./loader.css";
-
-const WORDS = {
-  en: { open: "Open chat", close: "Close chat", unread: "new messages" },
-  de: { open: "Chat öffnen", close: "Chat schließen", unread: "neue Nachrichten" },
-};
 
 const CHAT =
   "M6 3h12a4 4 0 0 1 4 4v7a4 4 0 0 1-4 4h-5.6l-4.1 3.4A.8.8 0 0 1 7 20.8V18H6a4 4 0 0 1-4-4V7a4 4 0 0 1 4-4z";
@@ -17,7 +12,7 @@ export interface View {
   host: HTMLElement;
   panel: HTMLElement;
   launcher: HTMLButtonElement;
-  show(open: boolean, unread: number, language: Language): void;
+  show(open: boolean, unread: number, words: Words): void;
 }
 
 export function createView(look: Look, inline: boolean): View {
@@ -36,14 +31,13 @@ export function createView(look: Look, inline: boolean): View {
   const badge = add(launcher, "span", "badge");
   launcher.append(icon("chat", CHAT), icon("chevron", CHEVRON));
 
-  function show(open: boolean, unread: number, language: Language) {
-    const words = WORDS[language];
+  function show(open: boolean, unread: number, words: Words) {
     box.classList.toggle("open", open);
     badge.textContent = unread ? `${unread}` : "";
     launcher.setAttribute("aria-expanded", `${open}`);
     launcher.setAttribute(
       "aria-label",
-      open ? words.close : words.open + (unread ? `, ${words.unread}: ${unread}` : ""),
+      open ? words.close : words.open + (unread ? `, ${words.new_messages}: ${unread}` : ""),
     );
   }
   return { host, panel, launcher, show };

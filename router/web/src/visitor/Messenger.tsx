@@ -7,12 +7,10 @@ import type { Conversation } from "../chat/conversation";
 import { Icon, IconButton, type IconName } from "../chat/Icon";
 import { unreadCount } from "../chat/transcript";
 import { isFinal } from "../chat/transport";
-import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
-import type { ByLanguage } from "../loader/protocol";
+import type { Wording } from "../chat/words";
 import type { Look, Welcome } from "../server";
 import { requester, type Visit, type VisitorTransport, visitorTransport } from "./api";
 import { useInSight, useNews } from "./news";
-import { WORDS } from "./words";
 
 interface Props {
   look: Look;
@@ -26,7 +24,7 @@ interface Props {
 }
 
 export function Messenger(props: Props) {
-  const { language, headers } = props.visit;
+  const { wording, headers } = props.visit;
   const latest = useRef(props.visit);
   latest.current = props.visit;
   const visit = () => latest.current;
@@ -37,7 +35,7 @@ export function Messenger(props: Props) {
     try {
       setWelcome(await (await requester(visit)("/welcome")).json());
     } catch (error) {
-      setProblem(isFinal(error) ? error.message : CHAT_WORDS[language].unreachable);
+      setProblem(isFinal(error) ? error.message : wording.words.unreachable);
     }
   }
   useLayoutEffect(() => void (welcome || enter()), [headers.Authorization]);
@@ -49,7 +47,7 @@ export function Messenger(props: Props) {
       {problem && (
         <Notice icon="chat" text={problem}>
           <button type="button" class="button" onClick={enter}>
-            {WORDS[language].retry}
+            {wording.words.retry}
           </button>
         </Notice>
       )}
@@ -58,8 +56,8 @@ export function Messenger(props: Props) {
 }
 
 function Entered({ welcome, latest, ...props }: Props & { welcome: Welcome; latest(): Visit }) {
-  const { language, headers } = props.visit;
-  const words = WORDS[language];
+  const { wording, headers } = props.visit;
+  const { language, words } = wording;
   const [confirming, setConfirming] = useState(false);
   const transport: VisitorTransport = useMemo(
     () => visitorTransport(latest, welcome.takes_files, () => conversation.reopen()),
@@ -94,7 +92,7 @@ function Entered({ welcome, latest, ...props }: Props & { welcome: Welcome; late
       <main>
         {confirming && (
           <div class="confirm">
-            <p role="alert">{words.confirmNew}</p>
+            <p role="alert">{words.confirm_new}</p>
             <button type="button" class="button" onClick={() => decide(false)}>
               {words.cancel}
             </button>
@@ -105,12 +103,12 @@ function Entered({ welcome, latest, ...props }: Props & { welcome: Welcome; late
         )}
         <Chat
           conversation={conversation}
-          language={language}
+          wording={wording}
           greeting={pick<string>(welcome.greeting, language) ?? words.greeting}
           suggestions={pick<string[]>(welcome.suggestions, language)}
           footer={
             <>
-              {!withStaff && words.aiNotice}{" "}
+              {!withStaff && words.ai_notice}{" "}
               {welcome.privacy_url && (
                 <a href={welcome.privacy_url} target="_blank" rel="noopener noreferrer">
                   {words.privacy}
@@ -131,15 +129,15 @@ function Heading({
   withStaff,
   children,
 }: Props & { withStaff?: boolean; children?: ComponentChildren }) {
-  const words = WORDS[visit.language];
+  const { words } = visit.wording;
   return (
     <header>
       <span class="avatar">
         <Icon name="chat" />
       </span>
       <div>
-        <h1 tabIndex={-1}>{titleOf(look, visit.language)}</h1>
-        <p>{withStaff ? words.withStaff : words.withAi}</p>
+        <h1 tabIndex={-1}>{titleOf(look, visit.wording)}</h1>
+        <p>{withStaff ? words.with_team : words.with_ai}</p>
       </div>
       {children}
       {onClose && <IconButton icon="close" label={words.close} onClick={onClose} />}
@@ -161,8 +159,8 @@ export function Notice(props: { icon: IconName; title?: string; text: string; ch
   );
 }
 
-export function titleOf(look: Look, language: Language): string {
-  return pick<string>(look.title, language) ?? WORDS[language].title;
+export function titleOf(look: Look, { language, words }: Wording): string {
+  return pick<string>(look.title, language) ?? words.title;
 }
 
 /** On a touch screen the keyboard would cover the greeting, so the heading gets the focus. */
@@ -171,8 +169,8 @@ export function focusInput(): void {
   document.querySelector<HTMLElement>(wanted)?.focus();
 }
 
-function pick<T extends string | string[]>(value: ByLanguage<T> | null, language: Language): T | undefined {
+function pick<T extends string | string[]>(value: T | Record<string, T> | null, language: string): T | undefined {
   if (typeof value === "string" || Array.isArray(value)) return value as T;
-  const texts = (value ?? {}) as Partial<Record<Language, T>>;
-  return texts[language] ?? Object.values(texts)[0];
+  const texts = (value ?? {}) as Record<string, T>;
+  return texts[language] ?? texts.en ?? Object.values(texts)[0];
 }

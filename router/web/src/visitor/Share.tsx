@@ -4,20 +4,20 @@ import { useEffect, useState } from "preact/hooks";
 import { recall, remember } from "../chat/storage";
 import { Refusal, randomId, request } from "../chat/transport";
 import { keepUnsentFor } from "../chat/unsent";
-import { WORDS as CHAT_WORDS, type Language } from "../chat/words";
+import type { Wording } from "../chat/words";
 import type { Look, Unlocked } from "../server";
 import type { Visit } from "./api";
 import { focusInput, Messenger, Notice, titleOf } from "./Messenger";
-import { refusalText, WORDS } from "./words";
+import { refusalText } from "./wording";
 
 interface Props {
   channel: string;
   code: string;
   look: Look;
-  language: Language;
+  wording: Wording;
 }
 
-export function Share({ channel, code, look, language }: Props) {
+export function Share({ channel, code, look, wording }: Props) {
   const [token, setToken] = useState(() => recall(code) ?? randomId());
   const [pass, setPass] = useState(() => recall(`${code}:pass`) ?? "");
   const [locked, setLocked] = useState(false);
@@ -34,19 +34,19 @@ export function Share({ channel, code, look, language }: Props) {
   keepUnsentFor(code, token);
   const visit: Visit = {
     channel,
-    language,
+    wording,
     isAnonymous: true,
     unsentKey: "chat",
     headers: { Authorization: `Bearer ${token}`, "X-Link-Code": code, "X-Link-Pass": pass },
     onUse: () => remember(code, token),
     onRefusal: (refusal) => refusal.code === "password_required" && setLocked(true),
   };
-  if (locked) return <Lock code={code} look={look} language={language} onUnlock={onUnlock} />;
+  if (locked) return <Lock code={code} look={look} wording={wording} onUnlock={onUnlock} />;
   return <Messenger key={token} look={look} visit={visit} onConversation={focusInput} />;
 }
 
-function Lock({ code, look, language, onUnlock }: Omit<Props, "channel"> & { onUnlock(pass: string): void }) {
-  const words = WORDS[language];
+function Lock({ code, look, wording, onUnlock }: Omit<Props, "channel"> & { onUnlock(pass: string): void }) {
+  const { words } = wording;
   const [problem, setProblem] = useState("");
   useEffect(() => document.querySelector("input")?.focus(), []);
 
@@ -57,12 +57,12 @@ function Lock({ code, look, language, onUnlock }: Omit<Props, "channel"> & { onU
       const unlocked: Unlocked = await (await request(`/s/${code}/unlock`, { method: "POST", json })).json();
       onUnlock(unlocked.link_pass);
     } catch (error) {
-      setProblem((error instanceof Refusal && refusalText(error.code, language)) || CHAT_WORDS[language].unreachable);
+      setProblem((error instanceof Refusal && refusalText(error.code, wording)) || words.unreachable);
     }
   }
 
   return (
-    <Notice icon="lock" title={titleOf(look, language)} text={words.refusals.password_required}>
+    <Notice icon="lock" title={titleOf(look, wording)} text={words.error_password_required}>
       <form onSubmit={submit}>
         <input type="password" name="password" required aria-label={words.password} placeholder={words.password} />
         {problem && (

@@ -4,11 +4,13 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Conversation } from "../chat/conversation";
 import { fallBackOn } from "../chat/storage";
 import { dropUnsent, keepUnsentFor } from "../chat/unsent";
+import type { Wording } from "../chat/words";
 import { type SiteState, type ToFrame, type ToSite, userOf } from "../loader/protocol";
 import type { Look } from "../server";
 import type { Visit } from "./api";
 import { focusInput, Messenger } from "./Messenger";
 import { surroundingsOf } from "./surroundings";
+import { adopt } from "./wording";
 
 /** The page's frame-ancestors has made sure that the parent is an allowed site. */
 const tell = (message: ToSite) => parent.postMessage(message, "*");
@@ -16,6 +18,8 @@ const tell = (message: ToSite) => parent.postMessage(message, "*");
 /** What belongs to the person who is shown. */
 interface Inside {
   site?: SiteState;
+  /** The same object for as long as the language stays, so that no message is drawn anew. */
+  wording?: Wording;
   conversation?: Conversation;
   /** The site's commands wait until the conversation is shown. */
   commands: ToFrame[];
@@ -45,8 +49,9 @@ export function Widget({ channel, look }: { channel: string; look: Look }) {
       if (next.identity) keepUnsentFor(places.user, personOf(next), { place: places.anonymous, person: next.visitor });
       else keepUnsentFor(places.anonymous, next.visitor);
     }
+    const given = next.wording ?? look.wording;
+    if (given.language !== inside.wording?.language) inside.wording = adopt(given);
     inside.site = next;
-    document.documentElement.lang = next.language;
     setSite(next);
   }
 
@@ -69,12 +74,12 @@ export function Widget({ channel, look }: { channel: string; look: Look }) {
     if (site === inside.site && !site?.identifying) for (const goOn of inside.waiting.splice(0)) goOn();
   }, [site]);
 
-  if (!site) return null;
+  if (!site || !inside.wording) return null;
   const isShown = () => inside.site && personOf(inside.site) === personOf(site);
   const nextWord = () => new Promise<void>((resolve) => isShown() && inside.waiting.push(resolve));
   const visit: Visit = {
     channel,
-    language: site.language,
+    wording: inside.wording,
     headers: { Authorization: `Bearer ${site.identity ?? site.visitor}` },
     isAnonymous: !site.identity,
     formerly: site.identity && site.isUsed ? site.visitor : undefined,

@@ -1,10 +1,10 @@
 // The visitor API of router/api/public/visitor.py.
 
 import { Refusal, request, type Transport, upload } from "../chat/transport";
-import type { Language } from "../chat/words";
+import type { Wording } from "../chat/words";
 import type { Get, Post } from "../server";
 import type { Surroundings } from "./surroundings";
-import { refusalText } from "./words";
+import { refusalText } from "./wording";
 
 /** How the page that holds the chat gets in, and what it wants to hear of. */
 export interface Visit {
@@ -13,7 +13,7 @@ export interface Visit {
   isAnonymous: boolean;
   /** The token with which a signed-in user may have chatted before signing in. */
   formerly?: string;
-  language: Language;
+  wording: Wording;
   /** Under which name unsent text is kept. */
   unsentKey: string;
   /** The visitor is writing something, so their token is now worth keeping. */
@@ -36,14 +36,14 @@ let lastSent: Promise<unknown> = Promise.resolve();
 /** Requests below the channel's path, refused in the visitor's language. `visit` gives the credentials of now. */
 export function requester(visit: () => Visit): typeof request {
   return async function ask(path, init): Promise<Response> {
-    const { channel, headers, language, onRefusal } = visit();
+    const { channel, headers, wording, onRefusal } = visit();
     try {
       return await request(`/visitor/${channel}${path}`, { ...init, headers: { ...headers, ...init?.headers } });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       await onRefusal(error);
       if (error.status === 401 && visit().headers.Authorization !== headers.Authorization) return ask(path, init);
-      throw new Refusal(error.status, error.code, refusalText(error.code, language) ?? error.message);
+      throw new Refusal(error.status, error.code, refusalText(error.code, wording) ?? error.message);
     }
   };
 }
@@ -80,10 +80,10 @@ export function visitorTransport(visit: () => Visit, takesFiles: boolean, onOutd
     identified: async () => visit().identified?.(),
     async send({ key, text, attachments, choice, lastQuestion, sentAt }) {
       visit().onUse();
-      const { language, surroundings } = visit();
+      const { wording, surroundings } = visit();
       const written = { age: Math.max(Date.now() - sentAt, 0) / 1000, last_question: lastQuestion };
       const said = choice ? { choice } : { text, attachments: attachments.map(({ id }) => id), ...written };
-      const json = { ...said, language, ...surroundings?.() };
+      const json = { ...said, language: wording.language, ...surroundings?.() };
       const sending = ask("/messages", { method: "POST", json, headers: { "Idempotency-Key": key } });
       if (visit().isAnonymous) lastSent = sending.catch(() => {});
       const accepted: Post<"/visitor/{name}/messages"> = await (await sending).json();

@@ -2,10 +2,10 @@
 
 import { useState } from "preact/hooks";
 import { Markdown } from "../../chat/Markdown";
-import { WORDS } from "../../chat/words";
 import type { ActionView, ShownArgument } from "../../server";
 import { api, path, useLoad, useRepeat } from "../api";
 import { REFRESH_SECONDS } from "../desk/overview";
+import { ENGLISH } from "../english";
 import { Button } from "../ui/Button";
 import { Badge, Time } from "../ui/blocks";
 import { Dialog } from "../ui/Dialog";
@@ -79,7 +79,7 @@ function ActionCard({ action, isSettled, changed, close }: CardProps) {
         )}
         <dt>Confirmed</dt>
         <dd>
-          {question && confirmed_at ? <Markdown text={question} words={WORDS.en} /> : "The contact was not asked."}
+          {question && confirmed_at ? <Markdown text={question} words={ENGLISH.words} /> : "The contact was not asked."}
         </dd>
       </dl>
       <div class="action-end">

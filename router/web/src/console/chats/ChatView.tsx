@@ -7,6 +7,7 @@ import type { ChatPage, Get } from "../../server";
 import { api, path, useLoad, useRepeat } from "../api";
 import { useChatApps } from "../apps/ChatApps";
 import { ArchivedBar } from "../archives/ArchivedBar";
+import { ENGLISH } from "../english";
 import { go, useTitle } from "../route";
 import { Head } from "../sessions/Head";
 import { ToolCall } from "../sessions/Turn";
@@ -103,6 +104,7 @@ export function ChatView(props: Props) {
       beside={apps.beside}
     >
       <Chat
+        wording={ENGLISH}
         conversation={conversation}
         activity={(activity) => (
           <>

@@ -2,9 +2,9 @@
 
 import { useEffect, useState } from "preact/hooks";
 import { Markdown } from "../../chat/Markdown";
-import { WORDS } from "../../chat/words";
 import type { Compared, ComparedList, Replay, Side } from "../../server";
 import { path, useLoad, withQuery } from "../api";
+import { ENGLISH } from "../english";
 import { count } from "../format";
 import { Button } from "../ui/Button";
 import { Badge, Loaded, type Tone } from "../ui/blocks";
@@ -106,7 +106,7 @@ function OneSide({ title, side }: { title: string; side: Side }) {
           <pre>{call.result}</pre>
         </details>
       ))}
-      <Markdown text={side.text} words={WORDS.en} />
+      <Markdown text={side.text} words={ENGLISH.words} />
       {side.handed_off && <p class="muted small">Hands off to the staff.</p>}
       {side.cause && <p class="chat-problem">{side.cause}</p>}
     </div>

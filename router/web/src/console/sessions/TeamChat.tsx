@@ -5,12 +5,13 @@ import { Chat, useConversationState } from "../../chat/Chat";
 import { inOrder } from "../../chat/transcript";
 import type { Message } from "../../chat/transport";
 import type { LoggedTurn } from "../../server";
+import { ENGLISH } from "../english";
 import { Note } from "../ui/blocks";
 import { Calls } from "./Turn";
 import type { TeamTransport } from "./transports";
 import { useTurns } from "./turns";
 
-interface Props extends Omit<ComponentProps<typeof Chat>, "above" | "activity" | "details"> {
+interface Props extends Omit<ComponentProps<typeof Chat>, "wording" | "above" | "activity" | "details"> {
   /** The conversation's own. */
   transport: TeamTransport;
   /** Shown below a whole message. `turn` is the one that ended with it. */
@@ -37,6 +38,7 @@ export function TeamChat({ transport, details, ...props }: Props) {
     <>
       {error && !state.ended && !state.offline && <Note tone="bad">The agent's tool calls are missing. {error}</Note>}
       <Chat
+        wording={ENGLISH}
         {...props}
         missingPicture="No picture. If its host was allowed just now, reload this page."
         above={({ id }) => calls(id)}

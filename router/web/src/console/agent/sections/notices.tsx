@@ -23,7 +23,8 @@ export default {
 function View({ draft, change }: SectionProps) {
   const builtIn = useLoad("/api/notices");
   const [language, setLanguage] = useState(draft.language);
-  const used = ["en", "de", draft.language, ...Object.values(draft.notices).flatMap(Object.keys)];
+  const worded = [builtIn.data?.notices ?? {}, draft.notices].flatMap(Object.values);
+  const used = [draft.language, ...worded.flatMap(Object.keys)];
   const languages = [...new Set(used)].filter((code) => /^[a-z]{2,3}$/.test(code));
   const names = new Intl.DisplayNames("en", { type: "language" });
   const reword = (key: string, text: string) => {
