@@ -14,7 +14,7 @@ import { createView, type View } from "./view";
 const IDENTIFYING_MS = 15_000;
 
 const script = document.currentScript as HTMLScriptElement;
-const { channel = "", target, language = "" } = script.dataset;
+const { channel = "", target, language = "", pageQuery: query } = script.dataset;
 const server = new URL(script.src).origin;
 const address = `${server}/widget/${encodeURIComponent(channel)}`;
 const otherTabs = new BroadcastChannel(`stellwerk:${channel}`);
@@ -59,7 +59,7 @@ function update(...commands: ToFrame[]): void {
   if (!frame) askWhetherToListen().catch(() => {});
   if (!ready) return;
   const kept = recall(keptUnder(inline), "sessionStorage");
-  const page = script.dataset.page === "off" ? undefined : { url: location.href, title: document.title };
+  const page = script.dataset.page === "off" ? undefined : { url: location.href, title: document.title, query };
   const state = { visitor, isUsed, identity, identifying, open, inline, page, context, kept, wording };
   for (const message of [{ state }, ...waiting.splice(0)]) frame?.contentWindow?.postMessage(message, server);
 }

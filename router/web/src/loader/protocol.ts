@@ -15,7 +15,8 @@ export interface SiteState {
   wording?: Look["wording"];
   open: boolean;
   inline: boolean;
-  page?: { url: string; title: string };
+  /** `query` names the parameters of the address that may be sent. */
+  page?: { url: string; title: string; query?: string };
   /** What the site has given to `setContext`, as JSON. */
   context?: string;
   /** What the frame has last asked the site to keep. */

@@ -8,10 +8,6 @@ const LONGEST_URL = 2000;
 const LONGEST_TITLE = 200;
 const LARGEST_CONTEXT = 4096;
 
-const SECRET_NAME =
-  /token|secret|pass|pwd|auth(?!or$)|sess|signat|jwt|otp|nonce|ticket|credential|hash|mail|(key|code|sid|sig|pin|state)$/i;
-/** Too long for a word, or an email address, or another address with a query of its own. */
-const SECRET_VALUE = /\S{20}|[@=]/;
 /** A path has long slugs, so there it takes a UUID, a long run with a digit, or letters of ever-changing case. */
 const SECRET_SEGMENT = [/[\da-f]{8}(-[\da-f]{4}){3}|(?=[a-z]*\d)[a-z\d]{16}|@|%40/i, /([a-z\d][A-Z].*){4}/];
 
@@ -23,22 +19,21 @@ export interface Surroundings {
 export function surroundingsOf({ page, context }: Pick<SiteState, "page" | "context">): Surroundings {
   return {
     page: page && {
-      url: withoutSecrets(page.url).slice(0, LONGEST_URL),
+      url: withoutSecrets(page.url, page.query).slice(0, LONGEST_URL),
       title: sendable(page.title.slice(0, LONGEST_TITLE)),
     },
     context: context ? parsed(context) : undefined,
   };
 }
 
-function withoutSecrets(address: string): string {
+/** No parameter can be told from a secret by its looks, so only those go that the site has `named`. */
+function withoutSecrets(address: string, named = ""): string {
   const { origin, pathname, searchParams } = new URL(address);
   const path = pathname
     .split("/")
     .map((segment) => segment.replace(/;.*/, ""))
     .map((segment) => (SECRET_SEGMENT.some((pattern) => pattern.test(segment)) ? "-" : segment));
-  const harmless = [...searchParams].filter(
-    ([name, value]) => value && !SECRET_NAME.test(name) && !SECRET_VALUE.test(value),
-  );
+  const harmless = [...searchParams].filter(([name]) => named.match(/[^\s,]+/g)?.includes(name));
   return origin + path.join("/") + (harmless.length ? `?${new URLSearchParams(harmless)}` : "");
 }
 
