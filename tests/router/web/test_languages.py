@@ -61,7 +61,8 @@ async def test_the_widget_follows_its_page_and_a_french_notice_reaches_it(site, 
 async def test_an_arabic_visitor_reads_from_right_to_left(site, browser):
     await site.publish()
     page = await browser.page((await share(site, greeting=""))["url"], locale="ar-EG", viewport=PHONE)
-    await page.get_by_placeholder(WORDS["placeholder"]["ar"]).fill("أين طلبي؟")
+    await expect(empty := page.get_by_placeholder(WORDS["placeholder"]["ar"])).to_have_css("direction", "rtl")
+    await empty.fill("أين طلبي؟")
     await page.get_by_role("button", name=WORDS["send"]["ar"]).click()
     await expect(bubbles(page)).to_have_count(2)
     own, send = await bubbles(page).first.bounding_box(), await page.get_by_label(WORDS["send"]["ar"]).bounding_box()
