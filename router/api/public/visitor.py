@@ -9,7 +9,6 @@ from msgspec import Struct
 from pydantic import Field, model_validator
 from starlette.responses import Response
 
-from channels.web.config import Language
 from engine.base.config import Config
 from engine.desk import intake
 from engine.errors import Forbidden, Problem
@@ -92,8 +91,8 @@ class NewRating(Config):
 
 
 class Welcome(Struct):
-    greeting: str | dict[Language, str] | None
-    suggestions: list[str] | dict[Language, list[str]]
+    greeting: str | dict[str, str] | None
+    suggestions: list[str] | dict[str, list[str]]
     privacy_url: str | None
     takes_files: bool
 
