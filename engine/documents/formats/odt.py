@@ -8,6 +8,7 @@ from lxml import etree
 
 from engine.documents.document import Document, check_copies, unreadable
 from engine.documents.formats import Report, formulas, marks, markup, notes
+from engine.documents.formats.backdrop import Backdrop
 from engine.documents.formats.office import Package
 from engine.documents.jobs import Read
 
@@ -16,7 +17,7 @@ _Style = dict[str, str]
 _SILENT = {"note-citation", "number", "forms", "table-columns", "title", "desc", "ruby-text", "placeholder", "script"}
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
 _INHERITED = ("display", "font-weight", "font-name", "text-line-through-style", "text-position", "color", "paper")
-_IN_THE_FLOW = ("p", "h", "span", "a", "list", "list-item")
+_FILL = ("fill", "fill-color", "background-color", "opacity", "opacity-name", "background-transparency")
 
 
 def read(job: Read, progress: Report) -> Document:
@@ -27,14 +28,17 @@ def read(job: Read, progress: Report) -> Document:
     if (body := content.find("{*}body/{*}text")) is None:
         raise unreadable("The file is broken, or not what its ending says.")
     # Each of the two parts has automatic styles of its own, and their names may be the same.
-    writer, margin_writer = _Writer(package, shared, content), _Writer(package, shared)
-    html = writer.inside(body, {} if any(map(_colours_the_paper, (content, shared))) else {"paper": "white"})
+    paper = _paper(content, shared)
+    writer, margin_writer = _Writer(package, paper, shared, content), _Writer(package, paper, shared)
+    html = writer.inside(body, {"paper": paper})
     progress(0.5)
     used = {"Standard", *(_get(each, "master-page-name") for each in content.iter("{*}style")), *writer.pages}
     pages = list(shared.iter("{*}master-page"))
     used |= {_get(page, "next-style-name") for page in pages if _get(page, "name") in used}
     margins = [each for page in pages if _get(page, "name") in used for each in page]
-    margin_html = "".join(margin_writer.inside(each, {}) for each in margins if _get(each, "display") != "false")
+    behind = Backdrop.COLOUR if any(map(_is_filled, shared.iter("{*}header-footer-properties"))) else paper
+    shown = (each for each in margins if _get(each, "display") != "false")
+    margin_html = "".join(margin_writer.inside(each, {"paper": behind}) for each in shown)
     document = markup.document(markup.parsed(html), margins=markup.parsed(margin_html))
     document.notes += writer.left_out + margin_writer.left_out
     return document
@@ -43,11 +47,12 @@ def read(job: Read, progress: Report) -> Document:
 class _Writer:
     """Writes elements as HTML."""
 
-    def __init__(self, package: Package, *parts: Any) -> None:
+    def __init__(self, package: Package, paper: Backdrop, *parts: Any) -> None:
         self.left_out: list[str] = []
         self.pages: set[str] = set()
         """The page styles that paragraphs have asked for."""
         self._package = package
+        self._page_paper = paper
         self._copied = 0
         self._styles = {_get(each, "name"): each for part in parts for each in part.iter("{*}style")}
         self._known: dict[str, _Style] = {}
@@ -64,7 +69,10 @@ class _Writer:
     def _element(self, element: Any, around: _Style) -> str:
         name = _name(element)
         style = around | self._style(_get(element, "style-name")) if name in ("p", "h", "span") else around
-        style = style if name in _IN_THE_FLOW else style | {"paper": ""}  # A shape or section may have any fill.
+        if ":drawing:" in element.tag and name not in ("a", "text-box"):
+            style = style | {"paper": self._fill(element)}
+        elif name not in ("p", "h", "span") and self._style(_get(element, "style-name")).get("paper"):
+            style = style | {"paper": Backdrop.COLOUR}  # A section or an index may have a fill.
         if _is_hidden(element):
             self.left_out += [notes.HIDDEN] if name != "section" or "".join(element.itertext()).strip() else []
             return ""
@@ -78,12 +86,12 @@ class _Writer:
             case "a":
                 return markup.styled(self.inside(element, style), link=_get(element, "href"))
             case "note":
-                text = re.sub(r"</?p>", " ", self.inside(element, {})).strip()
+                text = re.sub(r"</?p>", " ", self.inside(element, {"paper": self._page_paper})).strip()
                 return "" if style.get("display") == "none" else marks.footnote(text)
             case "table":
-                return f"<table>{self._rows(element, 'td', self._paper(element, around.get('paper', '')))}</table>"
+                return f"<table>{self._rows(element, 'td', self._paper(element, around['paper']))}</table>"
             case "frame":
-                return "" if style.get("display") == "none" else self._frame(element)
+                return "" if style.get("display") == "none" else self._frame(element, style["paper"])
             case "control":
                 return f" {escape(_state(self._controls.get(_get(element, 'control'), element)))} "
             case "fieldmark" if "CHECKBOX" in _get(element, "type"):
@@ -111,10 +119,11 @@ class _Writer:
         return f"<{tag}>{escape(self._numbering.next(element, style.get('list', '')))} {html}</{tag}>"
 
     def _text(self, text: str | None, style: _Style) -> str:
-        is_unseen = style.get("paper") == "white" and style.get("color", "").lower() == "#ffffff"
-        if not text or style.get("display") == "none" or (is_unseen and text.strip()):
+        behind = style["paper"] if style.get("color", "").lower() == "#ffffff" and text and text.strip() else None
+        if not text or style.get("display") == "none" or behind == Backdrop.WHITE:
             self.left_out += [notes.HIDDEN] if text and text.strip() else []
             return ""
+        self.left_out += [notes.WHITE] if behind == Backdrop.UNKNOWN else []
         position = (style.get("text-position") or "0").split()[0]
         return markup.styled(
             escape(marks.symbols(text, style.get("font-name", ""))),
@@ -131,7 +140,9 @@ class _Writer:
                 own = {_name(k): v for each in style.iterfind("{*}text-properties") for k, v in each.attrib.items()}
                 more = {"list": _get(style, "list-style-name"), "page": _get(style, "master-page-name"), name: name}
                 own |= {"color": ""} if own.get("use-window-font-color") == "true" else {}
-                own |= {"paper": ""} if any(map(_is_filled, style)) else {}
+                own |= {"paper": Backdrop.COLOUR} if any(map(_is_filled, style)) else {}
+                shapes = style.iterfind("{*}graphic-properties")
+                own |= {f"shape {key}": text for each in shapes for key in _FILL if (text := _get(each, key))}
                 inherited = self._style(_get(style, "parent-style-name"))
                 self._known[name] = inherited | own | {key: text for key, text in more.items() if text}
         return self._known[name]
@@ -140,8 +151,19 @@ class _Writer:
         """What lies behind the text in a table, row or cell. A template or a default style may bring any fill."""
         columns = part.iter("{*}table-column")
         if _get(part, "template-name") or any(_get(each, "default-cell-style-name") for each in (part, *columns)):
-            return ""
+            behind = Backdrop.COLOUR if behind == Backdrop.COLOUR else Backdrop.UNKNOWN
         return self._style(_get(part, "style-name")).get("paper", behind)
+
+    def _fill(self, shape: Any) -> Backdrop:
+        """That of a frame or shape. Through one without a fill shows whatever it floats over."""
+        style = self._style(_get(shape, "style-name"))
+        fill, colour, background, opacity, fading, transparency = (style.get(f"shape {key}", "") for key in _FILL)
+        colour = (colour if fill == "solid" else fill or background).lower()
+        if colour not in ("", "none", "transparent", "#ffffff"):
+            return Backdrop.COLOUR
+        if colour == "#ffffff" and opacity in ("", "100%") and transparency in ("", "0%") and not fading:
+            return Backdrop.WHITE
+        return Backdrop.COLOUR if self._page_paper == Backdrop.COLOUR else Backdrop.UNKNOWN
 
     def _rows(self, group: Any, tag: str, paper: str) -> str:
         rows = []
@@ -167,10 +189,10 @@ class _Writer:
         check_copies(self._copied)
         return html * times
 
-    def _frame(self, frame: Any) -> str:
+    def _frame(self, frame: Any, paper: str) -> str:
         """A frame may hold its content in several forms, the best first."""
         if not len(frame) or _name(frame[0]) == "text-box":
-            return self.inside(frame, {})
+            return self.inside(frame, {"paper": paper})
         if _name(frame[0]) == "image":
             return markup.picture(frame.findtext("{*}title") or frame.findtext("{*}desc") or "")
         embedded = self._package.xml(f"{_get(frame[0], 'href').removeprefix('./').rstrip('/')}/content.xml")
@@ -227,17 +249,20 @@ class _Numbering:
         return self._counts[outermost]
 
 
-def _colours_the_paper(part: Any) -> bool:
-    """Whether it gives a page a colour, or lays a drawing behind the text."""
-    pages = part.iter("{*}page-layout-properties", "{*}drawing-page-properties")
-    drawings = part.iter("{*}graphic-properties")
-    return any(map(_is_filled, pages)) or any(_get(each, "run-through") == "background" for each in drawings)
+def _paper(*parts: Any) -> Backdrop:
+    """A drawing behind the text may be a watermark, or may cover the page."""
+    pages = (each for part in parts for each in part.iter("{*}page-layout-properties", "{*}drawing-page-properties"))
+    if any(map(_is_filled, pages)):
+        return Backdrop.COLOUR
+    drawings = (each for part in parts for each in part.iter("{*}graphic-properties"))
+    return Backdrop.UNKNOWN if any(_get(each, "run-through") == "background" for each in drawings) else Backdrop.WHITE
 
 
 def _is_filled(properties: Any) -> bool:
     is_coloured = _get(properties, "background-color").lower() not in ("", "transparent", "#ffffff")
     has_picture = any(_get(each, "href") for each in properties)
-    return is_coloured or has_picture or _get(properties, "fill") not in ("", "none")
+    is_white = _get(properties, "fill") == "solid" and _get(properties, "fill-color").lower() == "#ffffff"
+    return is_coloured or has_picture or not (is_white or _get(properties, "fill") in ("", "none"))
 
 
 def _is_hidden(element: Any) -> bool:

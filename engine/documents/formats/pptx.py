@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.documents.document import Document, listed
 from engine.documents.formats import Report, formulas, marks, markup, notes
+from engine.documents.formats.backdrop import Backdrop
 from engine.documents.formats.office import Package
 from engine.documents.formats.slide_colours import Colours
 from engine.documents.jobs import Passage, Read
@@ -80,10 +81,11 @@ class _Deck:
 
     def _drop_white_text(self, tree: Any, layout: str) -> None:
         colours = Colours(tree, self._layouts[layout], *self._masters[layout])
-        for run in colours.unseen_runs(lambda shape: _box(shape, self._layouts[layout])):
+        for run, backdrop in colours.white_runs(lambda shape: _box(shape, self._layouts[layout])).items():
             if run.findtext(f"{A}t", "").strip():
-                self._notes.append(notes.HIDDEN)
-                run.getparent().remove(run)
+                self._notes.append(notes.HIDDEN if backdrop == Backdrop.WHITE else notes.WHITE)
+                if backdrop == Backdrop.WHITE:
+                    run.getparent().remove(run)
 
     def _add_layout(self, name: str) -> None:
         """Text on a layout or its master, such as a hotline, is shown on each of their slides."""

@@ -1,7 +1,9 @@
-"""White text on a slide that surely has only white behind it. In any doubt, text counts as seen."""
+"""What lies behind the white text on a slide."""
 
 from collections.abc import Callable
 from typing import Any
+
+from engine.documents.formats.backdrop import Backdrop
 
 Box = tuple[int, int, int, int]
 
@@ -21,12 +23,13 @@ class Colours:
         maps = (part.find(path) for part in self._parts for path in ("*/{*}overrideClrMapping", "{*}clrMap"))
         self._names = next((dict(each.attrib) for each in maps if each is not None), {})
 
-    def unseen_runs(self, box_of: Callable[[Any], Box]) -> list[Any]:
+    def white_runs(self, box_of: Callable[[Any], Box]) -> dict[Any, Backdrop]:
+        """Those that have no colour behind them for sure. An animation can move one there."""
         slide, *templates = self._parts
         runs = [run for run in slide.iter("{*}r") if self._is_white(run.find("{*}rPr/{*}solidFill"))]
         is_animated = slide.find("{*}timing//{*}spTgt") is not None
-        if not runs or is_animated or not self._is_background_white():
-            return []
+        if not runs or not self._is_background_white():
+            return {}
         shapes = [each for part in self._parts for tree in part.iterfind("*/{*}spTree") for each in tree]
         painted = {each: _area(each, box_of) for each in shapes if self._paints(each)}
         styles = [each for part in templates for each in part.iterfind("{*}txStyles")]
@@ -34,18 +37,19 @@ class Colours:
         inherits_colour = any(map(_has_effect, styles + inherited)) or any(map(self._paints, inherited))
         if inherits_colour:
             painted |= {each: _area(each, box_of) for each in shapes if _is_placeholder(each)}
-        unseen = []
+        found = {}
         for run in runs:
             shape = [run, *run.iterancestors(*_SHAPES)][-1]  # The outermost, whose coordinates are the slide's.
             cell = next(run.iterancestors("{*}tc"), None)
             if cell is not None and shape.tag.endswith("}graphicFrame"):
-                is_bare, others = self._is_bare(cell), (area for each, area in painted.items() if each is not shape)
+                is_bare, others = self._is_bare(cell), [area for each, area in painted.items() if each is not shape]
             else:
-                is_bare, others = not _has_effect(shape), (area for area in painted.values())
+                is_bare, others = not _has_effect(shape), list(painted.values())
             own, is_link = _area(shape, box_of), run.find("*/{*}hlinkClick") is not None  # A link has its own colour.
-            if is_bare and not is_link and not any(_overlap(own, area) for area in others):
-                unseen.append(run)
-        return unseen
+            if is_bare and not is_link and not any(_covers(area, own) for area in others):
+                is_sure = not is_animated and not any(_overlap(own, area) for area in others)
+                found[run] = Backdrop.WHITE if is_sure else Backdrop.UNKNOWN
+        return found
 
     def _is_white(self, holder: Any) -> bool:
         """Whether the element holds the colour white, without a tint or the like."""
@@ -122,6 +126,11 @@ def _area(shape: Any, box_of: Callable[[Any], Box]) -> Box | None:
     """None if it could be anywhere."""
     is_turned = any(each.get("rot", "0") != "0" for each in shape.iter("{*}xfrm"))
     return None if is_turned or not any(box := box_of(shape)) else box
+
+
+def _covers(area: Box | None, text: Box | None) -> bool:
+    """Whether the middle of the text's box lies in the area, or may do so."""
+    return not (area and text) or all(area[at] * 2 <= text[at] + text[at + 2] <= area[at + 2] * 2 for at in (0, 1))
 
 
 def _overlap(one: Box | None, other: Box | None) -> bool:

@@ -17,7 +17,7 @@ WORD_SPACES = (
     f'xmlns:mc="{_OFFICE}/markup-compatibility/2006" xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml"'
 )
 _ODT_SPACES = 'xmlns:xlink="http://www.w3.org/1999/xlink" ' + " ".join(
-    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{"drawing" if name == "draw" else name}:1.0"'
     for name in ("office", "table", "text", "style", "draw", "form", "svg")
 )
 

@@ -67,3 +67,24 @@ def test_white_text_in_a_table_is_kept_only_if_that_has_a_colour(filled):
     navy = f'<style:style style:name="navy"><style:{filled}-properties style:background-color="#000080"/></style:style>'
     found = read("a.odt", odt_file(f"<text:p>Bell</text:p>{body}", STYLES + navy))
     assert ("Price" in "".join(found.texts), found.note) == (bool(filled), None if filled else notes.HIDDEN)
+
+
+@pytest.mark.parametrize(
+    "shape", ["<draw:frame {}><draw:text-box>{}</draw:text-box></draw:frame>", "<draw:rect {}>{}</draw:rect>"]
+)
+@pytest.mark.parametrize(
+    ("fill", "note"),
+    [
+        ('draw:fill="solid" draw:fill-color="#ffffff"', notes.HIDDEN),
+        ('style:background-color="#ffffff"', notes.HIDDEN),
+        ('draw:fill="solid" draw:fill-color="#000080"', None),
+        ('draw:fill="gradient" draw:fill-color="#ffffff"', None),
+        ('draw:fill="solid" draw:fill-color="#ffffff" draw:opacity="20%"', notes.WHITE),
+        ('draw:fill="none" draw:fill-color="#ffffff"', notes.WHITE),
+    ],
+)
+def test_white_text_in_a_box_goes_by_its_fill(shape, fill, note):
+    box = shape.format('draw:style-name="box"', f"<text:p>{span('white', 'Cost 17')}</text:p>")
+    style = f'<style:style style:name="box"><style:graphic-properties {fill}/></style:style>'
+    found = read("a.odt", odt_file(f"<text:p>Bell{box}</text:p>", STYLES + style))
+    assert ("Cost 17" in found.texts[0], found.note) == (note != notes.HIDDEN, note)

@@ -116,3 +116,16 @@ def test_white_text_in_a_table_is_left_out_only_in_a_white_cell(has_style):
     fill(cells["White"], WHITE)
     found = read("a.pptx", saved(deck))
     assert ([text in found.texts[0] for text in cells], found.note) == ([True, False, has_style], notes.HIDDEN)
+
+
+@pytest.mark.parametrize("doubt", ["an animation", "a bar close by"])
+def test_white_text_that_may_have_a_colour_behind_it_is_read_and_named(doubt):
+    text = box(prices := slide(deck := pptx.Presentation(), "Prices"), "Cost 17", 2, 6)
+    font(text).color.rgb = WHITE
+    if doubt == "an animation":
+        space = etree.QName(prices.element).namespace
+        prices.element.append(etree.fromstring(f'<timing xmlns="{space}"><spTgt spid="2"/></timing>'))
+    else:
+        bar(prices, 7.5)
+    found = read("a.pptx", saved(deck))
+    assert (found.texts, found.note) == (["Cost 17"], notes.WHITE)

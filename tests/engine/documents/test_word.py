@@ -52,7 +52,11 @@ FRACTION = f"<m:oMath><m:f><m:num>{formula('L+W')}</m:num><m:den>{formula('2')}<
         (["Price 49", run(" cost 17", '<w:rStyle w:val="Margin"/>')], "Price 49", notes.HIDDEN),
         (["Price 49", run(" cost 17", WHITE)], "Price 49", notes.HIDDEN),
         (["Price", run(" 49", f'{WHITE}<w:shd w:val="clear" w:fill="000080"/>')], "Price 49", None),
-        (["Price", run(" 49", WHITE), '<w:r><w:pict><v:rect style="z-index:-1"/></w:pict></w:r>'], "Price 49", None),
+        (
+            ["Price", run(" 49", WHITE), '<w:r><w:pict><v:rect style="z-index:-1"/></w:pict></w:r>'],
+            "Price 49",
+            notes.WHITE,
+        ),
         (["Price", run(" 49", '<w:rStyle w:val="Margin"/><w:vanish w:val="0"/>')], "Price 49", None),
         (["<w:del><w:r><w:delText>59</w:delText></w:r></w:del>", f"<w:ins>{run('49')}</w:ins>"], "49", notes.DELETED),
     ],
@@ -107,3 +111,49 @@ def test_white_text_in_a_table_is_kept_only_if_that_has_a_colour(table, cell, is
         "a.docx", word_file(f"{paragraph('Bell')}<w:tbl><w:tblPr>{table}</w:tblPr>{row}</w:tbl>", styles=styles)
     )
     assert ("Price" in "".join(found.texts), found.note) == (is_seen, None if is_seen else notes.HIDDEN)
+
+
+def shape(fill, style=""):
+    text = f"<s:txbx><w:txbxContent>{paragraph(run('Cost 17', WHITE))}</w:txbxContent></s:txbx>"
+    space = "http://schemas.microsoft.com/office/word/2010/wordprocessingShape"
+    inside = f'<s:wsp xmlns:s="{space}"><s:spPr>{fill}</s:spPr><s:style>{style}</s:style>{text}</s:wsp>'
+    return f"<w:r><w:drawing><wp:anchor>{inside}</wp:anchor></w:drawing></w:r>"
+
+
+def older_shape(attributes, fill=""):
+    text = f"<v:textbox><w:txbxContent>{paragraph(run('Cost 17', WHITE))}</w:txbxContent></v:textbox>"
+    return f'<w:r><w:pict><v:shape type="#_x0000_t202" {attributes}>{fill}{text}</v:shape></w:pict></w:r>'
+
+
+def solid(kind, value, change=""):
+    return f'<a:solidFill><a:{kind} val="{value}">{change}</a:{kind}></a:solidFill>'
+
+
+BOXES = {
+    "white": (shape(solid("srgbClr", "FFFFFF")), notes.HIDDEN),
+    "the theme's white": (shape(solid("schemeClr", "lt1")), notes.HIDDEN),
+    "white by its style": (shape("", '<a:fillRef idx="1"><a:schemeClr val="lt1"/></a:fillRef>'), notes.HIDDEN),
+    "navy": (shape(solid("srgbClr", "000080")), None),
+    "darkened": (shape(solid("schemeClr", "bg1", '<a:lumMod val="50000"/>')), None),
+    "coloured by its style": (shape("", '<a:fillRef idx="1"><a:schemeClr val="accent1"/></a:fillRef>'), None),
+    "translucent": (shape(solid("srgbClr", "FFFFFF", '<a:alpha val="20000"/>')), notes.WHITE),
+    "unfilled": (shape("<a:noFill/>"), notes.WHITE),
+    "older, as it comes": (older_shape(""), notes.HIDDEN),
+    "older, white": (older_shape('fillcolor="white [3201]"'), notes.HIDDEN),
+    "older, navy": (older_shape('fillcolor="#000080"'), None),
+    "older, with a gradient": (older_shape("", '<v:fill type="gradient" color2="navy"/>'), None),
+    "older, unfilled": (older_shape('filled="f"'), notes.WHITE),
+}
+
+
+@pytest.mark.parametrize("fill", BOXES)
+def test_white_text_in_a_box_goes_by_its_fill(fill):
+    box, note = BOXES[fill]
+    found = read("a.docx", word_file(paragraph("Bell", box)))
+    assert ("Cost 17" in found.texts[0], found.note) == (note != notes.HIDDEN, note)
+
+
+def test_a_box_in_a_dark_theme_shows_white_text():
+    theme = '<a:clrScheme><a:lt1><a:srgbClr val="202020"/></a:lt1></a:clrScheme>'
+    found = read("a.docx", word_file(paragraph(shape(solid("schemeClr", "lt1"))), theme=theme))
+    assert (found.texts, found.note) == (["Cost 17"], None)

@@ -10,6 +10,7 @@ from lxml import etree
 from engine.documents.document import Document
 from engine.documents.formats import Report, marks, markup, notes
 from engine.documents.formats.docx import formatting, inserts
+from engine.documents.formats.docx.backdrops import Backdrops
 from engine.documents.formats.docx.elements import R, Styles, W, is_on, new, properties, replace, run
 from engine.documents.formats.docx.numbering import Numbering
 from engine.documents.formats.office import Package
@@ -39,7 +40,8 @@ class _Word:
         self._styles = Styles(self._part("styles"))
         self._numbering = Numbering(self._part("numbering"), self._styles)
         self._margins = {name: package.xml(name) for name in self._margin_names()}
-        self._is_paper_white = not any(map(formatting.colours_the_paper, [self._document, *self._margins.values()]))
+        parts = [self._document, *self._margins.values()]
+        self._backdrops = Backdrops(parts, self._styles, self._part("theme"), self._part("settings"))
 
     def plain(self) -> io.BytesIO:
         """The file anew, with footnotes in their places, and the headers and footers after a paragraph `Margins`."""
@@ -65,7 +67,7 @@ class _Word:
 
     def _simplify(self, part: Any, name: str) -> None:
         inserts.prune(part, self.left_out)
-        formatting.resolve(part, self._styles, self._numbering, self.left_out, is_paper_white=self._is_paper_white)
+        formatting.resolve(part, self._styles, self._numbering, self._backdrops, self.left_out)
         inserts.flatten(part, self._package, self._package.relations(name), self.left_out)
 
     def _margin_names(self) -> list[str]:

@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 from engine.documents.formats import marks, notes
+from engine.documents.formats.backdrop import Backdrop
+from engine.documents.formats.docx.backdrops import Backdrops
 from engine.documents.formats.docx.elements import M, Properties, Styles, W, is_on, new, properties, replace, run
 from engine.documents.formats.docx.numbering import Numbering
 
@@ -13,7 +15,7 @@ STYLE_MAP = "\n".join(f"p.Level{level} => h{min(level + 1, 6)}:fresh" for level 
 _FIELD_PARTS = (f"{W}fldChar", f"{W}instrText", f"{W}rPr")
 
 
-def resolve(part: Any, styles: Styles, numbering: Numbering, left_out: list[str], *, is_paper_white: bool) -> None:
+def resolve(part: Any, styles: Styles, numbering: Numbering, backdrops: Backdrops, left_out: list[str]) -> None:
     for row in part.findall(f".//{W}tr/{W}trPr/{W}hidden/../.."):
         if is_on(properties(row.find(f"{W}trPr")), "hidden"):
             left_out.append(notes.HIDDEN)
@@ -25,10 +27,10 @@ def resolve(part: Any, styles: Styles, numbering: Numbering, left_out: list[str]
         own = properties(settings)
         inherited = styles.of(own.get("pStyle", ""), "rPr")
         found = styles.of(own.get("pStyle", ""), "pPr") | own
-        on_white = is_paper_white and not is_on(found, "shd", "framePr") and _has_nothing_behind(paragraph, styles)
+        backdrop = backdrops.of(paragraph, found)
         for each in list(paragraph.iter(f"{W}r", f"{M}r")):
             if next(each.iterancestors(f"{W}p"), None) is paragraph:
-                _resolve_run(each, inherited, styles, left_out, on_white=on_white)
+                _resolve_run(each, inherited, styles, backdrop, left_out)
         mark = inherited | properties(paragraph.find(f"{W}pPr/{W}rPr"))
         has_text = any(each.text for each in paragraph.iter(f"{W}t"))
         if not has_text and is_on(mark, "vanish", "del", "moveFrom"):
@@ -45,35 +47,19 @@ def resolve(part: Any, styles: Styles, numbering: Numbering, left_out: list[str]
         paragraph[:0] = [explicit, run(f"{label} ")] if label else [explicit]
 
 
-def colours_the_paper(part: Any) -> bool:
-    """Whether it gives the page a colour, or lays a drawing behind the text."""
-    return bool(
-        part.xpath("*[local-name() = 'background']")
-        or part.xpath(".//@behindDoc[. = '1' or . = 'true']")
-        or part.xpath(".//@style[contains(., 'z-index:-')]")
-    )
-
-
-def _has_nothing_behind(paragraph: Any, styles: Styles) -> bool:
-    """A text box may have any fill, and so may a table, by its style."""
-    for around in paragraph.iterancestors(f"{W}txbxContent", f"{W}tc", f"{W}tr", f"{W}tbl"):
-        own = properties(next(around.iterchildren("*"), None)) if around.tag != f"{W}txbxContent" else {"shd": "1"}
-        if is_on(own, "shd") or styles.shades(own.get("tblStyle", "")):
-            return False
-    return True
-
-
-def _resolve_run(element: Any, inherited: Properties, styles: Styles, left_out: list[str], *, on_white: bool) -> None:
+def _resolve_run(element: Any, inherited: Properties, styles: Styles, backdrop: Backdrop, left_out: list[str]) -> None:
     own = properties(settings := element.find(f"{W}rPr"))
     found = inherited | styles.of(own.get("rStyle", ""), "rPr") | own
     if not found:
         return
-    is_unseen = on_white and found.get("color", "").lower() == "ffffff" and not is_on(found, "shd", "highlight")
-    if is_on(found, "vanish") or (is_unseen and element.find(f"{W}t") is not None):
+    is_white = found.get("color", "").lower() == "ffffff" and not is_on(found, "shd", "highlight")
+    if is_on(found, "vanish") or (is_white and backdrop == Backdrop.WHITE and element.find(f"{W}t") is not None):
         for child in [child for child in element if child.tag not in _FIELD_PARTS]:
             if "".join(child.itertext()).strip() or child.tag == f"{W}drawing":
                 left_out.append(notes.HIDDEN)
             element.remove(child)
+    elif is_white and backdrop == Backdrop.UNKNOWN and element.findtext(f"{W}t", "").strip():
+        left_out.append(notes.WHITE)
     for text in element.iterfind(f"{W}t"):
         text.text = marks.symbols(text.text or "", found.get("rFonts", ""))
     explicit = new("rPr", *(new(name) for name in ("b", "i") if is_on(found, name)))
