@@ -3,4 +3,4 @@
 The child imports this package, so nothing here may import from the engine but `errors` and light parts of `base`.
 """
 
-__all__ = ["jobs", "languages", "spelling", "tables", "terms", "workers"]
+__all__ = ["css_imports", "jobs", "languages", "spelling", "tables", "terms", "workers"]

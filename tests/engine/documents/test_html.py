@@ -42,11 +42,13 @@ def test_meaning_survives(body, text):
         '<div class="d-none">Cost 17</div>',
         '<span style="font-size: 0">Cost 17</span>',
         '<span style="color: #FFF">Cost 17</span>',
+        '<p style="color: white">Cost <b>17</b></p>',
+        '<p class="pale">Cost 17</p>',
         '<button>Add to cart</button><div style="visibility: hidden">Cost 17</div>',
     ],
 )
 def test_what_the_author_hid_is_left_out_and_named(hidden):
-    found = page(f"<p>Price 49</p>{hidden}", "main .internal { display: none }")
+    found = page(f"<p>Price 49</p>{hidden}", "main .internal { display: none } .pale { color: white }")
     assert (found.texts, found.note) == (["Price 49"], notes.HIDDEN)
 
 
@@ -78,3 +80,37 @@ def test_a_hidden_column_goes_with_its_header():
 def test_what_a_reader_can_open_is_kept(folded):
     found = page(folded, ".body { display: none } .open .body { display: block }")
     assert "Within 30 days" in found.texts[-1] and found.note is None
+
+
+@pytest.mark.parametrize(
+    ("body", "css", "note"),
+    [
+        ('<p style="color: white">Sale</p>', "", notes.WHITE),
+        ('<p class="w"><span>Sale</span></p>', "body { background: #fff }", notes.WHITE),
+        ('<p class="w">Sale</p>', "body { background-color: var(--paper) }", notes.WHITE),
+        ('<div class="bar"><p class="w">Sale</p></div>', ".bar { background: navy }", None),
+        ('<div class="bar"><p class="w">Sale</p></div>', ".bar::before { background: navy }", None),
+        ('<div><svg></svg><p class="w" style="position: absolute">Sale</p></div>', "", None),
+        ("<p>Sale</p>", "body { color: #fff; background: #111 }", None),
+        ('<p class="w"><span style="color: red">Sale</span></p>', "", None),
+        ('<p>Sale</p><nav class="w">Menu</nav>', "", None),
+    ],
+)
+def test_white_text_is_named_where_only_a_script_or_picture_could_show_it(body, css, note):
+    found = page(f"<script></script>{body}", f".w {{ color: #fff }} {css}")
+    assert (found.texts, found.note) == (["Sale"], note)
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "note"),
+    [
+        ('<link rel="stylesheet" href="site.css">', '<p class="own">Sale</p>', notes.STYLE_SHEET),
+        ('<style>@import url("site.css");</style>', '<p class="own">Sale</p>', notes.STYLE_SHEET),
+        ('<link rel="stylesheet" href="site.css">', "<p>Sale</p>", None),
+        ('<link rel="stylesheet" href="site.css" media="print">', '<p class="own">Sale</p>', None),
+        ('<link rel="stylesheet" href="https://fonts.example/css">', '<p class="own">Sale</p>', None),
+    ],
+)
+def test_an_upload_says_that_it_lacks_a_style_sheet_which_could_hide_text(head, body, note):
+    found = read("a.html", f"<html><head>{head}</head><body><main>{body}</main></body></html>")
+    assert (found.texts, found.note) == (["Sale"], note)

@@ -50,6 +50,7 @@ def read(job: Read, progress: Report) -> Document:
         raise unreadable(f"Its tags are nested over {_DEEPEST} deep. Probably some are never closed.")
     robots = " ".join(tree.xpath("//meta[@name='robots' or @name='ROBOTS']/@content")).lower() if job.url else ""
     base = _base(tree, job.url or "")
+    lacks_a_sheet = styles.lacks_a_sheet(tree, job.style_sheets)
     styles.apply(tree, job.style_sheets)
     for anchor in tree.xpath("//a[@href][not(starts-with(@href, '#'))]"):
         anchor.set("href", _absolute(base, anchor.get("href")))
@@ -57,7 +58,10 @@ def read(job: Read, progress: Report) -> Document:
         dict.fromkeys(map(str, tree.xpath("//a[not(contains(@rel, 'nofollow') or starts-with(@href, '#'))]/@href")))
     )
     title = " ".join(tree.findtext(".//title", "").split())
-    document = Document([]) if re.search("noindex|none$", robots) else _main_text(tree, title, is_upload=not job.url)
+    if re.search("noindex|none$", robots):
+        document = Document([])
+    else:
+        document = _main_text(tree, title, is_upload=not job.url, lacks_a_sheet=lacks_a_sheet)
     document.links = [] if re.search("nofollow|none$", robots) or not job.url else links[:MOST_LINKS]
     return document
 
@@ -72,7 +76,7 @@ def _base(tree: Any, url: str) -> str:
     return _absolute(url, "".join(tree.xpath("//base/@href")[:1]))
 
 
-def _main_text(tree: Any, title: str, *, is_upload: bool) -> Document:
+def _main_text(tree: Any, title: str, *, is_upload: bool, lacks_a_sheet: bool) -> Document:
     panels.open_or_remove(tree)
     for query in _NO_TEXT:
         for element in tree.xpath(query):
@@ -93,6 +97,10 @@ def _main_text(tree: Any, title: str, *, is_upload: bool) -> Document:
         if is_menu and not has_figures and not any(_DOWNLOAD.search(link.get("href")) for link in links):
             left_out += ["Lists of links, such as menus, were left out."] * is_upload
             block.drop_tree()
+    if lacks_a_sheet and content.xpath("boolean(.//*[@class or @id])"):  # A sheet hides text by these.
+        left_out.append(notes.STYLE_SHEET)
+    elif content.xpath(f"boolean(.//@{styles.WHITE})"):
+        left_out.append(notes.WHITE)
     _keep_apart(content)
     document = markup.document(content, title)
     document.notes += left_out

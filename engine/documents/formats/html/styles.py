@@ -9,12 +9,20 @@ from typing import Any
 import cssselect2
 import tinycss2
 
+from engine.documents import css_imports
+from engine.documents.formats.backdrop import Backdrop
+from engine.documents.formats.html import white_text
+
 HIDDEN = "data-hidden"
 """The attribute that `apply` gives to each element that is not shown."""
+WHITE = "data-white-text"
+"""The one for an element whose text is white, with no colour behind it."""
 
 _Style = dict[str, str]
 
-_RELEVANT = re.compile("display|visibility|text-decoration|vertical-align|font-size", re.IGNORECASE)
+_RELEVANT = re.compile(
+    "display|visibility|text-decoration|vertical-align|font-size|color|background|text-shadow|position", re.IGNORECASE
+)
 _HIDING_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "invisible", "u-hidden", "display-none"}
 _SHOWN_ON_SOME_SCREENS = re.compile(r"\bd-(sm|md|lg|xl|xxl)-(?!none)|\S:(block|flex|inline|grid|table|visible)")
 _OLD_PRICE = re.compile(
@@ -26,13 +34,6 @@ _NOTHING = re.compile(r"0+(\.0+)?(px|pt|r?em|%)?")
 _CLASS = re.compile(r"[.#][\w-]+")
 _GROUPS = ("media", "supports", "layer", "container")
 _SHEETS = "//*[self::style or self::link[@rel='stylesheet'][@href]][not(@media='print' or ancestor::noscript)]"
-_WHITE = re.compile(r"(^|;)\s*color\s*:\s*(white|#fff(fff)?|rgb\(255, ?255, ?255\))\s*(;|!|$)", re.IGNORECASE)
-_MAY_COLOUR = (
-    "//*[self::link[@rel='stylesheet'] or self::script or self::img or self::video or self::svg]",
-    "//*[@bgcolor or @background or @name='color-scheme' or contains(@style, 'background')]",
-    "//style[contains(., 'background') or contains(., '@import') or contains(., 'color-scheme')]",
-)
-"""Only on a page without any of these is white text surely on white."""
 _SHIFTS = {"super": "sup", "sub": "sub"}
 
 
@@ -47,14 +48,19 @@ class _Element(cssselect2.ElementWrapper):  # type: ignore[misc]
 
 def links(tree: Any) -> list[str]:
     """The addresses of its style sheets, as the page writes them."""
-    return [each.get("href") for each in tree.xpath(_SHEETS) if each.tag == "link"]
+    sheets = tree.xpath(_SHEETS)
+    found = ([each.get("href")] if each.tag == "link" else css_imports.addresses(each.text or "") for each in sheets)
+    return [address for addresses in found for address in addresses if css_imports.may_hide(address)]
+
+
+def lacks_a_sheet(tree: Any, linked: Mapping[str, str]) -> bool:
+    return any(address not in linked or css_imports.addresses(linked[address]) for address in links(tree))
 
 
 def apply(tree: Any, linked: Mapping[str, str]) -> None:
     """Afterwards tags and attributes say all that the styles said. `linked` has the texts for some of `links`."""
     matcher, switched = _rules(tree, linked)
-    is_all_white = not any(map(tree.xpath, _MAY_COLOUR))
-    found = []
+    found = {}
     for wrapped in _Element.from_html_root(tree).iter_subtree():
         element = wrapped.etree_element
         style = _implied(element)
@@ -62,10 +68,15 @@ def apply(tree: Any, linked: Mapping[str, str]) -> None:
             # Where another rule shows the same class, the reader can open it, or sees it on another screen.
             if not pseudo:
                 style |= {} if declared.get("display") == "none" and names & switched else declared
-        found.append((element, style | _declared(element.get("style", ""))))
-    for element, style in found:
+            elif pseudo in ("before", "after") and white_text.paints(declared):
+                style["background-image"] = pseudo
+        found[element] = style | _declared(element.get("style", ""))
+    white = dict(white_text.find(tree, found))
+    for element, style in found.items():
         is_faded = element.get("style") and not len(element) and _NOTHING.fullmatch(style.get("font-size", "1"))
-        is_faded = is_faded or (is_all_white and not len(element) and _is_white(element))
+        is_faded = is_faded or white.get(element) == Backdrop.WHITE
+        if element in white:
+            element.set(WHITE, "")
         if style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse") or is_faded:
             element.set(HIDDEN, "gone" if style.get("display") == "none" else "blank")
         if "line-through" in style.get("text-decoration", "") + style.get("text-decoration-line", ""):
@@ -87,16 +98,12 @@ def _implied(element: Any) -> _Style:
     return style
 
 
-def _is_white(element: Any) -> bool:
-    return bool(_WHITE.search(f"color:{element.get('color', '')};{element.get('style', '')}"))
-
-
 def _rules(tree: Any, linked: Mapping[str, str]) -> tuple[Any, set[str]]:
     """The rules that always hold, and the classes and ids that some rule shows."""
     matcher, switched = cssselect2.Matcher(), set()
     for sheet in tree.xpath(_SHEETS):
         is_linked = sheet.tag == "link"
-        css = linked.get(sheet.get("href"), "") if is_linked else sheet.text or ""
+        css = linked.get(sheet.get("href"), "") if is_linked else css_imports.filled_in(sheet.text or "", linked)
         always = sheet.get("media", "all") in ("all", "screen")
         rules, names = (_parsed_once if is_linked else _parsed)(css, always=always)
         switched |= names
