@@ -18,16 +18,20 @@ LARGEST_ROBOTS = 512_000
 TIMEOUT = aiohttp.ClientTimeout(total=120, connect=15, sock_read=30)
 
 
-class Unreachable(Exception):
+class _NotFetched(Exception):
+    def __init__(self, message: str, status: int = 0, refused: URL | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.refused = refused
+        """The address that we may not ask for. It can be where a redirect leads."""
+
+
+class Unreachable(_NotFetched):
     """The page could not be fetched, but may well be there."""
 
 
-class Excluded(Exception):
+class Excluded(_NotFetched):
     """The page is gone, or is not for us."""
-
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Fetcher:
         if page.status in (404, 410):
             raise Excluded(f"it answered {page.status}", page.status)
         if page.status != 200:
-            raise Unreachable(f"it answered {page.status}")
+            raise Unreachable(f"it answered {page.status}", page.status)
         return page
 
     async def _follow(self, url: URL, *, ask_robots: bool) -> Page:
@@ -63,7 +67,7 @@ class Fetcher:
                 self._session(url)
                 robots = await self._robots_of(url.origin())
                 if not robots.can_fetch(str(url), AGENT):
-                    raise Excluded("robots.txt forbids it")
+                    raise Excluded("robots.txt forbids it", refused=url)
                 pause = max(pause, min(robots.crawl_delay(AGENT) or 0, LONGEST_WAIT))
             if isinstance(answer := await self._get(url, pause), Page):
                 return answer
@@ -92,7 +96,7 @@ class Fetcher:
         try:
             return self._guard.session(url, trusted=trusted)
         except Invalid as error:
-            raise Excluded(error.message) from None
+            raise Excluded(error.message, refused=url) from None
 
     async def _get(self, url: URL, pause: float, *, again: bool = True) -> Page | URL:
         session, clock = self._session(url), asyncio.get_running_loop().time

@@ -1,7 +1,7 @@
 """From a file's bytes to a live document."""
 
 import asyncio
-from collections.abc import Callable, Container
+from collections.abc import Awaitable, Callable, Container
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -35,8 +35,8 @@ class File:
     repeats: Container[str] = ()
     """The digests of other documents. A file that has one of them replaces nothing."""
     style_sheets: dict[str, str] = field(default_factory=dict)
-    only_read: bool = False
-    """It replaces nothing, whatever its digest."""
+    admits: Callable[[int, str], Awaitable[bool]] | None = None
+    """Gets the id of the version that holds the file's text, and its digest. Only if it agrees does that go live."""
 
     @classmethod
     def uploaded(cls, name: str, content: bytes, link: str | None) -> "File":
@@ -82,7 +82,9 @@ async def take_in(
         if as_scan and job.transcripts:
             found.digest = as_scan
         is_new = found.passages and found.digest != known and found.digest not in file.repeats
-        await (store.write(swap) if is_new and not file.only_read else store.write(versions.abandon, version))
+        if file.admits and found.passages:
+            is_new = await file.admits(old.id if old and found.digest == known else version, found.digest) and is_new
+        await (store.write(swap) if is_new else store.write(versions.abandon, version))
     except BaseException:
         abandoned = store.submit(lambda conn: versions.abandon(conn, version))
         await asyncio.gather(abandoned, return_exceptions=True)

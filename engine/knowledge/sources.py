@@ -54,14 +54,17 @@ class Run(Struct, frozen=True):
     base: Base
     name: str
     settings: WebSource
+    has_new_settings: bool
+    doubts: dict[str, float]
+    begun_at: float
 
 
 class Outcome(Struct):
     error: str | None = None
     problems: list[str] = []
     gone: set[str] = set()
-    kept: set[str] | None = None
-    """All pages of the source, if the refresh saw the whole of it."""
+    doubts: dict[str, float] = {}
+    is_in_doubt: bool = False
 
 
 def put(conn: Connection, base: Base, name: str, settings: WebSource) -> SourceView:
@@ -116,7 +119,9 @@ def get(conn: Connection, base: Base, name: str) -> SourceView:
 
 
 def request_refresh(conn: Connection, base: Base, name: str) -> SourceView:
-    conn.execute(update(sources).where(_is(base, name), sources.c.run.is_(None)).values(due_at=NOW))
+    """Whoever asks has been shown the doubts, so this refresh believes those that it finds again."""
+    doubts = dict.fromkeys(conn.scalar(select(sources.c.doubts).where(_is(base, name))) or (), 0)
+    conn.execute(update(sources).where(_is(base, name), sources.c.run.is_(None)).values(due_at=NOW, doubts=doubts))
     return get(conn, base, name)
 
 
@@ -132,11 +137,12 @@ def any_due(conn: Connection) -> bool:
 
 def claim(conn: Connection) -> Run | None:
     """The source that has been due for longest. One whose refresh lost its process falls due with the lease."""
-    due = select(sources).where(sources.c.due_at <= NOW).order_by(sources.c.due_at).limit(1)
+    due = select(sources, NOW.label("now")).where(sources.c.due_at <= NOW).order_by(sources.c.due_at).limit(1)
     if not (row := conn.execute(due.with_for_update(skip_locked=True)).first()):
         return None
     name = conn.execute(select(tables.bases.c.name).where(tables.bases.c.id == row.base_id)).scalar_one()
-    run = Run(new_id("run"), bases.get(conn, name), row.name, WebSource.model_validate(row.settings))
+    settings, is_new = WebSource.model_validate(row.settings), row.updated_at > (row.refreshed_at or 0)
+    run = Run(new_id("run"), bases.get(conn, name), row.name, settings, is_new, row.doubts, row.now)
     conn.execute(update(sources).where(_is(run.base, run.name)).values(run=run.id, fetched=0, due_at=leases.new_end()))
     return run
 
@@ -155,19 +161,19 @@ def release_all(conn: Connection) -> None:
 
 def finish(conn: Connection, run: Run, outcome: Outcome) -> None:
     seconds = run.settings.refresh_hours and run.settings.refresh_hours * 3600
-    due_at = seconds and NOW + (min(seconds, RETRY_SECONDS) if outcome.error else seconds)
+    due_at = seconds and NOW + (min(seconds, RETRY_SECONDS) if outcome.error or outcome.is_in_doubt else seconds)
     done = {} if outcome.error else {"refreshed_at": NOW}
-    hold(conn, run, due_at=due_at, error=outcome.error, problems=outcome.problems[:50], **done)
+    hold(conn, run, due_at=due_at, error=outcome.error, problems=outcome.problems[:50], doubts=outcome.doubts, **done)
     conn.execute(update(sources).where(_is(run.base, run.name)).values(run=None))
     if not outcome.error:
-        names = page_names(conn, run)
-        gone = names & outcome.gone if outcome.kept is None else names - outcome.kept
+        gone = pages(conn, run).keys() & outcome.gone
         versions.drop(conn, run.base, (documents.c.source == run.name) & documents.c.name.in_(gone))
 
 
-def page_names(conn: Connection, run: Run) -> set[str]:
+def pages(conn: Connection, run: Run) -> dict[str, int]:
+    """The ids of the source's live documents, by their names."""
     ours = (documents.c.base_id == run.base.id) & (documents.c.source == run.name)
-    return set(conn.scalars(select(documents.c.name).where(ours, IS_LIVE)))
+    return dict(conn.execute(select(documents.c.name, documents.c.id).where(ours, IS_LIVE)).all())
 
 
 def _is(base: Base, name: str) -> ColumnElement[bool]:

@@ -133,4 +133,5 @@ sources = Table(
     Column("error", Text),
     Column("problems", Json(), nullable=False),
     Column("updated_at", Double, nullable=False, server_default="0"),  # When its settings changed.
+    Column("doubts", Json(), nullable=False, server_default="{}"),  # As `engine.knowledge.doubts.Doubts.since`.
 )

@@ -162,10 +162,12 @@ async def test_a_notice_without_links_does_not_replace_the_first_page(site, cent
     centre.pages = {"/": page("bells", "tyres"), "/tyres": page("tyres")}
     await add(site, f"{centre.url}/")
     centre.pages = {"/": page("a pause"), "/tyres": other}
-    assert "lost its links" in (await refresh(site))["error"]
+    source = await refresh(site)
+    assert "notice" in (source["error"] or source["problems"][0])
     assert [await texts(site, word) for word in ("pause", "bells")] == [[], ["All about bells."]]
 
     centre.pages = {"/": page("horns"), "/tyres": page("tyres")}
+    await refresh(site)
     assert (await refresh(site))["state"] == "ready"
     assert [await texts(site, word) for word in ("horns", "tyres")] == [["All about horns."], ["All about tyres."]]
 
