@@ -90,13 +90,11 @@ class Crawl:
         return self._outcome()
 
     def _outcome(self) -> Outcome:
-        doubts, error = self._doubts, None
+        doubts = self._doubts
         if not self._pages.has_any():
-            if not self._pages.waiting:
-                return Outcome("No page with text was found. Pages that scripts fill cannot be read.", self._problems)
-            error = "The pages wait for a style sheet that fails."
+            return Outcome("No page with text was found. Pages that scripts fill cannot be read.", self._problems)
         problems = [*doubts.open.values(), *self._problems]
-        return Outcome(error, problems, self._pages.gone, doubts.since, bool(doubts.open))
+        return Outcome(None, problems, self._pages.gone, doubts.since, bool(doubts.open))
 
     async def _follow_links(self) -> None:
         limit = self._run.settings.max_pages

@@ -23,6 +23,8 @@ class KnownPages:
         self._rewrites = Rewrites()
         self._taken: set[str] = set()
         self._reached: set[str] = set()
+        self._waiting: set[str] = set()
+        """The known pages that wait for a style sheet."""
         self._put_off: dict[str, str] = {}
         """For each page that is judged later, the address to ask for again."""
         self._is_judging = False
@@ -34,8 +36,6 @@ class KnownPages:
         self.counted: set[str] = set()
         """The pages that count towards the source's limit."""
         self.gone: set[str] = set()
-        self.waiting: set[str] = set()
-        """The pages that wait for a style sheet."""
         self.has_news = False
         """Whether a page is new or gives nothing, and so perhaps a notice in place of its links."""
         self.has_losses = False
@@ -67,9 +67,10 @@ class KnownPages:
         return True
 
     async def wait(self, asked: str, name: str, version: int, digest: str) -> bool:
-        """Stands in for `admits` while a style sheet of the page is awaited."""
-        page = self._page(asked, name)
-        for pages in (self._reached, self.counted, self.waiting):
+        """Stands in for `admits` while a style sheet of the page is awaited. A new page has no version to keep."""
+        if (page := self._page(asked, name)) not in self.earlier:
+            return await self.admits(asked, name, version, digest)
+        for pages in (self._reached, self.counted, self._waiting):
             pages.add(page)
         self.has_news = True
         return False
@@ -122,7 +123,7 @@ class KnownPages:
 
     def has_any(self) -> bool:
         """Whether any page has given text, be it in doubt."""
-        return bool(self._taken or self._put_off or self.waiting & self.earlier.keys())
+        return bool(self._taken or self._put_off or self._waiting)
 
     def _page(self, asked: str, name: str) -> str:
         return asked if asked in self.earlier else name

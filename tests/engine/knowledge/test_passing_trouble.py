@@ -222,10 +222,11 @@ async def test_a_sheet_of_another_origin_counts_only_if_that_is_public(site, cen
         assert [each["note"] for each in await stored(site)] == [notes.HIDDEN]
 
 
-async def test_pages_wait_for_a_sheet_that_fails_in_a_way_that_may_pass(site, centre):
+async def test_known_pages_wait_for_a_sheet_that_fails_in_a_way_that_may_pass(site, centre):
     usual = {"/": styled(PRICE, "/site.css"), "/site.css": sheet(".own { display: none }")}
     centre.pages = usual | {"/site.css": 503}
-    assert "style sheet" in (await add(site, centre.url))["error"]
+    assert "style sheet" in (await add(site, centre.url))["problems"][0]
+    assert [each["note"] for each in await stored(site)] == [notes.STYLE_SHEET]
     centre.pages = usual
     await comes_due(site)
     for failure in (500, 429, PAUSE):
