@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isFinal } from "../../chat/transport";
 
 interface Toast {
@@ -22,9 +22,11 @@ export function Toasts() {
   const [current, setCurrent] = useState<Toast>();
   const note = useRef<HTMLParagraphElement>(null);
   show = setCurrent;
-  useEffect(() => {
+  // Not after the next paint, since the last note's timer could take this one away before that.
+  useLayoutEffect(() => {
+    if (!current) return;
     note.current?.togglePopover(true);
-    const stays = current && (current.tone === "bad" || current.text.length > 100);
+    const stays = current.tone === "bad" || current.text.length > 100;
     const timer = setTimeout(() => setCurrent(undefined), stays ? 12_000 : 3500);
     return () => clearTimeout(timer);
   }, [current]);
