@@ -100,8 +100,14 @@ async def browser(bundles, request):
     assert not [fault for fault in running.faults if not any(part in fault for part in running.expected)]
 
 
+async def no_button_is_busy(page):
+    """A busy button takes no click, and fades in and out."""
+    await page.locator("button[aria-busy=true]").first.wait_for(state="detached")
+
+
 async def assert_accessible(page):
     """axe finds no serious or critical violation in this page or frame."""
+    await no_button_is_busy(page)
     await page.evaluate((WEB / "node_modules" / "axe-core" / "axe.min.js").read_text() + ";0")
     found = await page.evaluate("axe.run({ iframes: false, preload: false, resultTypes: ['violations'] })")
     serious = [rule for rule in found["violations"] if rule["impact"] in ("serious", "critical")]

@@ -67,6 +67,11 @@ def bubbles(scope):
     return scope.locator(".chat-bubble")
 
 
+def finished(scope):
+    """The bubbles without that of a running reply, which is there before the model has been asked."""
+    return scope.locator(".chat-message:not([aria-busy=true]) .chat-bubble")
+
+
 def chat(page):
     """The widget's frame."""
     return page.frame_locator("iframe")

@@ -10,7 +10,8 @@ async def chat_page(browser, site, server=None, page_options=None, **settings):
     chat = await ToolChat.start(site, await member(site, "editor"), server, **settings)
     page = await browser.page(**page_options or {})
     await page.context.add_cookies([{"name": COOKIE, "value": chat.http.cookies[COOKIE], "url": site.url}])
-    await page.goto(f"{site.url}/#/chats/{chat.id}")
+    async with page.expect_response("**/views"):  # Only an app that comes after these counts as new.
+        await page.goto(f"{site.url}/#/chats/{chat.id}")
     return chat, page
 
 

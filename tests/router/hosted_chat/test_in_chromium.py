@@ -10,12 +10,14 @@ from tests.router.hosted_chat.browsing import app_in, chat_page
 from tests.router.web.console.pages import button, dialog, field, link, say, shows, signed_in
 from tests.site import ok
 from tests.standins.base import StandIn
+from tests.visitors import finished
 
 PUBLISHED = WEB / "node_modules" / "@modelcontextprotocol" / "server-basic-vanillajs" / "dist" / "index.js"
 EMBED = """([tag, src]) => new Promise((done) => {
   const end = () => done();
   document.body.append(Object.assign(document.createElement(tag), { src, onload: end, onerror: end }));
 })"""
+LEAVE_WHEN_TOLD = """(url) => addEventListener("message", ({ data }) => data.method === "leave" && (location = url))"""
 
 
 @pytest.fixture
@@ -51,6 +53,7 @@ async def test_the_published_app_renders_and_calls_its_tool(site, browser):
     await expect(time).to_contain_text("T")
     first = await time.inner_text()
 
+    await expect(finished(page)).to_have_count(2)  # A growing reply moves the app.
     await button(app, "Get Server Time").click()
     await shows(page, "This app wants to run")
     await button(page, "Allow once").click()
@@ -95,10 +98,11 @@ async def test_an_app_reaches_no_cookie_api_undeclared_origin_or_model_only_tool
         assert await attempt(f"top.location = '{undeclared.url}/top'") == "SecurityError"
         for tag in ("img", "script", "iframe"):
             await app.evaluate(EMBED, [tag, undeclared.url])
+        await app.evaluate(LEAVE_WHEN_TOLD, f"{undeclared.url}/self")  # A frame that leaves may never answer.
         async with page.expect_console_message(
             lambda message: "frame-src" in message.text and "Framing" in message.text
         ):
-            await app.evaluate("(url) => { location = url }", f"{undeclared.url}/self")
+            await app.parent_frame.evaluate("frames[0].postMessage({ method: 'leave' }, '*')")
         assert (declared.paths, undeclared.paths) == (["/yes"], [])
 
 
@@ -107,6 +111,7 @@ async def test_an_app_speaks_to_the_chat_changes_its_mode_and_is_told_before_it_
     await say(page, 'show {"colour": "red"}')
     app = await app_in(page)
     await shows(app, "only-for-the-app-1")
+    await expect(finished(page)).to_have_count(2)  # A growing reply moves the app.
     assert (await app.evaluate("heard"))[0]["params"] == {"arguments": {"colour": "red"}}
     assert (await rpc(app, "resources/read", uri="shop://note"))["contents"][0]["text"] == "A note."
 
@@ -122,11 +127,11 @@ async def test_an_app_speaks_to_the_chat_changes_its_mode_and_is_told_before_it_
 
     await rpc(app, "ui/update-model-context", structuredContent={"basket": "two apples"})
     await button(app, "Ask").click()
-    await shows(page, "You said: Clicked")
+    await shows(finished(page), "You said: Clicked")
     assert "two apples" in model.exchanges[-1].told
 
     await button(app, "Enlarge").click()
-    await app.wait_for_function("heard.some(({ params }) => params?.displayMode === 'fullscreen')")
+    await app.wait_for_function("() => heard.some(({ params }) => params?.displayMode === 'fullscreen')")
     assert (await page.locator(".app-frame").bounding_box())["width"] == page.viewport_size["width"]
     await button(page, "Close the app").click()
     await expect(button(page, "Show the app")).to_be_visible()

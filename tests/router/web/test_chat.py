@@ -10,7 +10,7 @@ from engine.messages.notices import CATALOGUE
 from engine.models import retries
 from tests.browser import PHONE, assert_accessible
 from tests.site import ok
-from tests.visitors import PIXEL, box, bubbles, say, share
+from tests.visitors import PIXEL, box, bubbles, finished, say, share
 
 RICH = """## Delivery
 It costs **4 €** &amp; takes `a < b` days. See [the terms](https://shop.example/terms?a=1&amp;b=2).
@@ -162,7 +162,7 @@ async def test_a_message_whose_answer_was_lost_is_not_sent_twice(site, open_chat
 
     await page.route("**/messages", lose_the_answer, times=1)
     await say(page, "once")
-    await expect(bubbles(page)).to_have_text(["once", "You said: once"])
+    await expect(finished(page)).to_have_text(["once", "You said: once"])
     [session] = await site.sessions()
     assert len(await site.messages(session["id"])) == 2
 
@@ -176,7 +176,7 @@ async def test_a_message_over_the_cap_stays_in_the_box_with_the_reason(model, op
     await expect(page.get_by_role("alert")).to_contain_text("has 8,193 characters. While an answer is being written")
     await expect(box(page)).to_have_value(long)
     await step.reply("Done")
-    await expect(bubbles(page)).to_have_text(["one", "Done"])
+    await expect(finished(page)).to_have_text(["one", "Done"])
     await box(page).press("Enter")
     assert (await model.next()).new_input == [long]
 
@@ -276,7 +276,7 @@ async def test_the_keyboard_alone_asks_rates_and_starts_afresh_in_every_tab(site
 async def test_staff_messages_arrive_and_earlier_ones_can_be_loaded(site, open_chat):
     page = await open_chat()
     await say(page, "hello")
-    await expect(bubbles(page)).to_have_count(2)
+    await expect(finished(page)).to_have_count(2)
     [session] = await site.sessions()
     for number in range(50):
         ok(await site.admin.post(f"/api/sessions/{session['id']}/messages", json={"text": f"Line {number}"}))

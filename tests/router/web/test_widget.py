@@ -4,7 +4,7 @@ from playwright.async_api import expect
 from tests.browser import PHONE, WEB, assert_accessible
 from tests.site import ok, until
 from tests.standins.website import Shop, Website
-from tests.visitors import box, bubbles, chat, identity, is_kept, launcher, say, widget
+from tests.visitors import box, bubbles, chat, finished, identity, is_kept, launcher, say, widget
 
 STORED = "[localStorage.length, sessionStorage.length, document.cookie]"
 
@@ -69,7 +69,11 @@ async def test_a_third_origin_gets_neither_bubble_nor_frame_nor_api(site, browse
         async with page.expect_console_message(lambda message: "allowed_origins" in message.text):
             await page.goto(stranger.origin)
         await expect(launcher(page)).to_have_count(0)
-        assert page.frames[1].url.startswith(("chrome-error:", "about:neterror"))
+
+        async def frame_is_refused():
+            return any(frame.url.startswith(("chrome-error:", "about:neterror")) for frame in page.frames[1:])
+
+        await until(frame_is_refused)
         send = """url => fetch(url, {method: "POST", headers: {Authorization: `Bearer ${"x".repeat(40)}`},
             body: '{"text": "hi"}'}).then(() => "sent", () => "blocked")"""
         assert await page.evaluate(send, f"{site.url}/visitor/site/messages") == "blocked"
@@ -84,6 +88,7 @@ async def test_the_site_sends_and_closes_and_a_reply_shows_on_the_bubble(model, 
     assert step.new_input == ["one"]
     assert await page.locator("iframe").bounding_box() == {"x": 0, "y": 0, **PHONE}
     await page.evaluate("Stellwerk.close()")
+    await expect(page.locator("iframe")).to_be_hidden()
     await step.reply("Here")
     await expect(launcher(page)).to_have_accessible_name("Open chat, new messages: 1")
     await page.evaluate("Stellwerk.open()")
@@ -95,10 +100,10 @@ async def test_the_site_sends_and_closes_and_a_reply_shows_on_the_bubble(model, 
 async def test_the_model_learns_the_page_of_each_message_without_its_secrets_and_the_context(model, browser, website):
     page = await browser.page(f"{website.origin}/?size=L&token=hush#hush")
     await page.evaluate("Stellwerk.setContext({ sku: 'LG-1' }); Stellwerk.send('This in M?')")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     await page.evaluate("history.pushState(null, '', '/cart'); document.title = 'Cart'; Stellwerk.setContext(null)")
     await say(chat(page), "And now?")
-    await expect(bubbles(chat(page))).to_have_count(4)
+    await expect(finished(chat(page))).to_have_count(4)
     first, second = model.exchanges[-1].briefings
     assert f'(unverified): {{"url":"{website.origin}/?size=L","title":"Shop"}}' in first
     assert '(unverified): {"sku":"LG-1"}' in first
@@ -107,7 +112,7 @@ async def test_the_model_learns_the_page_of_each_message_without_its_secrets_and
     website.snippet = website.snippet.replace(" defer", ' data-page="off" defer')
     page = await browser.page(website.origin)
     await page.evaluate("Stellwerk.setContext({ long: 'x'.repeat(5000) }); Stellwerk.send('Where am I?')")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     assert "unverified" not in model.exchanges[-1].briefings[0]
 
 
@@ -119,7 +124,7 @@ async def test_the_inline_embed_fills_its_place_in_the_pages_language(site, brow
     assert await page.locator("iframe").bounding_box() == await page.locator("#help").bounding_box()
     assert await page.evaluate(STORED) == [0, 0, ""]
     await say(chat(page), "Hallo")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     [session] = await site.sessions()
     ok(await site.admin.post(f"/api/sessions/{session['id']}/takeover"))
     await expect(bubbles(chat(page)).last).to_contain_text("Ein Mitglied unseres Teams")
@@ -129,7 +134,7 @@ async def test_a_repeated_tag_gives_one_bubble_and_an_inline_chat_beside_it_shar
     website.snippet = website.snippet.replace(" defer", ' defer data-target="#help"') + website.snippet * 2
     page = await browser.page(website.origin)
     await page.evaluate("token => { Stellwerk.identify(token); Stellwerk.send('hello') }", identity())
-    await expect(bubbles(page.frame_locator("body > stellwerk-chat iframe"))).to_have_count(2)
+    await expect(finished(page.frame_locator("body > stellwerk-chat iframe"))).to_have_count(2)
     await expect(page.locator("stellwerk-chat")).to_have_count(2)
     await say(inline := page.frame_locator("#help iframe"), "again")
     await expect(bubbles(inline)).to_have_text(["hello", "You said: hello", "again", "You said: again"])
@@ -170,7 +175,7 @@ async def test_on_a_phone_back_closes_the_chat_and_opening_draws_no_ring(browser
     await launcher(page).tap()
     await chat(page).get_by_role("button", name="Close chat").tap()
     await until(lambda: page.evaluate("!history.state"))
-    await page.evaluate("history.back()")
+    await page.go_back()
     await expect(page).to_have_url(f"{website.origin}/?first")
 
 
@@ -186,18 +191,23 @@ async def test_with_turbo_the_chat_stays_through_links_and_back(site, browser, t
                 f'<!doctype html><head><script src="/turbo.js"></script>{head}</head>'
                 f'<body><h1>{path}</h1><a href="{other}">On</a>{body}</body>'
             )
+
+        async def arrives_at(path):
+            """Turbo may show a kept copy of the page first."""
+            await expect(page.locator("html:not([aria-busy]) h1")).to_have_text(path)
+
         page = await browser.page(shop.url)
         await page.evaluate("window.visits = 0; addEventListener('turbo:visit', () => visits++)")
         await launcher(page).click()
         await say(chat(page), "hello")
-        await expect(bubbles(chat(page))).to_have_count(2)
+        await expect(finished(chat(page))).to_have_count(2)
         await box(chat(page)).fill("And also")
         await page.get_by_role("link").click()
-        await expect(page.locator("h1")).to_have_text("/bikes")
+        await arrives_at("/bikes")
         await expect(box(chat(page))).to_have_value("And also")
         await page.evaluate("history.back()")
-        await expect(page.locator("h1")).to_have_text("/")
-        await expect(bubbles(chat(page))).to_have_count(2)
+        await arrives_at("/")
+        await expect(finished(chat(page))).to_have_count(2)
         await expect(page.locator("stellwerk-chat")).to_have_count(1)
 
         await launcher(page).click()
@@ -207,6 +217,6 @@ async def test_with_turbo_the_chat_stays_through_links_and_back(site, browser, t
         await expect(page.locator("iframe")).to_be_hidden()
         assert await page.evaluate("visits") == 2
         await page.get_by_role("link").click()
-        await expect(page.locator("h1")).to_have_text("/bikes")
+        await arrives_at("/bikes")
         await page.evaluate("history.back()")
-        await expect(page.locator("h1")).to_have_text("/")
+        await arrives_at("/")

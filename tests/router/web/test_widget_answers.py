@@ -10,7 +10,7 @@ from tests.people import latest_session
 from tests.router.web.console import pages as console
 from tests.site import ok, until
 from tests.verification import Gate, draft, lapse, proof
-from tests.visitors import box, bubbles, chat, days_pass, identity, launcher, say, staff_say, until_seen
+from tests.visitors import box, bubbles, chat, days_pass, finished, identity, launcher, say, staff_say, until_seen
 
 
 def badge(page):
@@ -20,7 +20,7 @@ def badge(page):
 async def test_an_answer_comes_after_new_conversation_and_the_desk_shows_when_it_is_seen(site, browser, website):
     page = await browser.page(website.origin)
     await page.evaluate("Stellwerk.send('My wheel is bent')")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     for place in (0, 1):
         await chat(page).get_by_role("button", name="New conversation").nth(place).click()
     await expect(bubbles(chat(page))).to_have_count(0)
@@ -43,7 +43,7 @@ async def test_the_bubble_counts_until_it_is_seen_after_days_an_archive_and_a_ne
     page = await browser.page(website.origin)
     await launcher(page).click()
     await say(chat(page), "hello")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     await until_seen(site, await staff_say(site, session := await latest_session(site), "Let me look"))
     await launcher(page).click()
     await page.goto("about:blank")
@@ -98,7 +98,7 @@ async def test_a_guest_is_verified_confirms_a_refund_leaves_and_finds_the_outcom
         await expect(bubbles(chat(page)).last).to_have_text("Refund 189 EUR?")
         await assert_accessible(page.frames[1])
         await console.button(chat(page), "Yes").click()
-        await expect(bubbles(chat(page)).last).to_contain_text("Our team has to approve this first.")
+        await expect(finished(chat(page)).last).to_contain_text("Our team has to approve this first.")
         [action] = await reach(site, "approving")
 
         async def has_seen_that():
@@ -117,6 +117,7 @@ async def test_a_guest_is_verified_confirms_a_refund_leaves_and_finds_the_outcom
         await console.button(desk, "Approve").click()
         await expect(desk.locator(".chat-prompt summary").last).to_contain_text("has run")
         await reach(site, "done")
+        await expect(finished(desk).last).to_have_text("Your 189 EUR are on their way.")
         assert till.calls == [{"amount": 189, "customer": "1"}]
 
     await days_pass(site, 6)

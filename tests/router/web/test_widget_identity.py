@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.standins.base import WAIT_SECONDS
 from tests.standins.website import Shop
-from tests.visitors import SECRET, box, bubbles, chat, identity, is_kept, launcher, say, widget
+from tests.visitors import SECRET, box, bubbles, chat, finished, identity, is_kept, launcher, say, widget
 
 IDENTIFY = "token => Stellwerk.identify(token)"
 
@@ -22,7 +22,7 @@ async def users(site):
 async def test_a_chat_is_carried_over_at_sign_in_and_reset_drops_it_in_every_tab(site, browser, website):
     page = await browser.page(website.origin)
     await page.evaluate("Stellwerk.send('anonymous')")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     await box(chat(page)).fill("half written")
     await page.evaluate("token => { Stellwerk.identify(token); Stellwerk.send('my order') }", identity("ada"))
     await expect(bubbles(chat(page))).to_have_text(answered("anonymous", "my order"))
@@ -49,7 +49,7 @@ async def test_the_next_user_gets_nothing_even_if_the_site_forgets_to_reset(site
     await page.evaluate(IDENTIFY, identity("ada"))
     await page.reload()
     await page.evaluate("Stellwerk.send('Ada, on a page that does not identify')")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     await box(chat(page)).fill("Ada's draft")
     await page.evaluate("token => { Stellwerk.identify(token); Stellwerk.send('Bob') }", identity("bob"))
     await expect(bubbles(chat(page))).to_have_text(answered("Bob"))
@@ -64,7 +64,7 @@ async def test_back_after_a_sign_out_shows_nothing_though_the_cache_gives_the_ol
         shop.pages |= {"/": tag.replace(" defer", f' data-identity="{identity("ada")}" defer'), "/signed-out": tag}
         page = await browser.page(shop.url)
         await page.evaluate("Stellwerk.send('my address')")
-        await expect(bubbles(chat(page))).to_have_count(2)
+        await expect(finished(chat(page))).to_have_count(2)
         await box(chat(page)).fill("my card")
         await page.goto(f"{shop.url}/signed-out")
         await page.evaluate("Stellwerk.reset()")
@@ -88,7 +88,7 @@ async def test_a_message_waits_for_a_promised_identity_and_follows_one_that_come
     page, held = await browser.page(website.origin), asyncio.Future()
     await launcher(page).click()
     await say(chat(page), "first")
-    await expect(bubbles(chat(page))).to_have_count(2)
+    await expect(finished(chat(page))).to_have_count(2)
     await page.route("**/messages", lambda route: held.set_result(route), times=1)
     await say(chat(page), "in flight")
     route = await asyncio.wait_for(held, WAIT_SECONDS)

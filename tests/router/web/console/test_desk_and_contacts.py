@@ -51,6 +51,7 @@ async def test_a_visitor_and_two_staff_members(site, model, browser):
             for text in (MARKUP, "Bent wheel", "gold Verified", "54 Their word"):
                 await shows(staff.get_by_role("complementary"), text)
         await button(kim, "Claim").click()
+        await shows(kim, "It is yours.")
         await say(kim, "Hello Mia, we will send you a new wheel.")
         await shows(visitor, "we will send you a new wheel")
         await shows(lee, "Kim is answering.")
@@ -93,6 +94,7 @@ async def test_failed_messages_are_answered_again_singly_and_together(site, mode
     await inspect(page, "desk-failure")
     await button(failure, "Answer again").click()
     await shows(page, "You said: Where is the bike of cem?")
+    await expect(failure).to_be_hidden()
     await button(failed, "Answer all again…").click()
     await shows(dialog(page), "2 of 2 sessions")
     await field(page, "Failed since").fill("2999-01-01T00:00")

@@ -58,6 +58,7 @@ async def test_a_dialog_with_edits_asks_before_it_goes_whichever_way(site, brows
     page = await signed_in(browser, site, "editor", "/profiles")
     await link(page, "Skills").click()
     await button(page, "New skill").click()
+    await expect(dialog(page)).to_be_visible()
     await page.keyboard.press("Escape")
     await expect(dialog(page)).to_be_hidden()
 
@@ -88,6 +89,22 @@ async def test_a_dialog_with_edits_asks_before_it_goes_whichever_way(site, brows
     await shows(page, "Sharing link")  # The refusal has made the console read everything anew.
     await asked(page, lambda: page.evaluate("history.back()"), agree=True)
     await expect(field(page, "Persona")).to_have_value("Not saved yet.")
+
+
+async def test_a_note_gets_its_whole_time_though_the_last_one_is_just_ending(site, browser):
+    await site.save()
+    page = await signed_in(browser, site, "editor", "/agents/shop")
+    await expect(field(page, "Persona")).to_be_visible()
+    await page.clock.install(time=0)
+    await page.clock.pause_at(3600)
+    for persona in ("One.", "Two."):
+        await field(page, "Persona").fill(persona)
+        await button(page, "Save").click()
+        await expect(button(page, "Save")).to_be_disabled()
+        await page.clock.run_for(3499)
+        await shows(page, "Draft saved.")
+    await page.clock.run_for(1)
+    await expect(page.locator(".toast")).to_have_count(0)
 
 
 async def test_a_list_steps_back_from_a_page_that_was_emptied(site, browser):

@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.accounts import member
+from tests.browser import no_button_is_busy
 from tests.people import call, latest_session, visitor_asks
 from tests.router.web.console.pages import button, dialog, field, held_back, link, say, shows, signed_in
 from tests.router.web.console.test_every_page import inspect
@@ -21,6 +22,7 @@ async def slow_double_click(page, name, then):
     await shows(page, then)
     await page.mouse.down(click_count=2)
     await page.mouse.up(click_count=2)
+    await no_button_is_busy(page)
 
 
 async def loses_the_answer_once(page, pattern):
@@ -69,7 +71,7 @@ async def test_a_double_click_or_an_outdated_screen_does_nothing_unmeant(site, b
         ok(await lee.post(f"{url}/release"))
 
     await overtaken_by(lambda: agent.post("One more thing"), "Resolve", "The contact has just written again")
-    await shows(kim, "One more thing")
+    await shows(kim.get_by_role("region", name="Conversation"), "One more thing")
     await overtaken_by(lee_comes_and_goes, "Hand back", "The session has changed hands")
     await shows(kim, "Waiting for a person.")
 

@@ -22,5 +22,6 @@ async def test_an_unsent_answer_stays_with_its_session_and_its_writer(site, brow
     await expect(field(page, "Message")).to_have_value("Dear Mia,")
 
     await button(page, "Sign out").click()
+    await expect(page.get_by_role("heading", name="Sign in", exact=True)).to_be_visible()  # The page has been reloaded.
     await expect(field(page, "Password")).to_be_visible()
     assert await page.evaluate("sessionStorage.length") == 0
