@@ -11,13 +11,20 @@ const STALE = "stellwerk:stale";
 /** How often a list is read again that a colleague may change. */
 export const LIST_SECONDS = 10;
 
+let signIns = 0;
+
 /** `request`, which also tells the console when the sign-in has ended, or the role or what it shows is out of date. */
 export const ask: typeof request = async (url, init) => {
+  const signInsBefore = signIns;
   try {
     return await request(url, init);
   } catch (error) {
     const code = error instanceof Refusal && error.code;
-    if (code === "unauthorized") dispatchEvent(new Event(SIGNED_OUT));
+    if (code === "unauthorized") {
+      // A slow refusal may come after the next sign-in. That may be another person's, so only a reading is repeated.
+      if (signIns === signInsBefore) dispatchEvent(new Event(SIGNED_OUT));
+      else if ((init?.method ?? "GET") === "GET") return ask(url, init);
+    }
     if (code === "forbidden") dispatchEvent(new Event(FORBIDDEN));
     if (code === "changed_meanwhile" || (code === "not_found" && init?.method === "DELETE"))
       dispatchEvent(new Event(STALE));
@@ -42,6 +49,11 @@ export const api = {
   put: method<Routes["put"]>("PUT"),
   delete: method("DELETE"),
 };
+
+export async function signIn(email: string, password: string): Promise<void> {
+  await api.post("/api/sign-in", { email, password });
+  signIns++;
+}
 
 /** A profile, server, channel or the like, as it was last read. */
 export interface Seen {

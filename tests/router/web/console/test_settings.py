@@ -1,5 +1,6 @@
 """The settings pages with a reload, Back, a slip of the hand and a second person."""
 
+import asyncio
 import json
 import re
 
@@ -7,7 +8,7 @@ from playwright.async_api import expect
 
 from router.accounts import audit
 from router.accounts.members import OWNER
-from tests.accounts import member, with_token
+from tests.accounts import PASSWORD, member, with_token
 from tests.router.web.console.pages import (
     button,
     comes_back_to,
@@ -20,6 +21,7 @@ from tests.router.web.console.pages import (
     signed_in,
 )
 from tests.site import ok
+from tests.standins.base import WAIT_SECONDS
 from tests.standins.shop_api import ShopApi
 
 
@@ -105,6 +107,27 @@ async def test_a_note_gets_its_whole_time_though_the_last_one_is_just_ending(sit
         await shows(page, "Draft saved.")
     await page.clock.run_for(1)
     await expect(page.locator(".toast")).to_have_count(0)
+
+
+async def test_a_refusal_that_comes_after_the_new_sign_in_asks_for_no_other(site, browser):
+    async def hold_the_answer(route):
+        refusal.set_result((route, await route.fetch()))
+
+    await site.publish()
+    page, refusal = await signed_in(browser, site, "editor", "/agents/shop/versions"), asyncio.Future()
+    await page.route("**/changes", hold_the_answer, times=1)
+    changes = button(page, "Changes in version 1")
+    await expect(changes).to_be_visible()
+    await page.context.clear_cookies()
+    await changes.dispatch_event("click")  # A refresh may have brought the dialog up already.
+    route, answer = await asyncio.wait_for(refusal, WAIT_SECONDS)
+    assert answer.status == 401
+    await comes_back_to(page)
+    await field(page, "Password").fill(PASSWORD)
+    await button(page, "Sign in").click()
+    await expect(dialog(page)).to_be_hidden()
+    await route.fulfill(response=answer)
+    await expect(dialog(page).locator("h2")).to_have_text(["Changes in version 1"])
 
 
 async def test_a_list_steps_back_from_a_page_that_was_emptied(site, browser):

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, useLoad } from "../api";
+import { signIn, useLoad } from "../api";
 import { Fold, Note } from "../ui/blocks";
 import { Form } from "../ui/Form";
 import { Text } from "../ui/fields";
@@ -13,7 +13,7 @@ export function SignIn(props: { email?: string; onDone(): Promise<void> }) {
       {state.data?.has_owner === false && (
         <Note>There is no owner yet. Open the one-time link that the server printed when it started.</Note>
       )}
-      <Form submit="Sign in" onSubmit={() => api.post("/api/sign-in", { email, password }).then(props.onDone)}>
+      <Form submit="Sign in" onSubmit={() => signIn(email, password).then(props.onDone)}>
         <Text label="Email address" type="email" autocomplete="username" required value={email} onChange={setEmail} />
         <Text
           label="Password"
