@@ -42,7 +42,8 @@ def bundles():
     with FileLock(WEB / ".build.lock"):
         if _is_stale(WEB / "node_modules" / "axe-core", WEB / "package-lock.json"):
             subprocess.run([npm, "ci"], cwd=WEB, check=True)
-        sources = [WEB / "build.js", WEB / "package-lock.json", *(WEB / "src").rglob("*"), *ROOT.glob("config/*")]
+        quoted = [*ROOT.glob("config/*"), ROOT / "channels/web/words/en.json"]
+        sources = [WEB / "build.js", WEB / "package-lock.json", *(WEB / "src").rglob("*"), *quoted]
         if _is_stale(WEB / "dist" / "manifest.json", *sources):
             subprocess.run([npm, "run", "build"], cwd=WEB, check=True)
     return WEB / "dist"

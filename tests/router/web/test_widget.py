@@ -98,7 +98,8 @@ async def test_the_site_sends_and_closes_and_a_reply_shows_on_the_bubble(model, 
 
 
 async def test_the_model_learns_the_page_of_each_message_without_its_secrets_and_the_context(model, browser, website):
-    page = await browser.page(f"{website.origin}/?size=L&token=hush#hush")
+    website.snippet = website.snippet.replace(" defer", ' data-page-query="size" defer')
+    page = await browser.page(f"{website.origin}/?size=L&t=hush#hush")
     await page.evaluate("Stellwerk.setContext({ sku: 'LG-1' }); Stellwerk.send('This in M?')")
     await expect(finished(chat(page))).to_have_count(2)
     await page.evaluate("history.pushState(null, '', '/cart'); document.title = 'Cart'; Stellwerk.setContext(null)")
