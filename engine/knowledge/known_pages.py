@@ -51,6 +51,8 @@ class KnownPages:
     async def admits(self, asked: str, name: str, version: int, digest: str) -> bool:
         """Whether the text in this version may go live as the page `name`."""
         page = self._page(asked, name)
+        if page != name and name in self.earlier and name not in self._reached:  # The answer is that of two pages.
+            return await self.admits(name, name, version, digest) | await self.admits(asked, name, version, digest)
         self._reached.add(page)
         is_repeat = page not in self.earlier and digest in self.digests
         if self.earlier and self.earlier.get(page) != version and not is_repeat:
@@ -68,10 +70,10 @@ class KnownPages:
 
     async def wait(self, asked: str, name: str, version: int, digest: str) -> bool:
         """Stands in for `admits` while a style sheet of the page is awaited. A new page has no version to keep."""
-        if (page := self._page(asked, name)) not in self.earlier:
+        if not (known := self.earlier.keys() & {asked, name}):
             return await self.admits(asked, name, version, digest)
         for pages in (self._reached, self.counted, self._waiting):
-            pages.add(page)
+            pages.update(known)
         self.has_news = True
         return False
 

@@ -240,3 +240,12 @@ async def test_known_pages_wait_for_a_sheet_that_fails_in_a_way_that_may_pass(si
     assert not (await comes_due(site))["problems"]
     assert await texts(site, "bells") == ["All about bells 59 cost 17."]
     assert [each["note"] for each in await stored(site)] == [notes.STYLE_SHEET]
+
+
+async def test_a_page_stays_when_a_known_one_begins_to_lead_to_it(site, centre):
+    await add_listed(site, centre, a=page("axles and their bearings"), b=page(RETURNS))
+    centre.pages |= {"/a": answering(301, Location="/b"), "/b": page(RETURNS.replace("49", "59"))}
+    await refresh(site)
+    assert ["59" in text for text in await texts(site, "refund")] == [True]
+    await comes_due(site, DOUBT_HOURS)
+    assert await paths(site, centre) == ["/b"]
