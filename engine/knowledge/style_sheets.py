@@ -53,7 +53,8 @@ class StyleSheets:
             return "" if error.status else None
         except Unreachable as error:
             may_pass = error.status in _MAY_PASS or not 400 <= error.status < 500
-            if may_pass and not self._doubts.confirm(str(url), "this style sheet fails, so pages are read without it"):
+            name = str(url.with_query(None))  # Some sites add the time, so that no cache keeps the sheet.
+            if may_pass and not self._doubts.confirm(name, "this style sheet fails, so pages are read without it"):
                 self._awaited.add(url)
             return None
         if sheet.media_type != "text/css":

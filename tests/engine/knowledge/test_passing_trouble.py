@@ -249,3 +249,11 @@ async def test_a_page_stays_when_a_known_one_begins_to_lead_to_it(site, centre):
     assert ["59" in text for text in await texts(site, "refund")] == [True]
     await comes_due(site, DOUBT_HOURS)
     assert await paths(site, centre) == ["/b"]
+
+
+async def test_the_wait_for_a_failing_sheet_ends_though_its_query_keeps_changing(site, centre):
+    centre.pages = {"/": styled("bells 49", "/site.css?t=1"), "/site.css": 503}
+    await add(site, centre.url)
+    centre.pages["/"] = styled("bells 59", "/site.css?t=2")
+    await comes_due(site, DOUBT_HOURS)
+    assert await texts(site, "bells") == ["All about bells 59."]
