@@ -114,3 +114,20 @@ def test_white_text_is_named_where_only_a_script_or_picture_could_show_it(body, 
 def test_an_upload_says_that_it_lacks_a_style_sheet_which_could_hide_text(head, body, note):
     found = read("a.html", f"<html><head>{head}</head><body><main>{body}</main></body></html>")
     assert (found.texts, found.note) == (["Sale"], note)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "<style>p { -webkit-text-stroke: 1px black }</style>",
+        "<style>p { box-shadow: inset 0 0 0 99px navy }</style>",
+        "<style>p { color: black !important }</style>",
+        "<style>p { animation: in 1s forwards } @keyframes in { to { color: black } }</style>",
+        '<style media="(min-width: 1px)">p.w { color: black }</style>',
+        '<link rel="StyleSheet" href="site.css">',
+        '<link rel="preload stylesheet" href="site.css">',
+    ],
+)
+def test_white_text_is_kept_where_a_style_that_is_not_followed_may_show_it(head):
+    found = read("a.html", f'<html><head><style>.w {{ color: #fff }}</style>{head}</head><p class="w">Sale</p></html>')
+    assert (found.texts, found.note) == (["Sale"], notes.WHITE)

@@ -9,12 +9,15 @@ from engine.documents.formats.backdrop import Backdrop
 _WHITE = re.compile(r"(white|#fff(fff)?|rgba?\(255,? ?255,? ?255(, ?1)?\))\s*")
 _NO_COLOUR = re.compile(r"|none|0 0|transparent|inherit|initial|unset|#f[\da-f]f[\da-f]f[\da-f]")
 """The last is too pale to show white text."""
+_PAINTS = ("background", "shadow", "stroke")
 _MAY_COLOUR = (
-    "//*[self::link[@rel='stylesheet'] or self::script or self::img or self::video or self::svg]",
-    "//*[@bgcolor or @background or @name='color-scheme' or contains(@style, 'background')]",
-    *(f"//style[contains(., '{word}')]" for word in ("background", "@import", "@media", "color-scheme")),
+    "//link[contains(translate(@rel, 'STYLEH', 'styleh'), 'stylesheet')]",
+    "//*[self::script or self::img or self::video or self::svg or self::mark or self::style[@media]]",
+    "//*[@bgcolor or @background or @name='color-scheme']",
+    *(f"//@style[contains(., '{word}')]" for word in _PAINTS),
+    *(f"//style[contains(., '{word}')]" for word in (*_PAINTS, "import", "@media", "@keyframes", "color-scheme")),
 )
-"""Only on a page without any of these is white text surely on white."""
+"""Only on a page without any of these is white text surely on white. `import` stands for `!important` too."""
 
 
 def find(tree: Any, styles: Mapping[Any, Mapping[str, str]]) -> Iterator[tuple[Any, Backdrop]]:
