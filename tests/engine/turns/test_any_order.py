@@ -93,6 +93,8 @@ class World:
         for engine in self.engines:
             engine.runner.launch = lambda work, follows: None
         await asyncio.gather(*(engine.tasks.cancel() for engine in self.engines), *self.stops)
+        for engine in self.engines:
+            await engine.knowledge.jobs.close()  # Its tasks are its own, and would later read the closed store.
         await self._opened.aclose()
         self.engines.clear()
 
