@@ -25,7 +25,7 @@ from tests.releases.fixtures import data_dir, held, key, outside  # noqa: F401
 from tests.site import ENCRYPTION_KEY, Process, Site
 from tests.standins.model import Model, calling
 from tests.standins.receiver import Receiver
-from tests.timing import time_runs_out  # noqa: F401
+from tests.timing import patient_with_services, stalls_left_out, time_runs_out  # noqa: F401
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -107,6 +107,7 @@ async def settings(request, store_kind, tmp_path, migrated_sqlite):
         await asyncio.sleep(left_today + 0.1)
     folder = tmp_path / "data"
     if store_kind == "postgres":
+        request.getfixturevalue("patient_with_services")
         url = await request.getfixturevalue("postgres").new_database()
         return {"data_dir": folder, "database_url": url, "encryption_key": ENCRYPTION_KEY}
     folder.mkdir()
@@ -129,8 +130,9 @@ async def receiver():
 @pytest.fixture
 async def site(model, settings, caplog):
     """A server in this process. A traceback in its log fails the test."""
-    async with Site(model, **settings).running() as running:
-        yield running
+    with stalls_left_out():
+        async with Site(model, **settings).running() as running:
+            yield running
     faults = [r for r in caplog.get_records("call") if r.exc_info and r.levelno >= logging.ERROR]
     assert not faults, [record.getMessage() for record in faults]
 

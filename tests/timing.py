@@ -1,16 +1,22 @@
 """Lets a test decide when something happens, where a real time limit would race with the machine."""
 
 import asyncio
-from contextlib import contextmanager
+import time
+from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 import pytest
 
+from engine.models import backoff, retries, watchdog
+from engine.models.protocols import chat_stream, messages_stream, responses_stream, stream
 from engine.turns.abilities import Abilities
 from tests.site import until
 
 LIMIT_SECONDS = 7777
 """For a time limit that only `time_runs_out` brings to its end."""
+
+LONGEST_STEP = 0.1
+"""How many seconds of one stall the clock of `stalls_left_out` counts."""
 
 
 @pytest.fixture
@@ -52,3 +58,41 @@ def turns_held():
             yield
         finally:
             released.set()
+
+
+@contextmanager
+def stalls_left_out():
+    """The clock behind a profile's `retry_seconds` and `timeout_seconds` stands still while this process does."""
+    loop, timer = asyncio.get_running_loop(), None
+    read_at = shown = time.monotonic()
+
+    def clock():
+        nonlocal read_at, shown
+        before, read_at = read_at, time.monotonic()
+        shown += min(read_at - before, LONGEST_STEP)
+        return shown
+
+    def tick():
+        nonlocal timer
+        clock()
+        timer = loop.call_later(LONGEST_STEP / 2, tick)
+
+    with ExitStack() as stack:
+        for module in (backoff, retries, watchdog, stream, chat_stream, messages_stream, responses_stream):
+            stack.enter_context(patch.object(module, "monotonic", clock))
+        tick()
+        stack.callback(lambda: timer.cancel())
+        yield
+
+
+@pytest.fixture
+def patient_with_services(monkeypatch):
+    """A server in this process does not take a stall of the machine for an outage of PostgreSQL or Redis."""
+    for limit in (
+        "engine.store.postgres.LOCK_SECONDS",
+        "engine.store.postgres.ANSWER_SECONDS",
+        "engine.store.presence.ANSWER_SECONDS",
+        "engine.live.relay.ANSWER_SECONDS",
+        "router.monitoring.storage.READY_SECONDS",
+    ):
+        monkeypatch.setattr(limit, 15)

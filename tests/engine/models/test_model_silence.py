@@ -1,10 +1,10 @@
 """`timeout_seconds` times a model's progress, and not its server's signs of life."""
 
 import asyncio
-import time
 
 import pytest
 
+from engine.models import watchdog
 from engine.models.answers import Answer
 from engine.models.profiles import Profile
 from engine.models.protocols.chat_stream import ChatParser
@@ -59,8 +59,8 @@ async def test_keep_alive_comments_do_not_keep_the_fallback_from_answering(site,
 
 async def test_reasoning_may_outlast_the_timeout_and_a_stall_after_the_end_loses_nothing(site, model):
     async def thinker(exchange):
-        end = time.monotonic() + 1.3
-        while time.monotonic() < end:
+        end = watchdog.monotonic() + 1.3
+        while watchdog.monotonic() < end:
             await exchange.delta(reasoning="hm")
             await asyncio.sleep(0.02)
         await exchange.delta("stop", content="Done.")

@@ -8,6 +8,7 @@ import pytest
 from engine.store import postgres as store
 from tests.command_line import CommandLine
 from tests.site import ENCRYPTION_KEY, ok, refused, until
+from tests.standins.base import WAIT_SECONDS
 
 CALLERS = 10 * store.POOL_SIZE
 """If each waited for its own time limit, the last would outlast the client's."""
@@ -49,7 +50,9 @@ async def test_a_frozen_server_is_named_to_every_caller(site, postgres, tmp_path
 
 
 @pytest.mark.parametrize("tables", ["sessions", "configuration, sessions"])
-async def test_a_lock_is_named_to_every_caller(site, stranger, tmp_path, tables):
+async def test_a_lock_is_named_to_every_caller(site, stranger, tmp_path, tables, monkeypatch):
+    for limit in ("engine.store.presence.ANSWER_SECONDS", "router.monitoring.storage.READY_SECONDS"):
+        monkeypatch.setattr(limit, WAIT_SECONDS / 4)  # Else a stall during the wait for the lock counts as silence.
     agent = await site.agent()
     async with stranger.transaction():
         await stranger.execute(f"LOCK {tables}")
