@@ -1,7 +1,7 @@
 """The way to PostgreSQL breaks."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 from sqlalchemy import select, text, update
@@ -31,8 +31,7 @@ class Wire:
     async def serve(self, reader, writer):
         if self.down:
             return writer.close()
-        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._port)
-        self._writers.add(writer)
+        self._writers.add(writer)  # Before any wait, or a cut could miss it.
         marked = losing = False
 
         def outward(data):
@@ -42,9 +41,12 @@ class Wire:
             losing = marked and b"COMMIT" in data
             return True
 
-        await asyncio.gather(
-            self._pipe(reader, far_writer, outward), self._pipe(far_reader, writer, lambda _: not losing)
-        )
+        with closing(writer):
+            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._port)
+            with closing(far_writer):
+                await asyncio.gather(
+                    self._pipe(reader, far_writer, outward), self._pipe(far_reader, writer, lambda _: not losing)
+                )
         return self._writers.discard(writer)
 
     async def _pipe(self, reader, writer, passes):
