@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from tests.programs import free_port
 from tests.standins.base import StandIn
 
 COMMAND = [sys.executable, "-P", str(Path(__file__).with_name("tool_server.py"))]
@@ -47,9 +48,8 @@ class Till(StandIn):
 class ToolServer:
     """The server over HTTP. It takes connections from the moment that it is started, and keeps its port."""
 
-    port = 0
-
     def __enter__(self):
+        self.port = free_port()
         self.start()
         return self
 
@@ -58,7 +58,6 @@ class ToolServer:
 
     def start(self):
         with socket.create_server(("127.0.0.1", self.port)) as listener:
-            self.port = listener.getsockname()[1]
             self._process = subprocess.Popen([*COMMAND, str(listener.fileno())], pass_fds=[listener.fileno()])
 
     def kill(self):
