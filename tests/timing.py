@@ -5,12 +5,14 @@ import time
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
+import asyncpg
 import pytest
 
 from engine.models import backoff, retries, watchdog
 from engine.models.protocols import chat_stream, messages_stream, responses_stream, stream
 from engine.turns.abilities import Abilities
 from tests.site import until
+from tests.standins.base import WAIT_SECONDS
 
 LIMIT_SECONDS = 7777
 """For a time limit that only `time_runs_out` brings to its end."""
@@ -88,11 +90,20 @@ def stalls_left_out():
 @pytest.fixture
 def patient_with_services(monkeypatch):
     """A server in this process does not take a stall of the machine for an outage of PostgreSQL or Redis."""
+    seconds, connect = WAIT_SECONDS // 2, asyncpg.connect
+
+    def connect_patiently(*arguments, **options):
+        if settings := options.get("server_settings"):
+            options["server_settings"] = settings | {"idle_in_transaction_session_timeout": f"{seconds}s"}
+        return connect(*arguments, **options)
+
     for limit in (
         "engine.store.postgres.LOCK_SECONDS",
         "engine.store.postgres.ANSWER_SECONDS",
         "engine.store.presence.ANSWER_SECONDS",
+        "engine.store.presence.SILENT_SECONDS",
         "engine.live.relay.ANSWER_SECONDS",
         "router.monitoring.storage.READY_SECONDS",
     ):
-        monkeypatch.setattr(limit, 15)
+        monkeypatch.setattr(limit, seconds)
+    monkeypatch.setattr(asyncpg, "connect", connect_patiently)
