@@ -19,6 +19,12 @@ from engine.tools import Result, toolbox
 LONGEST_KEPT_RESULT, LONGEST_CAUSE = 25_000, 200
 """In tokens."""
 _AT_ONCE = 200
+_DUE = (
+    select(*actions.c["id", "session_id", "status", "started"])
+    .where(IS_OPEN, actions.c.due_at <= NOW)
+    .order_by(actions.c.due_at)
+    .limit(_AT_ONCE)
+)
 _HAS_STARTED = IS_OPEN, actions.c.status == "running", actions.c.started
 
 
@@ -98,8 +104,7 @@ def expire_leases(conn: Connection) -> None:
 
 
 def due(conn: Connection) -> list[Due]:
-    query = select(*actions.c["id", "session_id", "status", "started"]).where(IS_OPEN, actions.c.due_at <= NOW)
-    return [Due(*row) for row in conn.execute(query.order_by(actions.c.due_at).limit(_AT_ONCE))]
+    return [Due(*row) for row in conn.execute(_DUE)]
 
 
 def perhaps_disallowed(conn: Connection) -> set[str]:

@@ -19,6 +19,11 @@ from engine.store.tables.sessions import messages, outbox
 
 SWEEP_SECONDS = 2
 _LATE_BATCH = 200
+_LATE = (
+    select(handoffs.c.asked_in)
+    .where(IS_UNSETTLED, handoffs.c.deadline <= NOW, handoffs.c.asked_in.is_not(None))
+    .limit(_LATE_BATCH)
+)
 
 
 class Deadlines(Service):
@@ -63,8 +68,7 @@ def start_deadline(locked: Locked) -> None:
 
 
 def late(conn: Connection) -> list[str]:
-    overdue = IS_UNSETTLED, handoffs.c.deadline <= NOW, handoffs.c.asked_in.is_not(None)
-    return list(conn.scalars(select(handoffs.c.asked_in).where(*overdue).limit(_LATE_BATCH)))
+    return list(conn.scalars(_LATE))
 
 
 def act_on_deadline(conn: Connection, session_id: str) -> Change:

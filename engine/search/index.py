@@ -31,14 +31,21 @@ _NUMBERS = (
     .limit(BATCH_MESSAGES)
 )
 _ADD = Query(lambda conn: upsert(conn, message_words).values(indexed_at=NOW).on_conflict_do_nothing())
+_LATEST = select(message_words.c.number).order_by(message_words.c.number.desc()).limit(1)
+_ANY_LATER = select(messages.c.number).where(messages.c.number > bindparam("after")).limit(1)
 
 
 def settled(conn: Connection) -> int:
     """The number up to which every message is indexed."""
-    query = select(message_words.c.number).order_by(message_words.c.number.desc()).limit(1)
-    if conn.dialect.name != "sqlite":
-        query = query.where(message_words.c.indexed_at < NOW - COMMIT_LAG_SECONDS)
-    return conn.scalar(query) or 0
+    if conn.dialect.name == "sqlite":
+        return conn.scalar(_LATEST) or 0
+    return conn.scalar(_LATEST.where(message_words.c.indexed_at < NOW - COMMIT_LAG_SECONDS)) or 0
+
+
+def where_to_go_on(conn: Connection) -> int | None:
+    """The number after which messages may lack their words, or None if there are no later ones."""
+    after = settled(conn)
+    return after if conn.scalar(_ANY_LATER, {"after": after}) else None
 
 
 def add_batch(conn: Connection, after: int) -> int | None:

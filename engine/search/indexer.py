@@ -23,7 +23,7 @@ class Indexer(Service):
 
     async def catch_up(self) -> None:
         with suppress(Unavailable):
-            after: int | None = await self._store.read(index.settled)
+            after = await self._store.read(index.where_to_go_on)
             while after is not None:
                 after = await self._store.write(index.add_batch, after)
 

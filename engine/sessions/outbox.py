@@ -24,6 +24,10 @@ LONGEST_PAUSE = 300
 STOPPED = "The reply was stopped, so the rest of it was not sent."
 
 Backlog = dict[str, tuple[int, float]]
+_DUE_SESSIONS = select(outbox.c.session_id).where(
+    outbox.c.number.in_(select(func.min(outbox.c.number)).where(IS_UNSENT).group_by(outbox.c.session_id)),
+    or_(outbox.c.due_at <= NOW, (outbox.c.status == "pending") & (outbox.c.due_at < NOW + bindparam("within"))),
+)
 
 
 class Parcel(Struct):
@@ -179,9 +183,7 @@ def expire_leases(conn: Connection) -> None:
 
 def due_sessions(conn: Connection, within: float = 0) -> list[str]:
     """The sessions whose first unsent message may be tried now, or ends its pause `within` these seconds."""
-    heads = select(func.min(outbox.c.number)).where(IS_UNSENT).group_by(outbox.c.session_id)
-    due = or_(outbox.c.due_at <= NOW, (outbox.c.status == "pending") & (outbox.c.due_at < NOW + within))
-    return list(conn.scalars(select(outbox.c.session_id).where(outbox.c.number.in_(heads), due)))
+    return list(conn.scalars(_DUE_SESSIONS, {"within": within}))
 
 
 def cancel_replies(locked: Locked) -> None:
