@@ -15,13 +15,16 @@ MOST_COPIED = 30_000_000
 """Characters. A small file can ask for any number of copies of a cell."""
 
 _MOST_LISTED = 20
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = (
     *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 850)),
     *(f"iso-8859-{number}" for number in (2, 5, 7, 9, 15)),
     *("gb18030", "big5", "shift_jis", "euc-jp", "euc-kr", "koi8-r", "koi8-u", "mac-roman"),
 )
 """What Windows, Excel and older websites save. Among all that chardet knows, it takes a lone € for Hebrew."""
+_SURE = 0.08
+"""chardet gives prose more than this, and a price list, in which it may take £ for Ł, far less."""
+_GUESSED = "The file does not tell its encoding, so {} was guessed. If a sign or an accent is wrong, save it as UTF-8."
 
 
 @dataclass
@@ -57,6 +60,10 @@ def check_copies(characters: int) -> None:
 
 
 def decode(content: bytes, charset: str | None = None) -> str:
+    return decode_with_notes(content, charset)[0]
+
+
+def decode_with_notes(content: bytes, charset: str | None) -> tuple[str, list[str]]:
     """`charset` is what a web server says. It often says so of UTF-8 too."""
     among = (*_UNICODE, charset) if charset else (*_UNICODE, *_CODE_PAGES)
     found = chardet.detect(
@@ -64,4 +71,5 @@ def decode(content: bytes, charset: str | None = None) -> str:
     )
     if not found["encoding"] or "\x00" in (text := content.decode(found["encoding"], "replace")):
         raise unreadable("The file is not text in a known encoding. Save it as UTF-8.")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    notes = [_GUESSED.format(found["encoding"])] if found["confidence"] < _SURE and not charset else []
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), notes

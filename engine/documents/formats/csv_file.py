@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
-from engine.documents.document import Document, decode, unreadable
+from engine.documents.document import Document, decode_with_notes, unreadable
 from engine.documents.formats import Report
 from engine.documents.jobs import Read
 from engine.documents.tables.grid import EMPTY, Cell, Row, Table
@@ -22,7 +22,7 @@ csv.field_size_limit(2**30)
 
 
 def read(job: Read, progress: Report) -> Document:
-    text = decode(job.content, job.charset)
+    text, notes = decode_with_notes(job.content, job.charset)
     if fenced := _FENCED.fullmatch(text):  # As it is copied from a chat.
         text = f"\n{fenced[1]}"
     if declared := _DECLARED.match(text):  # Excel's own hint.
@@ -40,7 +40,7 @@ def read(job: Read, progress: Report) -> Document:
         _refuse_open_quote(text, delimiter, filled[-1])
     if len({len(row) for row in rows if row}) > 1:
         _refuse_shifted_cells(table, rows, lines, delimiter)
-    return Document([], sheets=[table])
+    return Document([], notes=notes, sheets=[table])
 
 
 def _value(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pyromark
 
-from engine.documents.document import Document, decode
+from engine.documents.document import Document, decode_with_notes
 from engine.documents.formats import Report, notes
 from engine.documents.jobs import Passage, Read
 from engine.documents.tables import pipes
@@ -31,12 +31,13 @@ class _Heading(NamedTuple):
 
 
 def read(job: Read, progress: Report) -> Document:
-    text, title = decode(job.content, job.charset), None
+    text, on_encoding = decode_with_notes(job.content, job.charset)
+    title = None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[1])
     shown = _without_comments(text) if "<!--" in text else text
     document = sections(with_plain_headers(shown), title[1] if title else "")
-    document.notes += [notes.COMMENTS] if shown != text else []
+    document.notes += [*on_encoding, *([notes.COMMENTS] if shown != text else [])]
     return document
 
 

@@ -93,6 +93,7 @@ async def test_a_table_reads_the_same_however_it_was_saved(site):
     ("text", "encoding"),
     [
         ("Öffnungszeiten, Montag bis Freitag 👩 ✅", "utf-8"),
+        ("a", "ascii"),
         ("Our name is Tuë Sälé-Buçlüré", "utf-8"),
         ("Artikel;Preis\nHelm;49,00 €\nLampe;19,00 €\n", "cp1252"),
         ("Artikel;Größe;Preis\nHelm;M;5\nMütze;L;7\n", "cp850"),
@@ -106,6 +107,13 @@ async def test_a_table_reads_the_same_however_it_was_saved(site):
 )
 def test_short_texts_are_decoded_as_they_were_saved(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("name", ["prices.csv", "prices.txt", "prices.md"])
+async def test_the_note_names_an_encoding_that_could_only_be_guessed(site, name):
+    prices = "SKU,Name,Price\n" + "".join(f"{n},Helmet,£{n}.99\n" for n in range(100))
+    assert "was guessed" in ok(await upload(site, name, prices.encode("cp1252")))["note"]
+    assert not ok(await upload(site, name, prices.encode()))["note"]
 
 
 async def test_a_row_names_its_columns_and_shows_values_as_excel_does(site):
