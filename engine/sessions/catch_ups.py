@@ -58,6 +58,7 @@ def ask_for_all(conn: Connection) -> None:
 
 
 def ask(conn: Connection, channel: str) -> None:
+    _enrol(conn, channel)
     conn.execute(update(catch_ups).filter_by(channel=channel).values(tried_at=0))
 
 

@@ -6,6 +6,7 @@ import time
 import pytest
 from sqlalchemy import delete
 
+from engine.sessions import catch_ups
 from engine.store.tables.channels import erased_deliveries
 from router.routing import running_channel
 from router.routing.catch_up import CatchUp
@@ -175,6 +176,16 @@ async def test_a_message_from_a_channel_that_is_shared_is_known_again(line, site
     await line.deliver(line.body(event).replace(b'"team_id": "T1", "api', b'"team_id": "T2", "api'))
     await a_round(site)
     assert await texts(line) == ["one"]
+
+
+@on(LiveChat)
+async def test_a_round_that_is_asked_for_before_the_channel_has_its_row_is_made(line, site):
+    def ask_at_once(conn):
+        catch_ups.forget(conn, "line")
+        catch_ups.ask(conn, "line")
+        return catch_ups.seconds_until_due(conn, "line", 300)
+
+    assert await site.app.engine.store.write(ask_at_once) <= 0
 
 
 @on(LiveChat)
