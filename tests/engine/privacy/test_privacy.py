@@ -160,10 +160,11 @@ async def test_erasure_in_the_middle_of_a_turn_ends_it_and_lets_its_caller_go(si
     assert await traces(site, MARKER) == set()
 
 
-async def test_copies_that_sqlite_left_in_rebalanced_pages_go_too_even_after_a_crash(site):
-    agent, store, dice = await site.agent(), site.app.engine.store, random.Random(1)
-    await asyncio.gather(*(agent.ask("hello", f"s{number}") for number in range(60)))
-    ids = [session["id"] for session in await site.sessions()]
+async def delete_from_shared_pages(site, agent, dice):
+    """Gives the traces that this leaves. Whether there are any depends on how the rows happen to lie."""
+    keys = [f"s{dice.getrandbits(64)}" for _ in range(60)]
+    await asyncio.gather(*(agent.ask("hello", key) for key in keys))
+    ids = [session["id"] for session in await site.sessions() if session["key"] in keys]
     rows = [
         {
             "session_id": ids[n],
@@ -173,11 +174,16 @@ async def test_copies_that_sqlite_left_in_rebalanced_pages_go_too_even_after_a_c
         for seq in range(100, 10_000)
         for n in [dice.randrange(len(ids))]
     ]
-    await store.write(lambda conn: conn.execute(insert(history), rows))
+    await site.app.engine.store.write(lambda conn: conn.execute(insert(history), rows))
     for session_id in ids[1::2]:
         await site.app.engine.transact(erasure.delete_session, session_id)
     await site.restart()
-    assert await traces(site, MARKER) == {"stellwerk.db"}
+    return await traces(site, MARKER)
+
+
+async def test_copies_that_sqlite_left_in_rebalanced_pages_go_too_even_after_a_crash(site):
+    agent, dice = await site.agent(), random.Random(1)
+    assert await until(lambda: delete_from_shared_pages(site, agent, dice)) == {"stellwerk.db"}
     await site.app.engine.eraser.scrub()
     assert await traces(site, MARKER) == set()
 
