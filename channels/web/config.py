@@ -13,7 +13,7 @@ from channels.web import wording
 from channels.web.wording import WORDS, Wording
 from engine.base.config import worded
 from engine.base.ids import digest
-from engine.base.languages import Language
+from engine.base.languages import Catalogue, Language, only_known
 from engine.contacts.attributes import Signed
 from engine.errors import Unauthorized
 from engine.messages import Origin
@@ -77,10 +77,8 @@ class WebChannel(Channel):
 
     @field_validator("words")
     @classmethod
-    def _known_words(cls, words: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-        if unknown := words.keys() - WORDS.keys():
-            raise ValueError(f"there is no word {min(unknown)!r}; the words are {', '.join(WORDS)}")
-        return words
+    def _known_words(cls, words: Catalogue) -> Catalogue:
+        return only_known(words, WORDS, "word")
 
     @property
     def endpoint(self) -> str:

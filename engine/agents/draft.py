@@ -12,7 +12,7 @@ from engine.agents.key_event_settings import KeyEventSettings
 from engine.agents.option_settings import OptionSettings
 from engine.agents.verification_settings import SourceVerifiers, Verifier
 from engine.base.config import Config, Name, ToolName
-from engine.base.languages import Language
+from engine.base.languages import Catalogue, Language, only_known
 from engine.messages import Category
 from engine.messages.notices import CATALOGUE
 from engine.tools.pins.settings import SourcePins
@@ -144,7 +144,5 @@ class Draft(Config):
 
     @field_validator("notices")
     @classmethod
-    def _known_notices(cls, notices: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-        if unknown := notices.keys() - CATALOGUE.keys():
-            raise ValueError(f"there is no notice {min(unknown)!r}; the notices are {', '.join(CATALOGUE)}")
-        return notices
+    def _known_notices(cls, notices: Catalogue) -> Catalogue:
+        return only_known(notices, CATALOGUE, "notice")

@@ -17,6 +17,13 @@ def code_of(tag: str | None) -> str:
     return (tag or "").strip().lower().replace("_", "-").partition("-")[0]
 
 
+def only_known(own: Catalogue, built_in: Catalogue, noun: str) -> Catalogue:
+    """A team's `own` texts. Raises a `ValueError` for one whose name is not built in."""
+    if unknown := own.keys() - built_in.keys():
+        raise ValueError(f"there is no {noun} {min(unknown)!r}; the {noun}s are {', '.join(built_in)}")
+    return own
+
+
 def catalogue(folder: Path) -> Catalogue:
     """From files such as `fr.json`. `en.json` says which texts there are, and the others must have them all."""
     files = {file.stem: msgspec.json.decode(file.read_bytes()) for file in sorted(folder.glob("*.json"))}
