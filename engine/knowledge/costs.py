@@ -26,7 +26,7 @@ class KnowledgeCost(Struct):
 
 
 def add(conn: Connection, base: str, work: Work, spent: Progress) -> None:
-    if tokens := spent.prompt_tokens + spent.completion_tokens + spent.unreported_tokens:
+    if tokens := spent.tokens:
         row = upsert(conn, costs).values(base=base, work=work, day=int(time() // DAY), tokens=tokens, cost=spent.cost)
         sums = {name: costs.c[name] + row.excluded[name] for name in _SUMS}
         conn.execute(row.on_conflict_do_update(index_elements=costs.primary_key, set_=sums))
